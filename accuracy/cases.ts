@@ -1,0 +1,72 @@
+import type { Figures } from './observation.js';
+import type { Run, Settings } from './plan.js';
+
+export const SET_NAMES = ['reference', 'fitted', 'held-out', 'any-base'] as const;
+export type SetName = (typeof SET_NAMES)[number];
+
+export interface Recording extends Run {
+  observed: Figures;
+  /** A second recording of the same run, where there is one. */
+  repeat: Figures | undefined;
+}
+
+/** One question for the simulator: given the log of `base`, what does `target` do? */
+export interface Case {
+  base: Recording;
+  target: Recording;
+}
+
+/** What a setting is in a run that does not name it. Undoes the changes of a base that is not the family's own. */
+const UNSET: Settings = {
+  'spark.executor.extraJavaOptions': '-XX:+UseG1GC',
+  'spark.memory.fraction': '0.6',
+  'spark.memory.storageFraction': '0.5',
+  'spark.memory.offHeap.enabled': 'false',
+  'spark.memory.offHeap.size': '0',
+  'spark.sql.adaptive.enabled': 'false',
+  'spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes': '256m',
+  'spark.sql.adaptive.advisoryPartitionSizeInBytes': '64m',
+};
+
+export function changedSettings({ base, target }: Case): Settings {
+  const undone = Object.keys(base.changes).map((key) => {
+    const value = target.conf[key] ?? UNSET[key];
+    if (value === undefined) throw new Error(`${base.id} changes ${key}: add its default to UNSET.`);
+    return [key, value];
+  });
+  return { ...Object.fromEntries(undone), ...target.changes };
+}
+
+export function scaleOf({ base, target }: Case): number {
+  return target.scale / base.scale;
+}
+
+/** A run that needed retries, or whose two recordings disagree on survival, is too close to call. */
+function isClear({ observed, repeat }: Recording): boolean {
+  return observed.outcome !== 'retried' && (repeat ?? observed).outcome === observed.outcome;
+}
+
+/** The hardest logs to start from: every failed run, and the finished run that spilled most. */
+function otherBases(family: Recording[]): Recording[] {
+  const others = family.filter((run) => run.name !== 'base' && isClear(run));
+  const bySpill = others
+    .filter((run) => run.observed.outcome === 'ok')
+    .toSorted((a, b) => b.observed.memory_spilled_bytes - a.observed.memory_spilled_bytes);
+  return [...others.filter((run) => run.observed.outcome === 'failed'), ...bySpill.slice(0, 1)];
+}
+
+function isInSet({ family }: Run, set: SetName): boolean {
+  if (family.reference) return set === 'reference' || set === 'any-base';
+  return set === (family.heldOut ? 'held-out' : 'fitted');
+}
+
+export function casesOf(set: SetName, recordings: Recording[]): Case[] {
+  const families = new Set(recordings.filter((run) => isInSet(run, set)).map((run) => run.family));
+  return [...families].flatMap((family) => {
+    const runs = recordings.filter((run) => run.family === family);
+    const bases = set === 'any-base' ? otherBases(runs) : runs.filter((run) => run.name === 'base');
+    return bases.flatMap((base) =>
+      runs.filter((run) => run !== base && isClear(run)).map((target) => ({ base, target })),
+    );
+  });
+}

@@ -1,0 +1,131 @@
+import type { Figures, Quantity } from './observation.js';
+
+export interface Pair {
+  /** Null when the predictor gave no answer. */
+  predicted: Figures | null;
+  observed: Figures;
+  hasCache: boolean;
+}
+
+export interface Measure {
+  name: string;
+  /** Null where no run applies. */
+  of: (pairs: Pair[]) => number | null;
+  better?: 'lower' | 'higher';
+  target?: number;
+  /** How much worse than baseline.json it may get. */
+  tolerance?: number;
+}
+
+export type Scores = Record<string, number | null>;
+
+const dies = (run: Figures | null): boolean => run?.outcome === 'failed';
+const died = (pairs: Pair[]): Pair[] => pairs.filter(({ observed }) => dies(observed));
+
+/** The runs that finished. A false alarm counts as no answer, which is a 100% error in every figure. */
+function lived(pairs: Pair[]): Pair[] {
+  return pairs
+    .filter(({ observed }) => !dies(observed))
+    .map((pair) => (dies(pair.predicted) ? { ...pair, predicted: null } : pair));
+}
+
+function quantile(values: number[], share: number): number | null {
+  const sorted = values.toSorted((a, b) => a - b);
+  return sorted.length === 0 ? null : Math.round(sorted[Math.floor(share * sorted.length)]);
+}
+
+function percentOff(name: string, quantity: Quantity, share: number, target?: number): Measure {
+  const errors = (pairs: Pair[]): number[] =>
+    lived(pairs)
+      .filter(({ observed }) => observed[quantity] > 0)
+      .map(({ predicted, observed }) =>
+        predicted ? 100 * Math.abs(predicted[quantity] / observed[quantity] - 1) : 100,
+      );
+  return { name, of: (pairs) => quantile(errors(pairs), share), better: 'lower', target, tolerance: 1 };
+}
+
+function percentAgreeing(pairs: Pair[], quantity: Quantity): number | null {
+  const agreeing = lived(pairs).map(
+    ({ predicted: p, observed: o }) => p !== null && p[quantity] > 0 === o[quantity] > 0,
+  );
+  return agreeing.length === 0 ? null : Math.round((100 * agreeing.filter(Boolean).length) / agreeing.length);
+}
+
+export function gcPercent(run: Figures): number {
+  return (100 * run.task_gc_ms) / Math.max(1, run.task_run_ms);
+}
+
+function gcPointsOff({ predicted, observed }: Pair): number {
+  return predicted ? Math.abs(gcPercent(predicted) - gcPercent(observed)) : 100;
+}
+
+export const MEASURES: Measure[] = [
+  { name: 'runs', of: (pairs) => pairs.length },
+  { name: 'real failures', of: (pairs) => died(pairs).length },
+  {
+    name: 'failures missed',
+    of: (pairs) => died(pairs).filter(({ predicted }) => !dies(predicted)).length,
+    better: 'lower',
+    target: 0,
+  },
+  {
+    name: 'failures of the wrong kind',
+    of: (pairs) => died(pairs).filter(({ predicted: p, observed: o }) => dies(p) && p?.failure !== o.failure).length,
+    better: 'lower',
+    target: 0,
+  },
+  {
+    name: 'false alarms',
+    of: (pairs) => lived(pairs).filter(({ predicted }) => predicted === null).length,
+    better: 'lower',
+    target: 1,
+  },
+  {
+    name: 'spills or not, % right',
+    of: (pairs) => percentAgreeing(pairs, 'memory_spilled_bytes'),
+    better: 'higher',
+    target: 95,
+  },
+  percentOff('memory spill, median % off', 'memory_spilled_bytes', 0.5, 5),
+  percentOff('memory spill, p90 % off', 'memory_spilled_bytes', 0.9, 35),
+  percentOff('disk spill, median % off', 'disk_spilled_bytes', 0.5, 15),
+  percentOff('task peak, median % off', 'peak_task_execution_bytes', 0.5, 5),
+  percentOff('duration, median % off', 'duration_ms', 0.5, 6),
+  percentOff('duration, p90 % off', 'duration_ms', 0.9, 18),
+  {
+    name: 'GC share, p90 points off',
+    of: (pairs) => quantile(lived(pairs).map(gcPointsOff), 0.9),
+    better: 'lower',
+    target: 2,
+    tolerance: 1,
+  },
+  {
+    name: 'evicts or not, % right',
+    of: (pairs) =>
+      percentAgreeing(
+        pairs.filter(({ hasCache }) => hasCache),
+        'evicted_blocks',
+      ),
+    better: 'higher',
+    target: 85,
+  },
+  percentOff('resident memory, median % off', 'peak_container_bytes', 0.5),
+];
+
+export function score(pairs: Pair[]): Scores {
+  return Object.fromEntries(MEASURES.map((measure) => [measure.name, measure.of(pairs)]));
+}
+
+/** How much worse `value` is than `standard`; negative when it is better. */
+export function shortfall({ better }: Measure, value: number, standard: number): number {
+  return better === 'higher' ? standard - value : value - standard;
+}
+
+/** Describes each figure that is worse than the baseline's by more than its tolerance. */
+export function regressions(scores: Scores, baseline: Scores): string[] {
+  return MEASURES.filter((measure) => measure.better).flatMap((measure) => {
+    const [now, before] = [scores[measure.name], baseline[measure.name]];
+    const isWorse = now !== null && before !== null && shortfall(measure, now, before) > (measure.tolerance ?? 0);
+    return isWorse ? [`${measure.name}: ${now}, was ${before}`] : [];
+  });
+}

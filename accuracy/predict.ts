@@ -1,0 +1,59 @@
+import { execFile } from 'node:child_process';
+import { copyFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { type Case, changedSettings, scaleOf } from './cases.js';
+import { type Figures, figuresSchema } from './observation.js';
+import { accuracyPath } from './plan.js';
+
+const SIMULATIONS_AT_ONCE = 2;
+const TIME_LIMIT_MS = 120_000;
+
+/** Returns the simulator's summary, or null when it gave no answer. */
+async function simulate(question: Case): Promise<Figures | null> {
+  const folder = await mkdtemp(join(tmpdir(), 'spillway-accuracy-'));
+  // A nameless copy: the simulator sees neither which run this is nor the logs beside it.
+  const log = join(folder, 'log');
+  const settings = Object.entries(changedSettings(question)).flatMap(([key, value]) => ['--conf', `${key}=${value}`]);
+  const command = ['run', log, '--json', '--no-remedies', '--scale', String(scaleOf(question)), ...settings];
+  try {
+    await copyFile(question.base.logPath, log);
+    const { stdout } = await promisify(execFile)(process.execPath, [accuracyPath('../bin/spillway.js'), ...command], {
+      timeout: TIME_LIMIT_MS,
+      maxBuffer: Number.POSITIVE_INFINITY,
+    });
+    return figuresSchema.parse(JSON.parse(stdout));
+  } catch (error) {
+    console.error(`No answer for ${question.target.id} from ${question.base.name}: ${(error as Error).message}`);
+    return null;
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+export async function simulateAll(cases: Case[]): Promise<(Figures | null)[]> {
+  const answers: (Figures | null)[] = [];
+  const pending = cases.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, question] of pending) answers[index] = await simulate(question);
+  };
+  await Promise.all(Array.from({ length: SIMULATIONS_AT_ONCE }, work));
+  return answers;
+}
+
+/** The baseline: settings change nothing, and every figure of the work grows with the data. */
+export function guessNoChange(question: Case): Figures {
+  const base = question.base.observed;
+  const scale = scaleOf(question);
+  return {
+    ...base,
+    duration_ms: base.duration_ms * scale,
+    memory_spilled_bytes: base.memory_spilled_bytes * scale,
+    disk_spilled_bytes: base.disk_spilled_bytes * scale,
+    peak_task_execution_bytes: base.peak_task_execution_bytes * scale,
+    task_gc_ms: base.task_gc_ms * scale,
+    task_run_ms: base.task_run_ms * scale,
+    evicted_blocks: base.evicted_blocks * scale,
+  };
+}

@@ -1,0 +1,76 @@
+// Scores the simulator's what-ifs against what real Spark did. See README.md in this folder.
+import { readFileSync, writeFileSync } from 'node:fs';
+import yargs from 'yargs';
+import { hideBin } from 'yargs/helpers';
+import { type Case, casesOf, type Recording, SET_NAMES, type SetName } from './cases.js';
+import { formatRuns, formatScores } from './format.js';
+import { regressions, type Scores, score } from './measures.js';
+import { type Figures, readObservations } from './observation.js';
+import { accuracyPath, plannedRuns } from './plan.js';
+import { guessNoChange, simulateAll } from './predict.js';
+
+const BASELINE_PATH = accuracyPath('baseline.json');
+
+function readRecordings(): Recording[] {
+  const observations = readObservations('observed.csv');
+  const repeats = readObservations('repeat.csv');
+  return plannedRuns().flatMap((run) => {
+    const observed = observations.get(run.id);
+    return observed ? [{ ...run, observed, repeat: repeats.get(run.id) }] : [];
+  });
+}
+
+function scorePredictions(cases: Case[], predictions: (Figures | null)[]): Scores {
+  return score(
+    cases.map(({ target }, index) => ({
+      predicted: predictions[index],
+      observed: target.observed,
+      hasCache: target.family.job.startsWith('cache'),
+    })),
+  );
+}
+
+async function scoreSet(set: SetName, cases: Case[], isVerbose: boolean): Promise<Scores> {
+  const predictions = await simulateAll(cases);
+  const scores = scorePredictions(cases, predictions);
+  const baselines: Record<string, Scores> = { 'no change': scorePredictions(cases, cases.map(guessNoChange)) };
+  const repeats = cases.map(({ target }) => target.repeat ?? null);
+  if (!repeats.includes(null)) baselines['Spark again'] = scorePredictions(cases, repeats);
+  if (isVerbose) console.log(formatRuns(cases, predictions));
+  console.log(formatScores(set, scores, baselines));
+  return scores;
+}
+
+function checkAgainstBaseline(scoresBySet: Record<string, Scores>): void {
+  const baseline: Record<string, Scores> = JSON.parse(readFileSync(BASELINE_PATH, 'utf8'));
+  const worse = Object.entries(scoresBySet).flatMap(([set, scores]) =>
+    regressions(scores, baseline[set]).map((line) => `  ${set}: ${line}`),
+  );
+  if (worse.length === 0) return;
+  console.error(['Worse than accuracy/baseline.json:', ...worse].join('\n'));
+  process.exitCode = 1;
+}
+
+const recordings = readRecordings();
+const familyNames = [...new Set(recordings.map((run) => run.family.name))];
+const options = yargs(hideBin(process.argv))
+  .scriptName('npm run accuracy --')
+  .options({
+    verbose: { alias: 'v', type: 'boolean', default: false, describe: 'Print each run: predicted/observed' },
+    set: { type: 'string', array: true, choices: SET_NAMES, describe: 'Score only these sets' },
+    family: { type: 'string', array: true, choices: familyNames, describe: 'Score only these families' },
+    check: { type: 'boolean', conflicts: 'family', describe: 'Fail if a figure is worse than in baseline.json' },
+    update: { type: 'boolean', conflicts: ['family', 'set', 'check'], describe: 'Write baseline.json' },
+  })
+  .version(false)
+  .strict()
+  .parseSync();
+
+const chosen = recordings.filter((run) => (options.family ?? familyNames).includes(run.family.name));
+const scoresBySet: Record<string, Scores> = {};
+for (const set of options.set ?? SET_NAMES) {
+  const cases = casesOf(set, chosen);
+  if (cases.length > 0) scoresBySet[set] = await scoreSet(set, cases, options.verbose);
+}
+if (options.update) writeFileSync(BASELINE_PATH, `${JSON.stringify(scoresBySet, null, 2)}\n`);
+if (options.check) checkAgainstBaseline(scoresBySet);

@@ -1,0 +1,67 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { accuracyPath, type Settings } from './plan.js';
+
+const TIME_LIMIT_MS = 300_000;
+
+export interface Submission {
+  major: number;
+  master: string;
+  conf: Settings;
+  /** The program and its arguments, as spark-submit takes them. */
+  program: string[];
+  /** Emptied first. Receives `events/`, `driver.log` and each JVM's `gc-PID.log`. */
+  folder: string;
+}
+
+export function sparkHome(major: number): string {
+  const home = process.env[`SPARK${major}_HOME`];
+  if (!home) throw new Error(`Set SPARK${major}_HOME to the folder of a pyspark ${major} package.`);
+  return home;
+}
+
+/** Compiles Jobs.java against one Spark version, unless that is done already. */
+export function jobsJar(major: number, scratch: string): string {
+  const source = accuracyPath('jobs/Jobs.java');
+  const classes = join(scratch, `spark${major}`, 'classes');
+  const jar = join(scratch, `spark${major}`, 'jobs.jar');
+  if (existsSync(jar) && statSync(jar).mtimeMs > statSync(source).mtimeMs) return jar;
+  execFileSync('javac', ['-proc:none', '-cp', `${sparkHome(major)}/jars/*`, '-d', classes, source]);
+  execFileSync('jar', ['cf', jar, '-C', classes, '.']);
+  return jar;
+}
+
+/** Returns spark-submit's exit status, or null when it ran past the time limit. */
+export async function submit({ major, master, conf, program, folder }: Submission): Promise<number | null> {
+  const localDir = join(folder, 'local');
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(join(folder, 'events'), { recursive: true });
+  mkdirSync(localDir);
+  const home = sparkHome(major);
+  const flags = Object.entries(conf).flatMap(([key, value]) => ['--conf', `${key}=${value}`]);
+  const log = openSync(join(folder, 'driver.log'), 'w');
+  const driver = spawn('bash', [join(home, 'bin/spark-submit'), '--master', master, ...flags, ...program], {
+    cwd: folder,
+    stdio: ['ignore', log, log],
+    // Its own process group, so that the executors can be killed with it.
+    detached: true,
+    env: {
+      ...process.env,
+      SPARK_HOME: home,
+      SPARK_LOCAL_IP: '127.0.0.1',
+      SPARK_LOCAL_HOSTNAME: 'localhost',
+      SPARK_LOCAL_DIRS: localDir,
+      SPARK_SCALA_VERSION: major === 4 ? '2.13' : '2.12',
+      // Through the environment, so that the recorded settings stay as a user would have them.
+      JAVA_TOOL_OPTIONS: `-Xlog:gc,gc+init,gc+heap,gc+cpu:file=${folder}/gc-%p.log`,
+    },
+  });
+  const timer = setTimeout(() => driver.pid && process.kill(-driver.pid, 'SIGKILL'), TIME_LIMIT_MS);
+  const [status] = await once(driver, 'exit');
+  clearTimeout(timer);
+  closeSync(log);
+  rmSync(localDir, { recursive: true, force: true });
+  return status;
+}
