@@ -1,0 +1,173 @@
+import type { FailureKind } from './failure-kind.js';
+import type { TaskTable } from './task-table.js';
+
+/**
+ * What an event log says about one application. Times are epoch milliseconds.
+ * It holds names, paths and secrets as the log does, so it must never be written out as it stands.
+ */
+export interface Application {
+  name: string;
+  sparkVersion: string;
+  javaVersion: string;
+  /** Only the keys that were set. */
+  sparkSettings: Map<string, string>;
+  yarnSettings: Map<string, string>;
+  /** Whether the log holds the application's end. */
+  ended: boolean;
+  firstLaunchMs?: number;
+  executors: Map<string, Executor>;
+  jobs: Map<number, Job>;
+  /** Those that were submitted; skipped stages are not here. */
+  stages: Map<number, Stage>;
+  /** The jobs that have started and not ended. */
+  runningJobs: Set<Job>;
+  rdds: Map<number, Rdd>;
+  queries: Map<number, Query>;
+  /** SQL metrics that the driver reported, by accumulator id. */
+  driverMetrics: Map<number, number>;
+  /** By RDD, then by partition. Empty unless the log holds block updates. */
+  cachedBlocks: Map<number, Map<number, CachedBlock>>;
+  evictedBlocks: number;
+  /** What the log lacks, as sentences for the user. */
+  gaps: string[];
+}
+
+export interface Executor {
+  id: string;
+  /** Its position in the application's `executors`. */
+  index: number;
+  cores: number;
+  addedMs?: number;
+  removedMs?: number;
+  /** The on-heap unified memory, from which the heap follows. */
+  unifiedBytes?: number;
+  lossKind?: FailureKind;
+}
+
+export interface Job {
+  id: number;
+  submittedMs: number;
+  endedMs?: number;
+  /** With those that were skipped or never reached. */
+  stageIds: number[];
+  queryId?: number;
+  failed: boolean;
+  failureKind?: FailureKind;
+}
+
+/** All attempts of a stage together. */
+export interface Stage {
+  id: number;
+  /** The call site, such as `count at Job.scala:12`. */
+  name: string;
+  jobId?: number;
+  /** Of the first attempt: a later one runs only what is missing. */
+  taskCount: number;
+  /** The RDD that the stage computes comes first. */
+  rddIds: number[];
+  submittedMs?: number;
+  completedMs?: number;
+  /** Whether its last attempt was given up. */
+  failed: boolean;
+  writesShuffle: boolean;
+  succeeded: TaskTable;
+  failures: FailedTask[];
+  /** SQL metrics of the successful tasks, by accumulator id. */
+  metrics: Map<number, StageMetric>;
+  peaks: ExecutorPeaks;
+}
+
+export interface StageMetric {
+  total: number;
+  largest: number;
+  /** By row of the stage's `succeeded` table; kept only for what a task read from a shuffle. */
+  perTask?: number[];
+}
+
+export interface FailedTask {
+  partition: number;
+  executorId: string;
+  launchMs: number;
+  finishMs: number;
+  /** Spark's name for it, such as `ExceptionFailure`. */
+  reason: string;
+  kind?: FailureKind;
+  /** What it had read from shuffles by then; 0 when its executor took the figures with it. */
+  shuffleReadRows: number;
+}
+
+/** The largest samples of any executor. Zero means "not sampled". */
+export interface ExecutorPeaks {
+  heapBytes: number;
+  directBytes: number;
+  storageBytes: number;
+  jvmResidentBytes: number;
+  pythonResidentBytes: number;
+  otherResidentBytes: number;
+}
+
+export interface Rdd {
+  id: number;
+  /** Its class, unless the user or a cache named it. */
+  name: string;
+  /** The operation that made it, such as `groupByKey` or `Exchange`. */
+  scope: string;
+  callSite: string;
+  parentIds: number[];
+  partitions: number;
+  /** Spark's name for its storage level, if it is persisted. */
+  level?: string;
+}
+
+export interface CachedBlock {
+  /** The largest sizes that it ever had. */
+  memoryBytes: number;
+  diskBytes: number;
+  inMemory: boolean;
+}
+
+/** An SQL execution. */
+export interface Query {
+  id: number;
+  description: string;
+  /** The last version of the plan. */
+  plan: PlanNode;
+  /** Parts that adaptive execution had started, and then dropped from the plan. */
+  droppedPlans: PlanNode[];
+  /** SQL settings in force, which override the application's. */
+  settings: Map<string, string>;
+  endedMs?: number;
+  failureKind?: FailureKind;
+}
+
+export interface PlanNode {
+  name: string;
+  /** The node's line in `EXPLAIN`. */
+  detail: string;
+  /** Of a file scan: the columns read, as `struct<id:bigint>`. */
+  readSchema: string;
+  /** Accumulator ids by metric name. */
+  metricIds: Record<string, number>;
+  children: PlanNode[];
+}
+
+export function emptyApplication(): Application {
+  return {
+    name: '',
+    sparkVersion: '',
+    javaVersion: '',
+    sparkSettings: new Map(),
+    yarnSettings: new Map(),
+    ended: false,
+    executors: new Map(),
+    jobs: new Map(),
+    stages: new Map(),
+    runningJobs: new Set(),
+    rdds: new Map(),
+    queries: new Map(),
+    driverMetrics: new Map(),
+    cachedBlocks: new Map(),
+    evictedBlocks: 0,
+    gaps: [],
+  };
+}

@@ -1,0 +1,50 @@
+import type { Application, CachedBlock, Executor } from './application.js';
+import { failureKind } from './failure-kind.js';
+import { amount, type Fields, fields, optionalAmount, text } from './json.js';
+
+function executorOf(app: Application, id: string): Executor {
+  let executor = app.executors.get(id);
+  if (executor === undefined) {
+    executor = { id, index: app.executors.size, cores: 0 };
+    app.executors.set(id, executor);
+  }
+  return executor;
+}
+
+export function executorIndex(app: Application, id: string): number {
+  return executorOf(app, id).index;
+}
+
+export function onExecutorAdded(app: Application, event: Fields): void {
+  const executor = executorOf(app, text(event['Executor ID']));
+  executor.cores = amount(fields(event['Executor Info'])['Total Cores']);
+  executor.addedMs = amount(event.Timestamp);
+}
+
+export function onExecutorRemoved(app: Application, event: Fields): void {
+  const executor = executorOf(app, text(event['Executor ID']));
+  executor.removedMs ??= amount(event.Timestamp);
+  executor.lossKind ??= failureKind(text(event['Removed Reason']));
+}
+
+export function onBlockManagerAdded(app: Application, event: Fields): void {
+  const executor = executorOf(app, text(fields(event['Block Manager ID'])['Executor ID']));
+  executor.unifiedBytes = optionalAmount(event['Maximum Onheap Memory'] ?? event['Maximum Memory']);
+}
+
+export function onBlockUpdated(app: Application, event: Fields): void {
+  const update = fields(event['Block Updated Info']);
+  const id = /^rdd_(\d+)_(\d+)$/.exec(text(update['Block ID']));
+  if (!id) return;
+  const [rddId, partition] = [Number(id[1]), Number(id[2])];
+  const blocks = app.cachedBlocks.get(rddId) ?? new Map<number, CachedBlock>();
+  const before = blocks.get(partition);
+  const inMemory = fields(update['Storage Level'])['Use Memory'] === true;
+  if (before?.inMemory && !inMemory) app.evictedBlocks++;
+  blocks.set(partition, {
+    memoryBytes: Math.max(before?.memoryBytes ?? 0, amount(update['Memory Size'])),
+    diskBytes: Math.max(before?.diskBytes ?? 0, amount(update['Disk Size'])),
+    inMemory,
+  });
+  app.cachedBlocks.set(rddId, blocks);
+}

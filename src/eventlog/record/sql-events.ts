@@ -1,0 +1,74 @@
+import { InputError } from '../../conf/input-error.js';
+import type { Application, PlanNode } from './application.js';
+import { driverFailureKind } from './failure-kind.js';
+import { amount, type Fields, fields, list, optionalAmount, settings, text } from './json.js';
+import { metricName, SQL_METRICS } from './sql-metrics.js';
+
+export const MAX_PLAN_DEPTH = 1000;
+
+function planNode(info: Fields, depth = 0): PlanNode {
+  if (depth > MAX_PLAN_DEPTH) {
+    throw new InputError(`A query plan in the log is nested deeper than the limit of ${MAX_PLAN_DEPTH} operators.`);
+  }
+  const metricIds: Record<string, number> = {};
+  for (const metric of list(info.metrics).map(fields)) {
+    const name = metricName(text(metric.name));
+    if (SQL_METRICS.includes(name)) metricIds[name] = amount(metric.accumulatorId);
+  }
+  return {
+    name: text(info.nodeName).trim(),
+    detail: text(info.simpleString),
+    readSchema: text(fields(info.metadata).ReadSchema),
+    metricIds,
+    children: list(info.children).map((child) => planNode(fields(child), depth + 1)),
+  };
+}
+
+/** The node and all below it, parents first. */
+export function planNodes(root: PlanNode): PlanNode[] {
+  const nodes = [root];
+  for (const node of nodes) for (const child of node.children) nodes.push(child);
+  return nodes;
+}
+
+export function onQueryStart(app: Application, event: Fields): void {
+  const id = amount(event.executionId);
+  app.queries.set(id, {
+    id,
+    description: text(event.description),
+    plan: planNode(fields(event.sparkPlanInfo)),
+    droppedPlans: [],
+    settings: settings(event.modifiedConfigs, 'spark.sql.'),
+  });
+}
+
+export function onPlanUpdate(app: Application, event: Fields): void {
+  const query = app.queries.get(amount(event.executionId));
+  if (!query) {
+    onQueryStart(app, event);
+    return;
+  }
+  const plan = planNode(fields(event.sparkPlanInfo));
+  const keptIds = new Set(planNodes(plan).map((node) => node.metricIds['data size']));
+  const keepDropped = (node: PlanNode): void => {
+    const exchange = node.name.endsWith('QueryStage') ? node.children[0] : undefined;
+    if (exchange && !keptIds.has(exchange.metricIds['data size'])) query.droppedPlans.push(node);
+    else node.children.forEach(keepDropped);
+  };
+  keepDropped(query.plan);
+  query.plan = plan;
+}
+
+export function onQueryEnd(app: Application, event: Fields): void {
+  const query = app.queries.get(amount(event.executionId));
+  if (!query) return;
+  query.endedMs = amount(event.time);
+  query.failureKind = driverFailureKind(text(event.errorMessage));
+}
+
+export function onDriverMetrics(app: Application, event: Fields): void {
+  for (const [id, update] of list(event.accumUpdates).map(list)) {
+    const value = optionalAmount(update);
+    if (value !== undefined) app.driverMetrics.set(amount(id), value);
+  }
+}

@@ -1,0 +1,39 @@
+import type { Stage } from './application.js';
+
+/** Kept for each task, since they show how unevenly each side of a join was read. */
+const PER_TASK_METRICS = ['records read', 'local bytes read', 'remote bytes read'];
+
+/** The SQL metrics that are kept. `duration` tells which generated code a stage ran. */
+export const SQL_METRICS = [
+  ...PER_TASK_METRICS,
+  'number of output rows',
+  'data size',
+  'data size of build side',
+  'shuffle records written',
+  'shuffle bytes written',
+  'peak memory',
+  'spill size',
+  'duration',
+  'number of files read',
+  'size of files read',
+  'number of partitions',
+  'number of skewed partitions',
+  'partition data size',
+];
+
+/** Spark 2 appends "total (min, med, max)" to a metric's name. */
+export function metricName(logged: string): string {
+  return logged.replace(/ total \(min, med, max.*$/, '');
+}
+
+/** Adds the update of the task that was last added to the stage. */
+export function addTaskMetric(stage: Stage, id: number, name: string, update: number): void {
+  let metric = stage.metrics.get(id);
+  if (metric === undefined) {
+    metric = { total: 0, largest: 0, perTask: PER_TASK_METRICS.includes(name) ? [] : undefined };
+    stage.metrics.set(id, metric);
+  }
+  metric.total += update;
+  if (update > metric.largest) metric.largest = update;
+  if (metric.perTask) metric.perTask[stage.succeeded.length - 1] = update;
+}

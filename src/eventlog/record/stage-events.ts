@@ -1,0 +1,110 @@
+import type { Application, Job, Stage } from './application.js';
+import { driverFailureKind } from './failure-kind.js';
+import { amount, type Fields, fields, list, optionalAmount, settings, text } from './json.js';
+import { TaskTable } from './task-table.js';
+
+/** The stage with this id. Its tasks count even where the log has lost its submission. */
+export function stageOf(app: Application, id: number): Stage {
+  let stage = app.stages.get(id);
+  if (stage === undefined) {
+    stage = {
+      id,
+      name: '',
+      jobId: runningJobOf(app, id)?.id,
+      taskCount: 0,
+      rddIds: [],
+      failed: false,
+      writesShuffle: false,
+      succeeded: new TaskTable(),
+      failures: [],
+      metrics: new Map(),
+      peaks: {
+        heapBytes: 0,
+        directBytes: 0,
+        storageBytes: 0,
+        jvmResidentBytes: 0,
+        pythonResidentBytes: 0,
+        otherResidentBytes: 0,
+      },
+    };
+    app.stages.set(id, stage);
+  }
+  return stage;
+}
+
+function runningJobOf(app: Application, stageId: number): Job | undefined {
+  for (const job of app.runningJobs) if (job.stageIds.includes(stageId)) return job;
+  return undefined;
+}
+
+export function onJobStart(app: Application, event: Fields): void {
+  const properties = fields(event.Properties);
+  const job: Job = {
+    id: amount(event['Job ID']),
+    submittedMs: amount(event['Submission Time']),
+    stageIds: list(event['Stage IDs']).map(amount),
+    queryId: optionalAmount(properties['spark.sql.execution.id']),
+    failed: false,
+  };
+  app.jobs.set(job.id, job);
+  app.runningJobs.add(job);
+  // Before Spark 3.3 a query's own settings stand only in its jobs.
+  const query = app.queries.get(job.queryId ?? -1);
+  if (query?.settings.size !== 0) return;
+  for (const [key, value] of settings(properties, 'spark.sql.')) {
+    if (value !== app.sparkSettings.get(key)) query.settings.set(key, value);
+  }
+}
+
+export function onJobEnd(app: Application, event: Fields): void {
+  const id = amount(event['Job ID']);
+  const job = app.jobs.get(id) ?? { id, submittedMs: 0, stageIds: [], failed: false };
+  const result = fields(event['Job Result']);
+  const message = text(fields(result.Exception).Message);
+  app.jobs.set(id, job);
+  app.runningJobs.delete(job);
+  job.endedMs = amount(event['Completion Time']);
+  // Adaptive execution cancels the jobs that a new plan has no use for; the query goes on.
+  job.failed = result.Result !== 'JobSucceeded' && !/cancelled unused stages|query stage is no longer/i.test(message);
+  job.failureKind = driverFailureKind(message);
+}
+
+export function onStageSubmitted(app: Application, event: Fields): void {
+  const info = fields(event['Stage Info']);
+  const stage = stageOf(app, amount(info['Stage ID']));
+  if (stage.rddIds.length > 0) return;
+  stage.name = text(info['Stage Name']);
+  stage.taskCount = amount(info['Number of Tasks']);
+  stage.submittedMs = optionalAmount(info['Submission Time']);
+  stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd)));
+}
+
+export function onStageCompleted(app: Application, event: Fields): void {
+  onStageSubmitted(app, event);
+  const info = fields(event['Stage Info']);
+  const stage = stageOf(app, amount(info['Stage ID']));
+  stage.submittedMs ??= optionalAmount(info['Submission Time']);
+  stage.completedMs = optionalAmount(info['Completion Time']);
+  stage.failed = typeof info['Failure Reason'] === 'string';
+}
+
+function addRdd(app: Application, info: Fields): number {
+  const id = amount(info['RDD ID']);
+  const rdd = app.rdds.get(id) ?? {
+    id,
+    name: text(info.Name).slice(0, 200),
+    scope: /"name":"([^"]*)"/.exec(text(info.Scope))?.[1] ?? '',
+    callSite: text(info.Callsite),
+    parentIds: list(info['Parent IDs']).map(amount),
+    partitions: amount(info['Number of Partitions']),
+  };
+  rdd.level ??= storageLevelName(fields(info['Storage Level']));
+  app.rdds.set(id, rdd);
+  return id;
+}
+
+function storageLevelName(level: Fields): string | undefined {
+  if (level['Use Off Heap'] === true) return 'OFF_HEAP';
+  if (level['Use Memory'] !== true) return level['Use Disk'] === true ? 'DISK_ONLY' : undefined;
+  return `${level['Use Disk'] === true ? 'MEMORY_AND_DISK' : 'MEMORY_ONLY'}${level.Deserialized === true ? '' : '_SER'}`;
+}

@@ -1,0 +1,103 @@
+import type { Application, ExecutorPeaks, Stage } from './application.js';
+import { executorIndex } from './executor-events.js';
+import { failureKind } from './failure-kind.js';
+import { amount, type Fields, fields, list, optionalAmount, text } from './json.js';
+import { addTaskMetric, metricName, SQL_METRICS } from './sql-metrics.js';
+import { stageOf } from './stage-events.js';
+import { columnIndex, TASK_COLUMNS, type TaskColumn } from './task-table.js';
+
+/** Where each figure stands under "Task Metrics", in the order in which Spark writes them. */
+export const METRIC_PATHS: [TaskColumn, key: string, group?: string][] = [
+  ['deserializeMs', 'Executor Deserialize Time'],
+  ['runMs', 'Executor Run Time'],
+  ['cpuNs', 'Executor CPU Time'],
+  ['peakExecutionBytes', 'Peak Execution Memory'],
+  ['peakOnHeapBytes', 'Peak On Heap Execution Memory'],
+  ['resultBytes', 'Result Size'],
+  ['gcMs', 'JVM GC Time'],
+  ['memorySpilledBytes', 'Memory Bytes Spilled'],
+  ['diskSpilledBytes', 'Disk Bytes Spilled'],
+  ['fetchWaitMs', 'Fetch Wait Time', 'Shuffle Read Metrics'],
+  ['remoteReadBytes', 'Remote Bytes Read', 'Shuffle Read Metrics'],
+  ['localReadBytes', 'Local Bytes Read', 'Shuffle Read Metrics'],
+  ['shuffleReadRows', 'Total Records Read', 'Shuffle Read Metrics'],
+  ['shuffleWriteBytes', 'Shuffle Bytes Written', 'Shuffle Write Metrics'],
+  ['shuffleWriteNs', 'Shuffle Write Time', 'Shuffle Write Metrics'],
+  ['shuffleWriteRows', 'Shuffle Records Written', 'Shuffle Write Metrics'],
+  ['inputBytes', 'Bytes Read', 'Input Metrics'],
+  ['inputRows', 'Records Read', 'Input Metrics'],
+  ['outputBytes', 'Bytes Written', 'Output Metrics'],
+  ['outputRows', 'Records Written', 'Output Metrics'],
+];
+export const METRIC_COLUMNS = METRIC_PATHS.map(([column]) => columnIndex(column));
+const [PARTITION, LAUNCH, FINISH, EXECUTOR, PEAK] = (
+  ['partition', 'launchMs', 'finishMs', 'executor', 'peakExecutionBytes'] as const
+).map(columnIndex);
+
+const PEAK_KEYS: [keyof ExecutorPeaks, string][] = [
+  ['heapBytes', 'JVMHeapMemory'],
+  ['directBytes', 'DirectPoolMemory'],
+  ['storageBytes', 'OnHeapStorageMemory'],
+  ['jvmResidentBytes', 'ProcessTreeJVMRSSMemory'],
+  ['pythonResidentBytes', 'ProcessTreePythonRSSMemory'],
+  ['otherResidentBytes', 'ProcessTreeOtherRSSMemory'],
+];
+
+/** Before Spark 3 a task's peak stands only among its accumulators. */
+const PEAK_ACCUMULATORS = ['internal.metrics.peakExecutionMemory', 'peakExecutionMemory'];
+
+export function addExecutorPeaks(stage: Stage, sample: Fields): void {
+  for (const [peak, key] of PEAK_KEYS) stage.peaks[peak] = Math.max(stage.peaks[peak], amount(sample[key]));
+}
+
+export function onTaskEnd(app: Application, event: Fields): void {
+  const stage = stageOf(app, amount(event['Stage ID']));
+  const info = fields(event['Task Info']);
+  const metrics = fields(event['Task Metrics']);
+  const reason = fields(event['Task End Reason']);
+  const partition = optionalAmount(info['Partition ID']) ?? amount(info.Index);
+  const [launchMs, finishMs] = [amount(info['Launch Time']), amount(info['Finish Time'])];
+  const executorId = text(info['Executor ID']);
+  stage.writesShuffle ||= event['Task Type'] === 'ShuffleMapTask';
+  addExecutorPeaks(stage, fields(event['Task Executor Metrics']));
+  if (reason.Reason !== 'Success') {
+    const shuffleReadRows = amount(fields(metrics['Shuffle Read Metrics'])['Total Records Read']);
+    const kind = failureKind(Object.values(reason).map(text).join(': '));
+    stage.failures.push({
+      partition,
+      executorId,
+      launchMs,
+      finishMs,
+      reason: text(reason.Reason),
+      kind,
+      shuffleReadRows,
+    });
+    return;
+  }
+  const row = new Float64Array(TASK_COLUMNS.length);
+  const accumulators = list(info.Accumulables).map(fields);
+  METRIC_PATHS.forEach(([, key, group], index) => {
+    row[METRIC_COLUMNS[index]] = amount((group ? fields(metrics[group]) : metrics)[key]);
+  });
+  row[PEAK] ||= amount(accumulators.find(({ Name }) => PEAK_ACCUMULATORS.includes(text(Name)))?.Update);
+  addRow(stage, row, partition, launchMs, finishMs, executorIndex(app, executorId));
+  for (const { ID, Name, Update } of accumulators) {
+    const [name, update] = [metricName(text(Name)), optionalAmount(Update)];
+    if (update !== undefined && SQL_METRICS.includes(name)) addTaskMetric(stage, amount(ID), name, update);
+  }
+}
+
+export function addRow(
+  stage: Stage,
+  row: Float64Array,
+  partition: number,
+  launchMs: number,
+  finishMs: number,
+  executor: number,
+): void {
+  row[PARTITION] = partition;
+  row[LAUNCH] = launchMs;
+  row[FINISH] = finishMs;
+  row[EXECUTOR] = executor;
+  stage.succeeded.add(row);
+}

@@ -1,0 +1,74 @@
+export const TASK_COLUMNS = [
+  'partition',
+  'launchMs',
+  'finishMs',
+  'deserializeMs',
+  'runMs',
+  'cpuNs',
+  'peakExecutionBytes',
+  'peakOnHeapBytes',
+  'resultBytes',
+  'gcMs',
+  'memorySpilledBytes',
+  'diskSpilledBytes',
+  'fetchWaitMs',
+  'remoteReadBytes',
+  'localReadBytes',
+  'shuffleReadRows',
+  'shuffleWriteBytes',
+  'shuffleWriteNs',
+  'shuffleWriteRows',
+  'inputBytes',
+  'inputRows',
+  'outputBytes',
+  'outputRows',
+  /** The executor's position in the application's `executors`. */
+  'executor',
+] as const;
+
+export type TaskColumn = (typeof TASK_COLUMNS)[number];
+
+const WIDTH = TASK_COLUMNS.length;
+const ROWS_PER_PAGE = 1024;
+
+export function columnIndex(column: TaskColumn): number {
+  return TASK_COLUMNS.indexOf(column);
+}
+
+/** The figures of a stage's tasks, one row each, in pages so that growing never copies more than one. */
+export class TaskTable {
+  length = 0;
+  private readonly pages: Float64Array[] = [];
+
+  /** Takes one value per entry of `TASK_COLUMNS`. */
+  add(row: Float64Array): void {
+    const pageIndex = Math.floor(this.length / ROWS_PER_PAGE);
+    const offset = (this.length % ROWS_PER_PAGE) * WIDTH;
+    const page = this.pages[pageIndex];
+    if (page === undefined || offset === page.length) {
+      // The first page starts small: most stages have few tasks.
+      const grown = new Float64Array(pageIndex > 0 ? ROWS_PER_PAGE * WIDTH : Math.max(WIDTH, offset * 2));
+      if (page) grown.set(page);
+      this.pages[pageIndex] = grown;
+    }
+    this.pages[pageIndex].set(row, offset);
+    this.length++;
+  }
+
+  column(column: TaskColumn): Float64Array {
+    const index = columnIndex(column);
+    const values = new Float64Array(this.length);
+    for (let row = 0; row < this.length; row++) {
+      values[row] = this.pages[Math.floor(row / ROWS_PER_PAGE)][(row % ROWS_PER_PAGE) * WIDTH + index];
+    }
+    return values;
+  }
+
+  sum(column: TaskColumn): number {
+    return this.column(column).reduce((sum, value) => sum + value, 0);
+  }
+
+  max(column: TaskColumn): number {
+    return this.column(column).reduce((max, value) => Math.max(max, value), 0);
+  }
+}

@@ -1,0 +1,96 @@
+import type { Application, Job, Stage } from './record/application.js';
+import type { FailureKind } from './record/failure-kind.js';
+import type { TaskColumn } from './record/task-table.js';
+
+/** What really happened, under the names of a simulation's summary. */
+export interface RecordedTotals {
+  outcome: 'ok' | 'retried' | 'failed';
+  failure: FailureKind | null;
+  duration_ms: number;
+  tasks: number;
+  failed_tasks: number;
+  memory_spilled_bytes: number;
+  disk_spilled_bytes: number;
+  task_run_ms: number;
+  task_gc_ms: number;
+  peak_task_execution_bytes: number;
+  evicted_blocks: number;
+}
+
+/** Attempts that Spark itself called off, such as the slower of two speculative copies. */
+const CALLED_OFF = ['TaskKilled', 'TaskCommitDenied'];
+
+/** The totals of the whole application, or of one SQL execution. */
+export function recordedTotals(app: Application, queryId?: number): RecordedTotals {
+  const whole = queryId === undefined;
+  const jobs = [...app.jobs.values()].filter((job) => whole || job.queryId === queryId);
+  const stages = stagesOf(app, queryId);
+  const failures = stages.flatMap((stage) => stage.failures);
+  const queries = [...app.queries.values()].filter((query) => whole || query.id === queryId);
+  const finalKinds = [...jobs.filter((job) => job.failed), ...queries].flatMap((ended) => ended.failureKind ?? []);
+  const failed = jobs.some((job) => job.failed) || finalKinds.length > 0;
+  const retried = failures.some((task) => !CALLED_OFF.includes(task.reason));
+  const taskKinds = failures.flatMap(
+    (task) =>
+      task.kind ?? app.executors.get(task.reason === 'ExecutorLostFailure' ? task.executorId : '')?.lossKind ?? [],
+  );
+  const sum = (column: TaskColumn): number => stages.reduce((total, stage) => total + stage.succeeded.sum(column), 0);
+  const firstLaunchMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
+  const startMs = Math.min(firstLaunchMs, (whole ? app.firstLaunchMs : undefined) ?? firstLaunchMs);
+  return {
+    outcome: failed ? 'failed' : retried ? 'retried' : 'ok',
+    failure: finalKinds.find(isDriverKind) ?? commonest(taskKinds) ?? commonest(finalKinds) ?? null,
+    duration_ms: Math.max(0, endMs(jobs, stages) - startMs),
+    tasks: stages.reduce((total, stage) => total + stage.succeeded.length, 0),
+    failed_tasks: failures.length,
+    memory_spilled_bytes: sum('memorySpilledBytes'),
+    disk_spilled_bytes: sum('diskSpilledBytes'),
+    task_run_ms: sum('runMs'),
+    task_gc_ms: sum('gcMs'),
+    peak_task_execution_bytes: stages.reduce(
+      (peak, stage) => Math.max(peak, stage.succeeded.max('peakExecutionBytes')),
+      0,
+    ),
+    evicted_blocks: whole ? app.evictedBlocks : 0,
+  };
+}
+
+/** The stages that ran tasks, of the whole application or of one SQL execution. */
+export function stagesOf(app: Application, queryId?: number): Stage[] {
+  return [...app.stages.values()].filter(
+    (stage) =>
+      stage.succeeded.length + stage.failures.length > 0 &&
+      (queryId === undefined || app.jobs.get(stage.jobId ?? -1)?.queryId === queryId),
+  );
+}
+
+/** When the stage's first task started. */
+export function launchMs(stage: Stage): number {
+  const first = stage.failures.reduce((min, task) => Math.min(min, task.launchMs), Number.POSITIVE_INFINITY);
+  return stage.succeeded.column('launchMs').reduce((min, value) => Math.min(min, value), first);
+}
+
+/** When its last task ended. */
+export function finishMs(stage: Stage): number {
+  return stage.failures.reduce((max, task) => Math.max(max, task.finishMs), stage.succeeded.max('finishMs'));
+}
+
+/** Tasks that die after their job has failed do not lengthen the run. */
+function endMs(jobs: Job[], stages: Stage[]): number {
+  const lastJobMs = jobs.reduce((last, job) => Math.max(last, job.endedMs ?? 0), 0);
+  const ended = new Set(jobs.filter((job) => job.endedMs !== undefined).map((job) => job.id));
+  return stages.reduce(
+    (last, stage) => (ended.has(stage.jobId ?? -1) ? last : Math.max(last, finishMs(stage))),
+    lastJobMs,
+  );
+}
+
+function isDriverKind(kind: FailureKind): boolean {
+  return kind === 'driver_oom' || kind === 'result_too_large' || kind === 'broadcast_too_large';
+}
+
+export function commonest<T>(values: T[]): T | undefined {
+  const counts = new Map<T, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}

@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import { InputError } from '../../conf/input-error.js';
+import type { Chunks } from './byte-reader.js';
+
+/** One stored file of a log. */
+export interface LogFile {
+  /** With `/` between folders. */
+  name: string;
+  /** Unknown for a pipe. */
+  bytes?: number;
+  /** What it takes up in its archive. */
+  packedBytes?: number;
+  open(): Chunks | Promise<Chunks>;
+}
+
+/** The files of one application attempt, in the order in which they were written. */
+export interface Attempt {
+  files: LogFile[];
+  gaps: string[];
+}
+
+const ROLLING_PART = /^events_(\d+)_/;
+const DATABRICKS_PART = /^eventlog(-\d{4}-\d\d-\d\d--\d\d-\d\d[^.]*)?(\.gz)?$/;
+
+/** Whether the file is a part of a log that is stored as a folder. Only names give such parts their order. */
+export function isLogPart(name: string): boolean {
+  return ROLLING_PART.test(name) || DATABRICKS_PART.test(name);
+}
+
+/** Orders the parts of a rolling or Databricks folder. */
+export function folderAttempt(files: LogFile[]): Attempt {
+  const baseName = (file: LogFile): string => posix.basename(file.name);
+  const rolling = files.filter((file) => ROLLING_PART.test(baseName(file)));
+  if (rolling.length === 0) {
+    // The newest Databricks part has no date.
+    const date = (file: LogFile): string => DATABRICKS_PART.exec(baseName(file))?.[1] ?? 'newest';
+    const parts = new Map(files.filter((file) => isLogPart(baseName(file))).map((file) => [date(file), file]));
+    return { files: [...parts.keys()].sort().map((key) => parts.get(key) as LogFile), gaps: [] };
+  }
+  const number = (file: LogFile): number => Number(ROLLING_PART.exec(baseName(file))?.[1]);
+  const isCompacted = (file: LogFile): boolean => file.name.endsWith('.compact');
+  rolling.sort((a, b) => number(a) - number(b) || Number(isCompacted(a)) - Number(isCompacted(b)));
+  // A part that was unpacked beside its original is read once.
+  const current = rolling
+    .slice(Math.max(0, rolling.findLastIndex(isCompacted)))
+    .filter((file, index, parts) => index === 0 || number(file) !== number(parts[index - 1]));
+  const gaps = current.flatMap((file, index) => {
+    if (isCompacted(file)) return 'The History Server compacted this log: jobs that had finished by then are missing.';
+    const [from, to] = [index === 0 ? 1 : number(current[index - 1]) + 1, number(file) - 1];
+    if (from > to) return [];
+    return `The rolling log lacks ${from === to ? `part ${from}` : `parts ${from} to ${to}`}.`;
+  });
+  return { files: current, gaps };
+}
+
+/** The attempts in an archive, last first. Each is a file, or a folder of parts. */
+export function archiveAttempts(files: LogFile[], archive: string): Attempt[] {
+  const groups = new Map<string, LogFile[]>();
+  for (const file of files) {
+    const name = posix.basename(file.name);
+    if (/^(\.|appstatus_)/.test(name)) continue;
+    const key = isLogPart(name) ? posix.dirname(file.name) : file.name;
+    const group = groups.get(key) ?? [];
+    group.push(file);
+    groups.set(key, group);
+  }
+  const names = [...groups.keys()].sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  // A YARN id itself ends in two numbers; an attempt adds one more.
+  const applicationId = (name: string): string =>
+    /application_\d+_\d+/.exec(name)?.[0] ?? posix.basename(name).replace(/(_\d+)?(\.\w+)*$/, '');
+  const applications = new Set(names.map(applicationId));
+  if (applications.size > 1) {
+    throw new InputError(`The zip holds ${applications.size} different logs.`, 'Unzip it, and name the one to read.', {
+      file: archive,
+    });
+  }
+  return names.map((name, index) => {
+    const group = groups.get(name) as LogFile[];
+    const attempt = isLogPart(posix.basename(group[0].name)) ? folderAttempt(group) : { files: group, gaps: [] };
+    if (names.length > 1) {
+      attempt.gaps.push(
+        `Only attempt ${names.length - index} of the ${names.length} in the zip was read; unzip it to read another.`,
+      );
+    }
+    return attempt;
+  });
+}

@@ -1,0 +1,141 @@
+import { StringDecoder } from 'node:string_decoder';
+import { getSystemErrorMap } from 'node:util';
+import { InputError } from '../../conf/input-error.js';
+import type { Application } from '../../eventlog/record/application.js';
+import { LogReader } from '../../eventlog/record/log-reader.js';
+import type { Chunks } from './byte-reader.js';
+import { decode } from './codecs.js';
+import type { Attempt, LogFile } from './layout.js';
+import { withPath, withStream } from './sources.js';
+
+export interface LogLimits {
+  lineBytes: number;
+  /** A log may expand to this size, or to `expansionRatio` times its stored size if that is more. */
+  expandedBytes: number;
+  expansionRatio: number;
+}
+
+export const LOG_LIMITS: LogLimits = { lineBytes: 128 * 2 ** 20, expandedBytes: 2 * 2 ** 30, expansionRatio: 1000 };
+
+export interface ReadLogOptions {
+  /** Counts stored bytes. A pipe has no total. */
+  onProgress?: (doneBytes: number, totalBytes: number | undefined) => void;
+  limits?: LogLimits;
+}
+
+/** Reads an event log from a file, a folder, a zip or a stream such as standard input. */
+export async function readLog(source: string | Chunks, options: ReadLogOptions = {}): Promise<Application> {
+  const name = typeof source === 'string' ? source : 'standard input';
+  const readLastWithTasks = async (attempts: Attempt[]): Promise<Application> => {
+    let reader = new LogReader(name);
+    for (const attempt of attempts) {
+      reader = await new AttemptReading(attempt, name, options).read();
+      if (reader.hasTasks) break;
+    }
+    return reader.finish();
+  };
+  try {
+    return await (typeof source === 'string'
+      ? withPath(source, readLastWithTasks)
+      : withStream(source, name, readLastWithTasks));
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    const reason = getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.code;
+    throw new InputError(`Cannot read the log: ${reason}.`, undefined, { file: error.path ?? name });
+  }
+}
+
+function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && 'syscall' in error;
+}
+
+/** Small enough that the text of a piece dies young. */
+const PIECE_BYTES = 2 ** 16;
+
+class AttemptReading {
+  private readonly reader: LogReader;
+  private readonly limits: LogLimits;
+  private readonly totalBytes: number | undefined;
+  private doneBytes = 0;
+  private storedBytes = 0;
+  private expandedBytes = 0;
+
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly name: string,
+    private readonly options: ReadLogOptions,
+  ) {
+    this.reader = new LogReader(name);
+    this.limits = options.limits ?? LOG_LIMITS;
+    this.totalBytes = attempt.files.reduce((sum, file) => sum + (file.bytes ?? 0), 0) || undefined;
+  }
+
+  async read(): Promise<LogReader> {
+    for (const gap of this.attempt.gaps) this.reader.addGap(gap);
+    for (const [index, file] of this.attempt.files.entries()) await this.readLines(this.salvaged(file, index));
+    return this.reader;
+  }
+
+  private async *counted(file: LogFile): AsyncGenerator<Buffer> {
+    const packedShare = file.packedBytes && file.bytes ? file.packedBytes / file.bytes : 1;
+    for await (const chunk of await file.open()) {
+      this.doneBytes += chunk.length;
+      this.storedBytes += chunk.length * packedShare;
+      this.options.onProgress?.(this.doneBytes, this.totalBytes);
+      yield chunk;
+    }
+  }
+
+  /** The file's content up to any damage. */
+  private async *salvaged(file: LogFile, index: number): AsyncGenerator<Buffer> {
+    try {
+      yield* decode(this.counted(file));
+    } catch (error) {
+      if (isSystemError(error)) throw error;
+      const part = this.attempt.files.length > 1 ? `File ${index + 1} of the log` : 'The log';
+      this.reader.addGap(
+        `${part} is cut off or damaged inside its compressed data: what follows that point is missing.`,
+      );
+    }
+  }
+
+  private async readLines(chunks: Chunks): Promise<void> {
+    const decoder = new StringDecoder();
+    let unfinished = '';
+    for await (const chunk of chunks) {
+      this.countExpansion(chunk.length);
+      for (let offset = 0; offset < chunk.length; offset += PIECE_BYTES) {
+        const text = decoder.write(chunk.subarray(offset, offset + PIECE_BYTES));
+        let start = 0;
+        for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
+          this.reader.addLine(unfinished + text.slice(start, end));
+          unfinished = '';
+          start = end + 1;
+        }
+        unfinished += text.slice(start);
+        if (unfinished.length > this.limits.lineBytes) {
+          this.refuse(
+            `A line is longer than the limit of ${this.limits.lineBytes / 2 ** 20} MiB.`,
+            'If it holds a query plan, run the job with spark.sql.maxPlanStringLength=1m.',
+          );
+        }
+      }
+    }
+    this.reader.addUnterminatedLine(unfinished);
+  }
+
+  private countExpansion(bytes: number): void {
+    const { expandedBytes, expansionRatio } = this.limits;
+    this.expandedBytes += bytes;
+    if (this.expandedBytes > Math.max(expandedBytes, this.storedBytes * expansionRatio)) {
+      this.refuse(
+        `The log expands past the limit of ${expansionRatio} times its stored size.`,
+        'If it is a real log, unpack it first.',
+      );
+    }
+  }
+
+  private refuse(message: string, hint: string): never {
+    throw new InputError(message, hint, { file: this.name });
+  }
+}
