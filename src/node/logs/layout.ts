@@ -64,10 +64,11 @@ export function archiveAttempts(files: LogFile[], archive: string): Attempt[] {
     group.push(file);
     groups.set(key, group);
   }
-  const names = [...groups.keys()].sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  const id = (name: string): string => posix.basename(name).replace(/^eventlog_v2_/, '');
+  const names = [...groups.keys()].sort((a, b) => id(b).localeCompare(id(a), 'en', { numeric: true }));
   // A YARN id itself ends in two numbers; an attempt adds one more.
   const applicationId = (name: string): string =>
-    /application_\d+_\d+/.exec(name)?.[0] ?? posix.basename(name).replace(/(_\d+)?(\.\w+)*$/, '');
+    /application_\d+_\d+/.exec(name)?.[0] ?? id(name).replace(/(_\d+)?(\.\w+)*$/, '');
   const applications = new Set(names.map(applicationId));
   if (applications.size > 1) {
     throw new InputError(`The zip holds ${applications.size} different logs.`, 'Unzip it, and name the one to read.', {
