@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import { formatBytes, formatCount } from './format.js';
+import { LIMITS } from './limits.js';
+import { parseBandwidth, parseCount, parseDuration, parseNumber, parseShare, parseSize } from './units.js';
+
+/** A scenario field that is written as people write it and comes out as a plain number. */
+export type Quantity = z.ZodType<number, number | string>;
+
+function quantity(
+  parse: (value: unknown) => number | undefined,
+  expected: string,
+  objection: (value: number) => string | false,
+): Quantity {
+  return z.union([z.number(), z.string()], { error: `Write ${expected}.` }).transform((written, context) => {
+    const value = parse(written);
+    const problem = value === undefined ? `Write ${expected}.` : objection(value);
+    if (problem) context.addIssue({ code: 'custom', message: `"${written}" does not work here. ${problem}` });
+    return value ?? 0;
+  });
+}
+
+function between(least: number, most: number, format: (value: number) => string): (value: number) => string | false {
+  return (value: number): string | false =>
+    value < least ? `Write at least ${format(least)}.` : value > most && `The limit is ${format(most)}.`;
+}
+
+export function wholeNumber(least: number, most: number): Quantity {
+  const range = between(least, most, formatCount);
+  return quantity(parseCount, 'a whole number such as 200', (value) =>
+    Number.isInteger(value) ? range(value) : 'Write a whole number.',
+  );
+}
+
+export function decimalNumber(least: number, most: number): Quantity {
+  return quantity(parseNumber, 'a number such as 1.5', between(least, most, String));
+}
+
+const SIZE_EXAMPLE = 'a size such as 512m, 100g or 1.5 TB';
+const percent = (share: number): string => `${formatCount(100 * share)}%`;
+
+export const size = quantity(parseSize, SIZE_EXAMPLE, between(0, LIMITS.bytes, formatBytes));
+export const rowSize = quantity(parseSize, SIZE_EXAMPLE, between(1, 2 ** 31, formatBytes));
+export const bandwidth = quantity(
+  parseBandwidth,
+  'a rate such as 500 MB/s or 10 Gbps',
+  between(1024, 2 ** 50, formatBytes),
+);
+export const duration = quantity(
+  parseDuration,
+  'a time such as 2us, 500ms, 30s or 48min',
+  between(0, 1e14, (ms) => `${ms} ms`),
+);
+export const count = quantity(parseCount, 'a count such as 20000000', between(0, LIMITS.rows, formatCount));
+export const share = quantity(
+  parseShare,
+  'a share such as 30% or 0.3',
+  (value) => value > 1 && 'A share is at most 100%: write 30% or 0.3.',
+);
+/** A share that may pass 100%. */
+export const ratio = quantity(parseShare, 'a share such as 30% or 2.5', between(0, 1e9, percent));
+export const name = z
+  .union([z.string().min(1).max(200), z.number()], { error: 'Write a name of 1 to 200 characters.' })
+  .transform(String);
+export const yesOrNo = z.union([z.boolean(), z.stringbool()], { error: 'Write true or false.' });
+
+/** One of a few words, in any case. */
+export function choice<const T extends readonly [string, ...string[]]>(options: T): z.ZodType<T[number], unknown> {
+  const spelling = (written: unknown): unknown =>
+    options.find((option) => option.toLowerCase() === String(written).trim().toLowerCase()) ?? written;
+  return z.preprocess(spelling, z.enum(options));
+}

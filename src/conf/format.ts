@@ -1,0 +1,34 @@
+const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+
+function threeDigits(value: number): string {
+  return String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+}
+
+export function formatBytes(bytes: number): string {
+  let unit = 0;
+  while (unit < BYTE_UNITS.length - 1 && Math.round(bytes / 1024 ** unit) >= 1024) unit++;
+  return `${unit === 0 ? Math.round(bytes) : threeDigits(bytes / 1024 ** unit)} ${BYTE_UNITS[unit]}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 99_950) return `${Number((ms / 1000).toFixed(1))} s`;
+  if (ms < 5_997_000) return `${Number((ms / 60_000).toFixed(1))} min`;
+  return `${Number((ms / 3_600_000).toFixed(1))} h`;
+}
+
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function formatShare(share: number): string {
+  return `${share < 0.0995 ? Number((100 * share).toFixed(1)) : Math.round(100 * share)}%`;
+}
+
+/** A size in a spelling that Spark accepts: whole units, the largest that fits exactly. */
+export function formatSparkSize(bytes: number): string {
+  const whole = Math.round(bytes);
+  let unit = 0;
+  while (unit < 5 && whole !== 0 && whole % 1024 ** (unit + 1) === 0) unit++;
+  return `${whole / 1024 ** unit}${'bkmgtp'[unit]}`;
+}

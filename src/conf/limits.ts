@@ -1,0 +1,28 @@
+import { formatCount } from './format.js';
+import { InputError } from './input-error.js';
+
+/** The most that a simulation takes on. Past these it would run for minutes or exhaust memory. */
+export const LIMITS = {
+  /** In all stages together. */
+  tasks: 10_000_000,
+  executors: 20_000,
+  /** Task slots of all executors together. */
+  slots: 200_000,
+  coresPerExecutor: 1024,
+  stages: 50_000,
+  files: 1_000_000_000,
+  salt: 10_000,
+  hotKeys: 1000,
+  /** Rows or distinct keys of one input. */
+  rows: 1e15,
+  bytes: 2 ** 60,
+  cachedBlocks: 2_000_000,
+  events: 200_000_000,
+  /** How deep `read` entries nest within a stage. */
+  treeDepth: 100,
+} as const;
+
+export function refuseOver(limit: number, count: number, what: string, hint: string): void {
+  if (count > limit)
+    throw new InputError(`${formatCount(count)} ${what} are over the limit of ${formatCount(limit)}.`, hint);
+}

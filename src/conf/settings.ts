@@ -1,0 +1,54 @@
+import { InputError } from './input-error.js';
+import { SETTINGS } from './settings-table.js';
+import { suggest } from './suggest.js';
+
+export type SettingKey = keyof typeof SETTINGS;
+export type ConfValue = string | number | boolean;
+/** Spark settings as the user wrote them. */
+export type Conf = Record<string, ConfValue>;
+/** Every modelled setting, parsed, with its default filled in. */
+export type Settings = { readonly [K in SettingKey]: ReturnType<(typeof SETTINGS)[K]['fallback']> };
+
+export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+export function isModelled(key: string): key is SettingKey {
+  return Object.hasOwn(SETTINGS, key);
+}
+
+/** Whether a running application can change the key between queries, so that a stage may have its own value. */
+export function isPerQuery(key: string): boolean {
+  return key.startsWith('spark.sql.');
+}
+
+/** Throws an InputError for a value that Spark would refuse, or a key that is a near miss of a known one. */
+export function checkSetting(key: string, value: ConfValue): void {
+  if (isModelled(key)) {
+    parseSetting(key, value);
+    return;
+  }
+  const isSparkKey = key.startsWith('spark.');
+  const meant = suggest(key, SETTING_KEYS, 2) ?? suggest(`spark.${key}`, SETTING_KEYS, 2);
+  if (meant) throw new InputError(`${key} is not a Spark setting.`, `Did you mean ${meant}?`);
+  if (!isSparkKey) throw new InputError(`${key} is not a Spark setting.`, 'Spark\'s keys start with "spark.".');
+}
+
+export function parseSetting<K extends SettingKey>(key: K, value: ConfValue): Settings[K] {
+  try {
+    return SETTINGS[key].type.parse(String(value)) as Settings[K];
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${key}: ${error.message}`, error.hint) : error;
+  }
+}
+
+/** `conf` on top of `base`, which is the defaults of that Spark version unless given. */
+export function resolveSettings(conf: Conf, spark: number, base: Settings = defaultSettings(spark)): Settings {
+  const given = Object.keys(conf)
+    .filter(isModelled)
+    .filter((key) => spark >= SETTINGS[key].since);
+  if (given.length === 0) return base;
+  return { ...base, ...Object.fromEntries(given.map((key) => [key, parseSetting(key, conf[key])])) };
+}
+
+function defaultSettings(spark: number): Settings {
+  return Object.fromEntries(SETTING_KEYS.map((key) => [key, SETTINGS[key].fallback(spark)])) as Settings;
+}

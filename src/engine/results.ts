@@ -1,0 +1,180 @@
+import type { FailureKind } from '../memory/failure.js';
+import type { UseName } from '../memory/process-memory.js';
+import type { ShuffleWriter } from '../operators/shuffle-write.js';
+import type { Partitioning } from '../plan/stage-plan.js';
+import type { Recorded } from '../scenario/schema.js';
+
+export type Outcome = 'ok' | 'retried' | 'failed';
+
+/** What a run and each of its stages report. Sums are over successful attempts, as in the Spark UI. */
+export interface Figures {
+  outcome: Outcome;
+  /** What ended the job, or else what failed its first attempt. */
+  failure: FailureKind | null;
+  duration_ms: number;
+  tasks: number;
+  failed_tasks: number;
+  memory_spilled_bytes: number;
+  disk_spilled_bytes: number;
+  task_run_ms: number;
+  task_gc_ms: number;
+  peak_task_execution_bytes: number;
+  evicted_blocks: number;
+  peak_container_bytes: number;
+  memory_gb_hours: number;
+  core_hours: number;
+}
+
+export interface StageSummary extends Omit<Figures, 'outcome'> {
+  stage: string;
+  /** `not_run` where the job failed first. */
+  outcome: Outcome | 'not_run';
+  execution: number | null;
+  start_ms: number;
+  /** Its task count, and what decides that. */
+  partitions: number;
+  partitioning: Partitioning | null;
+  shuffle_writer: ShuffleWriter | null;
+  input_rows: number;
+  input_bytes: number;
+  input_stored_bytes: number;
+  output_rows: number;
+  output_bytes: number;
+  /** Over all attempts, so that a task that never finished counts. */
+  median_task_input_bytes: number;
+  max_task_input_bytes: number;
+  /** The rows of the heaviest key in one task. */
+  largest_key_bytes: number;
+  median_task_ms: number;
+  max_task_ms: number;
+  /** Parts of `task_run_ms`: writing spills, and waiting for memory. */
+  spill_ms: number;
+  wait_ms: number;
+  /** The most execution memory that one task really held at once. */
+  peak_task_held_bytes: number;
+}
+
+export interface FailureReport {
+  kind: FailureKind;
+  time_ms: number;
+  stage: string | null;
+  task: number | null;
+  executor: number | null;
+  /** One sentence: who asked for what, what it got, and what held the rest. */
+  explanation: string;
+  /** What Spark or the cluster manager prints. */
+  spark_message: string;
+  /** What the executor's memory was used for at that moment. */
+  held_bytes: Partial<Record<UseName, number>>;
+}
+
+export type LimitName = 'heap' | 'execution' | 'direct' | 'container' | 'heartbeat' | 'driver_heap' | 'result_size';
+
+/** How close the run came to one limit. `execution` is memory that cannot spill, against a task's fair share. */
+export interface Margin {
+  limit: LimitName;
+  unit: 'bytes' | 'ms';
+  peak: number;
+  allowed: number;
+  /** `peak` over `allowed`. */
+  used_share: number;
+}
+
+export interface Assumption {
+  text: string;
+  /** The stages that it applies to; none where it is about the whole job. */
+  stages: string[];
+}
+
+export interface RunResult extends Figures {
+  name: string;
+  seed: number;
+  failure_report: FailureReport | null;
+  margins: Margin[];
+  peak_executors: number;
+  /** The share of the executors' slot time in which a task ran. */
+  slot_use: number;
+  assumptions: Assumption[];
+  stages: StageSummary[];
+  recorded?: Recorded;
+}
+
+export type EventKind =
+  | 'spill'
+  | 'eviction'
+  | 'memory_wait'
+  | 'full_gc'
+  | 'executor_added'
+  | 'executor_lost'
+  | 'executor_removed'
+  | 'fetch_failed'
+  | FailureKind;
+
+export interface EventRow {
+  time_ms: number;
+  kind: EventKind;
+  executor: number | null;
+  stage: string | null;
+  task: number | null;
+  attempt: number | null;
+  bytes: number;
+  detail: string;
+}
+
+export interface TaskRow {
+  stage: string;
+  task: number;
+  attempt: number;
+  executor: number;
+  start_ms: number;
+  end_ms: number;
+  /** `killed`: its speculative twin won, or the job ended. */
+  status: 'success' | 'killed' | 'fetch_failed' | FailureKind;
+  input_bytes: number;
+  input_rows: number;
+  peak_execution_bytes: number;
+  memory_spilled_bytes: number;
+  disk_spilled_bytes: number;
+  gc_ms: number;
+  spill_ms: number;
+  wait_ms: number;
+  /** Which of its executor's slots it ran in, from 0. */
+  slot: number;
+}
+
+export interface TimelineRow {
+  time_ms: number;
+  executor: number;
+  running_tasks: number;
+  /** Granted by the pools, on and off the heap. */
+  execution_bytes: number;
+  storage_bytes: number;
+  /** On the heap, where Spark does not track it: user objects, one key's values, buffers. */
+  user_bytes: number;
+  heap_live_bytes: number;
+  off_heap_bytes: number;
+  direct_bytes: number;
+  /** Resident memory of the whole container. */
+  container_bytes: number;
+  /** The executor's pauses so far. */
+  gc_ms: number;
+  native_bytes: number;
+  python_bytes: number;
+}
+
+/** Receives rows in the order of time. A run with no observer makes none. */
+export interface Observer {
+  task?(row: TaskRow): void;
+  event?(row: EventRow): void;
+  /** Called at every change, so it needs thinning. */
+  sample?(row: TimelineRow): void;
+}
+
+/** A run that its host drives, which allows back-pressure, progress and cancelling. */
+export interface Simulation {
+  /** Plays out up to this many events. Returns true once the job is over. */
+  advance(events: number): boolean;
+  /** From 0 to 1, roughly. */
+  readonly progress: number;
+  summary(): RunResult;
+}

@@ -1,0 +1,46 @@
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+/** The largest value, or 0 when there is none above it. */
+export function largest(values: Iterable<number>): number {
+  let most = 0;
+  for (const value of values) if (value > most) most = value;
+  return most;
+}
+
+/** The mean of the two middle values for an even count, and 0 for none. */
+export function median(values: ArrayLike<number>): number {
+  const sorted = Float64Array.from(values).sort();
+  return sorted.length === 0 ? 0 : (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return Math.min(most, Math.max(least, value));
+}
+
+export function nextPowerOfTwo(value: number): number {
+  let power = 1;
+  while (power < value) power *= 2;
+  return power;
+}
+
+/** An evenly thinned sample of a stream of any length, for its median. */
+export class Sample {
+  private values: number[] = [];
+  private stride = 1;
+  private seen = 0;
+
+  add(value: number): void {
+    if (this.seen++ % this.stride !== 0) return;
+    if (this.values.push(value) < 2048) return;
+    this.values = this.values.filter((_, index) => index % 2 === 0);
+    this.stride *= 2;
+  }
+
+  get median(): number {
+    return median(this.values);
+  }
+}

@@ -1,0 +1,69 @@
+import { GC } from '../conf/calibration.js';
+import type { Layout } from './layout.js';
+
+/**
+ * What collecting costs. Spark has no such model, so this is a calibration.
+ *
+ * Young collections take a steady share of time, which grows as the young generation shrinks. Objects that a task
+ * keeps are copied until they are old. Whatever is promoted fills the old generation; when that is full, a full
+ * collection stops the executor for a time that grows with the live objects.
+ */
+export class GarbageCollector {
+  private promotedBytes = 0;
+  private readonly youngSpeed: number;
+  private readonly fullSpeed: number;
+  private readonly leastRoomBytes: number;
+  private readonly isG1: boolean;
+  private readonly edenShare: number;
+  private readonly heapBytes: number;
+
+  constructor(private readonly layout: Layout) {
+    const threads = layout.collector === 'serial' ? 1 : Math.max(2, layout.cores);
+    this.youngSpeed = (threads / 2) ** GC.youngThreadExponent;
+    this.fullSpeed = (threads / 2) ** GC.fullThreadExponent;
+    this.heapBytes = layout.heapBytes;
+    this.leastRoomBytes = layout.heapBytes / 100;
+    this.isG1 = layout.collector === 'g1';
+    this.edenShare = GC.edenShare[layout.collector];
+  }
+
+  edenBytes(liveBytes: number): number {
+    const freeBytes = Math.max(this.heapBytes - liveBytes, this.leastRoomBytes);
+    return this.isG1 ? this.edenShare * freeBytes : Math.min(this.edenShare * this.heapBytes, freeBytes);
+  }
+
+  youngPauseMsPerByte(liveBytes: number): number {
+    return GC.youngPauseMs / this.edenBytes(liveBytes) + GC.survivalMsPerByte / this.youngSpeed;
+  }
+
+  /** The pauses that it takes to copy newly kept objects into the old generation. */
+  tenure(bytes: number, objects: number): number {
+    this.promotedBytes += bytes;
+    return (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte) / this.youngSpeed;
+  }
+
+  /** G1 puts pages in regions of their own and frees them at once; the others promote them. */
+  allocatePage(bytes: number): void {
+    if (!this.isG1) this.promotedBytes += bytes;
+  }
+
+  /** Takes note of garbage, and returns how many full collections are now due. */
+  fullCollectionsAfter(garbageBytes: number, liveBytes: number): number {
+    if (this.isG1 && liveBytes < GC.g1FullShare * this.heapBytes) {
+      this.promotedBytes = 0;
+      return 0;
+    }
+    const oldRoomBytes = (this.isG1 ? 0 : (2 / 3) * this.layout.maxHeapBytes) - liveBytes;
+    // Once live data overflow the old generation of Parallel or Serial, every collection is a full one.
+    const isOverflowing = !this.isG1 && oldRoomBytes <= 0;
+    this.promotedBytes += isOverflowing ? garbageBytes : garbageBytes * GC.promotedShare;
+    const roomBytes = Math.max(oldRoomBytes, this.edenBytes(liveBytes));
+    const count = Math.floor(this.promotedBytes / roomBytes);
+    this.promotedBytes -= count * roomBytes;
+    return count;
+  }
+
+  fullPauseMs(liveBytes: number, liveObjects: number): number {
+    return GC.fullFixedMs + (liveObjects * GC.fullMsPerObject + liveBytes * GC.fullMsPerByte) / this.fullSpeed;
+  }
+}

@@ -1,0 +1,193 @@
+import { formatBytes } from '../conf/format.js';
+import type { Collector } from '../conf/java-options.js';
+import type { Settings } from '../conf/settings.js';
+import { KIB, MIB } from '../conf/units.js';
+import { clamp, nextPowerOfTwo } from '../kernel/statistics.js';
+
+export const MANAGERS = ['yarn', 'kubernetes', 'standalone'] as const;
+export type Manager = (typeof MANAGERS)[number];
+
+/** What decides an executor's sizes, beside Spark's settings. */
+export interface Platform {
+  spark: number;
+  java: number;
+  isPython: boolean;
+  manager: Manager;
+  minAllocationBytes: number;
+  maxAllocationBytes?: number;
+  /** What a node has for executors, after its reserve. */
+  nodeBytes?: number;
+  nodeCores?: number;
+  /** The collector where no option names one, and the share of -Xmx that it was seen to report. */
+  collector?: Collector;
+  reportedHeapShare?: number;
+}
+
+export interface Layout {
+  collector: Collector;
+  /** -Xmx. */
+  maxHeapBytes: number;
+  /** As the JVM reports it. */
+  heapBytes: number;
+  unifiedBytes: number;
+  storageRegionBytes: number;
+  userBytes: number;
+  offHeapBytes: number;
+  offHeapStorageRegionBytes: number;
+  directLimitBytes: number;
+  overheadBytes: number;
+  pythonBytes: number;
+  requestedBytes: number;
+  containerBytes: number;
+  /** Whether anything kills an executor that outgrows its container. */
+  isEnforced: boolean;
+  cores: number;
+  taskSlots: number;
+  pageBytes: number;
+  taskMinBytes: number;
+  taskMaxBytes: number;
+  executorsPerNode: number | undefined;
+  /** Why Spark or the cluster manager would not start such an executor. */
+  refusal: Refusal | undefined;
+}
+
+export interface Refusal {
+  explanation: string;
+  sparkMessage: string;
+}
+
+export const RESERVED_BYTES = 300 * MIB;
+const LEAST_HEAP_BYTES = 1.5 * RESERVED_BYTES;
+/** Below this a JVM does not count its machine as a server, and picks the Serial collector. */
+const SERVER_CLASS_BYTES = 1792 * MIB;
+
+const roundDown = (bytes: number, grain: number): number => Math.floor(bytes / grain) * grain;
+const roundUp = (bytes: number, grain: number): number => Math.ceil(bytes / grain) * grain;
+
+/** `Runtime.maxMemory`: Parallel and Serial leave out one survivor space, and G1 rounds up to whole regions. */
+export function reportedHeapBytes(maxHeapBytes: number, collector: Collector): number {
+  if (collector === 'g1') return roundUp(maxHeapBytes, clamp(nextPowerOfTwo(maxHeapBytes / 2048), MIB, 32 * MIB));
+  const [grain, survivorRatio] = collector === 'parallel' ? [512 * KIB, 3] : [64 * KIB, 10];
+  return maxHeapBytes - roundDown(roundDown(maxHeapBytes / 3, grain) / survivorRatio, grain);
+}
+
+export function unifiedMemoryBytes(heapBytes: number, fraction: number): number {
+  return Math.max(0, Math.floor((heapBytes - RESERVED_BYTES) * fraction));
+}
+
+/** A page is 16 bytes short under G1, so that with its array header it fills whole regions. */
+export function defaultPageBytes(executionPoolBytes: number, cores: number, fillsG1Regions: boolean): number {
+  const bytes = clamp(nextPowerOfTwo(Math.floor(Math.floor(executionPoolBytes / cores) / 16)), MIB, 64 * MIB);
+  return fillsG1Regions ? bytes - 16 : bytes;
+}
+
+function overheadFactor(settings: Settings, platform: Platform): number {
+  const factor = settings['spark.executor.memoryOverheadFactor'];
+  if (factor !== undefined || platform.manager !== 'kubernetes') return factor ?? 0.1;
+  const isPythonPod = platform.isPython && settings['spark.submit.deployMode'] !== 'client';
+  return settings['spark.kubernetes.memoryOverheadFactor'] ?? (isPythonPod ? 0.4 : 0.1);
+}
+
+function overheadBytesOf(settings: Settings, platform: Platform): number {
+  if (platform.manager === 'standalone') return 0;
+  const byFactor = roundDown(overheadFactor(settings, platform) * settings['spark.executor.memory'], MIB);
+  return (
+    settings['spark.executor.memoryOverhead'] ??
+    settings['spark.yarn.executor.memoryOverhead'] ??
+    Math.max(byFactor, settings['spark.executor.minMemoryOverhead'])
+  );
+}
+
+export function computeLayout(settings: Settings, platform: Platform): Layout {
+  const { manager, spark, nodeBytes, nodeCores } = platform;
+  const maxHeapBytes = settings['spark.executor.memory'];
+  const offHeapBytes = settings['spark.memory.offHeap.enabled'] ? settings['spark.memory.offHeap.size'] : 0;
+  const overheadBytes = overheadBytesOf(settings, platform);
+  const pythonBytes = platform.isPython ? settings['spark.executor.pyspark.memory'] : 0;
+  const requestsOffHeap = spark >= (manager === 'kubernetes' ? 3.1 : 3);
+  const requestedBytes =
+    maxHeapBytes + overheadBytes + pythonBytes + (requestsOffHeap ? roundDown(offHeapBytes, MIB) : 0);
+  const containerBytes = manager === 'yarn' ? roundUp(requestedBytes, platform.minAllocationBytes) : requestedBytes;
+
+  const options = { ...settings['spark.executor.defaultJavaOptions'], ...settings['spark.executor.extraJavaOptions'] };
+  const isSmallPod = manager === 'kubernetes' && containerBytes < SERVER_CLASS_BYTES;
+  const collector =
+    options.collector ?? platform.collector ?? (isSmallPod ? 'serial' : platform.java < 9 ? 'parallel' : 'g1');
+  const seenShare = collector === (platform.collector ?? collector) ? platform.reportedHeapShare : undefined;
+  const heapBytes = seenShare ? Math.round(maxHeapBytes * seenShare) : reportedHeapBytes(maxHeapBytes, collector);
+  const unifiedBytes = unifiedMemoryBytes(heapBytes, settings['spark.memory.fraction']);
+  const regionOf = (poolBytes: number): number => Math.floor(poolBytes * settings['spark.memory.storageFraction']);
+
+  const cores = settings['spark.executor.cores'] ?? (manager === 'standalone' ? nodeCores : undefined) ?? 1;
+  const taskSlots = Math.floor(cores / settings['spark.task.cpus']);
+  const pagePoolBytes = offHeapBytes || unifiedBytes;
+  const fillsG1Regions = collector === 'g1' && offHeapBytes === 0 && spark >= 3.3;
+  // A standalone worker hands out heap only.
+  const claimBytes = manager === 'standalone' ? maxHeapBytes : containerBytes;
+  const perNode = Math.floor(Math.min((nodeBytes ?? Infinity) / claimBytes, (nodeCores ?? Infinity) / cores));
+
+  const layout: Layout = {
+    collector,
+    maxHeapBytes,
+    heapBytes,
+    unifiedBytes,
+    storageRegionBytes: regionOf(unifiedBytes),
+    userBytes: Math.max(0, heapBytes - RESERVED_BYTES - unifiedBytes),
+    offHeapBytes,
+    offHeapStorageRegionBytes: regionOf(offHeapBytes),
+    directLimitBytes: options.maxDirectBytes ?? heapBytes,
+    overheadBytes,
+    pythonBytes,
+    requestedBytes,
+    containerBytes,
+    isEnforced: manager !== 'standalone',
+    cores,
+    taskSlots,
+    pageBytes:
+      settings['spark.buffer.pageSize'] ??
+      defaultPageBytes(pagePoolBytes - regionOf(pagePoolBytes), cores, fillsG1Regions),
+    taskMinBytes: Math.floor(pagePoolBytes / (2 * Math.max(1, taskSlots))),
+    taskMaxBytes: Math.floor(pagePoolBytes / Math.max(1, taskSlots)),
+    executorsPerNode: perNode === Infinity ? undefined : perNode,
+    refusal: undefined,
+  };
+  return { ...layout, refusal: refusalOf(layout, settings, platform) };
+}
+
+function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refusal | undefined {
+  if (layout.heapBytes < LEAST_HEAP_BYTES) {
+    return {
+      explanation: `The JVM reports a heap of ${formatBytes(layout.heapBytes)}, and Spark needs at least 450 MiB.`,
+      sparkMessage: `System memory ${layout.heapBytes} must be at least ${LEAST_HEAP_BYTES}`,
+    };
+  }
+  if (settings['spark.memory.offHeap.enabled'] && layout.offHeapBytes === 0) {
+    return {
+      explanation: 'Off-heap memory is enabled, but spark.memory.offHeap.size is 0.',
+      sparkMessage: 'spark.memory.offHeap.size must be > 0 when spark.memory.offHeap.enabled == true',
+    };
+  }
+  if (layout.taskSlots === 0) {
+    return {
+      explanation: `A task needs ${settings['spark.task.cpus']} cores, and an executor has ${layout.cores}.`,
+      sparkMessage: 'The number of cores per executor has to be >= the number of cpus per task',
+    };
+  }
+  if (platform.manager === 'yarn' && layout.requestedBytes > (platform.maxAllocationBytes ?? Infinity)) {
+    return {
+      explanation: `An executor asks for ${layout.maxHeapBytes / MIB} + ${(layout.requestedBytes - layout.maxHeapBytes) / MIB} MiB, and YARN's largest container is ${formatBytes(platform.maxAllocationBytes ?? 0)}.`,
+      sparkMessage: 'Required executor memory is above the max threshold of this cluster',
+    };
+  }
+  if (layout.executorsPerNode === 0) {
+    const offered = [
+      platform.nodeBytes !== undefined && formatBytes(platform.nodeBytes),
+      platform.nodeCores && `${platform.nodeCores} cores`,
+    ];
+    return {
+      explanation: `An executor of ${formatBytes(layout.containerBytes)} and ${layout.cores} cores fits on no node: each offers ${offered.filter(Boolean).join(' and ')}.`,
+      sparkMessage: 'Initial job has not accepted any resources',
+    };
+  }
+  return undefined;
+}

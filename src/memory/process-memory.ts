@@ -1,0 +1,195 @@
+import { HEAP, NATIVE } from '../conf/calibration.js';
+import { formatBytes } from '../conf/format.js';
+import { Failure } from './failure.js';
+import { GarbageCollector } from './garbage-collector.js';
+import type { Layout, Manager } from './layout.js';
+
+/** What memory is really used for, whatever Spark's pools say. The uses up to `buffers` are on the heap. */
+export const Use = {
+  execution: 0,
+  cache: 1,
+  broadcast: 2,
+  keyValues: 3,
+  userObjects: 4,
+  buffers: 5,
+  offHeap: 6,
+  direct: 7,
+  native: 8,
+  python: 9,
+} as const;
+export type Use = (typeof Use)[keyof typeof Use];
+export type UseName = keyof typeof Use;
+
+const USE_NAMES = Object.keys(Use) as UseName[];
+const DESCRIPTIONS: Readonly<Record<UseName, string>> = {
+  execution: 'execution memory',
+  cache: 'cached blocks',
+  broadcast: 'broadcast values',
+  keyValues: "one key's values",
+  userObjects: 'objects of user code',
+  buffers: 'read and write buffers',
+  offHeap: 'off-heap memory',
+  direct: 'direct buffers',
+  native: 'native memory',
+  python: 'Python workers',
+};
+
+/** The memory of one executor's processes: the heap, and what lies beside it in the container. */
+export class ProcessMemory {
+  readonly usedBytes = new Float64Array(USE_NAMES.length);
+  readonly collector: GarbageCollector;
+  readonly heapLimitBytes: number;
+  heapLiveBytes = HEAP.idleBytes;
+  liveObjects = 0;
+  /** Pauses that allocation has caused and that the executor has yet to sit out. */
+  owedPauseMs = 0;
+  peakHeapBytes = HEAP.idleBytes;
+  peakDirectBytes = 0;
+  peakResidentBytes = 0;
+  /** A JVM does not hand back heap that it has once touched. */
+  private touchedHeapBytes = HEAP.idleBytes;
+  private garbageBytes = 0;
+  private outsideHeapBytes = 0;
+  private readonly jvmFixedBytes: number;
+  private readonly collectorShare: number;
+
+  constructor(
+    readonly layout: Layout,
+    private readonly manager: Manager,
+  ) {
+    this.collector = new GarbageCollector(layout);
+    this.heapLimitBytes = Math.floor(layout.heapBytes * HEAP.usableShare[layout.collector]);
+    this.jvmFixedBytes = NATIVE.jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
+    this.collectorShare = NATIVE.collectorShare[layout.collector];
+  }
+
+  get heapFreeBytes(): number {
+    return this.heapLimitBytes - this.heapLiveBytes;
+  }
+
+  get directFreeBytes(): number {
+    return this.layout.directLimitBytes - this.usedBytes[Use.direct];
+  }
+
+  get residentBytes(): number {
+    return this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes;
+  }
+
+  /** Throws where the heap or the direct limit has no room. `objects` counts the small objects among the bytes. */
+  allocate(use: Use, bytes: number, objects: number): void {
+    if (use <= Use.buffers) {
+      if (bytes > this.heapFreeBytes) throw this.heapExhausted(use, bytes);
+      this.heapLiveBytes += bytes;
+      this.liveObjects += objects;
+      if (this.heapLiveBytes > this.peakHeapBytes) this.peakHeapBytes = this.heapLiveBytes;
+      if (objects > 0) this.owedPauseMs += this.collector.tenure(bytes, objects);
+      else this.collector.allocatePage(bytes);
+    } else {
+      if (use === Use.direct) {
+        if (bytes > this.directFreeBytes) throw this.directExhausted(bytes, 'executor');
+        this.peakDirectBytes = Math.max(this.peakDirectBytes, this.usedBytes[use] + bytes);
+      }
+      this.outsideHeapBytes += bytes;
+    }
+    this.usedBytes[use] += bytes;
+  }
+
+  free(use: Use, bytes: number, objects: number): void {
+    this.usedBytes[use] -= bytes;
+    if (use <= Use.buffers) {
+      this.heapLiveBytes -= bytes;
+      this.liveObjects -= objects;
+    } else this.outsideHeapBytes -= bytes;
+  }
+
+  /** Brings resident memory up to date after more garbage. Returns whether the container is now over its limit. */
+  touch(garbageBytes: number): boolean {
+    this.garbageBytes += garbageBytes;
+    const live = this.heapLiveBytes;
+    const reachedBytes = live + Math.min(this.garbageBytes, this.collector.edenBytes(live));
+    if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = Math.min(reachedBytes, this.layout.maxHeapBytes);
+    const { residentBytes } = this;
+    if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
+    return residentBytes > this.layout.containerBytes && this.layout.isEnforced;
+  }
+
+  /** Bytes by use, for those in use. */
+  breakdown(): Partial<Record<UseName, number>> {
+    return Object.fromEntries(USE_NAMES.map((name) => [name, this.usedBytes[Use[name]]]).filter(([, bytes]) => bytes));
+  }
+
+  containerKill(): Failure {
+    const [used, limit] = [this.residentBytes, this.layout.containerBytes].map(formatBytes);
+    const heap = `${formatBytes(this.touchedHeapBytes)} of touched heap (${formatBytes(this.heapLiveBytes)} live)`;
+    const parts = [heap, `${formatBytes(this.jvmOwnBytes)} of the JVM's own`, ...this.holders(false)];
+    return new Failure(
+      'container_killed',
+      'executor',
+      `was running when its container reached ${used}, past the limit of ${limit}: ${parts.join(', ')}.`,
+      this.manager === 'yarn'
+        ? `Container killed by YARN for exceeding physical memory limits. ${used} of ${limit} physical memory used`
+        : 'The executor exited with exit code 137 (SIGKILL, possible container OOM). Reason: OOMKilled',
+      this.residentBytes,
+    );
+  }
+
+  directExhausted(bytes: number, casualty: 'fetch' | 'executor'): Failure {
+    const purpose = casualty === 'fetch' ? 'to fetch shuffle blocks' : 'for user code';
+    return new Failure(
+      'direct_oom',
+      casualty,
+      `asked for ${formatBytes(bytes)} of direct buffers ${purpose} and got none: the running tasks held ${formatBytes(this.usedBytes[Use.direct])} of the ${formatBytes(this.layout.directLimitBytes)} allowed.`,
+      casualty === 'fetch'
+        ? 'FetchFailedException: OutOfDirectMemoryError: failed to allocate direct memory (Direct buffer memory)'
+        : 'java.lang.OutOfMemoryError: Direct buffer memory',
+      bytes,
+    );
+  }
+
+  private get jvmOwnBytes(): number {
+    const tableBytes = this.touchedHeapBytes * this.collectorShare + this.liveObjects * NATIVE.collectorBytesPerObject;
+    return this.jvmFixedBytes + tableBytes;
+  }
+
+  private heapExhausted(use: Use, bytes: number): Failure {
+    const holders = [...this.holders(true), `${formatBytes(HEAP.idleBytes)} of Spark's own`];
+    return new Failure(
+      'heap_oom',
+      'executor',
+      `asked for ${formatBytes(bytes)} more heap for ${DESCRIPTIONS[USE_NAMES[use]]} with ${formatBytes(this.heapFreeBytes)} left of ${formatBytes(this.layout.heapBytes)}; the rest held ${holders.join(', ')}.`,
+      'java.lang.OutOfMemoryError: Java heap space (exit code 52)',
+      bytes,
+    );
+  }
+
+  private holders(onHeap: boolean): string[] {
+    return USE_NAMES.filter((name) => Use[name] <= Use.buffers === onHeap && this.usedBytes[Use[name]] > 0)
+      .sort((a, b) => this.usedBytes[Use[b]] - this.usedBytes[Use[a]])
+      .map((name) => `${formatBytes(this.usedBytes[Use[name]])} of ${DESCRIPTIONS[name]}`);
+  }
+}
+
+/** Some of the process's memory, held for one purpose. */
+export class Holding {
+  bytes = 0;
+  private objects = 0;
+
+  constructor(
+    private readonly process: ProcessMemory,
+    private readonly use: Use,
+  ) {}
+
+  resize(toBytes: number, toObjects = 0): void {
+    // Whole numbers, so that the process's totals return to exactly zero.
+    const bytes = Math.ceil(toBytes);
+    const objects = Math.ceil(toObjects);
+    if (bytes > this.bytes) this.process.allocate(this.use, bytes - this.bytes, objects - this.objects);
+    else this.process.free(this.use, this.bytes - bytes, this.objects - objects);
+    this.bytes = bytes;
+    this.objects = objects;
+  }
+
+  release(): void {
+    this.resize(0);
+  }
+}

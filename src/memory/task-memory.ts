@@ -1,0 +1,160 @@
+import { formatBytes } from '../conf/format.js';
+import type { BlockManager } from './block-manager.js';
+import { Failure } from './failure.js';
+import { type ProcessMemory, Use } from './process-memory.js';
+import { Claim, MUST_WAIT, type UnifiedPool } from './unified-pool.js';
+
+/**
+ * A piece of a task that takes simulated time. It yields the number of input rows after which it wants to go on, or
+ * SUSPENDED once it has told the task what else it waits for.
+ */
+export type Steps<Result = void> = Generator<number, Result, void>;
+export const SUSPENDED = -1;
+
+/** One part of a task that holds execution memory. */
+export abstract class Consumer {
+  heldBytes = 0;
+
+  constructor(
+    readonly name: string,
+    readonly memory: TaskMemory,
+  ) {
+    memory.consumers.push(this);
+  }
+
+  /** Frees what it can for `trigger`, which may be itself. Undefined where it cannot. */
+  abstract spill(trigger: Consumer): Steps | undefined;
+}
+
+/**
+ * One task's execution memory in one pool. A short grant makes the task's own consumers spill: the smallest that
+ * covers the shortfall, else the largest, and the requester last.
+ */
+export class TaskMemory {
+  readonly consumers: Consumer[] = [];
+  readonly claim = new Claim();
+  peakBytes = 0;
+  private pageBytesHeld = 0;
+  private readonly process: ProcessMemory;
+  private readonly use: Use;
+
+  constructor(
+    readonly pool: UnifiedPool,
+    blocks: BlockManager,
+    private readonly sleeper: { sleepOn(pool: UnifiedPool, wantedBytes: number): number },
+  ) {
+    this.process = blocks.process;
+    this.use = pool === blocks.onHeap ? Use.execution : Use.offHeap;
+  }
+
+  /** Returns the bytes granted, which may be short. It only keeps the books: nothing is allocated. */
+  *acquire(requester: Consumer, wantedBytes: number): Steps<number> {
+    let grantedBytes = yield* this.askPool(wantedBytes);
+    if (grantedBytes < wantedBytes) {
+      const candidates = this.consumers
+        .filter((consumer) => consumer.heldBytes > 0)
+        .map((consumer) => ({ consumer, rank: consumer === requester ? 0 : consumer.heldBytes }))
+        .sort((a, b) => a.rank - b.rank);
+      while (grantedBytes < wantedBytes && candidates.length > 0) {
+        const covering = candidates.findIndex(({ rank }) => rank >= wantedBytes - grantedBytes);
+        const index = covering < 0 ? candidates.length - 1 : covering;
+        const { consumer } = candidates[index];
+        const heldBefore = consumer.heldBytes;
+        yield* consumer.spill(requester) ?? [];
+        if (consumer.heldBytes < heldBefore) grantedBytes += yield* this.askPool(wantedBytes - grantedBytes);
+        else candidates.splice(index, 1);
+      }
+    }
+    requester.heldBytes += grantedBytes;
+    return grantedBytes;
+  }
+
+  release(consumer: Consumer, bytes: number): void {
+    consumer.heldBytes -= bytes;
+    this.pool.releaseExecution(this.claim, bytes);
+  }
+
+  /** Allocates a page at once, where that takes no waiting, spill or eviction. */
+  tryAllocatePage(consumer: Consumer, bytes: number): boolean {
+    if (!this.pool.canGrant(this.claim, bytes) || !this.heapHasRoom(bytes)) return false;
+    consumer.heldBytes += this.pool.acquireExecution(this.claim, bytes);
+    this.notePeak();
+    this.materialise(bytes);
+    return true;
+  }
+
+  /** Returns the size of the page. One below `leastBytes` has been handed back, and the caller must do without. */
+  *allocatePage(consumer: Consumer, wantedBytes: number, leastBytes: number): Steps<number> {
+    for (;;) {
+      const grantedBytes = yield* this.acquire(consumer, wantedBytes);
+      if (grantedBytes < leastBytes) {
+        if (grantedBytes > 0) this.release(consumer, grantedBytes);
+        return grantedBytes;
+      }
+      if (this.heapHasRoom(grantedBytes)) {
+        this.materialise(grantedBytes);
+        return grantedBytes;
+      }
+      // Spark catches the JVM's error, leaves the grant charged to the task, and asks again.
+      consumer.heldBytes -= grantedBytes;
+    }
+  }
+
+  freePage(consumer: Consumer, bytes: number): void {
+    if (bytes === 0) return;
+    this.pageBytesHeld -= bytes;
+    this.process.free(this.use, bytes, 0);
+    this.release(consumer, bytes);
+  }
+
+  /** Backs granted bytes with real memory. Throws where the heap has no room. */
+  materialise(bytes: number): void {
+    this.process.allocate(this.use, bytes, 0);
+    this.pageBytesHeld += bytes;
+  }
+
+  releaseAll(): void {
+    this.process.free(this.use, this.pageBytesHeld, 0);
+    this.pageBytesHeld = 0;
+    if (this.claim.isActive) this.pool.releaseExecution(this.claim, this.claim.heldBytes);
+  }
+
+  /** The failure of a consumer that cannot go on with what it was granted. */
+  refusal(consumer: Consumer, wantedBytes: number, grantedBytes: number, sparkMessage?: string): Failure {
+    const { pool, claim } = this;
+    const holders = this.consumers.filter(({ heldBytes }) => heldBytes > 0);
+    const deadBytes = holders.reduce((bytes, { heldBytes }) => bytes - heldBytes, claim.heldBytes);
+    const parts = [
+      ...holders.map(({ name, heldBytes }) => `its ${name} held ${formatBytes(heldBytes)}`),
+      deadBytes > 0 && `${formatBytes(deadBytes)} were granted but found no room on the heap`,
+      `other tasks held ${formatBytes(pool.executionUsedBytes - claim.heldBytes)}`,
+      pool.storageUsedBytes > 0 && `stored blocks held ${formatBytes(pool.storageUsedBytes)}`,
+    ];
+    return new Failure(
+      'unable_to_acquire',
+      'task',
+      `asked for ${formatBytes(wantedBytes)} for its ${consumer.name} and got ${formatBytes(grantedBytes)}, with nothing left to spill: its share of the ${formatBytes(pool.totalBytes)} pool was ${formatBytes(pool.taskCapBytes)}, ${parts.filter(Boolean).join(', ')}.`,
+      sparkMessage ?? `SparkOutOfMemoryError: Unable to acquire ${wantedBytes} bytes of memory, got ${grantedBytes}`,
+      wantedBytes,
+    );
+  }
+
+  private *askPool(wantedBytes: number): Steps<number> {
+    for (;;) {
+      const grantedBytes = this.pool.acquireExecution(this.claim, wantedBytes);
+      if (grantedBytes !== MUST_WAIT) {
+        this.notePeak();
+        return grantedBytes;
+      }
+      yield this.sleeper.sleepOn(this.pool, wantedBytes);
+    }
+  }
+
+  private heapHasRoom(bytes: number): boolean {
+    return this.use !== Use.execution || bytes <= this.process.heapFreeBytes;
+  }
+
+  private notePeak(): void {
+    if (this.claim.heldBytes > this.peakBytes) this.peakBytes = this.claim.heldBytes;
+  }
+}

@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { DATA, ROW_COST } from '../conf/calibration.js';
+import { count, ratio, size } from '../conf/fields.js';
+import { MIB } from '../conf/units.js';
+import { nextPowerOfTwo } from '../kernel/statistics.js';
+import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
+import { joinFields, keepsOnlyLeft, keySize } from './parts/join.js';
+import {
+  charge,
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  scaleRows,
+  type Totals,
+} from './parts/operator.js';
+import { pagedEntryBytes } from './shuffled-hash-join.js';
+
+const schema = z
+  .strictObject({
+    ...broadcastFields,
+    rows: count.optional().describe('Rows of the table.'),
+    built_size: size
+      .optional()
+      .describe('The hashed table: "data size" of the BroadcastExchange. Default: worked out.'),
+    type: joinFields.type,
+    key: joinFields.key,
+    key_size: keySize,
+    keep: ratio.optional().describe('Output rows as a share of the streamed rows. Default: 100%.'),
+    row_size: joinFields.row_size,
+  })
+  .refine((fields) => fields.size !== undefined || fields.from !== undefined || fields.rows !== undefined, {
+    error: 'A broadcast_join needs its table. Give `size` and `rows`, or `from: STAGE`.',
+  });
+type Fields = z.output<typeof schema>;
+type Table = Pick<Totals, 'rows' | 'rowBytes' | 'compression'>;
+
+function hashTable(fields: Fields, table: Table, context: PlanContext): Broadcast {
+  const { rows, rowBytes } = table;
+  const isLong = fields.key !== 'other';
+  const indexBytes = 16 * nextPowerOfTwo(2 * rows);
+  const entryBytes = rows * (isLong ? rowBytes + 8 : pagedEntryBytes(rowBytes, fields.key_size));
+  const bytes = fields.built_size === undefined ? entryBytes + indexBytes : fields.built_size * context.scale;
+  const collectedBytes = rows * rowBytes * table.compression;
+  // On the driver the long-keyed table doubles its one array, and holds the old one meanwhile.
+  const growingBytes = isLong ? 1.5 * Math.max(MIB, nextPowerOfTwo(entryBytes)) + indexBytes : bytes;
+  return new Broadcast({
+    rows,
+    bytes,
+    objects: 0,
+    storedBytes: collectedBytes,
+    buildBytes: collectedBytes + Math.max(growingBytes, bytes + collectedBytes),
+    tableKey: isLong ? 'long' : 'other',
+    isCollected: fields.from === undefined,
+  });
+}
+
+/** Also what adaptive execution turns a shuffle join into. */
+export function joinWithBroadcast(fields: Fields, table: Table, input: PlanNode, context: PlanContext): PlanNode {
+  const broadcast = context.broadcast(fields.name ?? fields.from, () => hashTable(fields, table, context));
+  const keep = fields.keep ?? 1;
+  const addedBytes = keepsOnlyLeft(fields.type) ? 0 : table.rowBytes;
+  const rows = input.rows * keep;
+  const totals = {
+    rows,
+    keys: Math.min(rows, input.keys),
+    rowBytes: fields.row_size ?? input.rowBytes + addedBytes,
+    isCombined: false,
+  };
+  return derive(input, totals, (task, stream) => {
+    task.reportPeak(Math.round(broadcast.sizes.bytes));
+    stream.phase.run(1, broadcast.use(task));
+    charge(stream, ROW_COST.hashProbe, context);
+    scaleRows(stream, keep);
+    stream.rowBytes = fields.row_size ?? stream.rowBytes + addedBytes;
+    charge(stream, ROW_COST.emit, context);
+  });
+}
+
+export const broadcastJoin = defineOperator({
+  schema,
+  inputs: 'one',
+  plan(fields, [input], context): PlanNode {
+    if (fields.from === undefined && (fields.rows === undefined || fields.size === undefined)) {
+      context.assume(`A broadcast table's rows have ${DATA.rowBytes} bytes.`);
+    }
+    return joinWithBroadcast(fields, broadcastSource(fields, fields.rows, DATA, context), input, context);
+  },
+});

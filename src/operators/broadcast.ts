@@ -1,0 +1,41 @@
+import * as z from 'zod';
+import { DATA, OBJECTS } from '../conf/calibration.js';
+import { count } from '../conf/fields.js';
+import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
+import { defineOperator, derive, type PlanNode } from './parts/operator.js';
+
+/** A map's entry, its key and its value. */
+const OBJECTS_PER_ROW = 3;
+
+export const broadcast = defineOperator({
+  schema: z
+    .strictObject({
+      ...broadcastFields,
+      rows: count.optional().describe('Its entries, which the collector has to trace. 1 for a single array.'),
+    })
+    .refine((fields) => fields.size !== undefined || fields.from !== undefined, {
+      error: 'A broadcast needs its value. Give `size`, or `from: STAGE`.',
+    }),
+  inputs: 'one',
+  plan(fields, [input], context): PlanNode {
+    const defaults = { rowBytes: OBJECTS_PER_ROW * OBJECTS.userObjectBytes, compression: DATA.compression };
+    const { rows, rowBytes, compression } = broadcastSource(fields, fields.rows, defaults, context);
+    if (fields.rows === undefined && fields.from === undefined) {
+      context.assume(`A broadcast variable consists of objects of ${OBJECTS.userObjectBytes} bytes.`);
+    }
+    const bytes = rows * (rowBytes + (fields.size === undefined ? OBJECTS.rddRowOverheadBytes : 0));
+    const storedBytes = rows * rowBytes * compression;
+    const objects = rows * OBJECTS_PER_ROW;
+    const sizes = {
+      rows,
+      bytes,
+      objects,
+      storedBytes,
+      buildBytes: bytes + storedBytes,
+      tableKey: undefined,
+      isCollected: false,
+    };
+    const value = context.broadcast(fields.name ?? fields.from, () => new Broadcast(sizes));
+    return derive(input, {}, (task, stream) => stream.phase.run(1, value.use(task)));
+  },
+});

@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { OBJECTS } from '../conf/calibration.js';
+import { choice, name, size } from '../conf/fields.js';
+import { CachedDataset } from './parts/cached-dataset.js';
+import { defineOperator, type PlanNode } from './parts/operator.js';
+
+export const STORAGE_LEVELS = [
+  'MEMORY_ONLY',
+  'MEMORY_ONLY_2',
+  'MEMORY_ONLY_SER',
+  'MEMORY_ONLY_SER_2',
+  'MEMORY_AND_DISK',
+  'MEMORY_AND_DISK_2',
+  'MEMORY_AND_DISK_DESER',
+  'MEMORY_AND_DISK_SER',
+  'MEMORY_AND_DISK_SER_2',
+  'DISK_ONLY',
+  'DISK_ONLY_2',
+  'DISK_ONLY_3',
+  'OFF_HEAP',
+  'NONE',
+] as const;
+
+/** A column of a batch is one array. */
+const COLUMNAR_OBJECTS_PER_ROW = 1e-3;
+
+export const cache = defineOperator({
+  schema: z.strictObject({
+    name: name.describe('What later stages read it by.'),
+    level: choice(STORAGE_LEVELS).optional().describe('Default: MEMORY_AND_DISK, or MEMORY_ONLY for an RDD.'),
+    size: size
+      .optional()
+      .describe('"Size in Memory" on the Storage tab, when all of it is cached. Default: worked out.'),
+  }),
+  inputs: 'one',
+  plan(fields, [input], context): PlanNode {
+    const level = fields.level ?? (context.isRdd ? 'MEMORY_ONLY' : 'MEMORY_AND_DISK');
+    const isOffHeap = level === 'OFF_HEAP';
+    const usesMemory = isOffHeap || level.startsWith('MEMORY');
+    const holdsObjects = context.isRdd && !isOffHeap && !level.includes('_SER');
+    const usualShare = holdsObjects
+      ? 1 + OBJECTS.rddRowOverheadBytes / input.rowBytes
+      : context.isRdd
+        ? 1
+        : OBJECTS.columnarShare;
+    const bytes = input.rows * input.rowBytes;
+    if (fields.size === undefined)
+      context.assume(`Cached data take ${usualShare.toFixed(1)} times the size of their rows.`);
+    const format = {
+      usesMemory,
+      usesDisk: isOffHeap || level.includes('DISK'),
+      isOffHeap,
+      isReplicated: /_\d$/.test(level),
+      sizeShare: fields.size === undefined || bytes === 0 ? usualShare : (fields.size * context.scale) / bytes,
+      objectsPerRow: holdsObjects ? 3 : COLUMNAR_OBJECTS_PER_ROW,
+    };
+    const dataset = new CachedDataset(fields.name, input, format, context);
+    if (level === 'NONE') dataset.unpersist();
+    context.keep(dataset);
+    return dataset.node;
+  },
+});

@@ -1,0 +1,121 @@
+import * as z from 'zod';
+import { OBJECTS, ROW_COST } from '../conf/calibration.js';
+import { rowSize } from '../conf/fields.js';
+import { formatBytes } from '../conf/format.js';
+import { Failure } from '../memory/failure.js';
+import { Use } from '../memory/process-memory.js';
+import type { Steps } from '../memory/task-memory.js';
+import { groupingFields } from './hash-aggregate.js';
+import { accumulate, emitGroups, type Group, notableGroups, planGrouping } from './parts/groups.js';
+import {
+  charge,
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+} from './parts/operator.js';
+import { Sorter, sqlSorterShape } from './parts/sorter.js';
+import { chargeSorting } from './sort.js';
+
+/** A key of one long, stored as a row of its own. */
+const KEY_BYTES = 16;
+const MOST_ROW_BYTES = 2 ** 31 - 16;
+
+/** What the lists of one input row take. */
+interface ListCost {
+  valueBytes: number;
+  heap: { bytes: number; objects: number };
+}
+
+function listCost(rowBytes: number, valueSize: number | undefined): ListCost {
+  const valueBytes = Math.max(8, rowBytes - KEY_BYTES);
+  const values = Math.max(1, valueBytes / (valueSize ?? valueBytes));
+  return { valueBytes, heap: { bytes: valueBytes + values * OBJECTS.listValueOverheadBytes, objects: 2 * values } };
+}
+
+/** Builds each key's list on the heap, where Spark does not track it, and copies it into a result row. */
+function* gather(
+  task: TaskContext,
+  groups: (Group & { longestRows: number })[],
+  cost: ListCost,
+  context: PlanContext,
+): Steps {
+  const list = task.hold(Use.keyValues);
+  const copies = task.hold(Use.keyValues);
+  for (const group of groups) {
+    yield* accumulate(list, group, cost.heap, context);
+    const rowBytes = group.longestRows * cost.valueBytes;
+    copies.resize(Math.min(rowBytes, MOST_ROW_BYTES) * OBJECTS.listCopies);
+    if (rowBytes > MOST_ROW_BYTES) {
+      const explanation = `made a list of ${formatBytes(rowBytes)} for one key, and no row can pass 2 GiB on any heap.`;
+      throw new Failure(
+        'heap_oom',
+        'task',
+        explanation,
+        'Cannot grow BufferHolder: the size after growing exceeds size limitation 2147483632',
+        rowBytes,
+      );
+    }
+    list.release();
+    copies.release();
+  }
+}
+
+/** Past a number of keys, the first lists go into one sorter and all further rows into a second. */
+function sortByKey(task: TaskContext, stream: Stream, firstKeys: number, context: PlanContext): void {
+  const shape = { ...sqlSorterShape('sorter of collect_list', false, context), initialSlots: 8192, reportsPeak: false };
+  const [firstLists, rest] = [0, 1].map(
+    () => new Sorter(task, context, shape, stream.rowBytes + KEY_BYTES + 4, stream.compression),
+  );
+  function* holdFirstLists(): Steps {
+    yield* firstLists.insert(firstKeys, -firstKeys);
+    firstLists.startReading(output, false);
+  }
+  stream.phase.run(1, holdFirstLists());
+  charge(stream, ROW_COST.buffer, context);
+  chargeSorting(stream, false, context);
+  rest.sort(stream);
+  const output = stream.phase;
+  output.run(1, firstLists.drain());
+}
+
+export const collectList = defineOperator({
+  schema: z.strictObject({
+    ...groupingFields,
+    value_size: rowSize
+      .optional()
+      .describe('Bytes of one value, where input rows hold lists already. Default: a row less its key.'),
+  }),
+  inputs: 'one',
+  groupsByKey: ({ partial }): boolean => !partial,
+  plan(fields, [input], context): PlanNode {
+    const grouping = planGrouping(fields, input, context);
+    const hashedKeys = context.settings['spark.sql.objectHashAggregate.sortBased.fallbackThreshold'];
+    const resultBytes = ({ rows, rowBytes }: Pick<Stream, 'rows' | 'rowBytes'>, groups: number): number =>
+      fields.row_size ?? KEY_BYTES + (rows * listCost(rowBytes, undefined).valueBytes) / Math.max(1, groups);
+    const totals = {
+      rows: grouping.outputRows,
+      keys: grouping.groups,
+      rowBytes: resultBytes(input, grouping.outputRows),
+      isCombined: false,
+    };
+    return derive(input, totals, (task, stream) => {
+      const groups = grouping.groupsIn(stream);
+      const cost = listCost(stream.rowBytes, fields.value_size);
+      stream.keys = Math.max(1, groups - stream.hotRows.length);
+      const lists = notableGroups(stream, context);
+      const isSorted = groups > hashedKeys;
+      if (isSorted) sortByKey(task, stream, hashedKeys, context);
+      charge(stream, ROW_COST.objectInsert, context);
+      const { rows, phase } = stream;
+      // With few keys the hash map holds every list at once.
+      const batches = isSorted
+        ? lists.map((list) => ({ ...list, longestRows: list.rows }))
+        : [{ firstRow: 0, rows, longestRows: lists[0]?.rows ?? 0 }];
+      if (batches.length > 0) phase.run(rows, gather(task, batches, cost, context));
+      emitGroups(stream, groups, resultBytes(stream, groups));
+    });
+  },
+});

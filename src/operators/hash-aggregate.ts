@@ -1,0 +1,148 @@
+import * as z from 'zod';
+import { ROW_COST } from '../conf/calibration.js';
+import { count, rowSize, yesOrNo } from '../conf/fields.js';
+import { Consumer, type Steps } from '../memory/task-memory.js';
+import { distinctKeys, emitGroups, planGrouping, shareForKeys } from './parts/groups.js';
+import { HashTable } from './parts/hash-table.js';
+import {
+  block,
+  charge,
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type TaskContext,
+  tailRows,
+} from './parts/operator.js';
+import type { Phase } from './parts/phase.js';
+import { SpillFiles } from './parts/spill-files.js';
+
+/** Key and buffer are two rows with a null word each, and an entry has two lengths and a link. */
+const ENTRY_OVERHEAD_BYTES = 24;
+const FAST_MAP_KEYS = 65_536;
+
+export const groupingFields = {
+  groups: count.optional().describe("Distinct groups. Default: the input's keys."),
+  partial: yesOrNo.optional().describe('It runs on the map side, before the shuffle.'),
+  rows: count.optional().describe('Output rows of all tasks together, where they are known rather than the groups.'),
+  row_size: rowSize.optional().describe('Bytes of a result row. Default: as its input.'),
+};
+
+/** The generated first-level map of a partial aggregate: one page that never grows or spills. */
+class FastMap extends Consumer {
+  override spill(): undefined {
+    return undefined;
+  }
+}
+
+/** When refused memory it writes its entries as one sorted file and starts again. Having done so once, it spills all. */
+class AggregateMap extends HashTable {
+  private readingIn: Phase | undefined = undefined;
+  private fastMap: FastMap | undefined = undefined;
+  private readonly files: SpillFiles;
+  private readonly entryBytes: number;
+
+  constructor(
+    private readonly task: TaskContext,
+    private readonly context: PlanContext,
+    rowBytes: number,
+    compression: number,
+  ) {
+    const [name, entryBytes] = ['hash aggregate', rowBytes + ENTRY_OVERHEAD_BYTES];
+    super(task, { name, entryBytes, keysPerEntry: 1, initialBuckets: 16_384, pageBytes: context.layout.pageBytes });
+    this.entryBytes = entryBytes;
+    const extraNsPerRow = ROW_COST.mapSort.perRowNs;
+    this.files = new SpillFiles(task, context, {
+      consumer: name,
+      rowBytes: entryBytes - 8,
+      compression,
+      extraNsPerRow,
+    });
+  }
+
+  *aggregate(rows: number, spreadRows: number, allGroups: number, hasFastMap: boolean): Steps {
+    const fastKeys = hasFastMap ? yield* this.openFastMap() : 0;
+    const groups = Math.max(0, allGroups - fastKeys);
+    const groupRows = allGroups > 0 ? (spreadRows * groups) / allGroups : 0;
+    for (let start = 0; ; ) {
+      const rowOfEntry = (entries: number): number => start + rows * shareForKeys(entries, groupRows, groups);
+      const coming = rows > 0 ? Math.round(distinctKeys(1 - start / rows, groupRows, groups)) : 0;
+      if (yield* this.fill(coming, rowOfEntry)) break;
+      if (this.entries === 0) throw this.memory.refusal(this, this.shortfall.wantedBytes, this.shortfall.grantedBytes);
+      start = rowOfEntry(this.entries);
+      yield* this.fallBack();
+    }
+    yield rows;
+    if (this.files.count > 0) yield* this.fallBack();
+    this.task.reportPeak(this.peakBytes);
+  }
+
+  *drain(phase: Phase): Steps {
+    if (this.files.count > 0) {
+      this.files.openReaders();
+      this.files.read(phase, this.files.rows);
+    }
+    // Rows of the fast map come out first.
+    if (this.fastMap) this.memory.freePage(this.fastMap, this.fastMap.heldBytes);
+    this.freeIndex();
+    this.readingIn = phase;
+    const pageCount = this.pages.length;
+    for (let read = 1; read < pageCount && this.pages.length > 1; read++) {
+      yield read / pageCount;
+      this.freePages(Math.max(1, pageCount - read));
+    }
+    yield 1;
+    this.readingIn = undefined;
+    this.clear();
+    this.files.close();
+  }
+
+  override spill(trigger: Consumer): Steps | undefined {
+    return trigger !== this && this.readingIn && this.pages.length > 1 ? this.spillUnread(this.readingIn) : undefined;
+  }
+
+  private *spillUnread(phase: Phase): Steps {
+    const unread = this.entries * (1 - phase.progress);
+    yield this.files.write(unread, undefined);
+    this.freePages(1);
+    this.files.read(phase, unread);
+  }
+
+  private *fallBack(): Steps {
+    if (this.entries > 0) yield this.files.write(this.entries, this.heldBytes);
+    this.clear();
+  }
+
+  private *openFastMap(): Steps<number> {
+    const { pageBytes } = this.context.layout;
+    this.fastMap = new FastMap('first-level map', this.memory);
+    const isGranted = this.memory.tryAllocatePage(this.fastMap, pageBytes);
+    const bytes = isGranted ? pageBytes : yield* this.memory.allocatePage(this.fastMap, pageBytes, pageBytes);
+    return bytes < pageBytes ? 0 : Math.min(FAST_MAP_KEYS, Math.floor(bytes / this.entryBytes));
+  }
+}
+
+export const hashAggregate = defineOperator({
+  schema: z.strictObject(groupingFields),
+  inputs: 'one',
+  groupsByKey: ({ partial }): boolean => !partial,
+  plan(fields, [input], context): PlanNode {
+    const grouping = planGrouping(fields, input, context);
+    const rowBytes = fields.row_size ?? input.rowBytes;
+    const totals = { rows: grouping.outputRows, keys: grouping.groups, rowBytes, isCombined: true };
+    return derive(input, totals, (task, stream) => {
+      const groups = grouping.groupsIn(stream);
+      // With no grouping key there is no map.
+      if (fields.groups === 1) charge(stream, ROW_COST.emit, context);
+      else {
+        const map = new AggregateMap(task, context, rowBytes, stream.compression);
+        charge(stream, ROW_COST.hashInsert, context);
+        stream.phase.run(stream.rows, map.aggregate(stream.rows, tailRows(stream), groups, fields.partial === true));
+        const output = block(task, stream);
+        output.run(1, map.drain(output));
+      }
+      emitGroups(stream, groups, rowBytes);
+      charge(stream, ROW_COST.emit, context);
+    });
+  },
+});

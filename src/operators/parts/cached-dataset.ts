@@ -1,0 +1,179 @@
+import { ROW_COST } from '../../conf/calibration.js';
+import { MIB } from '../../conf/units.js';
+import { Block, type BlockShape } from '../../memory/block-manager.js';
+import type { Steps } from '../../memory/task-memory.js';
+import {
+  charge,
+  costMs,
+  block as endPhase,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+} from './operator.js';
+import { Phase } from './phase.js';
+
+/** Unrolling checks its size only at every 16th element. */
+const CHECK_ELEMENTS = 16;
+const MOST_BATCH_BYTES = 4 * MIB;
+
+export interface CacheFormat {
+  usesMemory: boolean;
+  usesDisk: boolean;
+  isOffHeap: boolean;
+  isReplicated: boolean;
+  /** Bytes in a block per byte of rows. */
+  sizeShare: number;
+  objectsPerRow: number;
+}
+
+interface Partition {
+  /** What the rows looked like when they were computed. */
+  stream: Omit<Stream, 'phase'>;
+  copies: Block[];
+}
+
+/** A dataset that tasks store as they compute it, and that they compute again where its block is gone. */
+export class CachedDataset {
+  readonly node: PlanNode;
+  private readonly partitions: (Partition | undefined)[];
+  private isDropped = false;
+
+  constructor(
+    readonly name: string,
+    private readonly input: PlanNode,
+    private readonly format: CacheFormat,
+    private readonly context: PlanContext,
+  ) {
+    this.partitions = new Array(input.partitions);
+    this.node = {
+      ...input,
+      open: (task: TaskContext, partition: number): Stream => this.open(task, partition),
+      locate: (partition: number): number | undefined =>
+        this.partitions[partition]?.copies.find((copy) => copy.isAvailable)?.owner.executorId ??
+        input.locate?.(partition),
+    };
+  }
+
+  unpersist(): void {
+    this.isDropped = true;
+    for (const partition of this.partitions) for (const copy of partition?.copies ?? []) copy.owner.drop(copy);
+  }
+
+  private open(task: TaskContext, index: number): Stream {
+    if (this.isDropped) return this.input.open(task, index);
+    const known = this.partitions[index];
+    const copies = known?.copies.filter((copy) => copy.isAvailable) ?? [];
+    const source = copies.find((copy) => copy.owner === task.blocks) ?? copies[0];
+    const stream = known && source ? this.read(task, known, source) : this.compute(task, index, copies);
+    charge(stream, ROW_COST.cacheRead, this.context);
+    return stream;
+  }
+
+  private compute(task: TaskContext, index: number, copies: Block[]): Stream {
+    const stream = this.input.open(task, index);
+    const { phase, ...rows } = stream;
+    const { sizeShare, objectsPerRow, usesMemory, usesDisk, isOffHeap } = this.format;
+    const bytes = Math.ceil(stream.rows * stream.rowBytes * sizeShare);
+    const objects = isOffHeap ? 0 : Math.ceil(stream.rows * objectsPerRow);
+    const diskBytes = objectsPerRow >= 1 ? stream.rows * stream.rowBytes : bytes;
+    const shape = {
+      name: `${this.name} block ${index}`,
+      dataset: this.name,
+      bytes,
+      objects,
+      diskBytes,
+      usesMemory,
+      usesDisk,
+      isOffHeap,
+    };
+    this.partitions[index] = { stream: rows, copies };
+    charge(stream, this.context.isRdd ? ROW_COST.buffer : ROW_COST.cacheBuild, this.context);
+    phase.run(stream.rows, this.store(task, shape, stream.rows, copies));
+    endPhase(task, stream);
+    return stream;
+  }
+
+  private *store(task: TaskContext, shape: BlockShape, rows: number, copies: Block[]): Steps {
+    const block = new Block(shape, task.blocks);
+    if (!(shape.usesMemory && (yield* this.unroll(task, block, rows)))) {
+      yield rows;
+      task.blocks.writeToDisk(block);
+    }
+    copies.push(block);
+    const peer = this.format.isReplicated && block.isAvailable ? task.peer() : undefined;
+    if (!peer) return;
+    const replica = new Block(shape, peer);
+    task.useNetwork(shape.diskBytes);
+    if (shape.isOffHeap || shape.bytes <= peer.process.heapFreeBytes) peer.put(replica);
+    copies.push(replica);
+  }
+
+  private read(task: TaskContext, partition: Partition, source: Block): Stream {
+    const stream = { ...partition.stream, phase: new Phase() };
+    const { rows } = stream;
+    const { diskBytes, objects } = source.shape;
+    const isLocal = source.owner === task.blocks;
+    task.reportInput(rows, rows * stream.rowBytes);
+    if (isLocal && source.isInMemory) {
+      this.pin(task, source);
+      return stream;
+    }
+    const decodeMs = objects >= rows ? costMs(ROW_COST.serialiseObjects, rows, 0) : 0;
+    stream.phase.cpuMs += costMs(ROW_COST.blockCopy, 1, diskBytes) + decodeMs;
+    stream.phase.run(rows, this.fetch(task, source, rows));
+    if (isLocal && source.shape.usesMemory) endPhase(task, stream);
+    return stream;
+  }
+
+  /** A block that is read from the local disk tries to get back into memory. */
+  private *fetch(task: TaskContext, source: Block, rows: number): Steps {
+    if (source.owner !== task.blocks) return task.useNetwork(source.shape.diskBytes);
+    task.useDisk(source.shape.diskBytes);
+    if (source.shape.usesMemory) yield* this.unroll(task, source, rows);
+  }
+
+  /** Builds a block under a reservation that grows ahead of it. The heap is used before it is accounted for. */
+  private *unroll(task: TaskContext, block: Block, rows: number): Steps<boolean> {
+    const { settings, isRdd } = this.context;
+    const { pool, bytes, shape } = block;
+    const bytesPerRow = bytes / Math.max(1, rows);
+    const batchRows = Math.min(
+      settings['spark.sql.inMemoryColumnarStorage.batchSize'],
+      Math.ceil(MOST_BATCH_BYTES / bytesPerRow),
+    );
+    const checkRows = CHECK_ELEMENTS * (isRdd ? 1 : batchRows);
+    const values = task.hold(block.use);
+    let reservedBytes = 0;
+    const reserve = (totalBytes: number): boolean => {
+      const isGranted = pool.acquireStorage(totalBytes - reservedBytes, this.name);
+      if (isGranted) reservedBytes = totalBytes;
+      return isGranted;
+    };
+    const release = (): void => {
+      pool.releaseStorage(reservedBytes);
+      reservedBytes = 0;
+      values.release();
+    };
+    task.atEnd(release);
+
+    let fits = reserve(settings['spark.storage.unrollMemoryThreshold']);
+    for (let row = 0; fits && row < rows; ) {
+      row = Math.min(rows, Math.ceil(Math.max(row + 1, reservedBytes / bytesPerRow) / checkRows) * checkRows);
+      values.resize(row < rows ? row * bytesPerRow : bytes, (shape.objects * row) / rows);
+      yield row;
+      const growth = row < rows ? settings['spark.storage.unrollMemoryGrowthFactor'] : 1;
+      if (values.bytes >= reservedBytes) fits = reserve(Math.floor(values.bytes * growth));
+    }
+    release();
+    if (!fits || this.isDropped) return false;
+    if (!block.isInMemory) task.blocks.put(block);
+    this.pin(task, block);
+    return true;
+  }
+
+  private pin(task: TaskContext, block: Block): void {
+    block.pool.blocks.pin(block);
+    task.atEnd(() => block.pool.blocks.unpin(block));
+  }
+}

@@ -1,0 +1,108 @@
+import { HEAP } from '../../conf/calibration.js';
+import { KIB } from '../../conf/units.js';
+import type { Holding } from '../../memory/process-memory.js';
+import type { Steps } from '../../memory/task-memory.js';
+import { NO_HOT_ROWS, type PlanContext, type PlanNode, type Stream, tailRows } from './operator.js';
+
+/** The rows of one key, where they stand in a sorted stream. */
+export interface Group {
+  firstRow: number;
+  rows: number;
+}
+
+const NEGLIGIBLE_GROUP_BYTES = 64 * KIB;
+/** Past this many equal groups, more tell nothing new. */
+const MOST_TAIL_GROUPS = 2000;
+
+/** The groups that matter to memory: the heavy keys, then the others where they are large, else one for them all. */
+export function notableGroups(stream: Stream, context: PlanContext): Group[] {
+  const groups: Group[] = [];
+  let firstRow = 0;
+  const add = (rows: number): void => {
+    if (rows * stream.rowBytes >= NEGLIGIBLE_GROUP_BYTES) groups.push({ firstRow, rows });
+    firstRow += rows;
+  };
+  for (const rows of stream.hotRows) add(rows);
+  const keys = Math.max(1, Math.round(stream.keys));
+  const rows = tailRows(stream) / keys;
+  const count = rows * stream.rowBytes > context.layout.pageBytes ? Math.min(keys, MOST_TAIL_GROUPS) : 1;
+  for (let index = 0; index < count; index++) add(rows);
+  return groups;
+}
+
+/** How many rows of this size make one step of growth on the heap. */
+export function rowsPerStep(bytesPerRow: number, context: PlanContext): number {
+  return Math.max(1, (context.layout.heapBytes * HEAP.stepShare) / bytesPerRow);
+}
+
+/** Grows a holding from nothing as a group's rows arrive. */
+export function* accumulate(
+  holding: Holding,
+  group: Group,
+  perRow: { bytes: number; objects: number },
+  context: PlanContext,
+): Steps {
+  const stepRows = rowsPerStep(perRow.bytes, context);
+  yield group.firstRow;
+  for (let rows = 0; rows < group.rows; ) {
+    rows = Math.min(group.rows, rows + stepRows);
+    holding.resize(rows * perRow.bytes, rows * perRow.objects);
+    yield group.firstRow + rows;
+  }
+}
+
+/** Distinct keys in a random `share` of rows that hold `keys` equally common keys. */
+export function distinctKeys(share: number, rows: number, keys: number): number {
+  return keys <= 0 || share <= 0 ? 0 : keys * (1 - (1 - Math.min(1, share)) ** Math.max(1, rows / keys));
+}
+
+/** The inverse: the share of the rows after which `seen` of the keys have come up. */
+export function shareForKeys(seen: number, rows: number, keys: number): number {
+  return seen >= keys ? 1 : 1 - (1 - seen / keys) ** (1 / Math.max(1, rows / keys));
+}
+
+export interface GroupingFields {
+  groups?: number;
+  rows?: number;
+  partial?: boolean;
+}
+
+/** How many groups an aggregation makes. */
+export interface Grouping {
+  groups: number;
+  /** Over all tasks. On the map side a group counts once for each task that sees it. */
+  outputRows: number;
+  groupsIn(stream: Stream): number;
+}
+
+export function planGrouping(fields: GroupingFields, input: PlanNode, context: PlanContext): Grouping {
+  const given = fields.groups === undefined || fields.groups === 1 ? fields.groups : fields.groups * context.scale;
+  const groups = Math.min(input.rows, given ?? input.keys);
+  if (given === undefined && fields.rows === undefined && input.keys >= input.rows) {
+    context.assume('Every row is its own group, as neither `keys` nor `groups` is given.');
+  }
+  const rowShare = (stream: Stream): number => (input.rows > 0 ? stream.rows / input.rows : 0);
+  const plan = (outputRows: number, groupsIn: (stream: Stream) => number): Grouping => ({
+    groups,
+    outputRows,
+    groupsIn: (stream: Stream): number => Math.min(stream.rows, Math.max(1, groupsIn(stream))),
+  });
+  if (fields.rows !== undefined) {
+    const outputRows = Math.min(input.rows, fields.rows * context.scale);
+    return plan(outputRows, (stream) => outputRows * rowShare(stream));
+  }
+  const seenIn = (share: number): number => distinctKeys(share, input.rows, groups);
+  const outputRows = fields.partial && input.partitions > 0 ? input.partitions * seenIn(1 / input.partitions) : groups;
+  if (given === undefined) return plan(outputRows, (stream) => stream.keys + stream.hotRows.length);
+  if (fields.partial) return plan(outputRows, (stream) => seenIn(rowShare(stream)));
+  // With many more groups than keys, a heavy key's rows fall into many groups too.
+  return plan(groups, (stream) => groups * (groups > 1.5 * input.keys ? rowShare(stream) : stream.keyShare));
+}
+
+/** Turns the stream into one row for each group. */
+export function emitGroups(stream: Stream, groups: number, rowBytes: number): void {
+  stream.rows = groups;
+  stream.keys = groups;
+  stream.hotRows = NO_HOT_ROWS;
+  stream.rowBytes = rowBytes;
+}

@@ -1,0 +1,61 @@
+import { ROW_COST } from '../../conf/calibration.js';
+import { choice, count, rowSize, yesOrNo } from '../../conf/fields.js';
+import { charge, type PlanContext, type PlanNode, type Stream, scaleRows, type Totals } from './operator.js';
+
+export const JOIN_TYPES = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'] as const;
+export type JoinType = (typeof JOIN_TYPES)[number];
+
+export const keyKind = choice(['long', 'other']);
+
+export const keySize = rowSize.optional().describe('Bytes of an `other` key as a row of its own. Default: 16.');
+
+export const joinFields = {
+  type: choice(JOIN_TYPES).optional().describe('The join type. Default: inner.'),
+  key: keyKind.optional().describe('long for one number, else other. Default: long.'),
+  rows: count.optional().describe('Output rows. Default: those of the larger input.'),
+  row_size: rowSize.optional().describe('Bytes of an output row. Default: both input rows together.'),
+};
+
+export const shuffleJoinFields = {
+  ...joinFields,
+  hinted: yesOrNo
+    .optional()
+    .describe('A hint fixes the strategy, so adaptive execution never turns it into a broadcast.'),
+  skew_split: yesOrNo.optional().describe('false where something the scenario does not show rules out a skew split.'),
+};
+
+export interface JoinFields {
+  type?: JoinType;
+  rows?: number;
+  row_size?: number;
+}
+
+export function keepsOnlyLeft(type: JoinType | undefined): boolean {
+  return type === 'semi' || type === 'anti';
+}
+
+export interface JoinOutput {
+  totals: Totals;
+  /** Turns the stream in whose phase the join runs into the join's output. */
+  emit(stream: Stream, left: Stream, right: Stream): void;
+}
+
+/** A task's share of the output follows its share of the larger input. */
+export function planJoinOutput(fields: JoinFields, left: PlanNode, right: PlanNode, context: PlanContext): JoinOutput {
+  const followsLeft = keepsOnlyLeft(fields.type) || left.rows >= right.rows;
+  const leader = followsLeft ? left : right;
+  const rows = fields.rows === undefined ? leader.rows : fields.rows * context.scale;
+  const rowBytes = fields.row_size ?? left.rowBytes + (keepsOnlyLeft(fields.type) ? 0 : right.rowBytes);
+  if (fields.rows === undefined) context.assume('A join gives as many rows as its larger input has.');
+  const growth = leader.rows > 0 ? rows / leader.rows : 0;
+  return {
+    totals: { rows, rowBytes, keys: Math.min(rows, leader.keys), compression: leader.compression, isCombined: false },
+    emit(stream: Stream, leftStream: Stream, rightStream: Stream): void {
+      const [leading, other] = followsLeft ? [leftStream, rightStream] : [rightStream, leftStream];
+      const { portion } = other;
+      Object.assign(stream, leading, { phase: stream.phase, rowBytes });
+      scaleRows(stream, growth * portion);
+      charge(stream, ROW_COST.emit, context);
+    },
+  };
+}

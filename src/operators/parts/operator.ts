@@ -1,0 +1,172 @@
+import type * as z from 'zod';
+import type { RowCost } from '../../conf/calibration.js';
+import type { Settings } from '../../conf/settings.js';
+import type { BlockManager } from '../../memory/block-manager.js';
+import type { Layout } from '../../memory/layout.js';
+import type { Holding, Use } from '../../memory/process-memory.js';
+import type { TaskMemory } from '../../memory/task-memory.js';
+import type { Broadcast } from './broadcast-value.js';
+import type { CachedDataset } from './cached-dataset.js';
+import { Phase } from './phase.js';
+
+/** The rows at one point of one task. Operators change it as it passes through them. */
+export interface Stream {
+  /** The phase in which these rows flow. */
+  phase: Phase;
+  rows: number;
+  rowBytes: number;
+  /** Stored bytes per byte of rows. */
+  compression: number;
+  /** Rows of each heavy key, largest first. They sort first too, as nulls, zeros and empty strings do. */
+  hotRows: readonly number[];
+  /** Distinct keys among the other rows. */
+  keys: number;
+  /** This task's share of the whole input's keys. */
+  keyShare: number;
+  /** The share of its partition that the task reads: below 1 after a skew split. */
+  portion: number;
+}
+
+/** The rows at one point of a stage, over all its tasks. */
+export interface Totals {
+  rows: number;
+  rowBytes: number;
+  keys: number;
+  compression: number;
+  /** Whether each task holds a key at most once. */
+  isCombined: boolean;
+}
+
+/** A planned input or operator. */
+export interface PlanNode extends Totals {
+  partitions: number;
+  /** Lays out one task's work up to this point. Nothing runs yet. */
+  open(task: TaskContext, partition: number): Stream;
+  /** The executor that holds this partition's cached input. */
+  locate?: (partition: number) => number | undefined;
+}
+
+export interface Spill {
+  consumer: string;
+  /** What Spark adds to its two spill metrics. */
+  reportedMemoryBytes: number;
+  reportedDiskBytes: number;
+  diskBytes: number;
+  cpuMs: number;
+}
+
+/** What an operator can do in a running task. Methods that return a number return SUSPENDED, to be yielded. */
+export interface TaskContext {
+  readonly nowMs: number;
+  readonly blocks: BlockManager;
+  /** Where pages go: off the heap when that is enabled. */
+  readonly pageMemory: TaskMemory;
+  readonly heapMemory: TaskMemory;
+  /** Queues a phase to which no more operators will be added. */
+  close(phase: Phase): void;
+  /** Memory that is given back when the task ends, at the latest. */
+  hold(use: Use): Holding;
+  atEnd(release: () => void): void;
+  work(ms: number): number;
+  spill(spill: Spill): number;
+  /** Starts a transfer beside the current phase, which does not end before it. */
+  useDisk(bytes: number): void;
+  useNetwork(bytes: number): void;
+  /** Adds to Peak Execution Memory, which is the sum of the operators' own peaks. */
+  reportPeak(bytes: number): void;
+  reportInput(rows: number, bytes: number): void;
+  /** Another live executor, to hold a replica. */
+  peer(): BlockManager | undefined;
+}
+
+/** What an operator can ask while its stage is planned. */
+export interface PlanContext {
+  readonly settings: Settings;
+  readonly layout: Layout;
+  readonly spark: number;
+  readonly scale: number;
+  /** Rows are Java objects, not Spark SQL's binary rows. */
+  readonly isRdd: boolean;
+  readonly isPython: boolean;
+  readonly cpuFactor: number;
+  /** Lists a figure that was not given with the result. */
+  assume(text: string): void;
+  /** What a finished stage produced. */
+  outputOf(stage: string): Totals;
+  /** Has the driver build and send it before the stage starts. Stages that give the same name share one. */
+  broadcast(name: string | undefined, create: () => Broadcast): Broadcast;
+  keep(dataset: CachedDataset): void;
+  /** The stage's output goes to the driver. */
+  collect(): void;
+}
+
+export interface Operator<Parameters> {
+  schema: z.ZodType<Parameters>;
+  /** `two` and `many` must stand first in their list. */
+  inputs: 'one' | 'two' | 'many';
+  /** Whether it belongs to the RDD API, which has its own partition count and no adaptive execution. */
+  isRdd?: boolean;
+  /** Whether it needs all rows of a key in one task, which rules out a skew split before it. */
+  groupsByKey?(parameters: Parameters): boolean;
+  plan(parameters: Parameters, inputs: PlanNode[], context: PlanContext): PlanNode;
+}
+
+export function defineOperator<Parameters>(operator: Operator<Parameters>): Operator<Parameters> {
+  return operator;
+}
+
+export const NO_HOT_ROWS: readonly number[] = [];
+
+/** A stream of rows that all have different keys. */
+export function newStream(rows: number, totals: Totals): Stream {
+  const { rowBytes, compression } = totals;
+  const keyShare = totals.rows > 0 ? rows / totals.rows : 0;
+  return { phase: new Phase(), rows, rowBytes, compression, hotRows: NO_HOT_ROWS, keys: rows, keyShare, portion: 1 };
+}
+
+/** A node that does something to each of its input's streams. */
+export function derive(
+  input: PlanNode,
+  totals: Partial<Totals>,
+  attach: (task: TaskContext, stream: Stream) => void,
+): PlanNode {
+  return {
+    ...input,
+    ...totals,
+    open(task: TaskContext, partition: number): Stream {
+      const stream = input.open(task, partition);
+      attach(task, stream);
+      return stream;
+    },
+  };
+}
+
+export function costMs(cost: RowCost, rows: number, rowBytes: number): number {
+  return (rows * (cost.perRowNs + cost.perByteNs * rowBytes)) / 1e6;
+}
+
+/** Charges one pass over the stream's rows to its phase. */
+export function charge(stream: Stream, cost: RowCost, context: PlanContext): void {
+  stream.phase.cpuMs += costMs(cost, stream.rows, stream.rowBytes) * context.cpuFactor;
+}
+
+/** Ends the stream's phase at a blocking operator. Returns the phase in which that operator's output flows. */
+export function block(task: TaskContext, stream: Stream): Phase {
+  task.close(stream.phase);
+  stream.phase = new Phase();
+  return stream.phase;
+}
+
+export function tailRows(stream: Stream): number {
+  let rows = stream.rows;
+  for (const hot of stream.hotRows) rows -= hot;
+  return Math.max(0, rows);
+}
+
+/** Multiplies every key's rows. */
+export function scaleRows(stream: Stream, factor: number): void {
+  if (factor === 1) return;
+  stream.rows *= factor;
+  if (stream.hotRows.length > 0) stream.hotRows = stream.hotRows.map((rows) => rows * factor);
+  stream.keys = Math.min(stream.keys, tailRows(stream));
+}

@@ -1,0 +1,85 @@
+import { ROW_COST, TIME } from '../../conf/calibration.js';
+import { MIB } from '../../conf/units.js';
+import { type Holding, Use } from '../../memory/process-memory.js';
+import { costMs, type PlanContext, type TaskContext } from './operator.js';
+import type { Phase } from './phase.js';
+
+/** The buffer that a reader copies each record into. */
+const RECORD_BUFFER_BYTES = MIB;
+
+export interface SpillFormat {
+  consumer: string;
+  /** Before compression. */
+  rowBytes: number;
+  compression: number;
+  /** Sorting or serialising a row, beyond writing it. */
+  extraNsPerRow: number;
+}
+
+/** The files that one consumer has spilled, and what it costs to write them and to merge them. */
+export class SpillFiles {
+  count = 0;
+  rows = 0;
+  private readonly diskBytesPerRow: number;
+  private readonly pace: number;
+  private readers: [heap: Holding, native: Holding] | undefined = undefined;
+
+  constructor(
+    private readonly task: TaskContext,
+    private readonly context: PlanContext,
+    private readonly format: SpillFormat,
+  ) {
+    this.diskBytesPerRow =
+      format.rowBytes * (context.settings['spark.shuffle.spill.compress'] ? format.compression : 1);
+    this.pace = Math.min(TIME.spillFactorRange[1], Math.max(TIME.spillFactorRange[0], context.cpuFactor));
+  }
+
+  /** Writes one file. Pass undefined for a spill that Spark reports in no metric. */
+  write(rows: number, reportedMemoryBytes: number | undefined): number {
+    const { consumer, rowBytes, extraNsPerRow } = this.format;
+    const diskBytes = Math.round(rows * this.diskBytesPerRow);
+    this.count++;
+    this.rows += rows;
+    return this.task.spill({
+      consumer,
+      reportedMemoryBytes: reportedMemoryBytes ?? 0,
+      reportedDiskBytes: reportedMemoryBytes === undefined ? 0 : diskBytes,
+      diskBytes,
+      cpuMs:
+        (TIME.spillFileMs + costMs(ROW_COST.spillWrite, rows, rowBytes) + (rows * extraNsPerRow) / 1e6) * this.pace,
+    });
+  }
+
+  /** Reads rows back, merging the files, during what is left of the phase. */
+  read(phase: Phase, rows: number): void {
+    const ms = this.startRead(rows);
+    if (phase.progress < 1) phase.cpuMs += ms / (1 - phase.progress);
+  }
+
+  /** Reads all rows back before the task goes on. */
+  readNow(): number {
+    return this.task.work(this.startRead(this.rows));
+  }
+
+  /** A merge has every file open at once, each with buffers that Spark does not track. */
+  openReaders(): void {
+    const { settings } = this.context;
+    const bufferBytes = settings['spark.unsafe.sorter.spill.reader.buffer.size'];
+    const readAheadBytes = settings['spark.unsafe.sorter.spill.read.ahead.enabled'] ? 2 * bufferBytes : 0;
+    this.readers ??= [this.task.hold(Use.buffers), this.task.hold(Use.native)];
+    this.readers[0].resize(this.count * (RECORD_BUFFER_BYTES + readAheadBytes));
+    this.readers[1].resize(this.count * bufferBytes);
+  }
+
+  close(): void {
+    for (const holding of this.readers ?? []) holding.release();
+    this.count = 0;
+    this.rows = 0;
+  }
+
+  private startRead(rows: number): number {
+    this.task.useDisk(rows * this.diskBytesPerRow);
+    const mergeMs = (rows * Math.log2(this.count + 1) * TIME.compareNs) / 1e6;
+    return (costMs(ROW_COST.spillRead, rows, this.format.rowBytes) + mergeMs) * this.pace;
+  }
+}

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { OBJECTS } from '../conf/calibration.js';
+import { heapPerEntry } from './group-by-key.js';
+import { groupingFields } from './hash-aggregate.js';
+import { emitGroups, planGrouping } from './parts/groups.js';
+import { ObjectCollection } from './parts/object-collection.js';
+import { defineOperator, derive, type PlanNode } from './parts/operator.js';
+
+export const reduceByKey = defineOperator({
+  schema: z.strictObject({ ...groupingFields, heap_per_row: heapPerEntry }),
+  inputs: 'one',
+  isRdd: true,
+  plan(fields, [input], context): PlanNode {
+    const grouping = planGrouping(fields, input, context);
+    const rowBytes = fields.row_size ?? input.rowBytes;
+    const entryBytes = fields.heap_per_row ?? rowBytes + OBJECTS.rddRowOverheadBytes;
+    const totals = { rows: grouping.outputRows, keys: grouping.groups, rowBytes, isCombined: true };
+    return derive(input, totals, (task, stream) => {
+      const entries = grouping.groupsIn(stream);
+      new ObjectCollection(
+        task,
+        context,
+        { name: 'map of reduced values', entries, entryBytes, unseenEntries: 0 },
+        stream,
+      );
+      emitGroups(stream, entries, rowBytes);
+    });
+  },
+});

@@ -1,0 +1,117 @@
+import * as z from 'zod';
+import { ROW_COST } from '../conf/calibration.js';
+import { MIB } from '../conf/units.js';
+import { Consumer, type Steps } from '../memory/task-memory.js';
+import { HashTable } from './parts/hash-table.js';
+import { keySize, planJoinOutput, shuffleJoinFields } from './parts/join.js';
+import {
+  charge,
+  defineOperator,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+} from './parts/operator.js';
+
+const NAME = 'hash table';
+const BUCKET_BYTES = 16;
+const MOST_ARRAY_BYTES = 8192 * MIB;
+/** A key of one long, stored as a row of its own. */
+const KEY_ROW_BYTES = 16;
+
+/** Rows in a single array and an index, both doubling on the heap: Spark's LongToUnsafeRowMap. It cannot spill. */
+class LongKeyTable extends Consumer {
+  override spill(): undefined {
+    return undefined;
+  }
+
+  *build(rows: number, rowBytes: number, keysPerRow: number): Steps {
+    let arrayBytes = MIB;
+    let indexBytes = 64 * BUCKET_BYTES;
+    yield* this.replace(0, arrayBytes + indexBytes);
+    for (;;) {
+      const arrayRows = Math.floor(arrayBytes / (rowBytes + 8));
+      const indexRows = indexBytes / BUCKET_BYTES / 2 / keysPerRow;
+      if (Math.min(arrayRows, indexRows) >= rows) return;
+      // The first doublings come too early to deserve an event each.
+      if (Math.min(arrayRows, indexRows) > rows / 100) yield Math.min(arrayRows, indexRows);
+      if (arrayRows > indexRows) indexBytes = yield* this.replace(indexBytes, 2 * indexBytes);
+      else if (arrayBytes < MOST_ARRAY_BYTES) arrayBytes = yield* this.replace(arrayBytes, 2 * arrayBytes);
+      else throw this.memory.refusal(this, 2 * arrayBytes, 0, 'Can not build a HashedRelation that is larger than 8G');
+    }
+  }
+
+  /** The new array is acquired before the old one is released. */
+  private *replace(oldBytes: number, bytes: number): Steps<number> {
+    if (!this.memory.tryAllocatePage(this, bytes)) {
+      const grantedBytes = yield* this.memory.acquire(this, bytes);
+      if (grantedBytes < bytes) {
+        this.memory.release(this, grantedBytes);
+        const message = `SparkException: Can't acquire ${bytes} bytes memory to build hash relation, got ${grantedBytes} bytes`;
+        throw this.memory.refusal(this, bytes, grantedBytes, message);
+      }
+      this.memory.materialise(bytes);
+    }
+    this.memory.freePage(this, oldBytes);
+    return bytes;
+  }
+}
+
+function* buildPagedTable(
+  task: TaskContext,
+  rows: number,
+  entryBytes: number,
+  keysPerEntry: number,
+  context: PlanContext,
+): Steps {
+  const table = new HashTable(task, {
+    name: NAME,
+    entryBytes,
+    keysPerEntry,
+    initialBuckets: 128,
+    pageBytes: context.layout.pageBytes,
+  });
+  if (yield* table.fill(rows, (entries) => entries)) return;
+  const { wantedBytes, grantedBytes } = table.shortfall;
+  throw table.memory.refusal(
+    table,
+    wantedBytes,
+    grantedBytes,
+    'SparkOutOfMemoryError: There is not enough memory to build hash map',
+  );
+}
+
+/** What a table with any other key than one long stores for a row. */
+export function pagedEntryBytes(rowBytes: number, keyBytes: number | undefined): number {
+  return (keyBytes ?? KEY_ROW_BYTES) + rowBytes + 16;
+}
+
+export const shuffledHashJoin = defineOperator({
+  schema: z.strictObject({ ...shuffleJoinFields, key_size: keySize }),
+  inputs: 'two',
+  groupsByKey: (): boolean => true,
+  plan(fields, [left, right], context): PlanNode {
+    const output = planJoinOutput(fields, left, right, context);
+    // The compact table cannot hold the null keys of an outer side.
+    const isCompact = fields.key !== 'other' && fields.type !== 'full' && fields.type !== 'right';
+    return {
+      ...left,
+      ...output.totals,
+      open(task: TaskContext, partition: number): Stream {
+        const built = right.open(task, partition);
+        const rows = Math.round(built.rows);
+        const keysPerRow = Math.min(1, Math.max(1, built.keys + built.hotRows.length) / Math.max(1, rows));
+        const build = isCompact
+          ? new LongKeyTable(NAME, task.heapMemory).build(rows, built.rowBytes, keysPerRow)
+          : buildPagedTable(task, rows, pagedEntryBytes(built.rowBytes, fields.key_size), keysPerRow, context);
+        charge(built, ROW_COST.hashInsert, context);
+        built.phase.run(rows, build);
+        task.close(built.phase);
+        const stream = left.open(task, partition);
+        charge(stream, ROW_COST.hashProbe, context);
+        output.emit(stream, stream, built);
+        return stream;
+      },
+    };
+  },
+});

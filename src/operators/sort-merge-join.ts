@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { choice } from '../conf/fields.js';
+import { keepsOnlyLeft, planJoinOutput, shuffleJoinFields } from './parts/join.js';
+import { bufferEachKey } from './parts/match-buffer.js';
+import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
+import { sorted } from './sort.js';
+
+export const sortMergeJoin = defineOperator({
+  schema: z.strictObject({
+    ...shuffleJoinFields,
+    sorted: choice(['left', 'right', 'both'])
+      .optional()
+      .describe('The side that is in order already and needs no sort.'),
+  }),
+  inputs: 'two',
+  groupsByKey: (): boolean => true,
+  plan(fields, inputs, context): PlanNode {
+    const [left, right] = (['left', 'right'] as const).map((side, index) =>
+      fields.sorted === side || fields.sorted === 'both'
+        ? inputs[index]
+        : sorted(inputs[index], `sort of the ${side} side`, fields.key !== 'other', context),
+    );
+    const output = planJoinOutput(fields, left, right, context);
+    const thresholds = {
+      inMemoryRows: context.settings['spark.sql.sortMergeJoinExec.buffer.in.memory.threshold'],
+      spillRows: context.settings['spark.sql.sortMergeJoinExec.buffer.spill.threshold'],
+    };
+    return {
+      ...left,
+      ...output.totals,
+      open(task: TaskContext, partition: number): Stream {
+        const [streamed, buffered] = fields.type === 'right' ? [right, left] : [left, right];
+        const stream = streamed.open(task, partition);
+        const matches = buffered.open(task, partition);
+        stream.phase.absorb(matches.phase);
+        matches.phase = stream.phase;
+        if (!keepsOnlyLeft(fields.type)) bufferEachKey(task, matches, 'join buffer', thresholds, context);
+        if (streamed === left) output.emit(stream, stream, matches);
+        else output.emit(stream, matches, stream);
+        return stream;
+      },
+    };
+  },
+});

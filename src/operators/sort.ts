@@ -1,0 +1,41 @@
+import * as z from 'zod';
+import { OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
+import { keyKind } from './parts/join.js';
+import { ObjectCollection } from './parts/object-collection.js';
+import { charge, defineOperator, derive, type PlanContext, type PlanNode, type Stream } from './parts/operator.js';
+import { Sorter, sqlSorterShape } from './parts/sorter.js';
+
+export function chargeSorting(stream: Stream, usesRadix: boolean, context: PlanContext): void {
+  const nsPerRow = usesRadix ? TIME.radixSortNs : TIME.compareNs * Math.log2(stream.rows + 1);
+  stream.phase.cpuMs += (stream.rows * nsPerRow * context.cpuFactor) / 1e6;
+}
+
+/** SQL's Sort, which windows, merge joins and round-robin shuffles have in front of them too. */
+export function sorted(input: PlanNode, name: string, usesRadix: boolean, context: PlanContext): PlanNode {
+  const shape = sqlSorterShape(name, usesRadix, context);
+  return derive(input, {}, (task, stream) => {
+    const sorter = new Sorter(task, context, shape, stream.rowBytes, stream.compression);
+    charge(stream, ROW_COST.buffer, context);
+    chargeSorting(stream, usesRadix, context);
+    sorter.sort(stream);
+    charge(stream, ROW_COST.emit, context);
+  });
+}
+
+/** ExternalSorter, for `sortByKey` and the general shuffle writer. */
+export function sortedAsObjects(input: PlanNode, name: string, context: PlanContext): PlanNode {
+  return derive(input, {}, (task, stream) => {
+    const entryBytes = stream.rowBytes + OBJECTS.rddRowOverheadBytes;
+    chargeSorting(stream, false, context);
+    new ObjectCollection(task, context, { name, entries: stream.rows, entryBytes, unseenEntries: 0 }, stream);
+  });
+}
+
+export const sort = defineOperator({
+  schema: z.strictObject({
+    key: keyKind.optional().describe('long for one number (radix sort), else other. Default: other.'),
+  }),
+  inputs: 'one',
+  plan: ({ key }, [input], context): PlanNode =>
+    context.isRdd ? sortedAsObjects(input, 'sort', context) : sorted(input, 'sort', key === 'long', context),
+});

@@ -1,0 +1,50 @@
+import type * as z from 'zod';
+import { broadcast } from './broadcast.js';
+import { broadcastJoin } from './broadcast-join.js';
+import { cache } from './cache.js';
+import { collect } from './collect.js';
+import { collectList } from './collect-list.js';
+import { groupByKey } from './group-by-key.js';
+import { hashAggregate } from './hash-aggregate.js';
+import type { Operator } from './parts/operator.js';
+import { reduceByKey } from './reduce-by-key.js';
+import { shuffledHashJoin } from './shuffled-hash-join.js';
+import { sort } from './sort.js';
+import { sortMergeJoin } from './sort-merge-join.js';
+import { transform } from './transform.js';
+import { union } from './union.js';
+import { userCode } from './user-code.js';
+import { window } from './window.js';
+
+/** Every operator, under its name in a scenario. */
+export const OPERATORS = {
+  sort,
+  window,
+  hash_aggregate: hashAggregate,
+  sort_merge_join: sortMergeJoin,
+  shuffled_hash_join: shuffledHashJoin,
+  broadcast_join: broadcastJoin,
+  broadcast,
+  union,
+  collect_list: collectList,
+  group_by_key: groupByKey,
+  reduce_by_key: reduceByKey,
+  cache,
+  transform,
+  user_code: userCode,
+  collect,
+};
+
+export type OperatorName = keyof typeof OPERATORS;
+export type OperatorFields<Name extends OperatorName> = z.output<(typeof OPERATORS)[Name]['schema']>;
+/** An entry of `operators`: a map with exactly one key. */
+export type OperatorEntry = { [Name in OperatorName]?: OperatorFields<Name> };
+
+export function nameOf(entry: OperatorEntry): OperatorName {
+  return Object.keys(entry)[0] as OperatorName;
+}
+
+export function unpack(entry: OperatorEntry): { name: OperatorName; operator: Operator<unknown>; fields: unknown } {
+  const name = nameOf(entry);
+  return { name, operator: OPERATORS[name] as Operator<unknown>, fields: entry[name] };
+}

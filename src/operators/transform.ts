@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { ROW_COST } from '../conf/calibration.js';
+import { ratio, rowSize } from '../conf/fields.js';
+import { zipInputs } from './parts/combine.js';
+import { charge, defineOperator, derive, type PlanNode, scaleRows } from './parts/operator.js';
+
+export const transform = defineOperator({
+  schema: z.strictObject({
+    keep: ratio.optional().describe('The share of rows that remains. It may pass 100%.'),
+    row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
+  }),
+  inputs: 'many',
+  plan({ keep = 1, row_size: rowBytes }, inputs, context): PlanNode {
+    const input = zipInputs(inputs);
+    const rows = input.rows * keep;
+    const totals = {
+      rows,
+      keys: Math.min(rows, input.keys),
+      rowBytes: rowBytes ?? input.rowBytes,
+      isCombined: input.isCombined && keep <= 1,
+    };
+    return derive(input, totals, (_task, stream) => {
+      scaleRows(stream, keep);
+      stream.rowBytes = rowBytes ?? stream.rowBytes;
+      charge(stream, ROW_COST.emit, context);
+    });
+  },
+});

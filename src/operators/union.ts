@@ -1,0 +1,32 @@
+import * as z from 'zod';
+import { combinedTotals } from './parts/combine.js';
+import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
+
+export const union = defineOperator({
+  schema: z.strictObject({}),
+  inputs: 'many',
+  plan(_fields, inputs): PlanNode {
+    const totals = combinedTotals(inputs);
+    let partitions = 0;
+    const starts = inputs.map((input) => {
+      partitions += input.partitions;
+      return partitions - input.partitions;
+    });
+    const inputOf = (partition: number): number => starts.findLastIndex((start) => start <= partition);
+    const locate = (partition: number): number | undefined => {
+      const index = inputOf(partition);
+      return inputs[index].locate?.(partition - starts[index]);
+    };
+    return {
+      ...totals,
+      partitions,
+      locate: inputs.some((input) => input.locate) ? locate : undefined,
+      open(task: TaskContext, partition: number): Stream {
+        const index = inputOf(partition);
+        const stream = inputs[index].open(task, partition - starts[index]);
+        stream.keyShare *= totals.keys > 0 ? inputs[index].keys / totals.keys : 0;
+        return stream;
+      },
+    };
+  },
+});

@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { NATIVE, OBJECTS } from '../conf/calibration.js';
+import { duration, rowSize, size } from '../conf/fields.js';
+import { formatBytes } from '../conf/format.js';
+import { Failure } from '../memory/failure.js';
+import { type ProcessMemory, Use } from '../memory/process-memory.js';
+import type { Steps } from '../memory/task-memory.js';
+import { accumulate, type Group } from './parts/groups.js';
+import {
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+  tailRows,
+} from './parts/operator.js';
+
+const schema = z.strictObject({
+  time_per_row: duration.optional().describe('Processor time for each row.'),
+  heap_per_task: size.optional().describe('Heap that each task keeps until it ends.'),
+  heap_per_row: size.optional().describe('Heap that each row adds, kept until the task ends.'),
+  heap_per_executor: size.optional().describe('Heap that an executor keeps from its first such task on.'),
+  object_size: rowSize.optional().describe('Mean size of those objects. Default: 64 bytes.'),
+  direct_per_task: size.optional().describe('Direct buffers of each running task.'),
+  native_per_task: size.optional().describe('Native memory of each running task.'),
+  native_per_executor: size.optional().describe('Native memory that an executor keeps.'),
+  native_leak_per_task: size.optional().describe('Native memory that each task leaves behind for good.'),
+  python_per_task: size.optional().describe("Memory of each running task's Python worker."),
+  python_per_row: size.optional().describe("Python memory for each row of the task's largest group."),
+});
+type Fields = z.output<typeof schema>;
+
+const PYTHON_STEPS = 8;
+
+function* runPython(task: TaskContext, group: Group, fields: Fields, context: PlanContext): Steps {
+  const worker = task.hold(Use.python);
+  const limitBytes = context.layout.pythonBytes / context.layout.cores || Infinity;
+  const baseBytes = NATIVE.pythonWorkerBytes + (fields.python_per_task ?? 0);
+  const groupBytes = group.rows * (fields.python_per_row ?? 0);
+  const steps = groupBytes > baseBytes ? PYTHON_STEPS : 1;
+  for (let step = 1; step <= steps; step++) {
+    const bytes = baseBytes + (groupBytes * step) / steps;
+    if (bytes > limitBytes) {
+      const explanation = `needed ${formatBytes(baseBytes + groupBytes)} in its Python worker, and spark.executor.pyspark.memory allows each ${formatBytes(limitBytes)}.`;
+      throw new Failure('python_oom', 'task', explanation, 'PythonException: MemoryError', bytes);
+    }
+    worker.resize(bytes);
+    yield (group.rows * step) / steps;
+  }
+}
+
+function largestGroup(stream: Stream): Group {
+  return { firstRow: 0, rows: Math.max(stream.hotRows[0] ?? 0, tailRows(stream) / Math.max(1, stream.keys)) };
+}
+
+export const userCode = defineOperator({
+  schema,
+  inputs: 'one',
+  plan(fields, [input], context): PlanNode {
+    const objectBytes = fields.object_size ?? OBJECTS.userObjectBytes;
+    const usesPython = context.isPython || fields.python_per_task !== undefined || fields.python_per_row !== undefined;
+    const started = new WeakSet<ProcessMemory>();
+
+    function* runInJvm(task: TaskContext, rows: number): Steps {
+      const { process } = task.blocks;
+      if (!started.has(process)) {
+        started.add(process);
+        const heapBytes = Math.ceil(fields.heap_per_executor ?? 0);
+        process.allocate(Use.userObjects, heapBytes, Math.ceil(heapBytes / objectBytes));
+        process.allocate(Use.native, Math.ceil(fields.native_per_executor ?? 0), 0);
+      }
+      process.allocate(Use.native, Math.ceil(fields.native_leak_per_task ?? 0), 0);
+      if (fields.native_per_task) task.hold(Use.native).resize(fields.native_per_task);
+      if (fields.direct_per_task) task.hold(Use.direct).resize(fields.direct_per_task);
+      if (fields.heap_per_task)
+        task.hold(Use.userObjects).resize(fields.heap_per_task, fields.heap_per_task / objectBytes);
+      if (!fields.heap_per_row) return;
+      const perRow = { bytes: fields.heap_per_row, objects: fields.heap_per_row / objectBytes };
+      yield* accumulate(task.hold(Use.userObjects), { firstRow: 0, rows }, perRow, context);
+    }
+
+    return derive(input, {}, (task, stream) => {
+      stream.phase.cpuMs += stream.rows * (fields.time_per_row ?? 0);
+      stream.phase.run(stream.rows, runInJvm(task, stream.rows));
+      if (usesPython) stream.phase.run(stream.rows, runPython(task, largestGroup(stream), fields, context));
+    });
+  },
+});

@@ -1,0 +1,33 @@
+import { resolveSettings, type Settings } from '../conf/settings.js';
+import { GIB } from '../conf/units.js';
+import { computeLayout, type Layout, type Platform } from '../memory/layout.js';
+import type { Scenario } from './schema.js';
+
+export const DEFAULT_SPARK = 3.5;
+
+/** The part of a scenario that decides what an executor looks like. */
+export type Setup = Pick<Scenario, 'spark' | 'java' | 'language' | 'cluster' | 'jvm' | 'conf'>;
+
+export function platformOf({ spark = DEFAULT_SPARK, java, language, cluster, jvm }: Setup): Platform {
+  const node = cluster?.node;
+  return {
+    spark,
+    java: java ?? (spark < 3 ? 8 : 17),
+    isPython: language === 'python',
+    manager: cluster?.manager ?? 'yarn',
+    minAllocationBytes: Math.max(1, cluster?.min_allocation ?? GIB),
+    maxAllocationBytes: cluster?.max_allocation,
+    nodeBytes: node?.memory === undefined ? undefined : node.memory * (1 - (node.reserve ?? 0)),
+    nodeCores: node?.cores,
+    collector: jvm?.collector,
+    reportedHeapShare: jvm?.reported_heap,
+  };
+}
+
+export function settingsOf(setup: Setup): Settings {
+  return resolveSettings(setup.conf ?? {}, setup.spark ?? DEFAULT_SPARK);
+}
+
+export function layoutOf(setup: Setup): Layout {
+  return computeLayout(settingsOf(setup), platformOf(setup));
+}

@@ -1,0 +1,156 @@
+import * as z from 'zod';
+import {
+  bandwidth,
+  choice,
+  count,
+  decimalNumber,
+  duration,
+  name,
+  ratio,
+  share,
+  size,
+  wholeNumber,
+} from '../conf/fields.js';
+import { COLLECTORS } from '../conf/java-options.js';
+import { LIMITS } from '../conf/limits.js';
+import { FAILURE_KINDS } from '../memory/failure.js';
+import { MANAGERS } from '../memory/layout.js';
+import { listOf, operatorSchema, readSchema, taskCount } from './read-schema.js';
+
+const plainValue = z.union([z.string(), z.number(), z.boolean()], { error: 'Write one plain value here.' });
+const confSchema = z.record(z.string(), plainValue);
+/** A figure of the summary, and a value or a bound for it. */
+const expectSchema = z.record(z.string(), listOf(plainValue.nullable(), 1));
+const executorCount = wholeNumber(1, LIMITS.executors);
+
+const sparkVersion = z.union([z.number(), z.string()]).transform((written, context) => {
+  const match = /^([1-4])(?:\.(\d))?(?:\.[\w.-]+)?$/.exec(String(written).trim());
+  if (!match)
+    context.addIssue({
+      code: 'custom',
+      message: `"${written}" is no Spark version that we know. Write one from 1.6 to 4.x, such as 3.5.`,
+    });
+  return match ? Number(`${match[1]}.${match[2] ?? 0}`) : 0;
+});
+
+const clusterSchema = z.strictObject({
+  manager: choice(MANAGERS).optional().describe('Default: yarn.'),
+  min_allocation: size.optional().describe('YARN rounds containers up to a multiple of this. Default: 1g.'),
+  max_allocation: size.optional().describe('YARN refuses containers over this.'),
+  nodes: executorCount.optional().describe('Default: as many as the executors need.'),
+  node: z
+    .strictObject({
+      memory: size.optional(),
+      cores: wholeNumber(1, LIMITS.coresPerExecutor).optional(),
+      reserve: share.optional().describe("The share of a node's memory that executors cannot have."),
+      disk: bandwidth.optional().describe("Shared by the node's tasks. Default: 500 MB/s."),
+      network: bandwidth.optional().describe("Shared by the node's tasks. Default: 10 Gbps."),
+    })
+    .optional(),
+  max_executors: executorCount
+    .optional()
+    .describe('The most executors that the cluster grants, whatever Spark asks for.'),
+  ready_executors: executorCount
+    .optional()
+    .describe('Executors that are up when the first task starts. Default: all that Spark starts with.'),
+  executor_startup: duration.optional().describe('From asking for an executor until it takes tasks. Default: 10s.'),
+});
+
+const jvmSchema = z.strictObject({
+  collector: choice(COLLECTORS).optional().describe('The collector where no Java option names one.'),
+  reported_heap: decimalNumber(0.5, 1.1)
+    .optional()
+    .describe('The share of -Xmx that the JVM reports under that collector.'),
+  own_memory: size.optional().describe("What the JVM keeps resident beside its heap and the collector's tables."),
+  cold_start: duration.optional().describe("What each slot's first task on a new executor loses to loading classes."),
+});
+
+const figures = {
+  tasks: count.optional(),
+  duration_ms: duration.optional(),
+  task_run_ms: duration.optional(),
+  task_gc_ms: duration.optional(),
+  memory_spilled_bytes: size.optional(),
+  disk_spilled_bytes: size.optional(),
+  peak_task_execution_bytes: size.optional(),
+  failed_tasks: count.optional(),
+  failure: choice(FAILURE_KINDS).nullable().optional(),
+};
+
+const observedSchema = z.strictObject({ ...figures, max_task_ms: duration.optional() });
+
+const recordedSchema = z.strictObject({
+  outcome: choice(['ok', 'retried', 'failed']),
+  ...figures,
+  evicted_blocks: count.optional(),
+  peak_container_bytes: size.optional(),
+  memory_gb_hours: decimalNumber(0, 1e15).optional(),
+  core_hours: decimalNumber(0, 1e15).optional(),
+  /** False where the log ends before the application does. */
+  complete: z.boolean().optional(),
+});
+
+const stageSchema = z.strictObject({
+  name: name.optional().describe('Default: its position, from 0.'),
+  execution: wholeNumber(0, 2 ** 53)
+    .optional()
+    .describe('The SQL execution that it belongs to, as numbered in the Spark UI.'),
+  api: choice(['sql', 'rdd']).optional().describe('Default: rdd with group_by_key or reduce_by_key, else sql.'),
+  after: listOf(name).optional().describe('Stages that must be done first, beside those that it reads.'),
+  delay: duration.optional().describe('Time on the driver before it starts.'),
+  read: readSchema,
+  operators: listOf(operatorSchema).optional(),
+  partitions: taskCount.optional().describe('Pins the task count, as repartition(n) does.'),
+  coalesce: taskCount.optional().describe('Merges its input into this many tasks, without a shuffle.'),
+  unpersist: listOf(name).optional().describe('Caches that are dropped before it starts.'),
+  conf: confSchema.optional().describe('Its own spark.sql.* settings.'),
+  cpu_factor: decimalNumber(0, 1e9).optional().describe("Multiplies the built-in operators' processor time."),
+  gc_factor: decimalNumber(0, 1e4).optional().describe('Multiplies the garbage that its tasks make.'),
+  time_per_task: duration.optional().describe('What each task takes whatever its data.'),
+  task_overhead: duration.optional().describe("A slot's time around each task: scheduler delay and deserialisation."),
+  warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
+  task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
+  spill_compression: ratio.optional().describe('Bytes on disk per byte spilled. Default: as its shuffles.'),
+  observed: observedSchema
+    .optional()
+    .describe("Figures from the stage's page in the Spark UI. What was not given is fitted to them."),
+  expect: expectSchema.optional(),
+});
+
+const variantSchema = z.strictObject({
+  conf: confSchema.optional(),
+  set: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('Scenario fields by path, as for `--set`. null removes one.'),
+  scale: decimalNumber(1e-9, 1e9).optional(),
+  expect: expectSchema.optional(),
+});
+
+/** A whole scenario, once `extends` and `conf_from` are merged in. Its output is valid input again. */
+export const scenarioSchema = z.strictObject({
+  name: name.optional(),
+  description: z.string().optional(),
+  spark: sparkVersion.optional().describe('Whose defaults apply. Default: 3.5.'),
+  java: wholeNumber(6, 99)
+    .optional()
+    .describe('With spark.executor.extraJavaOptions, picks the collector. Default: 17.'),
+  language: choice(['jvm', 'python']).optional(),
+  seed: wholeNumber(0, 2 ** 53).optional(),
+  scale: decimalNumber(1e-9, 1e9).optional().describe('Every input grows this many times.'),
+  cluster: clusterSchema.optional(),
+  jvm: jvmSchema.optional(),
+  conf: confSchema.optional().describe('Any Spark keys.'),
+  stages: listOf(stageSchema, 1, LIMITS.stages),
+  expect: expectSchema.optional(),
+  variants: z.record(z.string(), variantSchema).optional(),
+  sweep: z.record(z.string(), listOf(plainValue, 1)).optional().describe('Keys to vary, each with a list or a range.'),
+  assumptions: listOf(z.string()).optional().describe('What its author could not know. Listed with every result.'),
+  recorded: recordedSchema.optional().describe('What really happened, from an event log.'),
+});
+
+export type Scenario = z.output<typeof scenarioSchema>;
+export type Stage = Scenario['stages'][number];
+export type Variant = z.output<typeof variantSchema>;
+export type Recorded = z.output<typeof recordedSchema>;
+export type Observed = z.output<typeof observedSchema>;

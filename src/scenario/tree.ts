@@ -1,0 +1,69 @@
+import { type OperatorEntry, unpack } from '../operators/table.js';
+import type { ReadEntry } from './read-schema.js';
+import type { Stage } from './schema.js';
+
+/** A stage, or a `read` entry with inputs of its own. */
+export interface Tree {
+  read: ReadEntry[];
+  operators?: OperatorEntry[];
+  partitions?: number;
+  coalesce?: number;
+}
+
+export type SourceKind = 'tree' | 'cache' | 'scan' | 'shuffle';
+
+export function sourceKind(entry: ReadEntry): SourceKind {
+  if (entry.read) return 'tree';
+  if (entry.cache !== undefined) return 'cache';
+  return entry.files !== undefined || entry.splits !== undefined ? 'scan' : 'shuffle';
+}
+
+export function stageName(stage: Stage, position: number): string {
+  return stage.name ?? String(position);
+}
+
+/** Every entry under the tree that is a source of rows, from left to right. */
+export function sourcesOf(tree: Tree): ReadEntry[] {
+  return tree.read.flatMap((entry) => (entry.read ? sourcesOf(entry as Tree) : [entry]));
+}
+
+/** Every operator in the tree, inputs first. */
+export function operatorsOf(tree: Partial<Tree>): OperatorEntry[] {
+  return [...(tree.read ?? []).flatMap(operatorsOf), ...(tree.operators ?? [])];
+}
+
+export function isRddStage(stage: Stage): boolean {
+  return stage.api ? stage.api === 'rdd' : operatorsOf(stage).some((entry) => unpack(entry).operator.isRdd);
+}
+
+/** Stages whose output the tree broadcasts. */
+export function broadcastStagesOf(tree: Tree): string[] {
+  return operatorsOf(tree).flatMap((entry) => (entry.broadcast_join ?? entry.broadcast)?.from ?? []);
+}
+
+export function cachesKeptBy(tree: Tree): string[] {
+  return operatorsOf(tree).flatMap((entry) => entry.cache?.name ?? []);
+}
+
+/** For each stage, the positions of the stages that must be done before it. Unknown names are left out. */
+export function dependenciesOf(stages: Stage[]): number[][] {
+  const positions = new Map(stages.map((stage, position) => [stageName(stage, position), position]));
+  const keepers = new Map(
+    stages.flatMap((stage, position) => cachesKeptBy(stage).map((name) => [name, position] as const)),
+  );
+  return stages.map((stage, position) => {
+    const sources = sourcesOf(stage);
+    const named = [
+      ...sources.flatMap((source) => source.stage ?? []),
+      ...broadcastStagesOf(stage),
+      ...(stage.after ?? []),
+    ];
+    const keeping = sources.flatMap((source) => (source.cache === undefined ? [] : (keepers.get(source.cache) ?? [])));
+    return [
+      ...new Set([
+        ...named.flatMap((name) => positions.get(name) ?? []),
+        ...keeping.filter((keeper) => keeper !== position),
+      ]),
+    ];
+  });
+}
