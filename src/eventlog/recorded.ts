@@ -1,5 +1,5 @@
+import type { FailureKind } from '../memory/failure.js';
 import type { Application, Job, Stage } from './record/application.js';
-import type { FailureKind } from './record/failure-kind.js';
 import type { TaskColumn } from './record/task-table.js';
 
 /** What really happened, under the names of a simulation's summary. */
@@ -15,10 +15,12 @@ export interface RecordedTotals {
   task_gc_ms: number;
   peak_task_execution_bytes: number;
   evicted_blocks: number;
+  /** False where the log ends before the application does. */
+  complete: boolean;
 }
 
 /** Attempts that Spark itself called off, such as the slower of two speculative copies. */
-const CALLED_OFF = ['TaskKilled', 'TaskCommitDenied'];
+export const CALLED_OFF = ['TaskKilled', 'TaskCommitDenied'];
 
 /** The totals of the whole application, or of one SQL execution. */
 export function recordedTotals(app: Application, queryId?: number): RecordedTotals {
@@ -30,10 +32,7 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
   const finalKinds = [...jobs.filter((job) => job.failed), ...queries].flatMap((ended) => ended.failureKind ?? []);
   const failed = jobs.some((job) => job.failed) || finalKinds.length > 0;
   const retried = failures.some((task) => !CALLED_OFF.includes(task.reason));
-  const taskKinds = failures.flatMap(
-    (task) =>
-      task.kind ?? app.executors.get(task.reason === 'ExecutorLostFailure' ? task.executorId : '')?.lossKind ?? [],
-  );
+  const taskKinds = failures.flatMap((task) => task.kind ?? []);
   const sum = (column: TaskColumn): number => stages.reduce((total, stage) => total + stage.succeeded.sum(column), 0);
   const firstLaunchMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
   const startMs = Math.min(firstLaunchMs, (whole ? app.firstLaunchMs : undefined) ?? firstLaunchMs);
@@ -52,6 +51,7 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
       0,
     ),
     evicted_blocks: whole ? app.evictedBlocks : 0,
+    complete: app.ended || (!whole && queries[0]?.endedMs !== undefined),
   };
 }
 
@@ -85,7 +85,7 @@ function endMs(jobs: Job[], stages: Stage[]): number {
   );
 }
 
-function isDriverKind(kind: FailureKind): boolean {
+export function isDriverKind(kind: FailureKind): boolean {
   return kind === 'driver_oom' || kind === 'result_too_large' || kind === 'broadcast_too_large';
 }
 

@@ -37,6 +37,7 @@ describe('recorded totals', () => {
       task_gc_ms: 10,
       peak_task_execution_bytes: 80,
       evicted_blocks: 0,
+      complete: true,
     });
   });
 
@@ -126,7 +127,7 @@ describe('events', () => {
     expect(stage.succeeded.sum('runMs')).toBe((1499 * 1500) / 2);
     expect(stage.succeeded.column('remoteReadBytes')[1234]).toBe(12340);
     expect(stage.metrics.get(7).perTask[1234]).toBe(1234);
-    expect(stage.metrics.get(8)).toMatchObject({ total: 7500, largest: 5 });
+    expect(stage.metrics.get(8)).toMatchObject({ total: 7500, tasks: 1500 });
     expect(stage.peaks).toMatchObject({ heapBytes: 2998, directBytes: 1499 });
   });
 

@@ -1,4 +1,4 @@
-import type { FailureKind } from './failure-kind.js';
+import type { FailureKind } from '../../memory/failure.js';
 import type { TaskTable } from './task-table.js';
 
 /**
@@ -28,6 +28,8 @@ export interface Application {
   /** By RDD, then by partition. Empty unless the log holds block updates. */
   cachedBlocks: Map<number, Map<number, CachedBlock>>;
   evictedBlocks: number;
+  /** RDDs that were unpersisted since the last stage began. */
+  unpersistedRddIds: number[];
   /** What the log lacks, as sentences for the user. */
   gaps: string[];
 }
@@ -36,11 +38,13 @@ export interface Executor {
   id: string;
   /** Its position in the application's `executors`. */
   index: number;
+  host: string;
   cores: number;
   addedMs?: number;
   removedMs?: number;
   /** The on-heap unified memory, from which the heap follows. */
   unifiedBytes?: number;
+  /** Why it was removed, if that was for its memory. */
   lossKind?: FailureKind;
 }
 
@@ -65,10 +69,9 @@ export interface Stage {
   taskCount: number;
   /** The RDD that the stage computes comes first. */
   rddIds: number[];
+  /** RDDs that were unpersisted just before it. */
+  unpersistedRddIds: number[];
   submittedMs?: number;
-  completedMs?: number;
-  /** Whether its last attempt was given up. */
-  failed: boolean;
   writesShuffle: boolean;
   succeeded: TaskTable;
   failures: FailedTask[];
@@ -79,7 +82,8 @@ export interface Stage {
 
 export interface StageMetric {
   total: number;
-  largest: number;
+  /** How many tasks reported it. */
+  tasks: number;
   /** By row of the stage's `succeeded` table; kept only for what a task read from a shuffle. */
   perTask?: number[];
 }
@@ -92,8 +96,6 @@ export interface FailedTask {
   /** Spark's name for it, such as `ExceptionFailure`. */
   reason: string;
   kind?: FailureKind;
-  /** What it had read from shuffles by then; 0 when its executor took the figures with it. */
-  shuffleReadRows: number;
 }
 
 /** The largest samples of any executor. Zero means "not sampled". */
@@ -168,6 +170,7 @@ export function emptyApplication(): Application {
     driverMetrics: new Map(),
     cachedBlocks: new Map(),
     evictedBlocks: 0,
+    unpersistedRddIds: [],
     gaps: [],
   };
 }

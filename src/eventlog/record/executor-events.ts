@@ -5,7 +5,7 @@ import { amount, type Fields, fields, optionalAmount, text } from './json.js';
 function executorOf(app: Application, id: string): Executor {
   let executor = app.executors.get(id);
   if (executor === undefined) {
-    executor = { id, index: app.executors.size, cores: 0 };
+    executor = { id, index: app.executors.size, host: '', cores: 0 };
     app.executors.set(id, executor);
   }
   return executor;
@@ -18,6 +18,7 @@ export function executorIndex(app: Application, id: string): number {
 export function onExecutorAdded(app: Application, event: Fields): void {
   const executor = executorOf(app, text(event['Executor ID']));
   executor.cores = amount(fields(event['Executor Info'])['Total Cores']);
+  executor.host = text(fields(event['Executor Info']).Host);
   executor.addedMs = amount(event.Timestamp);
 }
 

@@ -1,12 +1,4 @@
-export type FailureKind =
-  | 'heap_oom'
-  | 'unable_to_acquire'
-  | 'direct_oom'
-  | 'container_killed'
-  | 'heartbeat_timeout'
-  | 'driver_oom'
-  | 'result_too_large'
-  | 'broadcast_too_large';
+import type { FailureKind } from '../../memory/failure.js';
 
 /** The first match wins: Spark's refusal and a full direct pool are also kinds of `OutOfMemoryError`. */
 const SIGNS: [FailureKind, RegExp][] = [
@@ -17,6 +9,7 @@ const SIGNS: [FailureKind, RegExp][] = [
     'unable_to_acquire',
     /SparkOutOfMemoryError|build hash relation|Unable to acquire \d+ bytes|UNABLE_TO_ACQUIRE_MEMORY/,
   ],
+  ['python_oom', /\nMemoryError\b|ArrowMemoryError|_ArrayMemoryError/],
   ['direct_oom', /OutOfDirectMemoryError|direct buffer memory/i],
   // A GPU or native library may throw the JVM's error class about memory that is not the heap.
   ['heap_oom', /Java heap space|GC overhead limit|Requested array size|(code|status):? 52\b|OnOutOfMemoryError/],

@@ -38,6 +38,9 @@ const HANDLERS = new Map<string, Handler>(
     SparkListenerExecutorRemoved: onExecutorRemoved,
     SparkListenerBlockManagerAdded: onBlockManagerAdded,
     SparkListenerBlockUpdated: onBlockUpdated,
+    SparkListenerUnpersistRDD: (app, event) => {
+      app.unpersistedRddIds.push(amount(event['RDD ID']));
+    },
     SparkListenerJobStart: onJobStart,
     SparkListenerJobEnd: onJobEnd,
     SparkListenerStageSubmitted: onStageSubmitted,

@@ -8,7 +8,6 @@ export const SQL_METRICS = [
   ...PER_TASK_METRICS,
   'number of output rows',
   'data size',
-  'data size of build side',
   'shuffle records written',
   'shuffle bytes written',
   'peak memory',
@@ -17,8 +16,6 @@ export const SQL_METRICS = [
   'number of files read',
   'size of files read',
   'number of partitions',
-  'number of skewed partitions',
-  'partition data size',
 ];
 
 /** Spark 2 appends "total (min, med, max)" to a metric's name. */
@@ -30,10 +27,10 @@ export function metricName(logged: string): string {
 export function addTaskMetric(stage: Stage, id: number, name: string, update: number): void {
   let metric = stage.metrics.get(id);
   if (metric === undefined) {
-    metric = { total: 0, largest: 0, perTask: PER_TASK_METRICS.includes(name) ? [] : undefined };
+    metric = { total: 0, tasks: 0, perTask: PER_TASK_METRICS.includes(name) ? [] : undefined };
     stage.metrics.set(id, metric);
   }
   metric.total += update;
-  if (update > metric.largest) metric.largest = update;
+  metric.tasks++;
   if (metric.perTask) metric.perTask[stage.succeeded.length - 1] = update;
 }

@@ -3,30 +3,33 @@ import { driverFailureKind } from './failure-kind.js';
 import { amount, type Fields, fields, list, optionalAmount, settings, text } from './json.js';
 import { TaskTable } from './task-table.js';
 
+export function emptyStage(id: number): Stage {
+  return {
+    id,
+    name: '',
+    taskCount: 0,
+    rddIds: [],
+    unpersistedRddIds: [],
+    writesShuffle: false,
+    succeeded: new TaskTable(),
+    failures: [],
+    metrics: new Map(),
+    peaks: {
+      heapBytes: 0,
+      directBytes: 0,
+      storageBytes: 0,
+      jvmResidentBytes: 0,
+      pythonResidentBytes: 0,
+      otherResidentBytes: 0,
+    },
+  };
+}
+
 /** The stage with this id. Its tasks count even where the log has lost its submission. */
 export function stageOf(app: Application, id: number): Stage {
   let stage = app.stages.get(id);
   if (stage === undefined) {
-    stage = {
-      id,
-      name: '',
-      jobId: runningJobOf(app, id)?.id,
-      taskCount: 0,
-      rddIds: [],
-      failed: false,
-      writesShuffle: false,
-      succeeded: new TaskTable(),
-      failures: [],
-      metrics: new Map(),
-      peaks: {
-        heapBytes: 0,
-        directBytes: 0,
-        storageBytes: 0,
-        jvmResidentBytes: 0,
-        pythonResidentBytes: 0,
-        otherResidentBytes: 0,
-      },
-    };
+    stage = { ...emptyStage(id), jobId: runningJobOf(app, id)?.id, unpersistedRddIds: app.unpersistedRddIds.splice(0) };
     app.stages.set(id, stage);
   }
   return stage;
@@ -84,8 +87,6 @@ export function onStageCompleted(app: Application, event: Fields): void {
   const info = fields(event['Stage Info']);
   const stage = stageOf(app, amount(info['Stage ID']));
   stage.submittedMs ??= optionalAmount(info['Submission Time']);
-  stage.completedMs = optionalAmount(info['Completion Time']);
-  stage.failed = typeof info['Failure Reason'] === 'string';
 }
 
 function addRdd(app: Application, info: Fields): number {

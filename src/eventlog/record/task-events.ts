@@ -61,8 +61,8 @@ export function onTaskEnd(app: Application, event: Fields): void {
   stage.writesShuffle ||= event['Task Type'] === 'ShuffleMapTask';
   addExecutorPeaks(stage, fields(event['Task Executor Metrics']));
   if (reason.Reason !== 'Success') {
-    const shuffleReadRows = amount(fields(metrics['Shuffle Read Metrics'])['Total Records Read']);
-    const kind = failureKind(Object.values(reason).map(text).join(': '));
+    const lossKind = reason.Reason === 'ExecutorLostFailure' ? app.executors.get(executorId)?.lossKind : undefined;
+    const kind = failureKind(Object.values(reason).map(text).join(': ')) ?? lossKind;
     stage.failures.push({
       partition,
       executorId,
@@ -70,7 +70,6 @@ export function onTaskEnd(app: Application, event: Fields): void {
       finishMs,
       reason: text(reason.Reason),
       kind,
-      shuffleReadRows,
     });
     return;
   }

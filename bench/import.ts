@@ -1,0 +1,85 @@
+/**
+ * Times `spillway import` on a large log against reading it with `readline` and `JSON.parse`.
+ * Usage: tsx bench/import.ts [MEGABYTES], after `npm run build`. Needs the `zstd` command.
+ */
+import { execFileSync, spawnSync } from 'node:child_process';
+import { appendFileSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const SAMPLE = fileURLToPath(new URL('../test/logs/codecs/sort-p2.zstd', import.meta.url));
+const LAUNCHER = fileURLToPath(new URL('../bin/spillway.js', import.meta.url));
+const TASK_COPIES = 200;
+const LINES_PER_FRAME = 100;
+const ID_KEYS = /^(ID|accumulatorId|executionId|spark\.sql\.execution\.id|(Stage|Job|RDD|Parent) IDs?)$/;
+const TIME_KEYS = /^(time|(Launch|Finish|Submission|Completion) Time)$/;
+
+const BASELINE = `
+  const input = require('node:fs').createReadStream(process.argv[1]);
+  require('node:readline').createInterface({ input }).on('line', (line) => JSON.parse(line));`;
+const REPORT_PEAK = `data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))`;
+
+/** The event as a later query would log it, with its task as one of many whose figures differ. */
+function copyOf(event: unknown, query: number, copy: number): string {
+  const shift = (id: unknown): unknown =>
+    typeof id === 'string' ? `${Number(id) + query * 1000}` : Number(id) + query * 1000;
+  return JSON.stringify(event, (key, value) => {
+    if (ID_KEYS.test(key)) return Array.isArray(value) ? value.map(shift) : shift(value);
+    if (TIME_KEYS.test(key)) return value > 0 ? value + query * 20_000 : value;
+    if (key === 'Number of Tasks' || key === 'Number of Partitions') return value * TASK_COPIES;
+    if (key === 'Index' || key === 'Partition ID') return value * TASK_COPIES + copy;
+    const varies = typeof value === 'number' && value > 1000 && copy > 0;
+    return varies ? value + ((copy * 7919 + query * 104_729 + value) % Math.ceil(value / 50)) : value;
+  });
+}
+
+/** Repeats the sample's query until the log has the size, as plain text and as zstd in many frames. */
+function writeLogs(plain: string, zstd: string, bytes: number): void {
+  const lines = execFileSync('zstd', ['-dc', SAMPLE], { encoding: 'utf8' }).trim().split('\n');
+  const first = lines.findIndex((line) => line.includes('SQLExecutionStart'));
+  const events = lines.slice(first, -1).map((line) => JSON.parse(line));
+  const append = (batch: string[]): void => {
+    for (let start = 0; start < batch.length; start += LINES_PER_FRAME) {
+      const input = `${batch.slice(start, start + LINES_PER_FRAME).join('\n')}\n`;
+      appendFileSync(plain, input);
+      appendFileSync(zstd, execFileSync('zstd', ['-1', '--no-check'], { input }));
+    }
+  };
+  append(lines.slice(0, first));
+  for (let query = 0; statSync(plain).size < bytes; query++) {
+    const copies = (event: { Event: string }): number => (/Task(Start|End)/.test(event.Event) ? TASK_COPIES : 1);
+    append(events.flatMap((event) => Array.from({ length: copies(event) }, (_, copy) => copyOf(event, query, copy))));
+  }
+  append(lines.slice(-1));
+}
+
+function measure(...args: string[]): { seconds: number; peakMb: number } {
+  const startMs = performance.now();
+  const run = spawnSync(process.execPath, ['--import', REPORT_PEAK, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
+  if (run.status !== 0) throw new Error(run.stderr.toString());
+  const peakKb = Number(run.stderr.toString().trim().split('\n').at(-1));
+  return { seconds: (performance.now() - startMs) / 1000, peakMb: Math.round(peakKb / 1024) };
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'spillway-bench-'));
+try {
+  const [plainLog, zstdLog] = [join(folder, 'plain'), join(folder, 'zstd')];
+  writeLogs(plainLog, zstdLog, Number(process.argv[2] ?? 1024) * 2 ** 20);
+  const baseline = measure('-e', BASELINE, plainLog);
+  const plain = measure(LAUNCHER, 'import', plainLog);
+  const zstd = measure(LAUNCHER, 'import', zstdLog);
+  const row = (run: typeof plain, base: typeof plain, target: string): object => ({
+    seconds: Number(run.seconds.toFixed(2)),
+    'peak MB': run.peakMb,
+    ratio: Number((run.seconds / base.seconds).toFixed(2)),
+    target,
+  });
+  console.table({
+    'readline and JSON.parse': row(baseline, baseline, ''),
+    'import, plain': row(plain, baseline, '0.7 of the baseline, 500 MB'),
+    'import, zstd': row(zstd, plain, '1.5 of plain'),
+  });
+} finally {
+  rmSync(folder, { recursive: true });
+}

@@ -1,0 +1,94 @@
+import { InputError } from '../conf/input-error.js';
+import { LIMITS, refuseOver } from '../conf/limits.js';
+import { sum } from '../kernel/statistics.js';
+import { layoutOf } from '../scenario/platform.js';
+import type { Scenario } from '../scenario/schema.js';
+import type { Application, Stage } from './record/application.js';
+import { launchMs, recordedTotals, stagesOf } from './recorded.js';
+import { withoutBlanks } from './rounding.js';
+import { setupOf } from './setup/setup.js';
+import { StageImporter } from './stages/importer.js';
+import { submittedMs } from './stages/order.js';
+
+export interface ImportOptions {
+  /** Lets the application's name, its queries' text and its call sites into the scenario. */
+  keepNames?: boolean;
+  /** Takes only this SQL execution. */
+  execution?: number;
+}
+
+const MOST_LISTED = 8;
+
+function listed(values: (string | number)[]): string {
+  const rest = values.length - MOST_LISTED;
+  return values.slice(0, MOST_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** The causes behind a recorded run, as a scenario. What only a simulation can tell is left to be fitted. */
+export function importScenario(app: Application, { keepNames, execution }: ImportOptions = {}): Scenario {
+  const ran = selectedStages(app, execution);
+  const assumptions = new Map<string, Set<string>>(app.gaps.map((gap) => [gap, new Set()]));
+  const assume = (text: string, stage?: string): void => {
+    const stages = assumptions.get(text) ?? new Set();
+    assumptions.set(text, stage === undefined ? stages : stages.add(stage));
+  };
+  const setup = setupOf(app, ran, assume);
+  const executors = setup.cluster?.ready_executors ?? Number(setup.conf?.['spark.executor.instances']);
+  const startMs = ran.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
+  const importer = new StageImporter(app, setup, layoutOf(setup).taskSlots * executors, startMs, assume);
+  const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
+  if (stages.length === 0) {
+    throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
+  }
+  const recorded = recordedTotals(app, execution);
+  const failedJobs = [...app.jobs.values()].filter((job) => job.failureKind);
+  for (const query of app.queries.values()) {
+    if (!query.failureKind && !failedJobs.some((job) => job.queryId === query.id)) continue;
+    const last = stages.findLast((stage) => stage.execution === query.id)?.name;
+    if (last) stages.push(...importer.describeUnreached(query, [last]));
+  }
+  if (recorded.outcome === 'failed') {
+    assume(
+      recorded.failure
+        ? 'The run failed, so any jobs that would have followed never ran and are missing here.'
+        : 'A job failed for a reason other than memory, which is not simulated.',
+    );
+  }
+  return withoutBlanks({
+    name: (keepNames && app.name.slice(0, 200)) || undefined,
+    description: keepNames ? descriptionOf(app, ran) : undefined,
+    ...setup,
+    jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.times.coldStartMs }),
+    stages,
+    assumptions: [...assumptions].map(([text, names]) =>
+      names.size === 0 ? text : `${names.size === 1 ? 'Stage' : 'Stages'} ${listed([...names])}: ${text}`,
+    ),
+    recorded,
+  });
+}
+
+function selectedStages(app: Application, execution: number | undefined): Stage[] {
+  const stages = stagesOf(app, execution);
+  if (stages.length === 0) {
+    const ids = new Set(stagesOf(app).flatMap((stage) => app.jobs.get(stage.jobId ?? -1)?.queryId ?? []));
+    const hint =
+      ids.size > 0 ? `Those with tasks are ${listed([...ids])}.` : 'It has none with tasks: leave out --execution.';
+    throw new InputError(`The log has no tasks for SQL execution ${execution}.`, hint);
+  }
+  const hint = 'Take one query with --execution.';
+  refuseOver(LIMITS.stages, stages.length, 'stages', hint);
+  refuseOver(LIMITS.tasks, sum(stages.map((stage) => stage.taskCount)), 'tasks', hint);
+  const times = new Map(stages.map((stage) => [stage, submittedMs(stage)]));
+  return stages.sort((a, b) => (times.get(a) ?? 0) - (times.get(b) ?? 0) || a.id - b.id);
+}
+
+function descriptionOf(app: Application, stages: Stage[]): string {
+  const lines = stages.flatMap((stage) => {
+    const query = app.queries.get(app.jobs.get(stage.jobId ?? -1)?.queryId ?? -1);
+    return [
+      ...(query ? [`Execution ${query.id}: ${query.description.slice(0, 2000)}`] : []),
+      `Stage ${stage.id}: ${stage.name}`,
+    ];
+  });
+  return [...new Set(lines)].join('\n');
+}

@@ -1,0 +1,29 @@
+import { KIB } from '../conf/units.js';
+
+/** Measured causes are rounded, so that the file reads well; four digits change no prediction. */
+export function significant(value: number, digits = 4): number {
+  return Number(value.toPrecision(digits));
+}
+
+/** To four digits of the largest unit that fits. */
+export function roundBytes(bytes: number): number {
+  let unit = 1;
+  while (unit * KIB <= bytes) unit *= KIB;
+  return unit === 1 ? Math.round(bytes) : significant(bytes / unit) * unit;
+}
+
+/** To five digits, as a percentage reads back. */
+export function roundShare(share: number): number {
+  return significant(100 * share, 5) / 100;
+}
+
+export function roundRowBytes(bytes: number): number {
+  return Math.min(2 ** 31, Math.max(1, significant(bytes, 5)));
+}
+
+/** The same data without its undefined fields, empty lists, and such maps as hold nothing else. */
+export function withoutBlanks<T extends object>(value: T): T {
+  const isBlank = (field: unknown): boolean =>
+    field === undefined || (typeof field === 'object' && field !== null && Object.keys(field).length === 0);
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field))) as T;
+}

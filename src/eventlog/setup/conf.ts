@@ -1,0 +1,37 @@
+import { formatSparkSize } from '../../conf/format.js';
+import { InputError } from '../../conf/input-error.js';
+import { javaOptions } from '../../conf/java-options.js';
+import { type Conf, type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
+
+/** Rebuilt from the parts that the model uses, since the rest may hold secrets. */
+function safeJavaOptions(text: string): string {
+  const { maxDirectBytes } = javaOptions.parse(text);
+  const collector = text.match(/-XX:\+Use(G1|Parallel|ParallelOld|Serial|Z|Shenandoah|ConcMarkSweep)GC\b/g)?.at(-1);
+  const direct = maxDirectBytes && `-XX:MaxDirectMemorySize=${formatSparkSize(maxDirectBytes).replace('b', '')}`;
+  return [collector, direct].filter(Boolean).join(' ');
+}
+
+function safeValue(key: string, logged: string): ConfValue | undefined {
+  const value = logged.trim();
+  if (key.endsWith('JavaOptions')) return safeJavaOptions(value) || undefined;
+  if (key === 'spark.serializer') return /^org\.apache\.spark\.serializer\.\w+$/.test(value) ? value : undefined;
+  if (key === 'spark.submit.deployMode') return /^(client|cluster)$/.test(value) ? value : undefined;
+  if (value === 'true' || value === 'false') return value === 'true';
+  return String(Number(value)) === value ? Number(value) : value;
+}
+
+/** The settings that the model uses, less those whose values only some vendor's Spark accepts. */
+export function modelledConf(logged: Map<string, string>): Conf {
+  const conf: Conf = {};
+  for (const key of [...logged.keys()].filter(isModelled).sort()) {
+    try {
+      const value = safeValue(key, logged.get(key) ?? '');
+      if (value === undefined) continue;
+      parseSetting(key, value);
+      conf[key] = value;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
+  }
+  return conf;
+}

@@ -1,0 +1,96 @@
+import { LIMITS } from '../../conf/limits.js';
+import type { Settings } from '../../conf/settings.js';
+import { clamp, largest, median, sum } from '../../kernel/statistics.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Application, Executor, Stage } from '../record/application.js';
+import { commonest, finishMs, launchMs } from '../recorded.js';
+
+/** An executor that registers this soon after the first launch was as good as there. */
+const READY_MS = 200;
+
+/** The executors that served the imported stages, as so many of one size. */
+export interface Fleet {
+  members: Executor[];
+  cores: number;
+  /** The most that were up at once. */
+  peak: number;
+  hosts: number;
+  startMs: number;
+}
+
+export function fleetOf(app: Application, stages: Stage[], isLocal: boolean): Fleet {
+  const startMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
+  const endMs = largest(stages.map(finishMs));
+  const members = [...app.executors.values()].filter(
+    ({ id, addedMs = 0, removedMs = endMs }) =>
+      (id === 'driver') === isLocal && addedMs <= endMs && removedMs >= startMs,
+  );
+  const loggedCores = Number(app.sparkSettings.get('spark.executor.cores')) || 1;
+  const cores = commonest(members.flatMap((executor) => executor.cores || [])) ?? loggedCores;
+  const changes = members.flatMap((executor) => {
+    const size = (executor.cores || cores) / cores;
+    return [
+      [executor.addedMs ?? 0, size],
+      [executor.removedMs ?? Number.MAX_VALUE, -size],
+    ];
+  });
+  let alive = 0;
+  let peak = 0;
+  for (const [, change] of changes.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
+    alive += change;
+    peak = Math.max(peak, alive);
+  }
+  peak = clamp(Math.round(peak), 1, LIMITS.executors);
+  const hosts = new Set(members.map((executor) => executor.host)).size;
+  return {
+    members,
+    cores: clamp(Math.round(cores), 1, LIMITS.coresPerExecutor),
+    peak,
+    hosts: clamp(hosts, 1, peak),
+    startMs,
+  };
+}
+
+type Arrivals = Pick<NonNullable<Scenario['cluster']>, 'max_executors' | 'ready_executors' | 'executor_startup'>;
+
+/** How many executors were there at first, how long others took to come, and how many the cluster would give. */
+export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): Arrivals {
+  const { members, peak, startMs } = fleet;
+  const lateMs = members
+    .flatMap(({ addedMs = 0 }) => (addedMs > startMs + READY_MS ? addedMs : []))
+    .sort((a, b) => a - b);
+  const ready = clamp(members.length - lateMs.length, 1, peak);
+  if (!settings['spark.dynamicAllocation.enabled']) {
+    const lostMs = members.flatMap((executor) => executor.removedMs ?? []).sort((a, b) => a - b);
+    const stragglers = lateMs.slice(0, peak - ready).map((addedMs) => addedMs - startMs);
+    const replacements = lateMs.slice(peak - ready).map((addedMs, index) => addedMs - (lostMs[index] ?? addedMs));
+    const waits = stragglers.length > 0 ? stragglers : replacements.filter((waitMs) => waitMs > 0);
+    return {
+      ready_executors: ready < peak ? ready : undefined,
+      executor_startup: waits.length > 0 ? Math.round(sum(waits) / waits.length) : undefined,
+    };
+  }
+  const slots = Math.max(1, Math.floor(fleet.cores / settings['spark.task.cpus']));
+  const wanted = Math.min(
+    settings['spark.dynamicAllocation.maxExecutors'],
+    largest(stages.map((stage) => stage.taskCount)) / slots,
+  );
+  const waits = requestWaits(lateMs.slice(0, peak - ready), stages, ready * slots, settings);
+  return {
+    ready_executors: ready,
+    max_executors: wanted > peak ? peak : undefined,
+    executor_startup: waits.length > 0 ? Math.round(median(waits)) : undefined,
+  };
+}
+
+/** Once tasks queue, dynamic allocation asks for 1, 2, 4, ... more executors, one round each backlog timeout. */
+function requestWaits(arrivalsMs: number[], stages: Stage[], readySlots: number, settings: Settings): number[] {
+  const roundMs = settings['spark.dynamicAllocation.schedulerBacklogTimeout'];
+  const backlogs = stages
+    .filter((stage) => stage.taskCount > readySlots)
+    .map((stage) => [stage.submittedMs ?? launchMs(stage), finishMs(stage)])
+    .filter(([fromMs, toMs]) => toMs - fromMs > roundMs && fromMs < arrivalsMs[0]);
+  if (backlogs.length === 0) return [];
+  const sinceMs = largest(backlogs.map(([fromMs]) => fromMs));
+  return arrivalsMs.map((addedMs, index) => Math.max(0, addedMs - sinceMs - roundMs * Math.ceil(Math.log2(index + 2))));
+}

@@ -1,0 +1,44 @@
+import { formatSparkSize } from '../../conf/format.js';
+import { COLLECTORS } from '../../conf/java-options.js';
+import { MIB } from '../../conf/units.js';
+import { RESERVED_BYTES } from '../../memory/layout.js';
+import { layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
+import { significant } from '../rounding.js';
+
+/** Within this share, a collector's formula explains the heap that the log shows. */
+const EXACT = 0.001;
+/** Past this share no collector does, so the executors did not have the memory that the settings name. */
+const UNEXPLAINED = 0.15;
+
+/**
+ * The setup, amended so that its unified memory is the one that the executors reported. That figure gives the heap
+ * that the JVM saw, which tells the collectors apart.
+ */
+export function matchHeap(setup: Setup, unifiedBytes: number, assume: (text: string) => void): Setup {
+  const heapBytes = unifiedBytes / settingsOf(setup)['spark.memory.fraction'] + RESERVED_BYTES;
+  const miss = (candidate: Setup): number => Math.abs(layoutOf(candidate).heapBytes / heapBytes - 1);
+  const others = COLLECTORS.map((collector) => ({ ...setup, jvm: { ...setup.jvm, collector } }));
+  const exact = [setup, ...others].find((candidate) => miss(candidate) < EXACT);
+  if (exact) return exact;
+
+  const layout = layoutOf(setup);
+  const share = heapBytes / layout.maxHeapBytes;
+  if (share > 1 - UNEXPLAINED && share < 1.05) {
+    // Only Parallel leaves out a survivor space whose size varies.
+    const collector = share < 0.98 && layoutOf(others[1]).collector === 'parallel' ? 'parallel' : layout.collector;
+    return { ...setup, jvm: { ...setup.jvm, collector, reported_heap: significant(share, 6) } };
+  }
+  if (heapBytes < 1.5 * RESERVED_BYTES) {
+    assume(
+      "The executors' memory pool was smaller than Spark allows outside tests; spark.memory.fraction stands for that.",
+    );
+    const fraction = significant(unifiedBytes / (layout.heapBytes - RESERVED_BYTES));
+    return fraction > 0 && fraction <= 1
+      ? { ...setup, conf: { ...setup.conf, 'spark.memory.fraction': fraction } }
+      : setup;
+  }
+  assume('spark.executor.memory is worked out from the memory pool that the executors reported.');
+  const memory = formatSparkSize(Math.round(heapBytes / MIB) * MIB);
+  const jvm = { ...setup.jvm, reported_heap: 1 };
+  return { ...setup, jvm, conf: { ...setup.conf, 'spark.executor.memory': memory } };
+}

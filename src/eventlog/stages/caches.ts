@@ -1,0 +1,96 @@
+import { sum } from '../../kernel/statistics.js';
+import type { OperatorFields } from '../../operators/table.js';
+import type { Application, Rdd, Stage } from '../record/application.js';
+import { finishMs, launchMs } from '../recorded.js';
+import { roundBytes, withoutBlanks } from '../rounding.js';
+import type { StageContext } from './context.js';
+import { type Flow, then } from './flow.js';
+
+interface Kept {
+  name: string;
+  keeper: Stage;
+  flow: Flow;
+}
+
+/** The persisted RDDs nearest below `rdd` in the stage, from left to right. */
+export function persistedBelow(app: Application, stage: Stage, rdd: Rdd): { persisted: Rdd[]; otherSources: number } {
+  const [inStage, seen] = [new Set(stage.rddIds), new Set<number>()];
+  const persisted: Rdd[] = [];
+  let otherSources = 0;
+  for (const pending = rdd.parentIds.toReversed(); pending.length > 0; ) {
+    const id = pending.pop() as number;
+    const parent = inStage.has(id) ? app.rdds.get(id) : undefined;
+    if (parent?.level) persisted.push(parent);
+    else if (!parent?.parentIds.length) otherSources++;
+    else if (!seen.has(id)) pending.push(...parent.parentIds.toReversed());
+    seen.add(id);
+  }
+  return { persisted, otherSources };
+}
+
+/** Which stage keeps each persisted RDD, as the stages are described in order. */
+export class Caches {
+  private readonly kept = new Map<number, Kept>();
+  private readonly names = new Set<string>();
+  /** What stages read from a cache when they read nothing else. */
+  private readonly readings = new Map<number, { bytes: number; rows: number }>();
+
+  constructor(private readonly app: Application) {
+    const computed = new Set<number>();
+    for (const stage of app.stages.values()) {
+      const top = app.rdds.get(stage.rddIds[0]);
+      const below = top && (top.level ? { persisted: [top], otherSources: 0 } : persistedBelow(app, stage, top));
+      const [only] = below?.persisted.length === 1 && below.otherSources === 0 ? below.persisted : [];
+      if (only && computed.has(only.id) && stage.succeeded.length > 0 && !this.readings.has(only.id)) {
+        const growth = only.partitions / stage.succeeded.length;
+        const [bytes, rows] = [stage.succeeded.sum('inputBytes') * growth, stage.succeeded.sum('inputRows') * growth];
+        if (bytes > 0) this.readings.set(only.id, { bytes, rows });
+      }
+      if (stage.succeeded.length >= (top?.partitions ?? 0)) for (const id of stage.rddIds) computed.add(id);
+    }
+  }
+
+  /** The flow of a stage that finds the RDD cached already. */
+  read({ stage, isDetached }: StageContext, rdd: Rdd): Flow | undefined {
+    const kept = this.kept.get(rdd.id);
+    if (!kept || isDetached || kept.keeper === stage || finishMs(kept.keeper) > launchMs(stage)) return undefined;
+    return { ...kept.flow, read: [{ cache: kept.name }], operators: [] };
+  }
+
+  /** Caches the flow, unless another stage has. */
+  keep(context: StageContext, rdd: Rdd, flow: Flow): Flow {
+    if (context.isDetached || this.kept.has(rdd.id)) return flow;
+    const name = this.names.has(`rdd-${rdd.id}`) ? `rdd-${rdd.id}-${context.name}` : `rdd-${rdd.id}`;
+    this.kept.set(rdd.id, { name, keeper: context.stage, flow });
+    this.names.add(name);
+    const bytes = this.bytesOf(rdd);
+    const level = rdd.level as OperatorFields<'cache'>['level'];
+    return then(flow, { cache: withoutBlanks({ name, level, size: bytes && roundBytes(bytes) }) });
+  }
+
+  /** How many elements a reader found in it. */
+  rowsOf(rdd: Rdd): number | undefined {
+    return this.readings.get(rdd.id)?.rows || undefined;
+  }
+
+  /** Returns the names of those that were kept. */
+  drop(rddIds: number[]): string[] {
+    return rddIds.flatMap((id) => {
+      const name = this.kept.get(id)?.name;
+      this.kept.delete(id);
+      return name ?? [];
+    });
+  }
+
+  /** Forgets what a discarded description of the stage kept. */
+  forget(stage: Stage): void {
+    for (const id of stage.rddIds) if (this.kept.get(id)?.keeper === stage) this.kept.delete(id);
+  }
+
+  private bytesOf(rdd: Rdd): number | undefined {
+    const blocks = [...(this.app.cachedBlocks.get(rdd.id)?.values() ?? [])];
+    const inMemory = blocks.flatMap((block) => block.memoryBytes || []);
+    const sizes = inMemory.length > 0 ? inMemory : blocks.flatMap((block) => block.diskBytes || []);
+    return sizes.length > 0 ? (sum(sizes) / sizes.length) * rdd.partitions : this.readings.get(rdd.id)?.bytes;
+  }
+}

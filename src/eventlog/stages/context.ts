@@ -1,0 +1,31 @@
+import type { Settings } from '../../conf/settings.js';
+import type { Application, Stage } from '../record/application.js';
+import type { Caches } from './caches.js';
+import type { Shuffles } from './shuffles.js';
+
+/** What is at hand while one stage is described. */
+export interface StageContext {
+  app: Application;
+  stage: Stage;
+  /** Its name in the scenario. */
+  name: string;
+  settings: Settings;
+  /** Task slots of all executors together. */
+  slots: number;
+  /** How many tasks the description has to make. */
+  tasks: number;
+  /** Turns a sum over the successful tasks into one over all. */
+  growth: number;
+  /** It ran over only some of its input, as for `take`, so it reads what it read and not another stage's output. */
+  isDetached: boolean;
+  /** It never ran, so its task count is whatever its inputs give. */
+  isUnreached?: boolean;
+  /** Whether its rows are Spark SQL's, and not objects. */
+  isSql: boolean;
+  /** Whether it combines values by key before it shuffles them. */
+  combinesOutput: boolean;
+  shuffles: Shuffles;
+  caches: Caches;
+  /** Lists an assumption about this stage. */
+  assume(text: string): void;
+}

@@ -1,0 +1,120 @@
+import { LIMITS } from '../../conf/limits.js';
+import { MIB } from '../../conf/units.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import { operatorsOf } from '../../scenario/tree.js';
+import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import { persistedBelow } from './caches.js';
+import type { StageContext } from './context.js';
+import { type Flow, reshape, then } from './flow.js';
+import { exchangeId, type Fragment, isBroadcast, isShuffle } from './fragments.js';
+import type { ColumnTypes } from './plan-text.js';
+import { heapPerEntry, RddTree } from './rdd-tree.js';
+import { readScan } from './scans.js';
+import { guessRowBytes, type Written } from './shuffles.js';
+import { metricOf, type SqlContext } from './sql-context.js';
+import { planFlow, topThatRan } from './sql-tree.js';
+
+/** Results count as collected data once they average this much for each task, beyond Spark's own bookkeeping. */
+const SIZEABLE_RESULT_BYTES = MIB / 4;
+
+/** A stage's part of a query. */
+export interface Planned {
+  fragment: Fragment;
+  types: ColumnTypes;
+  broadcasts: SqlContext['broadcasts'];
+}
+
+/** The stage's tree. What it writes or broadcasts is noted for the stages after it. */
+export function describeStage(given: StageContext, planned: Planned | undefined): Flow {
+  let context = given;
+  let flow = treeOf(context, planned);
+  if (!context.isDetached && !context.isUnreached && flow.tasks !== context.tasks) {
+    context.caches.forget(context.stage);
+    context = { ...context, isDetached: true };
+    flow = treeOf(context, planned);
+  }
+  if (depthOf(flow.read) >= LIMITS.treeDepth) {
+    context.caches.forget(context.stage);
+    context.assume('Its operators nest too deeply to model: it passes rows through.');
+    flow = opaque(context);
+  }
+  const sink = planned?.fragment.sink;
+  const { stage } = context;
+  if (stage.writesShuffle || (sink && isShuffle(sink) && stage.succeeded.length === 0))
+    return shuffled(context, flow, planned);
+  if (sink && isBroadcast(sink)) {
+    planned.broadcasts.set(exchangeId(sink), { name: context.name, flow });
+    return flow;
+  }
+  const resultBytes = stage.succeeded.sum('resultBytes') * context.growth;
+  return resultBytes > SIZEABLE_RESULT_BYTES * context.tasks
+    ? then(flow, { collect: { stored_size: roundBytes(resultBytes) } })
+    : flow;
+}
+
+function depthOf(read: ReadEntry[]): number {
+  return 1 + read.reduce((most, entry) => Math.max(most, entry.read ? depthOf(entry.read) : 0), 0);
+}
+
+function opaque(context: StageContext): Flow {
+  const { succeeded } = context.stage;
+  const rows = (succeeded.sum('inputRows') + succeeded.sum('shuffleReadRows')) * context.growth;
+  return readScan(context, {
+    tasks: context.tasks,
+    rows,
+    rowBytes: guessRowBytes({ rows: 0, bytes: 0 }),
+    isAlone: false,
+  });
+}
+
+/** The mean size of the rows that the stage shuffled, which only an Exchange reports. */
+function shuffledRowBytes(context: StageContext, planned: Planned | undefined): number | undefined {
+  const sink = planned?.fragment.sink;
+  const bytes = sink && isShuffle(sink) ? metricOf(context, sink, 'data size')?.total : undefined;
+  const rows = context.stage.succeeded.sum('shuffleWriteRows');
+  return bytes && rows > 0 ? bytes / rows : undefined;
+}
+
+function treeOf(context: StageContext, planned: Planned | undefined): Flow {
+  const { app, stage } = context;
+  const top = app.rdds.get(stage.rddIds[0]);
+  if (!planned) return top ? withUnseenSort(context, new RddTree(context).build(top)) : opaque(context);
+  const persisted = top ? (top.level ? [top] : persistedBelow(app, stage, top).persisted) : [];
+  const sql: SqlContext = { ...context, ...planned, persisted, build: (node, wanted) => planFlow(sql, node, wanted) };
+  return sql.build(topThatRan(sql, planned.fragment.root), { rowBytes: shuffledRowBytes(context, planned) });
+}
+
+/** Generated code hides its operators from the RDD graph, but the memory that they took shows. */
+function withUnseenSort(context: StageContext, flow: Flow): Flow {
+  const { succeeded } = context.stage;
+  const heldBytes = succeeded.sum('memorySpilledBytes') || succeeded.sum('peakExecutionBytes');
+  const isExplained =
+    context.stage.writesShuffle ||
+    operatorsOf(flow).some((entry) => entry.group_by_key ?? entry.reduce_by_key ?? entry.sort);
+  if (heldBytes === 0 || isExplained || flow.rows === 0) return flow;
+  context.assume('The log does not show which operator took execution memory; a sort stands for it.');
+  const spilledRowBytes = (succeeded.sum('memorySpilledBytes') * context.growth) / flow.rows;
+  return then(reshape(flow, { rowBytes: Math.max(flow.rowBytes, spilledRowBytes) }), { sort: {} });
+}
+
+function shuffled(context: StageContext, input: Flow, planned: Planned | undefined): Flow {
+  const { stage, growth, settings } = context;
+  const isMeasured = stage.succeeded.length > 0;
+  const rows = isMeasured ? stage.succeeded.sum('shuffleWriteRows') * growth : input.rows;
+  const bytes = stage.succeeded.sum('shuffleWriteBytes') * growth;
+  const guessed = isMeasured ? guessRowBytes({ rows, bytes }, settings['spark.shuffle.compress']) : input.rowBytes;
+  const rowBytes = shuffledRowBytes(context, planned) ?? guessed;
+  if (rowBytes === guessed && bytes > MIB)
+    context.assume('The size of shuffled rows is estimated from their compressed bytes.');
+  let flow = input;
+  if (context.combinesOutput) {
+    const heap = heapPerEntry(context, stage.succeeded.column('shuffleWriteRows'));
+    const fields = { partial: true, rows: Math.round(rows), row_size: roundRowBytes(rowBytes), heap_per_row: heap };
+    flow = then(reshape(flow, { rows: Math.max(rows, flow.rows) }), { reduce_by_key: withoutBlanks(fields) });
+  }
+  const written: Written = { stage: context.name, rows, bytes, rowBytes, tasks: context.tasks, flow };
+  context.shuffles.add(stage.rddIds[0], written);
+  const sink = planned?.fragment.sink;
+  if (sink && exchangeId(sink) >= 0) context.shuffles.byExchange.set(exchangeId(sink), written);
+  return flow;
+}

@@ -1,0 +1,61 @@
+import type { OperatorEntry } from '../../operators/table.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import { roundRowBytes, roundShare, withoutBlanks } from '../rounding.js';
+
+/** A part of a stage's tree, with what is known of the rows that leave it. */
+export interface Flow {
+  read: ReadEntry[];
+  operators: OperatorEntry[];
+  rows: number;
+  rowBytes: number;
+  tasks: number;
+  /** Where the rows hold partly collected lists: the size of one value, and the values' share of the lists' bytes. */
+  lists?: { valueBytes: number; valueShare: number };
+}
+
+type Output = Partial<Omit<Flow, 'read' | 'operators'>>;
+
+export function source(entry: ReadEntry, tasks: number): Flow {
+  return { read: [entry], operators: [], rows: entry.rows ?? 0, rowBytes: entry.row_size ?? 1, tasks };
+}
+
+export function then(flow: Flow, operator: OperatorEntry, output: Output = {}): Flow {
+  return { ...flow, operators: [...flow.operators, operator], ...output };
+}
+
+export function asEntry({ read, operators }: Flow): ReadEntry {
+  return operators.length === 0 && read.length === 1 ? read[0] : withoutBlanks({ read, operators });
+}
+
+/** Several flows as the inputs of one operator. */
+export function combine(flows: Flow[], operator: OperatorEntry, output: Output = {}): Flow {
+  const rows = flows.reduce((total, flow) => total + flow.rows, 0);
+  const bytes = flows.reduce((total, flow) => total + flow.rows * flow.rowBytes, 0);
+  return {
+    read: flows.map(asEntry),
+    operators: [operator],
+    rows,
+    rowBytes: rows > 0 ? bytes / rows : flows[0].rowBytes,
+    tasks: flows.reduce((tasks, flow) => (operator.union ? tasks + flow.tasks : Math.max(tasks, flow.tasks)), 0),
+    ...output,
+  };
+}
+
+/** Makes the flow give these rows, with a transform only where they differ from what it gives already. */
+export function reshape(flow: Flow, { rows = flow.rows, rowBytes = flow.rowBytes }: Output): Flow {
+  const differs = (a: number, b: number): boolean => Math.abs(a - b) > 0.001 * b;
+  const changesRows = flow.rows > 0 && differs(rows, flow.rows);
+  if (!changesRows && !differs(rowBytes, flow.rowBytes)) return flow;
+  // Neighbouring transforms become one.
+  const last = flow.operators.at(-1)?.transform;
+  const operators = last ? flow.operators.slice(0, -1) : flow.operators;
+  const transform = withoutBlanks({
+    keep: changesRows ? keepShare((last?.keep ?? 1) * rows, flow.rows) : last?.keep,
+    row_size: differs(rowBytes, flow.rowBytes) ? roundRowBytes(rowBytes) : last?.row_size,
+  });
+  return then({ ...flow, operators }, { transform }, { rows: changesRows ? rows : flow.rows, rowBytes });
+}
+
+export function keepShare(rowsOut: number, rowsIn: number): number {
+  return Math.min(1e9, roundShare(rowsOut / rowsIn));
+}

@@ -1,0 +1,90 @@
+import type { Application, PlanNode, Query, Stage } from '../record/application.js';
+import { planNodes } from '../record/sql-events.js';
+import { type ColumnTypes, scannedColumns } from './plan-text.js';
+
+/** The part of a query's plan that one stage runs. */
+export interface Fragment {
+  /** What takes the stage's output: an exchange, a subquery, or the top of the plan. */
+  sink?: PlanNode;
+  root: PlanNode;
+  /** Without the exchanges that it reads. */
+  nodes: PlanNode[];
+  inputs: PlanNode[];
+}
+
+export function isBroadcast(node: PlanNode): boolean {
+  return node.name.endsWith('BroadcastExchange');
+}
+
+export function isShuffle(node: PlanNode): boolean {
+  return node.name.endsWith('Exchange') && node.name !== 'ReusedExchange' && !isBroadcast(node);
+}
+
+/** A subquery hangs under the node that uses its value, but is no input of it. */
+export function isSubquery(node: PlanNode): boolean {
+  return node.name.includes('Subquery');
+}
+
+/** The same for every copy of an exchange in the plan and its versions. */
+export function exchangeId(node: PlanNode): number {
+  return node.metricIds['data size'] ?? -1;
+}
+
+const READ_METRICS = ['records read', 'local bytes read', 'remote bytes read'];
+
+/** A query's plan, cut where stages end. */
+export class QueryPlan {
+  /** Those that others read come first. */
+  readonly fragments: Fragment[] = [];
+  readonly types: ColumnTypes = new Map();
+  private readonly byMetric = new Map<number, Fragment[]>();
+  private readonly seenExchanges = new Set<number>();
+
+  constructor(query: Query) {
+    for (const plan of [query.plan, ...query.droppedPlans]) {
+      this.cut(plan, undefined);
+      for (const [name, type] of planNodes(plan).flatMap(scannedColumns)) this.types.set(name, type);
+    }
+  }
+
+  /** The fragment whose metrics the stage's tasks updated. With no finished task, its generated code has to tell. */
+  fragmentOf(app: Application, stage: Stage, taken: Set<Fragment>): Fragment | undefined {
+    const votes = new Map<Fragment, number>();
+    for (const id of stage.metrics.keys()) {
+      for (const fragment of this.byMetric.get(id) ?? []) votes.set(fragment, (votes.get(fragment) ?? 0) + 1);
+    }
+    if (stage.succeeded.length === 0) {
+      const scopes = new Set(stage.rddIds.map((id) => app.rdds.get(id)?.scope.trim()));
+      for (const fragment of this.fragments.filter((candidate) => !taken.has(candidate))) {
+        const names = [...fragment.nodes, ...fragment.inputs].map((node) => node.name);
+        const shared = names.filter((name) => scopes.has(name)).length;
+        if (shared > 0) votes.set(fragment, shared);
+      }
+    }
+    return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];
+  }
+
+  private cut(root: PlanNode, sink: PlanNode | undefined): void {
+    const fragment: Fragment = { sink, root, nodes: [], inputs: [] };
+    const visit = (node: PlanNode): void => {
+      if (!isShuffle(node) && !isBroadcast(node) && !isSubquery(node)) {
+        fragment.nodes.push(node);
+        node.children.forEach(visit);
+        return;
+      }
+      if (!isSubquery(node)) fragment.inputs.push(node);
+      if (node.children.length === 0 || this.seenExchanges.has(exchangeId(node))) return;
+      if (exchangeId(node) >= 0) this.seenExchanges.add(exchangeId(node));
+      this.cut(node.children[0], node);
+    };
+    visit(root);
+    const metrics = (node: PlanNode, reads: boolean): number[] =>
+      Object.entries(node.metricIds).flatMap(([name, id]) => (READ_METRICS.includes(name) === reads ? id : []));
+    const ids = [
+      ...[...fragment.nodes, ...(sink ? [sink] : [])].flatMap((node) => metrics(node, false)),
+      ...fragment.inputs.flatMap((node) => metrics(node, true)),
+    ];
+    for (const id of new Set(ids)) this.byMetric.set(id, [...(this.byMetric.get(id) ?? []), fragment]);
+    this.fragments.push(fragment);
+  }
+}

@@ -1,0 +1,200 @@
+import { type Conf, isPerQuery, resolveSettings, type Settings } from '../../conf/settings.js';
+import { largest } from '../../kernel/statistics.js';
+import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
+import type { Observed, Stage as ScenarioStage } from '../../scenario/schema.js';
+import { broadcastStagesOf, sourcesOf } from '../../scenario/tree.js';
+import type { Application, Query, Stage } from '../record/application.js';
+import { emptyStage } from '../record/stage-events.js';
+import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
+import { withoutBlanks } from '../rounding.js';
+import { modelledConf } from '../setup/conf.js';
+import { Caches } from './caches.js';
+import type { StageContext } from './context.js';
+import { describeStage, type Planned } from './describe.js';
+import { exchangeId, type Fragment, isShuffle, QueryPlan } from './fragments.js';
+import { StageOrder } from './order.js';
+import { combinesValues } from './rdd-tree.js';
+import { Shuffles } from './shuffles.js';
+import { TaskTimes } from './task-times.js';
+
+interface QueryState {
+  plan: QueryPlan;
+  conf: Conf;
+  settings: Settings;
+}
+
+/** Describes an application's stages one by one, in the order of their submission. */
+export class StageImporter {
+  readonly times: TaskTimes;
+  private readonly order: StageOrder;
+  private readonly caches: Caches;
+  private readonly shuffles = new Shuffles();
+  private readonly broadcasts: Planned['broadcasts'] = new Map();
+  private readonly queries = new Map<Query, QueryState>();
+  private readonly described = new Set<Fragment>();
+  private readonly combinedRddIds: Set<number>;
+  private readonly settings: Settings;
+
+  constructor(
+    private readonly app: Application,
+    private readonly setup: Setup,
+    private readonly slots: number,
+    startMs: number,
+    private readonly assume: (text: string, stage: string) => void,
+  ) {
+    this.settings = settingsOf(setup);
+    this.times = new TaskTimes(Math.max(1, layoutOf(setup).taskSlots));
+    this.order = new StageOrder(startMs);
+    this.caches = new Caches(app);
+    this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
+  }
+
+  /** Undefined for a stage that finished no task, and not for want of memory. */
+  describe(stage: Stage): ScenarioStage | undefined {
+    const { app } = this;
+    const name = String(stage.id);
+    const job = app.jobs.get(stage.jobId ?? -1);
+    const query = app.queries.get(job?.queryId ?? -1);
+    const unpersist = this.caches.drop(stage.unpersistedRddIds);
+    const failure =
+      commonest(stage.failures.flatMap((task) => task.kind ?? [])) ??
+      (job?.failureKind && isDriverKind(job.failureKind) ? job.failureKind : undefined);
+    const finished = new Set(stage.succeeded.column('partition')).size;
+    // Where memory ended the job, the question is what all of it would have needed.
+    const isWhole = failure !== undefined || job?.failureKind !== undefined;
+    const tasks = isWhole ? Math.max(stage.taskCount, finished, 1) : finished;
+    if (tasks === 0) return undefined;
+    if (tasks < stage.taskCount)
+      this.assume('It did not finish, for a reason other than memory; only its finished tasks are simulated.', name);
+
+    const state = query && this.stateOf(query);
+    const fragment = state?.plan.fragmentOf(app, stage, this.described);
+    const planned = state && fragment && this.isReadable(stage, fragment) ? this.planned(state, fragment) : undefined;
+    const context = this.contextOf(stage, name, tasks, state, planned);
+    const { read, operators } = describeStage(context, planned);
+    const inputs = [
+      ...sourcesOf({ read }).flatMap((source) => source.stage ?? []),
+      ...broadcastStagesOf({ read, operators }),
+    ];
+    return withoutBlanks({
+      name,
+      execution: job?.queryId,
+      api: context.isSql ? undefined : 'rdd',
+      ...this.order.place(stage, name, inputs),
+      unpersist,
+      conf: state?.conf,
+      read,
+      operators,
+      ...this.times.measure(stage),
+      observed: observedIn(stage, failure),
+    });
+  }
+
+  /** The parts of a failed query's plan that no stage reached. */
+  describeUnreached(query: Query, after: string[]): ScenarioStage[] {
+    const state = this.stateOf(query);
+    const unreached = state.plan.fragments.filter(
+      (fragment) => !this.described.has(fragment) && fragment.nodes.length > 0,
+    );
+    return unreached.flatMap((fragment, index) => {
+      const shuffleInputs = fragment.inputs.filter(isShuffle);
+      if (
+        fragment.inputs.length === 0 ||
+        !shuffleInputs.every((input) => this.shuffles.byExchange.has(exchangeId(input)))
+      )
+        return [];
+      const name = `unreached-${query.id}-${index}`;
+      const planned = this.planned(state, fragment);
+      const context = { ...this.contextOf(emptyStage(-1), name, 1, state, planned), isUnreached: true };
+      this.assume(
+        'It never ran. Its operators come from the query plan, and pass on all the rows that they get.',
+        name,
+      );
+      const { read, operators } = describeStage(context, planned);
+      return withoutBlanks({
+        name,
+        execution: query.id,
+        after: shuffleInputs.length > 0 ? [] : after,
+        conf: state.conf,
+        read,
+        operators,
+      });
+    });
+  }
+
+  private planned({ plan }: QueryState, fragment: Fragment): Planned {
+    this.described.add(fragment);
+    return { fragment, types: plan.types, broadcasts: this.broadcasts };
+  }
+
+  /** A plug-in's exchanges report other metrics, so that only the RDDs link its stages. */
+  private isReadable(stage: Stage, fragment: Fragment): boolean {
+    const exchanges = [...fragment.inputs, ...(fragment.sink ? [fragment.sink] : [])].filter(isShuffle);
+    const readsUnplannedShuffle = stage.succeeded.sum('shuffleReadRows') > 0 && !fragment.inputs.some(isShuffle);
+    return (
+      !readsUnplannedShuffle && exchanges.every((exchange) => exchange.name === 'Exchange' && exchangeId(exchange) >= 0)
+    );
+  }
+
+  private contextOf(
+    stage: Stage,
+    name: string,
+    tasks: number,
+    state: QueryState | undefined,
+    planned: Planned | undefined,
+  ): StageContext {
+    const { app, slots, shuffles, caches } = this;
+    const rdds = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []);
+    const combinesOutput = stage.writesShuffle && this.combinedRddIds.has(stage.rddIds[0]);
+    const holdsObjects = combinesOutput || rdds.some((rdd) => /^(Shuffled|CoGrouped|Subtracted)RDD$/.test(rdd.name));
+    const hasSqlRows = rdds.some((rdd) => rdd.name === 'ShuffledRowRDD') || /Exchange$/.test(rdds[0]?.scope ?? '');
+    return {
+      app,
+      stage,
+      name,
+      settings: state?.settings ?? this.settings,
+      slots,
+      tasks,
+      growth: tasks / Math.max(1, stage.succeeded.length),
+      isDetached: tasks < (rdds[0]?.partitions ?? 0),
+      isSql: planned !== undefined || (hasSqlRows && !holdsObjects),
+      combinesOutput: combinesOutput && !planned,
+      shuffles,
+      caches,
+      assume: (text) => this.assume(text, name),
+    };
+  }
+
+  private stateOf(query: Query): QueryState {
+    let state = this.queries.get(query);
+    if (!state) {
+      const own = Object.entries(modelledConf(query.settings));
+      const conf = Object.fromEntries(
+        own.filter(([key, value]) => isPerQuery(key) && value !== this.setup.conf?.[key]),
+      );
+      state = {
+        plan: new QueryPlan(query),
+        conf,
+        settings: resolveSettings(conf, this.setup.spark ?? DEFAULT_SPARK, this.settings),
+      };
+      this.queries.set(query, state);
+    }
+    return state;
+  }
+}
+
+function observedIn(stage: Stage, failure: Observed['failure']): Observed {
+  const { succeeded, failures } = stage;
+  return withoutBlanks({
+    tasks: succeeded.length,
+    duration_ms: Math.max(0, finishMs(stage) - launchMs(stage)),
+    task_run_ms: succeeded.sum('runMs'),
+    task_gc_ms: succeeded.sum('gcMs'),
+    max_task_ms: largest(succeeded.column('runMs')),
+    memory_spilled_bytes: succeeded.sum('memorySpilledBytes'),
+    disk_spilled_bytes: succeeded.sum('diskSpilledBytes'),
+    peak_task_execution_bytes: succeeded.max('peakExecutionBytes'),
+    failed_tasks: failures.length || undefined,
+    failure,
+  });
+}

@@ -1,0 +1,51 @@
+import type { Stage } from '../record/application.js';
+import { finishMs, launchMs } from '../recorded.js';
+
+/** A stage that starts within this time of its inputs' end was waiting for nothing else. */
+const PROMPT_MS = 1000;
+/** Of the stages that ended before another began, it waits for at most this many. */
+const MOST_PREDECESSORS = 20;
+
+interface Span {
+  name: string;
+  finishMs: number;
+  waitedFor: Span[];
+}
+
+export function submittedMs(stage: Stage): number {
+  return Math.min(stage.submittedMs ?? Number.POSITIVE_INFINITY, launchMs(stage));
+}
+
+/** Works out what each stage waited for, given the stages in the order of their submission. */
+export class StageOrder {
+  private readonly spans = new Map<string, Span>();
+  private running: Span[] = [];
+  /** Stages that have ended, and that no later one which has ended waited for. */
+  private readonly frontier = new Set<Span>();
+
+  constructor(private readonly startMs: number) {}
+
+  /** `inputs` names the stages whose data it reads. */
+  place(stage: Stage, name: string, inputs: string[]): { after: string[]; delay?: number } {
+    const submitMs = submittedMs(stage);
+    for (const span of this.running.filter((other) => other.finishMs <= submitMs)) {
+      for (const earlier of span.waitedFor) this.frontier.delete(earlier);
+      this.frontier.add(span);
+    }
+    this.running = this.running.filter((other) => other.finishMs > submitMs);
+    const lastEnd = (spans: Span[]): number =>
+      spans.reduce((last, span) => Math.max(last, span.finishMs), this.startMs);
+    const read = inputs.flatMap((input) => this.spans.get(input) ?? []);
+    const ended = [...this.frontier].sort((a, b) => b.finishMs - a.finishMs).slice(0, MOST_PREDECESSORS);
+    // With other work under way, what else ended just before this stage began is coincidence.
+    const isPrompt = read.length > 0 && this.running.length > 0 && submitMs - lastEnd(read) < PROMPT_MS;
+    const others = isPrompt ? [] : ended.filter((span) => !read.includes(span));
+    const waitedFor = [...read, ...others];
+    // Until its first launch an idle cluster is waiting for the driver; a busy one, for free slots.
+    const readyMs = this.running.length > 0 ? submitMs : Math.min(launchMs(stage), submitMs + PROMPT_MS);
+    const span = { name, finishMs: finishMs(stage), waitedFor };
+    this.spans.set(name, span);
+    this.running.push(span);
+    return { after: others.map((other) => other.name), delay: Math.max(0, readyMs - lastEnd(waitedFor)) || undefined };
+  }
+}

@@ -1,0 +1,86 @@
+import { DATA } from '../../conf/calibration.js';
+import { clamp } from '../../kernel/statistics.js';
+import type { PlanNode } from '../record/application.js';
+
+/** What can be read from a plan node's line of text. */
+
+const WORD_BYTES = 8;
+
+/** The entries of the list that starts after the first `opening`. Commas within brackets do not part entries. */
+export function listAfter(text: string, opening: string): string[] {
+  const start = text.indexOf(opening);
+  const entries: string[] = [];
+  let from = start + opening.length;
+  for (let at = from, depth = 0; start >= 0 && depth >= 0 && at <= text.length; at++) {
+    const character = text[at] ?? ']';
+    const isType = opening === '<';
+    if (character === '(' || character === '[' || (isType && character === '<')) depth++;
+    if (character === ')' || character === ']' || (isType && character === '>')) depth--;
+    if (depth < 0 || (depth === 0 && character === ',')) {
+      entries.push(text.slice(from, at).trim());
+      from = at + 1;
+    }
+  }
+  return entries.filter(Boolean);
+}
+
+/** Spark prints a column of type long with an L after its id. */
+export function isLongColumn(expression: string): boolean {
+  return /#\d+L( (ASC|DESC).*)?$/.test(expression);
+}
+
+/** The types of the columns that the query's scans read, by name. */
+export type ColumnTypes = Map<string, string>;
+
+export function scannedColumns(node: PlanNode): [name: string, type: string][] {
+  const schema = node.readSchema || (/ReadSchema: (struct<.*)/.exec(node.detail)?.[1] ?? '');
+  return listAfter(schema, '<').map((field) => [
+    field.slice(0, field.indexOf(':')),
+    field.slice(field.indexOf(':') + 1),
+  ]);
+}
+
+const INTEGRAL_BYTES: Record<string, number> = { tinyint: 1, smallint: 2, int: 4, bigint: 8 };
+
+function isFixedWidth(type: string): boolean {
+  return /^(tinyint|smallint|int|bigint|boolean|float|double|date|timestamp|decimal\((1?[0-8]|9),)/.test(type);
+}
+
+function typeOf(expression: string, types: ColumnTypes): string {
+  if (isLongColumn(expression) || /^cast\(.* as bigint\)$/.test(expression)) return 'bigint';
+  return types.get(/^(\w+)#\d+\b/.exec(expression)?.[1] ?? '') ?? '';
+}
+
+/** Spark sorts by radix where there is one key, and that is a number or a time. */
+export function sortKey(order: string[], types: ColumnTypes): 'long' | 'other' {
+  return order.length === 1 && isFixedWidth(typeOf(order[0], types)) ? 'long' : 'other';
+}
+
+/** A hash join packs integral keys of up to 8 bytes in all into one long. */
+export function hashKey(keys: string[], types: ColumnTypes): 'long' | 'other' {
+  const bytes = keys.reduce((total, key) => total + (INTEGRAL_BYTES[typeOf(key, types)] ?? Number.NaN), 0);
+  return bytes <= WORD_BYTES ? 'long' : 'other';
+}
+
+export function fixedRowBytes(fields: number): number {
+  return WORD_BYTES * (Math.ceil(fields / 64) + fields);
+}
+
+/** The size of a row of these columns, if none has a variable part. */
+export function exactRowBytes(columns: string[], types: ColumnTypes): number | undefined {
+  return columns.length > 0 && columns.every((column) => isFixedWidth(typeOf(column, types)))
+    ? fixedRowBytes(columns.length)
+    : undefined;
+}
+
+/** From a scan's column types. Strings and the like take what the files' size suggests, within reason. */
+export function scanRowBytes(node: PlanNode, storedRowBytes: number): number {
+  const columns = scannedColumns(node);
+  if (columns.length === 0) return node.name === 'Range' ? fixedRowBytes(1) : DATA.rowBytes;
+  const variable = columns.filter(([, type]) => !isFixedWidth(type)).length;
+  const fixedBytes = fixedRowBytes(columns.length);
+  return (
+    fixedBytes +
+    clamp(storedRowBytes / DATA.compression - fixedBytes, 2 * WORD_BYTES * variable, DATA.rowBytes * variable)
+  );
+}

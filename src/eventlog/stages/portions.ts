@@ -1,0 +1,79 @@
+import { sum } from '../../kernel/statistics.js';
+import { commonest } from '../recorded.js';
+import type { StageContext } from './context.js';
+import { lowerMedian, type Portion } from './skew.js';
+
+/** What each successful task read, by row of the stage's table. */
+export interface TaskReads {
+  rows: ArrayLike<number | undefined>;
+  bytes: ArrayLike<number | undefined>;
+}
+
+/** All shuffles together, times `share`: what is left when a log does not tell them apart. */
+export function shuffleReads({ stage: { succeeded } }: StageContext, share = 1): TaskReads {
+  const remote = succeeded.column('remoteReadBytes');
+  return {
+    rows: succeeded.column('shuffleReadRows').map((rows) => rows * share),
+    bytes: succeeded.column('localReadBytes').map((bytes, row) => (bytes + remote[row]) * share),
+  };
+}
+
+/** By partition; undefined where no attempt succeeded. */
+export function byPartition({ stage, tasks }: StageContext, reads: TaskReads): (Portion | undefined)[] {
+  const portions: (Portion | undefined)[] = new Array(tasks).fill(undefined);
+  stage.succeeded.column('partition').forEach((partition, row) => {
+    if (partition < tasks) portions[partition] = { rows: reads.rows[row] ?? 0, bytes: reads.bytes[row] ?? 0 };
+  });
+  return portions;
+}
+
+/**
+ * Fills in the tasks that never finished from what the map side wrote. Each gets a usual task's data, and what is
+ * left over goes to the one that failed most often.
+ */
+export function completed(context: StageContext, portions: (Portion | undefined)[], written: Portion): Portion[] {
+  const known = portions.filter((portion) => portion !== undefined);
+  const missing = portions.length - known.length;
+  if (missing === 0) return known;
+  const failed = context.stage.failures.filter(
+    (task) => task.kind && task.partition < portions.length && !portions[task.partition],
+  );
+  const culprit = known.length > 0 ? commonest(failed.map((task) => task.partition)) : undefined;
+  if (context.stage.failures.length > 0) {
+    context.assume(
+      culprit === undefined
+        ? 'Tasks that never finished share what the map side wrote evenly; the log cannot show skew among them.'
+        : 'What the map side wrote beyond a usual share for each unfinished task went to the task that kept failing.',
+    );
+  }
+  const fill = (measure: keyof Portion, isCulprit: boolean): number => {
+    const left = Math.max(0, written[measure] - sum(known.map((portion) => portion[measure])));
+    const usual = Math.min(left / missing, lowerMedian(known.map((portion) => portion[measure])));
+    if (culprit === undefined) return left / missing;
+    return isCulprit ? left - usual * (missing - 1) : usual;
+  };
+  const [usual, outsized] = [false, true].map((isCulprit) => ({
+    rows: fill('rows', isCulprit),
+    bytes: fill('bytes', isCulprit),
+  }));
+  return portions.map((portion, partition) => portion ?? (partition === culprit ? outsized : usual));
+}
+
+/**
+ * Undoes a skew split. Each piece of a split partition reads the whole matching partition of the other side, so
+ * neighbours that read exactly the same of one side were one partition.
+ */
+export function unsplit(own: Portion[], other: Portion[], splits: { own: boolean; other: boolean }): Portion[] {
+  const repeats = (side: Portion[], task: number): boolean =>
+    task > 0 &&
+    side[task].bytes > 0 &&
+    side[task].bytes === side[task - 1].bytes &&
+    side[task].rows === side[task - 1].rows;
+  const merged: Portion[] = [];
+  own.forEach((portion, task) => {
+    if (splits.other && repeats(own, task)) return;
+    const last = splits.own && repeats(other, task) ? merged.pop() : undefined;
+    merged.push({ rows: portion.rows + (last?.rows ?? 0), bytes: portion.bytes + (last?.bytes ?? 0) });
+  });
+  return merged;
+}

@@ -1,0 +1,175 @@
+import { OBJECTS } from '../../conf/calibration.js';
+import { median, sum } from '../../kernel/statistics.js';
+import type { OperatorEntry } from '../../operators/table.js';
+import type { Rdd } from '../record/application.js';
+import { roundRowBytes, withoutBlanks } from '../rounding.js';
+import type { StageContext } from './context.js';
+import { asEntry, combine, type Flow, then } from './flow.js';
+import { byPartition, completed, shuffleReads } from './portions.js';
+import { readScan } from './scans.js';
+import { detachedShuffle, guessRowBytes, readShuffle, type Written } from './shuffles.js';
+
+/** Lineage past this depth is left out, as if it were read from a source. */
+const MOST_LINEAGE = 500;
+
+const REDUCES = /^(reduceByKey|combineByKey\w*|aggregateByKey|foldByKey|distinct|countBy\w+|tree(Aggregate|Reduce))$/;
+
+/** Whether the RDD's shuffle combines values on the map side too. Python combines in its own workers. */
+export function combinesValues(rdd: Rdd): boolean {
+  return rdd.name === 'ShuffledRDD' && REDUCES.test(rdd.scope);
+}
+
+/** What Spark estimated one entry of a task's collection to take. The median is blind to a hot key, as Spark is. */
+export function heapPerEntry({ stage: { succeeded } }: StageContext, entries: Float64Array): number | undefined {
+  const spilled = succeeded.column('memorySpilledBytes');
+  // After a spill, the last collection is on average half as large as the largest.
+  const bytes = succeeded
+    .column('peakExecutionBytes')
+    .map((peak, task) => (spilled[task] > 0 ? spilled[task] + peak / 2 : peak));
+  const perEntry = median(
+    [...bytes].flatMap((held, task) => (held > 0 && entries[task] > 0 ? held / entries[task] : [])),
+  );
+  return perEntry > 0 ? roundRowBytes(perEntry) : undefined;
+}
+
+/** Describes a stage from its RDDs, where there is no query plan. */
+export class RddTree {
+  private readonly inStage: Set<number>;
+  private readonly visited = new Set<number>();
+  /** The sources that it found. They share the tasks' figures, which do not tell them apart. */
+  private readonly scans: Rdd[] = [];
+  private shuffledBytes = 0;
+  private shuffleCount = 0;
+
+  constructor(private readonly context: StageContext) {
+    this.inStage = new Set(context.stage.rddIds);
+  }
+
+  build(top: Rdd): Flow {
+    this.survey(top, 0);
+    this.visited.clear();
+    return this.flowOf(top, 0, undefined);
+  }
+
+  private parentsOf(rdd: Rdd): Rdd[] {
+    return rdd.parentIds.flatMap((id) => (this.inStage.has(id) ? (this.context.app.rdds.get(id) ?? []) : []));
+  }
+
+  private shuffleParentsOf(rdd: Rdd): number[] {
+    return rdd.parentIds.filter((id) => !this.inStage.has(id));
+  }
+
+  private survey(rdd: Rdd, depth: number): void {
+    if (this.visited.has(rdd.id) || depth > MOST_LINEAGE || this.context.caches.read(this.context, rdd)) return;
+    this.visited.add(rdd.id);
+    if (rdd.parentIds.length === 0) this.scans.push(rdd);
+    for (const id of this.shuffleParentsOf(rdd)) {
+      this.shuffledBytes += this.context.shuffles.between(id, rdd.id)?.bytes ?? 0;
+      this.shuffleCount++;
+    }
+    for (const parent of this.parentsOf(rdd)) this.survey(parent, depth + 1);
+  }
+
+  private tasksOf(rdd: Rdd): number {
+    return this.context.isDetached ? this.context.tasks : Math.max(1, rdd.partitions);
+  }
+
+  /** `cachedRows`: what a cache further up was found to hold. */
+  private flowOf(rdd: Rdd, depth: number, cachedRows: number | undefined): Flow {
+    const { context } = this;
+    const cached = rdd.level && context.caches.read(context, rdd);
+    if (cached) return cached;
+    if (this.visited.has(rdd.id) || depth > MOST_LINEAGE) return this.scan(rdd, 0);
+    this.visited.add(rdd.id);
+    const rows = (rdd.level && context.caches.rowsOf(rdd)) || cachedRows;
+    const inputs = [
+      ...this.parentsOf(rdd).map((parent) => this.flowOf(parent, depth + 1, rows)),
+      ...this.shuffleParentsOf(rdd).map((id) => this.shuffle(rdd, id)),
+    ];
+    const flow = inputs.length === 0 ? this.scan(rdd, rows) : this.apply(rdd, inputs);
+    return rdd.level ? context.caches.keep(context, rdd, flow) : flow;
+  }
+
+  private scan(rdd: Rdd, cachedRows: number | undefined): Flow {
+    const { succeeded } = this.context.stage;
+    const share = this.scans.includes(rdd)
+      ? (this.context.growth * rdd.partitions) / (sum(this.scans.map((scan) => scan.partitions)) || 1)
+      : 0;
+    const written = { rows: succeeded.sum('shuffleWriteRows'), bytes: succeeded.sum('shuffleWriteBytes') };
+    const read = { rows: succeeded.sum('inputRows'), bytes: succeeded.sum('inputBytes') };
+    const rows = read.rows * share || cachedRows || (this.shuffleCount === 0 ? written.rows * share : 0);
+    const rowBytes = written.rows > 0 ? guessRowBytes(written) : guessRowBytes(read, false);
+    const tasks = this.tasksOf(rdd);
+    const isAlone = this.scans.length === 1 && this.scans[0] === rdd && tasks === this.context.tasks;
+    return readScan(this.context, { tasks, rows, rowBytes, isAlone });
+  }
+
+  private shuffle(rdd: Rdd, mapRddId: number): Flow {
+    const { context } = this;
+    const found = context.shuffles.between(mapRddId, rdd.id);
+    const reads = shuffleReads(
+      context,
+      this.shuffledBytes > 0 ? (found?.bytes ?? 0) / this.shuffledBytes : 1 / this.shuffleCount,
+    );
+    const read = { rows: sum(reads.rows as Float64Array), bytes: sum(reads.bytes as Float64Array) };
+    if (context.isDetached) return detachedShuffle(context, read, found?.rowBytes ?? guessRowBytes(read));
+    const written: Written = found ?? { stage: '', tasks: 0, ...read, rowBytes: guessRowBytes(read) };
+    const partitions = this.tasksOf(rdd);
+    const isSql = rdd.name === 'ShuffledRowRDD';
+    const usual = isSql
+      ? !context.settings['spark.sql.adaptive.enabled'] && context.settings['spark.sql.shuffle.partitions']
+      : (context.settings['spark.default.parallelism'] ?? written.tasks);
+    const isRepartition = /^(repartition|coalesce)$/.test(rdd.scope);
+    // Inputs that are read together must keep the same count, whatever the settings.
+    const isAlone =
+      this.scans.length === 0 &&
+      this.shuffleCount === this.shuffleParentsOf(rdd).length &&
+      this.parentsOf(rdd).length === 0;
+    const followsSetting =
+      partitions === usual && isAlone && !isRepartition && isSql === context.isSql && !this.readsCache();
+    if (!isSql && !written.entry) {
+      context.assume(
+        followsSetting
+          ? "The partition count follows spark.default.parallelism, or the parent's where that is unset; the code may pin it."
+          : 'The partition count is pinned by the code.',
+      );
+    }
+    const portions =
+      partitions === context.tasks ? completed(context, byPartition(context, reads), written) : undefined;
+    const by = isRepartition ? 'round_robin' : /^sortBy/.test(rdd.scope) ? 'range' : undefined;
+    return readShuffle(written, { by, partitions, followsSetting, portions }, partitions);
+  }
+
+  private readsCache(): boolean {
+    const { app, stage, caches } = this.context;
+    return stage.rddIds.some((id) => app.rdds.get(id)?.level && caches.read(this.context, app.rdds.get(id) as Rdd));
+  }
+
+  private apply(rdd: Rdd, inputs: Flow[]): Flow {
+    const operator = this.operatorOf(rdd, inputs);
+    if (inputs.length > 1) return combine(inputs, operator ?? { transform: {} });
+    const [input] = inputs;
+    const flow = operator && !operator.union ? then(input, operator) : input;
+    const tasks = this.tasksOf(rdd);
+    return tasks < flow.tasks ? { ...flow, read: [{ ...asEntry(flow), coalesce: tasks }], operators: [], tasks } : flow;
+  }
+
+  private operatorOf(rdd: Rdd, inputs: Flow[]): OperatorEntry | undefined {
+    const { context } = this;
+    if (rdd.name === 'PythonRDD') return { user_code: {} };
+    if (this.shuffleParentsOf(rdd).length === 0) {
+      const adds = inputs.length > 1 && sum(inputs.map((input) => input.tasks)) === rdd.partitions;
+      return adds && !context.isDetached ? { union: {} } : undefined;
+    }
+    // The tasks' peaks describe a collection only where there is no other.
+    const isOnly = this.shuffleCount === rdd.parentIds.length && !context.combinesOutput;
+    const heap = isOnly ? heapPerEntry(context, context.stage.succeeded.column('shuffleReadRows')) : undefined;
+    if (combinesValues(rdd) && inputs.length === 1) {
+      return { reduce_by_key: withoutBlanks({ rows: Math.round(inputs[0].rows), heap_per_row: heap }) };
+    }
+    if (/^(groupBy|groupByKey)$/.test(rdd.scope) || /^(CoGrouped|Subtracted)RDD$/.test(rdd.name)) {
+      return { group_by_key: withoutBlanks({ heap_per_row: heap && Math.max(heap, OBJECTS.rddRowOverheadBytes / 2) }) };
+    }
+    return /^(sortBy|repartitionAndSort)/.test(rdd.scope) && inputs.length === 1 ? { sort: {} } : undefined;
+  }
+}

@@ -1,0 +1,43 @@
+import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import type { StageContext } from './context.js';
+import { type Flow, source } from './flow.js';
+import { quantilesOf } from './skew.js';
+import { fileSplitCount } from './split-count.js';
+
+/** Real files differ in size, so Spark's rule for equal ones may miss the task count by this share. */
+const SPLIT_TOLERANCE = 0.03;
+
+export interface Scan {
+  tasks: number;
+  rows: number;
+  rowBytes: number;
+  files?: { count: number; bytes: number };
+  /** Whether it is the stage's only input, so that the tasks' own figures describe it. */
+  isAlone: boolean;
+}
+
+/** Files where Spark's rule gives the recorded task count, so that it follows the settings; else fixed splits. */
+export function readScan(context: StageContext, scan: Scan): Flow {
+  const { tasks, files } = scan;
+  const { succeeded } = context.stage;
+  const rows = Math.round(scan.rows);
+  const followsRule =
+    files !== undefined &&
+    !context.isDetached &&
+    Math.abs(fileSplitCount(files.count, files.bytes, context.settings, context.slots) - tasks) <=
+      SPLIT_TOLERANCE * tasks;
+  const readBytes = scan.isAlone ? succeeded.sum('inputBytes') * context.growth : 0;
+  // Spark under-reports the bytes that some readers fetch.
+  const storedBytes = followsRule ? files.bytes : readBytes > rows / 8 ? readBytes : 0;
+  const taskRows = scan.isAlone && succeeded.sum('inputRows') > 0 ? [...succeeded.column('inputRows')] : [];
+  const quantiles = taskRows.length > 1 ? quantilesOf(taskRows, storedBytes || rows * scan.rowBytes) : undefined;
+  const entry = withoutBlanks({
+    ...(followsRule ? { files: files.count } : { splits: tasks }),
+    rows,
+    row_size: roundRowBytes(scan.rowBytes),
+    stored_size:
+      (followsRule || rows > 0) && storedBytes > 0 ? (followsRule ? storedBytes : roundBytes(storedBytes)) : undefined,
+    skew: quantiles && { quantiles, tasks },
+  });
+  return source(entry, tasks);
+}

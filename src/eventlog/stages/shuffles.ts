@@ -1,0 +1,92 @@
+import { DATA } from '../../conf/calibration.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import { sourceKind } from '../../scenario/tree.js';
+import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import type { StageContext } from './context.js';
+import { type Flow, source } from './flow.js';
+import { diluted, type Portion, skewOf, type Unevenness, unevennessOf } from './skew.js';
+
+/** What a map stage wrote. `bytes` are as stored. */
+export interface Written extends Portion {
+  stage: string;
+  rowBytes: number;
+  tasks: number;
+  /** The map stage's tree. */
+  flow?: Flow;
+  /** How its first reader described it. Later ones repeat that, and so share the shuffle. */
+  entry?: ReadEntry;
+}
+
+/** The shuffles written so far. */
+export class Shuffles {
+  /** By the id of the Exchange's "data size" metric. */
+  readonly byExchange = new Map<number, Written>();
+  /** By the RDD that the map stage computed. One RDD can feed several shuffles. */
+  private readonly byMapRdd = new Map<number, Written[]>();
+  private readonly byDependency = new Map<string, Written>();
+
+  add(rddId: number, written: Written): void {
+    this.byMapRdd.set(rddId, [...(this.byMapRdd.get(rddId) ?? []).filter(({ entry }) => !entry), written]);
+  }
+
+  between(mapRddId: number, readerRddId: number): Written | undefined {
+    const dependency = `${mapRddId}>${readerRddId}`;
+    const candidates = this.byMapRdd.get(mapRddId) ?? [];
+    const written = this.byDependency.get(dependency) ?? candidates.find(({ entry }) => !entry) ?? candidates.at(-1);
+    if (written) this.byDependency.set(dependency, written);
+    return written;
+  }
+}
+
+/** For rows that the log knows only as compressed bytes. */
+export function guessRowBytes({ rows, bytes }: Portion, isCompressed = true): number {
+  return rows > 0 && bytes > 0 ? Math.max(16, bytes / rows / (isCompressed ? DATA.compression : 1)) : DATA.rowBytes;
+}
+
+export interface ShuffleShape {
+  by?: ReadEntry['by'];
+  partitions: number;
+  /** Whether a setting chose the partition count. */
+  followsSetting: boolean;
+  /** What each task read, in order; none where tasks do not map to partitions. */
+  portions?: Portion[];
+  keys?: number;
+}
+
+/** The entry by which a stage reads a shuffle. Where its writer is not in the scenario, `written.stage` is empty. */
+export function readShuffle(written: Written, shape: ShuffleShape, tasks: number): Flow {
+  const { by, partitions, portions } = shape;
+  if (!written.entry) {
+    const isKeyed = by === undefined || by === 'range';
+    const unevenness = isKeyed && portions ? unevennessOf(portions, partitions) : { hotKeys: [] };
+    const rows = Math.round(written.rows);
+    const lists = written.flow?.lists;
+    if (written.flow && lists) markHotKeys(written.flow, unevenness);
+    const keys = shape.keys ?? (by === undefined ? unevenness.keys : undefined);
+    written.entry = withoutBlanks({
+      stage: written.stage || undefined,
+      by,
+      partitions: shape.followsSetting || by === 'single' ? undefined : partitions,
+      rows,
+      row_size: roundRowBytes(written.rowBytes),
+      stored_size: rows > 0 && written.bytes > 0 ? roundBytes(written.bytes) : undefined,
+      keys: keys !== undefined && keys < rows ? Math.max(unevenness.hotKeys.length + 1, Math.round(keys)) : undefined,
+      skew: skewOf(lists ? diluted(unevenness, lists.valueShare) : unevenness, partitions),
+    });
+  }
+  return source(written.entry, tasks);
+}
+
+/** The map side collects each hot key's values too, and only its reader shows which keys those are. */
+function markHotKeys({ read }: Flow, { hotKeys }: Unevenness): void {
+  const [entry] = read;
+  if (hotKeys.length === 0 || read.length > 1 || !['scan', 'cache'].includes(sourceKind(entry))) return;
+  entry.skew = { ...entry.skew, hot_keys: hotKeys.map((key) => key.share) };
+}
+
+/** A shuffle as this stage's tasks read it, apart from its writer. */
+export function detachedShuffle(context: StageContext, read: Portion, rowBytes: number): Flow {
+  const { tasks, growth } = context;
+  const written = { stage: '', rows: read.rows * growth, bytes: read.bytes * growth, rowBytes, tasks };
+  return readShuffle(written, { partitions: tasks, followsSetting: false }, tasks);
+}

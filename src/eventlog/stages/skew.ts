@@ -1,0 +1,127 @@
+import { LIMITS } from '../../conf/limits.js';
+import { MIB } from '../../conf/units.js';
+import { median, sum } from '../../kernel/statistics.js';
+import type { Skew } from '../../scenario/read-schema.js';
+import { roundBytes, roundShare, significant, withoutBlanks } from '../rounding.js';
+
+/** What one task read from one input. */
+export interface Portion {
+  rows: number;
+  bytes: number;
+}
+
+export interface HotKey {
+  share: number;
+  partition: number;
+}
+
+export interface Unevenness {
+  hotKeys: HotKey[];
+  /** Of the other partitions, in stored bytes. */
+  quantiles?: number[];
+  /** Distinct keys, where their fewness shows. */
+  keys?: number;
+}
+
+/** Below this, an input's shape decides nothing. */
+const NEGLIGIBLE_BYTES = MIB;
+const MOST_HOT_KEYS = LIMITS.hotKeys / 5;
+/** Tasks whose sizes lie within this share of their mean are even. */
+const EVEN_RANGE = 0.1;
+const MOST_QUANTILES = 21;
+
+export function lowerMedian(values: number[]): number {
+  return Float64Array.from(values).sort()[(values.length - 1) >> 1] ?? 0;
+}
+
+/**
+ * Rows measure a task's data best, since a repeated key compresses well. Where a task's rows are far larger than
+ * the others', as when they hold lists, only its bytes show that.
+ */
+function weightsOf(portions: Portion[]): number[] {
+  const usualRowBytes = lowerMedian(portions.flatMap(({ rows, bytes }) => (rows > 0 ? bytes / rows : [])));
+  if (usualRowBytes === 0) return portions.map(({ rows, bytes }) => rows + bytes);
+  return portions.map(({ rows, bytes }) =>
+    bytes > 1.25 * rows * usualRowBytes + NEGLIGIBLE_BYTES ? bytes / usualRowBytes : rows,
+  );
+}
+
+/** Evenly spaced quantiles of the weights as shares of `totalBytes`, unless they are even. */
+export function quantilesOf(weights: number[], totalBytes: number): number[] | undefined {
+  const sorted = Float64Array.from(weights).sort();
+  const total = sum(sorted);
+  if (totalBytes < NEGLIGIBLE_BYTES || sorted[sorted.length - 1] - sorted[0] <= (EVEN_RANGE * total) / sorted.length)
+    return undefined;
+  const count = Math.min(sorted.length, MOST_QUANTILES);
+  return Array.from({ length: count }, (_, index) =>
+    roundBytes((sorted[Math.round((index * (sorted.length - 1)) / (count - 1))] / total) * totalBytes),
+  );
+}
+
+/** From what each task read, in order. There are fewer tasks than partitions where adaptive execution merged some. */
+export function unevennessOf(portions: Portion[], partitions: number): Unevenness {
+  const totalBytes = sum(portions.map((portion) => portion.bytes));
+  if (portions.length < 2 || totalBytes < NEGLIGIBLE_BYTES) return { hotKeys: [] };
+  const weights = weightsOf(portions);
+  const isMerged = portions.length < partitions;
+  const limit = isMerged ? mergedLimit(weights) : chanceLimit(weights);
+  const hot = new Set(
+    [...weights.keys()]
+      .filter((task) => weights[task] > limit)
+      .sort((a, b) => weights[b] - weights[a])
+      .slice(0, MOST_HOT_KEYS),
+  );
+  const others = weights.filter((_, task) => !hot.has(task));
+  const usual = sum(others) / Math.max(1, partitions - hot.size);
+  const total = sum(weights);
+  const hotKeys: HotKey[] = [];
+  for (let task = 0, position = 0; task < weights.length; task++) {
+    // Rounded down, so that the shares never add up to more than all rows.
+    const share = roundShare(((weights[task] - usual) / total) * (1 - 5e-5));
+    if (hot.has(task)) hotKeys.push({ share, partition: Math.min(partitions - 1, Math.round(position)) });
+    position += isMerged && usual > 0 && !hot.has(task) ? weights[task] / usual : 1;
+  }
+  hotKeys.sort((a, b) => b.share - a.share);
+  if (isMerged) return { hotKeys };
+  return { hotKeys, quantiles: quantilesOf(others, (totalBytes * sum(others)) / total), keys: keysFromSpread(others) };
+}
+
+/** More than hashing puts in a partition by chance. */
+function chanceLimit(weights: number[]): number {
+  const usual = lowerMedian(weights);
+  const deviation = 1.5 * lowerMedian(weights.map((weight) => Math.abs(weight - usual)));
+  return usual + Math.max(5 * deviation, 5 * Math.sqrt(usual), 0.1 * usual);
+}
+
+/** Merged partitions stop short of one target size, so a task well past it is a single partition. */
+function mergedLimit(weights: number[]): number {
+  return 1.35 * median(weights.filter((weight) => weight > 0));
+}
+
+/** K equal keys hashed into P partitions make sizes whose relative variance is P / K. */
+function keysFromSpread(weights: number[]): number | undefined {
+  const rows = sum(weights);
+  const mean = rows / weights.length;
+  if (weights.length < 8 || mean === 0) return undefined;
+  const relativeVariance = sum(weights.map((weight) => (weight / mean - 1) ** 2)) / (weights.length - 1);
+  const keys = weights.length / relativeVariance;
+  // With few rows to a key, the estimate is mostly noise.
+  return keys < rows / 8 ? Math.ceil(significant(keys, 2)) : undefined;
+}
+
+/**
+ * Stored lists are nearly all values, while rows in memory also have their headers. This gives the hot keys' shares
+ * of the rows in memory, where `valueShare` of those bytes are values.
+ */
+export function diluted(unevenness: Unevenness, valueShare: number): Unevenness {
+  return {
+    ...unevenness,
+    hotKeys: unevenness.hotKeys.map((key) => ({ ...key, share: roundShare(key.share * valueShare) })),
+  };
+}
+
+export function skewOf({ hotKeys, quantiles }: Unevenness, partitions: number): Skew | undefined {
+  if (hotKeys.length === 0 && !quantiles) return undefined;
+  const shares = hotKeys.map((key) => key.share);
+  return withoutBlanks({ hot_keys: shares, at: hotKeys.map((key) => key.partition), quantiles, tasks: partitions });
+}

@@ -1,0 +1,136 @@
+import { sum } from '../../kernel/statistics.js';
+import type { JoinType } from '../../operators/parts/join.js';
+import type { PlanNode } from '../record/application.js';
+import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import { combine, type Flow, keepShare, then } from './flow.js';
+import { exchangeId, isBroadcast } from './fragments.js';
+import { fixedRowBytes, hashKey, listAfter, sortKey } from './plan-text.js';
+import {
+  driverMetricOf,
+  inputsOf,
+  metricOf,
+  outputRows,
+  type SqlContext,
+  shuffleUnder,
+  unwrapped,
+  type Wanted,
+} from './sql-context.js';
+
+const JOIN_TYPES: [RegExp, JoinType][] = [
+  [/, (LeftOuter|LeftSingle)\b/, 'left'],
+  [/, RightOuter\b/, 'right'],
+  [/, FullOuter\b/, 'full'],
+  [/, (LeftSemi|ExistenceJoin)\b/, 'semi'],
+  [/, LeftAnti\b/, 'anti'],
+];
+
+/** Undefined for an inner join. */
+function joinType({ detail }: PlanNode, isMirrored: boolean): JoinType | undefined {
+  const type = JOIN_TYPES.find(([pattern]) => pattern.test(detail))?.[1];
+  return isMirrored && (type === 'left' || type === 'right') ? (type === 'left' ? 'right' : 'left') : type;
+}
+
+function joinedRowBytes(type: JoinType | undefined, leftBytes: number, rightBytes: number): number {
+  return type === 'semi' || type === 'anti' ? leftBytes : leftBytes + rightBytes - fixedRowBytes(1) / 2;
+}
+
+/** Rows that meet by chance: L rows and R rows over K keys give L × R / K matches. */
+function joinKeys(context: SqlContext, node: PlanNode): number | undefined {
+  const [left, right] = inputsOf(node).map((side) => {
+    const exchange = shuffleUnder(side)?.exchange;
+    return exchange && context.shuffles.byExchange.get(exchangeId(exchange))?.rows;
+  });
+  const rows = context.growth === 1 && joinType(node, false) === undefined ? outputRows(context, node) : undefined;
+  return left && right && rows ? (left * right) / rows : undefined;
+}
+
+/** Adaptive execution left alone a join that its rules would have changed, so something unseen forbade that. */
+function exemptions(context: SqlContext, node: PlanNode, sides: Flow[]): { hinted?: boolean; skew_split?: boolean } {
+  const { settings } = context;
+  if (!settings['spark.sql.adaptive.enabled']) return {};
+  const threshold =
+    settings['spark.sql.adaptive.autoBroadcastJoinThreshold'] ?? settings['spark.sql.autoBroadcastJoinThreshold'];
+  const hasSkewedSide = sides.some(({ read: [entry] }) => {
+    const hotBytes = (entry.skew?.hot_keys?.[0] ?? 0) * (entry.stored_size ?? 0);
+    const usualBytes = ((1 - sum(entry.skew?.hot_keys ?? [])) * (entry.stored_size ?? 0)) / (entry.skew?.tasks ?? 1);
+    const factor = settings['spark.sql.adaptive.skewJoin.skewedPartitionFactor'];
+    return (
+      hotBytes + usualBytes >
+      Math.max(factor * usualBytes, settings['spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes'])
+    );
+  });
+  const wasSplit = /skew/.test(node.name + node.detail.slice(0, 40));
+  return {
+    hinted: sides.some((side) => side.rows * side.rowBytes <= threshold) || undefined,
+    skew_split: hasSkewedSide && !wasSplit && settings['spark.sql.adaptive.skewJoin.enabled'] ? false : undefined,
+  };
+}
+
+export function shuffleJoinFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+  const isMerge = node.name.startsWith('SortMergeJoin');
+  const isMirrored = !isMerge && node.detail.includes('BuildLeft');
+  const nodes = inputsOf(node).map(unwrapped);
+  const sorts = nodes.map((side) => (isMerge && side.name === 'Sort' ? inputsOf(side)[0] : undefined));
+  const keys = joinKeys(context, node);
+  const sides = nodes.map((side, index) => context.build(sorts[index] ?? side, { keys, sibling: nodes[1 - index] }));
+  const type = joinType(node, isMirrored);
+  const keyColumns = listAfter(node.detail, '[');
+  // The tasks that never finished may be the largest, so the others' output says little.
+  const measured = context.growth === 1 ? outputRows(context, node) : undefined;
+  const rows = measured ?? Math.max(sides[0].rows, sides[1].rows);
+  const rowBytes = wanted.rowBytes ?? joinedRowBytes(type, sides[0].rowBytes, sides[1].rowBytes);
+  const key = isMerge ? sortKey(keyColumns, context.types) : hashKey(keyColumns, context.types);
+  const fields = withoutBlanks({
+    type,
+    key,
+    rows: measured && Math.round(measured),
+    row_size: roundRowBytes(rowBytes),
+    ...exemptions(context, node, sides),
+  });
+  if (!isMerge)
+    return combine(isMirrored ? sides.toReversed() : sides, { shuffled_hash_join: fields }, { rows, rowBytes });
+  const sorted = sorts[0] ? (sorts[1] ? undefined : 'right') : sorts[1] ? 'left' : 'both';
+  return combine(sides, { sort_merge_join: withoutBlanks({ ...fields, sorted }) }, { rows, rowBytes });
+}
+
+/**
+ * The driver reports a table's capacity, while each task adds its real size to Peak Execution Memory. This is the
+ * share of the capacity that the tasks' peaks leave for the tables.
+ */
+function builtShare(context: SqlContext): number {
+  const { succeeded } = context.stage;
+  const { nodes, inputs } = context.fragment;
+  const operatorBytes = sum(nodes.map((node) => metricOf(context, node, 'peak memory')?.total ?? 0));
+  const capacity = sum(
+    inputs.filter(isBroadcast).map((exchange) => driverMetricOf(context, exchange, 'data size') ?? 0),
+  );
+  const share = (succeeded.sum('peakExecutionBytes') - operatorBytes) / succeeded.length / capacity;
+  return share > 0.4 && share < 1 ? share : 1;
+}
+
+export function broadcastJoinFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+  const isMirrored = node.detail.includes('BuildLeft');
+  const [streamed, built] = isMirrored ? inputsOf(node).toReversed() : inputsOf(node);
+  const input = context.build(streamed, { likelyRowBytes: wanted.rowBytes ?? wanted.likelyRowBytes });
+  const exchange = unwrapped(built);
+  const feeder = context.broadcasts.get(exchangeId(exchange));
+  const builtBytes = driverMetricOf(context, exchange, 'data size');
+  const tableRows = Math.round(driverMetricOf(context, exchange, 'number of output rows') ?? feeder?.flow.rows ?? 0);
+  const estimate = tableRows * (feeder?.flow.rowBytes ?? Number.POSITIVE_INFINITY) || 0;
+  const tableBytes = Math.min(estimate, builtBytes ?? (feeder ? estimate : 0));
+  const type = joinType(node, isMirrored);
+  const rows = input.rows > 0 ? (outputRows(context, node) ?? input.rows) : 0;
+  const rowBytes =
+    wanted.rowBytes ?? joinedRowBytes(type, input.rowBytes, tableBytes / Math.max(1, tableRows) || fixedRowBytes(1));
+  const fields = withoutBlanks({
+    from: feeder?.name,
+    rows: tableRows,
+    size: roundBytes(tableBytes),
+    built_size: builtBytes && roundBytes(builtBytes * builtShare(context)),
+    type,
+    key: node.name.includes('Hash') ? hashKey(listAfter(node.detail, '['), context.types) : undefined,
+    keep: rows === input.rows ? undefined : keepShare(rows, input.rows),
+    row_size: roundRowBytes(rowBytes),
+  });
+  return then(input, { broadcast_join: fields }, { rows, rowBytes });
+}

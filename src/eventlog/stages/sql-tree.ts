@@ -1,0 +1,126 @@
+import type { PlanNode } from '../record/application.js';
+import { roundRowBytes, withoutBlanks } from '../rounding.js';
+import { asEntry, combine, type Flow, reshape, then } from './flow.js';
+import { isBroadcast, isShuffle } from './fragments.js';
+import { exactRowBytes, listAfter, sortKey } from './plan-text.js';
+import { hashAggregateFlow, objectAggregateFlow } from './sql-aggregates.js';
+import {
+  inputsOf,
+  isShuffleReader,
+  isWrapper,
+  outputRows,
+  ran,
+  type SqlContext,
+  unwrapped,
+  type Wanted,
+} from './sql-context.js';
+import { broadcastJoinFlow, shuffleJoinFlow } from './sql-joins.js';
+import { cacheFlow, scanFlow, shuffleFlow } from './sql-sources.js';
+
+type Builder = (context: SqlContext, node: PlanNode, wanted: Wanted) => Flow;
+
+const sortFlow: Builder = (context, node, wanted) => {
+  const key = sortKey(listAfter(node.detail, '['), context.types);
+  return then(context.build(inputsOf(node)[0], wanted), { sort: { key } });
+};
+
+const windowFlow: Builder = (context, node, wanted) => {
+  const addedBytes = 8 * listAfter(node.detail, '[').length;
+  const below = unwrapped(inputsOf(node)[0]);
+  const sort = below.name === 'Sort' && below.children.length > 0 ? below : undefined;
+  const rowBytes = wanted.rowBytes && Math.max(16, wanted.rowBytes - addedBytes);
+  const input = context.build(sort ? inputsOf(sort)[0] : below, { likelyRowBytes: rowBytes });
+  const outputBytes = wanted.rowBytes ?? input.rowBytes + addedBytes;
+  const order = sort ? { key: sortKey(listAfter(sort.detail, '['), context.types) } : { sorted: true };
+  return then(
+    input,
+    { window: withoutBlanks({ ...order, row_size: roundRowBytes(outputBytes) }) },
+    { rowBytes: outputBytes },
+  );
+};
+
+/** A projection changes the size of rows, so what is known above it is only likely below. */
+const projectFlow: Builder = (context, node, wanted) => {
+  const rowBytes = wanted.rowBytes ?? exactRowBytes(listAfter(node.detail, '['), context.types);
+  const [child] = inputsOf(node);
+  const isJoin = unwrapped(child).name.includes('Join');
+  return reshape(context.build(child, isJoin ? { rowBytes } : { likelyRowBytes: rowBytes ?? wanted.likelyRowBytes }), {
+    rowBytes,
+  });
+};
+
+const filterFlow: Builder = (context, node, wanted) =>
+  reshape(context.build(inputsOf(node)[0], { ...wanted, keys: undefined }), { rows: outputRows(context, node) });
+
+/** Keeps nothing in memory, but may change the number and size of rows. */
+const streamingFlow: Builder = (context, node, wanted) => {
+  const inputs = inputsOf(node).filter((child) => !isBroadcast(unwrapped(child)));
+  if (inputs.length === 0) return scanFlow(context, node, wanted);
+  const flows = inputs.map((child) =>
+    context.build(child, { likelyRowBytes: wanted.rowBytes ?? wanted.likelyRowBytes }),
+  );
+  const flow = flows.length === 1 ? flows[0] : combine(flows, { transform: {} });
+  const worked = /Python|Pandas|InArrow/.test(node.name) ? then(flow, { user_code: {} }) : flow;
+  return reshape(worked, { rows: outputRows(context, node) || undefined, rowBytes: wanted.rowBytes });
+};
+
+const unionFlow: Builder = (context, node, wanted) => {
+  const flows = inputsOf(node).map((child) => context.build(child, { rowBytes: wanted.rowBytes }));
+  return combine(flows, context.isDetached ? { transform: {} } : { union: {} });
+};
+
+const coalesceFlow: Builder = (context, node, wanted) => {
+  const input = context.build(inputsOf(node)[0], wanted);
+  const tasks = Number(/^Coalesce (\d{1,7})/.exec(node.detail)?.[1] ?? input.tasks);
+  if (tasks < 1 || tasks >= input.tasks) return input;
+  return { ...input, read: [{ ...asEntry(input), coalesce: tasks }], operators: [], tasks };
+};
+
+const STREAMING =
+  /^(Generate|Expand|Sample|SortAggregate|\w*Limit|TakeOrderedAndProject|(De)?[sS]erialize\w+|Map(Partitions|Elements|Groups)|AppendColumns|CollectMetrics|Execute|WriteFiles|AppendData|Overwrite\w+|WriteToDataSourceV2|\w*(Python|Pandas|InArrow)\w*)\b/;
+
+/** By a node's name, with the number of inputs that it needs. */
+const BUILDERS: [RegExp, number, Builder][] = [
+  [/^Sort$/, 1, sortFlow],
+  [/^Window$/, 1, windowFlow],
+  [/^Project$/, 1, projectFlow],
+  [/^Filter$/, 1, filterFlow],
+  [/^HashAggregate$/, 1, hashAggregateFlow],
+  [/^ObjectHashAggregate$/, 1, objectAggregateFlow],
+  [/^(SortMergeJoin|ShuffledHashJoin)/, 2, shuffleJoinFlow],
+  [/^Broadcast(Hash|NestedLoop)Join/, 2, broadcastJoinFlow],
+  [/^Coalesce$/, 1, coalesceFlow],
+];
+
+/** The operators under a plan node, down to the stage's sources. */
+export function planFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+  const inputs = inputsOf(node);
+  if (isShuffle(node) || isShuffleReader(node))
+    return shuffleFlow(context, node, wanted) ?? scanFlow(context, node, wanted);
+  if (/^(InMemoryTableScan|Scan In-memory)/.test(node.name)) return cacheFlow(context, node, wanted);
+  if (inputs.length === 0 || isBroadcast(node)) return scanFlow(context, node, wanted);
+  if (isWrapper(node)) return context.build(inputs[0], wanted);
+  if (node.name === 'Union') return unionFlow(context, node, wanted);
+  const builder = BUILDERS.find(([name, count]) => name.test(node.name) && count === inputs.length)?.[2];
+  if (!builder && !STREAMING.test(node.name)) {
+    // Past its first word, a node's name can hold a table's.
+    context.assume(
+      `The operator ${/^\w*/.exec(node.name)?.[0]} is not modelled: it passes rows through and holds no memory.`,
+    );
+  }
+  return (builder ?? streamingFlow)(context, node, wanted);
+}
+
+/** Leaves out the top of a fragment where the stage did not run it, as when it only filled a cache. */
+export function topThatRan(context: SqlContext, root: PlanNode): PlanNode {
+  const { metrics } = context.stage;
+  let top = root;
+  for (let node = root; !isShuffle(node) && !Object.values(node.metricIds).some((id) => metrics.has(id)); ) {
+    const [below, ...others] = inputsOf(node).filter((child) => ran(context, child));
+    if (!below || others.length > 0 || node.name === 'Union') break;
+    if (node.name.startsWith('InMemoryTableScan')) return node;
+    if (node.metricIds['peak memory'] !== undefined || node.metricIds.duration !== undefined) top = below;
+    node = below;
+  }
+  return top;
+}
