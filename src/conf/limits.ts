@@ -20,6 +20,13 @@ export const LIMITS = {
   events: 200_000_000,
   /** How deep `read` entries nest within a stage. */
   treeDepth: 100,
+  /** Of a scenario or a file of settings. */
+  fileBytes: 16 * 2 ** 20,
+  aliases: 10_000,
+  /** Fields and list entries of a scenario, with its aliases written out. */
+  values: 5_000_000,
+  extendsDepth: 20,
+  trials: 10_000,
 } as const;
 
 export function refuseOver(limit: number, count: number, what: string, hint: string): void {

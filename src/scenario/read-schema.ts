@@ -53,6 +53,7 @@ const inputFields = {
   cache: name.optional().describe('Read what a `cache` operator kept.'),
   files: wholeNumber(1, LIMITS.files).optional().describe("Scan this many equal files, split by Spark's rules."),
   splittable: yesOrNo.optional().describe('false for files that are read whole, such as gzip text.'),
+  packed: yesOrNo.optional().describe('false where small files are not packed together, as with `sc.textFile`.'),
   splits: taskCount
     .optional()
     .describe('Scan a source that is cut into this many tasks whatever the settings. It grows with the data.'),

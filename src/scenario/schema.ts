@@ -43,8 +43,8 @@ const clusterSchema = z.strictObject({
       memory: size.optional(),
       cores: wholeNumber(1, LIMITS.coresPerExecutor).optional(),
       reserve: share.optional().describe("The share of a node's memory that executors cannot have."),
-      disk: bandwidth.optional().describe("Shared by the node's tasks. Default: 500 MB/s."),
-      network: bandwidth.optional().describe("Shared by the node's tasks. Default: 10 Gbps."),
+      disk: bandwidth.optional().describe("Shared by the node's tasks. Default: 125 MB/s a core, for at least 4."),
+      network: bandwidth.optional().describe("Shared by the node's tasks. Default: 2.5 Gbps a core, for at least 4."),
     })
     .optional(),
   max_executors: executorCount
@@ -105,7 +105,7 @@ const stageSchema = z.strictObject({
   unpersist: listOf(name).optional().describe('Caches that are dropped before it starts.'),
   conf: confSchema.optional().describe('Its own spark.sql.* settings.'),
   cpu_factor: decimalNumber(0, 1e9).optional().describe("Multiplies the built-in operators' processor time."),
-  gc_factor: decimalNumber(0, 1e4).optional().describe('Multiplies the garbage that its tasks make.'),
+  gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work for its tasks."),
   time_per_task: duration.optional().describe('What each task takes whatever its data.'),
   task_overhead: duration.optional().describe("A slot's time around each task: scheduler delay and deserialisation."),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
@@ -148,6 +148,8 @@ export const scenarioSchema = z.strictObject({
   assumptions: listOf(z.string()).optional().describe('What its author could not know. Listed with every result.'),
   recorded: recordedSchema.optional().describe('What really happened, from an event log.'),
 });
+
+export const settingsOnlySchema = scenarioSchema.extend({ stages: listOf(stageSchema, 0, LIMITS.stages).default([]) });
 
 export type Scenario = z.output<typeof scenarioSchema>;
 export type Stage = Scenario['stages'][number];

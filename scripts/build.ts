@@ -1,0 +1,51 @@
+import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { scenarioJsonSchema } from './json-schema.js';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const DIST = join(ROOT, 'dist');
+const ENTRY_POINTS = { cli: 'src/cli/main.ts', index: 'src/index.ts' };
+/** A command that started from an earlier build may still load that build's chunks. */
+const STALE_MS = 10 * 60_000;
+
+/** Through a rename, so that neither a second build nor a running command sees half a file. */
+async function publish(name: string, contents: string | Uint8Array): Promise<void> {
+  const temporary = join(DIST, `${name}.${process.pid}.tmp`);
+  await writeFile(temporary, contents);
+  await rename(temporary, join(DIST, name));
+}
+
+// Libraries are bundled in, since loading their hundreds of files would take longer than most commands run.
+const { outputFiles } = await build({
+  absWorkingDir: ROOT,
+  entryPoints: ENTRY_POINTS,
+  outdir: DIST,
+  write: false,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  // Bundled CommonJS libraries require Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  logLevel: 'warning',
+}).catch(() => process.exit(1));
+
+await mkdir(DIST, { recursive: true });
+// Chunks are named by their content and go first, so an entry point never refers to one that is missing.
+const isEntry = ({ path }: { path: string }): number => Number(basename(path, '.js') in ENTRY_POINTS);
+for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b)))
+  await publish(basename(file.path), file.contents);
+await publish('scenario.schema.json', JSON.stringify(scenarioJsonSchema()));
+
+for (const name of await readdir(DIST)) {
+  const stats = await stat(join(DIST, name)).catch(() => undefined);
+  if (stats?.isFile() && Date.now() - stats.mtimeMs > STALE_MS) await rm(join(DIST, name), { force: true });
+}

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import { OPERATORS } from '../src/operators/table.js';
+import { isMap } from '../src/scenario/mistake.js';
+import { scenarioSchema } from '../src/scenario/schema.js';
+
+type Schema = Record<string, unknown>;
+
+/** zod describes what its preprocessors give. A file may also use the short forms that they take. */
+function withShortForms(node: unknown): unknown {
+  if (Array.isArray(node)) return node.map(withShortForms);
+  if (!isMap(node)) return node;
+  const schema: Schema = Object.fromEntries(Object.entries(node).map(([key, value]) => [key, withShortForms(value)]));
+  const { description, ...plain } = schema;
+  if (schema.type === 'array') return { description, anyOf: [plain, schema.items] };
+  if (schema.type !== 'object' || !isMap(schema.properties)) return schema;
+  // What a file lacks may come from the one that it extends.
+  if ('observed' in schema.properties || 'stages' in schema.properties) return { ...schema, required: undefined };
+  if (!('sort_merge_join' in schema.properties)) return schema;
+  const orEmpty = Object.entries(schema.properties).map(([name, fields]) => [
+    name,
+    { anyOf: [fields, { type: 'null' }] },
+  ]);
+  return {
+    anyOf: [{ enum: Object.keys(OPERATORS) }, { ...schema, properties: Object.fromEntries(orEmpty), maxProperties: 1 }],
+  };
+}
+
+/** The JSON Schema with which editors complete and check scenario files. */
+export function scenarioJsonSchema(): unknown {
+  const fileSchema = scenarioSchema.extend({
+    extends: z.string().optional().describe('A scenario or an event log to start from, relative to this file.'),
+    conf_from: z.string().optional().describe("A file with the job's Spark settings, relative to this file."),
+  });
+  const schema = z.toJSONSchema(fileSchema.meta({ title: 'Spillway scenario' }), {
+    io: 'input',
+    target: 'draft-7',
+    reused: 'inline',
+  });
+  return withShortForms(schema);
+}

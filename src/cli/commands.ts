@@ -1,0 +1,80 @@
+import type { Options } from 'yargs';
+import { DATA_FLAGS, JSON_FLAG, LOG_FLAGS, SETTING_FLAGS, single, TRIALS_FLAG } from './flags.js';
+
+export interface Command {
+  /** How its operands are shown in the help, and how many it takes. */
+  operands: { usage: string; least: number; most: number };
+  describe: string;
+  flags: Record<string, Options>;
+  examples: [command: string, explanation: string][];
+  /** Its code is loaded only when it is called. `main` returns the exit status. */
+  load(): Promise<{ main(operands: string[], flags: never): Promise<number> }>;
+}
+
+export const RUN_FLAGS = {
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  ...TRIALS_FLAG,
+  remedies: { type: 'boolean', describe: 'Try cures for what is found. --no-remedies skips that' },
+  ...JSON_FLAG,
+  out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/NAME, or none with --json' },
+  ...LOG_FLAGS,
+} as const;
+
+export const LAYOUT_FLAGS = { ...SETTING_FLAGS, ...JSON_FLAG } as const;
+
+export const IMPORT_FLAGS = {
+  out: { ...single, alias: 'o', describe: 'The file to write. Default: standard output' },
+  ...LOG_FLAGS,
+} as const;
+
+export const INIT_FLAGS = {
+  out: { ...single, alias: 'o', describe: 'The file to write. Default: NAME.yaml' },
+  ...JSON_FLAG,
+} as const;
+
+export const COMMANDS: Readonly<Record<string, Command>> = {
+  run: {
+    operands: { usage: 'INPUT', least: 1, most: 1 },
+    describe: 'Simulate a scenario or a Spark event log',
+    flags: RUN_FLAGS,
+    examples: [
+      ['run job.yaml', 'What happens, and why'],
+      ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'A real run under another setting'],
+      ['run job.yaml --scale 2 --trials 20', 'The chance that twice the data breaks it'],
+      ['run job.yaml --set stages.join.read.0.salt=16', 'A change to the job itself'],
+    ],
+    load: () => import('./run.js'),
+  },
+  layout: {
+    operands: { usage: '[INPUT]', least: 0, most: 1 },
+    describe: "Show how an executor's memory is divided",
+    flags: LAYOUT_FLAGS,
+    examples: [
+      ['layout --conf spark.executor.memory=16g --conf spark.executor.cores=4', "The container, and a task's share"],
+      ['layout job.yaml --set cluster.node.memory=128g', 'How many executors fit on a node'],
+      ['layout --set cluster.manager=kubernetes --set language=python', 'A PySpark pod'],
+    ],
+    load: () => import('./layout.js'),
+  },
+  import: {
+    operands: { usage: 'LOG', least: 1, most: 1 },
+    describe: 'Turn a Spark event log into a scenario file',
+    flags: IMPORT_FLAGS,
+    examples: [
+      ['import last-night.zstd --out job.yaml', 'A file to read, edit and commit'],
+      ['import last-night.zstd --execution 7', 'One query, by its number in the Spark UI'],
+    ],
+    load: () => import('./import.js'),
+  },
+  init: {
+    operands: { usage: '[NAME]', least: 0, most: 1 },
+    describe: 'List the bundled scenarios, or copy one',
+    flags: INIT_FLAGS,
+    examples: [
+      ['init', 'List them'],
+      ['init skewed-join', 'Copy one to skewed-join.yaml'],
+    ],
+    load: () => import('./init.js'),
+  },
+};

@@ -1,0 +1,35 @@
+import type { InferredOptionTypes, Options } from 'yargs';
+
+/** A flag that may be given several times. It takes one value each time, so that it cannot swallow INPUT. */
+export const repeatable = { type: 'string', array: true, nargs: 1 } as const;
+/** Numbers are taken as text too, since yargs would turn a slip into NaN. */
+export const single = { type: 'string', requiresArg: true } as const;
+
+export const SETTING_FLAGS = {
+  conf: { ...repeatable, alias: 'c', describe: "A Spark setting as KEY=VALUE. It wins over the scenario's" },
+  'properties-file': { ...single, describe: 'Spark settings from a file. --conf wins over them' },
+  set: { ...repeatable, describe: 'A scenario field as PATH=VALUE. null removes it' },
+} as const satisfies Record<string, Options>;
+
+export const DATA_FLAGS = {
+  scale: { ...single, describe: 'Grow every input this many times' },
+  seed: { ...single, describe: 'Picks task speeds and the placing of keys' },
+} as const satisfies Record<string, Options>;
+
+export const LOG_FLAGS = {
+  execution: { ...single, describe: 'Take only this SQL execution from a log' },
+  'keep-names': { type: 'boolean', describe: "Keep a log's hosts, user names, paths and query text" },
+} as const satisfies Record<string, Options>;
+
+export const TRIALS_FLAG = {
+  trials: { ...single, describe: 'Run this many seeds, for a chance of failure and ranges' },
+} as const satisfies Record<string, Options>;
+
+export const JSON_FLAG = {
+  json: { type: 'boolean', describe: 'Print one JSON document and nothing else' },
+} as const satisfies Record<string, Options>;
+
+/** What a command's flags were given as. */
+export type Given<Flags extends Record<string, Options>> = Partial<InferredOptionTypes<Flags>>;
+export type OverrideFlags = Given<typeof SETTING_FLAGS & typeof DATA_FLAGS>;
+export type LogFlags = Given<typeof LOG_FLAGS>;

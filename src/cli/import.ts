@@ -1,0 +1,34 @@
+import { basename, dirname } from 'node:path';
+import { compareWithRecorded } from '../analysis/trust.js';
+import { InputError } from '../conf/input-error.js';
+import { scenarioText } from '../eventlog/scenario-text.js';
+import { isEventLog } from '../node/logs/detect.js';
+import { StagedFiles } from '../node/staged-files.js';
+import { printable } from '../output/text.js';
+import { counted } from '../output/verdict.js';
+import type { IMPORT_FLAGS } from './commands.js';
+import type { Given } from './flags.js';
+import { warn } from './terminal.js';
+import { inputFrom } from './what-if.js';
+
+export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>): Promise<number> {
+  const { out } = flags;
+  if (out !== undefined && (await isEventLog(out))) {
+    throw new InputError('--out names an event log, which would be lost.', 'Choose a new name, such as job.yaml.', {
+      file: out,
+    });
+  }
+  const { scenario, asRecorded, isFromLog } = await inputFrom(path, flags);
+  if (!isFromLog)
+    throw new InputError('This is a scenario already, not an event log.', 'Give it to `spillway run`.', { file: path });
+  const contradiction = asRecorded && compareWithRecorded(asRecorded)?.contradiction;
+  if (contradiction) warn(`The model contradicts the recorded run. ${contradiction}`);
+
+  const text = scenarioText(scenario);
+  if (out === undefined || out === '-') process.stdout.write(text);
+  else {
+    await StagedFiles.write(dirname(out), (files) => files.create(basename(out), '')(text));
+    process.stderr.write(`Wrote ${counted(scenario.stages.length, 'stage')} to ${printable(out)}\n`);
+  }
+  return 0;
+}

@@ -1,0 +1,22 @@
+import { jsonText } from '../output/json.js';
+import { layoutRecord, layoutText } from '../output/layout-text.js';
+import { applyOverrides } from '../scenario/overrides.js';
+import { layoutOf, platformOf } from '../scenario/platform.js';
+import type { LAYOUT_FLAGS } from './commands.js';
+import type { Given } from './flags.js';
+import { styleOf } from './terminal.js';
+import { confKeys, inputFrom, overridesFrom, warnOfNoEffect } from './what-if.js';
+
+export async function main([path]: string[], flags: Given<typeof LAYOUT_FLAGS>): Promise<number> {
+  const overrides = await overridesFrom(flags);
+  const given = path === undefined ? { stages: [] } : (await inputFrom(path, {}, { settingsOnly: true })).scenario;
+  const scenario = applyOverrides(given, overrides);
+  warnOfNoEffect(scenario, confKeys(flags));
+  const layout = layoutOf(scenario);
+  process.stdout.write(
+    flags.json
+      ? jsonText(layoutRecord(layout))
+      : layoutText(layout, platformOf(scenario).manager, styleOf(process.stdout)),
+  );
+  return 0;
+}

@@ -1,0 +1,131 @@
+import yargs, { type Argv } from 'yargs';
+import { InputError } from '../conf/input-error.js';
+import { suggest } from '../conf/suggest.js';
+import { explained } from '../node/files.js';
+import { VERSION } from '../node/package.js';
+import { errorText } from '../output/error-text.js';
+import { COMMANDS, type Command } from './commands.js';
+import { styleOf } from './terminal.js';
+
+const BAD_INPUT = 2;
+/** EX_SOFTWARE, so that a fault of ours cannot pass for a broken expectation. */
+const OWN_FAULT = 70;
+
+/** spark-submit's own flags, which people type from habit. */
+const SUBMIT_FLAGS: Readonly<Record<string, string>> = {
+  'executor-memory': 'spark.executor.memory',
+  'executor-cores': 'spark.executor.cores',
+  'num-executors': 'spark.executor.instances',
+  'driver-memory': 'spark.driver.memory',
+};
+
+function examplesText(examples: Command['examples']): string {
+  return `Examples:\n${examples.map(([command, explanation]) => `  # ${explanation}\n  spillway ${command}`).join('\n')}`;
+}
+
+/** Operands are left in `_`: as named positionals, yargs would lose a lone `-`. */
+function parserFor(args: string[], name: string | undefined): Argv {
+  const parser = yargs(args)
+    .scriptName('spillway')
+    .locale('en')
+    .version(VERSION)
+    .alias('help', 'h')
+    .exitProcess(false)
+    .wrap(null)
+    .parserConfiguration({
+      'camel-case-expansion': false,
+      'dot-notation': false,
+      'parse-numbers': false,
+      'parse-positional-numbers': false,
+      'strip-aliased': true,
+    })
+    .fail((message) => {
+      throw new InputError(`${message}.`, `See spillway ${name ?? ''} --help.`);
+    });
+  if (name !== undefined) {
+    const { operands, describe, flags, examples } = COMMANDS[name];
+    return parser
+      .usage(`spillway ${name} ${operands.usage} [options]\n\n${describe}.`)
+      .options(flags)
+      .epilogue(examplesText(examples));
+  }
+  for (const [other, { operands, describe }] of Object.entries(COMMANDS))
+    parser.command(`${other} ${operands.usage}`, describe);
+  return parser
+    .usage(
+      'spillway COMMAND [options]\n\nPredicts spill, eviction, GC and out-of-memory failures of a Spark job.\nINPUT is a scenario file or a Spark event log; - is standard input.',
+    )
+    .epilogue(
+      examplesText([
+        COMMANDS.init.examples[1],
+        ...COMMANDS.run.examples.slice(0, 2),
+        ['run --help', "A command's own options"],
+      ]),
+    );
+}
+
+function checkUsage(name: string, operands: string[], given: Record<string, unknown>): void {
+  const { flags, operands: wanted } = COMMANDS[name];
+  const help = `See spillway ${name} --help.`;
+  for (const [flag, value] of Object.entries(given)) {
+    if (!Object.hasOwn(flags, flag)) {
+      const key = flag.startsWith('spark.') ? flag : Object.hasOwn(SUBMIT_FLAGS, flag) && SUBMIT_FLAGS[flag];
+      const meant = key && 'conf' in flags ? `conf ${key}=${value}` : suggest(flag, Object.keys(flags));
+      const dashes = flag.length === 1 ? '-' : '--';
+      throw new InputError(
+        `${name} has no flag ${dashes}${flag}.`,
+        meant && flag.length > 1 ? `Did you mean --${meant}?` : help,
+      );
+    }
+    if (Array.isArray(value) && !flags[flag].array) throw new InputError(`--${flag} is given twice.`, 'Remove one.');
+    if (flags[flag].type === 'string' && [value].flat().some((text) => !text))
+      throw new InputError(`--${flag} needs a value.`, help);
+  }
+  if (operands.length < wanted.least) throw new InputError(`${name} needs ${wanted.usage}.`, help);
+  if (operands.length > wanted.most) {
+    const extra = operands[wanted.most];
+    throw new InputError(
+      `${name} takes ${wanted.usage}, and "${extra}" is one too many.`,
+      extra.includes('=') ? 'Each setting needs its own --conf or --set.' : help,
+    );
+  }
+}
+
+async function dispatch(args: string[]): Promise<number> {
+  const [name = '--help', ...rest] = args[0] === 'help' ? [...args.slice(1, 2), '--help'] : args;
+  if (['--help', '-h', '--version'].includes(name)) {
+    parserFor([name], undefined).parseSync();
+    return 0;
+  }
+  if (!Object.hasOwn(COMMANDS, name)) {
+    const meant = suggest(name, Object.keys(COMMANDS));
+    throw new InputError(
+      `${name} is not a command.`,
+      meant ? `Did you mean ${meant}?` : `Start with one of: ${Object.keys(COMMANDS).join(', ')}.`,
+    );
+  }
+  const { _: words, $0: _script, help, version, ...flags } = parserFor(rest, name).parseSync();
+  if (help || version) return 0;
+  const operands = words.map(String);
+  checkUsage(name, operands, flags);
+  return (await COMMANDS[name].load()).main(operands, flags as never);
+}
+
+function report(error: unknown): number {
+  if (error instanceof InputError) {
+    process.stderr.write(errorText(error, styleOf(process.stderr)));
+    return BAD_INPUT;
+  }
+  console.error('spillway: this is a fault in Spillway, not in your input. Please report it.\n', error);
+  return OWN_FAULT;
+}
+
+/** Runs one command line, and returns the exit status. */
+export async function main(args: string[]): Promise<number> {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has seen enough, which changes no verdict.
+    if (error.code !== 'EPIPE') process.exit(report(explained(error, 'write', 'standard output')));
+  });
+  process.stderr.on('error', () => undefined);
+  return dispatch(args).catch(report);
+}

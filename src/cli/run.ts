@@ -1,0 +1,31 @@
+import { join } from 'node:path';
+import { runScenario } from '../node/run.js';
+import { safeFileName } from '../node/staged-files.js';
+import { jsonText } from '../output/json.js';
+import { summaryText } from '../output/summary-text.js';
+import { printable } from '../output/text.js';
+import { applyOverrides } from '../scenario/overrides.js';
+import { layoutOf } from '../scenario/platform.js';
+import type { RUN_FLAGS } from './commands.js';
+import type { Given } from './flags.js';
+import { styleOf, withProgress } from './terminal.js';
+import { confKeys, inputFrom, overridesFrom, trialsFlag, warnOfNoEffect } from './what-if.js';
+
+export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Promise<number> {
+  const overrides = await overridesFrom(flags);
+  const trials = trialsFlag(flags.trials);
+  const { scenario: given, asRecorded } = await inputFrom(path, flags);
+  const scenario = applyOverrides(given, overrides);
+  warnOfNoEffect(scenario, confKeys(flags));
+
+  const out = flags.out ?? (flags.json ? undefined : join('results', safeFileName(scenario.name ?? '')));
+  const run = await withProgress('Simulating', (onProgress) =>
+    runScenario(scenario, { asRecorded, trials, remedies: flags.remedies, out, onProgress }),
+  );
+  if (flags.json) process.stdout.write(jsonText(run.summary));
+  else {
+    process.stdout.write(summaryText({ ...run, layout: layoutOf(scenario) }, styleOf(process.stdout)));
+    process.stderr.write(`\nWrote summary.json and the CSV files to ${printable(String(out))}\n`);
+  }
+  return 0;
+}

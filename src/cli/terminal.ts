@@ -1,0 +1,47 @@
+import picocolors from 'picocolors';
+import { printable, type Style } from '../output/text.js';
+
+const WIDEST = 100;
+const NARROWEST = 40;
+/** Work that ends sooner shows no bar. */
+const QUIET_MS = 400;
+const REDRAW_MS = 100;
+const BAR_WIDTH = 24;
+
+export function styleOf(stream: NodeJS.WriteStream): Style {
+  return {
+    width: Math.max(NARROWEST, Math.min(WIDEST, stream.columns || WIDEST)),
+    colors: picocolors.createColors(stream.isTTY === true && stream.hasColors()),
+  };
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`${styleOf(process.stderr).colors.yellow(printable(message))}\n`);
+}
+
+/** Shows a bar on a terminal while `work` runs, and nothing in a pipe. `show` takes a share, or text where there is no total. */
+export async function withProgress<T>(
+  label: string,
+  work: (show: (progress: number | string) => void) => Promise<T>,
+): Promise<T> {
+  const { stderr } = process;
+  let nextDrawMs = stderr.isTTY ? performance.now() + QUIET_MS : Infinity;
+  let isDrawn = false;
+  const draw = (text: string): void => {
+    stderr.cursorTo(0);
+    stderr.write(text);
+    stderr.clearLine(1);
+  };
+  const bar = (share: number): string =>
+    `${'█'.repeat(Math.round(BAR_WIDTH * share)).padEnd(BAR_WIDTH, '░')} ${Math.floor(100 * share)}%`;
+  try {
+    return await work((progress) => {
+      if (performance.now() < nextDrawMs) return;
+      nextDrawMs = performance.now() + REDRAW_MS;
+      isDrawn = true;
+      draw(`${label} ${typeof progress === 'number' ? bar(progress) : progress}`);
+    });
+  } finally {
+    if (isDrawn) draw('');
+  }
+}

@@ -1,0 +1,51 @@
+import { type Summary, type SummaryOptions, summarize } from '../analysis/summary.js';
+import type { Observer, RunResult } from '../engine/results.js';
+import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../output/csv.js';
+import { jsonText } from '../output/json.js';
+import { Timeline } from '../output/timeline.js';
+import type { Scenario } from '../scenario/schema.js';
+import { CsvFile } from './csv-file.js';
+import { drive, runInTurn } from './drive.js';
+import { StagedFiles } from './staged-files.js';
+
+export interface RunOptions extends Omit<SummaryOptions, 'runMany'> {
+  /** The folder for summary.json and the CSV files. Without it nothing is written. */
+  out?: string;
+  /** From 0 to 1, over all trials. */
+  onProgress?(share: number): void;
+}
+
+export interface Run {
+  summary: Summary;
+  /** Empty where nothing was written. */
+  timeline: Timeline;
+}
+
+const SUMMARY_SIGNATURE = '{\n  "outcome": ';
+
+/** All that `spillway run` does, short of printing. */
+export async function runScenario(scenario: Scenario, options: RunOptions = {}): Promise<Run> {
+  const { out, trials = 1, onProgress } = options;
+  const timeline = new Timeline();
+  const report = (done: number): void => onProgress?.(Math.min(1, done / trials));
+  const simulate = (observer?: Observer): Promise<RunResult> => drive(scenario, observer, report);
+  const analyse = (result: RunResult): Promise<Summary> =>
+    summarize(scenario, result, { ...options, runMany: runInTurn((done) => report(1 + done)) });
+  if (out === undefined) return { summary: await analyse(await simulate()), timeline };
+
+  return StagedFiles.write(out, async (files) => {
+    const tasks = new CsvFile(files, TASKS_CSV);
+    const events = new CsvFile(files, EVENTS_CSV);
+    const samples = new CsvFile(files, TIMELINE_CSV);
+    const stages = new CsvFile(files, STAGES_CSV);
+    const writeSummary = files.create('summary.json', SUMMARY_SIGNATURE);
+    const result = await simulate({ task: tasks.add, event: events.add, sample: (row) => timeline.add(row) });
+    tasks.end();
+    events.end();
+    samples.end(timeline.rows());
+    stages.end(result.stages);
+    const summary = await analyse(result);
+    writeSummary(jsonText(summary));
+    return { summary, timeline };
+  });
+}

@@ -1,0 +1,137 @@
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InputError } from '../conf/input-error.js';
+import { explained } from './files.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const LOCK = '.spillway-lock';
+/** The lock is held for a few renames, so one this old was left by a process that died. */
+const STALE_LOCK_MS = 5000;
+const HINT = 'Nothing was written. Choose another place with --out.';
+
+interface StagedFile {
+  target: string;
+  temporary: string;
+  descriptor: number | undefined;
+}
+
+/** One path segment that shows the name and cannot lead anywhere else. */
+export function safeFileName(name: string): string {
+  const safe = [...name.replace(/[^\p{L}\p{N}._-]+/gu, '-').replace(/^[.-]+|[.-]+$/g, '')].slice(0, 60).join('');
+  return safe === '' ? 'scenario' : safe;
+}
+
+/**
+ * Files that appear in a folder together, or not at all. The one created last marks the set as whole:
+ * its predecessor goes first and it arrives last.
+ */
+export class StagedFiles {
+  private readonly files: StagedFile[] = [];
+
+  private constructor(private readonly folder: string) {}
+
+  /** Puts the files in place if `write` returns. On an error, an exit or a signal, the folder stays as it was. */
+  static async write<T>(folder: string, write: (files: StagedFiles) => Promise<T> | T): Promise<T> {
+    const staged = new StagedFiles(folder);
+    const finish = (): void => {
+      staged.discard();
+      process.off('exit', finish);
+      for (const signal of SIGNALS) process.off(signal, interrupt);
+    };
+    const interrupt = (signal: NodeJS.Signals): void => {
+      // A host program with a listener of its own decides whether to exit.
+      if (process.listenerCount(signal) > 1) return;
+      finish();
+      process.kill(process.pid, signal);
+    };
+    process.on('exit', finish);
+    for (const signal of SIGNALS) process.on(signal, interrupt);
+    try {
+      mkdirSync(folder, { recursive: true });
+      const result = await write(staged);
+      await staged.commit();
+      return result;
+    } catch (error) {
+      throw explained(error, 'write here', folder, HINT);
+    } finally {
+      finish();
+    }
+  }
+
+  /**
+   * Returns the function that appends to the file, and that returns only once the text is with the operating system.
+   * A file of that name is replaced only if it starts with `signature`, and so is ours. With none, it never is.
+   */
+  create(name: string, signature?: string): (text: string) => void {
+    const target = join(this.folder, name);
+    if (!isReplaceable(target, signature)) {
+      throw new InputError('This exists already, and is not for Spillway to replace.', HINT, { file: target });
+    }
+    const temporary = join(this.folder, `.spillway-${crypto.randomUUID()}.tmp`);
+    const descriptor = openSync(temporary, 'wx');
+    this.files.push({ target, temporary, descriptor });
+    return (text: string): void => writeFileSync(descriptor, text);
+  }
+
+  private async commit(): Promise<void> {
+    for (const file of this.files) close(file);
+    const lock = join(this.folder, LOCK);
+    while (!tryLock(lock)) await sleep(20);
+    try {
+      if (this.files.length > 1) rmSync(this.files[this.files.length - 1].target, { force: true });
+      for (const { temporary, target } of this.files) renameSync(temporary, target);
+    } finally {
+      rmdirSync(lock);
+    }
+  }
+
+  private discard(): void {
+    for (const file of this.files.splice(0)) {
+      close(file);
+      rmSync(file.temporary, { force: true });
+    }
+  }
+}
+
+function close(file: StagedFile): void {
+  const { descriptor } = file;
+  file.descriptor = undefined;
+  if (descriptor !== undefined) closeSync(descriptor);
+}
+
+function tryLock(lock: string): boolean {
+  const held = statSync(lock, { throwIfNoEntry: false });
+  try {
+    if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_LOCK_MS) rmdirSync(lock);
+    mkdirSync(lock);
+    return true;
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code === 'EEXIST' || (code === 'ENOENT' && syscall === 'rmdir')) return false;
+    throw error;
+  }
+}
+
+function isReplaceable(path: string, signature: string | undefined): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || signature === undefined) return stats === undefined;
+  const head = Buffer.alloc(Buffer.byteLength(signature));
+  const descriptor = openSync(path, 'r');
+  try {
+    readSync(descriptor, head);
+  } finally {
+    closeSync(descriptor);
+  }
+  return stats.size === 0 || head.toString() === signature;
+}

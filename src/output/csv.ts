@@ -1,0 +1,95 @@
+import { stringify } from 'csv-stringify/sync';
+import type { EventRow, StageSummary, TaskRow, TimelineRow } from '../engine/results.js';
+import { FIGURE_NAMES } from '../scenario/metrics.js';
+
+export interface CsvTable<Row> {
+  file: string;
+  columns: readonly (keyof Row & string)[];
+}
+
+export const TIMELINE_CSV: CsvTable<TimelineRow> = {
+  file: 'timeline.csv',
+  columns: [
+    'time_ms',
+    'executor',
+    'running_tasks',
+    'execution_bytes',
+    'storage_bytes',
+    'user_bytes',
+    'heap_live_bytes',
+    'off_heap_bytes',
+    'direct_bytes',
+    'container_bytes',
+    'gc_ms',
+    'native_bytes',
+    'python_bytes',
+  ],
+};
+
+export const EVENTS_CSV: CsvTable<EventRow> = {
+  file: 'events.csv',
+  columns: ['time_ms', 'kind', 'executor', 'stage', 'task', 'attempt', 'bytes', 'detail'],
+};
+
+export const TASKS_CSV: CsvTable<TaskRow> = {
+  file: 'tasks.csv',
+  columns: [
+    'stage',
+    'task',
+    'attempt',
+    'executor',
+    'start_ms',
+    'end_ms',
+    'status',
+    'input_bytes',
+    'input_rows',
+    'peak_execution_bytes',
+    'memory_spilled_bytes',
+    'disk_spilled_bytes',
+    'gc_ms',
+    'spill_ms',
+    'wait_ms',
+    'slot',
+  ],
+};
+
+export const STAGES_CSV: CsvTable<StageSummary> = {
+  file: 'stages.csv',
+  columns: [
+    'stage',
+    'outcome',
+    'failure',
+    ...FIGURE_NAMES,
+    'execution',
+    'start_ms',
+    'partitions',
+    'partitioning',
+    'shuffle_writer',
+    'input_rows',
+    'input_bytes',
+    'input_stored_bytes',
+    'output_rows',
+    'output_bytes',
+    'median_task_input_bytes',
+    'max_task_input_bytes',
+    'largest_key_bytes',
+    'median_task_ms',
+    'max_task_ms',
+    'spill_ms',
+    'wait_ms',
+    'peak_task_held_bytes',
+  ],
+};
+
+/** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+export function csvLines(records: unknown[][]): string {
+  return stringify(records, { escape_formulas: true });
+}
+
+export function csvHeader<Row>({ columns }: CsvTable<Row>): string {
+  return csvLines([[...columns]]);
+}
+
+export function csvRows<Row>({ columns }: CsvTable<Row>, rows: readonly Row[]): string {
+  return csvLines(rows.map((row) => columns.map((column) => row[column])));
+}

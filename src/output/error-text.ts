@@ -1,0 +1,34 @@
+import type { InputError, SourcePosition } from '../conf/input-error.js';
+import { printable, type Style, shortened } from './text.js';
+
+const LONGEST_MESSAGE = 600;
+
+/** The line with a caret under the column. Of a long line, the part around it. */
+function excerpt({ line, column = 1, text }: SourcePosition, { width, colors }: Style): string[] {
+  if (text === undefined || text.trim() === '') return [];
+  const gutter = `  ${line ?? ''} | `;
+  const room = width - gutter.length;
+  const start = column > room - 10 ? column - Math.floor(room / 2) : 0;
+  const shown = shortened(
+    printable(start > 0 ? `…${text.slice(start + 1, start + 2 * room)}` : text.slice(0, 2 * room)),
+    room,
+  );
+  return [
+    colors.dim(gutter) + shown,
+    `${colors.dim('| '.padStart(gutter.length))}${' '.repeat(column - 1 - start)}${colors.red('^')}`,
+  ];
+}
+
+/** A mistake as compilers print them, so that editors and CI pages link to the place. */
+export function errorText(error: InputError & { others?: InputError[] }, style: Style): string {
+  const one = ({ message, hint, position }: InputError): string => {
+    const place = position ? [position.file, position.line, position.column].filter(Boolean).join(':') : 'spillway';
+    const lines = [
+      `${style.colors.bold(printable(place))}: ${style.colors.red(shortened(printable(message), LONGEST_MESSAGE))}`,
+      ...(position ? excerpt(position, style) : []),
+      ...(hint ? [`  ${shortened(printable(hint), LONGEST_MESSAGE)}`] : []),
+    ];
+    return `${lines.join('\n')}\n`;
+  };
+  return [error, ...(error.others ?? [])].map(one).join('\n');
+}

@@ -1,0 +1,82 @@
+import { formatBytes, formatCount } from '../conf/format.js';
+import { MIB } from '../conf/units.js';
+import { type Layout, type Manager, RESERVED_BYTES } from '../memory/layout.js';
+import { columns, paragraphs, type Style, wrap } from './text.js';
+
+const MANAGER_NAMES: Readonly<Record<Manager, string>> = {
+  yarn: 'YARN',
+  kubernetes: 'Kubernetes',
+  standalone: 'a standalone worker',
+};
+const COLLECTOR_NAMES = { g1: 'G1', parallel: 'Parallel', serial: 'Serial' };
+
+/** What `layout --json` prints. */
+export function layoutRecord(layout: Layout): Record<string, number | string | null> {
+  return {
+    heap_bytes: layout.heapBytes,
+    unified_bytes: layout.unifiedBytes,
+    storage_region_bytes: layout.storageRegionBytes,
+    user_bytes: layout.userBytes,
+    overhead_bytes: layout.overheadBytes,
+    requested_bytes: layout.requestedBytes,
+    container_bytes: layout.containerBytes,
+    task_slots: layout.taskSlots,
+    task_min_bytes: layout.taskMinBytes,
+    task_max_bytes: layout.taskMaxBytes,
+    executors_per_node: layout.executorsPerNode ?? null,
+    off_heap_bytes: layout.offHeapBytes,
+    python_bytes: layout.pythonBytes,
+    direct_limit_bytes: layout.directLimitBytes,
+    page_bytes: layout.pageBytes,
+    collector: layout.collector,
+    cannot_start: layout.refusal?.explanation ?? null,
+  };
+}
+
+export function layoutText(layout: Layout, manager: Manager, style: Style): string {
+  const { refusal, requestedBytes, containerBytes, maxHeapBytes, offHeapBytes, taskSlots, executorsPerNode } = layout;
+  const isOffHeapRequested = requestedBytes > maxHeapBytes + layout.overheadBytes + layout.pythonBytes;
+  const regions: [name: string, bytes: number, note: string][] = [
+    ['Container', containerBytes, `on ${MANAGER_NAMES[manager]}; asks for ${formatCount(requestedBytes / MIB)} MiB`],
+    [
+      '  Heap',
+      maxHeapBytes,
+      `spark.executor.memory; ${COLLECTOR_NAMES[layout.collector]} reports ${formatBytes(layout.heapBytes)}`,
+    ],
+    ['    Unified', layout.unifiedBytes, 'execution and cache: spark.memory.fraction'],
+    ['      Storage region', layout.storageRegionBytes, 'cache that execution cannot evict'],
+    ['    User', layout.userBytes, 'what is left for objects that Spark does not track'],
+    ['    Reserved', RESERVED_BYTES, "Spark's own"],
+    ['  Overhead', layout.overheadBytes, "the JVM's own memory, direct buffers, native code"],
+    [
+      '  Off-heap',
+      offHeapBytes,
+      isOffHeapRequested ? 'spark.memory.offHeap.size' : 'not in the request: the overhead has to cover it',
+    ],
+    ['  Python', layout.pythonBytes, 'spark.executor.pyspark.memory'],
+    ['  Rounding', containerBytes - requestedBytes, 'up to a multiple of cluster.min_allocation'],
+  ];
+  const rows = regions.filter(([, bytes]) => bytes > 0).map(([name, bytes, note]) => [name, formatBytes(bytes), note]);
+  const lines = columns(
+    [
+      ...rows,
+      ['Tasks at once', formatCount(taskSlots), 'spark.executor.cores over spark.task.cpus'],
+      [
+        "A task's share",
+        formatBytes(layout.taskMaxBytes),
+        `with all slots busy and no cache; it waits for ${formatBytes(layout.taskMinBytes)}`,
+      ],
+      executorsPerNode === undefined
+        ? ['Executors per node', '?', 'needs cluster.node.memory or cluster.node.cores']
+        : ['Executors per node', formatCount(executorsPerNode), ''],
+    ],
+    'lrl',
+  );
+  const refused = refusal
+    ? [
+        ...wrap(`Cannot start. ${refusal.explanation}`, style).map(style.colors.red),
+        ...wrap(refusal.sparkMessage, style, 'Spark says: '),
+      ]
+    : [];
+  return paragraphs([refused, lines.slice(0, rows.length), lines.slice(rows.length)]);
+}

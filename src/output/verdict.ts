@@ -1,0 +1,34 @@
+import type { Summary } from '../analysis/summary.js';
+import { formatBytes, formatCount, formatDuration } from '../conf/format.js';
+import type { FailureKind } from '../memory/failure.js';
+
+export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
+  heap_oom: "an executor's heap runs out",
+  unable_to_acquire: 'a task cannot get execution memory',
+  direct_oom: 'direct buffer memory runs out',
+  container_killed: 'a container is killed for using too much memory',
+  heartbeat_timeout: 'a GC pause outlasts the heartbeat timeout',
+  python_oom: 'a Python worker runs out of memory',
+  driver_oom: "the driver's heap runs out",
+  result_too_large: 'the results are too large for the driver',
+  broadcast_too_large: 'a table is too large to broadcast',
+  cannot_start: 'no executor can start',
+};
+
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** What happens to the job, as the rest of a sentence that starts with its name. */
+export function verdictOf(
+  summary: Pick<Summary, 'outcome' | 'failure' | 'duration_ms' | 'failed_tasks' | 'disk_spilled_bytes'>,
+): string {
+  const { outcome, failure, disk_spilled_bytes: spilledBytes } = summary;
+  const time = formatDuration(summary.duration_ms);
+  const cause = failure ? `: ${FAILURE_WORDS[failure]} (${failure})` : '';
+  if (failure === 'cannot_start') return 'cannot start.';
+  if (outcome === 'failed') return `fails after ${time}${cause}.`;
+  if (outcome === 'retried')
+    return `finishes in ${time}, after ${counted(summary.failed_tasks, 'failed attempt')}${cause}.`;
+  return `finishes in ${time}, ${spilledBytes > 0 ? `and spills ${formatBytes(spilledBytes)} to disk` : 'with no spill'}.`;
+}

@@ -1,0 +1,136 @@
+import { type Conf, checkSetting, isModelled, isPerQuery } from '../conf/settings.js';
+import { parseExpectations, parseMetric } from './expectation.js';
+import { caught, type Locator, type Mistake, type Path, refuse } from './mistake.js';
+import { type Names, treeMistakes, unknownName } from './read-checks.js';
+import { type Scenario, type Stage, scenarioSchema, settingsOnlySchema } from './schema.js';
+import { parseShape } from './shape.js';
+import { cachesKeptBy, dependenciesOf, stageName } from './tree.js';
+
+export interface ValidationOptions {
+  locate?: Locator;
+  /** For a file that others extend, and for a layout. */
+  mayLackStages?: boolean;
+}
+
+/** Checks each field, and then the rules between fields. Variants are not applied. */
+export function resolveScenario(data: unknown, { locate, mayLackStages }: ValidationOptions = {}): Scenario {
+  const scenario = parseShape(mayLackStages ? settingsOnlySchema : scenarioSchema, data, locate);
+  refuse(scenarioMistakes(scenario), locate);
+  return scenario;
+}
+
+export function namesOf({ stages }: Scenario): Names {
+  return { stage: new Set(stages.map(stageName)), cache: new Set(stages.flatMap(cachesKeptBy)) };
+}
+
+function* scenarioMistakes(scenario: Scenario): Generator<Mistake> {
+  const { stages, cluster } = scenario;
+  const names = namesOf(scenario);
+  yield* confMistakes(scenario.conf, ['conf']);
+  if (cluster?.node?.reserve !== undefined && cluster.node.memory === undefined) {
+    const hint = 'Add `memory` beside it.';
+    yield {
+      path: ['cluster', 'node', 'reserve'],
+      message: "reserve has no effect without the node's memory.",
+      hint,
+      isKey: true,
+    };
+  }
+  yield* duplicates(stages);
+  for (const [position, stage] of stages.entries()) yield* stageMistakes(stage, position, names);
+  yield* expectMistakes(scenario.expect, ['expect'], names);
+  yield* circle(stages);
+}
+
+export function* confMistakes(conf: Conf | undefined, path: Path): Generator<Mistake> {
+  for (const [key, value] of Object.entries(conf ?? {})) {
+    yield* caught([...path, key], () => checkSetting(key, value), !isModelled(key));
+  }
+}
+
+export function* expectMistakes(
+  expect: Scenario['expect'],
+  path: Path,
+  names: Names,
+  stage?: string,
+): Generator<Mistake> {
+  for (const [metric, values] of Object.entries(expect ?? {})) {
+    const at = [...path, metric];
+    const misnamed = [...caught(at, () => parseMetric(metric, stage), true)];
+    if (misnamed.length > 0) {
+      yield* misnamed;
+      continue;
+    }
+    yield* unknownName('stage', parseMetric(metric, stage).stage, at, names);
+    yield* caught(at, () => parseExpectations(metric, values, stage));
+  }
+}
+
+function* stageMistakes(stage: Stage, position: number, names: Names): Generator<Mistake> {
+  const path = ['stages', position];
+  yield* treeMistakes(stage, path, names);
+  for (const [index, name] of (stage.after ?? []).entries())
+    yield* unknownName('stage', name, [...path, 'after', index], names);
+  for (const [index, name] of (stage.unpersist ?? []).entries())
+    yield* unknownName('cache', name, [...path, 'unpersist', index], names);
+  yield* confMistakes(stage.conf, [...path, 'conf']);
+  for (const key of Object.keys(stage.conf ?? {}).filter((key) => !isPerQuery(key))) {
+    const hint = "Move it to the scenario's `conf`. A stage takes only spark.sql.* keys.";
+    yield {
+      path: [...path, 'conf', key],
+      message: `${key} cannot change while an application runs.`,
+      hint,
+      isKey: true,
+    };
+  }
+  yield* expectMistakes(stage.expect, [...path, 'expect'], names, stageName(stage, position));
+}
+
+function* duplicates(stages: Stage[]): Generator<Mistake> {
+  const seen = { stage: new Set<string>(), cache: new Set<string>() };
+  for (const [position, stage] of stages.entries()) {
+    const name = stageName(stage, position);
+    if (seen.stage.has(name)) {
+      const hint = 'Rename one. A stage with no name is called by its position.';
+      yield { path: ['stages', position, 'name'], message: `Two stages are named ${name}.`, hint };
+    }
+    seen.stage.add(name);
+    for (const cache of cachesKeptBy(stage)) {
+      if (seen.cache.has(cache)) {
+        const hint = `Rename one, or use it again with read: { cache: ${cache} }.`;
+        yield { path: ['stages', position, 'operators'], message: `Two caches are named ${cache}.`, hint };
+      }
+      seen.cache.add(cache);
+    }
+  }
+}
+
+const MOST_SHOWN_OF_CIRCLE = 8;
+
+/** Takes away stages that wait for nothing. Each one left waits for another one left, so following them finds a circle. */
+function* circle(stages: Stage[]): Generator<Mistake> {
+  const dependencies = dependenciesOf(stages);
+  const waitsFor = dependencies.map((earlier) => earlier.length);
+  const followers = stages.map((): number[] => []);
+  for (const [position, earlier] of dependencies.entries())
+    for (const other of earlier) followers[other].push(position);
+  const free = [...waitsFor.keys()].filter((position) => waitsFor[position] === 0);
+  for (const position of free)
+    for (const follower of followers[position]) if (--waitsFor[follower] === 0) free.push(follower);
+
+  let position = waitsFor.findIndex((count) => count > 0);
+  if (position < 0) return;
+  const trail = new Set<number>();
+  while (!trail.has(position)) {
+    trail.add(position);
+    position = dependencies[position].find((other) => waitsFor[other] > 0) as number;
+  }
+  const walked = [...trail];
+  const names = walked.slice(walked.indexOf(position)).map((member) => stageName(stages[member], member));
+  const shown = names.length > MOST_SHOWN_OF_CIRCLE ? [...names.slice(0, MOST_SHOWN_OF_CIRCLE), '...'] : names;
+  yield {
+    path: ['stages', position],
+    message: `Stages wait for one another in a circle: ${[...shown, names[0]].join(' needs ')}.`,
+    hint: 'Remove one of these references from `read`, `from` or `after`.',
+  };
+}

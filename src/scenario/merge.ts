@@ -1,0 +1,43 @@
+import { isMap, type Locator } from './mistake.js';
+import type { Scenario } from './schema.js';
+import { stageName } from './tree.js';
+import type { YamlSource } from './yaml-source.js';
+
+/** Maps merge and null removes. A map over a list of one merges with its entry, since that is how it was written. */
+function merge(base: unknown, own: unknown, field = ''): unknown {
+  if (!isMap(own)) return own;
+  const under = field === 'read' && Array.isArray(base) && base.length === 1 ? base[0] : base;
+  if (!isMap(under)) return own;
+  const merged = new Map(Object.entries(under));
+  for (const [key, value] of Object.entries(own)) {
+    // `failure: null` is something that one can expect.
+    if (value === null && field !== 'expect' && merged.has(key)) merged.delete(key);
+    else merged.set(key, merge(merged.get(key), value, key));
+  }
+  return Object.fromEntries(merged);
+}
+
+/** A file's fields on top of the scenario that it extends. Stages merge by name, and new ones come last. */
+export function mergeOnto(base: Scenario, own: Record<string, unknown>, locate: Locator): YamlSource {
+  const { stages: written, ...fields } = own;
+  const stages: unknown[] = [...base.stages];
+  const positions = new Map(base.stages.map((stage, position) => [stageName(stage, position), position]));
+  const writtenAt = new Map<unknown, number>();
+  for (const [index, stage] of (written === undefined ? [] : [written].flat()).entries()) {
+    const name = String((isMap(stage) ? stage.name : undefined) ?? index);
+    const position = positions.get(name) ?? stages.length;
+    // A second stage of that name is added, and so refused.
+    positions.delete(name);
+    stages[position] = merge(stages[position], stage);
+    writtenAt.set(position, index);
+  }
+  return {
+    data: merge({ ...base, stages: stages.length > 0 ? stages : undefined }, fields),
+    locate(mistake): ReturnType<Locator> {
+      const [top, position, ...rest] = mistake.path;
+      if (top !== 'stages' || position === undefined) return locate(mistake);
+      const index = writtenAt.get(position);
+      return locate({ ...mistake, path: index === undefined ? ['extends'] : [top, index, ...rest] });
+    },
+  };
+}

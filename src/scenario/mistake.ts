@@ -1,0 +1,62 @@
+import { InputError, type SourcePosition } from '../conf/input-error.js';
+import { suggest } from '../conf/suggest.js';
+
+/** The keys and list positions that lead to a value of a scenario. */
+export type Path = readonly (string | number)[];
+
+export interface Mistake {
+  path: Path;
+  message: string;
+  hint?: string;
+  /** The fault is in the last key of the path, not in its value. */
+  isKey?: boolean;
+}
+
+/** Finds a mistake in the file that the data came from. */
+export type Locator = (place: Pick<Mistake, 'path' | 'isKey'>) => SourcePosition;
+
+const MOST_REPORTED = 5;
+const MOST_LISTED = 24;
+
+/** The first mistake in a scenario, which carries the next few so that one pass can mend them all. */
+export class ScenarioError extends InputError {
+  constructor(
+    first: InputError,
+    readonly others: InputError[],
+  ) {
+    super(first.message, first.hint, first.position);
+  }
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Throws if there is any mistake. Without a locator, each message starts with the path. */
+export function refuse(mistakes: Iterable<Mistake>, locate?: Locator): void {
+  const errors: InputError[] = [];
+  for (const mistake of mistakes) {
+    const { path, message, hint } = mistake;
+    const prefix = locate || path.length === 0 || message.startsWith(String(path.at(-1))) ? '' : `${path.join('.')}: `;
+    if (errors.push(new InputError(prefix + message, hint, locate?.(mistake))) === MOST_REPORTED) break;
+  }
+  if (errors.length > 0) throw new ScenarioError(errors[0], errors.slice(1));
+}
+
+/** What `check` throws, as a mistake at the path. */
+export function* caught(path: Path, check: () => unknown, isKey = false): Generator<Mistake> {
+  try {
+    check();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    yield { path, message: error.message, hint: error.hint, isKey };
+  }
+}
+
+/** The nearest candidate, or else the list of them. */
+export function choicesHint(word: string, candidates: readonly string[]): string {
+  const meant = suggest(word, candidates, Math.min(Math.max(2, Math.floor(word.length / 3)), word.length - 1));
+  if (meant !== undefined) return `Did you mean ${meant}?`;
+  if (candidates.length === 0) return 'There is none to choose from here.';
+  return `Choose from: ${candidates.slice(0, MOST_LISTED).join(', ')}${candidates.length > MOST_LISTED ? ', ...' : '.'}`;
+}

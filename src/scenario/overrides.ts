@@ -1,0 +1,67 @@
+import { InputError } from '../conf/input-error.js';
+import { type Conf, checkSetting, isPerQuery } from '../conf/settings.js';
+import { resolveScenario } from './checks.js';
+import { choicesHint } from './mistake.js';
+import { type Scenario, type Stage, scenarioSchema } from './schema.js';
+import { setPath } from './set-path.js';
+import { parseShape } from './shape.js';
+
+/** A what-if. */
+export interface Overrides {
+  /** Spark settings. They win over the scenario's and over each stage's own. */
+  conf?: Conf;
+  /** Scenario fields by path, such as `stages.join.read.0.salt`, written as in a file. null removes one. */
+  set?: Record<string, unknown>;
+  /** Multiplies the scenario's own scale. */
+  scale?: number;
+  seed?: number;
+}
+
+const numbersSchema = scenarioSchema.pick({ scale: true, seed: true });
+
+/** A checked copy of the scenario that shares what is unchanged. Only `set` has the whole checked again. */
+export function applyOverrides(scenario: Scenario, { conf = {}, set = {}, scale, seed }: Overrides): Scenario {
+  const changed = withConf(withFields(scenario, set), conf);
+  const numbers = {
+    ...(scale !== undefined && { scale: scale * (changed.scale ?? 1) }),
+    ...(seed !== undefined && { seed }),
+  };
+  return { ...changed, ...parseShape(numbersSchema, numbers) };
+}
+
+/** The variant as a scenario of its own, named `SCENARIO/VARIANT`. It expects only what the variant expects. */
+export function applyVariant(scenario: Scenario, name: string): Scenario {
+  const { variants = {}, expect: _ofBase, ...base } = scenario;
+  if (!Object.hasOwn(variants, name)) {
+    throw new InputError(`No variant is named ${name}.`, choicesHint(name, Object.keys(variants)));
+  }
+  const { expect, ...overrides } = variants[name];
+  const stages = base.stages.map(({ expect: _ofStage, ...stage }) => stage);
+  const changed = applyOverrides({ ...base, stages }, overrides);
+  return { ...changed, name: base.name === undefined ? name : `${base.name}/${name}`, ...(expect && { expect }) };
+}
+
+function withFields(scenario: Scenario, set: Record<string, unknown>): Scenario {
+  const entries = Object.entries(set);
+  if (entries.length === 0) return scenario;
+  const data = entries.reduce<unknown>((changed, [path, value]) => setPath(changed, path, value), scenario);
+  return resolveScenario(data, { mayLackStages: scenario.stages.length === 0 });
+}
+
+function withConf(scenario: Scenario, conf: Conf): Scenario {
+  const keys = Object.keys(conf);
+  if (keys.length === 0) return scenario;
+  for (const key of keys) checkSetting(key, conf[key]);
+  const perQuery = keys.filter(isPerQuery);
+  const hasOwnValue = ({ conf: own }: Stage): boolean => own !== undefined && perQuery.some((key) => key in own);
+  const yielding = (stage: Stage): Stage => ({
+    ...stage,
+    conf: Object.fromEntries(Object.entries(stage.conf ?? {}).filter(([key]) => !perQuery.includes(key))),
+  });
+  const { stages } = scenario;
+  return {
+    ...scenario,
+    conf: { ...scenario.conf, ...conf },
+    stages: stages.some(hasOwnValue) ? stages.map((stage) => (hasOwnValue(stage) ? yielding(stage) : stage)) : stages,
+  };
+}

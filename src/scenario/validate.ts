@@ -1,0 +1,52 @@
+import { confMistakes, expectMistakes, namesOf, resolveScenario, type ValidationOptions } from './checks.js';
+import { expectationsOf } from './expectation.js';
+import { caught, type Mistake, refuse } from './mistake.js';
+import { applyVariant } from './overrides.js';
+import type { Scenario } from './schema.js';
+import { setPath } from './set-path.js';
+import { stageName } from './tree.js';
+
+/** Turns data as people write it into a Scenario, or throws an InputError. Each variant is tried too. */
+export function validateScenario(data: unknown, options: ValidationOptions = {}): Scenario {
+  const scenario = resolveScenario(data, options);
+  refuse(relativeBounds(scenario), options.locate);
+  if (scenario.stages.length > 0) refuse(variantMistakes(scenario), options.locate);
+  return scenario;
+}
+
+function* relativeBounds(scenario: Scenario): Generator<Mistake> {
+  for (const { metric, stage, isRelative } of expectationsOf(scenario)) {
+    if (!isRelative) continue;
+    const position = scenario.stages.findIndex(
+      (other, index) => other.expect?.[metric] && stageName(other, index) === stage,
+    );
+    yield {
+      path:
+        position < 0
+          ? ['expect', stage === undefined ? metric : `stages.${stage}.${metric}`]
+          : ['stages', position, 'expect', metric],
+      message: 'A multiple such as 0.5x compares a variant with its scenario, and this is no variant.',
+      hint: 'Write the figure itself, with its unit.',
+    };
+  }
+}
+
+function* variantMistakes(scenario: Scenario): Generator<Mistake> {
+  for (const [name, { conf, set = {}, expect }] of Object.entries(scenario.variants ?? {})) {
+    const path = ['variants', name];
+    const mistakes = [...confMistakes(conf, [...path, 'conf'])];
+    let data: unknown = scenario;
+    for (const [field, value] of Object.entries(set)) {
+      const change = (): void => {
+        data = setPath(data, field, value);
+      };
+      mistakes.push(...caught([...path, 'set', field], change, true));
+    }
+    let applied = scenario;
+    const apply = (): void => {
+      applied = applyVariant(scenario, name);
+    };
+    yield* mistakes.length > 0 ? mistakes : caught([...path, 'set'], apply);
+    yield* expectMistakes(expect, [...path, 'expect'], namesOf(applied));
+  }
+}

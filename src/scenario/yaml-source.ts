@@ -1,0 +1,111 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import { formatCount } from '../conf/format.js';
+import { InputError, type SourcePosition } from '../conf/input-error.js';
+import { LIMITS } from '../conf/limits.js';
+import type { Locator, Mistake } from './mistake.js';
+import { COMMA_HINT, MOST_NESTING } from './shape.js';
+
+/** A file's data, and the way back from a path in them to a line. */
+export interface YamlSource {
+  data: unknown;
+  locate: Locator;
+}
+
+/** Slips that YAML's own messages explain badly, known by the look of their line. */
+const SLIPS: ReadonlyArray<[line: RegExp, message: string, hint: string]> = [
+  [/^ *\t/, 'YAML does not allow tabs for indentation.', 'Indent with spaces.'],
+  [
+    /[:,[-]\s*(>\s*=?\s*[\d.]|!=)/,
+    'YAML gives a leading > or ! a meaning of its own.',
+    'Put the bound in quotes, or use words: at least 1.5, more than 0, not failed.',
+  ],
+  [/^\s*spark\.[\w.]+(=| +[^\s:])/, 'This setting has no colon after its key.', 'Write it as KEY: VALUE.'],
+];
+
+export function readYaml(written: string, file: string): YamlSource {
+  const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  // The parser's own test for duplicate keys takes quadratic time.
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
+
+  function positionAt(offset: number): Required<SourcePosition> {
+    const { line, col } = lineCounter.linePos(offset);
+    const lineText = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
+    return { file, line, column: col, text: lineText.trimEnd() };
+  }
+  const positionOf = (node: unknown): SourcePosition => positionAt((isNode(node) && node.range?.[0]) || 0);
+
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) {
+    const position = positionAt(problem.pos[0]);
+    const slip = SLIPS.find(([pattern]) => pattern.test(position.text));
+    if (slip) throw new InputError(slip[1], slip[2], position);
+    if (problem.code === 'MULTIPLE_DOCS')
+      throw new InputError('A file holds one scenario.', 'Move what follows --- to a file of its own.', position);
+    throw new InputError(
+      `This is not valid YAML: ${problem.message}.`,
+      'Check the indentation, brackets and quotes here and on the line before.',
+      position,
+    );
+  }
+  checkNodes(document.contents, positionOf);
+
+  function locate({ path, isKey }: Pick<Mistake, 'path' | 'isKey'>): SourcePosition {
+    let node: unknown = document.contents;
+    let key: unknown;
+    for (const step of path) {
+      if (isAlias(node)) node = node.resolve(document);
+      // A list of one may be written as its only entry.
+      if (step === 0 && !isSeq(node)) continue;
+      const pair = isMap(node) ? node.items.find((item) => String(item.key) === String(step)) : undefined;
+      const next = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      if (!pair && !next) return positionOf(key ?? node);
+      [key, node] = [pair?.key, next];
+    }
+    return positionOf(isScalar(node) && node.value !== null && !isKey ? node : (key ?? node));
+  }
+
+  try {
+    return { data: document.toJS({ maxAliasCount: LIMITS.aliases + 1 }), locate };
+  } catch (error) {
+    const hint = `Aliases need an anchor before them, and may repeat it at most ${formatCount(LIMITS.aliases)} times.`;
+    throw new InputError(`This is not valid YAML: ${(error as Error).message}.`, hint, { file });
+  }
+}
+
+function checkNodes(root: Node | null, positionOf: (node: unknown) => SourcePosition): void {
+  let aliases = 0;
+  const anchors = new Set<string | undefined>();
+  visit(root, {
+    Node(_key, node, ancestors): void {
+      const fail = (message: string, hint: string, at: unknown = node): never => {
+        throw new InputError(message, hint, positionOf(at));
+      };
+      // A map and its pair are two ancestors.
+      if (ancestors.length > 2 * MOST_NESTING)
+        fail(`This nests deeper than the limit of ${MOST_NESTING}.`, 'Split the stage.');
+      anchors.add(node.anchor);
+      if (isAlias(node)) {
+        if (!anchors.has(node.source))
+          fail(`No anchor &${node.source} comes before this alias.`, 'Put text that starts with * in quotes.');
+        if (++aliases > LIMITS.aliases)
+          fail(`The limit is ${formatCount(LIMITS.aliases)} aliases.`, 'Write the values out.');
+      }
+      const seen = new Map<string, unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        const word = String(key);
+        if (seen.has(word)) {
+          if (/^\d+$/.test(word)) fail('A comma splits this number.', COMMA_HINT, key);
+          fail(`${word} is given twice: first on line ${positionOf(seen.get(word)).line}.`, 'Remove one of them.', key);
+        }
+        seen.set(word, key);
+      }
+    },
+  });
+}
