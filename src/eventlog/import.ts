@@ -1,12 +1,13 @@
 import { InputError } from '../conf/input-error.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import { sum } from '../kernel/statistics.js';
-import { layoutOf } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { Application, Stage } from './record/application.js';
-import { launchMs, recordedTotals, stagesOf } from './recorded.js';
+import { recordedTotals, stagesOf } from './recorded.js';
 import { withoutBlanks } from './rounding.js';
+import { fleetOf } from './setup/executors.js';
 import { setupOf } from './setup/setup.js';
+import { throughputOf } from './setup/throughput.js';
 import { StageImporter } from './stages/importer.js';
 import { submittedMs } from './stages/order.js';
 
@@ -32,10 +33,9 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     const stages = assumptions.get(text) ?? new Set();
     assumptions.set(text, stage === undefined ? stages : stages.add(stage));
   };
-  const setup = setupOf(app, ran, assume);
-  const executors = setup.cluster?.ready_executors ?? Number(setup.conf?.['spark.executor.instances']);
-  const startMs = ran.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
-  const importer = new StageImporter(app, setup, layoutOf(setup).taskSlots * executors, startMs, assume);
+  const fleet = fleetOf(app, ran);
+  const setup = setupOf(app, ran, fleet, assume);
+  const importer = new StageImporter(app, setup, fleet, assume);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
@@ -58,6 +58,7 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     name: (keepNames && app.name.slice(0, 200)) || undefined,
     description: keepNames ? descriptionOf(app, ran) : undefined,
     ...setup,
+    cluster: withoutBlanks({ ...setup.cluster, node: throughputOf(app, stages, fleet) }),
     jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.times.coldStartMs }),
     stages,
     assumptions: [...assumptions].map(([text, names]) =>

@@ -15,10 +15,13 @@ export interface Fleet {
   /** The most that were up at once. */
   peak: number;
   hosts: number;
+  /** When the first task was launched. */
   startMs: number;
+  isLocal: boolean;
 }
 
-export function fleetOf(app: Application, stages: Stage[], isLocal: boolean): Fleet {
+export function fleetOf(app: Application, stages: Stage[]): Fleet {
+  const isLocal = app.executors.size === 1 && app.executors.has('driver');
   const startMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
   const endMs = largest(stages.map(finishMs));
   const members = [...app.executors.values()].filter(
@@ -48,7 +51,17 @@ export function fleetOf(app: Application, stages: Stage[], isLocal: boolean): Fl
     peak,
     hosts: clamp(hosts, 1, peak),
     startMs,
+    isLocal,
   };
+}
+
+/** The run starts with its first task, so earlier moments count as that one. */
+export function coresAt({ members, cores, startMs }: Fleet, timeMs: number): number {
+  const atMs = Math.max(timeMs, startMs + READY_MS);
+  return (
+    cores *
+    Math.max(1, members.filter(({ addedMs = 0, removedMs = atMs }) => addedMs <= atMs && removedMs >= atMs).length)
+  );
 }
 
 type Arrivals = Pick<NonNullable<Scenario['cluster']>, 'max_executors' | 'ready_executors' | 'executor_startup'>;

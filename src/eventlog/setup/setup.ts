@@ -1,23 +1,19 @@
-import { DATA } from '../../conf/calibration.js';
 import { MIB } from '../../conf/units.js';
-import { clamp, largest, median } from '../../kernel/statistics.js';
+import { median } from '../../kernel/statistics.js';
 import type { Manager } from '../../memory/layout.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
 import type { Application, Stage } from '../record/application.js';
-import { finishMs, launchMs } from '../recorded.js';
-import { roundBytes, withoutBlanks } from '../rounding.js';
+import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from './conf.js';
-import { arrivalsOf, type Fleet, fleetOf } from './executors.js';
+import { arrivalsOf, type Fleet } from './executors.js';
 import { matchHeap } from './heap.js';
 
-/** A node could have moved this many times what it was seen to. */
-const THROUGHPUT_ROOM = 2;
+const YARN_DEFAULT_MAX_BYTES = 8192 * MIB;
 
 /** The cluster, JVM and settings under which the stages ran. */
-export function setupOf(app: Application, stages: Stage[], assume: (text: string) => void): Setup {
+export function setupOf(app: Application, stages: Stage[], fleet: Fleet, assume: (text: string) => void): Setup {
   const master = app.sparkSettings.get('spark.master') ?? '';
-  const isLocal = app.executors.size === 1 && app.executors.has('driver');
-  const fleet = fleetOf(app, stages, isLocal);
+  const { isLocal } = fleet;
   const conf = modelledConf(app.sparkSettings);
   // With both given, a change of cores keeps the number of executors.
   delete conf['spark.cores.max'];
@@ -41,7 +37,6 @@ export function setupOf(app: Application, stages: Stage[], assume: (text: string
     manager,
     min_allocation: manager === 'yarn' ? yarnBytes(app, 'minimum') : undefined,
     nodes: fleet.hosts,
-    node: throughputOf(stages, fleet),
     ...arrivalsOf(fleet, stages, settings),
   });
   const java = Number(/^(?:1\.)?(\d\d?)\b/.exec(app.javaVersion)?.[1]);
@@ -60,8 +55,6 @@ export function setupOf(app: Application, stages: Stage[], assume: (text: string
     maxBytes !== undefined && maxBytes !== YARN_DEFAULT_MAX_BYTES && maxBytes >= layoutOf(setup).requestedBytes;
   return holds ? { ...setup, cluster: { ...cluster, max_allocation: maxBytes } } : setup;
 }
-
-const YARN_DEFAULT_MAX_BYTES = 8192 * MIB;
 
 function yarnBytes(app: Application, bound: 'minimum' | 'maximum'): number | undefined {
   const logged = app.yarnSettings.get(`yarn.scheduler.${bound}-allocation-mb`) ?? '';
@@ -88,24 +81,4 @@ function isPython(app: Application): boolean {
       (rdd) => rdd.name === 'PythonRDD' || /Python|Pandas/.test(rdd.scope) || /\.py:\d+$/.test(rdd.callSite),
     )
   );
-}
-
-/** A log shows only that disks and links were at least so fast, so it can raise their defaults and never lower them. */
-function throughputOf(stages: Stage[], fleet: Fleet): { disk?: number; network?: number } {
-  const rate = (bytesOf: (stage: Stage) => number, usual: number): number | undefined => {
-    const seen = largest(
-      stages.map((stage) => bytesOf(stage) / Math.max(1, (finishMs(stage) - launchMs(stage)) / 1000)),
-    );
-    const needed = (THROUGHPUT_ROOM * seen) / fleet.hosts;
-    return needed > usual ? roundBytes(clamp(needed, usual, 2 ** 49)) : undefined;
-  };
-  const diskBytes = ({ succeeded: tasks }: Stage): number =>
-    tasks.sum('shuffleWriteBytes') +
-    tasks.sum('localReadBytes') +
-    tasks.sum('remoteReadBytes') +
-    2 * tasks.sum('diskSpilledBytes');
-  return withoutBlanks({
-    disk: rate(diskBytes, DATA.diskBytesPerSecond),
-    network: rate((stage) => stage.succeeded.sum('remoteReadBytes'), DATA.networkBytesPerSecond),
-  });
 }

@@ -10,8 +10,8 @@ export interface StageContext {
   /** Its name in the scenario. */
   name: string;
   settings: Settings;
-  /** Task slots of all executors together. */
-  slots: number;
+  /** Of all executors that were up when it was planned. */
+  cores: number;
   /** How many tasks the description has to make. */
   tasks: number;
   /** Turns a sum over the successful tasks into one over all. */

@@ -103,8 +103,9 @@ function shuffled(context: StageContext, input: Flow, planned: Planned | undefin
   const rows = isMeasured ? stage.succeeded.sum('shuffleWriteRows') * growth : input.rows;
   const bytes = stage.succeeded.sum('shuffleWriteBytes') * growth;
   const guessed = isMeasured ? guessRowBytes({ rows, bytes }, settings['spark.shuffle.compress']) : input.rowBytes;
-  const rowBytes = shuffledRowBytes(context, planned) ?? guessed;
-  if (rowBytes === guessed && bytes > MIB)
+  const measuredRowBytes = shuffledRowBytes(context, planned);
+  const rowBytes = measuredRowBytes ?? guessed;
+  if (measuredRowBytes === undefined && bytes > MIB)
     context.assume('The size of shuffled rows is estimated from their compressed bytes.');
   let flow = input;
   if (context.combinesOutput) {

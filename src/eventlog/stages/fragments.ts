@@ -1,6 +1,6 @@
 import type { Application, PlanNode, Query, Stage } from '../record/application.js';
 import { planNodes } from '../record/sql-events.js';
-import { type ColumnTypes, scannedColumns } from './plan-text.js';
+import { type ColumnTypes, learnTypes } from './plan-text.js';
 
 /** The part of a query's plan that one stage runs. */
 export interface Fragment {
@@ -43,7 +43,7 @@ export class QueryPlan {
   constructor(query: Query) {
     for (const plan of [query.plan, ...query.droppedPlans]) {
       this.cut(plan, undefined);
-      for (const [name, type] of planNodes(plan).flatMap(scannedColumns)) this.types.set(name, type);
+      for (const node of planNodes(plan).toReversed()) learnTypes(node, this.types);
     }
   }
 

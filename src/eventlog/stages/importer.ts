@@ -8,11 +8,12 @@ import { emptyStage } from '../record/stage-events.js';
 import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
 import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from '../setup/conf.js';
+import { coresAt, type Fleet } from '../setup/executors.js';
 import { Caches } from './caches.js';
 import type { StageContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
 import { exchangeId, type Fragment, isShuffle, QueryPlan } from './fragments.js';
-import { StageOrder } from './order.js';
+import { StageOrder, submittedMs } from './order.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
 import { TaskTimes } from './task-times.js';
@@ -38,13 +39,12 @@ export class StageImporter {
   constructor(
     private readonly app: Application,
     private readonly setup: Setup,
-    private readonly slots: number,
-    startMs: number,
+    private readonly fleet: Fleet,
     private readonly assume: (text: string, stage: string) => void,
   ) {
     this.settings = settingsOf(setup);
     this.times = new TaskTimes(Math.max(1, layoutOf(setup).taskSlots));
-    this.order = new StageOrder(startMs);
+    this.order = new StageOrder(fleet.startMs);
     this.caches = new Caches(app);
     this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
   }
@@ -143,7 +143,7 @@ export class StageImporter {
     state: QueryState | undefined,
     planned: Planned | undefined,
   ): StageContext {
-    const { app, slots, shuffles, caches } = this;
+    const { app, shuffles, caches } = this;
     const rdds = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []);
     const combinesOutput = stage.writesShuffle && this.combinedRddIds.has(stage.rddIds[0]);
     const holdsObjects = combinesOutput || rdds.some((rdd) => /^(Shuffled|CoGrouped|Subtracted)RDD$/.test(rdd.name));
@@ -153,7 +153,7 @@ export class StageImporter {
       stage,
       name,
       settings: state?.settings ?? this.settings,
-      slots,
+      cores: coresAt(this.fleet, submittedMs(stage)),
       tasks,
       growth: tasks / Math.max(1, stage.succeeded.length),
       isDetached: tasks < (rdds[0]?.partitions ?? 0),

@@ -24,15 +24,10 @@ export function listAfter(text: string, opening: string): string[] {
   return entries.filter(Boolean);
 }
 
-/** Spark prints a column of type long with an L after its id. */
-export function isLongColumn(expression: string): boolean {
-  return /#\d+L( (ASC|DESC).*)?$/.test(expression);
-}
-
-/** The types of the columns that the query's scans read, by name. */
+/** The types of a query's columns, by name, where its scans and casts show them. */
 export type ColumnTypes = Map<string, string>;
 
-export function scannedColumns(node: PlanNode): [name: string, type: string][] {
+function scannedColumns(node: PlanNode): [name: string, type: string][] {
   const schema = node.readSchema || (/ReadSchema: (struct<.*)/.exec(node.detail)?.[1] ?? '');
   return listAfter(schema, '<').map((field) => [
     field.slice(0, field.indexOf(':')),
@@ -46,9 +41,21 @@ function isFixedWidth(type: string): boolean {
   return /^(tinyint|smallint|int|bigint|boolean|float|double|date|timestamp|decimal\((1?[0-8]|9),)/.test(type);
 }
 
+/** Spark prints a column of type long with an L after its id. */
 function typeOf(expression: string, types: ColumnTypes): string {
-  if (isLongColumn(expression) || /^cast\(.* as bigint\)$/.test(expression)) return 'bigint';
-  return types.get(/^(\w+)#\d+\b/.exec(expression)?.[1] ?? '') ?? '';
+  if (/^[^(]*#\d+L( (ASC|DESC).*)?$/.test(expression)) return 'bigint';
+  const stated = /^cast\(.* as (\w+)\)( (ASC|DESC).*)?$/.exec(expression) ?? /^input\[\d+, (\w+)/.exec(expression);
+  return stated?.[1] ?? types.get(/^(\w+)#\d+( (ASC|DESC).*)?$/.exec(expression)?.[1] ?? '') ?? '';
+}
+
+/** Notes the columns that a node scans or renames. Those below it must come first. */
+export function learnTypes(node: PlanNode, types: ColumnTypes): void {
+  for (const [name, type] of scannedColumns(node)) types.set(name, type);
+  if (node.name !== 'Project' && node.name !== 'SerializeFromObject') return;
+  for (const column of listAfter(node.detail, '[')) {
+    const at = column.lastIndexOf(' AS ');
+    if (at > 0) types.set(column.slice(at + 4).replace(/#.*/, ''), typeOf(column.slice(0, at), types));
+  }
 }
 
 /** Spark sorts by radix where there is one key, and that is a number or a time. */
@@ -68,7 +75,7 @@ export function fixedRowBytes(fields: number): number {
 
 /** The size of a row of these columns, if none has a variable part. */
 export function exactRowBytes(columns: string[], types: ColumnTypes): number | undefined {
-  return columns.length > 0 && columns.every((column) => isFixedWidth(typeOf(column, types)))
+  return columns.length > 0 && columns.every((column) => isFixedWidth(typeOf(column.replace(/^.* AS /, ''), types)))
     ? fixedRowBytes(columns.length)
     : undefined;
 }

@@ -1,8 +1,9 @@
+// biome-ignore lint/style/noRestrictedImports: the rule that the engine will apply must be the one checked here
+import { countTasks, splitFiles } from '../../plan/file-splits.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import type { StageContext } from './context.js';
 import { type Flow, source } from './flow.js';
 import { quantilesOf } from './skew.js';
-import { fileSplitCount } from './split-count.js';
 
 /** Real files differ in size, so Spark's rule for equal ones may miss the task count by this share. */
 const SPLIT_TOLERANCE = 0.03;
@@ -16,6 +17,11 @@ export interface Scan {
   isAlone: boolean;
 }
 
+function splitCount({ settings, cores }: StageContext, files: { count: number; bytes: number }): number {
+  const set = { files: files.count, storedBytes: files.bytes, isSplittable: true, isPacked: true };
+  return countTasks(splitFiles(set, settings, settings['spark.default.parallelism'] ?? Math.max(2, cores)));
+}
+
 /** Files where Spark's rule gives the recorded task count, so that it follows the settings; else fixed splits. */
 export function readScan(context: StageContext, scan: Scan): Flow {
   const { tasks, files } = scan;
@@ -24,8 +30,7 @@ export function readScan(context: StageContext, scan: Scan): Flow {
   const followsRule =
     files !== undefined &&
     !context.isDetached &&
-    Math.abs(fileSplitCount(files.count, files.bytes, context.settings, context.slots) - tasks) <=
-      SPLIT_TOLERANCE * tasks;
+    Math.abs(splitCount(context, files) - tasks) <= SPLIT_TOLERANCE * tasks;
   const readBytes = scan.isAlone ? succeeded.sum('inputBytes') * context.growth : 0;
   // Spark under-reports the bytes that some readers fetch.
   const storedBytes = followsRule ? files.bytes : readBytes > rows / 8 ? readBytes : 0;

@@ -40,7 +40,7 @@ function joinKeys(context: SqlContext, node: PlanNode): number | undefined {
     const exchange = shuffleUnder(side)?.exchange;
     return exchange && context.shuffles.byExchange.get(exchangeId(exchange))?.rows;
   });
-  const rows = context.growth === 1 && joinType(node, false) === undefined ? outputRows(context, node) : undefined;
+  const rows = context.growth <= 1 && joinType(node, false) === undefined ? outputRows(context, node) : undefined;
   return left && right && rows ? (left * right) / rows : undefined;
 }
 
@@ -76,7 +76,7 @@ export function shuffleJoinFlow(context: SqlContext, node: PlanNode, wanted: Wan
   const type = joinType(node, isMirrored);
   const keyColumns = listAfter(node.detail, '[');
   // The tasks that never finished may be the largest, so the others' output says little.
-  const measured = context.growth === 1 ? outputRows(context, node) : undefined;
+  const measured = context.growth <= 1 ? outputRows(context, node) : undefined;
   const rows = measured ?? Math.max(sides[0].rows, sides[1].rows);
   const rowBytes = wanted.rowBytes ?? joinedRowBytes(type, sides[0].rowBytes, sides[1].rowBytes);
   const key = isMerge ? sortKey(keyColumns, context.types) : hashKey(keyColumns, context.types);
