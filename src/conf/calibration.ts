@@ -54,6 +54,8 @@ export const TIME = {
   perTaskMs: 8,
   /** What each slot's first task of a stage loses to compilation. */
   warmUpMs: 600,
+  /** What each slot's first task on a new executor loses to loading classes. */
+  coldStartMs: 600,
   /** Assumed: the driver launches some 5,000 tasks a second. */
   driverLaunchMs: 0.2,
   /** Assumed for YARN and Kubernetes; a standalone worker took 2.4 s. */
@@ -69,8 +71,13 @@ export const DATA = {
   rowBytes: 100,
   /** Stored bytes per byte of rows. The recorded shuffles lie between 0.3 and 0.45. */
   compression: 0.4,
-  diskBytesPerSecond: 500 * MIB,
-  networkBytesPerSecond: 1.25e9,
+  /** For each core of a node, as cloud machines are sold, and for at least `leastCores`. */
+  diskBytesPerSecond: 125 * MIB,
+  networkBytesPerSecond: 2.5e9 / 8,
+  leastCores: 4,
+  /** What one map task wrote, where the map side is left out. */
+  mapTaskBytes: 128 * MIB,
+  mostMapTasks: 5000,
 };
 
 /** Sizes on a 64-bit JVM with compressed references. */

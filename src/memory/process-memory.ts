@@ -34,6 +34,11 @@ const DESCRIPTIONS: Readonly<Record<UseName, string>> = {
   python: 'Python workers',
 };
 
+/** How much live data the heap takes before allocation fails. */
+export function usableHeapBytes({ heapBytes, collector }: Pick<Layout, 'heapBytes' | 'collector'>): number {
+  return Math.floor(heapBytes * HEAP.usableShare[collector]);
+}
+
 /** The memory of one executor's processes: the heap, and what lies beside it in the container. */
 export class ProcessMemory {
   readonly usedBytes = new Float64Array(USE_NAMES.length);
@@ -56,10 +61,11 @@ export class ProcessMemory {
   constructor(
     readonly layout: Layout,
     private readonly manager: Manager,
+    jvmBytes: number = NATIVE.jvmBytes,
   ) {
     this.collector = new GarbageCollector(layout);
-    this.heapLimitBytes = Math.floor(layout.heapBytes * HEAP.usableShare[layout.collector]);
-    this.jvmFixedBytes = NATIVE.jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
+    this.heapLimitBytes = usableHeapBytes(layout);
+    this.jvmFixedBytes = jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
     this.collectorShare = NATIVE.collectorShare[layout.collector];
   }
 

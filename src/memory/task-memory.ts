@@ -9,7 +9,15 @@ import { Claim, MUST_WAIT, type UnifiedPool } from './unified-pool.js';
  * SUSPENDED once it has told the task what else it waits for.
  */
 export type Steps<Result = void> = Generator<number, Result, void>;
-export const SUSPENDED = -1;
+export const SUSPENDED = -Infinity;
+
+/** The task, as far as waiting for a pool goes. */
+export interface Sleeper {
+  /** Returns SUSPENDED, and has the task go on when the pool changes. */
+  sleepOn(pool: UnifiedPool, wantedBytes: number): number;
+  /** The pool has answered, so any wait is over. */
+  noteAnswer(): void;
+}
 
 /** One part of a task that holds execution memory. */
 export abstract class Consumer {
@@ -41,7 +49,7 @@ export class TaskMemory {
   constructor(
     readonly pool: UnifiedPool,
     blocks: BlockManager,
-    private readonly sleeper: { sleepOn(pool: UnifiedPool, wantedBytes: number): number },
+    private readonly sleeper: Sleeper,
   ) {
     this.process = blocks.process;
     this.use = pool === blocks.onHeap ? Use.execution : Use.offHeap;
@@ -143,6 +151,7 @@ export class TaskMemory {
     for (;;) {
       const grantedBytes = this.pool.acquireExecution(this.claim, wantedBytes);
       if (grantedBytes !== MUST_WAIT) {
+        this.sleeper.noteAnswer();
         this.notePeak();
         return grantedBytes;
       }

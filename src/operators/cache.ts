@@ -54,9 +54,8 @@ export const cache = defineOperator({
       sizeShare: fields.size === undefined || bytes === 0 ? usualShare : (fields.size * context.scale) / bytes,
       objectsPerRow: holdsObjects ? 3 : COLUMNAR_OBJECTS_PER_ROW,
     };
-    const dataset = new CachedDataset(fields.name, input, format, context);
+    const dataset = context.keep(fields.name, () => new CachedDataset(fields.name, input, format, context));
     if (level === 'NONE') dataset.unpersist();
-    context.keep(dataset);
     return dataset.node;
   },
 });

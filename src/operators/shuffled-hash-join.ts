@@ -25,7 +25,7 @@ class LongKeyTable extends Consumer {
     return undefined;
   }
 
-  *build(rows: number, rowBytes: number, keysPerRow: number): Steps {
+  *build(task: TaskContext, rows: number, rowBytes: number, keysPerRow: number): Steps {
     let arrayBytes = MIB;
     let indexBytes = 64 * BUCKET_BYTES;
     yield* this.replace(0, arrayBytes + indexBytes);
@@ -35,6 +35,7 @@ class LongKeyTable extends Consumer {
       if (Math.min(arrayRows, indexRows) >= rows) return;
       // The first doublings come too early to deserve an event each.
       if (Math.min(arrayRows, indexRows) > rows / 100) yield Math.min(arrayRows, indexRows);
+      task.reportUnspillable(this.heldBytes + 2 * (arrayRows > indexRows ? indexBytes : arrayBytes));
       if (arrayRows > indexRows) indexBytes = yield* this.replace(indexBytes, 2 * indexBytes);
       else if (arrayBytes < MOST_ARRAY_BYTES) arrayBytes = yield* this.replace(arrayBytes, 2 * arrayBytes);
       else throw this.memory.refusal(this, 2 * arrayBytes, 0, 'Can not build a HashedRelation that is larger than 8G');
@@ -71,8 +72,10 @@ function* buildPagedTable(
     initialBuckets: 128,
     pageBytes: context.layout.pageBytes,
   });
-  if (yield* table.fill(rows, (entries) => entries)) return;
+  const isBuilt = yield* table.fill(rows, (entries) => entries);
   const { wantedBytes, grantedBytes } = table.shortfall;
+  task.reportUnspillable(table.peakBytes + wantedBytes);
+  if (isBuilt) return;
   throw table.memory.refusal(
     table,
     wantedBytes,
@@ -102,7 +105,7 @@ export const shuffledHashJoin = defineOperator({
         const rows = Math.round(built.rows);
         const keysPerRow = Math.min(1, Math.max(1, built.keys + built.hotRows.length) / Math.max(1, rows));
         const build = isCompact
-          ? new LongKeyTable(NAME, task.heapMemory).build(rows, built.rowBytes, keysPerRow)
+          ? new LongKeyTable(NAME, task.heapMemory).build(task, rows, built.rowBytes, keysPerRow)
           : buildPagedTable(task, rows, pagedEntryBytes(built.rowBytes, fields.key_size), keysPerRow, context);
         charge(built, ROW_COST.hashInsert, context);
         built.phase.run(rows, build);

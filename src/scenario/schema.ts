@@ -18,9 +18,14 @@ import { MANAGERS } from '../memory/layout.js';
 import { listOf, operatorSchema, readSchema, taskCount } from './read-schema.js';
 
 const plainValue = z.union([z.string(), z.number(), z.boolean()], { error: 'Write one plain value here.' });
-const confSchema = z.record(z.string(), plainValue);
+/** Named entries. YAML reads a block whose lines are all commented out as null. */
+function mapOf<T extends z.ZodType>(entry: T): z.ZodType<Record<string, z.output<T>>, unknown> {
+  return z.preprocess((entries) => entries ?? {}, z.record(z.string(), entry));
+}
+
+const confSchema = mapOf(plainValue);
 /** A figure of the summary, and a value or a bound for it. */
-const expectSchema = z.record(z.string(), listOf(plainValue.nullable(), 1));
+const expectSchema = mapOf(listOf(plainValue.nullable(), 1));
 const executorCount = wholeNumber(1, LIMITS.executors);
 
 const sparkVersion = z.union([z.number(), z.string()]).transform((written, context) => {
@@ -143,8 +148,8 @@ export const scenarioSchema = z.strictObject({
   conf: confSchema.optional().describe('Any Spark keys.'),
   stages: listOf(stageSchema, 1, LIMITS.stages),
   expect: expectSchema.optional(),
-  variants: z.record(z.string(), variantSchema).optional(),
-  sweep: z.record(z.string(), listOf(plainValue, 1)).optional().describe('Keys to vary, each with a list or a range.'),
+  variants: mapOf(variantSchema).optional(),
+  sweep: mapOf(listOf(plainValue, 1)).optional().describe('Keys to vary, each with a list or a range.'),
   assumptions: listOf(z.string()).optional().describe('What its author could not know. Listed with every result.'),
   recorded: recordedSchema.optional().describe('What really happened, from an event log.'),
 });

@@ -114,7 +114,7 @@ export class CachedDataset {
     const { rows } = stream;
     const { diskBytes, objects } = source.shape;
     const isLocal = source.owner === task.blocks;
-    task.reportInput(rows, rows * stream.rowBytes);
+    task.reportInput(rows, rows * stream.rowBytes, 0);
     if (isLocal && source.isInMemory) {
       this.pin(task, source);
       return stream;

@@ -74,7 +74,9 @@ export interface TaskContext {
   useNetwork(bytes: number): void;
   /** Adds to Peak Execution Memory, which is the sum of the operators' own peaks. */
   reportPeak(bytes: number): void;
-  reportInput(rows: number, bytes: number): void;
+  /** Execution memory that the task needs at once and cannot spill. */
+  reportUnspillable(bytes: number): void;
+  reportInput(rows: number, bytes: number, largestKeyBytes: number): void;
   /** Another live executor, to hold a replica. */
   peer(): BlockManager | undefined;
 }
@@ -95,7 +97,8 @@ export interface PlanContext {
   outputOf(stage: string): Totals;
   /** Has the driver build and send it before the stage starts. Stages that give the same name share one. */
   broadcast(name: string | undefined, create: () => Broadcast): Broadcast;
-  keep(dataset: CachedDataset): void;
+  /** Makes a dataset readable by later stages. */
+  keep(name: string, create: () => CachedDataset): CachedDataset;
   /** The stage's output goes to the driver. */
   collect(): void;
 }

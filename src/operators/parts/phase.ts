@@ -27,6 +27,18 @@ export class Phase {
     this.programs.push(new Program(inputRows, steps));
   }
 
+  /** The program that is due first, or undefined when all have ended. */
+  nextProgram(): Program | undefined {
+    let next: Program | undefined;
+    let dueAt = Infinity;
+    for (const program of this.programs) {
+      if (program.dueAt >= dueAt) continue;
+      next = program;
+      dueAt = program.dueAt;
+    }
+    return next;
+  }
+
   absorb(other: Phase): void {
     this.cpuMs += other.cpuMs;
     this.programs.push(...other.programs);

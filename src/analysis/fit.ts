@@ -1,0 +1,5 @@
+import type { Scenario } from '../scenario/schema.js';
+
+export function fitScenario(scenario: Scenario): Scenario {
+  return scenario;
+}

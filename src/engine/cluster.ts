@@ -1,0 +1,153 @@
+import { DATA, TIME } from '../conf/calibration.js';
+import { LIMITS, refuseOver } from '../conf/limits.js';
+import type { Settings } from '../conf/settings.js';
+import type { Clock } from '../kernel/clock.js';
+import { SharedLink } from '../kernel/shared-link.js';
+import type { Layout, Manager } from '../memory/layout.js';
+import { ProcessMemory } from '../memory/process-memory.js';
+import type { Scenario } from '../scenario/schema.js';
+import { Executor, type ExecutorListener, type Machine } from './executor.js';
+
+export interface ClusterListener extends ExecutorListener {
+  added(executor: Executor): void;
+}
+
+/** Spark's default where nothing says how many executors there are. */
+const DEFAULT_EXECUTORS = 2;
+
+/** The cluster manager: it grants executors up to a target, places them on nodes, and replaces lost ones. */
+export class Cluster {
+  readonly alive = new Set<Executor>();
+  readonly manager: Manager;
+  /** The most executors that can be up at once. */
+  readonly capacity: number;
+  /** How many Spark asks for at the start, whether or not they fit. */
+  readonly wanted: number;
+  readonly peaks = { executors: 0, heapBytes: 0, directBytes: 0, residentBytes: 0 };
+  private target = 0;
+  private starting = 0;
+  private nextId = 1;
+  private executorMs = 0;
+  private countedAtMs = 0;
+  private readonly machines: Machine[] = [];
+  private readonly places = new Map<Executor, number>();
+  private readonly freedPlaces: number[] = [];
+
+  constructor(
+    private readonly scenario: Scenario,
+    settings: Settings,
+    private readonly layout: Layout,
+    private readonly clock: Clock,
+    private readonly listener: ClusterListener,
+  ) {
+    const { cluster } = scenario;
+    this.manager = cluster?.manager ?? 'yarn';
+    const fitting = (cluster?.nodes ?? Infinity) * (layout.executorsPerNode ?? Infinity);
+    const byCores =
+      this.manager === 'standalone' ? Math.floor((settings['spark.cores.max'] ?? Infinity) / layout.cores) : Infinity;
+    const granted = Math.min(fitting, byCores, cluster?.max_executors ?? Infinity);
+    const instances = settings['spark.executor.instances'];
+    const isDynamic = settings['spark.dynamicAllocation.enabled'];
+    if (isDynamic) {
+      this.wanted = Math.max(
+        instances ?? 0,
+        settings['spark.dynamicAllocation.minExecutors'],
+        settings['spark.dynamicAllocation.initialExecutors'],
+      );
+    } else
+      this.wanted = instances ?? (this.manager === 'standalone' && granted < Infinity ? granted : DEFAULT_EXECUTORS);
+    refuseOver(LIMITS.executors, this.wanted, 'executors', 'Simulate a part of the job on a part of the cluster.');
+    refuseOver(LIMITS.coresPerExecutor, layout.cores, 'cores in an executor', 'Lower spark.executor.cores.');
+    refuseOver(
+      LIMITS.slots,
+      this.wanted * layout.taskSlots,
+      'task slots',
+      'Simulate a part of the job on a part of the cluster.',
+    );
+    const asked = isDynamic ? settings['spark.dynamicAllocation.maxExecutors'] : this.wanted;
+    this.capacity = Math.min(
+      granted,
+      asked,
+      LIMITS.executors,
+      Math.floor(LIMITS.slots / Math.max(1, layout.taskSlots)),
+    );
+  }
+
+  /** The run starts with its first task, so at least one executor is up. */
+  start(): void {
+    const ready = Math.min(this.capacity, Math.max(1, this.scenario.cluster?.ready_executors ?? this.wanted));
+    while (this.alive.size < ready) this.add();
+    this.setTarget(Math.max(ready, this.wanted));
+  }
+
+  /** Asks for executors up to this count. A lower one only cancels requests. */
+  setTarget(count: number): void {
+    this.target = Math.min(count, this.capacity);
+    for (; this.alive.size + this.starting < this.target; this.starting++) {
+      this.clock.after(this.scenario.cluster?.executor_startup ?? TIME.executorStartupMs, () => {
+        this.starting--;
+        if (this.alive.size < this.target) this.add();
+      });
+    }
+  }
+
+  remove(executor: Executor): void {
+    this.countTime();
+    this.notePeaks(executor);
+    executor.stop();
+    this.alive.delete(executor);
+    this.freedPlaces.push(this.places.get(executor) as number);
+    this.places.delete(executor);
+    this.setTarget(this.target);
+  }
+
+  /** Milliseconds of all executors together, up to now. It also brings `peaks` up to date. */
+  settle(): number {
+    this.countTime();
+    for (const executor of this.alive) this.notePeaks(executor);
+    return this.executorMs;
+  }
+
+  /** Leaves the time before the first task out of the bill. */
+  resetBill(): void {
+    this.countTime();
+    this.executorMs = 0;
+  }
+
+  private add(): void {
+    const place = this.freedPlaces.pop() ?? this.alive.size;
+    const process = new ProcessMemory(this.layout, this.manager, this.scenario.jvm?.own_memory);
+    const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener);
+    this.countTime();
+    this.alive.add(executor);
+    this.places.set(executor, place);
+    this.peaks.executors = Math.max(this.peaks.executors, this.alive.size);
+    this.listener.added(executor);
+  }
+
+  /** Executors are spread over the nodes where their number is known, and packed where it is not. */
+  private machineAt(place: number): Machine {
+    const { nodes, node } = this.scenario.cluster ?? {};
+    const perNode =
+      this.layout.executorsPerNode ?? (nodes === undefined ? 1 : Math.ceil(Math.max(1, this.wanted) / nodes));
+    const index = nodes === undefined ? Math.floor(place / perNode) : place % nodes;
+    const cores = Math.max(DATA.leastCores, node?.cores ?? perNode * this.layout.cores);
+    this.machines[index] ??= {
+      disk: new SharedLink(this.clock, (node?.disk ?? cores * DATA.diskBytesPerSecond) / 1000),
+      network: new SharedLink(this.clock, (node?.network ?? cores * DATA.networkBytesPerSecond) / 1000),
+    };
+    return this.machines[index];
+  }
+
+  private countTime(): void {
+    this.executorMs += this.alive.size * (this.clock.nowMs - this.countedAtMs);
+    this.countedAtMs = this.clock.nowMs;
+  }
+
+  private notePeaks({ process }: Executor): void {
+    const { peaks } = this;
+    peaks.heapBytes = Math.max(peaks.heapBytes, process.peakHeapBytes);
+    peaks.directBytes = Math.max(peaks.directBytes, process.peakDirectBytes);
+    peaks.residentBytes = Math.max(peaks.residentBytes, process.peakResidentBytes);
+  }
+}

@@ -1,0 +1,157 @@
+import { DRIVER, OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
+import { formatBytes, formatCount } from '../conf/format.js';
+import type { Settings } from '../conf/settings.js';
+import { Failure } from '../memory/failure.js';
+import { reportedHeapBytes } from '../memory/layout.js';
+import { usableHeapBytes } from '../memory/process-memory.js';
+import type { Broadcast, BroadcastSizes } from '../operators/parts/broadcast-value.js';
+import { costMs } from '../operators/parts/operator.js';
+import { MOST_EXACT_PARTITIONS } from '../plan/adaptive.js';
+import type { StageRun } from './stage-run.js';
+import type { Task } from './task.js';
+
+const MOST_TABLE_ROWS = { long: 512_000_000, other: 357_913_941 };
+const HEAP_MESSAGE = 'java.lang.OutOfMemoryError: Java heap space (in the driver)';
+
+/** The driver's heap and limits. Its methods throw the Failure that ends the job. */
+export class Driver {
+  readonly heapLimitBytes: number;
+  readonly resultLimitBytes: number;
+  peakHeapBytes = DRIVER.idleBytes;
+  peakResultBytes = 0;
+  private readonly heapBytes: number;
+  private liveBytes = DRIVER.idleBytes;
+  private launchFreeAtMs = 0;
+  private readonly resultBytes = new Map<StageRun, number>();
+  private readonly sent = new Set<Broadcast>();
+
+  constructor(settings: Settings, java: number) {
+    const collector = java < 9 ? 'parallel' : 'g1';
+    this.heapBytes = reportedHeapBytes(settings['spark.driver.memory'], collector);
+    this.heapLimitBytes = usableHeapBytes({ heapBytes: this.heapBytes, collector });
+    this.resultLimitBytes =
+      settings['spark.driver.maxResultSize'] > 0 ? settings['spark.driver.maxResultSize'] : Infinity;
+  }
+
+  /** Tasks are launched one after another. Returns how long this one waits. */
+  queueLaunch(nowMs: number): number {
+    this.launchFreeAtMs = Math.max(nowMs, this.launchFreeAtMs) + TIME.driverLaunchMs;
+    return this.launchFreeAtMs - nowMs;
+  }
+
+  /** Builds the stage's broadcasts and its bookkeeping. Returns the time that takes. */
+  prepare(stage: StageRun): number {
+    let buildMs = 0;
+    for (const broadcast of stage.plan.broadcasts) {
+      if (this.sent.has(broadcast)) continue;
+      const { sizes } = broadcast;
+      if (sizes.isCollected) this.checkResults(sizes.storedBytes, 'The rows to broadcast');
+      if (sizes.tableKey) this.checkRows(sizes.rows, MOST_TABLE_ROWS[sizes.tableKey]);
+      const message = sizes.tableKey
+        ? 'Not enough memory to build and broadcast the table to all worker nodes'
+        : HEAP_MESSAGE;
+      this.require(sizes.buildBytes, `to build a broadcast of ${formatBytes(sizes.bytes)}`, message);
+      if (sizes.tableKey)
+        this.checkTableSize(sizes.bytes, stage.definition.settings['spark.sql.maxBroadcastTableSize']);
+      this.liveBytes += keptBytes(sizes);
+      this.sent.add(broadcast);
+      buildMs += costMs(ROW_COST.hashInsert, sizes.rows, 0) + costMs(ROW_COST.blockCopy, 1, 2 * sizes.bytes);
+    }
+    const bytes = bookkeepingBytes(stage) + mapStatusBytes(stage);
+    this.require(bytes, `to keep track of ${formatCount(stage.plan.root.partitions)} tasks`, HEAP_MESSAGE);
+    this.liveBytes += bytes;
+    return buildMs;
+  }
+
+  receive({ stage, metrics }: Task): void {
+    const bytes = metrics.outputBytes * stage.plan.root.compression;
+    const totalBytes = (this.resultBytes.get(stage) ?? 0) + bytes;
+    this.checkResults(totalBytes, `The results of ${formatCount(stage.stats.tasks)} tasks`);
+    this.require(bytes, `for a task's result, on top of ${formatBytes(totalBytes - bytes)} of results`, HEAP_MESSAGE);
+    this.resultBytes.set(stage, totalBytes);
+    this.liveBytes += bytes;
+  }
+
+  finish(stage: StageRun): void {
+    const { outputRows, outputBytes } = stage.stats;
+    if (stage.plan.result === 'rows') {
+      this.require(
+        outputBytes + outputRows * OBJECTS.rowOverheadBytes,
+        `to turn the results into ${formatCount(outputRows)} rows`,
+        HEAP_MESSAGE,
+      );
+    }
+    this.liveBytes -= bookkeepingBytes(stage) + (this.resultBytes.get(stage) ?? 0);
+    this.resultBytes.delete(stage);
+  }
+
+  forgetShuffle(stage: StageRun): void {
+    this.liveBytes -= mapStatusBytes(stage);
+  }
+
+  forgetBroadcast(broadcast: Broadcast): void {
+    if (this.sent.delete(broadcast)) this.liveBytes -= keptBytes(broadcast.sizes);
+  }
+
+  private require(bytes: number, purpose: string, sparkMessage: string): void {
+    this.peakHeapBytes = Math.max(this.peakHeapBytes, this.liveBytes + bytes);
+    if (this.liveBytes + bytes <= this.heapLimitBytes) return;
+    const left = formatBytes(Math.max(0, this.heapLimitBytes - this.liveBytes));
+    const explanation = `The driver needed ${formatBytes(bytes)} ${purpose}, and had ${left} left of its ${formatBytes(this.heapBytes)} heap.`;
+    throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
+  }
+
+  private checkResults(bytes: number, subject: string): void {
+    this.peakResultBytes = Math.max(this.peakResultBytes, bytes);
+    if (bytes <= this.resultLimitBytes) return;
+    const [total, limit] = [bytes, this.resultLimitBytes].map(formatBytes);
+    const message = `Total size of serialized results (${total}) is bigger than spark.driver.maxResultSize (${limit})`;
+    throw new Failure(
+      'result_too_large',
+      'job',
+      `${subject} came to ${total} on the driver, past the limit of ${limit}.`,
+      message,
+      bytes,
+    );
+  }
+
+  private checkRows(rows: number, mostRows: number): void {
+    if (rows < mostRows) return;
+    const explanation = `The table to broadcast has ${formatCount(rows)} rows, and Spark takes fewer than ${formatCount(mostRows)}.`;
+    throw new Failure(
+      'broadcast_too_large',
+      'job',
+      explanation,
+      `Cannot broadcast the table over ${mostRows} rows: ${Math.round(rows)} rows`,
+    );
+  }
+
+  private checkTableSize(bytes: number, mostBytes: number): void {
+    if (bytes < mostBytes) return;
+    const [size, limit] = [bytes, mostBytes].map(formatBytes);
+    const explanation = `The hashed table to broadcast takes ${size}, and Spark takes less than ${limit}.`;
+    throw new Failure(
+      'broadcast_too_large',
+      'job',
+      explanation,
+      `Cannot broadcast the table that is larger than ${limit}: ${size}`,
+      bytes,
+    );
+  }
+}
+
+/** Of a SQL broadcast the driver stores only the pieces, and those go to disk when its storage is full. */
+function keptBytes({ tableKey, storedBytes, bytes }: BroadcastSizes): number {
+  return tableKey ? 0 : storedBytes + bytes;
+}
+
+function bookkeepingBytes({ plan }: StageRun): number {
+  return plan.root.partitions * DRIVER.taskBytes;
+}
+
+function mapStatusBytes({ plan: { root, shuffle } }: StageRun): number {
+  if (!shuffle) return 0;
+  return (
+    root.partitions * (DRIVER.mapStatusBytes + (shuffle.partitions <= MOST_EXACT_PARTITIONS ? shuffle.partitions : 0))
+  );
+}

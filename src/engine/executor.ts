@@ -1,0 +1,181 @@
+import { type Clock, Timer } from '../kernel/clock.js';
+import { EventQueue } from '../kernel/event-queue.js';
+import type { SharedLink } from '../kernel/shared-link.js';
+import { type Block, BlockManager } from '../memory/block-manager.js';
+import type { Failure } from '../memory/failure.js';
+import { type ProcessMemory, Use } from '../memory/process-memory.js';
+import type { TimelineRow } from './results.js';
+import type { StageRun } from './stage-run.js';
+import type { Task } from './task.js';
+
+export interface Machine {
+  disk: SharedLink;
+  network: SharedLink;
+}
+
+/** What an executor tells the driver. */
+export interface ExecutorListener {
+  crashed(executor: Executor, failure: Failure, culprit: Task): void;
+  evicted(executor: Executor, block: Block): void;
+  fullyCollected(executor: Executor, count: number, pauseMs: number): void;
+  changed(executor: Executor): void;
+}
+
+/**
+ * An executor queues its tasks in its own working time, and the global clock holds only its next event.
+ * Young collections make working time pass more slowly than real time; a pause stops it.
+ */
+export class Executor {
+  readonly blocks: BlockManager;
+  readonly slots: (Task | undefined)[];
+  /** The map outputs that would be lost with it. */
+  readonly outputs = new Map<StageRun, number[]>();
+  runningTasks = 0;
+  launchedTasks = 0;
+  /** All its pauses so far. */
+  gcMs = 0;
+  /** The task that is taking a step, and so causes whatever happens now. */
+  current: Task | undefined = undefined;
+  private readonly queue = new EventQueue<Task>();
+  private readonly timer = new Timer(() => this.takeStep());
+  private workMs = 0;
+  /** The real time that `workMs` stands for. It lies ahead during a pause. */
+  private syncedMs: number;
+  private pauseMsPerWorkMs = 0;
+  private garbageBytesPerMs = 0;
+  private newGarbageBytes = 0;
+
+  constructor(
+    readonly id: number,
+    readonly machine: Machine,
+    readonly process: ProcessMemory,
+    readonly clock: Clock,
+    private readonly listener: ExecutorListener,
+  ) {
+    this.blocks = new BlockManager(id, process, (block) => listener.evicted(this, block));
+    this.slots = new Array(process.layout.taskSlots).fill(undefined);
+    this.syncedMs = clock.nowMs;
+  }
+
+  get isAlive(): boolean {
+    return this.blocks.isAlive;
+  }
+
+  get hasFreeSlot(): boolean {
+    return this.runningTasks < this.slots.length && this.blocks.isAlive;
+  }
+
+  /** Returns the task's slot. */
+  admit(task: Task): number {
+    const slot = this.slots.indexOf(undefined);
+    this.sync();
+    this.slots[slot] = task;
+    this.runningTasks++;
+    this.launchedTasks++;
+    this.garbageBytesPerMs += task.stage.garbageBytesPerMs;
+    return slot;
+  }
+
+  dismiss(task: Task): void {
+    this.sync();
+    this.queue.remove(task);
+    this.slots[task.slot] = undefined;
+    this.garbageBytesPerMs = --this.runningTasks === 0 ? 0 : this.garbageBytesPerMs - task.stage.garbageBytesPerMs;
+    if (this.current) return;
+    this.setTimer();
+    this.listener.changed(this);
+  }
+
+  /** Has the task go on after this much working time. */
+  resume(task: Task, afterMs: number): void {
+    if (!this.current) this.sync();
+    this.queue.schedule(task, this.workMs + afterMs);
+    if (!this.current) this.setTimer();
+  }
+
+  stop(): void {
+    this.blocks.isAlive = false;
+    this.clock.cancel(this.timer);
+  }
+
+  sample(timeMs: number): TimelineRow {
+    const { onHeap, offHeap } = this.blocks;
+    const { usedBytes, heapLiveBytes, residentBytes } = this.process;
+    const whileAlive = (bytes: number): number => (this.isAlive ? Math.round(bytes) : 0);
+    return {
+      time_ms: timeMs,
+      executor: this.id,
+      running_tasks: this.runningTasks,
+      execution_bytes: whileAlive(onHeap.executionUsedBytes + offHeap.executionUsedBytes),
+      storage_bytes: whileAlive(onHeap.storageUsedBytes + offHeap.storageUsedBytes),
+      user_bytes: whileAlive(usedBytes[Use.keyValues] + usedBytes[Use.userObjects] + usedBytes[Use.buffers]),
+      heap_live_bytes: whileAlive(heapLiveBytes),
+      off_heap_bytes: whileAlive(usedBytes[Use.offHeap]),
+      direct_bytes: whileAlive(usedBytes[Use.direct]),
+      container_bytes: whileAlive(residentBytes),
+      gc_ms: Math.round(this.gcMs),
+      native_bytes: whileAlive(usedBytes[Use.native]),
+      python_bytes: whileAlive(usedBytes[Use.python]),
+    };
+  }
+
+  /** Takes note of memory as it stands. Returns whether the container is over its limit. */
+  measure(task: Task): boolean {
+    const isOver = this.process.touch(this.newGarbageBytes);
+    const { stats } = task.stage;
+    this.newGarbageBytes = 0;
+    stats.peakContainerBytes = Math.max(stats.peakContainerBytes, this.process.residentBytes);
+    return isOver;
+  }
+
+  private takeStep(): void {
+    const task = this.queue.first as Task;
+    const { process } = this;
+    this.sync();
+    this.workMs = Math.max(this.workMs, this.queue.firstTime);
+    this.current = task;
+    const fullCount = process.collector.fullCollectionsAfter(this.newGarbageBytes, process.heapLiveBytes);
+    if (fullCount > 0) {
+      const pauseMs = process.collector.fullPauseMs(process.heapLiveBytes, process.liveObjects);
+      this.pause(fullCount * pauseMs);
+      this.listener.fullyCollected(this, fullCount, pauseMs);
+    } else {
+      const { sequence } = task;
+      task.proceed();
+      if (task.sequence === sequence) this.queue.remove(task);
+    }
+    if (this.isAlive && this.measure(task)) this.listener.crashed(this, process.containerKill(), task);
+    this.current = undefined;
+    if (!this.isAlive) return;
+    if (process.owedPauseMs > 0) this.pause(process.owedPauseMs * task.stage.gcFactor);
+    process.owedPauseMs = 0;
+    this.setTimer();
+    this.listener.changed(this);
+  }
+
+  private sync(): void {
+    const elapsedMs = this.clock.nowMs - this.syncedMs;
+    if (elapsedMs <= 0) return;
+    const workedMs = elapsedMs / (1 + this.pauseMsPerWorkMs);
+    this.workMs += workedMs;
+    this.gcMs += elapsedMs - workedMs;
+    this.newGarbageBytes += workedMs * this.garbageBytesPerMs;
+    this.syncedMs = this.clock.nowMs;
+  }
+
+  private pause(ms: number): void {
+    this.syncedMs += ms;
+    this.gcMs += ms;
+  }
+
+  private setTimer(): void {
+    const { collector, heapLiveBytes } = this.process;
+    this.pauseMsPerWorkMs = this.garbageBytesPerMs * collector.youngPauseMsPerByte(heapLiveBytes);
+    if (!this.queue.first || !this.isAlive) this.clock.cancel(this.timer);
+    else
+      this.clock.set(
+        this.timer,
+        this.syncedMs + Math.max(0, this.queue.firstTime - this.workMs) * (1 + this.pauseMsPerWorkMs),
+      );
+  }
+}

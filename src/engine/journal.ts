@@ -1,0 +1,101 @@
+import { formatDuration } from '../conf/format.js';
+import type { Clock } from '../kernel/clock.js';
+import type { Failure } from '../memory/failure.js';
+import type { Executor } from './executor.js';
+import type { Assumption, EventKind, FailureReport, Observer, TaskRow } from './results.js';
+import type { Task } from './task.js';
+
+/** Keeps what the summary needs of the run's course, and hands rows to the observer. Its times count from the first launch. */
+export class Journal {
+  originMs = 0;
+  longestPauseMs = 0;
+  firstFailure: FailureReport | undefined = undefined;
+  lastFailure: FailureReport | undefined = undefined;
+  private readonly assumed = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly observer: Observer = {},
+  ) {}
+
+  get assumptions(): Assumption[] {
+    return [...this.assumed].map(([text, stages]) => ({ text, stages: [...stages] }));
+  }
+
+  timeOf(clockMs: number = this.clock.nowMs): number {
+    return Math.max(0, Math.round(clockMs - this.originMs));
+  }
+
+  assume(text: string, stage?: string): void {
+    const stages = this.assumed.get(text) ?? new Set();
+    if (stage !== undefined) stages.add(stage);
+    this.assumed.set(text, stages);
+  }
+
+  event(kind: EventKind, executor: Executor | undefined, task: Task | undefined, bytes: number, detail: string): void {
+    this.observer.event?.({
+      time_ms: this.timeOf(),
+      kind,
+      executor: executor?.id ?? null,
+      stage: task?.stage.name ?? null,
+      task: task?.index ?? null,
+      attempt: task?.attempt ?? null,
+      bytes: Math.round(bytes),
+      detail,
+    });
+  }
+
+  fullCollection(executor: Executor, count: number, pauseMs: number): void {
+    this.longestPauseMs = Math.max(this.longestPauseMs, pauseMs);
+    if (!this.observer.event) return;
+    const detail = `${count === 1 ? 'a pause' : `${count} pauses`} of ${formatDuration(pauseMs)}`;
+    this.event('full_gc', executor, undefined, executor.process.heapLiveBytes, detail);
+  }
+
+  /** `task` met the failure; a failure of the driver has only a stage. */
+  failure(failure: Failure, task: Task | undefined, stage: string | undefined = task?.stage.name): FailureReport {
+    const subject = task ? `Task ${task.index} of stage ${stage} ` : '';
+    const report = {
+      kind: failure.kind,
+      time_ms: this.timeOf(),
+      stage: stage ?? null,
+      task: task?.index ?? null,
+      executor: task?.executor.id ?? null,
+      explanation: subject + failure.explanation,
+      spark_message: failure.sparkMessage,
+      held_bytes: task?.blocks.process.breakdown() ?? {},
+    };
+    this.firstFailure ??= report;
+    this.lastFailure = report;
+    if (task) this.sample(task.executor);
+    this.event(failure.kind, task?.executor, task, failure.bytes, report.explanation);
+    return report;
+  }
+
+  sample(executor: Executor): void {
+    this.observer.sample?.(executor.sample(this.timeOf()));
+  }
+
+  attempt(task: Task, status: TaskRow['status']): void {
+    const { metrics } = task;
+    this.observer.task?.({
+      stage: task.stage.name,
+      task: task.index,
+      attempt: task.attempt,
+      executor: task.executor.id,
+      start_ms: this.timeOf(metrics.launchMs),
+      end_ms: this.timeOf(),
+      status,
+      input_bytes: Math.round(metrics.inputBytes),
+      input_rows: Math.round(metrics.inputRows),
+      peak_execution_bytes:
+        status === 'success' ? metrics.peakExecutionBytes : Math.max(metrics.peakExecutionBytes, metrics.peakHeldBytes),
+      memory_spilled_bytes: metrics.memorySpilledBytes,
+      disk_spilled_bytes: metrics.diskSpilledBytes,
+      gc_ms: Math.round(metrics.gcMs),
+      spill_ms: Math.round(metrics.spillMs),
+      wait_ms: Math.round(metrics.waitMs),
+      slot: task.slot,
+    });
+  }
+}

@@ -1,0 +1,199 @@
+import { formatBytes, formatCount, formatDuration } from '../conf/format.js';
+import { Draws } from '../kernel/draws.js';
+import type { Block } from '../memory/block-manager.js';
+import { Failure } from '../memory/failure.js';
+import type { Spill } from '../operators/parts/operator.js';
+import type { ClusterListener } from './cluster.js';
+import type { Executor } from './executor.js';
+import type { TaskRow } from './results.js';
+import type { Run } from './run.js';
+import { MissingOutput, type Task, type TaskListener } from './task.js';
+
+/** The driver looks for silent executors this often. */
+const HEARTBEAT_CHECK_MS = 60_000;
+
+/** What the driver does when a task ends or an executor comes or goes: retries, lost output, and giving up. */
+export class Outcomes implements TaskListener, ClusterListener {
+  private lostExecutors = 0;
+  private readonly keepsShuffleOutput: boolean;
+
+  constructor(private readonly run: Run) {
+    this.keepsShuffleOutput = run.settings['spark.shuffle.service.enabled'];
+  }
+
+  succeeded(task: Task): void {
+    const { run } = this;
+    const { stage, executor, twin } = task;
+    // Memory that a task takes and gives back in its last step still counts against the container.
+    if (executor.measure(task)) {
+      this.crashed(executor, executor.process.containerKill(), task);
+      return;
+    }
+    this.end(task, 'success');
+    if (twin) this.end(twin, 'killed');
+    stage.markDone(task);
+    if (stage.plan.shuffle && !this.keepsShuffleOutput) {
+      if (!executor.outputs.has(stage)) executor.outputs.set(stage, []);
+      executor.outputs.get(stage)?.push(task.index);
+    }
+    if (stage.plan.result && !stage.hasEverFinished) run.onDriver(stage, () => run.driver.receive(task));
+    if (stage.missing === 0 && !run.isOver) run.stages.complete(stage);
+    else run.speculation?.watch(stage);
+    run.tasks.fill(executor);
+    if (twin) run.tasks.fill(twin.executor);
+  }
+
+  failed(task: Task, cause: Failure | MissingOutput): void {
+    const { run } = this;
+    const { stage, executor } = task;
+    if (cause instanceof MissingOutput) {
+      run.journal.event(
+        'fetch_failed',
+        executor,
+        task,
+        0,
+        `Shuffle output of stage ${cause.stage.name} was lost with its executor.`,
+      );
+      this.retry(task, 'fetch_failed', false);
+      run.stages.stall(stage, cause.stage);
+    } else if (cause.casualty === 'executor') {
+      this.crashed(executor, cause, task);
+      return;
+    } else {
+      run.journal.failure(cause, task);
+      stage.stats.firstFailure ??= cause.kind;
+      this.retry(task, cause.kind, cause.casualty === 'task');
+      if (cause.casualty === 'fetch') run.stages.stall(stage, undefined);
+    }
+    run.tasks.offer(stage);
+    run.tasks.fill(executor);
+  }
+
+  /** Every task on the executor fails and is charged for it, bystanders too. Its blocks and map outputs are lost. */
+  crashed(executor: Executor, failure: Failure, culprit: Task): void {
+    const { run } = this;
+    if (!executor.isAlive || run.isOver) return;
+    executor.measure(culprit);
+    run.journal.failure(failure, culprit);
+    run.journal.event('executor_lost', executor, undefined, 0, failure.sparkMessage);
+    culprit.stage.stats.firstFailure ??= failure.kind;
+    run.cluster.remove(executor);
+    const victims = executor.slots.filter((task) => task !== undefined);
+    for (const task of victims) if (!task.isOver) this.retry(task, failure.kind, task.hasStarted);
+    run.journal.sample(executor);
+    if (++this.lostExecutors >= this.mostLostExecutors()) {
+      run.abort(culprit.stage, `The application was given up after ${formatCount(this.lostExecutors)} lost executors.`);
+    }
+    this.loseOutputs(executor);
+    for (const { stage } of victims) run.tasks.offer(stage);
+  }
+
+  /** Dynamic allocation gives an idle executor back. */
+  release(executor: Executor): void {
+    this.run.cluster.remove(executor);
+    this.run.journal.event('executor_removed', executor, undefined, 0, 'idle');
+    this.run.journal.sample(executor);
+    this.loseOutputs(executor);
+  }
+
+  added(executor: Executor): void {
+    this.run.journal.event('executor_added', executor, undefined, this.run.layout.containerBytes, '');
+    this.run.journal.sample(executor);
+    this.run.tasks.fill(executor);
+  }
+
+  fullyCollected(executor: Executor, count: number, pauseMs: number): void {
+    const { run } = this;
+    run.journal.fullCollection(executor, count, pauseMs);
+    const timeoutMs = run.settings['spark.network.timeout'];
+    if (pauseMs <= timeoutMs) return;
+    const noticedMs = timeoutMs + HEARTBEAT_CHECK_MS * new Draws(run.seed, 'heartbeat').uniform(executor.id);
+    if (pauseMs <= noticedMs) return;
+    const { heapLiveBytes, liveObjects } = executor.process;
+    const explanation = `was stopped by a full collection of ${formatDuration(pauseMs)} over ${formatBytes(heapLiveBytes)} in ${formatCount(liveObjects)} live objects, and the driver waits only ${formatDuration(timeoutMs)} for a heartbeat.`;
+    const message = `ExecutorLostFailure: Executor heartbeat timed out after ${Math.round(noticedMs)} ms`;
+    const culprit = executor.current as Task;
+    run.clock.after(noticedMs, () =>
+      this.crashed(
+        executor,
+        new Failure('heartbeat_timeout', 'executor', explanation, message, heapLiveBytes),
+        culprit,
+      ),
+    );
+  }
+
+  evicted(executor: Executor, block: Block): void {
+    // A replica is stored by a task on another executor.
+    const task = executor.current;
+    if (block.dataset !== undefined) {
+      this.run.evictedBlocks++;
+      if (task) task.stage.stats.evictedBlocks++;
+    }
+    this.run.journal.event(
+      'eviction',
+      executor,
+      task,
+      block.bytes,
+      `${block.shape.name}, ${block.isOnDisk ? 'to disk' : 'lost'}`,
+    );
+  }
+
+  changed(executor: Executor): void {
+    if (executor.isAlive) this.run.journal.sample(executor);
+  }
+
+  spilled(task: Task, spill: Spill): void {
+    this.run.journal.event('spill', task.executor, task, spill.reportedMemoryBytes, spill.consumer);
+  }
+
+  waited(task: Task, wantedBytes: number, waitMs: number): void {
+    this.run.journal.event('memory_wait', task.executor, task, wantedBytes, `waited ${formatDuration(waitMs)}`);
+  }
+
+  peerOf(executor: Executor): Executor | undefined {
+    const others = [...this.run.cluster.alive].filter((other) => other !== executor);
+    return others[(executor.id + executor.launchedTasks) % others.length];
+  }
+
+  end(task: Task, status: TaskRow['status']): void {
+    task.end();
+    if (task.twin) task.twin.twin = undefined;
+    task.stage.stats.addAttempt(task.metrics, task.attempt === 0, status === 'success');
+    this.run.tasks.runningTasks--;
+    this.run.journal.attempt(task, status);
+  }
+
+  private retry(task: Task, status: TaskRow['status'], isCounted: boolean): void {
+    const { stage, index, twin } = task;
+    this.end(task, status);
+    if (!twin) stage.pending.requeue(index);
+    const mostFailures = this.run.settings['spark.task.maxFailures'];
+    if (isCounted && stage.countFailure(index) >= mostFailures) {
+      this.run.abort(
+        stage,
+        `The job was given up after ${mostFailures === 1 ? 'this attempt' : `${mostFailures} failed attempts of one task`}.`,
+      );
+    }
+  }
+
+  private loseOutputs({ outputs }: Executor): void {
+    for (const [stage, indices] of outputs) {
+      for (const index of indices) stage.markLost(index);
+      this.run.tasks.offer(stage);
+    }
+    outputs.clear();
+  }
+
+  private mostLostExecutors(): number {
+    const { settings, cluster } = this.run;
+    if (cluster.manager === 'standalone') return Infinity;
+    const executors = settings['spark.dynamicAllocation.enabled']
+      ? settings['spark.dynamicAllocation.maxExecutors']
+      : cluster.wanted;
+    return (
+      settings['spark.executor.maxNumFailures'] ??
+      settings['spark.yarn.max.executor.failures'] ??
+      Math.max(3, 2 * executors)
+    );
+  }
+}

@@ -1,0 +1,63 @@
+/** The tasks of a stage that wait for a slot. One whose input is cached waits a while for the executor that has it. */
+export class PendingTasks {
+  count: number;
+  /** When a task may next be started away from its cached input. */
+  relaxedAtMs = 0;
+  private readonly isPending: Uint8Array;
+  /** Tasks from here on have not been handed out in order yet. */
+  private next = 0;
+  private readonly requeued: number[] = [];
+  private readonly local = new Map<number, number[]>();
+  private readonly unplaced: number[] = [];
+
+  constructor(
+    tasks: number,
+    locate: ((index: number) => number | undefined) | undefined,
+    private readonly localityWaitMs: number,
+    nowMs: number,
+  ) {
+    this.count = tasks;
+    this.isPending = new Uint8Array(tasks).fill(1);
+    for (let index = tasks - 1; locate && index >= 0; index--) {
+      const executor = locate(index);
+      if (executor !== undefined && !this.local.has(executor)) this.local.set(executor, []);
+      (executor === undefined ? this.unplaced : (this.local.get(executor) as number[])).push(index);
+    }
+    if (this.local.size > 0) this.relaxedAtMs = nowMs + localityWaitMs;
+  }
+
+  requeue(index: number): void {
+    if (this.isPending[index]) return;
+    this.isPending[index] = 1;
+    this.requeued.push(index);
+    this.count++;
+  }
+
+  /** The next task for this executor, or -1. */
+  take(executor: number, nowMs: number): number {
+    if (this.count === 0) return -1;
+    let index = this.takeFrom(this.requeued);
+    if (index < 0 && this.local.size > 0) {
+      index = this.takeFrom(this.local.get(executor) ?? []);
+      if (index >= 0) this.relaxedAtMs = nowMs + this.localityWaitMs;
+      else index = this.takeFrom(this.unplaced);
+    }
+    if (index >= 0 || nowMs < this.relaxedAtMs) return index;
+    while (!this.isPending[this.next]) this.next++;
+    return this.claim(this.next++);
+  }
+
+  private takeFrom(stack: number[]): number {
+    while (stack.length > 0) {
+      const index = stack.pop() as number;
+      if (this.isPending[index]) return this.claim(index);
+    }
+    return -1;
+  }
+
+  private claim(index: number): number {
+    this.isPending[index] = 0;
+    this.count--;
+    return index;
+  }
+}

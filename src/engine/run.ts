@@ -1,0 +1,176 @@
+import { TIME } from '../conf/calibration.js';
+import { LIMITS, refuseOver } from '../conf/limits.js';
+import type { Settings } from '../conf/settings.js';
+import { Clock } from '../kernel/clock.js';
+import { Failure } from '../memory/failure.js';
+import { computeLayout, type Layout, type Refusal } from '../memory/layout.js';
+import type { Broadcast } from '../operators/parts/broadcast-value.js';
+import type { CachedDataset } from '../operators/parts/cached-dataset.js';
+import { buildJob, type Job, type JobStage } from '../plan/job.js';
+import type { RunState, StageOutput } from '../plan/stage-context.js';
+import { platformOf, settingsOf } from '../scenario/platform.js';
+import type { Scenario } from '../scenario/schema.js';
+import { Cluster } from './cluster.js';
+import { Driver } from './driver.js';
+import { DynamicAllocation } from './dynamic-allocation.js';
+import { Journal } from './journal.js';
+import { Outcomes } from './outcomes.js';
+import type { FailureReport, Observer, RunResult, Simulation } from './results.js';
+import { Speculation } from './speculation.js';
+import type { StageRun } from './stage-run.js';
+import { StageScheduler } from './stage-scheduler.js';
+import { summarise } from './summarise.js';
+import { MissingOutput } from './task.js';
+import { TaskScheduler } from './task-scheduler.js';
+
+/** One simulated application: its parts, and its beginning and end. */
+export class Run implements Simulation, RunState {
+  readonly clock = new Clock();
+  readonly settings: Settings;
+  readonly layout: Layout;
+  readonly spark: number;
+  readonly seed: number;
+  readonly coldStartMs: number;
+  readonly job: Job;
+  readonly journal: Journal;
+  readonly driver: Driver;
+  readonly outcomes: Outcomes;
+  readonly cluster: Cluster;
+  readonly tasks: TaskScheduler;
+  readonly stages: StageScheduler;
+  readonly allocation: DynamicAllocation | undefined;
+  readonly speculation: Speculation | undefined;
+  readonly caches = new Map<string, CachedDataset>();
+  readonly namedBroadcasts = new Map<string, Broadcast>();
+  evictedBlocks = 0;
+  isOver = false;
+  /** What ended the job, and in which stage. */
+  fatal: { report: FailureReport; stage: StageRun | undefined } | undefined = undefined;
+  private events = 0;
+
+  constructor(
+    readonly scenario: Scenario,
+    observer: Observer | undefined,
+  ) {
+    const platform = platformOf(scenario);
+    this.settings = settingsOf(scenario);
+    this.layout = computeLayout(this.settings, platform);
+    this.spark = platform.spark;
+    this.seed = scenario.seed ?? 0;
+    this.coldStartMs = scenario.jvm?.cold_start ?? TIME.coldStartMs;
+    this.job = buildJob(scenario, this.settings);
+    this.journal = new Journal(this.clock, observer);
+    this.driver = new Driver(this.settings, platform.java);
+    this.outcomes = new Outcomes(this);
+    this.cluster = new Cluster(scenario, this.settings, this.layout, this.clock, this.outcomes);
+    this.tasks = new TaskScheduler(this);
+    this.stages = new StageScheduler(this);
+    this.allocation = this.settings['spark.dynamicAllocation.enabled'] ? new DynamicAllocation(this) : undefined;
+    this.speculation = this.settings['spark.speculation'] ? new Speculation(this) : undefined;
+    this.clock.after(0, () => this.start());
+  }
+
+  get executors(): number {
+    return this.cluster.alive.size;
+  }
+
+  get progress(): number {
+    let done = 0;
+    for (const { missing, plan, hasEverFinished } of this.stages.runs.values())
+      done += hasEverFinished ? 1 : 1 - missing / plan.root.partitions;
+    return this.isOver ? 1 : done / this.job.stages.length;
+  }
+
+  advance(events: number): boolean {
+    for (let count = 0; count < events && !this.isOver; count++) {
+      if (!this.clock.tick())
+        throw new Error('The simulation stopped with work left. Please report this, with the scenario.');
+      if (++this.events > LIMITS.events)
+        refuseOver(LIMITS.events, this.events, 'simulated events', 'Simulate less data.');
+    }
+    return this.isOver;
+  }
+
+  summary(): RunResult {
+    return summarise(this);
+  }
+
+  outputOf(stage: JobStage): StageOutput {
+    const { plan, stats } = this.stages.runs.get(stage) as StageRun;
+    const { keys, compression, isCombined, partitions } = plan.root;
+    const rowBytes = stats.outputRows > 0 ? stats.outputBytes / stats.outputRows : plan.root.rowBytes;
+    return { rows: stats.outputRows, rowBytes, keys, compression, isCombined, tasks: partitions };
+  }
+
+  requireOutput(stage: JobStage): void {
+    const writer = this.stages.runs.get(stage) as StageRun;
+    if (writer.missing > 0) throw new MissingOutput(writer);
+  }
+
+  assume(text: string, stage?: string): void {
+    this.journal.assume(text, stage);
+  }
+
+  /** Runs something on the driver, whose failure ends the job. */
+  onDriver(stage: StageRun, action: () => void): void {
+    try {
+      action();
+    } catch (failure) {
+      if (!(failure instanceof Failure)) throw failure;
+      this.journal.failure(failure, undefined, stage.name);
+      this.abort(stage, '');
+    }
+  }
+
+  /** Gives the job up. Its cause is the latest failure, also where a failed fetch was the last straw. */
+  abort(stage: StageRun | undefined, reason: string): void {
+    if (this.isOver) return;
+    const cause = this.journal.lastFailure as FailureReport;
+    this.fatal = { report: { ...cause, explanation: `${cause.explanation} ${reason}`.trim() }, stage };
+    this.finish();
+  }
+
+  finish(): void {
+    this.isOver = true;
+    for (const executor of this.cluster.alive) {
+      for (const task of executor.slots) if (task) this.outcomes.end(task, 'killed');
+      this.journal.sample(executor);
+    }
+  }
+
+  private start(): void {
+    const refusal = this.layout.refusal ?? this.refusal();
+    if (refusal) {
+      this.journal.failure(new Failure('cannot_start', 'job', refusal.explanation, refusal.sparkMessage), undefined);
+      this.abort(undefined, '');
+      return;
+    }
+    this.cluster.start();
+    this.stages.start();
+  }
+
+  private refusal(): Refusal | undefined {
+    const { settings } = this;
+    if (this.cluster.capacity === 0) {
+      return {
+        explanation: 'The settings leave room for no executor.',
+        sparkMessage: 'Initial job has not accepted any resources',
+      };
+    }
+    if (!this.allocation) return undefined;
+    if (!settings['spark.shuffle.service.enabled'] && !settings['spark.dynamicAllocation.shuffleTracking.enabled']) {
+      return {
+        explanation:
+          'Dynamic allocation needs spark.shuffle.service.enabled or spark.dynamicAllocation.shuffleTracking.enabled.',
+        sparkMessage: 'Dynamic allocation of executors requires the external shuffle service',
+      };
+    }
+    if (settings['spark.dynamicAllocation.minExecutors'] <= settings['spark.dynamicAllocation.maxExecutors'])
+      return undefined;
+    return {
+      explanation: 'Dynamic allocation has a minimum above its maximum.',
+      sparkMessage:
+        'spark.dynamicAllocation.minExecutors must be less than or equal to spark.dynamicAllocation.maxExecutors',
+    };
+  }
+}

@@ -1,0 +1,14 @@
+import type { Scenario } from '../scenario/schema.js';
+import type { Observer, RunResult, Simulation } from './results.js';
+import { Run } from './run.js';
+
+/** A simulation of a valid scenario, for its host to drive. Past a limit it throws an InputError. */
+export function createSimulation(scenario: Scenario, observer?: Observer): Simulation {
+  return new Run(scenario, observer);
+}
+
+export function simulate(scenario: Scenario, observer?: Observer): RunResult {
+  const simulation = createSimulation(scenario, observer);
+  simulation.advance(Infinity);
+  return simulation.summary();
+}

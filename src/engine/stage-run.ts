@@ -1,0 +1,83 @@
+import { GC } from '../conf/calibration.js';
+import type { JobStage } from '../plan/job.js';
+import type { StagePlan } from '../plan/stage-plan.js';
+import { PendingTasks } from './pending-tasks.js';
+import { StageStats } from './stage-stats.js';
+import type { Task } from './task.js';
+import { TaskTimes } from './task-times.js';
+
+const Output = { never: 0, there: 1, lost: 2 } as const;
+
+/** A stage from its submission on: which partitions are done, pending or lost, and how often they have failed. */
+export class StageRun {
+  /** `stalled`: it waits for a parent's lost output. A stage that is done runs again when a reader misses its output. */
+  status: 'stalled' | 'running' | 'done' = 'stalled';
+  /** Partitions whose output does not exist now. */
+  missing: number;
+  failedAttempts = 0;
+  hasEverFinished = false;
+  readonly stats = new StageStats();
+  readonly pending: PendingTasks;
+  readonly times: TaskTimes;
+  readonly gcFactor: number;
+  readonly garbageBytesPerMs: number;
+  /** Stages whose shuffle output it reads, and stalled stages that wait for its own. */
+  readonly sources = new Set<StageRun>();
+  readonly waiters = new Set<StageRun>();
+  private readonly outputs: Uint8Array;
+  private readonly attempts: Uint16Array;
+  private readonly failures = new Map<number, number>();
+
+  constructor(
+    readonly definition: JobStage,
+    /** Stages that stand earlier in the scenario get free slots first. */
+    readonly priority: number,
+    readonly plan: StagePlan,
+    seed: number,
+    nowMs: number,
+  ) {
+    const { partitions, locate } = plan.root;
+    this.missing = partitions;
+    this.outputs = new Uint8Array(partitions);
+    this.attempts = new Uint16Array(partitions);
+    this.pending = new PendingTasks(partitions, locate, definition.settings['spark.locality.wait'], nowMs);
+    this.times = new TaskTimes(definition, partitions, seed);
+    this.gcFactor = definition.stage.gc_factor ?? 1;
+    this.garbageBytesPerMs = GC.garbageBytesPerMs * this.gcFactor;
+  }
+
+  get name(): string {
+    return this.definition.name;
+  }
+
+  nextAttempt(index: number): number {
+    return this.attempts[index]++;
+  }
+
+  markDone({ index, metrics }: Task): void {
+    if (this.outputs[index] === Output.never) {
+      this.stats.outputRows += metrics.outputRows;
+      this.stats.outputBytes += metrics.outputBytes;
+    }
+    this.outputs[index] = Output.there;
+    this.missing--;
+  }
+
+  markLost(index: number): void {
+    this.outputs[index] = Output.lost;
+    this.missing++;
+    this.pending.requeue(index);
+  }
+
+  /** Returns how often this task has now failed within the stage's present attempt. */
+  countFailure(index: number): number {
+    const count = (this.failures.get(index) ?? 0) + 1;
+    this.failures.set(index, count);
+    return count;
+  }
+
+  startAttempt(): void {
+    this.status = 'running';
+    this.failures.clear();
+  }
+}

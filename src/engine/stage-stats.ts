@@ -1,0 +1,56 @@
+import { Sample } from '../kernel/statistics.js';
+import type { FailureKind } from '../memory/failure.js';
+import type { TaskMetrics } from './task-metrics.js';
+
+/** A stage's figures so far. */
+export class StageStats {
+  startMs = -1;
+  endMs = 0;
+  tasks = 0;
+  failedTasks = 0;
+  firstFailure: FailureKind | null = null;
+  memorySpilledBytes = 0;
+  diskSpilledBytes = 0;
+  runMs = 0;
+  gcMs = 0;
+  spillMs = 0;
+  waitMs = 0;
+  /** Of all attempts, from launch to end. */
+  slotMs = 0;
+  inputRows = 0;
+  outputRows = 0;
+  outputBytes = 0;
+  evictedBlocks = 0;
+  peakExecutionBytes = 0;
+  peakHeldBytes = 0;
+  peakUnspillableBytes = 0;
+  peakContainerBytes = 0;
+  largestKeyBytes = 0;
+  maxInputBytes = 0;
+  maxRunMs = 0;
+  readonly inputSizes = new Sample();
+  readonly runTimes = new Sample();
+
+  addAttempt(metrics: TaskMetrics, isFirst: boolean, isSuccess: boolean): void {
+    this.endMs = metrics.endMs;
+    this.slotMs += metrics.endMs - metrics.launchMs;
+    this.maxInputBytes = Math.max(this.maxInputBytes, metrics.inputBytes);
+    this.peakHeldBytes = Math.max(this.peakHeldBytes, metrics.peakHeldBytes);
+    if (isFirst && metrics.runStartMs >= 0) this.inputSizes.add(metrics.inputBytes);
+    if (!isSuccess) {
+      this.failedTasks++;
+      return;
+    }
+    this.tasks++;
+    this.memorySpilledBytes += metrics.memorySpilledBytes;
+    this.diskSpilledBytes += metrics.diskSpilledBytes;
+    this.runMs += metrics.runMs;
+    this.gcMs += metrics.gcMs;
+    this.spillMs += metrics.spillMs;
+    this.waitMs += metrics.waitMs;
+    this.inputRows += metrics.inputRows;
+    this.peakExecutionBytes = Math.max(this.peakExecutionBytes, metrics.peakExecutionBytes);
+    this.maxRunMs = Math.max(this.maxRunMs, metrics.runMs);
+    this.runTimes.add(metrics.runMs);
+  }
+}

@@ -1,0 +1,136 @@
+import { GIB } from '../conf/units.js';
+import { largest, sum } from '../kernel/statistics.js';
+import { usableHeapBytes } from '../memory/process-memory.js';
+import type { JobStage } from '../plan/job.js';
+import type { Figures, Margin, RunResult, StageSummary } from './results.js';
+import type { Run } from './run.js';
+import { StageStats } from './stage-stats.js';
+
+const MS_PER_HOUR = 3_600_000;
+const rounded = (value: number): number => Number(value.toPrecision(6));
+
+export function summarise(run: Run): RunResult {
+  const { scenario, journal, cluster, layout, fatal } = run;
+  const executorMs = run.tasks.hasLaunched ? cluster.settle() : 0;
+  const stages = run.job.stages.map((stage) => summariseStage(run, stage));
+  const total = (figure: keyof Omit<Figures, 'outcome' | 'failure'>): number =>
+    sum(stages.map((stage) => stage[figure]));
+  const report = fatal?.report ?? journal.firstFailure ?? null;
+  const slotMs = sum([...run.stages.runs.values()].map(({ stats }) => stats.slotMs));
+  assumeOfTheJob(run);
+  return {
+    name: scenario.name ?? 'scenario',
+    outcome: fatal ? 'failed' : report ? 'retried' : 'ok',
+    failure: report?.kind ?? null,
+    duration_ms: run.tasks.hasLaunched ? journal.timeOf() : 0,
+    tasks: total('tasks'),
+    failed_tasks: total('failed_tasks'),
+    memory_spilled_bytes: total('memory_spilled_bytes'),
+    disk_spilled_bytes: total('disk_spilled_bytes'),
+    task_run_ms: total('task_run_ms'),
+    task_gc_ms: total('task_gc_ms'),
+    peak_task_execution_bytes: largest(stages.map((stage) => stage.peak_task_execution_bytes)),
+    evicted_blocks: run.evictedBlocks,
+    peak_container_bytes: Math.round(cluster.peaks.residentBytes),
+    ...costOf(run, executorMs),
+    peak_executors: cluster.peaks.executors,
+    slot_use: executorMs > 0 ? rounded(slotMs / (executorMs * layout.taskSlots)) : 0,
+    seed: run.seed,
+    failure_report: report,
+    margins: marginsOf(run),
+    assumptions: journal.assumptions,
+    stages,
+    ...(scenario.recorded && { recorded: scenario.recorded }),
+  };
+}
+
+function costOf({ layout }: Run, executorMs: number): Pick<Figures, 'memory_gb_hours' | 'core_hours'> {
+  const hours = executorMs / MS_PER_HOUR;
+  return { memory_gb_hours: rounded((hours * layout.containerBytes) / GIB), core_hours: rounded(hours * layout.cores) };
+}
+
+function summariseStage(run: Run, definition: JobStage): StageSummary {
+  const stage = run.stages.runs.get(definition);
+  const stats = stage?.stats ?? new StageStats();
+  const plan = stage?.plan;
+  const hasStarted = stats.startMs >= 0;
+  const isFatal = stage !== undefined && run.fatal?.stage === stage;
+  const failure = (isFatal ? run.fatal?.report.kind : undefined) ?? stats.firstFailure;
+  const isWhole = stage?.hasEverFinished && !isFatal;
+  return {
+    stage: definition.name,
+    outcome: isWhole ? (failure ? 'retried' : 'ok') : hasStarted || isFatal ? 'failed' : 'not_run',
+    failure,
+    duration_ms: hasStarted ? Math.max(0, Math.round(stats.endMs - stats.startMs)) : 0,
+    tasks: stats.tasks,
+    failed_tasks: stats.failedTasks,
+    memory_spilled_bytes: stats.memorySpilledBytes,
+    disk_spilled_bytes: stats.diskSpilledBytes,
+    task_run_ms: Math.round(stats.runMs),
+    task_gc_ms: Math.round(stats.gcMs),
+    peak_task_execution_bytes: stats.peakExecutionBytes,
+    evicted_blocks: stats.evictedBlocks,
+    peak_container_bytes: Math.round(stats.peakContainerBytes),
+    // A stage is billed for the slots that its tasks took.
+    ...costOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots)),
+    execution: definition.stage.execution ?? null,
+    start_ms: hasStarted ? run.journal.timeOf(stats.startMs) : 0,
+    partitions: plan?.root.partitions ?? 0,
+    partitioning: plan?.partitioning ?? null,
+    shuffle_writer: plan?.shuffle?.writer ?? null,
+    input_rows: Math.round(plan?.input.rows ?? 0),
+    input_bytes: Math.round(plan?.input.bytes ?? 0),
+    input_stored_bytes: Math.round(plan?.input.storedBytes ?? 0),
+    output_rows: Math.round(stats.outputRows),
+    output_bytes: Math.round(stats.outputBytes),
+    median_task_input_bytes: Math.round(stats.inputSizes.median),
+    max_task_input_bytes: Math.round(stats.maxInputBytes),
+    largest_key_bytes: Math.round(stats.largestKeyBytes),
+    median_task_ms: Math.round(stats.runTimes.median),
+    max_task_ms: Math.round(stats.maxRunMs),
+    spill_ms: Math.round(stats.spillMs),
+    wait_ms: Math.round(stats.waitMs),
+    peak_task_held_bytes: stats.peakHeldBytes,
+  };
+}
+
+function marginsOf(run: Run): Margin[] {
+  const { layout, cluster, driver, journal, settings } = run;
+  const unspillableBytes = largest([...run.stages.runs.values()].map(({ stats }) => stats.peakUnspillableBytes));
+  const taskShareBytes = Math.max(layout.unifiedBytes, layout.offHeapBytes) / layout.taskSlots;
+  const limits: [Margin['limit'], number, number][] = [
+    ['heap', cluster.peaks.heapBytes, usableHeapBytes(layout)],
+    ['execution', unspillableBytes, taskShareBytes],
+    ['direct', cluster.peaks.directBytes, layout.directLimitBytes],
+    ['container', cluster.peaks.residentBytes, layout.isEnforced ? layout.containerBytes : Infinity],
+    ['heartbeat', journal.longestPauseMs, settings['spark.network.timeout']],
+    ['driver_heap', driver.peakHeapBytes, driver.heapLimitBytes],
+    ['result_size', driver.peakResultBytes, driver.resultLimitBytes],
+  ];
+  return limits
+    .filter(([, , allowed]) => allowed > 0 && allowed < Infinity)
+    .map(([limit, peak, allowed]) => ({
+      limit,
+      unit: limit === 'heartbeat' ? 'ms' : 'bytes',
+      peak: Math.round(peak),
+      allowed: Math.round(allowed),
+      used_share: rounded(peak / allowed),
+    }));
+}
+
+function assumeOfTheJob({ scenario, settings, cluster, journal, layout, spark, allocation }: Run): void {
+  for (const text of scenario.assumptions ?? []) journal.assume(text);
+  if (scenario.spark === undefined) journal.assume(`The defaults are those of Spark ${spark}.`);
+  if (settings['spark.executor.instances'] === undefined && !allocation) {
+    journal.assume(`There are ${cluster.capacity} executors, as spark.executor.instances is not set.`);
+  } else if (cluster.capacity < cluster.wanted && !layout.refusal) {
+    journal.assume(`Only ${cluster.capacity} of the ${cluster.wanted} executors fit the cluster.`);
+  }
+  const { unmodelledCollector } = settings['spark.executor.extraJavaOptions'];
+  if (unmodelledCollector) journal.assume(`The ${unmodelledCollector} collector behaves like G1.`);
+  if (scenario.stages.some((stage) => stage.cpu_factor === undefined && !stage.observed)) {
+    journal.assume(
+      'Tasks work at the speed of our recorded runs. Give `observed` figures, or start from an event log, for your own.',
+    );
+  }
+}

@@ -1,0 +1,54 @@
+import { TIME } from '../conf/calibration.js';
+import { Draws, normalQuantile } from '../kernel/draws.js';
+import type { JobStage } from '../plan/job.js';
+import type { Executor } from './executor.js';
+
+/** Up to this many tasks, the mean pace is worked out exactly. */
+const MOST_SUMMED_TASKS = 256;
+
+/** The parts of a stage's task times that do not come from its rows. */
+export class TaskTimes {
+  readonly overheadMs: number;
+  readonly perTaskMs: number;
+  private readonly warmUpMs: number;
+  private readonly spread: number;
+  private readonly draws: Draws;
+  private readonly rankOf: (index: number) => number;
+  private readonly meanPace: number;
+  private readonly startedByExecutor: number[] = [];
+
+  constructor(
+    { name, stage }: JobStage,
+    private readonly tasks: number,
+    seed: number,
+  ) {
+    this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
+    this.perTaskMs = stage.time_per_task ?? TIME.perTaskMs;
+    this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
+    this.spread = stage.task_spread ?? TIME.taskSpread;
+    this.draws = new Draws(seed, `speed/${name}`);
+    this.rankOf = this.draws.permutation(tasks);
+    let meanPace = 0;
+    if (tasks > MOST_SUMMED_TASKS) meanPace = Math.exp(this.spread ** 2 / 2);
+    else for (let index = 0; index < tasks; index++) meanPace += this.rawPace(index, 0) / tasks;
+    this.meanPace = meanPace;
+  }
+
+  /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that luck evens out. */
+  paceOf(index: number, attempt: number): number {
+    return this.rawPace(index, attempt) / this.meanPace;
+  }
+
+  /** Compilation slows the first task of this stage in each slot. */
+  fixedMsOn({ id, slots }: Executor): number {
+    const started = this.startedByExecutor[id] ?? 0;
+    this.startedByExecutor[id] = started + 1;
+    return started < slots.length ? this.warmUpMs : 0;
+  }
+
+  private rawPace(index: number, attempt: number): number {
+    const uniform = this.draws.uniform(index, attempt);
+    const quantile = attempt === 0 ? (this.rankOf(index) + 0.25 + uniform / 2) / this.tasks : uniform;
+    return Math.exp(this.spread * normalQuantile(quantile));
+  }
+}

@@ -1,0 +1,261 @@
+import { ROW_COST } from '../conf/calibration.js';
+import type { Queued } from '../kernel/event-queue.js';
+import type { SharedLink, Transfer } from '../kernel/shared-link.js';
+import type { BlockManager } from '../memory/block-manager.js';
+import { Failure } from '../memory/failure.js';
+import { Holding, type Use } from '../memory/process-memory.js';
+import { SUSPENDED, TaskMemory } from '../memory/task-memory.js';
+import type { UnifiedPool } from '../memory/unified-pool.js';
+import { costMs, type Spill, type TaskContext } from '../operators/parts/operator.js';
+import type { Phase, Program } from '../operators/parts/phase.js';
+import type { Executor } from './executor.js';
+import type { StageRun } from './stage-run.js';
+import { TaskMetrics } from './task-metrics.js';
+
+/** Thrown where a task needs shuffle output that was lost with its executor. */
+export class MissingOutput {
+  constructor(readonly stage: StageRun) {}
+}
+
+/** What a task tells the driver. */
+export interface TaskListener {
+  succeeded(task: Task): void;
+  failed(task: Task, cause: Failure | MissingOutput): void;
+  spilled(task: Task, spill: Spill): void;
+  waited(task: Task, wantedBytes: number, waitMs: number): void;
+  peerOf(executor: Executor): Executor | undefined;
+}
+
+/** One attempt at a partition: its phases in turn, each advanced to the nearest row at which an operator must act. */
+export class Task implements TaskContext, Queued {
+  queueIndex = -1;
+  sequence = 0;
+  isOver = false;
+  /** The other attempt, while a speculative one runs. */
+  twin: Task | undefined = undefined;
+  readonly slot: number;
+  readonly blocks: BlockManager;
+  readonly heapMemory: TaskMemory;
+  readonly pageMemory: TaskMemory;
+  readonly metrics: TaskMetrics;
+  private readonly phases: Phase[] = [];
+  private phaseIndex = 0;
+  private pace = 1;
+  private suspended: Program | undefined = undefined;
+  private readonly releases: (Holding | (() => void))[] = [];
+  private readonly transfers: Transfer[] = [];
+  private hasAwaitedTransfers = false;
+  private spilling: { transfer: Transfer; sinceMs: number } | undefined = undefined;
+  private sleeping: { wantedBytes: number; sinceMs: number } | undefined = undefined;
+
+  constructor(
+    readonly stage: StageRun,
+    readonly index: number,
+    readonly attempt: number,
+    readonly executor: Executor,
+    private readonly listener: TaskListener,
+  ) {
+    this.blocks = executor.blocks;
+    this.heapMemory = new TaskMemory(this.blocks.onHeap, this.blocks, this);
+    this.pageMemory =
+      this.blocks.offHeap.totalBytes > 0 ? new TaskMemory(this.blocks.offHeap, this.blocks, this) : this.heapMemory;
+    this.metrics = new TaskMetrics(this.nowMs);
+    this.slot = executor.admit(this);
+  }
+
+  get nowMs(): number {
+    return this.executor.clock.nowMs;
+  }
+
+  /** False while it is still being launched. */
+  get hasStarted(): boolean {
+    return this.metrics.runStartMs >= 0;
+  }
+
+  /** Goes on until it has to wait, ends or fails. */
+  proceed(): void {
+    try {
+      if (!this.hasStarted) this.start();
+      if (!this.runPhases()) return;
+    } catch (cause) {
+      if (!(cause instanceof Failure || cause instanceof MissingOutput)) throw cause;
+      this.listener.failed(this, cause);
+      return;
+    }
+    this.listener.succeeded(this);
+  }
+
+  /** Gives back all that it holds, and its slot. */
+  end(): void {
+    this.isOver = true;
+    for (const release of this.releases) {
+      if (release instanceof Holding) release.release();
+      else release();
+    }
+    for (const transfer of this.transfers) transfer.link.cancel(transfer);
+    this.spilling?.transfer.link.cancel(this.spilling.transfer);
+    this.heapMemory.releaseAll();
+    if (this.pageMemory !== this.heapMemory) this.pageMemory.releaseAll();
+    this.executor.dismiss(this);
+    this.metrics.finish(this.nowMs, this.executor.gcMs, Math.max(this.heapMemory.peakBytes, this.pageMemory.peakBytes));
+  }
+
+  close(phase: Phase): void {
+    this.phases.push(phase);
+  }
+
+  hold(use: Use): Holding {
+    const holding = new Holding(this.blocks.process, use);
+    this.releases.push(holding);
+    return holding;
+  }
+
+  atEnd(release: () => void): void {
+    this.releases.push(release);
+  }
+
+  work(ms: number): number {
+    this.executor.resume(this, ms * this.pace);
+    return SUSPENDED;
+  }
+
+  spill(spill: Spill): number {
+    this.metrics.memorySpilledBytes += spill.reportedMemoryBytes;
+    this.metrics.diskSpilledBytes += spill.reportedDiskBytes;
+    this.spilling = { transfer: this.executor.machine.disk.start(spill.diskBytes), sinceMs: this.nowMs };
+    this.listener.spilled(this, spill);
+    return this.work(spill.cpuMs);
+  }
+
+  sleepOn(pool: UnifiedPool, wantedBytes: number): number {
+    this.sleeping ??= { wantedBytes, sinceMs: this.nowMs };
+    pool.wait(() => this.wake());
+    return SUSPENDED;
+  }
+
+  noteAnswer(): void {
+    if (!this.sleeping) return;
+    const waitMs = this.nowMs - this.sleeping.sinceMs;
+    this.metrics.waitMs += waitMs;
+    this.listener.waited(this, this.sleeping.wantedBytes, waitMs);
+    this.sleeping = undefined;
+  }
+
+  useDisk(bytes: number): void {
+    this.transfer(this.executor.machine.disk, bytes);
+  }
+
+  useNetwork(bytes: number): void {
+    this.transfer(this.executor.machine.network, bytes);
+  }
+
+  reportPeak(bytes: number): void {
+    this.metrics.peakExecutionBytes += bytes;
+  }
+
+  reportUnspillable(bytes: number): void {
+    this.stage.stats.peakUnspillableBytes = Math.max(this.stage.stats.peakUnspillableBytes, bytes);
+  }
+
+  reportInput(rows: number, bytes: number, largestKeyBytes: number): void {
+    this.metrics.inputRows += rows;
+    this.metrics.inputBytes += bytes;
+    if (largestKeyBytes > this.stage.stats.largestKeyBytes) this.stage.stats.largestKeyBytes = largestKeyBytes;
+  }
+
+  peer(): BlockManager | undefined {
+    return this.listener.peerOf(this.executor)?.blocks;
+  }
+
+  private start(): void {
+    const { stage, metrics, phases } = this;
+    metrics.start(this.nowMs, this.executor.gcMs);
+    const output = stage.plan.root.open(this, this.index);
+    phases.push(output.phase);
+    metrics.outputRows = output.rows;
+    metrics.outputBytes = output.rows * output.rowBytes;
+    this.pace = stage.times.paceOf(this.index, this.attempt);
+    // Time that does not depend on the rows is spread over them, as slow code is.
+    const fixedMs = stage.times.fixedMsOn(this.executor) / this.pace;
+    let cpuMs = 0;
+    for (const phase of phases) cpuMs += phase.cpuMs;
+    for (const phase of phases)
+      phase.cpuMs +=
+        fixedMs * (cpuMs > 0 ? phase.cpuMs / cpuMs : 1 / phases.length) + stage.times.perTaskMs / phases.length;
+  }
+
+  /** Returns true when the last phase is over. */
+  private runPhases(): boolean {
+    if (this.spilling) {
+      if (this.mustAwait(this.spilling.transfer)) return false;
+      this.metrics.spillMs += this.nowMs - this.spilling.sinceMs;
+      this.spilling = undefined;
+    }
+    for (; this.phaseIndex < this.phases.length; this.phaseIndex++) {
+      if (!this.runPhase(this.phases[this.phaseIndex])) return false;
+      this.hasAwaitedTransfers = false;
+    }
+    return this.transfersAreDone();
+  }
+
+  private runPhase(phase: Phase): boolean {
+    for (;;) {
+      let program = this.suspended;
+      this.suspended = undefined;
+      if (!program) {
+        program = phase.nextProgram();
+        const target = program ? program.dueAt : 1;
+        const ms = (target - phase.progress) * phase.cpuMs + this.takeOwedWrites();
+        phase.progress = target;
+        if (ms > 0) {
+          this.work(ms);
+          return false;
+        }
+        if (target === 1 && !this.hasAwaitedTransfers) {
+          if (!this.transfersAreDone()) return false;
+          this.hasAwaitedTransfers = true;
+        }
+        if (!program) return true;
+      }
+      const { done, value } = program.steps.next();
+      if (value === SUSPENDED) {
+        this.suspended = program;
+        return false;
+      }
+      if (done) program.dueAt = Infinity;
+      else program.dueAt = value >= program.inputRows ? 1 : Math.max(phase.progress, value / program.inputRows);
+    }
+  }
+
+  /** Blocks that a request evicted to disk are written by the task that made it. */
+  private takeOwedWrites(): number {
+    const bytes = this.blocks.owedDiskBytes;
+    if (bytes === 0) return 0;
+    this.blocks.owedDiskBytes = 0;
+    this.useDisk(bytes);
+    return costMs(ROW_COST.blockCopy, 1, bytes);
+  }
+
+  private transfer(link: SharedLink, bytes: number): void {
+    if (bytes > 0) this.transfers.push(link.start(bytes));
+  }
+
+  private transfersAreDone(): boolean {
+    const { transfers } = this;
+    while (transfers.length > 0) {
+      if (this.mustAwait(transfers[transfers.length - 1])) return false;
+      transfers.pop();
+    }
+    return true;
+  }
+
+  private mustAwait(transfer: Transfer): boolean {
+    if (transfer.link.isDone(transfer)) return false;
+    transfer.link.await(transfer, () => this.wake());
+    return true;
+  }
+
+  private wake(): void {
+    if (!this.isOver) this.executor.resume(this, 0);
+  }
+}

@@ -1,0 +1,149 @@
+import type { Settings } from '../conf/settings.js';
+import { MIB } from '../conf/units.js';
+import { median, sum } from '../kernel/statistics.js';
+import type { JoinType } from '../operators/parts/join.js';
+import type { Slice } from './shuffle-read.js';
+
+/** A map status rounds each block up to a power of 1.1, which adds this much on average. */
+const ROUNDING_FACTOR = 0.1 / Math.log(1.1);
+export const MOST_EXACT_PARTITIONS = 2000;
+const ACCURATE_BLOCK_BYTES = 100 * MIB;
+
+/** One shuffle of a group that is read together. */
+export interface SeenShuffle {
+  /** Stored bytes by partition, as the driver knows them. */
+  sizes: Float64Array;
+  maps: number;
+  maySplit: boolean;
+}
+
+/** What map statuses tell of partition sizes. Past 2,000 partitions small blocks are averaged, which can hide skew. */
+export function seenSizes(rows: Float64Array, storedRowBytes: number, maps: number): Float64Array {
+  const sizes = rows.map((count) => count * storedRowBytes);
+  if (sizes.length <= MOST_EXACT_PARTITIONS) return sizes.map((size) => size * ROUNDING_FACTOR);
+  const isAveraged = (size: number): boolean => size > 0 && size / maps < ACCURATE_BLOCK_BYTES;
+  let [total, count] = [0, 0];
+  for (let index = 0; index < sizes.length; index++) {
+    if (!isAveraged(sizes[index])) continue;
+    total += sizes[index];
+    count++;
+  }
+  return sizes.map((size) => (isAveraged(size) ? total / count : size * ROUNDING_FACTOR));
+}
+
+export function maySplit(type: JoinType, side: 'left' | 'right'): boolean {
+  if (type === 'inner' || type === 'cross') return true;
+  return side === 'left' ? type === 'left' || type === 'semi' || type === 'anti' : type === 'right';
+}
+
+/** The side of a join that may be built is the one that need not keep its unmatched rows. */
+export function mayBroadcast(type: JoinType, side: 'left' | 'right'): boolean {
+  return maySplit(type, side === 'left' ? 'right' : 'left');
+}
+
+/**
+ * Splits skewed partitions and merges small neighbours. Returns each shuffle's slices, or undefined where nothing changes.
+ * `leastCount` is undefined where coalescing is off.
+ */
+export function adaptPartitions(
+  shuffles: SeenShuffle[],
+  leastCount: number | undefined,
+  settings: Settings,
+): Slice[][] | undefined {
+  const count = shuffles[0].sizes.length;
+  const splits = shuffles.map((shuffle) => skewSplits(shuffle, settings));
+  const skewed = [...new Set(splits.flatMap((cuts) => [...cuts.keys()]))].sort((a, b) => a - b);
+  const combined = shuffles
+    .map(({ sizes }) => sizes)
+    .reduce((total, sizes) => total.map((size, index) => size + sizes[index]));
+  const leastBytes = settings['spark.sql.adaptive.coalescePartitions.minPartitionSize'];
+  const advisoryBytes = settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'];
+  const targetBytes =
+    leastCount === undefined
+      ? undefined
+      : Math.max(leastBytes, Math.min(advisoryBytes, Math.ceil(sum(combined) / leastCount)));
+  const stretches = [...skewed, count].map((end, index) =>
+    coalesce(combined, index === 0 ? 0 : skewed[index - 1] + 1, end, targetBytes, leastBytes),
+  );
+  if (skewed.length === 0 && stretches[0].length === 2 * count) return undefined;
+
+  const slices: Slice[][] = shuffles.map(() => []);
+  for (const [index, bounds] of stretches.entries()) {
+    for (let at = 0; at < bounds.length; at += 2) {
+      for (const [side, { maps }] of shuffles.entries())
+        slices[side].push({ from: bounds[at], to: bounds[at + 1], firstMap: 0, endMap: maps });
+    }
+    if (index === skewed.length) break;
+    // Each piece meets every piece of the other side.
+    const from = skewed[index];
+    const [left, right] = shuffles.map(({ maps }, side) => splits[side].get(from) ?? [0, maps]);
+    for (let leftPiece = 1; leftPiece < left.length; leftPiece++) {
+      for (let rightPiece = 1; rightPiece < right.length; rightPiece++) {
+        slices[0].push({ from, to: from + 1, firstMap: left[leftPiece - 1], endMap: left[leftPiece] });
+        slices[1].push({ from, to: from + 1, firstMap: right[rightPiece - 1], endMap: right[rightPiece] });
+      }
+    }
+  }
+  return slices[0].length > 0
+    ? slices
+    : shuffles.map(({ maps }) => [{ from: 0, to: count, firstMap: 0, endMap: maps }]);
+}
+
+/** For each skewed partition, the map indices at which it is cut, with 0 and the end. A map's block is never divided. */
+function skewSplits({ sizes, maps, maySplit }: SeenShuffle, settings: Settings): Map<number, number[]> {
+  const cuts = new Map<number, number[]>();
+  if (!maySplit) return cuts;
+  const thresholdBytes = Math.max(
+    settings['spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes'],
+    settings['spark.sql.adaptive.skewJoin.skewedPartitionFactor'] * Math.max(1, median(sizes)),
+  );
+  const usual = sizes.filter((size) => size <= thresholdBytes);
+  const targetBytes = Math.max(
+    settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'],
+    sum(usual) / Math.max(1, usual.length),
+  );
+  for (const [partition, size] of sizes.entries()) {
+    if (size <= thresholdBytes) continue;
+    const blockBytes = size / maps;
+    const perPiece = Math.max(1, Math.floor(targetBytes / blockBytes));
+    const starts = Array.from({ length: Math.ceil(maps / perPiece) }, (_, piece) => piece * perPiece);
+    const lastBytes = (maps - (starts.at(-1) ?? 0)) * blockBytes;
+    if (starts.length > 1 && (lastBytes < 0.2 * targetBytes || lastBytes + perPiece * blockBytes < 1.2 * targetBytes))
+      starts.pop();
+    if (starts.length > 1) cuts.set(partition, [...starts, maps]);
+  }
+  return cuts;
+}
+
+/** Groups the partitions from `start` up to `end`. Returns the first and the end of each group, in turn. */
+function coalesce(
+  sizes: Float64Array,
+  start: number,
+  end: number,
+  targetBytes: number | undefined,
+  leastBytes: number,
+): number[] {
+  const bounds: number[] = [];
+  if (targetBytes === undefined) {
+    for (let partition = start; partition < end; partition++) bounds.push(partition, partition + 1);
+    return bounds;
+  }
+  let [groupStart, groupBytes, previousBytes] = [start, 0, 0];
+  for (let partition = start; partition < end; partition++) {
+    const size = sizes[partition];
+    if (partition > groupStart && groupBytes + size > targetBytes) {
+      const isUndersized = groupBytes < leastBytes;
+      if (!isUndersized || (previousBytes > 0 && previousBytes < size)) {
+        if (isUndersized) bounds[bounds.length - 1] = partition;
+        else bounds.push(groupStart, partition);
+        previousBytes = groupBytes + (isUndersized ? previousBytes : 0);
+        groupStart = partition;
+        groupBytes = 0;
+      }
+    }
+    groupBytes += size;
+  }
+  if (groupBytes < leastBytes && previousBytes > 0) bounds[bounds.length - 1] = end;
+  else if (groupBytes > 0) bounds.push(groupStart, end);
+  return bounds;
+}

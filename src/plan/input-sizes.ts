@@ -1,0 +1,40 @@
+import { DATA } from '../conf/calibration.js';
+import { formatShare } from '../conf/format.js';
+import { LIMITS, refuseOver } from '../conf/limits.js';
+import type { PlanContext, Totals } from '../operators/parts/operator.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
+
+/** Completes what a `read` entry says about its size, from what feeds it or else by assumption. */
+export function inputTotals(
+  entry: ReadEntry,
+  { scale, assume }: Pick<PlanContext, 'scale' | 'assume'>,
+  fed?: Pick<Totals, 'rows' | 'rowBytes'>,
+): Totals {
+  const scaled = (value: number | undefined): number | undefined => (value === undefined ? undefined : value * scale);
+  const storedBytes = scaled(entry.stored_size);
+  const givenRows = scaled(entry.rows);
+  const knowsRows = fed !== undefined || (givenRows !== undefined && entry.row_size !== undefined);
+  const bytes =
+    scaled(entry.size) ?? (knowsRows || storedBytes === undefined ? undefined : storedBytes / DATA.compression);
+  const knownRowBytes = entry.row_size ?? (bytes !== undefined && givenRows ? bytes / givenRows : fed?.rowBytes);
+  const rowBytes = Math.max(1, knownRowBytes ?? DATA.rowBytes);
+  const exactRows = givenRows ?? (bytes === undefined ? (fed?.rows ?? 0) : bytes / rowBytes);
+  const rows = exactRows > 0 ? Math.max(1, Math.round(exactRows)) : 0;
+  refuseOver(LIMITS.rows, rows, 'rows in one input', 'Simulate less data.');
+
+  const isMeasured = storedBytes !== undefined && (entry.size !== undefined || knowsRows);
+  if (rows > 0 && knownRowBytes === undefined)
+    assume(`A row has ${DATA.rowBytes} bytes. Give \`row_size\` or \`rows\`.`);
+  if (rows > 0 && !isMeasured) {
+    assume(
+      `Stored data take ${formatShare(DATA.compression)} of their size in memory. Give both \`size\` and \`stored_size\`.`,
+    );
+  }
+  return {
+    rows,
+    rowBytes,
+    keys: Math.min(rows, Math.max(1, Math.round(scaled(entry.keys) ?? rows))),
+    compression: isMeasured && rows > 0 ? storedBytes / (rows * rowBytes) : DATA.compression,
+    isCombined: false,
+  };
+}

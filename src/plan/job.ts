@@ -1,0 +1,115 @@
+import { resolveSettings, type Settings } from '../conf/settings.js';
+import { nameOf } from '../operators/table.js';
+import { DEFAULT_SPARK } from '../scenario/platform.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
+import type { Scenario, Stage } from '../scenario/schema.js';
+import {
+  broadcastStagesOf,
+  dependenciesOf,
+  isRddStage,
+  sourceKind,
+  sourcesOf,
+  stageName,
+  type Tree,
+} from '../scenario/tree.js';
+
+/** A stage as the scheduler sees it. */
+export interface JobStage {
+  name: string;
+  stage: Stage;
+  settings: Settings;
+  isRdd: boolean;
+  /** What must be done before it starts. */
+  parents: JobStage[];
+  /** The shuffle that it writes, as its first reader describes it. */
+  shuffle: { source: Source; reader: JobStage } | undefined;
+  isBroadcast: boolean;
+}
+
+/** A source of rows in a stage's tree, with what it takes over from the entries around it. */
+export interface Source {
+  entry: ReadEntry;
+  pinned: number | undefined;
+  coalesced: number | undefined;
+  /** How often its rows are copied to meet the other side's salt. */
+  copies: number;
+  writer: JobStage | undefined;
+}
+
+export interface Job {
+  stages: JobStage[];
+  byName: Map<string, JobStage>;
+  sources: Map<ReadEntry, Source>;
+}
+
+export function isUnion(tree: Partial<Tree>): boolean {
+  return tree.operators?.[0]?.union !== undefined;
+}
+
+export function isShuffleJoin(tree: Partial<Tree>): boolean {
+  const first = tree.operators?.[0];
+  return first !== undefined && ['sort_merge_join', 'shuffled_hash_join'].includes(nameOf(first));
+}
+
+/** Links stages by their shuffles. Like Spark, it runs a stage once for each different shuffle that is made of its output. */
+export function buildJob(scenario: Scenario, settings: Settings): Job {
+  // A YAML alias can put one entry in several places, and each needs an identity of its own.
+  const declared = scenario.stages.map(
+    (stage, position): JobStage => ({
+      name: stageName(stage, position),
+      stage: { ...stage, read: copyEntries(stage.read) },
+      settings: resolveSettings(stage.conf ?? {}, scenario.spark ?? DEFAULT_SPARK, settings),
+      isRdd: isRddStage(stage),
+      parents: [],
+      shuffle: undefined,
+      isBroadcast: false,
+    }),
+  );
+  const byName = new Map(declared.map((stage) => [stage.name, stage]));
+  const sources = new Map<ReadEntry, Source>();
+  const writers = new Map<JobStage, Map<string, JobStage>>();
+  for (const [position, parents] of dependenciesOf(scenario.stages).entries()) {
+    declared[position].parents.push(...parents.map((parent) => declared[parent]));
+    for (const name of broadcastStagesOf(scenario.stages[position])) (byName.get(name) as JobStage).isBroadcast = true;
+  }
+
+  const writerFor = (source: Source, reader: JobStage, original: JobStage): JobStage => {
+    const { name: _name, coalesce: _coalesce, ...described } = source.entry;
+    const description = JSON.stringify([Object.entries(described).sort(), source.pinned, source.copies]);
+    const known = writers.get(original) ?? new Map<string, JobStage>();
+    writers.set(original, known);
+    const writer =
+      known.get(description) ??
+      (known.size === 0 ? original : { ...original, name: `${original.name} (${known.size + 1})` });
+    if (!known.has(description)) writer.shuffle = { source, reader };
+    known.set(description, writer);
+    if (!reader.parents.includes(writer)) reader.parents.push(writer);
+    return writer;
+  };
+  for (const reader of declared) {
+    for (const source of sourcesIn(reader.stage, { pinned: undefined, coalesced: undefined, copies: 1 })) {
+      const original = source.entry.stage === undefined ? undefined : byName.get(source.entry.stage);
+      sources.set(source.entry, { ...source, writer: original && writerFor(source, reader, original) });
+    }
+  }
+  return { stages: declared.flatMap((stage) => [...(writers.get(stage)?.values() ?? [stage])]), byName, sources };
+}
+
+function copyEntries(entries: ReadEntry[]): ReadEntry[] {
+  return entries.map((entry) => (entry.read ? { ...entry, read: copyEntries(entry.read) } : { ...entry }));
+}
+
+function sourcesIn(entry: ReadEntry | Stage, around: Omit<Source, 'entry' | 'writer'>): Source[] {
+  const own = { ...around, pinned: entry.partitions ?? around.pinned, coalesced: entry.coalesce ?? around.coalesced };
+  const { read } = entry;
+  if (!read) return [{ ...own, entry, writer: undefined }];
+  const salts = read.map((input) => Math.max(...sourcesOf({ read: [input] }).map((source) => source.salt ?? 1)));
+  return read.flatMap((input, index) => {
+    // A union's inputs share a task count between them.
+    const partOf = (count: number | undefined): number | undefined =>
+      count === undefined || !isUnion(entry) ? count : Math.max(1, Math.floor((count + index) / read.length));
+    const copies = isShuffleJoin(entry) && salts[index] === 1 ? Math.max(own.copies, salts[1 - index]) : own.copies;
+    const sources = sourcesIn(input, { pinned: partOf(own.pinned), coalesced: partOf(own.coalesced), copies });
+    return sources.map((source) => (sourceKind(source.entry) === 'shuffle' ? source : { ...source, copies: 1 }));
+  });
+}

@@ -1,0 +1,114 @@
+import type { Draws } from '../kernel/draws.js';
+import { sum } from '../kernel/statistics.js';
+import { NO_HOT_ROWS } from '../operators/parts/operator.js';
+import type { KeyShape } from './key-shape.js';
+
+/** Up to this many light keys are placed one by one; beyond it each partition's count is drawn. */
+const MOST_PLACED_KEYS = 4096;
+/** Salting multiplies heavy keys. Past this many, the lightest join the rest. */
+const MOST_HEAVY_KEYS = 20_000;
+
+export interface Placement {
+  rows: number;
+  /** Distinct keys, after salting. */
+  keys: number;
+  partitions: number;
+  shape: KeyShape;
+  /** Each heavy key becomes this many, by salt or by being copied for the other side's salt. */
+  spread: number;
+  /** After combining on the map side, a key has at most one row for each map task. */
+  mostRowsPerKey: number;
+  /** Range partitioning samples the data, so that the light keys fall evenly. */
+  isEven: boolean;
+}
+
+/** Whole rows in proportion to weights, as running totals that end at exactly `rows`. */
+export function apportion(weights: Float64Array, rows: number): Float64Array {
+  let totalWeight = 0;
+  for (let index = 0; index < weights.length; index++) totalWeight += weights[index];
+  const totals = new Float64Array(weights.length + 1);
+  for (let index = 0, weight = 0; index < weights.length; index++) {
+    weight += weights[index];
+    totals[index + 1] = Math.round(rows * (totalWeight > 0 ? weight / totalWeight : (index + 1) / weights.length));
+  }
+  return totals;
+}
+
+/**
+ * Where a shuffle's rows land. A heavy key goes whole to its hash modulo the partition count; the rest is its mean plus
+ * noise. Inputs that share their draws place the same key in the same partition, as the sides of a join must.
+ */
+export class PartitionedRows {
+  readonly partitions: number;
+  readonly lightKeys: number;
+  readonly lightRows: number;
+  private readonly lightTotals: Float64Array;
+  private readonly heavy = new Map<number, number[]>();
+
+  constructor(placement: Placement, draws: Draws) {
+    const { rows, keys, partitions, shape, spread, mostRowsPerKey } = placement;
+    const seenOrder = draws.permutation(shape.seenPartitions ?? 1);
+    let [heavyRows, heavyKeys] = [0, 0];
+    for (const [rank, share] of shape.hotShares.slice(0, MOST_HEAVY_KEYS / spread).entries()) {
+      // A key seen in partition p of n has a hash that leaves p when divided by n.
+      const seenAt = shape.seenAt?.[rank] ?? (shape.isInferred ? seenOrder(rank) : undefined);
+      for (let part = 0; part < spread; part++) {
+        const hash = draws.integer(rank, 1 + part);
+        const place =
+          seenAt === undefined || spread > 1 ? hash : seenAt + (hash % 2 ** 20) * (shape.seenPartitions ?? 1);
+        const keyRows = Math.min(Math.round((rows * share) / spread), mostRowsPerKey, rows - heavyRows);
+        if (keyRows === 0) continue;
+        const neighbours = this.heavy.get(place % partitions) ?? [];
+        neighbours.push(keyRows);
+        this.heavy.set(place % partitions, neighbours);
+        heavyRows += keyRows;
+        heavyKeys++;
+      }
+    }
+    this.partitions = partitions;
+    this.lightRows = rows - heavyRows;
+    this.lightKeys = Math.min(this.lightRows, Math.max(1, keys - heavyKeys));
+    this.lightTotals = apportion(lightWeights(placement, this.lightKeys, draws), this.lightRows);
+  }
+
+  /** Rows of light keys in the partitions from `from` up to, but without, `to`. */
+  lightRowsIn(from: number, to: number): number {
+    return this.lightTotals[to] - this.lightTotals[from];
+  }
+
+  /** Rows of each heavy key there, largest first. */
+  heavyRowsIn(from: number, to: number): readonly number[] {
+    if (this.heavy.size === 0) return NO_HOT_ROWS;
+    const rows: number[] = [];
+    for (let partition = from; partition < to; partition++) rows.push(...(this.heavy.get(partition) ?? NO_HOT_ROWS));
+    return rows.sort((a, b) => b - a);
+  }
+
+  rowsByPartition(): Float64Array {
+    const rows = new Float64Array(this.partitions);
+    for (let partition = 0; partition < rows.length; partition++)
+      rows[partition] = this.lightRowsIn(partition, partition + 1);
+    for (const [partition, keys] of this.heavy) rows[partition] += sum(keys);
+    return rows;
+  }
+}
+
+function lightWeights({ partitions, shape, isEven, spread }: Placement, keys: number, draws: Draws): Float64Array {
+  const weights = new Float64Array(partitions);
+  const { sizeAt } = shape;
+  if (sizeAt) {
+    const order = draws.permutation(partitions);
+    const sizes = weights.map((_, partition) => sizeAt((order(partition) + 0.5) / partitions));
+    const mean = sum(sizes) / partitions;
+    // Unevenness that comes from many keys grows with the root of the partition count.
+    const stretch = Math.sqrt(partitions / (shape.seenPartitions ?? partitions) / spread);
+    return sizes.map((size) => Math.max(0, mean + (size - mean) * stretch));
+  }
+  if (isEven && keys >= partitions) return weights.fill(1);
+  if (keys <= MOST_PLACED_KEYS) {
+    for (let key = 0; key < keys; key++) weights[(isEven ? key : draws.integer(key)) % partitions]++;
+  } else
+    for (let partition = 0; partition < partitions; partition++)
+      weights[partition] = draws.poisson(partition, keys / partitions);
+  return weights;
+}

@@ -1,0 +1,168 @@
+import { DATA, ROW_COST, TIME } from '../conf/calibration.js';
+import { Use } from '../memory/process-memory.js';
+import type { Steps } from '../memory/task-memory.js';
+import { distinctKeys } from '../operators/parts/groups.js';
+import {
+  charge,
+  newStream,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+  type Totals,
+} from '../operators/parts/operator.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
+import { inputTotals } from './input-sizes.js';
+import type { JobStage } from './job.js';
+import { type KeyShape, keyShapeOf } from './key-shape.js';
+import { PartitionedRows } from './partitioned-rows.js';
+import type { StageContext } from './stage-context.js';
+
+/** What one task reads of a shuffle: some partitions, from some of the map tasks. */
+export interface Slice {
+  from: number;
+  to: number;
+  firstMap: number;
+  endMap: number;
+}
+
+/** Blocks are asked for in requests of a fifth of what may be in flight. */
+const REQUESTS_IN_FLIGHT = 5;
+const NO_SKEW: KeyShape = { hotShares: [], isInferred: false };
+
+/** A shuffle as its reader sees it. Its blocks are never stored: one is a map's share times a partition's size. */
+export class ShuffleInput {
+  readonly totals: Totals;
+  /** How many map tasks wrote it. */
+  readonly maps: number;
+  readonly writer: JobStage | undefined;
+  private readonly shape: KeyShape;
+  private readonly spread: number;
+
+  constructor(
+    readonly entry: ReadEntry,
+    private readonly context: StageContext,
+  ) {
+    const { writer, copies } = context.linkOf(entry);
+    const written = writer && context.run.outputOf(writer);
+    const totals = inputTotals(entry, context, written && { rows: written.rows / copies, rowBytes: written.rowBytes });
+    const rows = totals.rows * copies;
+    this.writer = writer;
+    this.spread = copies * (entry.salt ?? 1);
+    this.shape = keyShapeOf(entry, totals.keys);
+    this.maps = Math.max(
+      1,
+      written?.tasks ?? Math.min(DATA.mostMapTasks, Math.ceil((rows * totals.rowBytes) / DATA.mapTaskBytes)),
+    );
+    this.totals = {
+      rows,
+      rowBytes: totals.rowBytes,
+      keys: Math.min(rows, totals.keys * this.spread),
+      compression: context.settings['spark.shuffle.compress'] ? totals.compression : 1,
+      isCombined: written?.isCombined ?? false,
+    };
+    if (this.shape.isInferred) {
+      context.assume(
+        'An outsized partition is one hot key, the worst case. If it is many keys, say `many_keys: true` under `skew`.',
+      );
+    }
+    context.countInput(this.totals);
+  }
+
+  get storedRowBytes(): number {
+    return this.totals.rowBytes * this.totals.compression;
+  }
+
+  /** With `byKey` false the rows are dealt out evenly, as by round robin or a local read after a broadcast. */
+  place(partitions: number, byKey: boolean): PartitionedRows {
+    const { rows, keys, isCombined } = this.totals;
+    const isKeyed = byKey && this.entry.by !== 'round_robin';
+    const placement = {
+      rows,
+      keys: isKeyed ? keys : rows,
+      partitions,
+      shape: isKeyed ? this.shape : NO_SKEW,
+      spread: this.spread,
+      mostRowsPerKey: isCombined ? this.maps : Infinity,
+      isEven: !isKeyed || this.entry.by === 'range',
+    };
+    return new PartitionedRows(placement, this.context.draws('keys'));
+  }
+
+  /** One task for each slice, or for each partition where there are none. */
+  toNode(placed: PartitionedRows, slices: Slice[] | undefined): PlanNode {
+    const { context, maps, writer, storedRowBytes } = this;
+    const totals = {
+      ...this.totals,
+      isCombined: false,
+      compression: context.spillCompression ?? this.totals.compression,
+    };
+    const isDealt = this.entry.by === 'round_robin';
+    const fetch = planFetch(context);
+    return {
+      ...totals,
+      partitions: slices?.length ?? placed.partitions,
+      open(task: TaskContext, index: number): Stream {
+        if (writer) context.run.requireOutput(writer);
+        const { from, to, firstMap, endMap } = slices?.[index] ?? {
+          from: index,
+          to: index + 1,
+          firstMap: 0,
+          endMap: maps,
+        };
+        const portion = (endMap - firstMap) / maps;
+        const lightRows = placed.lightRowsIn(from, to);
+        const heavyRows = placed.heavyRowsIn(from, to);
+        let wholeRows = lightRows;
+        for (const rows of heavyRows) wholeRows += rows;
+        const rows =
+          portion === 1
+            ? wholeRows
+            : Math.round((wholeRows * endMap) / maps) - Math.round((wholeRows * firstMap) / maps);
+        const stream = newStream(rows, totals);
+        stream.portion = portion;
+        stream.hotRows = portion === 1 ? heavyRows : heavyRows.map((keyRows) => keyRows * portion);
+        stream.keyShare = placed.lightRows > 0 ? lightRows / placed.lightRows : 0;
+        stream.keys = isDealt
+          ? distinctKeys(stream.keyShare, totals.rows, totals.keys)
+          : Math.min(lightRows * portion, placed.lightKeys * stream.keyShare);
+        task.reportInput(rows, rows * totals.rowBytes, heavyRows.length > 0 ? stream.hotRows[0] * totals.rowBytes : 0);
+        const blocks = Math.min(endMap - firstMap, rows);
+        charge(stream, ROW_COST.shuffleRead, context);
+        if (context.isRdd) charge(stream, ROW_COST.serialiseObjects, context);
+        stream.phase.cpuMs += blocks * TIME.shuffleBlockMs;
+        if (rows > 0) stream.phase.run(1, fetch(task, rows * storedRowBytes, blocks));
+        return stream;
+      },
+    };
+  }
+}
+
+/** Remote blocks arrive in direct buffers, which nothing tracks. A very large request goes to disk instead. */
+function planFetch(context: StageContext): (task: TaskContext, storedBytes: number, blocks: number) => Steps {
+  const inFlightBytes = context.settings['spark.reducer.maxSizeInFlight'];
+  const mostInMemoryBytes = context.settings['spark.network.maxRemoteBlockSizeFetchToMem'];
+  const defersRequests = context.spark >= 3.2;
+  const { run, layout } = context;
+  return function* fetch(task: TaskContext, storedBytes: number, blocks: number): Steps {
+    const remoteBytes = storedBytes * (1 - 1 / Math.max(1, run.executors));
+    task.useDisk(storedBytes);
+    if (remoteBytes === 0) return;
+    const blockBytes = storedBytes / blocks;
+    const requestBytes = Math.min(
+      remoteBytes,
+      Math.max(inFlightBytes / REQUESTS_IN_FLIGHT, blockBytes > mostInMemoryBytes ? 0 : blockBytes),
+    );
+    const wantedBytes = Math.min(remoteBytes, Math.max(inFlightBytes, requestBytes));
+    // Newer versions put requests off while buffers are short, so a task gets by with room for one.
+    const bytes = defersRequests
+      ? Math.max(requestBytes, Math.min(wantedBytes, layout.directLimitBytes / layout.taskSlots - 1))
+      : wantedBytes;
+    const { process } = task.blocks;
+    if (Math.ceil(bytes) > process.directFreeBytes) throw process.directExhausted(bytes, 'fetch');
+    const buffers = task.hold(Use.direct);
+    buffers.resize(bytes);
+    task.useNetwork(remoteBytes);
+    yield 1;
+    buffers.release();
+  };
+}

@@ -1,0 +1,109 @@
+import { DATA } from '../conf/calibration.js';
+import { LIMITS, refuseOver } from '../conf/limits.js';
+import type { Settings } from '../conf/settings.js';
+import { Draws } from '../kernel/draws.js';
+import type { Layout } from '../memory/layout.js';
+import type { Broadcast } from '../operators/parts/broadcast-value.js';
+import type { CachedDataset } from '../operators/parts/cached-dataset.js';
+import type { PlanContext, Totals } from '../operators/parts/operator.js';
+import { DEFAULT_SPARK } from '../scenario/platform.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
+import type { Scenario } from '../scenario/schema.js';
+import { inputTotals } from './input-sizes.js';
+import type { Job, JobStage, Source } from './job.js';
+
+export interface StageOutput extends Totals {
+  tasks: number;
+}
+
+/** What planning needs to know of the run so far. */
+export interface RunState {
+  readonly scenario: Scenario;
+  readonly job: Job;
+  readonly layout: Layout;
+  /** Executors that are up now. */
+  readonly executors: number;
+  readonly caches: Map<string, CachedDataset>;
+  readonly namedBroadcasts: Map<string, Broadcast>;
+  outputOf(stage: JobStage): StageOutput;
+  /** Throws, failing the task's fetch, where some of the stage's shuffle output is lost. */
+  requireOutput(stage: JobStage): void;
+  assume(text: string, stage?: string): void;
+}
+
+/** Answers operators' questions while one stage is planned, and notes what they ask for. */
+export class StageContext implements PlanContext {
+  readonly settings: Settings;
+  readonly layout: Layout;
+  readonly spark: number;
+  readonly scale: number;
+  readonly isRdd: boolean;
+  readonly isPython: boolean;
+  readonly cpuFactor: number;
+  readonly spillCompression: number | undefined;
+  readonly defaultParallelism: number;
+  readonly broadcasts = new Set<Broadcast>();
+  readonly input = { rows: 0, bytes: 0, storedBytes: 0 };
+  collects = false;
+
+  constructor(
+    readonly stage: JobStage,
+    readonly run: RunState,
+  ) {
+    const { scenario } = run;
+    this.settings = stage.settings;
+    this.layout = run.layout;
+    this.spark = scenario.spark ?? DEFAULT_SPARK;
+    this.scale = scenario.scale ?? 1;
+    this.isRdd = stage.isRdd;
+    this.isPython = scenario.language === 'python';
+    this.cpuFactor = stage.stage.cpu_factor ?? 1;
+    this.spillCompression = stage.stage.spill_compression;
+    this.defaultParallelism =
+      this.settings['spark.default.parallelism'] ?? Math.max(2, run.executors * run.layout.cores);
+  }
+
+  /** How well this stage's rows compress, judging by the shuffle that it writes. */
+  get writtenCompression(): number {
+    const entry = this.stage.shuffle?.source.entry;
+    return entry ? inputTotals(entry, { scale: 1, assume: () => {} }).compression : DATA.compression;
+  }
+
+  readonly assume = (text: string): void => this.run.assume(text, this.stage.name);
+
+  draws(purpose: string): Draws {
+    return new Draws(this.run.scenario.seed ?? 0, `${purpose}/${this.stage.name}`);
+  }
+
+  linkOf(entry: ReadEntry): Source {
+    return this.run.job.sources.get(entry) as Source;
+  }
+
+  countInput({ rows, rowBytes, compression }: Totals): void {
+    this.input.rows += rows;
+    this.input.bytes += rows * rowBytes;
+    this.input.storedBytes += rows * rowBytes * compression;
+  }
+
+  outputOf(stage: string): Totals {
+    return this.run.outputOf(this.run.job.byName.get(stage) as JobStage);
+  }
+
+  broadcast(name: string | undefined, create: () => Broadcast): Broadcast {
+    const broadcast = (name === undefined ? undefined : this.run.namedBroadcasts.get(name)) ?? create();
+    if (name !== undefined) this.run.namedBroadcasts.set(name, broadcast);
+    this.broadcasts.add(broadcast);
+    return broadcast;
+  }
+
+  keep(name: string, create: () => CachedDataset): CachedDataset {
+    const dataset = this.run.caches.get(name) ?? create();
+    refuseOver(LIMITS.cachedBlocks, dataset.node.partitions, 'blocks in one cache', 'Cache it in fewer partitions.');
+    this.run.caches.set(name, dataset);
+    return dataset;
+  }
+
+  collect(): void {
+    this.collects = true;
+  }
+}

@@ -1,0 +1,174 @@
+import { joinWithBroadcast } from '../operators/broadcast-join.js';
+import { sentToDriver } from '../operators/collect.js';
+import type { Broadcast } from '../operators/parts/broadcast-value.js';
+import { regroup } from '../operators/parts/combine.js';
+import type { PlanNode } from '../operators/parts/operator.js';
+import { chooseWriter, type ShuffleWriter, writeShuffle } from '../operators/shuffle-write.js';
+import { type OperatorEntry, unpack } from '../operators/table.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
+import { sourceKind, sourcesOf, type Tree } from '../scenario/tree.js';
+import { mayBroadcast } from './adaptive.js';
+import { inputTotals } from './input-sizes.js';
+import { isShuffleJoin, isUnion, type JobStage } from './job.js';
+import { ShuffleInput } from './shuffle-read.js';
+import { type Partitioning, planGroup, type SourceGroup, shufflePartitions, storedBytesOf } from './sources.js';
+import { type RunState, StageContext } from './stage-context.js';
+
+export interface StagePlan {
+  /** Its partitions are the stage's tasks. */
+  root: PlanNode;
+  partitioning: Partitioning;
+  input: { rows: number; bytes: number; storedBytes: number };
+  shuffle: { writer: ShuffleWriter; partitions: number } | undefined;
+  /** `rows`: the driver turns the results into objects. `table`: it builds a broadcast of them. */
+  result: 'rows' | 'table' | undefined;
+  broadcasts: Broadcast[];
+}
+
+/** Spark does not broadcast a side with fewer partitions in use than this share. */
+const LEAST_FILLED_SHARE = 0.2;
+
+/** A stage is planned when it is submitted: adaptive execution, file splits and caches need the state of the run. */
+export function planStage(stage: JobStage, run: RunState): StagePlan {
+  const context = new StageContext(stage, run);
+  const planner = new TreePlanner(stage.stage, context);
+  let root = planner.build(stage.stage);
+  let shuffle: StagePlan['shuffle'];
+  if (stage.isBroadcast && !context.collects && !stage.shuffle) root = sentToDriver(root, root.compression, context);
+  if (stage.shuffle) {
+    const { source, reader } = stage.shuffle;
+    const [partitions] = shufflePartitions(source, reader, root.partitions);
+    const written = inputTotals(source.entry, { scale: context.scale, assume: () => {} }, root);
+    const isRowSizeGiven = written.rowBytes !== root.rowBytes;
+    const rowsAreGiven = source.entry.rows !== undefined || source.entry.size !== undefined;
+    shuffle = { writer: chooseWriter(root, partitions, context), partitions };
+    const target = {
+      partitions,
+      isRoundRobin: source.entry.by === 'round_robin',
+      growth: source.copies * (rowsAreGiven && root.rows > 0 ? written.rows / root.rows : 1),
+      rowBytes: isRowSizeGiven ? written.rowBytes : undefined,
+      compression: stage.settings['spark.shuffle.compress'] ? written.compression : 1,
+    };
+    root = writeShuffle(root, target, context);
+  }
+  const result = stage.isBroadcast ? 'table' : context.collects ? 'rows' : undefined;
+  return {
+    root,
+    partitioning: planner.partitioning,
+    input: context.input,
+    shuffle,
+    result,
+    broadcasts: [...context.broadcasts],
+  };
+}
+
+const groupsByKey = (entry: OperatorEntry): boolean => {
+  const { operator, fields } = unpack(entry);
+  return operator.groupsByKey?.(fields) ?? false;
+};
+
+const joinOf = (tree: Tree): NonNullable<OperatorEntry['shuffled_hash_join']> =>
+  tree.operators?.[0].sort_merge_join ?? tree.operators?.[0].shuffled_hash_join ?? {};
+
+/** Decides the partitions of a stage's sources, group by group, and then puts the operators on top. */
+class TreePlanner {
+  readonly partitioning: Partitioning;
+  private readonly groups: SourceGroup[] = [];
+  private readonly nodes = new Map<ReadEntry, PlanNode>();
+  private readonly shuffles = new Map<ReadEntry, ShuffleInput>();
+  /** Joins that adaptive execution turns into broadcasts, with the side that it sends. */
+  private readonly broadcastSides = new Map<Tree, ShuffleInput>();
+
+  constructor(
+    tree: Tree,
+    private readonly context: StageContext,
+  ) {
+    for (const entry of sourcesOf(tree)) {
+      if (sourceKind(entry) === 'shuffle') this.shuffles.set(entry, new ShuffleInput(entry, context));
+    }
+    this.gather(tree, this.newGroup(), false);
+    const groups = this.groups.filter(({ shuffles, others }) => shuffles.length + others.length > 0);
+    const storedBytes = storedBytesOf(groups.flatMap(({ shuffles }) => shuffles)) || 1;
+    const deciders = groups.map((group) =>
+      planGroup(group, storedBytesOf(group.shuffles) / storedBytes, this.nodes, context),
+    );
+    this.partitioning = deciders.find((decider) => decider.startsWith('spark.')) ?? deciders[0];
+  }
+
+  build(tree: Tree): PlanNode {
+    const small = this.broadcastSides.get(tree);
+    const entries = tree.read.filter((entry) => entry !== small?.entry);
+    let inputs = entries.map((entry) => (entry.read ? this.build(entry as Tree) : (this.nodes.get(entry) as PlanNode)));
+    if (!isUnion(tree)) {
+      const partitions = inputs.reduce((most, input) => Math.max(most, input.partitions), 0);
+      inputs = inputs.map((input) => regroup(input, partitions));
+    }
+    if (small) inputs = [this.broadcastInstead(tree, small, inputs[0])];
+    for (const entry of (tree.operators ?? []).slice(small ? 1 : 0)) {
+      const { operator, fields } = unpack(entry);
+      inputs = [operator.plan(fields, inputs, this.context)];
+    }
+    return inputs[0];
+  }
+
+  private newGroup(): SourceGroup {
+    const group = { shuffles: [], others: [] };
+    this.groups.push(group);
+    return group;
+  }
+
+  /** `isKeyedLater`: an operator further up relies on how these rows are partitioned. */
+  private gather(tree: Tree, group: SourceGroup, isKeyedLater: boolean): void {
+    const operators = tree.operators ?? [];
+    const isJoin = isShuffleJoin(tree);
+    const isKeyedAfterJoin = isKeyedLater || operators.slice(1).some(groupsByKey);
+    const small = isJoin ? this.sideToBroadcast(tree) : undefined;
+    if (small) this.broadcastSides.set(tree, small);
+    const entries = tree.read.filter((entry) => entry !== small?.entry);
+    if (isJoin && entries.every((entry) => this.shuffles.has(entry))) {
+      const { type = 'inner', skew_split: isAllowed = true } = joinOf(tree);
+      const isForced =
+        this.context.settings['spark.sql.adaptive.forceOptimizeSkewedJoin'] && group.shuffles.length === 0;
+      if (small) group.isLocalRead = !isKeyedAfterJoin;
+      else if (isAllowed && (!isKeyedAfterJoin || isForced)) group.splittableJoin = type;
+    }
+    for (const entry of entries) {
+      const own = isUnion(tree) ? this.newGroup() : group;
+      const shuffle = this.shuffles.get(entry);
+      if (entry.read)
+        this.gather(entry as Tree, own, isKeyedAfterJoin || (!small && operators.slice(0, 1).some(groupsByKey)));
+      else if (shuffle) own.shuffles.push(shuffle);
+      else own.others.push(entry);
+    }
+    if (group.shuffles.length + group.others.length > 2) group.splittableJoin = undefined;
+  }
+
+  private sideToBroadcast(tree: Tree): ShuffleInput | undefined {
+    const { settings, isRdd } = this.context;
+    const { type = 'inner', hinted } = joinOf(tree);
+    if (hinted || isRdd || !settings['spark.sql.adaptive.enabled']) return undefined;
+    const thresholdBytes =
+      settings['spark.sql.adaptive.autoBroadcastJoinThreshold'] ?? settings['spark.sql.autoBroadcastJoinThreshold'];
+    const bytesOf = ({ totals }: ShuffleInput): number => totals.rows * totals.rowBytes;
+    const isFilled = (shuffle: ShuffleInput): boolean => {
+      const [partitions] = shufflePartitions(this.context.linkOf(shuffle.entry), this.context, undefined);
+      return 1 - Math.exp(-shuffle.totals.keys / partitions) >= LEAST_FILLED_SHARE;
+    };
+    return tree.read
+      .flatMap((entry, index) =>
+        mayBroadcast(type, index === 0 ? 'left' : 'right') ? (this.shuffles.get(entry) ?? []) : [],
+      )
+      .filter((shuffle) => bytesOf(shuffle) <= thresholdBytes && isFilled(shuffle))
+      .sort((a, b) => bytesOf(b) - bytesOf(a))
+      .at(-1);
+  }
+
+  private broadcastInstead(tree: Tree, small: ShuffleInput, streamed: PlanNode): PlanNode {
+    const { type, key, rows, row_size } = joinOf(tree);
+    const keep = rows === undefined || streamed.rows === 0 ? 1 : (rows * this.context.scale) / streamed.rows;
+    this.context.assume(
+      'Adaptive execution turns the join into a broadcast, as one side is small. `hinted: true` prevents that.',
+    );
+    return joinWithBroadcast({ type, key, keep, row_size }, small.totals, streamed, this.context);
+  }
+}
