@@ -1,10 +1,12 @@
 import { InputError } from '../conf/input-error.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import { sum } from '../kernel/statistics.js';
+import { layoutOf } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { Application, Stage } from './record/application.js';
 import { recordedTotals, stagesOf } from './recorded.js';
 import { withoutBlanks } from './rounding.js';
+import { recordedCost } from './setup/cost.js';
 import { fleetOf } from './setup/executors.js';
 import { setupOf } from './setup/setup.js';
 import { throughputOf } from './setup/throughput.js';
@@ -64,7 +66,7 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     assumptions: [...assumptions].map(([text, names]) =>
       names.size === 0 ? text : `${names.size === 1 ? 'Stage' : 'Stages'} ${listed([...names])}: ${text}`,
     ),
-    recorded,
+    recorded: withoutBlanks({ ...recorded, ...recordedCost(fleet, ran, layoutOf(setup), recorded.duration_ms) }),
   });
 }
 

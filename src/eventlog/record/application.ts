@@ -100,9 +100,6 @@ export interface FailedTask {
 
 /** The largest samples of any executor. Zero means "not sampled". */
 export interface ExecutorPeaks {
-  heapBytes: number;
-  directBytes: number;
-  storageBytes: number;
   jvmResidentBytes: number;
   pythonResidentBytes: number;
   otherResidentBytes: number;

@@ -15,9 +15,6 @@ export function emptyStage(id: number): Stage {
     failures: [],
     metrics: new Map(),
     peaks: {
-      heapBytes: 0,
-      directBytes: 0,
-      storageBytes: 0,
       jvmResidentBytes: 0,
       pythonResidentBytes: 0,
       otherResidentBytes: 0,

@@ -8,26 +8,19 @@ import { columnIndex, TASK_COLUMNS, type TaskColumn } from './task-table.js';
 
 /** Where each figure stands under "Task Metrics", in the order in which Spark writes them. */
 export const METRIC_PATHS: [TaskColumn, key: string, group?: string][] = [
-  ['deserializeMs', 'Executor Deserialize Time'],
   ['runMs', 'Executor Run Time'],
-  ['cpuNs', 'Executor CPU Time'],
   ['peakExecutionBytes', 'Peak Execution Memory'],
-  ['peakOnHeapBytes', 'Peak On Heap Execution Memory'],
   ['resultBytes', 'Result Size'],
   ['gcMs', 'JVM GC Time'],
   ['memorySpilledBytes', 'Memory Bytes Spilled'],
   ['diskSpilledBytes', 'Disk Bytes Spilled'],
-  ['fetchWaitMs', 'Fetch Wait Time', 'Shuffle Read Metrics'],
   ['remoteReadBytes', 'Remote Bytes Read', 'Shuffle Read Metrics'],
   ['localReadBytes', 'Local Bytes Read', 'Shuffle Read Metrics'],
   ['shuffleReadRows', 'Total Records Read', 'Shuffle Read Metrics'],
   ['shuffleWriteBytes', 'Shuffle Bytes Written', 'Shuffle Write Metrics'],
-  ['shuffleWriteNs', 'Shuffle Write Time', 'Shuffle Write Metrics'],
   ['shuffleWriteRows', 'Shuffle Records Written', 'Shuffle Write Metrics'],
   ['inputBytes', 'Bytes Read', 'Input Metrics'],
   ['inputRows', 'Records Read', 'Input Metrics'],
-  ['outputBytes', 'Bytes Written', 'Output Metrics'],
-  ['outputRows', 'Records Written', 'Output Metrics'],
 ];
 export const METRIC_COLUMNS = METRIC_PATHS.map(([column]) => columnIndex(column));
 const [PARTITION, LAUNCH, FINISH, EXECUTOR, PEAK] = (
@@ -35,9 +28,6 @@ const [PARTITION, LAUNCH, FINISH, EXECUTOR, PEAK] = (
 ).map(columnIndex);
 
 const PEAK_KEYS: [keyof ExecutorPeaks, string][] = [
-  ['heapBytes', 'JVMHeapMemory'],
-  ['directBytes', 'DirectPoolMemory'],
-  ['storageBytes', 'OnHeapStorageMemory'],
   ['jvmResidentBytes', 'ProcessTreeJVMRSSMemory'],
   ['pythonResidentBytes', 'ProcessTreePythonRSSMemory'],
   ['otherResidentBytes', 'ProcessTreeOtherRSSMemory'],

@@ -4,11 +4,12 @@ import type { Application, Rdd, Stage } from '../record/application.js';
 import { finishMs, launchMs } from '../recorded.js';
 import { roundBytes, withoutBlanks } from '../rounding.js';
 import type { StageContext } from './context.js';
-import { type Flow, then } from './flow.js';
+import { append, type Flow } from './flow.js';
 
 interface Kept {
   name: string;
   keeper: Stage;
+  readyMs: number;
   flow: Flow;
 }
 
@@ -53,7 +54,7 @@ export class Caches {
   /** The flow of a stage that finds the RDD cached already. */
   read({ stage, isDetached }: StageContext, rdd: Rdd): Flow | undefined {
     const kept = this.kept.get(rdd.id);
-    if (!kept || isDetached || kept.keeper === stage || finishMs(kept.keeper) > launchMs(stage)) return undefined;
+    if (!kept || isDetached || kept.keeper === stage || kept.readyMs > launchMs(stage)) return undefined;
     return { ...kept.flow, read: [{ cache: kept.name }], operators: [] };
   }
 
@@ -61,11 +62,11 @@ export class Caches {
   keep(context: StageContext, rdd: Rdd, flow: Flow): Flow {
     if (context.isDetached || this.kept.has(rdd.id)) return flow;
     const name = this.names.has(`rdd-${rdd.id}`) ? `rdd-${rdd.id}-${context.name}` : `rdd-${rdd.id}`;
-    this.kept.set(rdd.id, { name, keeper: context.stage, flow });
+    this.kept.set(rdd.id, { name, keeper: context.stage, readyMs: finishMs(context.stage), flow });
     this.names.add(name);
     const bytes = this.bytesOf(rdd);
     const level = rdd.level as OperatorFields<'cache'>['level'];
-    return then(flow, { cache: withoutBlanks({ name, level, size: bytes && roundBytes(bytes) }) });
+    return append(flow, { cache: withoutBlanks({ name, level, size: bytes && roundBytes(bytes) }) });
   }
 
   /** How many elements a reader found in it. */

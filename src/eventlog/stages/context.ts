@@ -12,6 +12,7 @@ export interface StageContext {
   settings: Settings;
   /** Of all executors that were up when it was planned. */
   cores: number;
+  slotsPerExecutor: number;
   /** How many tasks the description has to make. */
   tasks: number;
   /** Turns a sum over the successful tasks into one over all. */

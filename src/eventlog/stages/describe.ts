@@ -5,7 +5,7 @@ import { operatorsOf } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import { persistedBelow } from './caches.js';
 import type { StageContext } from './context.js';
-import { type Flow, reshape, then } from './flow.js';
+import { append, type Flow, reshape } from './flow.js';
 import { exchangeId, type Fragment, isBroadcast, isShuffle } from './fragments.js';
 import type { ColumnTypes } from './plan-text.js';
 import { heapPerEntry, RddTree } from './rdd-tree.js';
@@ -48,7 +48,7 @@ export function describeStage(given: StageContext, planned: Planned | undefined)
   }
   const resultBytes = stage.succeeded.sum('resultBytes') * context.growth;
   return resultBytes > SIZEABLE_RESULT_BYTES * context.tasks
-    ? then(flow, { collect: { stored_size: roundBytes(resultBytes) } })
+    ? append(flow, { collect: { stored_size: roundBytes(resultBytes) } })
     : flow;
 }
 
@@ -94,7 +94,7 @@ function withUnseenSort(context: StageContext, flow: Flow): Flow {
   if (heldBytes === 0 || isExplained || flow.rows === 0) return flow;
   context.assume('The log does not show which operator took execution memory; a sort stands for it.');
   const spilledRowBytes = (succeeded.sum('memorySpilledBytes') * context.growth) / flow.rows;
-  return then(reshape(flow, { rowBytes: Math.max(flow.rowBytes, spilledRowBytes) }), { sort: {} });
+  return append(reshape(flow, { rowBytes: Math.max(flow.rowBytes, spilledRowBytes) }), { sort: {} });
 }
 
 function shuffled(context: StageContext, input: Flow, planned: Planned | undefined): Flow {
@@ -111,7 +111,7 @@ function shuffled(context: StageContext, input: Flow, planned: Planned | undefin
   if (context.combinesOutput) {
     const heap = heapPerEntry(context, stage.succeeded.column('shuffleWriteRows'));
     const fields = { partial: true, rows: Math.round(rows), row_size: roundRowBytes(rowBytes), heap_per_row: heap };
-    flow = then(reshape(flow, { rows: Math.max(rows, flow.rows) }), { reduce_by_key: withoutBlanks(fields) });
+    flow = append(reshape(flow, { rows: Math.max(rows, flow.rows) }), { reduce_by_key: withoutBlanks(fields) });
   }
   const written: Written = { stage: context.name, rows, bytes, rowBytes, tasks: context.tasks, flow };
   context.shuffles.add(stage.rddIds[0], written);

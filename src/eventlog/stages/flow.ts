@@ -19,7 +19,7 @@ export function source(entry: ReadEntry, tasks: number): Flow {
   return { read: [entry], operators: [], rows: entry.rows ?? 0, rowBytes: entry.row_size ?? 1, tasks };
 }
 
-export function then(flow: Flow, operator: OperatorEntry, output: Output = {}): Flow {
+export function append(flow: Flow, operator: OperatorEntry, output: Output = {}): Flow {
   return { ...flow, operators: [...flow.operators, operator], ...output };
 }
 
@@ -53,7 +53,7 @@ export function reshape(flow: Flow, { rows = flow.rows, rowBytes = flow.rowBytes
     keep: changesRows ? keepShare((last?.keep ?? 1) * rows, flow.rows) : last?.keep,
     row_size: differs(rowBytes, flow.rowBytes) ? roundRowBytes(rowBytes) : last?.row_size,
   });
-  return then({ ...flow, operators }, { transform }, { rows: changesRows ? rows : flow.rows, rowBytes });
+  return append({ ...flow, operators }, { transform }, { rows: changesRows ? rows : flow.rows, rowBytes });
 }
 
 export function keepShare(rowsOut: number, rowsIn: number): number {

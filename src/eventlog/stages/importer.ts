@@ -35,6 +35,7 @@ export class StageImporter {
   private readonly described = new Set<Fragment>();
   private readonly combinedRddIds: Set<number>;
   private readonly settings: Settings;
+  private readonly slotsPerExecutor: number;
 
   constructor(
     private readonly app: Application,
@@ -43,7 +44,8 @@ export class StageImporter {
     private readonly assume: (text: string, stage: string) => void,
   ) {
     this.settings = settingsOf(setup);
-    this.times = new TaskTimes(Math.max(1, layoutOf(setup).taskSlots));
+    this.slotsPerExecutor = Math.max(1, layoutOf(setup).taskSlots);
+    this.times = new TaskTimes(this.slotsPerExecutor);
     this.order = new StageOrder(fleet.startMs);
     this.caches = new Caches(app);
     this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
@@ -153,6 +155,7 @@ export class StageImporter {
       stage,
       name,
       settings: state?.settings ?? this.settings,
+      slotsPerExecutor: this.slotsPerExecutor,
       cores: coresAt(this.fleet, submittedMs(stage)),
       tasks,
       growth: tasks / Math.max(1, stage.succeeded.length),

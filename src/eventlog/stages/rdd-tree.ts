@@ -4,8 +4,9 @@ import type { OperatorEntry } from '../../operators/table.js';
 import type { Rdd } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
 import type { StageContext } from './context.js';
-import { asEntry, combine, type Flow, then } from './flow.js';
+import { append, asEntry, combine, type Flow } from './flow.js';
 import { byPartition, completed, shuffleReads } from './portions.js';
+import { pythonCode, runsPython } from './python.js';
 import { readScan } from './scans.js';
 import { detachedShuffle, guessRowBytes, readShuffle, type Written } from './shuffles.js';
 
@@ -149,14 +150,14 @@ export class RddTree {
     const operator = this.operatorOf(rdd, inputs);
     if (inputs.length > 1) return combine(inputs, operator ?? { transform: {} });
     const [input] = inputs;
-    const flow = operator && !operator.union ? then(input, operator) : input;
+    const flow = operator && !operator.union ? append(input, operator) : input;
     const tasks = this.tasksOf(rdd);
     return tasks < flow.tasks ? { ...flow, read: [{ ...asEntry(flow), coalesce: tasks }], operators: [], tasks } : flow;
   }
 
   private operatorOf(rdd: Rdd, inputs: Flow[]): OperatorEntry | undefined {
     const { context } = this;
-    if (rdd.name === 'PythonRDD') return { user_code: {} };
+    if (rdd.name === 'PythonRDD') return inputs.some(runsPython) ? undefined : pythonCode(context);
     if (this.shuffleParentsOf(rdd).length === 0) {
       const adds = inputs.length > 1 && sum(inputs.map((input) => input.tasks)) === rdd.partitions;
       return adds && !context.isDetached ? { union: {} } : undefined;

@@ -1,6 +1,6 @@
 import type { PlanNode } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
-import { type Flow, reshape, then } from './flow.js';
+import { append, type Flow, reshape } from './flow.js';
 import { exchangeId } from './fragments.js';
 import { exactRowBytes, fixedRowBytes, listAfter } from './plan-text.js';
 import { inputsOf, outputRows, type SqlContext, shuffleUnder, unwrapped, type Wanted } from './sql-context.js';
@@ -58,7 +58,7 @@ export function hashAggregateFlow(context: SqlContext, node: PlanNode, wanted: W
   const rowBytes = isPartial ? partialBytes : input.rowBytes;
   const rows = Math.min(input.rows, aggregate.rows ?? (keys.length === 0 ? input.tasks : input.rows));
   const fields = withoutBlanks({ ...groupingOf(aggregate, input), row_size: roundRowBytes(rowBytes) });
-  return reshape(then(input, { hash_aggregate: fields }, { rows, rowBytes }), { rowBytes: wanted.rowBytes });
+  return reshape(append(input, { hash_aggregate: fields }, { rows, rowBytes }), { rowBytes: wanted.rowBytes });
 }
 
 export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
@@ -97,7 +97,7 @@ export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted:
   );
   const collected =
     isPartial && isMeasured && valueShare > 0 ? { valueBytes: input.rowBytes - LIST_KEY_BYTES, valueShare } : undefined;
-  return then(input, { collect_list: fields }, { rows, rowBytes, lists: collected });
+  return append(input, { collect_list: fields }, { rows, rowBytes, lists: collected });
 }
 
 /** The output of the nearest node below that counts its rows. */

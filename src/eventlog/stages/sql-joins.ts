@@ -2,7 +2,7 @@ import { sum } from '../../kernel/statistics.js';
 import type { JoinType } from '../../operators/parts/join.js';
 import type { PlanNode } from '../record/application.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
-import { combine, type Flow, keepShare, then } from './flow.js';
+import { append, combine, type Flow, keepShare } from './flow.js';
 import { exchangeId, isBroadcast } from './fragments.js';
 import { fixedRowBytes, hashKey, listAfter, sortKey } from './plan-text.js';
 import {
@@ -132,5 +132,5 @@ export function broadcastJoinFlow(context: SqlContext, node: PlanNode, wanted: W
     keep: rows === input.rows ? undefined : keepShare(rows, input.rows),
     row_size: roundRowBytes(rowBytes),
   });
-  return then(input, { broadcast_join: fields }, { rows, rowBytes });
+  return append(input, { broadcast_join: fields }, { rows, rowBytes });
 }

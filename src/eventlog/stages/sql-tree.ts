@@ -1,8 +1,9 @@
 import type { PlanNode } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
-import { asEntry, combine, type Flow, reshape, then } from './flow.js';
+import { append, asEntry, combine, type Flow, reshape } from './flow.js';
 import { isBroadcast, isShuffle } from './fragments.js';
 import { exactRowBytes, listAfter, sortKey } from './plan-text.js';
+import { pythonCode, runsPython } from './python.js';
 import { hashAggregateFlow, objectAggregateFlow } from './sql-aggregates.js';
 import {
   inputsOf,
@@ -21,7 +22,7 @@ type Builder = (context: SqlContext, node: PlanNode, wanted: Wanted) => Flow;
 
 const sortFlow: Builder = (context, node, wanted) => {
   const key = sortKey(listAfter(node.detail, '['), context.types);
-  return then(context.build(inputsOf(node)[0], wanted), { sort: { key } });
+  return append(context.build(inputsOf(node)[0], wanted), { sort: { key } });
 };
 
 const windowFlow: Builder = (context, node, wanted) => {
@@ -32,7 +33,7 @@ const windowFlow: Builder = (context, node, wanted) => {
   const input = context.build(sort ? inputsOf(sort)[0] : below, { likelyRowBytes: rowBytes });
   const outputBytes = wanted.rowBytes ?? input.rowBytes + addedBytes;
   const order = sort ? { key: sortKey(listAfter(sort.detail, '['), context.types) } : { sorted: true };
-  return then(
+  return append(
     input,
     { window: withoutBlanks({ ...order, row_size: roundRowBytes(outputBytes) }) },
     { rowBytes: outputBytes },
@@ -60,7 +61,8 @@ const streamingFlow: Builder = (context, node, wanted) => {
     context.build(child, { likelyRowBytes: wanted.rowBytes ?? wanted.likelyRowBytes }),
   );
   const flow = flows.length === 1 ? flows[0] : combine(flows, { transform: {} });
-  const worked = /Python|Pandas|InArrow/.test(node.name) ? then(flow, { user_code: {} }) : flow;
+  const worked =
+    /Python|Pandas|InArrow/.test(node.name) && !runsPython(flow) ? append(flow, pythonCode(context)) : flow;
   return reshape(worked, { rows: outputRows(context, node) || undefined, rowBytes: wanted.rowBytes });
 };
 

@@ -1,0 +1,28 @@
+import { GIB } from '../../conf/units.js';
+import { largest, sum } from '../../kernel/statistics.js';
+import type { Layout } from '../../memory/layout.js';
+import type { Recorded } from '../../scenario/schema.js';
+import type { Stage } from '../record/application.js';
+import { significant } from '../rounding.js';
+import type { Fleet } from './executors.js';
+
+const HOUR_MS = 3_600_000;
+
+type Cost = Pick<Recorded, 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours'>;
+
+/** What the executors took while the run lasted. Their resident memory is known only where the log samples it. */
+export function recordedCost(fleet: Fleet, stages: Stage[], layout: Layout, durationMs: number): Cost {
+  const endMs = fleet.startMs + durationMs;
+  const upMs = fleet.members.map(({ addedMs = 0, removedMs = endMs }) =>
+    Math.max(0, Math.min(removedMs, endMs) - Math.max(addedMs, fleet.startMs)),
+  );
+  const hours = sum(upMs) / HOUR_MS;
+  const residentBytes = largest(
+    stages.map(({ peaks }) => peaks.jvmResidentBytes + peaks.pythonResidentBytes + peaks.otherResidentBytes),
+  );
+  return {
+    peak_container_bytes: residentBytes || undefined,
+    memory_gb_hours: significant((hours * layout.containerBytes) / GIB),
+    core_hours: significant(hours * fleet.cores),
+  };
+}

@@ -1,0 +1,17 @@
+import { NATIVE } from '../../conf/calibration.js';
+import type { OperatorEntry } from '../../operators/table.js';
+import { operatorsOf } from '../../scenario/tree.js';
+import { roundBytes } from '../rounding.js';
+import type { StageContext } from './context.js';
+import type { Flow } from './flow.js';
+
+/** Work in Python workers, with the memory that they were seen to hold where the log samples it. */
+export function pythonCode({ stage, tasks, slotsPerExecutor }: StageContext): OperatorEntry {
+  const bytes = stage.peaks.pythonResidentBytes / Math.min(tasks, slotsPerExecutor) - NATIVE.pythonWorkerBytes;
+  return { user_code: bytes > 0 ? { python_per_task: roundBytes(bytes) } : {} };
+}
+
+/** The samples cover all of a task's workers, so one operator stands for them all. */
+export function runsPython(flow: Flow): boolean {
+  return operatorsOf(flow).some((entry) => entry.user_code);
+}
