@@ -87,7 +87,7 @@ export const taskEnd = ({
     Failed: false,
     Accumulables: sql.map(([ID, Name, update]) => ({ ID, Name, Update: `${update}`, Value: '0', Metadata: 'sql' })),
   },
-  'Task Executor Metrics': { JVMHeapMemory: heap, DirectPoolMemory: heap / 2 },
+  'Task Executor Metrics': { JVMHeapMemory: heap, ProcessTreeJVMRSSMemory: heap, ProcessTreePythonRSSMemory: heap / 2 },
   'Task Metrics': {
     'Executor Run Time': run,
     'Peak Execution Memory': peak,

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { NATIVE } from '../../src/conf/calibration.js';
 import { InputError } from '../../src/conf/input-error.js';
 import { importScenario } from '../../src/eventlog/import.js';
 import { scenarioText } from '../../src/eventlog/scenario-text.js';
@@ -178,6 +179,19 @@ describe('RDDs', () => {
     expect(stages[1].operators).toMatchObject([{ reduce_by_key: { partial: true, rows: 100, heap_per_row: 300 } }]);
     expect(stages[2]).toMatchObject({ api: 'rdd', read: [{ stage: '1' }], operators: [{ reduce_by_key: {} }] });
   });
+});
+
+test('sampled resident memory gives the container and the Python workers', () => {
+  const rdds = [e.rdd(0, 'PythonRDD', 'map', [1], 1), e.rdd(1, 'HadoopRDD', 'textFile', [], 1)];
+  const scenario = imported([
+    ...e.start(),
+    e.executorAdded('1', 2),
+    e.stageSubmitted(0, 1, rdds),
+    e.taskEnd({ heap: 2000 * MIB, run: 3_600_000 }),
+  ]);
+  expect(scenario.language).toBe('python');
+  expect(scenario.recorded).toMatchObject({ peak_container_bytes: 3000 * MIB, core_hours: 2, memory_gb_hours: 2 });
+  expect(scenario.stages[0].operators[0].user_code.python_per_task).toBe(1000 * MIB - NATIVE.pythonWorkerBytes);
 });
 
 describe('executors', () => {

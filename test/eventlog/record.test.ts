@@ -128,7 +128,7 @@ describe('events', () => {
     expect(stage.succeeded.column('remoteReadBytes')[1234]).toBe(12340);
     expect(stage.metrics.get(7).perTask[1234]).toBe(1234);
     expect(stage.metrics.get(8)).toMatchObject({ total: 7500, tasks: 1500 });
-    expect(stage.peaks).toMatchObject({ heapBytes: 2998, directBytes: 1499 });
+    expect(stage.peaks).toMatchObject({ jvmResidentBytes: 2998, pythonResidentBytes: 1499 });
   });
 
   test('a log that a tool has rewritten gives the same record', () => {

@@ -10,7 +10,9 @@ const users = { rows: 3_000_000, row_size: 72 };
 const hotKey = { hot_keys: [expect.closeTo(0.3, 2)] };
 
 test.each(['skew-join/base', 'skew-join/aqe-skew'])('%s gives the data as it was before any split', async (run) => {
-  const [scan, , join] = await stagesOf(run);
+  const stages = await stagesOf(run);
+  const join = stages[2];
+  const scan = stages.find((stage) => stage.name === join.read[0].stage);
   expect(scan.read).toMatchObject([{ files: 8, ...events }]);
   expect(join.read).toMatchObject([{ ...events, skew: hotKey }, users]);
   expect(join.operators).toMatchObject([{ sort_merge_join: { key: 'long', rows: 6_000_000 } }]);

@@ -6,8 +6,11 @@ import type { StageContext } from './context.js';
 import type { Flow } from './flow.js';
 
 /** Work in Python workers, with the memory that they were seen to hold where the log samples it. */
-export function pythonCode({ stage, tasks, slotsPerExecutor }: StageContext): OperatorEntry {
-  const bytes = stage.peaks.pythonResidentBytes / Math.min(tasks, slotsPerExecutor) - NATIVE.pythonWorkerBytes;
+export function pythonCode({ stage, tasks, slotsPerExecutor, settings }: StageContext): OperatorEntry {
+  // The samples count shared pages once for each worker, and so can pass a limit that the workers kept to.
+  const limitBytes = settings['spark.executor.pyspark.memory'] / (settings['spark.executor.cores'] ?? 1) || Infinity;
+  const sampledBytes = stage.peaks.pythonResidentBytes / Math.min(tasks, slotsPerExecutor);
+  const bytes = Math.min(sampledBytes, 0.99 * limitBytes) - NATIVE.pythonWorkerBytes;
   return { user_code: bytes > 0 ? { python_per_task: roundBytes(bytes) } : {} };
 }
 
