@@ -122,6 +122,14 @@ describe('a query', () => {
     expect(assumptions.join()).toContain('never ran. Its operators');
   });
 
+  test('tasks that the log dropped from a completed stage get the rest of the shuffle', () => {
+    const completed = { ...e.stageSubmitted(1, 4), Event: 'SparkListenerStageCompleted' };
+    const events = sortQuery({ ending: [completed] }).filter((event) => event['Task Info']?.Index !== 3);
+    const { stages, assumptions } = imported(events);
+    expect(stages[1].read).toEqual(imported(sortQuery()).stages[1].read);
+    expect(assumptions.join()).toContain('lacks some of its tasks');
+  });
+
   test('an unknown operator is an assumption', () => {
     expect(imported(sortQuery()).assumptions).toEqual([
       expect.stringMatching(/^Stage 1: The operator AcmeEncrypt is not modelled/),

@@ -72,6 +72,8 @@ export interface Stage {
   /** RDDs that were unpersisted just before it. */
   unpersistedRddIds: number[];
   submittedMs?: number;
+  /** Whether an attempt of it ran to its end. */
+  completed: boolean;
   writesShuffle: boolean;
   succeeded: TaskTable;
   failures: FailedTask[];

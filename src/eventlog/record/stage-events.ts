@@ -10,6 +10,7 @@ export function emptyStage(id: number): Stage {
     taskCount: 0,
     rddIds: [],
     unpersistedRddIds: [],
+    completed: false,
     writesShuffle: false,
     succeeded: new TaskTable(),
     failures: [],
@@ -84,6 +85,7 @@ export function onStageCompleted(app: Application, event: Fields): void {
   const info = fields(event['Stage Info']);
   const stage = stageOf(app, amount(info['Stage ID']));
   stage.submittedMs ??= optionalAmount(info['Submission Time']);
+  stage.completed ||= typeof info['Failure Reason'] !== 'string';
 }
 
 function addRdd(app: Application, info: Fields): number {

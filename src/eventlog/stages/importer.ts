@@ -1,11 +1,9 @@
 import { type Conf, isPerQuery, resolveSettings, type Settings } from '../../conf/settings.js';
-import { largest } from '../../kernel/statistics.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
-import type { Observed, Stage as ScenarioStage } from '../../scenario/schema.js';
+import type { Stage as ScenarioStage } from '../../scenario/schema.js';
 import { broadcastStagesOf, sourcesOf } from '../../scenario/tree.js';
 import type { Application, Query, Stage } from '../record/application.js';
 import { emptyStage } from '../record/stage-events.js';
-import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
 import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from '../setup/conf.js';
 import { coresAt, type Fleet } from '../setup/executors.js';
@@ -13,6 +11,7 @@ import { Caches } from './caches.js';
 import type { StageContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
 import { exchangeId, type Fragment, isShuffle, QueryPlan } from './fragments.js';
+import { failureOf, observedIn, tasksToDescribe } from './observed.js';
 import { StageOrder, submittedMs } from './order.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
@@ -58,16 +57,9 @@ export class StageImporter {
     const job = app.jobs.get(stage.jobId ?? -1);
     const query = app.queries.get(job?.queryId ?? -1);
     const unpersist = this.caches.drop(stage.unpersistedRddIds);
-    const failure =
-      commonest(stage.failures.flatMap((task) => task.kind ?? [])) ??
-      (job?.failureKind && isDriverKind(job.failureKind) ? job.failureKind : undefined);
-    const finished = new Set(stage.succeeded.column('partition')).size;
-    // Where memory ended the job, the question is what all of it would have needed.
-    const isWhole = failure !== undefined || job?.failureKind !== undefined;
-    const tasks = isWhole ? Math.max(stage.taskCount, finished, 1) : finished;
+    const failure = failureOf(stage, job);
+    const tasks = tasksToDescribe(stage, job, (text) => this.assume(text, name));
     if (tasks === 0) return undefined;
-    if (tasks < stage.taskCount)
-      this.assume('It did not finish, for a reason other than memory; only its finished tasks are simulated.', name);
 
     const state = query && this.stateOf(query);
     const fragment = state?.plan.fragmentOf(app, stage, this.described);
@@ -184,20 +176,4 @@ export class StageImporter {
     }
     return state;
   }
-}
-
-function observedIn(stage: Stage, failure: Observed['failure']): Observed {
-  const { succeeded, failures } = stage;
-  return withoutBlanks({
-    tasks: succeeded.length,
-    duration_ms: Math.max(0, finishMs(stage) - launchMs(stage)),
-    task_run_ms: succeeded.sum('runMs'),
-    task_gc_ms: succeeded.sum('gcMs'),
-    max_task_ms: largest(succeeded.column('runMs')),
-    memory_spilled_bytes: succeeded.sum('memorySpilledBytes'),
-    disk_spilled_bytes: succeeded.sum('diskSpilledBytes'),
-    peak_task_execution_bytes: succeeded.max('peakExecutionBytes'),
-    failed_tasks: failures.length || undefined,
-    failure,
-  });
 }

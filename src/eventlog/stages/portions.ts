@@ -22,7 +22,8 @@ export function shuffleReads({ stage: { succeeded } }: StageContext, share = 1):
 export function byPartition({ stage, tasks }: StageContext, reads: TaskReads): (Portion | undefined)[] {
   const portions: (Portion | undefined)[] = new Array(tasks).fill(undefined);
   stage.succeeded.column('partition').forEach((partition, row) => {
-    if (partition < tasks) portions[partition] = { rows: reads.rows[row] ?? 0, bytes: reads.bytes[row] ?? 0 };
+    // Before Spark 3.3 a later attempt of a stage numbers its tasks anew, so the first to claim a number has it.
+    if (partition < tasks) portions[partition] ??= { rows: reads.rows[row] ?? 0, bytes: reads.bytes[row] ?? 0 };
   });
   return portions;
 }

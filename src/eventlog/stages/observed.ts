@@ -1,0 +1,41 @@
+import { largest } from '../../kernel/statistics.js';
+import type { FailureKind } from '../../memory/failure.js';
+import type { Observed } from '../../scenario/schema.js';
+import type { Job, Stage } from '../record/application.js';
+import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
+import { withoutBlanks } from '../rounding.js';
+
+/** The memory failure that the stage met: its tasks', or the driver's on receiving their results. */
+export function failureOf(stage: Stage, job: Job | undefined): FailureKind | undefined {
+  const ofDriver = !stage.completed && job?.failureKind && isDriverKind(job.failureKind) ? job.failureKind : undefined;
+  return ofDriver ?? commonest(stage.failures.flatMap((task) => task.kind ?? []));
+}
+
+/** All its tasks where it completed or memory stopped its job; else those that finished. */
+export function tasksToDescribe(stage: Stage, job: Job | undefined, assume: (text: string) => void): number {
+  const finished = new Set(stage.succeeded.column('partition')).size;
+  if (stage.completed && stage.succeeded.length < stage.taskCount) {
+    assume('The log lacks some of its tasks, which are taken to be like the others.');
+  }
+  if (stage.completed || failureOf(stage, job) || job?.failureKind) return Math.max(stage.taskCount, finished, 1);
+  if (finished > 0 && finished < stage.taskCount) {
+    assume('It did not finish, for a reason other than memory; only its finished tasks are simulated.');
+  }
+  return finished;
+}
+
+export function observedIn(stage: Stage, failure: Observed['failure']): Observed {
+  const { succeeded, failures } = stage;
+  return withoutBlanks({
+    tasks: succeeded.length,
+    duration_ms: Math.max(0, finishMs(stage) - launchMs(stage)),
+    task_run_ms: succeeded.sum('runMs'),
+    task_gc_ms: succeeded.sum('gcMs'),
+    max_task_ms: largest(succeeded.column('runMs')),
+    memory_spilled_bytes: succeeded.sum('memorySpilledBytes'),
+    disk_spilled_bytes: succeeded.sum('diskSpilledBytes'),
+    peak_task_execution_bytes: succeeded.max('peakExecutionBytes'),
+    failed_tasks: failures.length || undefined,
+    failure,
+  });
+}
