@@ -33,7 +33,8 @@ export function size(unitBytes: number, leastBytes = 0): ValueType<number> {
       if (!match) {
         const meant = parseNumber(text) === undefined ? parseSize(text) : Number(text) * unitBytes;
         const grain = meant !== undefined && meant > 100 * MIB ? MIB : Math.min(unitBytes, KIB);
-        const works = meant === undefined ? '512m or 4g' : formatSparkSize(Math.round(meant / grain) * grain);
+        const nearest = Math.round((meant ?? Number.NaN) / grain) * grain;
+        const works = nearest >= leastBytes && nearest <= LARGEST_LONG ? formatSparkSize(nearest) : '512m or 4g';
         refuse(text, 'a size is a whole number directly followed by k, m, g or t', works);
       }
       const bytes = Number(match[1]) * (match[2] ? BYTES_PER_PREFIX[match[2]] : match[3] ? 1 : unitBytes);
@@ -50,8 +51,12 @@ export const heapSize: ValueType<number> = {
   parse(text: string): number {
     if (/^\d+$/.test(text.trim())) {
       const number = Number(text);
-      const works = number >= MIB ? `${Math.floor(number / MIB)}m` : `${number}${number < 256 ? 'g' : 'm'}`;
-      refuse(text, 'its start-up check reads a bare number as bytes', works);
+      const meant = number >= MIB ? `${Math.floor(number / MIB)}m` : `${number}${number < 256 ? 'g' : 'm'}`;
+      refuse(
+        text,
+        'its start-up check reads a bare number as bytes',
+        number > 0 && number < LARGEST_LONG ? meant : '4g',
+      );
     }
     return size(MIB, MIB).parse(text);
   },
@@ -64,8 +69,9 @@ export function time(unitMs: number): ValueType<number> {
     parse(text: string): number {
       const match = /^(-?\d{1,19})(us|ms|s|m|min|h|d)?$/.exec(text.trim().toLowerCase());
       if (!match) {
-        const meant = parseDuration(text);
-        const works = meant === undefined ? '120s' : meant % 1000 === 0 ? `${meant / 1000}s` : `${Math.round(meant)}ms`;
+        const meant = (parseNumber(text) === undefined ? parseDuration(text) : Number(text) * unitMs) ?? Infinity;
+        const works =
+          meant > LARGEST_LONG ? '120s' : meant % 1000 === 0 ? `${meant / 1000}s` : `${Math.round(meant)}ms`;
         refuse(text, 'a time is a whole number directly followed by ms, s, min, h or d', works);
       }
       return Math.trunc((Number(match[1]) * (match[2] ? MS_PER_SUFFIX[match[2]] : unitMs)) / unitMs) * unitMs;
@@ -78,8 +84,8 @@ export function integer(least: number, most: number = LARGEST_INT): ValueType<nu
     kind: 'integer',
     parse(text: string): number {
       if (!/^[+-]?\d+$/.test(text.trim())) {
-        const meant = parseNumber(text.replace(/,(?=\d{3})/g, ''));
-        refuse(text, 'it takes a whole number', meant === undefined ? 'digits only' : String(Math.round(meant)));
+        const meant = Math.round(parseNumber(text.replace(/,(?=\d{3})/g, '')) ?? Number.NaN);
+        refuse(text, 'it takes a whole number', meant >= least && meant <= most ? String(meant) : 'digits only');
       }
       const value = Number(text);
       if (value < least || value > most) refuse(text, 'it is out of range', `a number from ${least} to ${most}`);
@@ -93,7 +99,8 @@ export function decimal(range: string, isInRange: (value: number) => boolean): V
     kind: 'decimal',
     parse(text: string): number {
       if (!/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text.trim())) {
-        refuse(text, 'it takes a decimal number', String(parseShare(text.replace(',', '.')) ?? `a number ${range}`));
+        const meant = parseShare(text.replace(',', '.')) ?? Number.NaN;
+        refuse(text, 'it takes a decimal number', isInRange(meant) ? String(meant) : `a number ${range}`);
       }
       const value = Number(text);
       if (!Number.isFinite(value) || !isInRange(value)) refuse(text, 'it is out of range', `a number ${range}`);

@@ -1,0 +1,44 @@
+import { spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { onTestFinished } from 'vitest';
+
+export const BIN = resolve('bin/spillway.js');
+export const LOG = resolve('accuracy/runs/sort/p2.zstd');
+export const SORT = `
+conf: { spark.executor.memory: 1g, spark.executor.cores: 2, spark.sql.shuffle.partitions: 4, spark.sql.adaptive.enabled: false }
+stages: [{ name: sort, read: { size: 4g }, operators: [sort] }]
+`;
+
+/** A folder with these files, which goes when the test ends. */
+export function workspace(files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'spillway-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const path = (name) => join(folder, name);
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    writeFileSync(path(name), content);
+  }
+  function start(command, args, input = '') {
+    const child = spawn(command, args, { cwd: folder });
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (text) => {
+        output[name] += text;
+      });
+    }
+    child.stdin.on('error', () => {}).end(input);
+    const done = new Promise((finish) => child.on('close', (status, signal) => finish({ ...output, status, signal })));
+    return Object.assign(done, { child });
+  }
+  const spillway = (args, input) => start(process.execPath, [BIN, ...args], input);
+  return {
+    path,
+    start,
+    spillway,
+    json: async (args, input) => JSON.parse((await spillway([...args, '--json'], input)).stdout),
+    read: (name) => readFileSync(path(name), 'utf8'),
+    list: (name = '.') => readdirSync(path(name)).sort(),
+  };
+}

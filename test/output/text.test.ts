@@ -1,0 +1,76 @@
+import { parse } from 'csv-parse/sync';
+import { expect, test } from 'vitest';
+import { summarize } from '../../src/analysis/summary.js';
+import { InputError } from '../../src/conf/input-error.js';
+import { simulate } from '../../src/engine/simulate.js';
+import { csvRows } from '../../src/output/csv.js';
+import { errorText } from '../../src/output/error-text.js';
+import { jsonText } from '../../src/output/json.js';
+import { summaryText } from '../../src/output/summary-text.js';
+import { PLAIN } from '../../src/output/text.js';
+import { Timeline } from '../../src/output/timeline.js';
+import { layoutOf } from '../../src/scenario/platform.js';
+import { validateScenario } from '../../src/scenario/validate.js';
+
+const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}/u;
+const SMALL = { read: { size: '1m' }, partitions: 1 };
+const FATAL = { ...SMALL, operators: { user_code: { heap_per_task: '9g' } } };
+
+async function screenOf(data, style = PLAIN) {
+  const scenario = validateScenario(data);
+  const timeline = new Timeline();
+  const result = simulate(scenario, { sample: (row) => timeline.add(row) });
+  const summary = await summarize(scenario, result, {
+    asRecorded: scenario,
+    runMany: (all) => [...all].map((one) => simulate(one)),
+  });
+  return summaryText({ summary, timeline, layout: layoutOf(scenario) }, style);
+}
+
+test('a thousand stages fit one screen of 80 columns, with the one that failed', async () => {
+  const stages = [...Array.from({ length: 999 }, () => SMALL), { ...FATAL, name: 'last', after: 998 }];
+  const lines = (await screenOf({ name: 'job', stages }, { ...PLAIN, width: 80 })).split('\n');
+  expect(lines.length).toBeLessThanOrEqual(40);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect(lines[0]).toMatch(/^job fails after .*heap/);
+  expect(lines).toContainEqual(expect.stringMatching(/^Spark says: java.lang.OutOfMemoryError/));
+  expect(lines).toContainEqual(expect.stringMatching(/^last .* failed$/));
+});
+
+test('a contradiction comes first, and recorded stands beside simulated', async () => {
+  const screen = await screenOf({ stages: FATAL, recorded: { outcome: 'ok', duration_ms: '5min' } });
+  expect(screen).toMatch(/^Do not rely on this result/);
+  expect(screen).toMatch(/\nrecorded +ok +5 min.*\nsimulated +failed/);
+});
+
+test('settings that are not modelled are listed without their values', async () => {
+  const screen = await screenOf({ stages: SMALL, conf: { 'spark.hadoop.password': 'hunter2' } });
+  expect(screen).toContain('Not modelled: spark.hadoop.password.');
+  expect(screen).not.toContain('hunter2');
+});
+
+test('control characters in names reach no terminal', async () => {
+  const name = 'a\u001b[2J\u009b\r\u202eb';
+  expect(await screenOf({ name, stages: { ...FATAL, name }, assumptions: name })).not.toMatch(CONTROL);
+  expect(errorText(new InputError(name, name, { file: name, line: 1, text: name }), PLAIN)).not.toMatch(CONTROL);
+  expect(jsonText(name)).not.toMatch(CONTROL);
+  expect(JSON.parse(jsonText(name))).toBe(name);
+});
+
+test('a caret stands under its column, also far along a line', () => {
+  const shown = (text, column) =>
+    errorText(new InputError('Wrong.', 'Mend it.', { file: 'f', line: 12, column, text }), PLAIN);
+  expect(shown('\ta: X', 5)).toBe('f:12:5: Wrong.\n  12 |  a: X\n     |     ^\n  Mend it.\n');
+  const [, line, caret] = shown(`${'a'.repeat(5000)}X${'b'.repeat(5000)}`, 5001).split('\n');
+  expect(line.length).toBeLessThanOrEqual(PLAIN.width);
+  expect(line[caret.indexOf('^')]).toBe('X');
+});
+
+test('a name stays text in a spreadsheet', () => {
+  const rows = ['=1+1', '@x', 'a,"b"\nc'].map((stage) => ({ stage, failure: null, tasks: 1 }));
+  expect(parse(csvRows({ columns: ['stage', 'failure', 'tasks'] }, rows))).toEqual([
+    ["'=1+1", '', '1'],
+    ["'@x", '', '1'],
+    ['a,"b"\nc', '', '1'],
+  ]);
+});
