@@ -54,6 +54,8 @@ export const TIME = {
   perTaskMs: 8,
   /** What each slot's first task of a stage loses to compilation. */
   warmUpMs: 600,
+  /** The same in the first stage of a new JVM, where a log has too few tasks to show it. */
+  firstWarmUpMs: 1500,
   /** What each slot's first task on a new executor loses to loading classes. */
   coldStartMs: 600,
   /** Assumed: the driver launches some 5,000 tasks a second. */
@@ -63,7 +65,8 @@ export const TIME = {
   /** Standard deviation of the logarithm of a task's speed. */
   taskSpread: 0.08,
   /** How far a stage's fitted `cpu_factor` carries over to its spills. Beyond that it is the job's own code. */
-  spillFactorRange: [0.6, 1.5],
+  mostMachineFactor: 1.5,
+  leastSpillFactor: 0.6,
 };
 
 /** Assumed where a scenario is silent. Each is listed with the result. */

@@ -7,7 +7,7 @@ import type { Task } from './task.js';
 
 /** Keeps what the summary needs of the run's course, and hands rows to the observer. Its times count from the first launch. */
 export class Journal {
-  originMs = 0;
+  originMs = Infinity;
   longestPauseMs = 0;
   firstFailure: FailureReport | undefined = undefined;
   lastFailure: FailureReport | undefined = undefined;

@@ -47,9 +47,10 @@ export interface StageSummary extends Omit<Figures, 'outcome'> {
   largest_key_bytes: number;
   median_task_ms: number;
   max_task_ms: number;
-  /** Parts of `task_run_ms`: writing spills, and waiting for memory. */
+  /** Parts of `task_run_ms`: writing spills, waiting for memory, and compilation. */
   spill_ms: number;
   wait_ms: number;
+  warm_up_ms: number;
   /** The most execution memory that one task really held at once. */
   peak_task_held_bytes: number;
 }

@@ -20,6 +20,7 @@ export class StageRun {
   readonly pending: PendingTasks;
   readonly times: TaskTimes;
   readonly gcFactor: number;
+  readonly keyHeapFactor: number;
   readonly garbageBytesPerMs: number;
   /** Stages whose shuffle output it reads, and stalled stages that wait for its own. */
   readonly sources = new Set<StageRun>();
@@ -41,7 +42,8 @@ export class StageRun {
     this.outputs = new Uint8Array(partitions);
     this.attempts = new Uint16Array(partitions);
     this.pending = new PendingTasks(partitions, locate, definition.settings['spark.locality.wait'], nowMs);
-    this.times = new TaskTimes(definition, partitions, seed);
+    this.times = new TaskTimes(definition, partitions, plan.input.bytes / partitions, seed);
+    this.keyHeapFactor = definition.stage.key_heap_factor ?? 1;
     this.gcFactor = definition.stage.gc_factor ?? 1;
     this.garbageBytesPerMs = GC.garbageBytesPerMs * this.gcFactor;
   }

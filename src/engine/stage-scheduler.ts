@@ -48,7 +48,10 @@ export class StageScheduler {
   }
 
   start(): void {
-    for (const stage of this.run.job.stages) if (stage.parents.length === 0) this.submitLater(stage);
+    const roots = this.run.job.stages.filter(({ parents }) => parents.length === 0);
+    // The run starts with its first task.
+    const skippedMs = roots.reduce((least, { stage }) => Math.min(least, stage.delay ?? 0), Infinity);
+    for (const root of roots) this.submitLater(root, skippedMs);
   }
 
   /** Whether a stage that has yet to finish reads its shuffle. */
@@ -103,8 +106,8 @@ export class StageScheduler {
     }
   }
 
-  private submitLater(definition: JobStage): void {
-    this.run.clock.after(definition.stage.delay ?? 0, () => this.submit(definition));
+  private submitLater(definition: JobStage, skippedMs = 0): void {
+    this.run.clock.after((definition.stage.delay ?? 0) - skippedMs, () => this.submit(definition));
   }
 
   private submit(definition: JobStage): void {

@@ -15,9 +15,9 @@ export class StageStats {
   gcMs = 0;
   spillMs = 0;
   waitMs = 0;
+  warmUpMs = 0;
   /** Of all attempts, from launch to end. */
   slotMs = 0;
-  inputRows = 0;
   outputRows = 0;
   outputBytes = 0;
   evictedBlocks = 0;
@@ -48,7 +48,7 @@ export class StageStats {
     this.gcMs += metrics.gcMs;
     this.spillMs += metrics.spillMs;
     this.waitMs += metrics.waitMs;
-    this.inputRows += metrics.inputRows;
+    this.warmUpMs += metrics.warmUpMs;
     this.peakExecutionBytes = Math.max(this.peakExecutionBytes, metrics.peakExecutionBytes);
     this.maxRunMs = Math.max(this.maxRunMs, metrics.runMs);
     this.runTimes.add(metrics.runMs);

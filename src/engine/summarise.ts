@@ -90,6 +90,7 @@ function summariseStage(run: Run, definition: JobStage): StageSummary {
     max_task_ms: Math.round(stats.maxRunMs),
     spill_ms: Math.round(stats.spillMs),
     wait_ms: Math.round(stats.waitMs),
+    warm_up_ms: Math.round(stats.warmUpMs),
     peak_task_held_bytes: stats.peakHeldBytes,
   };
 }

@@ -8,6 +8,7 @@ export class TaskMetrics {
   gcMs = 0;
   spillMs = 0;
   waitMs = 0;
+  warmUpMs = 0;
   inputRows = 0;
   inputBytes = 0;
   outputRows = 0;

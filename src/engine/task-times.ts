@@ -20,6 +20,7 @@ export class TaskTimes {
   constructor(
     { name, stage }: JobStage,
     private readonly tasks: number,
+    private readonly meanInputBytes: number,
     seed: number,
   ) {
     this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
@@ -35,12 +36,14 @@ export class TaskTimes {
   }
 
   /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that luck evens out. */
-  paceOf(index: number, attempt: number): number {
-    return this.rawPace(index, attempt) / this.meanPace;
+  paceOf(index: number, attempt: number, inputBytes: number): number {
+    const pace = this.rawPace(index, attempt) / this.meanPace;
+    // Over an outsized task, good and bad luck average out.
+    return inputBytes > 2 * this.meanInputBytes ? 1 + (pace - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : pace;
   }
 
   /** Compilation slows the first task of this stage in each slot. */
-  fixedMsOn({ id, slots }: Executor): number {
+  warmUpMsOn({ id, slots }: Executor): number {
     const started = this.startedByExecutor[id] ?? 0;
     this.startedByExecutor[id] = started + 1;
     return started < slots.length ? this.warmUpMs : 0;

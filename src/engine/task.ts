@@ -3,7 +3,7 @@ import type { Queued } from '../kernel/event-queue.js';
 import type { SharedLink, Transfer } from '../kernel/shared-link.js';
 import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
-import { Holding, type Use } from '../memory/process-memory.js';
+import { Holding, Use } from '../memory/process-memory.js';
 import { SUSPENDED, TaskMemory } from '../memory/task-memory.js';
 import type { UnifiedPool } from '../memory/unified-pool.js';
 import { costMs, type Spill, type TaskContext } from '../operators/parts/operator.js';
@@ -33,6 +33,8 @@ export class Task implements TaskContext, Queued {
   isOver = false;
   /** The other attempt, while a speculative one runs. */
   twin: Task | undefined = undefined;
+  /** Time per unit of work. */
+  pace = 1;
   readonly slot: number;
   readonly blocks: BlockManager;
   readonly heapMemory: TaskMemory;
@@ -40,7 +42,6 @@ export class Task implements TaskContext, Queued {
   readonly metrics: TaskMetrics;
   private readonly phases: Phase[] = [];
   private phaseIndex = 0;
-  private pace = 1;
   private suspended: Program | undefined = undefined;
   private readonly releases: (Holding | (() => void))[] = [];
   private readonly transfers: Transfer[] = [];
@@ -105,7 +106,7 @@ export class Task implements TaskContext, Queued {
   }
 
   hold(use: Use): Holding {
-    const holding = new Holding(this.blocks.process, use);
+    const holding = new Holding(this.blocks.process, use, use === Use.keyValues ? this.stage.keyHeapFactor : 1);
     this.releases.push(holding);
     return holding;
   }
@@ -174,9 +175,10 @@ export class Task implements TaskContext, Queued {
     phases.push(output.phase);
     metrics.outputRows = output.rows;
     metrics.outputBytes = output.rows * output.rowBytes;
-    this.pace = stage.times.paceOf(this.index, this.attempt);
+    this.pace = stage.times.paceOf(this.index, this.attempt, metrics.inputBytes);
+    metrics.warmUpMs = stage.times.warmUpMsOn(this.executor);
     // Time that does not depend on the rows is spread over them, as slow code is.
-    const fixedMs = stage.times.fixedMsOn(this.executor) / this.pace;
+    const fixedMs = metrics.warmUpMs / this.pace;
     let cpuMs = 0;
     for (const phase of phases) cpuMs += phase.cpuMs;
     for (const phase of phases)

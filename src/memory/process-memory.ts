@@ -183,12 +183,14 @@ export class Holding {
   constructor(
     private readonly process: ProcessMemory,
     private readonly use: Use,
+    /** Corrects the sizes that it is given. */
+    private readonly factor = 1,
   ) {}
 
   resize(toBytes: number, toObjects = 0): void {
     // Whole numbers, so that the process's totals return to exactly zero.
-    const bytes = Math.ceil(toBytes);
-    const objects = Math.ceil(toObjects);
+    const bytes = Math.ceil(toBytes * this.factor);
+    const objects = Math.ceil(toObjects * this.factor);
     if (bytes > this.bytes) this.process.allocate(this.use, bytes - this.bytes, objects - this.objects);
     else this.process.free(this.use, this.bytes - bytes, this.objects - objects);
     this.bytes = bytes;

@@ -47,7 +47,7 @@ function* writeSerialised(task: TaskContext, sorter: Sorter, rows: number, store
 
 /** The end of a map stage. */
 export function writeShuffle(output: PlanNode, target: ShuffleTarget, context: PlanContext): PlanNode {
-  const { settings, layout, isRdd, cpuFactor } = context;
+  const { settings, layout, isRdd, machineFactor } = context;
   const { partitions, growth, compression } = target;
   const totals = { rows: output.rows * growth, rowBytes: target.rowBytes ?? output.rowBytes, compression };
   let rows = derive(output, totals, (_task, stream) => {
@@ -79,11 +79,11 @@ export function writeShuffle(output: PlanNode, target: ShuffleTarget, context: P
     if (isRdd) charge(stream, ROW_COST.serialiseObjects, context);
     if (writer === 'bypass') {
       stream.phase.cpuMs +=
-        (segments * TIME.shuffleFileMs + (stream.rows * TIME.scatterNs * Math.log2(partitions)) / 1e6) * cpuFactor;
-    } else stream.phase.cpuMs += segments * TIME.shuffleSegmentMs;
+        (segments * TIME.shuffleFileMs + (stream.rows * TIME.scatterNs * Math.log2(partitions)) / 1e6) * machineFactor;
+    } else stream.phase.cpuMs += segments * TIME.shuffleSegmentMs * machineFactor;
     if (writer === 'serialised') {
       charge(stream, ROW_COST.buffer, context);
-      stream.phase.cpuMs += (stream.rows * TIME.radixSortNs * cpuFactor) / 1e6;
+      stream.phase.cpuMs += (stream.rows * TIME.radixSortNs * machineFactor) / 1e6;
       const sorter = new Sorter(task, context, shape, stream.rowBytes, compression);
       stream.phase.run(stream.rows, writeSerialised(task, sorter, stream.rows, storedBytes));
     } else stream.phase.run(1, writeFiles(task, (writer === 'bypass' ? segments : 1) * fileBufferBytes, storedBytes));

@@ -59,7 +59,7 @@ export function planScan(
       );
       task.reportInput(rows, rows * totals.rowBytes, stream.hotRows[0] * totals.rowBytes || 0);
       charge(stream, ROW_COST.scan, context);
-      stream.phase.cpuMs += openMs * Math.min(1, context.cpuFactor);
+      stream.phase.cpuMs += openMs * context.machineFactor;
       stream.phase.run(1, readFiles(task, rows * storedRowBytes));
       return stream;
     },

@@ -129,7 +129,7 @@ export class ShuffleInput {
         const blocks = Math.min(endMap - firstMap, rows);
         charge(stream, ROW_COST.shuffleRead, context);
         if (context.isRdd) charge(stream, ROW_COST.serialiseObjects, context);
-        stream.phase.cpuMs += blocks * TIME.shuffleBlockMs;
+        stream.phase.cpuMs += blocks * TIME.shuffleBlockMs * context.machineFactor;
         if (rows > 0) stream.phase.run(1, fetch(task, rows * storedRowBytes, blocks));
         return stream;
       },

@@ -1,4 +1,4 @@
-import { DATA } from '../conf/calibration.js';
+import { DATA, TIME } from '../conf/calibration.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import type { Settings } from '../conf/settings.js';
 import { Draws } from '../kernel/draws.js';
@@ -40,6 +40,7 @@ export class StageContext implements PlanContext {
   readonly isRdd: boolean;
   readonly isPython: boolean;
   readonly cpuFactor: number;
+  readonly machineFactor: number;
   readonly spillCompression: number | undefined;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
@@ -58,6 +59,7 @@ export class StageContext implements PlanContext {
     this.isRdd = stage.isRdd;
     this.isPython = scenario.language === 'python';
     this.cpuFactor = stage.stage.cpu_factor ?? 1;
+    this.machineFactor = Math.min(this.cpuFactor, TIME.mostMachineFactor);
     this.spillCompression = stage.stage.spill_compression;
     this.defaultParallelism =
       this.settings['spark.default.parallelism'] ?? Math.max(2, run.executors * run.layout.cores);

@@ -63,6 +63,8 @@ describe('a mistake has its place and a way out', () => {
     [`${STAGE}extends: other.yaml`, 3, 1, 'loadInput'],
     [`${STAGE}variants:\n  a:\n    set: { stages.join.delay: 1s }`, 5, 12, 'no entry named join'],
     [`${STAGE}variants:\n  a:\n    conf: { spark.executor.cores: many }`, 5, 35, 'whole number'],
+    [`name:\u00a0a\n${STAGE}`, 1, 1, 'no-break space'],
+    [`\`\`\`yaml\n${STAGE}`, 1, 1, 'Markdown'],
     ['', 1, 1, 'spillway init'],
   ])('%j', (text, line, column, words) => {
     const error = refusal(() => parseScenario(text, 'job.yaml'));
@@ -130,6 +132,11 @@ describe('properties files', () => {
     const text =
       '# note\r\nspark.executor.memory  nonsense\r\nspark.executor.cores=4 \r\nspark.executor.memory: 4G\r\n';
     expect(parseProperties(text, 'f')).toEqual({ 'spark.executor.memory': '4G', 'spark.executor.cores': '4' });
+  });
+
+  test('an empty file and a quoted value are refused in those words', () => {
+    expect(refusal(() => parseProperties('\n', 'f')).message).toContain('empty');
+    expect(refusal(() => parseProperties('spark.executor.memory="4g"', 'f')).hint).toContain('quotes');
   });
 
   test('a bad value has its place', () => {

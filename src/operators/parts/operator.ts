@@ -91,6 +91,8 @@ export interface PlanContext {
   readonly isRdd: boolean;
   readonly isPython: boolean;
   readonly cpuFactor: number;
+  /** As much of `cpuFactor` as can be the machine. It applies to Spark's own work on files and blocks. */
+  readonly machineFactor: number;
   /** Lists a figure that was not given with the result. */
   assume(text: string): void;
   /** What a finished stage produced. */

@@ -31,7 +31,7 @@ export class SpillFiles {
   ) {
     this.diskBytesPerRow =
       format.rowBytes * (context.settings['spark.shuffle.spill.compress'] ? format.compression : 1);
-    this.pace = Math.min(TIME.spillFactorRange[1], Math.max(TIME.spillFactorRange[0], context.cpuFactor));
+    this.pace = Math.max(TIME.leastSpillFactor, context.machineFactor);
   }
 
   /** Writes one file. Pass undefined for a spill that Spark reports in no metric. */

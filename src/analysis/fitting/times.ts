@@ -1,0 +1,132 @@
+import { DATA, TIME } from '../../conf/calibration.js';
+import type { RunResult, StageSummary } from '../../engine/results.js';
+import { simulate } from '../../engine/simulate.js';
+import { normalQuantile } from '../../kernel/draws.js';
+import { clamp, median, sum } from '../../kernel/statistics.js';
+import type { Observed, Scenario, Stage } from '../../scenario/schema.js';
+import { stageName } from '../../scenario/tree.js';
+import { rounded } from './edits.js';
+
+const MOST_ROUNDS = 6;
+/** A large job gets fewer rounds: one comes close already, and each costs a simulation. */
+const TASK_BUDGET = 150_000;
+/** Time that does not follow the rows is never taken to be more than this share of a stage. */
+const MOST_FIXED_SHARE = 0.8;
+const MOST_DEFAULT_WARM_UP_SHARE = 0.6;
+const LEAST_ROWS_PER_TASK = 10;
+
+type Times = Pick<
+  Stage,
+  'cpu_factor' | 'gc_factor' | 'task_spread' | 'warm_up' | 'time_per_task' | 'spill_compression'
+>;
+
+export function needsTimes(stage: Stage): boolean {
+  return stage.observed !== undefined && [stage.cpu_factor, stage.gc_factor, stage.task_spread].includes(undefined);
+}
+
+/** Fits each stage's speed without its spill and GC, which are simulated. `result` is from the last round. */
+export function fitTimes(given: Scenario): { scenario: Scenario; result: RunResult } {
+  let stages = given.stages.map((stage, position) =>
+    needsTimes(stage) ? { ...firstGuess(stage, position), ...stage } : stage,
+  );
+  for (let round = 1; ; round++) {
+    const result = simulate({ ...given, stages });
+    const simulated = new Map(result.stages.map((stage) => [stage.stage, stage]));
+    const better = stages.map((stage, position) =>
+      needsTimes(given.stages[position])
+        ? improve(stage, given.stages[position], simulated.get(stageName(stage, position)) as StageSummary)
+        : {},
+    );
+    // A stage in which no task finished is taken to run as the others do.
+    const factors = better.flatMap((times) => times.cpu_factor || []);
+    const usual = { cpu_factor: factors.length > 0 ? rounded(median(factors)) : 1 };
+    stages = stages.map((stage, position) => {
+      const original = given.stages[position];
+      return needsTimes(original)
+        ? { ...stage, ...usual, ...better[position], ...withoutGuesses(original, better[position]) }
+        : stage;
+    });
+    if (round >= MOST_ROUNDS || round * sum(result.stages.map(({ tasks }) => tasks)) > TASK_BUDGET)
+      return { scenario: { ...given, stages }, result };
+  }
+}
+
+/** What the scenario itself says wins, except for a warm-up that would leave no time for the rows. */
+function withoutGuesses(original: Stage, better: Times): Stage {
+  return better.warm_up === undefined ? original : { ...original, warm_up: better.warm_up };
+}
+
+function firstGuess({ observed = {} }: Stage, position: number): Times {
+  const meanMs = (observed.task_run_ms ?? Infinity) / Math.max(1, observed.tasks ?? 1);
+  const warmUpMs = position === 0 ? TIME.firstWarmUpMs : TIME.warmUpMs;
+  return {
+    cpu_factor: 1,
+    gc_factor: 1,
+    task_spread: TIME.taskSpread,
+    warm_up: observed.tasks ? rounded(Math.min(warmUpMs, MOST_DEFAULT_WARM_UP_SHARE * meanMs)) : warmUpMs,
+    ...(observed.disk_spilled_bytes ? { spill_compression: DATA.compression } : {}),
+  };
+}
+
+function improve(stage: Stage, original: Stage, simulated: StageSummary): Times {
+  const observed = stage.observed as Observed;
+  if (simulated.tasks === 0 || observed.tasks === 0) return {};
+  // A run that failed, or ran tasks again, is compared task for task.
+  const isUneven = observed.tasks !== undefined && (simulated.failed_tasks > 0 || (observed.failed_tasks ?? 0) > 0);
+  const perTask = isUneven ? simulated.tasks / (observed.tasks as number) : 1;
+  const byDuration =
+    observed.duration_ms && (simulated.task_run_ms * observed.duration_ms) / Math.max(1, simulated.duration_ms);
+  const runMs =
+    observed.task_run_ms === undefined ? (byDuration ?? simulated.task_run_ms) : observed.task_run_ms * perTask;
+  const gcMs = observed.task_gc_ms === undefined ? undefined : observed.task_gc_ms * perTask;
+  const times = improveSpeed(
+    stage,
+    original,
+    simulated,
+    runMs - (gcMs ?? (simulated.task_gc_ms * runMs) / Math.max(1, simulated.task_run_ms)),
+  );
+  if (gcMs !== undefined && simulated.task_run_ms > 0 && runMs > 0) {
+    // Shares, not times, and steadied by a few milliseconds: a short stage may just have missed a collection.
+    const ratio = (gcMs + 5) / runMs / ((simulated.task_gc_ms + 5) / simulated.task_run_ms);
+    times.gc_factor = rounded(clamp((stage.gc_factor ?? 1) * ratio, 0.01, 100));
+  }
+  const isEven = simulated.max_task_input_bytes <= 2 * simulated.median_task_input_bytes;
+  if (observed.max_task_ms && simulated.max_task_ms > 0 && simulated.tasks > 1 && isEven && runMs > 0) {
+    const ratio = observed.max_task_ms / runMs / (simulated.max_task_ms / simulated.task_run_ms);
+    const reach = Math.max(1, normalQuantile(1 - 0.5 / simulated.tasks));
+    times.task_spread = rounded(clamp((stage.task_spread ?? 0) + Math.log(ratio) / reach, 0, Math.min(reach / 2, 2)));
+  }
+  if (observed.disk_spilled_bytes && simulated.disk_spilled_bytes > 0) {
+    const spilled =
+      observed.memory_spilled_bytes && simulated.memory_spilled_bytes
+        ? simulated.memory_spilled_bytes / observed.memory_spilled_bytes
+        : 1;
+    const ratio = (observed.disk_spilled_bytes * spilled) / simulated.disk_spilled_bytes;
+    times.spill_compression = rounded(clamp((stage.spill_compression ?? 1) * ratio, 0.001, 2));
+  }
+  return times;
+}
+
+/** `workMs` is the stage's task time without GC. */
+function improveSpeed(stage: Stage, original: Stage, simulated: StageSummary, workMs: number): Times {
+  const perTaskMs = stage.time_per_task ?? TIME.perTaskMs;
+  const withoutGc = 1 - simulated.task_gc_ms / Math.max(1, simulated.task_run_ms);
+  const memoryMs = (simulated.spill_ms + simulated.wait_ms) * withoutGc;
+  const fixedMs = simulated.warm_up_ms + simulated.tasks * perTaskMs;
+  const rowMs = simulated.task_run_ms - simulated.task_gc_ms - memoryMs - fixedMs;
+  const availableMs = Math.max(0.1 * workMs, workMs - memoryMs, 0);
+  const shrink = Math.min(1, (MOST_FIXED_SHARE * availableMs) / Math.max(1e-9, fixedMs));
+  const times: Times =
+    shrink < 1 ? { warm_up: rounded((stage.warm_up ?? 0) * shrink), time_per_task: rounded(perTaskMs * shrink) } : {};
+  if (simulated.input_rows < LEAST_ROWS_PER_TASK * simulated.tasks && original.time_per_task === undefined) {
+    const warmUpShrink = Math.min(1, (MOST_FIXED_SHARE * availableMs) / Math.max(1e-9, simulated.warm_up_ms));
+    const restMs = Math.max(0, availableMs - simulated.warm_up_ms * warmUpShrink);
+    return {
+      cpu_factor: 0,
+      warm_up: rounded((stage.warm_up ?? 0) * warmUpShrink),
+      time_per_task: rounded(restMs / simulated.tasks),
+    };
+  }
+  const ratio = (availableMs - fixedMs * shrink) / Math.max(0.5, rowMs);
+  return { ...times, cpu_factor: rounded(clamp((stage.cpu_factor ?? 1) * ratio, 0.001, 1e8)) };
+}
