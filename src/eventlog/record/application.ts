@@ -98,6 +98,8 @@ export interface FailedTask {
   /** Spark's name for it, such as `ExceptionFailure`. */
   reason: string;
   kind?: FailureKind;
+  /** What it had scanned by then; 0 when its executor took the figures with it. */
+  inputRows: number;
 }
 
 /** The largest samples of any executor. Zero means "not sampled". */

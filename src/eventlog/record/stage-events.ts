@@ -67,7 +67,12 @@ export function onJobEnd(app: Application, event: Fields): void {
   job.endedMs = amount(event['Completion Time']);
   // Adaptive execution cancels the jobs that a new plan has no use for; the query goes on.
   job.failed = result.Result !== 'JobSucceeded' && !/cancelled unused stages|query stage is no longer/i.test(message);
-  job.failureKind = driverFailureKind(message);
+  // The message tells only of the last attempt, which may just have landed on a dying executor.
+  const unfinished = job.failed
+    ? job.stageIds.flatMap((stageId) => app.stages.get(stageId) ?? []).filter((stage) => !stage.completed)
+    : [];
+  job.failureKind =
+    driverFailureKind(message) ?? unfinished.flatMap((stage) => stage.failures).find((task) => task.kind)?.kind;
 }
 
 export function onStageSubmitted(app: Application, event: Fields): void {

@@ -60,6 +60,7 @@ export function onTaskEnd(app: Application, event: Fields): void {
       finishMs,
       reason: text(reason.Reason),
       kind,
+      inputRows: amount(fields(metrics['Input Metrics'])['Records Read']),
     });
     return;
   }

@@ -7,7 +7,7 @@ import type { StageContext } from './context.js';
 import { append, asEntry, combine, type Flow } from './flow.js';
 import { byPartition, completed, shuffleReads } from './portions.js';
 import { pythonCode, runsPython } from './python.js';
-import { readScan } from './scans.js';
+import { readScan, scannedRows } from './scans.js';
 import { detachedShuffle, guessRowBytes, readShuffle, type Written } from './shuffles.js';
 
 /** Lineage past this depth is left out, as if it were read from a source. */
@@ -98,7 +98,10 @@ export class RddTree {
       : 0;
     const written = { rows: succeeded.sum('shuffleWriteRows'), bytes: succeeded.sum('shuffleWriteBytes') };
     const read = { rows: succeeded.sum('inputRows'), bytes: succeeded.sum('inputBytes') };
-    const rows = read.rows * share || cachedRows || (this.shuffleCount === 0 ? written.rows * share : 0);
+    const rows =
+      (share && (scannedRows(this.context) * share) / this.context.growth) ||
+      cachedRows ||
+      (this.shuffleCount === 0 ? written.rows * share : 0);
     const rowBytes = written.rows > 0 ? guessRowBytes(written) : guessRowBytes(read, false);
     const tasks = this.tasksOf(rdd);
     const isAlone = this.scans.length === 1 && this.scans[0] === rdd && tasks === this.context.tasks;

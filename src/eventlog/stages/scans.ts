@@ -1,4 +1,6 @@
 // biome-ignore lint/style/noRestrictedImports: the rule that the engine will apply must be the one checked here
+
+import { largest } from '../../kernel/statistics.js';
 import { countTasks, splitFiles } from '../../plan/file-splits.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import type { StageContext } from './context.js';
@@ -20,6 +22,15 @@ export interface Scan {
 function splitCount({ settings, cores }: StageContext, files: { count: number; bytes: number }): number {
   const set = { files: files.count, storedBytes: files.bytes, isSplittable: true, isPacked: true };
   return countTasks(splitFiles(set, settings, settings['spark.default.parallelism'] ?? Math.max(2, cores)));
+}
+
+/** The rows that all the stage's tasks scan. Where none finished, the most that a failed one got through has to do. */
+export function scannedRows({ stage, tasks, growth, assume }: StageContext): number {
+  if (stage.succeeded.length > 0) return stage.succeeded.sum('inputRows') * growth;
+  const rows = tasks * largest(stage.failures.map((task) => task.inputRows));
+  if (rows > 0)
+    assume('No task finished its scan, so each has only as many rows as a failed one had read: a lower bound.');
+  return rows;
 }
 
 /** Files where Spark's rule gives the recorded task count, so that it follows the settings; else fixed splits. */

@@ -4,7 +4,7 @@ import type { PlanNode } from '../record/application.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import { append, combine, type Flow, keepShare } from './flow.js';
 import { exchangeId, isBroadcast } from './fragments.js';
-import { fixedRowBytes, hashKey, listAfter, sortKey } from './plan-text.js';
+import { fixedRowBytes, hashKey, keyRowBytes, listAfter, sortKey } from './plan-text.js';
 import {
   driverMetricOf,
   inputsOf,
@@ -87,8 +87,11 @@ export function shuffleJoinFlow(context: SqlContext, node: PlanNode, wanted: Wan
     row_size: roundRowBytes(rowBytes),
     ...exemptions(context, node, sides),
   });
-  if (!isMerge)
-    return combine(isMirrored ? sides.toReversed() : sides, { shuffled_hash_join: fields }, { rows, rowBytes });
+  if (!isMerge) {
+    const keySize = key === 'other' ? keyRowBytes(keyColumns, context.types) : undefined;
+    const join = { shuffled_hash_join: withoutBlanks({ ...fields, key_size: keySize }) };
+    return combine(isMirrored ? sides.toReversed() : sides, join, { rows, rowBytes });
+  }
   const sorted = sorts[0] ? (sorts[1] ? undefined : 'right') : sorts[1] ? 'left' : 'both';
   return combine(sides, { sort_merge_join: withoutBlanks({ ...fields, sorted }) }, { rows, rowBytes });
 }

@@ -1,3 +1,4 @@
+import { DATA } from '../../conf/calibration.js';
 import { sum } from '../../kernel/statistics.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { PlanNode } from '../record/application.js';
@@ -6,7 +7,7 @@ import { type Flow, reshape } from './flow.js';
 import { exchangeId, isShuffle } from './fragments.js';
 import { scanRowBytes } from './plan-text.js';
 import { byPartition, completed, shuffleReads, type TaskReads, unsplit } from './portions.js';
-import { readScan } from './scans.js';
+import { readScan, scannedRows } from './scans.js';
 import { detachedShuffle, guessRowBytes, readShuffle, type Written } from './shuffles.js';
 import type { Portion } from './skew.js';
 import {
@@ -103,11 +104,16 @@ export function scanFlow(context: SqlContext, node: PlanNode, wanted: Wanted): F
   const isAlone =
     !fragment.inputs.some(isShuffle) &&
     !fragment.nodes.some((other) => inputsOf(other).length > 1 && !other.name.includes('Broadcast'));
-  const rows = outputRows(context, node) ?? (isAlone ? stage.succeeded.sum('inputRows') * context.growth : 0);
+
   const [count, bytes] = ['number of files read', 'size of files read'].map((name) =>
     driverMetricOf(context, node, name),
   );
   const files = count && bytes ? { count, bytes } : undefined;
+  let rows = outputRows(context, node) ?? (isAlone ? scannedRows(context) : 0);
+  if (rows === 0 && files && stage.succeeded.length === 0) {
+    context.assume("No task finished its scan, so its rows are estimated from the files' size.");
+    rows = files.bytes / DATA.compression / scanRowBytes(node, DATA.rowBytes * DATA.compression);
+  }
   const estimate = scanRowBytes(node, files && rows > 0 ? files.bytes / rows : 0);
   const rowBytes = wanted.rowBytes ?? wanted.likelyRowBytes ?? estimate;
   if (
