@@ -1,6 +1,5 @@
-// biome-ignore lint/style/noRestrictedImports: the rule that the engine will apply must be the one checked here
-
 import { largest } from '../../kernel/statistics.js';
+// biome-ignore lint/style/noRestrictedImports: the rule that the engine will apply must be the one checked here
 import { countTasks, splitFiles } from '../../plan/file-splits.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import type { StageContext } from './context.js';
