@@ -25,7 +25,7 @@ export async function withProgress<T>(
   work: (show: (progress: number | string) => void) => Promise<T>,
 ): Promise<T> {
   const { stderr } = process;
-  let nextDrawMs = stderr.isTTY ? performance.now() + QUIET_MS : Infinity;
+  let nextDrawMs = stderr.isTTY ? Date.now() + QUIET_MS : Infinity;
   let isDrawn = false;
   const draw = (text: string): void => {
     stderr.cursorTo(0);
@@ -36,8 +36,8 @@ export async function withProgress<T>(
     `${'█'.repeat(Math.round(BAR_WIDTH * share)).padEnd(BAR_WIDTH, '░')} ${Math.floor(100 * share)}%`;
   try {
     return await work((progress) => {
-      if (performance.now() < nextDrawMs) return;
-      nextDrawMs = performance.now() + REDRAW_MS;
+      if (Date.now() < nextDrawMs) return;
+      nextDrawMs = Date.now() + REDRAW_MS;
       isDrawn = true;
       draw(`${label} ${typeof progress === 'number' ? bar(progress) : progress}`);
     });

@@ -9,7 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../conf/input-error.js';
 import { explained } from './files.js';
@@ -38,6 +38,8 @@ export function safeFileName(name: string): string {
  */
 export class StagedFiles {
   private readonly files: StagedFile[] = [];
+  /** The outermost folder that did not exist before. */
+  private firstCreated: string | undefined;
 
   private constructor(private readonly folder: string) {}
 
@@ -58,7 +60,7 @@ export class StagedFiles {
     process.on('exit', finish);
     for (const signal of SIGNALS) process.on(signal, interrupt);
     try {
-      mkdirSync(folder, { recursive: true });
+      staged.firstCreated = mkdirSync(folder, { recursive: true });
       const result = await write(staged);
       await staged.commit();
       return result;
@@ -78,7 +80,7 @@ export class StagedFiles {
     if (!isReplaceable(target, signature)) {
       throw new InputError('This exists already, and is not for Spillway to replace.', HINT, { file: target });
     }
-    const temporary = join(this.folder, `.spillway-${crypto.randomUUID()}.tmp`);
+    const temporary = join(this.folder, `.spillway-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
     const descriptor = openSync(temporary, 'wx');
     this.files.push({ target, temporary, descriptor });
     return (text: string): void => writeFileSync(descriptor, text);
@@ -101,6 +103,15 @@ export class StagedFiles {
       close(file);
       rmSync(file.temporary, { force: true });
     }
+    if (this.firstCreated !== undefined) removeEmptyFolders(resolve(this.folder), resolve(this.firstCreated));
+  }
+}
+
+function removeEmptyFolders(innermost: string, outermost: string): void {
+  try {
+    for (let folder = innermost; folder.startsWith(outermost); folder = dirname(folder)) rmdirSync(folder);
+  } catch {
+    // It holds a result.
   }
 }
 

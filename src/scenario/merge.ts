@@ -3,6 +3,8 @@ import type { Scenario } from './schema.js';
 import { stageName } from './tree.js';
 import type { YamlSource } from './yaml-source.js';
 
+const BLOCKS = ['conf', 'expect', 'variants', 'sweep', 'cluster', 'jvm'];
+
 /** Maps merge and null removes. A map over a list of one merges with its entry, since that is how it was written. */
 function merge(base: unknown, own: unknown, field = ''): unknown {
   if (!isMap(own)) return own;
@@ -10,6 +12,8 @@ function merge(base: unknown, own: unknown, field = ''): unknown {
   if (!isMap(under)) return own;
   const merged = new Map(Object.entries(under));
   for (const [key, value] of Object.entries(own)) {
+    // A block whose lines are all commented out says nothing.
+    if (value === null && BLOCKS.includes(key)) continue;
     // `failure: null` is something that one can expect.
     if (value === null && field !== 'expect' && merged.has(key)) merged.delete(key);
     else merged.set(key, merge(merged.get(key), value, key));

@@ -44,6 +44,13 @@ export function applyVariant(scenario: Scenario, name: string): Scenario {
 function withFields(scenario: Scenario, set: Record<string, unknown>): Scenario {
   const entries = Object.entries(set);
   if (entries.length === 0) return scenario;
+  const measured = Object.keys(set).find((path) => /^(recorded|stages\..+\.observed)(\.|$)/.test(path));
+  if (measured) {
+    throw new InputError(
+      `${measured} is what really happened, which no what-if changes.`,
+      'If it is wrong, edit the file.',
+    );
+  }
   const data = entries.reduce<unknown>((changed, [path, value]) => setPath(changed, path, value), scenario);
   return resolveScenario(data, { mayLackStages: scenario.stages.length === 0 });
 }

@@ -19,7 +19,7 @@ const EXPECTED: Readonly<Record<string, string>> = {
 /** Checks each field by itself, and returns the data with sizes, times and short forms resolved. */
 export function parseShape<T>(schema: z.ZodType<T>, data: unknown, locate?: Locator): T {
   refuse(excesses(data), locate);
-  const result = schema.safeParse(data, { reportInput: true, error: knownFields });
+  const result = schema.safeParse(data, { jitless: true, reportInput: true, error: knownFields });
   if (result.success) return result.data;
   // A misspelt field comes first, since it also explains why the right one is missing.
   const isUnknown = (issue: z.core.$ZodIssue): number => Number(issue.code === 'unrecognized_keys');

@@ -14,6 +14,8 @@ export interface YamlSource {
 /** Slips that YAML's own messages explain badly, known by the look of their line. */
 const SLIPS: ReadonlyArray<[line: RegExp, message: string, hint: string]> = [
   [/^ *\t/, 'YAML does not allow tabs for indentation.', 'Indent with spaces.'],
+  [/\u00a0/, 'This line holds a no-break space, as text copied from a web page does.', 'Type its spaces again.'],
+  [/^```/, 'This is a Markdown fence, not YAML.', 'Remove the line.'],
   [
     /[:,[-]\s*(>\s*=?\s*[\d.]|!=)/,
     'YAML gives a leading > or ! a meaning of its own.',
