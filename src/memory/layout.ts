@@ -13,6 +13,7 @@ export interface Platform {
   java: number;
   isPython: boolean;
   manager: Manager;
+  isEnforced: boolean;
   minAllocationBytes: number;
   maxAllocationBytes?: number;
   /** What a node has for executors, after its reserve. */
@@ -140,7 +141,7 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
     pythonBytes,
     requestedBytes,
     containerBytes,
-    isEnforced: manager !== 'standalone',
+    isEnforced: platform.isEnforced && manager !== 'standalone',
     cores,
     taskSlots,
     pageBytes:

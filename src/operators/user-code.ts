@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { NATIVE, OBJECTS } from '../conf/calibration.js';
-import { duration, rowSize, size } from '../conf/fields.js';
+import { duration, rowSize, size, yesOrNo } from '../conf/fields.js';
 import { formatBytes } from '../conf/format.js';
 import { Failure } from '../memory/failure.js';
 import { type ProcessMemory, Use } from '../memory/process-memory.js';
@@ -28,6 +28,7 @@ const schema = z.strictObject({
   native_leak_per_task: size.optional().describe('Native memory that each task leaves behind for good.'),
   python_per_task: size.optional().describe("Memory of each running task's Python worker."),
   python_per_row: size.optional().describe("Python memory for each row of the task's largest group."),
+  inferred: yesOrNo.optional().describe('Its figures were fitted to a failure, and are lower bounds.'),
 });
 type Fields = z.output<typeof schema>;
 

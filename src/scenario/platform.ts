@@ -15,6 +15,7 @@ export function platformOf({ spark = DEFAULT_SPARK, java, language, cluster, jvm
     java: java ?? (spark < 3 ? 8 : 17),
     isPython: language === 'python',
     manager: cluster?.manager ?? 'yarn',
+    isEnforced: cluster?.enforced ?? true,
     minAllocationBytes: Math.max(1, cluster?.min_allocation ?? GIB),
     maxAllocationBytes: cluster?.max_allocation,
     nodeBytes: node?.memory === undefined ? undefined : node.memory * (1 - (node.reserve ?? 0)),

@@ -10,6 +10,7 @@ import {
   share,
   size,
   wholeNumber,
+  yesOrNo,
 } from '../conf/fields.js';
 import { COLLECTORS } from '../conf/java-options.js';
 import { LIMITS } from '../conf/limits.js';
@@ -42,6 +43,7 @@ const clusterSchema = z.strictObject({
   manager: choice(MANAGERS).optional().describe('Default: yarn.'),
   min_allocation: size.optional().describe('YARN rounds containers up to a multiple of this. Default: 1g.'),
   max_allocation: size.optional().describe('YARN refuses containers over this.'),
+  enforced: yesOrNo.optional().describe('false where the manager does not kill a container that passes its limit.'),
   nodes: executorCount.optional().describe('Default: as many as the executors need.'),
   node: z
     .strictObject({
@@ -111,6 +113,9 @@ const stageSchema = z.strictObject({
   conf: confSchema.optional().describe('Its own spark.sql.* settings.'),
   cpu_factor: decimalNumber(0, 1e9).optional().describe("Multiplies the built-in operators' processor time."),
   gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work for its tasks."),
+  key_heap_factor: decimalNumber(0, 1000)
+    .optional()
+    .describe("Multiplies the heap that one key's values take as objects."),
   time_per_task: duration.optional().describe('What each task takes whatever its data.'),
   task_overhead: duration.optional().describe("A slot's time around each task: scheduler delay and deserialisation."),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),

@@ -40,10 +40,10 @@ it(
 it(
   'the same seed gives the same bytes',
   () => {
-    const property = fc.property(
-      randomScenario,
-      (written) => JSON.stringify(play(written)) === JSON.stringify(play(written)),
-    );
+    const property = fc.property(randomScenario, (written) => {
+      const [first, second] = [written, structuredClone(written)].map(play);
+      expect(JSON.stringify(second)).toBe(JSON.stringify(first));
+    });
     fc.assert(property, { ...options, numRuns: 25 });
   },
   NO_TIMEOUT,
