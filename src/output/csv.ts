@@ -78,6 +78,7 @@ export const STAGES_CSV: CsvTable<StageSummary> = {
     'spill_ms',
     'wait_ms',
     'peak_task_held_bytes',
+    'warm_up_ms',
   ],
 };
 
