@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { stringify } from 'csv-stringify/sync';
-import { accuracyPath, plannedRuns } from './plan.js';
+import { accuracyPath, plannedRuns, type Run } from './plan.js';
 
 type Metrics = Record<string, number>;
 
@@ -68,7 +68,7 @@ function peakResidentBytes(events: SparkEvent[]): number {
   return largest(samples.map((peak) => peak.ProcessTreeJVMRSSMemory + peak.ProcessTreePythonRSSMemory));
 }
 
-function observe(logPath: string): Record<string, string | number> {
+function observe({ logPath, cause }: Run): Record<string, string | number> {
   const text = execFileSync('zstd', ['-dc', logPath], { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY });
   const events: SparkEvent[] = text
     .trimEnd()
@@ -89,7 +89,7 @@ function observe(logPath: string): Record<string, string | number> {
   const driverFailure = commonest(failureKinds(driverErrors))?.replace('heap_oom', 'driver_oom');
   return {
     outcome: driverErrors.length > 0 ? 'failed' : taskFailure ? 'retried' : 'ok',
-    failure: taskFailure ?? driverFailure ?? '',
+    failure: cause ?? taskFailure ?? driverFailure ?? '',
     duration_ms:
       largest(jobEnds.map((end) => end['Completion Time'])) - named('TaskStart')[0]['Task Info']['Launch Time'],
     tasks: good.length,
@@ -112,6 +112,6 @@ const rows = plannedRuns()
       .map(([key, value]) => `${key}=${value}`)
       .join(' '),
     scale: run.scale,
-    ...observe(run.logPath),
+    ...observe(run),
   }));
 writeFileSync(accuracyPath('observed.csv'), stringify(rows, { header: true }));

@@ -15,6 +15,7 @@ const change = z.strictObject({
   conf: settings.default({}),
   data: z.string().optional(),
   processMetrics: z.boolean().optional(),
+  cause: z.string().optional(),
 });
 const family = z.strictObject({
   name: z.string(),
@@ -45,6 +46,8 @@ export interface Run {
   /** Rows, as a multiple of the family's. */
   scale: number;
   processMetrics: boolean;
+  /** The kind of failure, from the executor's own output, where the event log holds only an exit code. */
+  cause: string | undefined;
   logPath: string;
 }
 
@@ -68,6 +71,7 @@ export function plannedRuns(): Run[] {
         data: plan.data[dataName],
         scale: plan.data[dataName].events / plan.data[family.data].events,
         processMetrics: change.processMetrics ?? family.processMetrics,
+        cause: change.cause,
         logPath: accuracyPath(`runs/${id}.zstd`),
       };
     }),
