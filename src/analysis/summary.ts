@@ -2,12 +2,11 @@ import type { Assumption, Figures, RunResult } from '../engine/results.js';
 import { FIGURE_NAMES } from '../scenario/metrics.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
+import type { Finding, Remedy } from './findings/finding.js';
 import { type RunMany, runTrials, type Trials } from './trials.js';
 import { compareWithRecorded } from './trust.js';
 
-export interface Finding {
-  kind: string;
-}
+export type { Finding, Remedy };
 
 /** What `run --json` prints. */
 export interface Summary extends RunResult, Partial<Trials> {
