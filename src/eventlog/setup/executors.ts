@@ -7,6 +7,8 @@ import { commonest, finishMs, launchMs } from '../recorded.js';
 
 /** An executor that registers this soon after the first launch was as good as there. */
 const READY_MS = 200;
+/** Under dynamic allocation, one that comes within this share of the run was asked for before the first launch. */
+const EARLY_SHARE = 0.05;
 
 /** The executors that served the imported stages, as so many of one size. */
 export interface Fleet {
@@ -56,12 +58,9 @@ export function fleetOf(app: Application, stages: Stage[]): Fleet {
 }
 
 /** The run starts with its first task, so earlier moments count as that one. */
-export function coresAt({ members, cores, startMs }: Fleet, timeMs: number): number {
+export function executorsAt({ members, startMs }: Fleet, timeMs: number): number {
   const atMs = Math.max(timeMs, startMs + READY_MS);
-  return (
-    cores *
-    Math.max(1, members.filter(({ addedMs = 0, removedMs = atMs }) => addedMs <= atMs && removedMs >= atMs).length)
-  );
+  return members.filter(({ addedMs = 0, removedMs = atMs }) => addedMs <= atMs && removedMs >= atMs).length;
 }
 
 type Arrivals = Pick<NonNullable<Scenario['cluster']>, 'max_executors' | 'ready_executors' | 'executor_startup'>;
@@ -69,11 +68,13 @@ type Arrivals = Pick<NonNullable<Scenario['cluster']>, 'max_executors' | 'ready_
 /** How many executors were there at first, how long others took to come, and how many the cluster would give. */
 export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): Arrivals {
   const { members, peak, startMs } = fleet;
+  const isDynamic = settings['spark.dynamicAllocation.enabled'];
+  const graceMs = Math.max(READY_MS, isDynamic ? EARLY_SHARE * (largest(stages.map(finishMs)) - startMs) : 0);
   const lateMs = members
-    .flatMap(({ addedMs = 0 }) => (addedMs > startMs + READY_MS ? addedMs : []))
+    .flatMap(({ addedMs = 0 }) => (addedMs > startMs + graceMs ? addedMs : []))
     .sort((a, b) => a - b);
   const ready = clamp(members.length - lateMs.length, 1, peak);
-  if (!settings['spark.dynamicAllocation.enabled']) {
+  if (!isDynamic) {
     const lostMs = members.flatMap((executor) => executor.removedMs ?? []).sort((a, b) => a - b);
     const stragglers = lateMs.slice(0, peak - ready).map((addedMs) => addedMs - startMs);
     const replacements = lateMs.slice(peak - ready).map((addedMs, index) => addedMs - (lostMs[index] ?? addedMs));

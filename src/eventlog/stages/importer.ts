@@ -6,7 +6,7 @@ import type { Application, Query, Stage } from '../record/application.js';
 import { emptyStage } from '../record/stage-events.js';
 import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from '../setup/conf.js';
-import { coresAt, type Fleet } from '../setup/executors.js';
+import { executorsAt, type Fleet } from '../setup/executors.js';
 import { Caches } from './caches.js';
 import type { StageContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
@@ -45,7 +45,7 @@ export class StageImporter {
     this.settings = settingsOf(setup);
     this.slotsPerExecutor = Math.max(1, layoutOf(setup).taskSlots);
     this.times = new TaskTimes(this.slotsPerExecutor);
-    this.order = new StageOrder(fleet.startMs);
+    this.order = new StageOrder(fleet);
     this.caches = new Caches(app);
     this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
   }
@@ -148,7 +148,7 @@ export class StageImporter {
       name,
       settings: state?.settings ?? this.settings,
       slotsPerExecutor: this.slotsPerExecutor,
-      cores: coresAt(this.fleet, submittedMs(stage)),
+      cores: this.fleet.cores * Math.max(1, executorsAt(this.fleet, submittedMs(stage))),
       tasks,
       growth: tasks / Math.max(1, stage.succeeded.length),
       isDetached: tasks < (rdds[0]?.partitions ?? 0),

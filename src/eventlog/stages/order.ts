@@ -1,5 +1,6 @@
 import type { Stage } from '../record/application.js';
 import { finishMs, launchMs } from '../recorded.js';
+import { executorsAt, type Fleet } from '../setup/executors.js';
 
 /** A stage that starts within this time of its inputs' end was waiting for nothing else. */
 const PROMPT_MS = 1000;
@@ -8,6 +9,7 @@ const MOST_PREDECESSORS = 20;
 
 interface Span {
   name: string;
+  launchMs: number;
   finishMs: number;
   waitedFor: Span[];
 }
@@ -23,7 +25,7 @@ export class StageOrder {
   /** Stages that have ended, and that no later one which has ended waited for. */
   private readonly frontier = new Set<Span>();
 
-  constructor(private readonly startMs: number) {}
+  constructor(private readonly fleet: Fleet) {}
 
   /** `inputs` names the stages whose data it reads. */
   place(stage: Stage, name: string, inputs: string[]): { after: string[]; delay?: number } {
@@ -34,16 +36,17 @@ export class StageOrder {
     }
     this.running = this.running.filter((other) => other.finishMs > submitMs);
     const lastEnd = (spans: Span[]): number =>
-      spans.reduce((last, span) => Math.max(last, span.finishMs), this.startMs);
+      spans.reduce((last, span) => Math.max(last, span.finishMs), this.fleet.startMs);
     const read = inputs.flatMap((input) => this.spans.get(input) ?? []);
     const ended = [...this.frontier].sort((a, b) => b.finishMs - a.finishMs).slice(0, MOST_PREDECESSORS);
     // With other work under way, what else ended just before this stage began is coincidence.
     const isPrompt = read.length > 0 && this.running.length > 0 && submitMs - lastEnd(read) < PROMPT_MS;
     const others = isPrompt ? [] : ended.filter((span) => !read.includes(span));
     const waitedFor = [...read, ...others];
-    // Until its first launch an idle cluster is waiting for the driver; a busy one, for free slots.
-    const readyMs = this.running.length > 0 ? submitMs : Math.min(launchMs(stage), submitMs + PROMPT_MS);
-    const span = { name, finishMs: finishMs(stage), waitedFor };
+    const span = { name, launchMs: launchMs(stage), finishMs: finishMs(stage), waitedFor };
+    // Executors that stand idle are waiting for the driver. Waiting for a slot or a first executor is simulated.
+    const busyMs = this.running.reduce((first, other) => Math.min(first, other.launchMs), span.launchMs);
+    const readyMs = executorsAt(this.fleet, submitMs) > 0 ? Math.max(submitMs, busyMs) : submitMs;
     this.spans.set(name, span);
     this.running.push(span);
     return { after: others.map((other) => other.name), delay: Math.max(0, readyMs - lastEnd(waitedFor)) || undefined };

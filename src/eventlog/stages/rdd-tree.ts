@@ -49,7 +49,9 @@ export class RddTree {
   build(top: Rdd): Flow {
     this.survey(top, 0);
     this.visited.clear();
-    return this.flowOf(top, 0, undefined);
+    const flow = this.flowOf(top, 0, undefined);
+    // The job's own functions need an operator to spend their time in, which reading a cache is not.
+    return flow.operators.length === 0 && flow.read[0].cache !== undefined ? append(flow, { transform: {} }) : flow;
   }
 
   private parentsOf(rdd: Rdd): Rdd[] {
