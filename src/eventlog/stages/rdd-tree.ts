@@ -51,7 +51,9 @@ export class RddTree {
     this.visited.clear();
     const flow = this.flowOf(top, 0, undefined);
     // The job's own functions need an operator to spend their time in, which reading a cache is not.
-    return flow.operators.length === 0 && flow.read[0].cache !== undefined ? append(flow, { transform: {} }) : flow;
+    const onlyReads =
+      flow.operators.length === 0 && flow.read[0].cache !== undefined && !this.context.stage.writesShuffle;
+    return onlyReads ? append(flow, { transform: {} }) : flow;
   }
 
   private parentsOf(rdd: Rdd): Rdd[] {
