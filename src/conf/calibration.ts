@@ -23,7 +23,11 @@ export const ROW_COST = {
   spillWrite: { perRowNs: 120, perByteNs: 1.6 },
   spillRead: { perRowNs: 80, perByteNs: 0.8 },
   /** Sorting a hash map's entries by their whole key before they are spilled. */
-  mapSort: { perRowNs: 450, perByteNs: 0 },
+  mapSort: { perRowNs: 650, perByteNs: 0 },
+  /** The same where the entries arrive in sorted runs. */
+  presortedMapSort: { perRowNs: 150, perByteNs: 0 },
+  /** The serialised shuffle writer's copy into a page and out of it. */
+  serialisedWrite: { perRowNs: 250, perByteNs: 1.2 },
   hashInsert: { perRowNs: 200, perByteNs: 1.5 },
   hashProbe: { perRowNs: 200, perByteNs: 0 },
   objectInsert: { perRowNs: 300, perByteNs: 1.0 },
@@ -48,10 +52,14 @@ export const TIME = {
   /** Assumed: between a local disk and an object store. */
   openFileMs: 10,
   spillFileMs: 2,
+  /** A slot's first spill takes twice as long, up to this much more. */
+  spillWarmUpMs: 400,
   /** From launch until the task runs, and from its end until the slot is used again. */
-  taskOverheadMs: 8,
+  taskOverheadMs: 5,
   /** Inside the task, whatever its data. */
-  perTaskMs: 8,
+  perTaskMs: 1.6,
+  /** Both are larger while the code is cold: the nth task of a stage on an executor takes 1 + this / √n times as long. */
+  coldTaskFactor: 14,
   /** What each slot's first task of a stage loses to compilation. */
   warmUpMs: 600,
   /** The same in the first stage of a new JVM, where a log has too few tasks to show it. */
@@ -68,6 +76,11 @@ export const TIME = {
   mostMachineFactor: 1.5,
   leastSpillFactor: 0.6,
 };
+
+/** How much longer Spark's own handling of a task takes, after this many of its stage on the same executor. */
+export function coldFactor(earlierTasks: number): number {
+  return 1 + TIME.coldTaskFactor / Math.sqrt(earlierTasks + 1);
+}
 
 /** Assumed where a scenario is silent. Each is listed with the result. */
 export const DATA = {
@@ -86,13 +99,15 @@ export const DATA = {
 /** Sizes on a 64-bit JVM with compressed references. */
 export const OBJECTS = {
   /** An UnsafeRow, its array's header and a reference to it. */
-  rowOverheadBytes: 62,
+  rowOverheadBytes: 67,
   /** A row of an RDD as objects, beyond its data. */
   rddRowOverheadBytes: 44,
   /** A value in a collected list, beyond its data. */
   listValueOverheadBytes: 44,
-  /** A collected list is copied into a row whose buffer doubles: the old buffer and one twice as large. */
-  listCopies: 3,
+  /** A collected list is copied into an array and then into a row, each in a buffer that doubles. */
+  listCopies: 4.2,
+  /** Groups differ in size, so the sample that Spark estimates their map from is off by about this share. */
+  groupEstimateError: 0.14,
   /** The mean size of an object of user code. Assumed. */
   userObjectBytes: 64,
   /** The codec's and the serialiser's buffers of one open shuffle file. */
@@ -103,11 +118,16 @@ export const OBJECTS = {
 
 export const HEAP = {
   /** Live in an idle executor. */
-  idleBytes: 40 * MIB,
+  idleBytes: 52 * MIB,
   /** A file reader's row group and batch. */
   scanBufferBytes: 48 * MIB,
   /** How much of the reported heap live data can fill before allocation fails. */
-  usableShare: { g1: 0.96, parallel: 0.95, serial: 0.98 },
+  usableShare: { g1: 0.96, parallel: 0.85, serial: 0.98 },
+  /** A heap that starts small grows to about this many times its live data, and this much more. */
+  growthFactor: 2.3,
+  growthBytes: 64 * MIB,
+  /** The most of a heap that is touched, unless live data need more. */
+  touchedShare: { g1: 0.93, parallel: 0.98, serial: 0.98 },
   /** Growth on the heap is simulated in steps of this share of it. */
   stepShare: 1 / 64,
 };
@@ -123,14 +143,20 @@ export const GC = {
   /** Copying what a task keeps until it is old, on two threads. */
   tenureMsPerObject: 60e-6,
   tenureMsPerByte: 0.45 / MIB,
+  /** Parallel and Serial copy pages too, though Spark reuses many. */
+  pageMsPerByte: 0.12 / MIB,
+  /** A task's first page tends to set off a collection. */
+  perTaskMs: 0.1,
   /** The share of garbage that lives long enough to be promoted. */
   promotedShare: 0.01,
   /** G1 collects the old generation concurrently until live data pass this share of the heap. */
   g1FullShare: 0.85,
-  /** A full collection on two threads. A reported 45 s for 33 GB of live objects agrees. */
-  fullFixedMs: 20,
-  fullMsPerObject: 80e-6,
-  fullMsPerByte: 0.1 / MIB,
+  /** A full collection on two threads. */
+  fullFixedMs: 25,
+  fullMsPerObject: 35e-6,
+  fullMsPerByte: 0.02 / MIB,
+  /** An object costs this much more with each doubling of live data past 1 GiB. From a reported 45 s for 33 GB. */
+  fullSlowdownPerDoubling: 0.35,
   /** Pauses shrink with this power of the thread count. Assumed. */
   youngThreadExponent: 0.7,
   fullThreadExponent: 0.2,
@@ -139,11 +165,12 @@ export const GC = {
 /** Resident memory outside the heap. */
 export const NATIVE = {
   /** Classes, compiled code and the like. */
-  jvmBytes: 200 * MIB,
+  jvmBytes: 185 * MIB,
   perSlotBytes: 2 * MIB,
   /** The collector's tables, per byte of heap that was touched and per live object. */
-  collectorShare: { g1: 0.03, parallel: 0.02, serial: 0.005 },
-  collectorBytesPerObject: 2,
+  collectorShare: { g1: 0.037, parallel: 0.045, serial: 0.005 },
+  /** Fitted to a reported kill of a full 5g heap at 5.5 GB. */
+  collectorBytesPerObject: 3,
   /** A Python worker before it holds data. */
   pythonWorkerBytes: 60 * MIB,
 };

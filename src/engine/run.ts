@@ -99,7 +99,15 @@ export class Run implements Simulation, RunState {
     const { plan, stats } = this.stages.runs.get(stage) as StageRun;
     const { keys, compression, isCombined, partitions } = plan.root;
     const rowBytes = stats.outputRows > 0 ? stats.outputBytes / stats.outputRows : plan.root.rowBytes;
-    return { rows: stats.outputRows, rowBytes, keys, compression, isCombined, tasks: partitions };
+    return {
+      rows: stats.outputRows,
+      rowBytes,
+      keys,
+      compression,
+      isCombined,
+      isInSortedRuns: isCombined && stats.memorySpilledBytes > 0,
+      tasks: partitions,
+    };
   }
 
   requireOutput(stage: JobStage): void {

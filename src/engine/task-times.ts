@@ -1,21 +1,23 @@
-import { TIME } from '../conf/calibration.js';
+import { coldFactor, TIME } from '../conf/calibration.js';
 import { Draws, normalQuantile } from '../kernel/draws.js';
 import type { JobStage } from '../plan/job.js';
 import type { Executor } from './executor.js';
+import type { Task } from './task.js';
 
 /** Up to this many tasks, the mean pace is worked out exactly. */
 const MOST_SUMMED_TASKS = 256;
 
 /** The parts of a stage's task times that do not come from its rows. */
 export class TaskTimes {
-  readonly overheadMs: number;
-  readonly perTaskMs: number;
+  private readonly overheadMs: number;
+  private readonly ownMs: number;
+  private readonly machineFactor: number;
   private readonly warmUpMs: number;
   private readonly spread: number;
   private readonly draws: Draws;
   private readonly rankOf: (index: number) => number;
   private readonly meanPace: number;
-  private readonly startedByExecutor: number[] = [];
+  private readonly launchedByExecutor: number[] = [];
 
   constructor(
     { name, stage }: JobStage,
@@ -24,7 +26,8 @@ export class TaskTimes {
     seed: number,
   ) {
     this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
-    this.perTaskMs = stage.time_per_task ?? TIME.perTaskMs;
+    this.ownMs = stage.time_per_task ?? 0;
+    this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.mostMachineFactor);
     this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
     this.spread = stage.task_spread ?? TIME.taskSpread;
     this.draws = new Draws(seed, `speed/${name}`);
@@ -42,11 +45,29 @@ export class TaskTimes {
     return inputBytes > 2 * this.meanInputBytes ? 1 + (pace - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : pace;
   }
 
+  /** Counts a launch. Returns how many tasks of this stage the executor has had before. */
+  countLaunch({ id }: Executor): number {
+    const earlier = this.launchedByExecutor[id] ?? 0;
+    this.launchedByExecutor[id] = earlier + 1;
+    return earlier;
+  }
+
+  overheadMsOf({ earlierTasks }: Task): number {
+    return this.overheadMs * coldFactor(earlierTasks);
+  }
+
+  fixedMsOf({ earlierTasks }: Task): number {
+    return this.ownMs + TIME.perTaskMs * this.machineFactor * coldFactor(earlierTasks);
+  }
+
   /** Compilation slows the first task of this stage in each slot. */
-  warmUpMsOn({ id, slots }: Executor): number {
-    const started = this.startedByExecutor[id] ?? 0;
-    this.startedByExecutor[id] = started + 1;
-    return started < slots.length ? this.warmUpMs : 0;
+  warmUpMsOf({ earlierTasks, executor }: Task): number {
+    return earlierTasks < executor.slots.length ? this.warmUpMs : 0;
+  }
+
+  /** For whatever else varies from task to task. */
+  normalDraw(index: number): number {
+    return normalQuantile(this.draws.uniform(index, -2));
   }
 
   private rawPace(index: number, attempt: number): number {

@@ -1,4 +1,4 @@
-import { ROW_COST } from '../conf/calibration.js';
+import { GC, ROW_COST, TIME } from '../conf/calibration.js';
 import type { Queued } from '../kernel/event-queue.js';
 import type { SharedLink, Transfer } from '../kernel/shared-link.js';
 import type { BlockManager } from '../memory/block-manager.js';
@@ -36,6 +36,8 @@ export class Task implements TaskContext, Queued {
   /** Time per unit of work. */
   pace = 1;
   readonly slot: number;
+  /** Tasks of its stage that its executor has had before. */
+  readonly earlierTasks: number;
   readonly blocks: BlockManager;
   readonly heapMemory: TaskMemory;
   readonly pageMemory: TaskMemory;
@@ -62,6 +64,7 @@ export class Task implements TaskContext, Queued {
       this.blocks.offHeap.totalBytes > 0 ? new TaskMemory(this.blocks.offHeap, this.blocks, this) : this.heapMemory;
     this.metrics = new TaskMetrics(this.nowMs);
     this.slot = executor.admit(this);
+    this.earlierTasks = stage.times.countLaunch(executor);
   }
 
   get nowMs(): number {
@@ -125,7 +128,8 @@ export class Task implements TaskContext, Queued {
     this.metrics.diskSpilledBytes += spill.reportedDiskBytes;
     this.spilling = { transfer: this.executor.machine.disk.start(spill.diskBytes), sinceMs: this.nowMs };
     this.listener.spilled(this, spill);
-    return this.work(spill.cpuMs);
+    const isCold = this.metrics.warmUpMs > 0 && this.metrics.spillMs === 0;
+    return this.work(spill.cpuMs + (isCold ? Math.min(spill.cpuMs, TIME.spillWarmUpMs) : 0));
   }
 
   sleepOn(pool: UnifiedPool, wantedBytes: number): number {
@@ -164,6 +168,10 @@ export class Task implements TaskContext, Queued {
     if (largestKeyBytes > this.stage.stats.largestKeyBytes) this.stage.stats.largestKeyBytes = largestKeyBytes;
   }
 
+  normalDraw(): number {
+    return this.stage.times.normalDraw(this.index);
+  }
+
   peer(): BlockManager | undefined {
     return this.listener.peerOf(this.executor)?.blocks;
   }
@@ -176,14 +184,13 @@ export class Task implements TaskContext, Queued {
     metrics.outputRows = output.rows;
     metrics.outputBytes = output.rows * output.rowBytes;
     this.pace = stage.times.paceOf(this.index, this.attempt, metrics.inputBytes);
-    metrics.warmUpMs = stage.times.warmUpMsOn(this.executor);
+    metrics.warmUpMs = stage.times.warmUpMsOf(this);
     // Time that does not depend on the rows is spread over them, as slow code is.
-    const fixedMs = metrics.warmUpMs / this.pace;
+    const fixedMs = metrics.warmUpMs / this.pace + stage.times.fixedMsOf(this);
     let cpuMs = 0;
     for (const phase of phases) cpuMs += phase.cpuMs;
-    for (const phase of phases)
-      phase.cpuMs +=
-        fixedMs * (cpuMs > 0 ? phase.cpuMs / cpuMs : 1 / phases.length) + stage.times.perTaskMs / phases.length;
+    for (const phase of phases) phase.cpuMs += fixedMs * (cpuMs > 0 ? phase.cpuMs / cpuMs : 1 / phases.length);
+    this.blocks.process.owedPauseMs += GC.perTaskMs;
   }
 
   /** Returns true when the last phase is over. */

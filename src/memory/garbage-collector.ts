@@ -1,4 +1,5 @@
 import { GC } from '../conf/calibration.js';
+import { GIB } from '../conf/units.js';
 import type { Layout } from './layout.js';
 
 /**
@@ -42,9 +43,11 @@ export class GarbageCollector {
     return (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte) / this.youngSpeed;
   }
 
-  /** G1 puts pages in regions of their own and frees them at once; the others promote them. */
-  allocatePage(bytes: number): void {
-    if (!this.isG1) this.promotedBytes += bytes;
+  /** G1 puts pages in regions of their own and frees them at once; the others copy them. Returns the pauses for that. */
+  allocatePage(bytes: number): number {
+    if (this.isG1) return 0;
+    this.promotedBytes += bytes;
+    return (bytes * GC.pageMsPerByte) / this.youngSpeed;
   }
 
   /** Takes note of garbage, and returns how many full collections are now due. */
@@ -64,6 +67,9 @@ export class GarbageCollector {
   }
 
   fullPauseMs(liveBytes: number, liveObjects: number): number {
-    return GC.fullFixedMs + (liveObjects * GC.fullMsPerObject + liveBytes * GC.fullMsPerByte) / this.fullSpeed;
+    const slowdown = 1 + GC.fullSlowdownPerDoubling * Math.max(0, Math.log2(liveBytes / GIB));
+    return (
+      GC.fullFixedMs + (liveObjects * GC.fullMsPerObject * slowdown + liveBytes * GC.fullMsPerByte) / this.fullSpeed
+    );
   }
 }

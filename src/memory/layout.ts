@@ -168,6 +168,13 @@ function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refu
       sparkMessage: 'spark.memory.offHeap.size must be > 0 when spark.memory.offHeap.enabled == true',
     };
   }
+  const fetchBytes = settings['spark.network.maxRemoteBlockSizeFetchToMem'];
+  if (platform.spark >= 3.2 && layout.directLimitBytes < fetchBytes) {
+    return {
+      explanation: `Direct memory is limited to ${formatBytes(layout.directLimitBytes)}, less than spark.network.maxRemoteBlockSizeFetchToMem (${formatBytes(fetchBytes)}).`,
+      sparkMessage: "Netty direct memory should at least be bigger than 'spark.network.maxRemoteBlockSizeFetchToMem'",
+    };
+  }
   if (layout.taskSlots === 0) {
     return {
       explanation: `A task needs ${settings['spark.task.cpus']} cores, and an executor has ${layout.cores}.`,

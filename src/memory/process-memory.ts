@@ -57,6 +57,9 @@ export class ProcessMemory {
   private outsideHeapBytes = 0;
   private readonly jvmFixedBytes: number;
   private readonly collectorShare: number;
+  private readonly mostTouchedBytes: number;
+  /** On Kubernetes Spark sets -Xms too. */
+  private readonly startsAtFullSize: boolean;
 
   constructor(
     readonly layout: Layout,
@@ -66,6 +69,8 @@ export class ProcessMemory {
     this.collector = new GarbageCollector(layout);
     this.heapLimitBytes = usableHeapBytes(layout);
     this.jvmFixedBytes = jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
+    this.mostTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare[layout.collector];
+    this.startsAtFullSize = manager === 'kubernetes';
     this.collectorShare = NATIVE.collectorShare[layout.collector];
   }
 
@@ -88,8 +93,7 @@ export class ProcessMemory {
       this.heapLiveBytes += bytes;
       this.liveObjects += objects;
       if (this.heapLiveBytes > this.peakHeapBytes) this.peakHeapBytes = this.heapLiveBytes;
-      if (objects > 0) this.owedPauseMs += this.collector.tenure(bytes, objects);
-      else this.collector.allocatePage(bytes);
+      this.owedPauseMs += objects > 0 ? this.collector.tenure(bytes, objects) : this.collector.allocatePage(bytes);
     } else {
       if (use === Use.direct) {
         if (bytes > this.directFreeBytes) throw this.directExhausted(bytes, 'executor');
@@ -112,8 +116,12 @@ export class ProcessMemory {
   touch(garbageBytes: number): boolean {
     this.garbageBytes += garbageBytes;
     const live = this.heapLiveBytes;
-    const reachedBytes = live + Math.min(this.garbageBytes, this.collector.edenBytes(live));
-    if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = Math.min(reachedBytes, this.layout.maxHeapBytes);
+    const grownBytes = Math.max(
+      HEAP.growthFactor * live + HEAP.growthBytes,
+      this.startsAtFullSize ? live + this.collector.edenBytes(live) : 0,
+    );
+    const reachedBytes = Math.max(live, Math.min(live + this.garbageBytes, grownBytes, this.mostTouchedBytes));
+    if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;
     if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
     return residentBytes > this.layout.containerBytes && this.layout.isEnforced;

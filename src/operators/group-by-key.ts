@@ -33,7 +33,13 @@ export const groupByKey = defineOperator({
       const map = new ObjectCollection(
         task,
         context,
-        { name: 'map of groups', entries, entryBytes, unseenEntries: rows - entries },
+        {
+          name: 'map of groups',
+          entries,
+          entryBytes,
+          unseenEntries: rows - entries,
+          estimateError: OBJECTS.groupEstimateError,
+        },
         stream,
       );
       const notable = notableGroups(stream, context);

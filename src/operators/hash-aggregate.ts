@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ROW_COST } from '../conf/calibration.js';
+import { ROW_COST, type RowCost } from '../conf/calibration.js';
 import { count, rowSize, yesOrNo } from '../conf/fields.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
 import { distinctKeys, emitGroups, planGrouping, shareForKeys } from './parts/groups.js';
@@ -47,11 +47,12 @@ class AggregateMap extends HashTable {
     private readonly context: PlanContext,
     rowBytes: number,
     compression: number,
+    sortCost: RowCost,
   ) {
     const [name, entryBytes] = ['hash aggregate', rowBytes + ENTRY_OVERHEAD_BYTES];
     super(task, { name, entryBytes, keysPerEntry: 1, initialBuckets: 16_384, pageBytes: context.layout.pageBytes });
     this.entryBytes = entryBytes;
-    const extraNsPerRow = ROW_COST.mapSort.perRowNs;
+    const extraNsPerRow = sortCost.perRowNs;
     this.files = new SpillFiles(task, context, {
       consumer: name,
       rowBytes: entryBytes - 8,
@@ -130,12 +131,15 @@ export const hashAggregate = defineOperator({
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;
     const totals = { rows: grouping.outputRows, keys: grouping.groups, rowBytes, isCombined: true };
+    const sortCost = input.isInSortedRuns ? ROW_COST.presortedMapSort : ROW_COST.mapSort;
+    // What a partial aggregate spills is what it goes on to shuffle.
+    const writtenCompression = fields.partial ? context.writtenCompression : undefined;
     return derive(input, totals, (task, stream) => {
       const groups = grouping.groupsIn(stream);
       // With no grouping key there is no map.
       if (fields.groups === 1) charge(stream, ROW_COST.emit, context);
       else {
-        const map = new AggregateMap(task, context, rowBytes, stream.compression);
+        const map = new AggregateMap(task, context, rowBytes, writtenCompression ?? stream.compression, sortCost);
         charge(stream, ROW_COST.hashInsert, context);
         stream.phase.run(stream.rows, map.aggregate(stream.rows, tailRows(stream), groups, fields.partial === true));
         const output = block(task, stream);

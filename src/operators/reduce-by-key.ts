@@ -20,7 +20,7 @@ export const reduceByKey = defineOperator({
       new ObjectCollection(
         task,
         context,
-        { name: 'map of reduced values', entries, entryBytes, unseenEntries: 0 },
+        { name: 'map of reduced values', entries, entryBytes, unseenEntries: 0, estimateError: 0 },
         stream,
       );
       emitGroups(stream, entries, rowBytes);

@@ -2,7 +2,15 @@ import { OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
 import { MIB } from '../conf/units.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
-import { charge, derive, type PlanContext, type PlanNode, scaleRows, type TaskContext } from './parts/operator.js';
+import {
+  charge,
+  costMs,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  scaleRows,
+  type TaskContext,
+} from './parts/operator.js';
 import { Sorter, type SorterShape } from './parts/sorter.js';
 import { sorted, sortedAsObjects } from './sort.js';
 
@@ -82,8 +90,7 @@ export function writeShuffle(output: PlanNode, target: ShuffleTarget, context: P
         (segments * TIME.shuffleFileMs + (stream.rows * TIME.scatterNs * Math.log2(partitions)) / 1e6) * machineFactor;
     } else stream.phase.cpuMs += segments * TIME.shuffleSegmentMs * machineFactor;
     if (writer === 'serialised') {
-      charge(stream, ROW_COST.buffer, context);
-      stream.phase.cpuMs += (stream.rows * TIME.radixSortNs * machineFactor) / 1e6;
+      stream.phase.cpuMs += costMs(ROW_COST.serialisedWrite, stream.rows, stream.rowBytes) * machineFactor;
       const sorter = new Sorter(task, context, shape, stream.rowBytes, compression);
       stream.phase.run(stream.rows, writeSerialised(task, sorter, stream.rows, storedBytes));
     } else stream.phase.run(1, writeFiles(task, (writer === 'bypass' ? segments : 1) * fileBufferBytes, storedBytes));

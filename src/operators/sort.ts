@@ -27,7 +27,12 @@ export function sortedAsObjects(input: PlanNode, name: string, context: PlanCont
   return derive(input, {}, (task, stream) => {
     const entryBytes = stream.rowBytes + OBJECTS.rddRowOverheadBytes;
     chargeSorting(stream, false, context);
-    new ObjectCollection(task, context, { name, entries: stream.rows, entryBytes, unseenEntries: 0 }, stream);
+    new ObjectCollection(
+      task,
+      context,
+      { name, entries: stream.rows, entryBytes, unseenEntries: 0, estimateError: 0 },
+      stream,
+    );
   });
 }
 

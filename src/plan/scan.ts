@@ -1,4 +1,4 @@
-import { HEAP, ROW_COST, TIME } from '../conf/calibration.js';
+import { DATA, HEAP, ROW_COST, TIME } from '../conf/calibration.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
@@ -41,7 +41,7 @@ export function planScan(
   const { hotShares } = keyShapeOf({ skew: { hot_keys: entry.skew?.hot_keys, zipf: entry.skew?.zipf } }, totals.keys);
   const lightShare = hotShares.reduce((share, hot) => share - hot, 1);
   const lightKeys = Math.max(1, totals.keys - hotShares.length);
-  const spilled = { ...totals, compression: context.spillCompression ?? context.writtenCompression };
+  const spilled = { ...totals, compression: context.writtenCompression ?? DATA.compression };
   context.countInput(totals);
 
   return {

@@ -59,6 +59,7 @@ export class ShuffleInput {
       keys: Math.min(rows, totals.keys * this.spread),
       compression: context.settings['spark.shuffle.compress'] ? totals.compression : 1,
       isCombined: written?.isCombined ?? false,
+      isInSortedRuns: written?.isInSortedRuns,
     };
     if (this.shape.isInferred) {
       context.assume(
@@ -94,7 +95,6 @@ export class ShuffleInput {
     const totals = {
       ...this.totals,
       isCombined: false,
-      compression: context.spillCompression ?? this.totals.compression,
     };
     const isDealt = this.entry.by === 'round_robin';
     const fetch = planFetch(context);

@@ -1,4 +1,4 @@
-import { DATA, TIME } from '../conf/calibration.js';
+import { TIME } from '../conf/calibration.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import type { Settings } from '../conf/settings.js';
 import { Draws } from '../kernel/draws.js';
@@ -41,7 +41,7 @@ export class StageContext implements PlanContext {
   readonly isPython: boolean;
   readonly cpuFactor: number;
   readonly machineFactor: number;
-  readonly spillCompression: number | undefined;
+  readonly diskSpillFactor: number;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
   readonly input = { rows: 0, bytes: 0, storedBytes: 0 };
@@ -60,15 +60,14 @@ export class StageContext implements PlanContext {
     this.isPython = scenario.language === 'python';
     this.cpuFactor = stage.stage.cpu_factor ?? 1;
     this.machineFactor = Math.min(this.cpuFactor, TIME.mostMachineFactor);
-    this.spillCompression = stage.stage.spill_compression;
+    this.diskSpillFactor = stage.stage.disk_spill_factor ?? 1;
     this.defaultParallelism =
       this.settings['spark.default.parallelism'] ?? Math.max(2, run.executors * run.layout.cores);
   }
 
-  /** How well this stage's rows compress, judging by the shuffle that it writes. */
-  get writtenCompression(): number {
+  get writtenCompression(): number | undefined {
     const entry = this.stage.shuffle?.source.entry;
-    return entry ? inputTotals(entry, { scale: 1, assume: () => {} }).compression : DATA.compression;
+    return entry && inputTotals(entry, { scale: 1, assume: () => {} }).compression;
   }
 
   readonly assume = (text: string): void => this.run.assume(text, this.stage.name);

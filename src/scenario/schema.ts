@@ -6,7 +6,6 @@ import {
   decimalNumber,
   duration,
   name,
-  ratio,
   share,
   size,
   wholeNumber,
@@ -117,10 +116,16 @@ const stageSchema = z.strictObject({
     .optional()
     .describe("Multiplies the heap that one key's values take as objects."),
   time_per_task: duration.optional().describe('What each task takes whatever its data.'),
-  task_overhead: duration.optional().describe("A slot's time around each task: scheduler delay and deserialisation."),
+  task_overhead: duration
+    .optional()
+    .describe(
+      "A slot's time around each task once the code is warm: scheduler delay and deserialisation. Default: 5ms.",
+    ),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
   task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
-  spill_compression: ratio.optional().describe('Bytes on disk per byte spilled. Default: as its shuffles.'),
+  disk_spill_factor: decimalNumber(0, 1000)
+    .optional()
+    .describe('Multiplies the size of its spill files, which by default compress as its shuffles do.'),
   observed: observedSchema
     .optional()
     .describe("Figures from the stage's page in the Spark UI. What was not given is fitted to them."),

@@ -32,7 +32,7 @@ describe('collection', () => {
 
   it.each(['G1', 'Parallel', 'Serial'])('under %s costs more as the heap fills with objects', (collector) => {
     const settings = { 'executor.memory': '2g', 'executor.extraJavaOptions': `-XX:+Use${collector}GC` };
-    const [light, heavy] = ['100m', '1600m'].map((bytes) =>
+    const [light, heavy] = ['100m', collector === 'G1' ? '1750m' : '1400m'].map((bytes) =>
       withUserCode({ heap_per_executor: bytes, time_per_row: '50us' }, settings),
     );
     expect(heavy.outcome).toBe('ok');
@@ -119,7 +119,8 @@ describe('direct buffers', () => {
 
   it('are waited for from Spark 3.2 on, as long as each task has room for one request', () => {
     expect(fetch(capped('256m')).outcome).toBe('ok');
-    expect(fetch(capped('32m')).failure).toBe('direct_oom');
+    expect(fetch({ ...capped('32m'), 'network.maxRemoteBlockSizeFetchToMem': '16m' }).failure).toBe('direct_oom');
+    expect(fetch(capped('199m')).failure).toBe('cannot_start');
   });
 
   it('of user code kill the executor past the limit, which is the heap size by default', () => {

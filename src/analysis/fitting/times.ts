@@ -1,4 +1,4 @@
-import { DATA, TIME } from '../../conf/calibration.js';
+import { TIME } from '../../conf/calibration.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import { simulate } from '../../engine/simulate.js';
 import { normalQuantile } from '../../kernel/draws.js';
@@ -17,7 +17,7 @@ const LEAST_ROWS_PER_TASK = 10;
 
 type Times = Pick<
   Stage,
-  'cpu_factor' | 'gc_factor' | 'task_spread' | 'warm_up' | 'time_per_task' | 'spill_compression'
+  'cpu_factor' | 'gc_factor' | 'task_spread' | 'warm_up' | 'time_per_task' | 'disk_spill_factor'
 >;
 
 export function needsTimes(stage: Stage): boolean {
@@ -64,7 +64,6 @@ function firstGuess({ observed = {} }: Stage, position: number): Times {
     gc_factor: 1,
     task_spread: TIME.taskSpread,
     warm_up: observed.tasks ? rounded(Math.min(warmUpMs, MOST_DEFAULT_WARM_UP_SHARE * meanMs)) : warmUpMs,
-    ...(observed.disk_spilled_bytes ? { spill_compression: DATA.compression } : {}),
   };
 }
 
@@ -102,22 +101,21 @@ function improve(stage: Stage, original: Stage, simulated: StageSummary): Times 
         ? simulated.memory_spilled_bytes / observed.memory_spilled_bytes
         : 1;
     const ratio = (observed.disk_spilled_bytes * spilled) / simulated.disk_spilled_bytes;
-    times.spill_compression = rounded(clamp((stage.spill_compression ?? 1) * ratio, 0.001, 2));
+    times.disk_spill_factor = rounded(clamp((stage.disk_spill_factor ?? 1) * ratio, 0.01, 100));
   }
   return times;
 }
 
 /** `workMs` is the stage's task time without GC. */
 function improveSpeed(stage: Stage, original: Stage, simulated: StageSummary, workMs: number): Times {
-  const perTaskMs = stage.time_per_task ?? TIME.perTaskMs;
+  const perTaskMs = stage.time_per_task ?? 0;
   const withoutGc = 1 - simulated.task_gc_ms / Math.max(1, simulated.task_run_ms);
   const memoryMs = (simulated.spill_ms + simulated.wait_ms) * withoutGc;
   const fixedMs = simulated.warm_up_ms + simulated.tasks * perTaskMs;
   const rowMs = simulated.task_run_ms - simulated.task_gc_ms - memoryMs - fixedMs;
   const availableMs = Math.max(0.1 * workMs, workMs - memoryMs, 0);
   const shrink = Math.min(1, (MOST_FIXED_SHARE * availableMs) / Math.max(1e-9, fixedMs));
-  const times: Times =
-    shrink < 1 ? { warm_up: rounded((stage.warm_up ?? 0) * shrink), time_per_task: rounded(perTaskMs * shrink) } : {};
+  const times: Times = shrink < 1 ? { warm_up: rounded((stage.warm_up ?? 0) * shrink) } : {};
   if (simulated.input_rows < LEAST_ROWS_PER_TASK * simulated.tasks && original.time_per_task === undefined) {
     const warmUpShrink = Math.min(1, (MOST_FIXED_SHARE * availableMs) / Math.max(1e-9, simulated.warm_up_ms));
     const restMs = Math.max(0, availableMs - simulated.warm_up_ms * warmUpShrink);

@@ -20,6 +20,8 @@ export interface CollectionShape {
   entryBytes: number;
   /** Entries of heavy keys. Spark samples large arrays to estimate a size, so it overlooks these. */
   unseenEntries: number;
+  /** How far the largest estimate strays from the size, as a standard deviation. */
+  estimateError: number;
 }
 
 /**
@@ -80,7 +82,7 @@ export class ObjectCollection extends Consumer {
       this.clear();
       start = row;
     }
-    this.task.reportPeak(peakBytes);
+    this.task.reportPeak(Math.round(peakBytes * Math.exp(this.shape.estimateError * this.task.normalDraw())));
   }
 
   private *drain(phase: Phase): Steps {

@@ -35,6 +35,8 @@ export interface Totals {
   compression: number;
   /** Whether each task holds a key at most once. */
   isCombined: boolean;
+  /** Whether each map task sent its rows in the order of their keys, as an aggregate does that has spilled. */
+  isInSortedRuns?: boolean;
 }
 
 /** A planned input or operator. */
@@ -77,6 +79,8 @@ export interface TaskContext {
   /** Execution memory that the task needs at once and cannot spill. */
   reportUnspillable(bytes: number): void;
   reportInput(rows: number, bytes: number, largestKeyBytes: number): void;
+  /** A standard normal number that is this task's own. */
+  normalDraw(): number;
   /** Another live executor, to hold a replica. */
   peer(): BlockManager | undefined;
 }
@@ -90,6 +94,9 @@ export interface PlanContext {
   /** Rows are Java objects, not Spark SQL's binary rows. */
   readonly isRdd: boolean;
   readonly isPython: boolean;
+  readonly diskSpillFactor: number;
+  /** How well this stage's output compresses, where it writes a shuffle. */
+  readonly writtenCompression: number | undefined;
   readonly cpuFactor: number;
   /** As much of `cpuFactor` as can be the machine. It applies to Spark's own work on files and blocks. */
   readonly machineFactor: number;

@@ -30,7 +30,8 @@ export class SpillFiles {
     private readonly format: SpillFormat,
   ) {
     this.diskBytesPerRow =
-      format.rowBytes * (context.settings['spark.shuffle.spill.compress'] ? format.compression : 1);
+      format.rowBytes *
+      (context.settings['spark.shuffle.spill.compress'] ? format.compression * context.diskSpillFactor : 1);
     this.pace = Math.max(TIME.leastSpillFactor, context.machineFactor);
   }
 
