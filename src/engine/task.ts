@@ -26,6 +26,11 @@ export interface TaskListener {
   peerOf(executor: Executor): Executor | undefined;
 }
 
+interface Link<T> {
+  item: T;
+  next: Link<T> | undefined;
+}
+
 /** One attempt at a partition: its phases in turn, each advanced to the nearest row at which an operator must act. */
 export class Task implements TaskContext, Queued {
   queueIndex = -1;
@@ -42,11 +47,11 @@ export class Task implements TaskContext, Queued {
   readonly heapMemory: TaskMemory;
   readonly pageMemory: TaskMemory;
   readonly metrics: TaskMetrics;
-  private readonly phases: Phase[] = [];
-  private phaseIndex = 0;
+  private phase: Phase | undefined = undefined;
+  private lastPhase: Phase | undefined = undefined;
   private suspended: Program | undefined = undefined;
-  private readonly releases: (Holding | (() => void))[] = [];
-  private readonly transfers: Transfer[] = [];
+  private releases: Link<{ release(): void }> | undefined = undefined;
+  private transfers: Link<Transfer> | undefined = undefined;
   private hasAwaitedTransfers = false;
   private spilling: { transfer: Transfer; sinceMs: number } | undefined = undefined;
   private sleeping: { wantedBytes: number; sinceMs: number } | undefined = undefined;
@@ -92,11 +97,8 @@ export class Task implements TaskContext, Queued {
   /** Gives back all that it holds, and its slot. */
   end(): void {
     this.isOver = true;
-    for (const release of this.releases) {
-      if (release instanceof Holding) release.release();
-      else release();
-    }
-    for (const transfer of this.transfers) transfer.link.cancel(transfer);
+    for (let link = this.releases; link; link = link.next) link.item.release();
+    for (let link = this.transfers; link; link = link.next) link.item.link.cancel(link.item);
     this.spilling?.transfer.link.cancel(this.spilling.transfer);
     this.heapMemory.releaseAll();
     if (this.pageMemory !== this.heapMemory) this.pageMemory.releaseAll();
@@ -105,17 +107,19 @@ export class Task implements TaskContext, Queued {
   }
 
   close(phase: Phase): void {
-    this.phases.push(phase);
+    if (this.lastPhase) this.lastPhase.next = phase;
+    else this.phase = phase;
+    this.lastPhase = phase;
   }
 
   hold(use: Use): Holding {
     const holding = new Holding(this.blocks.process, use, use === Use.keyValues ? this.stage.keyHeapFactor : 1);
-    this.releases.push(holding);
+    this.releases = { item: holding, next: this.releases };
     return holding;
   }
 
   atEnd(release: () => void): void {
-    this.releases.push(release);
+    this.releases = { item: { release }, next: this.releases };
   }
 
   work(ms: number): number {
@@ -177,10 +181,10 @@ export class Task implements TaskContext, Queued {
   }
 
   private start(): void {
-    const { stage, metrics, phases } = this;
+    const { stage, metrics } = this;
     metrics.start(this.nowMs, this.executor.gcMs);
     const output = stage.plan.root.open(this, this.index);
-    phases.push(output.phase);
+    this.close(output.phase);
     metrics.outputRows = output.rows;
     metrics.outputBytes = output.rows * output.rowBytes;
     this.pace = stage.times.paceOf(this.index, this.attempt, metrics.inputBytes);
@@ -188,8 +192,9 @@ export class Task implements TaskContext, Queued {
     // Time that does not depend on the rows is spread over them, as slow code is.
     const fixedMs = metrics.warmUpMs / this.pace + stage.times.fixedMsOf(this);
     let cpuMs = 0;
-    for (const phase of phases) cpuMs += phase.cpuMs;
-    for (const phase of phases) phase.cpuMs += fixedMs * (cpuMs > 0 ? phase.cpuMs / cpuMs : 1 / phases.length);
+    for (let phase = this.phase; phase; phase = phase.next) cpuMs += phase.cpuMs;
+    if (cpuMs === 0) output.phase.cpuMs = fixedMs;
+    else for (let phase = this.phase; phase; phase = phase.next) phase.cpuMs *= 1 + fixedMs / cpuMs;
     this.blocks.process.owedPauseMs += GC.perTaskMs;
   }
 
@@ -200,8 +205,8 @@ export class Task implements TaskContext, Queued {
       this.metrics.spillMs += this.nowMs - this.spilling.sinceMs;
       this.spilling = undefined;
     }
-    for (; this.phaseIndex < this.phases.length; this.phaseIndex++) {
-      if (!this.runPhase(this.phases[this.phaseIndex])) return false;
+    for (; this.phase; this.phase = this.phase.next) {
+      if (!this.runPhase(this.phase)) return false;
       this.hasAwaitedTransfers = false;
     }
     return this.transfersAreDone();
@@ -246,15 +251,11 @@ export class Task implements TaskContext, Queued {
   }
 
   private transfer(link: SharedLink, bytes: number): void {
-    if (bytes > 0) this.transfers.push(link.start(bytes));
+    if (bytes > 0) this.transfers = { item: link.start(bytes), next: this.transfers };
   }
 
   private transfersAreDone(): boolean {
-    const { transfers } = this;
-    while (transfers.length > 0) {
-      if (this.mustAwait(transfers[transfers.length - 1])) return false;
-      transfers.pop();
-    }
+    for (; this.transfers; this.transfers = this.transfers.next) if (this.mustAwait(this.transfers.item)) return false;
     return true;
   }
 

@@ -22,12 +22,15 @@ export interface Sleeper {
 /** One part of a task that holds execution memory. */
 export abstract class Consumer {
   heldBytes = 0;
+  /** The task's consumer before this one. */
+  readonly previous: Consumer | undefined;
 
   constructor(
     readonly name: string,
     readonly memory: TaskMemory,
   ) {
-    memory.consumers.push(this);
+    this.previous = memory.lastConsumer;
+    memory.lastConsumer = this;
   }
 
   /** Frees what it can for `trigger`, which may be itself. Undefined where it cannot. */
@@ -39,7 +42,7 @@ export abstract class Consumer {
  * covers the shortfall, else the largest, and the requester last.
  */
 export class TaskMemory {
-  readonly consumers: Consumer[] = [];
+  lastConsumer: Consumer | undefined = undefined;
   readonly claim = new Claim();
   peakBytes = 0;
   private pageBytesHeld = 0;
@@ -59,8 +62,7 @@ export class TaskMemory {
   *acquire(requester: Consumer, wantedBytes: number): Steps<number> {
     let grantedBytes = yield* this.askPool(wantedBytes);
     if (grantedBytes < wantedBytes) {
-      const candidates = this.consumers
-        .filter((consumer) => consumer.heldBytes > 0)
+      const candidates = this.holders()
         .map((consumer) => ({ consumer, rank: consumer === requester ? 0 : consumer.heldBytes }))
         .sort((a, b) => a.rank - b.rank);
       while (grantedBytes < wantedBytes && candidates.length > 0) {
@@ -130,7 +132,7 @@ export class TaskMemory {
   /** The failure of a consumer that cannot go on with what it was granted. */
   refusal(consumer: Consumer, wantedBytes: number, grantedBytes: number, sparkMessage?: string): Failure {
     const { pool, claim } = this;
-    const holders = this.consumers.filter(({ heldBytes }) => heldBytes > 0);
+    const holders = this.holders();
     const deadBytes = holders.reduce((bytes, { heldBytes }) => bytes - heldBytes, claim.heldBytes);
     const parts = [
       ...holders.map(({ name, heldBytes }) => `its ${name} held ${formatBytes(heldBytes)}`),
@@ -145,6 +147,13 @@ export class TaskMemory {
       sparkMessage ?? `SparkOutOfMemoryError: Unable to acquire ${wantedBytes} bytes of memory, got ${grantedBytes}`,
       wantedBytes,
     );
+  }
+
+  private holders(): Consumer[] {
+    const holders: Consumer[] = [];
+    for (let consumer = this.lastConsumer; consumer; consumer = consumer.previous)
+      if (consumer.heldBytes > 0) holders.push(consumer);
+    return holders.reverse();
   }
 
   private *askPool(wantedBytes: number): Steps<number> {

@@ -4,6 +4,7 @@ import type { Steps } from '../../memory/task-memory.js';
 export class Program {
   /** The phase's progress at which it goes on. */
   dueAt = 0;
+  next: Program | undefined = undefined;
 
   constructor(
     readonly inputRows: number,
@@ -14,33 +15,42 @@ export class Program {
 /**
  * A stretch of a task in which rows stream from a source to a blocking operator. All its operators get through their
  * input at the same pace, so one number tells where each stands.
+ *
+ * A task's short lists are linked, not arrays: an array costs 150 bytes for one entry, a million times over.
  */
 export class Phase {
   /** From 0 to 1. */
   progress = 0;
   /** Processor time for all its rows. It may still grow while the phase runs. */
   cpuMs = 0;
+  next: Phase | undefined = undefined;
   /** In the order in which rows reach them. */
-  readonly programs: Program[] = [];
+  private first: Program | undefined = undefined;
+  private last: Program | undefined = undefined;
 
   run(inputRows: number, steps: Steps): void {
-    this.programs.push(new Program(inputRows, steps));
+    const program = new Program(inputRows, steps);
+    this.append(program, program);
   }
 
   /** The program that is due first, or undefined when all have ended. */
   nextProgram(): Program | undefined {
-    let next: Program | undefined;
-    let dueAt = Infinity;
-    for (const program of this.programs) {
-      if (program.dueAt >= dueAt) continue;
-      next = program;
-      dueAt = program.dueAt;
+    while (this.first?.dueAt === Infinity) this.first = this.first.next;
+    let due = this.first;
+    for (let program = due; due && program && due.dueAt > this.progress; program = program.next) {
+      if (program.dueAt < due.dueAt) due = program;
     }
-    return next;
+    return due;
   }
 
   absorb(other: Phase): void {
     this.cpuMs += other.cpuMs;
-    this.programs.push(...other.programs);
+    if (other.first && other.last) this.append(other.first, other.last);
+  }
+
+  private append(first: Program, last: Program): void {
+    if (this.last) this.last.next = first;
+    else this.first = first;
+    this.last = last;
   }
 }

@@ -1,3 +1,4 @@
+import { HEAP } from '../../conf/calibration.js';
 import { Consumer, type Steps } from '../../memory/task-memory.js';
 import { block, type PlanContext, type Stream, type TaskContext } from './operator.js';
 import type { Phase } from './phase.js';
@@ -75,25 +76,12 @@ export class Sorter extends Consumer {
 
   /** Takes in `count` rows, which arrive from `firstRow` of the program's input on. With `readIn`, reading then starts. */
   *insert(count: number, firstRow: number, readIn?: Phase): Steps {
-    const { mostRows, pageBytes } = this.shape;
     if (this.arrayBytes === 0 && !this.tryGrowArray(1)) yield* this.growArray();
     for (let left = Math.round(count); left > 0; ) {
-      if (this.rows >= mostRows) yield* this.spillAll();
-      else if (this.rows >= this.capacityRows) {
-        if (!this.tryGrowArray(this.rows + 1)) yield* this.growArray();
-      } else if (this.pageRoomRows === 0) {
-        if (this.entryBytes <= pageBytes && this.memory.tryAllocatePage(this, pageBytes)) this.addPage(pageBytes);
-        else yield* this.acquirePage();
-      } else {
-        const reach = Math.min(this.rows + Math.min(left, this.pageRoomRows), mostRows);
-        // Doublings that are sure to come within this page and to be granted are made in one step.
-        if (reach > this.capacityRows) this.tryGrowArray(reach);
-        const batch = Math.min(reach, this.capacityRows) - this.rows;
-        this.rows += batch;
-        this.pageRoomRows -= batch;
-        left -= batch;
-        yield firstRow + count - left;
-      }
+      const taken = this.takeFreely(left);
+      left -= taken;
+      if (taken > 0) yield firstRow + count - left;
+      else yield* this.makeRoom();
     }
     if (readIn) this.startReading(readIn, true);
   }
@@ -124,6 +112,35 @@ export class Sorter extends Consumer {
     if (this.rows === 0) return undefined;
     if (trigger === this) return this.spillAll();
     return this.readingIn && this.spillUnread(this.readingIn);
+  }
+
+  /** Takes rows for as long as memory is granted at once, up to one step of growth. Returns how many. */
+  private takeFreely(mostTaken: number): number {
+    const { mostRows, pageBytes } = this.shape;
+    const endRows = Math.min(this.rows + mostTaken, mostRows);
+    const stepEndBytes = this.pagesBytes + this.context.layout.heapBytes * HEAP.stepShare - pageBytes;
+    const startRows = this.rows;
+    while (this.rows < endRows) {
+      const isFirst = this.rows === startRows;
+      if (this.rows >= this.capacityRows && !(isFirst && this.tryGrowArray(this.rows + 1))) break;
+      if (this.pageRoomRows === 0) {
+        const isDue = (isFirst || this.pagesBytes <= stepEndBytes) && this.entryBytes <= pageBytes;
+        if (!isDue || !this.memory.tryAllocatePage(this, pageBytes)) break;
+        this.addPage(pageBytes);
+      }
+      // Doublings that are sure to come within this page are made in one go.
+      const reach = Math.min(this.rows + this.pageRoomRows, endRows);
+      if (reach > this.capacityRows) this.tryGrowArray(reach);
+      const batch = Math.min(reach, this.capacityRows) - this.rows;
+      this.rows += batch;
+      this.pageRoomRows -= batch;
+    }
+    return this.rows - startRows;
+  }
+
+  private makeRoom(): Steps {
+    if (this.rows >= this.shape.mostRows) return this.spillAll();
+    return this.rows >= this.capacityRows ? this.growArray() : this.acquirePage();
   }
 
   private *spillAll(): Steps {
