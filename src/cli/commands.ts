@@ -1,5 +1,19 @@
 import type { Options } from 'yargs';
-import { DATA_FLAGS, JSON_FLAG, LOG_FLAGS, SETTING_FLAGS, single, TRIALS_FLAG } from './flags.js';
+import {
+  DATA_FLAGS,
+  EXPECT_FLAG,
+  JOBS_FLAG,
+  JSON_FLAG,
+  LOG_FLAGS,
+  MARKDOWN_FLAG,
+  OPEN_FLAG,
+  repeatable,
+  SETTING_FLAGS,
+  SHARD_FLAG,
+  single,
+  TRIALS_FLAG,
+  VARY_FLAG,
+} from './flags.js';
 
 export interface Command {
   /** How its operands are shown in the help, and how many it takes. */
@@ -18,6 +32,38 @@ export const RUN_FLAGS = {
   remedies: { type: 'boolean', describe: 'Try cures for what is found. --no-remedies skips that' },
   ...JSON_FLAG,
   out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/NAME, or none with --json' },
+  ...OPEN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
+export const SWEEP_FLAGS = {
+  ...VARY_FLAG,
+  best: { ...single, describe: 'The figure of which the least is best. Default: duration_ms' },
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  ...TRIALS_FLAG,
+  ...JOBS_FLAG,
+  ...SHARD_FLAG,
+  ...JSON_FLAG,
+  out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/NAME/sweep' },
+  ...MARKDOWN_FLAG,
+  ...OPEN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
+export const CHECK_FLAGS = {
+  ...EXPECT_FLAG,
+  ...VARY_FLAG,
+  baseline: { ...repeatable, describe: 'What `check --json` printed on the main branch. Only what is new then fails' },
+  tolerance: { ...single, describe: 'How much worse than the baseline time and cost may get. Default: 10%' },
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  ...TRIALS_FLAG,
+  ...JOBS_FLAG,
+  ...SHARD_FLAG,
+  ...JSON_FLAG,
+  junit: { ...single, describe: 'Write the result to this file, as JUnit XML' },
+  ...MARKDOWN_FLAG,
   ...LOG_FLAGS,
 } as const;
 
@@ -45,6 +91,28 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       ['run job.yaml --set stages.join.read.0.salt=16', 'A change to the job itself'],
     ],
     load: () => import('./run.js'),
+  },
+  sweep: {
+    operands: { usage: 'INPUT...', least: 1, most: Infinity },
+    describe: 'Compare settings: every combination, one row each',
+    flags: SWEEP_FLAGS,
+    examples: [
+      ['sweep job.yaml --vary spark.sql.shuffle.partitions=200,400,800', 'Which partition count is best'],
+      ['sweep job.yaml --vary spark.executor.memory=2g..32g:x2 --vary scale=1..4', 'Memory against growth'],
+      ['sweep job.yaml', 'Its `sweep` block and its variants, side by side'],
+    ],
+    load: () => import('./sweep.js'),
+  },
+  check: {
+    operands: { usage: 'INPUT...', least: 1, most: Infinity },
+    describe: 'Test what scenarios expect, as a gate for CI',
+    flags: CHECK_FLAGS,
+    examples: [
+      ['check jobs/', 'Every scenario in a folder'],
+      ["check job.yaml --expect 'headroom >= 2'", 'Whether it survives twice the data'],
+      ['check jobs/ --baseline main.json --markdown comment.md', 'Only what a pull request breaks'],
+    ],
+    load: () => import('./check.js'),
   },
   layout: {
     operands: { usage: '[INPUT]', least: 0, most: 1 },

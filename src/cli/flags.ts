@@ -25,6 +25,30 @@ export const TRIALS_FLAG = {
   trials: { ...single, describe: 'Run this many seeds, for a chance of failure and ranges' },
 } as const satisfies Record<string, Options>;
 
+export const VARY_FLAG = {
+  vary: { ...repeatable, describe: 'KEY=A,B,C or KEY=FROM..TO:STEP, for a Spark key, a scenario path or scale' },
+} as const satisfies Record<string, Options>;
+
+export const JOBS_FLAG = {
+  jobs: { ...single, alias: 'j', describe: 'How many threads simulate. Default: one for each core' },
+} as const satisfies Record<string, Options>;
+
+export const SHARD_FLAG = {
+  shard: { ...single, describe: 'Do only part I of N, as I/N, with I from 1' },
+} as const satisfies Record<string, Options>;
+
+export const EXPECT_FLAG = {
+  expect: { ...repeatable, describe: "One more expectation, as 'NAME OP VALUE'" },
+} as const satisfies Record<string, Options>;
+
+export const MARKDOWN_FLAG = {
+  markdown: { ...single, describe: 'Write the result to this file, as a pull-request comment' },
+} as const satisfies Record<string, Options>;
+
+export const OPEN_FLAG = {
+  open: { type: 'boolean', describe: 'Open report.html in the browser' },
+} as const satisfies Record<string, Options>;
+
 export const JSON_FLAG = {
   json: { type: 'boolean', describe: 'Print one JSON document and nothing else' },
 } as const satisfies Record<string, Options>;

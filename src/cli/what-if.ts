@@ -1,15 +1,17 @@
+import type { Shard } from '../analysis/sweep/shard.js';
 import { formatBytes, formatCount } from '../conf/format.js';
 import { InputError } from '../conf/input-error.js';
 import { LIMITS } from '../conf/limits.js';
 import { parseCount, parseShare } from '../conf/units.js';
 import { readConf } from '../node/conf-from.js';
 import { type Input, type LoadOptions, loadInput } from '../node/load-input.js';
-import { whyNoEffect } from '../scenario/no-effect.js';
+import { type Axis, parseAxis } from '../scenario/axes.js';
 import type { Overrides } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
 import { readYaml } from '../scenario/yaml-source.js';
 import type { LogFlags, OverrideFlags } from './flags.js';
-import { warn, withProgress } from './terminal.js';
+import { NoEffect } from './no-effect.js';
+import { withProgress } from './terminal.js';
 
 /** Splits `KEY=VALUE` at its first `=`. */
 export function assignment(flag: string, text: string, example: string): [key: string, value: string] {
@@ -72,33 +74,47 @@ export async function overridesFrom(flags: OverrideFlags): Promise<Overrides> {
   };
 }
 
+export function axesFrom(vary: string[] = []): Axis[] {
+  const axes = vary.map((text) => {
+    const [key, list] = assignment('vary', text, 'spark.sql.shuffle.partitions=200,400,800');
+    return parseAxis(key, [list]);
+  });
+  const twice = axes.find(({ key }, index) => axes.findIndex((other) => other.key === key) < index);
+  if (twice) throw new InputError(`--vary names ${twice.key} twice.`, 'Put its values into one list, with commas.');
+  return axes;
+}
+
+export function shardFlag(text: string | undefined): Shard | undefined {
+  if (text === undefined) return undefined;
+  const [index, count] = /^\s*(\d{1,6})\s*\/\s*(\d{1,6})\s*$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InputError(`--shard cannot be ${text}.`, 'Write I/N, such as 2/4. I runs from 1 to N.');
+}
+
+export function jobsFlag(text: string | undefined): number | undefined {
+  return wholeNumberFlag('jobs', text, 1, LIMITS.threads);
+}
+
+export function logOptionsFrom(flags: LogFlags): Pick<LoadOptions, 'execution' | 'keepNames'> {
+  return { execution: wholeNumberFlag('execution', flags.execution, 0), keepNames: flags['keep-names'] };
+}
+
 /** `loadInput`, with the log flags and a progress bar. */
 export async function inputFrom(path: string, flags: LogFlags, options: LoadOptions = {}): Promise<Input> {
-  const execution = wholeNumberFlag('execution', flags.execution, 0);
-  const input = await withProgress('Reading', (show) =>
+  return withProgress('Reading', (show) =>
     loadInput(path, {
       ...options,
-      execution,
-      keepNames: flags['keep-names'],
+      ...logOptionsFrom(flags),
       onProgress: (doneBytes, totalBytes) => show(totalBytes ? doneBytes / totalBytes : formatBytes(doneBytes)),
     }),
   );
-  if (execution !== undefined && !input.isFromLog) {
-    throw new InputError(
-      '--execution takes a query from an event log, and this is a scenario.',
-      'Give it to `spillway import`.',
-      { file: path },
-    );
-  }
-  return input;
 }
 
 /** Says which of these Spark keys cannot change the result. `scenario` has the overrides applied. */
 export function warnOfNoEffect(scenario: Scenario, keys: Iterable<string>): void {
-  for (const key of new Set(keys)) {
-    const reason = whyNoEffect(scenario, key);
-    if (reason) warn(`${key} has no effect here, because ${reason}.`);
-  }
+  const noEffect = new NoEffect([...keys]);
+  noEffect.consider(scenario, []);
+  noEffect.warn();
 }
 
 /** The keys given with `--conf`. Those of a properties file are many, and are listed among the assumptions. */

@@ -27,6 +27,9 @@ export const LIMITS = {
   values: 5_000_000,
   extendsDepth: 20,
   trials: 10_000,
+  /** Rows of one sweep or check, over all its shards. */
+  points: 1_000_000,
+  threads: 256,
 } as const;
 
 export function refuseOver(limit: number, count: number, what: string, hint: string): void {

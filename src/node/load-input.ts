@@ -34,11 +34,18 @@ export interface Input {
   isFromLog: boolean;
 }
 
-const STANDARD_INPUT = '-';
+export const STANDARD_INPUT = '-';
 
 /** Reads a scenario file or an event log, known by its content. `-` is standard input. */
 export async function loadInput(path: string, options: LoadOptions = {}): Promise<Input> {
   const input = await load(path, options, []);
+  if (options.execution !== undefined && !input.isFromLog) {
+    throw new InputError(
+      '--execution takes a query from an event log, and this is a scenario.',
+      'Give it to `spillway import`.',
+      { file: path },
+    );
+  }
   const stem = path === STANDARD_INPUT ? 'stdin' : parse(resolve(path)).name;
   return { ...input, scenario: { ...input.scenario, name: input.scenario.name ?? stem.slice(0, 200) } };
 }

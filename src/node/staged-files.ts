@@ -1,5 +1,6 @@
 import {
   closeSync,
+  ftruncateSync,
   mkdirSync,
   openSync,
   readSync,
@@ -9,7 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, parse, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../conf/input-error.js';
 import { explained } from './files.js';
@@ -24,6 +25,8 @@ interface StagedFile {
   target: string;
   temporary: string;
   descriptor: number | undefined;
+  /** Set once a file that outlives an interrupt has something to keep. */
+  onKept?(path: string): void;
 }
 
 /** One path segment that shows the name and cannot lead anywhere else. */
@@ -77,13 +80,40 @@ export class StagedFiles {
    */
   create(name: string, signature?: string): (text: string) => void {
     const target = join(this.folder, name);
-    if (!isReplaceable(target, signature)) {
-      throw new InputError('This exists already, and is not for Spillway to replace.', HINT, { file: target });
-    }
+    refuseToReplace(target, signature);
     const temporary = join(this.folder, `.spillway-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
     const descriptor = openSync(temporary, 'wx');
     this.files.push({ target, temporary, descriptor });
     return (text: string): void => writeFileSync(descriptor, text);
+  }
+
+  /**
+   * Like `create`, for a table that takes long to write. It grows as NAME.partial.EXTENSION. If the set is never whole,
+   * that stays, with whole rows only, and `onKept` is told.
+   */
+  createGrowing(
+    name: string,
+    signature: string,
+    heading: string,
+    onKept: (path: string) => void,
+  ): (text: string) => void {
+    const target = join(this.folder, name);
+    refuseToReplace(target, signature);
+    const { path: temporary, descriptor } = openPartial(target);
+    const file: StagedFile = { target, temporary, descriptor };
+    this.files.push(file);
+    writeFileSync(descriptor, heading);
+    let wholeBytes = Buffer.byteLength(heading);
+    return (text: string): void => {
+      try {
+        writeFileSync(descriptor, text);
+      } catch (error) {
+        ftruncateSync(descriptor, wholeBytes);
+        throw explained(error, 'write here', this.folder, 'Make room, or choose another place with --out.');
+      }
+      wholeBytes += Buffer.byteLength(text);
+      file.onKept = onKept;
+    };
   }
 
   private async commit(): Promise<void> {
@@ -93,6 +123,7 @@ export class StagedFiles {
     try {
       if (this.files.length > 1) rmSync(this.files[this.files.length - 1].target, { force: true });
       for (const { temporary, target } of this.files) renameSync(temporary, target);
+      this.files.length = 0;
     } finally {
       rmdirSync(lock);
     }
@@ -101,9 +132,30 @@ export class StagedFiles {
   private discard(): void {
     for (const file of this.files.splice(0)) {
       close(file);
-      rmSync(file.temporary, { force: true });
+      if (file.onKept) file.onKept(file.temporary);
+      else rmSync(file.temporary, { force: true });
     }
     if (this.firstCreated !== undefined) removeEmptyFolders(resolve(this.folder), resolve(this.firstCreated));
+  }
+}
+
+/** Throws unless the path is free, or holds a file that starts with `signature`. */
+export function refuseToReplace(path: string, signature: string | undefined): void {
+  if (isReplaceable(path, signature)) return;
+  const hint = 'Nothing was written. Remove it, or choose another place.';
+  throw new InputError('This exists already, and is not for Spillway to replace.', hint, { file: path });
+}
+
+/** The rows of an earlier interrupt, or of a run beside this one, are left alone. */
+function openPartial(target: string): { path: string; descriptor: number } {
+  const { dir, name, ext } = parse(target);
+  for (let number = 1; ; number++) {
+    const path = join(dir, `${name}.partial${number > 1 ? `-${number}` : ''}${ext}`);
+    try {
+      return { path, descriptor: openSync(path, 'wx') };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    }
   }
 }
 

@@ -1,10 +1,12 @@
 import { type Conf, checkSetting, isModelled, isPerQuery } from '../conf/settings.js';
+import { sum } from '../kernel/statistics.js';
 import { parseExpectations, parseMetric } from './expectation.js';
 import { caught, type Locator, type Mistake, type Path, refuse } from './mistake.js';
 import { type Names, treeMistakes, unknownName } from './read-checks.js';
+import type { ReadEntry } from './read-schema.js';
 import { type Scenario, type Stage, scenarioSchema, settingsOnlySchema } from './schema.js';
 import { parseShape } from './shape.js';
-import { cachesKeptBy, dependenciesOf, stageName } from './tree.js';
+import { cachesKeptBy, dependenciesOf, sourcesOf, stageName } from './tree.js';
 
 export interface ValidationOptions {
   locate?: Locator;
@@ -15,8 +17,16 @@ export interface ValidationOptions {
 /** Checks each field, and then the rules between fields. Variants are not applied. */
 export function resolveScenario(data: unknown, { locate, mayLackStages }: ValidationOptions = {}): Scenario {
   const scenario = parseShape(mayLackStages ? settingsOnlySchema : scenarioSchema, data, locate);
+  for (const source of scenario.stages.flatMap(sourcesOf)) sizeFromPartitions(source);
   refuse(scenarioMistakes(scenario), locate);
   return scenario;
+}
+
+/** A list of partitions says how much data there is, where nothing else does. */
+function sizeFromPartitions(source: ReadEntry): void {
+  const listed = source.skew?.partitions;
+  if (listed && (source.size ?? source.stored_size ?? source.rows ?? source.stage ?? source.cache) === undefined)
+    source.size = sum(listed.map(({ count, size }) => count * size));
 }
 
 export function namesOf({ stages }: Scenario): Names {

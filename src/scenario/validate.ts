@@ -1,3 +1,4 @@
+import { checkAxis, parseAxis } from './axes.js';
 import { confMistakes, expectMistakes, namesOf, resolveScenario, type ValidationOptions } from './checks.js';
 import { expectationsOf } from './expectation.js';
 import { caught, type Mistake, refuse } from './mistake.js';
@@ -6,11 +7,11 @@ import type { Scenario } from './schema.js';
 import { setPath } from './set-path.js';
 import { stageName } from './tree.js';
 
-/** Turns data as people write it into a Scenario, or throws an InputError. Each variant is tried too. */
+/** Turns data as people write it into a Scenario, or throws an InputError. Variants and the sweep are tried too. */
 export function validateScenario(data: unknown, options: ValidationOptions = {}): Scenario {
   const scenario = resolveScenario(data, options);
   refuse(relativeBounds(scenario), options.locate);
-  if (scenario.stages.length > 0) refuse(variantMistakes(scenario), options.locate);
+  if (scenario.stages.length > 0) refuse([...variantMistakes(scenario), ...sweepMistakes(scenario)], options.locate);
   return scenario;
 }
 
@@ -49,4 +50,9 @@ function* variantMistakes(scenario: Scenario): Generator<Mistake> {
     yield* mistakes.length > 0 ? mistakes : caught([...path, 'set'], apply);
     yield* expectMistakes(expect, [...path, 'expect'], namesOf(applied));
   }
+}
+
+function* sweepMistakes(scenario: Scenario): Generator<Mistake> {
+  for (const [key, written] of Object.entries(scenario.sweep ?? {}))
+    yield* caught(['sweep', key], () => checkAxis(scenario, parseAxis(key, written)));
 }

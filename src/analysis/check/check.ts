@@ -1,0 +1,124 @@
+import { InputError } from '../../conf/input-error.js';
+import { type Axis, combinationCount, overridesAt, refuseOverPoints, valuesAt } from '../../scenario/axes.js';
+import type { Expectation } from '../../scenario/expectation.js';
+import { ScenarioError } from '../../scenario/mistake.js';
+import { applyOverrides, applyVariant, type Overrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { inOrder } from '../in-order.js';
+import { numbersOf, type Shard } from '../sweep/shard.js';
+import type { RunMany } from '../trials.js';
+import { expectationsFor, judge } from './judge.js';
+import type { Checked } from './results.js';
+
+export interface CheckInput {
+  file: string;
+  job: string;
+  /** Called at most once, and only by the shard that needs it. */
+  load(): Promise<{ scenario: Scenario; contradiction?: string }>;
+}
+
+export interface CheckOptions {
+  runMany: RunMany;
+  /** On top of each scenario's own. */
+  expect?: Expectation[];
+  vary?: Axis[];
+  overrides?: Overrides;
+  trials?: number;
+  shard?: Shard;
+  /** How many inputs or combinations are under way at once. */
+  width?: number;
+}
+
+type Subject = Pick<Checked, 'file' | 'job' | 'scenario' | 'variant' | 'vary'>;
+
+interface Part {
+  input: CheckInput;
+  loading: ReturnType<CheckInput['load']>;
+  combination: number;
+}
+
+export function partCount(inputs: readonly unknown[], vary: Axis[] = []): number {
+  return inputs.length * combinationCount(vary);
+}
+
+/**
+ * The results of each input under each combination, in order. Without `vary` they include the variants that expect
+ * something. A mistake in one input is a result, and hides no other.
+ */
+export function checkInputs(inputs: CheckInput[], options: CheckOptions): AsyncGenerator<Checked[]> {
+  const { vary = [], shard, width = 1 } = options;
+  const combinations = combinationCount(vary);
+  refuseOverPoints(partCount(inputs, vary));
+  function* parts(): Generator<Part> {
+    let last: Part | undefined;
+    for (const number of numbersOf(partCount(inputs, vary), shard)) {
+      const input = inputs[Math.floor(number / combinations)];
+      last = {
+        input,
+        loading: last?.input === input ? last.loading : input.load(),
+        combination: number % combinations,
+      };
+      yield last;
+    }
+  }
+  return inOrder(parts(), width, (part) => checkPart(part, options));
+}
+
+function refused(subject: Subject, error: unknown): Checked {
+  if (!(error instanceof InputError)) throw error;
+  const errors = [error, ...(error instanceof ScenarioError ? error.others : [])].map(
+    ({ message, hint, position }) => ({
+      message,
+      hint,
+      position: position ?? { file: subject.file },
+    }),
+  );
+  return { ...subject, status: 'error', expectations: [], figures: null, notes: [], errors };
+}
+
+async function checkPart({ input, loading, combination }: Part, options: CheckOptions): Promise<Checked[]> {
+  const { runMany, trials, expect, vary = [], overrides = {} } = options;
+  const values = valuesAt(vary, combination);
+  const subject: Subject = {
+    file: input.file,
+    job: input.job,
+    scenario: input.job,
+    variant: null,
+    vary: Object.fromEntries(vary.map(({ key }, index) => [key, values[index]])),
+  };
+  try {
+    const { scenario: given, contradiction } = await loading;
+    const present = applyOverrides(given, overrides);
+    subject.scenario = present.name ?? input.job;
+    const checkOne = async (variant: string | null): Promise<Checked> => {
+      const named = { ...subject, variant };
+      try {
+        const isVariant = variant !== null;
+        const scenario = isVariant
+          ? applyOverrides(applyVariant(given, variant), overrides)
+          : applyOverrides(present, overridesAt(vary, values));
+        const base = isVariant || vary.length > 0 ? present : given;
+        const result = await judge(scenario, expectationsFor(scenario, isVariant ? [] : expect), {
+          runMany,
+          trials,
+          base,
+        });
+        if (contradiction === undefined) return { ...named, ...result };
+        return {
+          ...named,
+          ...result,
+          status: 'unsure',
+          notes: [`The model contradicts the recorded run. ${contradiction}`],
+        };
+      } catch (error) {
+        return refused(named, error);
+      }
+    };
+    const variants = Object.entries(vary.length > 0 ? {} : (given.variants ?? {}))
+      .filter(([, variant]) => Object.keys(variant.expect ?? {}).length > 0)
+      .map(([name]) => name);
+    return await Promise.all([null, ...variants].map(checkOne));
+  } catch (error) {
+    return [refused(subject, error)];
+  }
+}

@@ -1,0 +1,54 @@
+import { InputError } from '../../conf/input-error.js';
+import { applyOverrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { collect } from '../in-order.js';
+import type { RunMany } from '../trials.js';
+
+export const MOST_HEADROOM = 64;
+const GROWTH = [1.25, 1.5, 2, 3, 4, 8, 16, 32, MOST_HEADROOM];
+const SHRINKAGE = [0.75, 0.5, 0.25, 0.125, 0.06, 0.03, 0.015];
+const PRECISION = 1.02;
+
+export interface Headroom {
+  factor: number;
+  /** The search ended before any failure: at 64, or where the job outgrew what can be simulated. */
+  isLowerBound: boolean;
+}
+
+/**
+ * How many times the data can grow before the job first fails; under 1 where it fails today.
+ * `bounds` are tried exactly, so that no expectation is decided by the search's precision.
+ */
+export async function headroomOf(
+  scenario: Scenario,
+  failsToday: boolean,
+  bounds: number[],
+  runMany: RunMany,
+): Promise<Headroom> {
+  const finishes = async (scale: number): Promise<boolean> => {
+    const [{ outcome }] = await collect(runMany([applyOverrides(scenario, { scale })]));
+    return outcome !== 'failed';
+  };
+  const asked = bounds.filter((bound) =>
+    failsToday ? bound > 0.001 && bound < 1 : bound > 1 && bound < MOST_HEADROOM,
+  );
+  const steps = [...new Set([...(failsToday ? SHRINKAGE : GROWTH), ...asked])].sort((a, b) =>
+    failsToday ? b - a : a - b,
+  );
+  let [finishing, failing] = failsToday ? [0, 1] : [1, Infinity];
+  try {
+    for (const scale of steps) {
+      if (await finishes(scale)) finishing = scale;
+      else failing = scale;
+      if (finishing > 0 && failing < Infinity) break;
+    }
+    while (finishing > 0 && failing < Infinity && failing / finishing > PRECISION) {
+      const middle = Number(Math.sqrt(finishing * failing).toPrecision(3));
+      if (await finishes(middle)) finishing = middle;
+      else failing = middle;
+    }
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  return { factor: finishing, isLowerBound: failing === Infinity };
+}

@@ -1,0 +1,125 @@
+import { formatShare } from '../../conf/format.js';
+import type { LimitName, RunResult } from '../../engine/results.js';
+import { clamp } from '../../kernel/statistics.js';
+import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
+import { figuresOf } from '../summary.js';
+import { trialsOf } from '../sweep/rows.js';
+import type { RunMany } from '../trials.js';
+import { headroomOf } from './headroom.js';
+import type { Checked, Line } from './results.js';
+
+export interface JudgeOptions {
+  runMany: RunMany;
+  /** Each expectation must hold under this many seeds, unless the chance of failure is bounded. */
+  trials?: number;
+  /** What a multiple such as `0.5x` refers to. */
+  base?: Scenario;
+}
+
+const LEAST_TRIALS = 20;
+const MOST_TRIALS = 200;
+const NEAR_SHARE = 0.95;
+/** Pools that spill fill a heap or a container by design; these limits are those that a pass comes close to by chance. */
+const NEAR_WORDS: Partial<Record<LimitName, string>> = {
+  heap: "an executor's heap",
+  direct: 'the direct buffers',
+  container: 'the container',
+  heartbeat: 'the heartbeat timeout',
+  driver_heap: "the driver's heap",
+  result_size: 'spark.driver.maxResultSize',
+};
+
+function settlesOutcome({ metric, stage, comparison, value }: Expectation): boolean {
+  if (metric === 'failure_chance' || metric === 'headroom') return true;
+  if (!Array.isArray(value)) return false;
+  if (stage === undefined) return metric === 'outcome' || comparison === '=' || value.includes('none');
+  return value.some((word) => word === 'ok' || word === 'none') !== (comparison === '=');
+}
+
+/** A job that dies early meets any bound on time or spill, so it must also finish unless something speaks of that. */
+export function expectationsFor(scenario: Scenario, extra: Expectation[] = []): Expectation[] {
+  const own = expectationsOf(scenario);
+  const all = [...own, ...extra];
+  if (all.some(settlesOutcome) && (own.length > 0 || extra.some(({ metric }) => metric !== 'headroom'))) return all;
+  return [parseExpectationText(own.length === 0 ? 'outcome = ok' : 'outcome != failed'), ...all];
+}
+
+function lineOf({ expectation, name, holds, seen, expected_text, seen_text }: Verdict, remark = ''): Line {
+  const { comparison, value, isRelative } = expectation;
+  return {
+    name,
+    comparison,
+    bound: isRelative ? `${value}x` : value,
+    seen,
+    holds,
+    expected_text,
+    seen_text: seen_text + remark,
+  };
+}
+
+/** The first seed's run, with the figures that take more runs where these expectations ask for them. */
+async function measure(
+  scenario: Scenario,
+  expectations: Expectation[],
+  { runMany, trials }: JudgeOptions,
+  onRun?: (run: RunResult) => void,
+): Promise<{ run: Measured; remarks: Record<string, string> }> {
+  const boundsOn = (name: string): number[] =>
+    expectations
+      .filter(({ metric }) => metric === name)
+      .map(({ value, isRelative }) => (isRelative ? 0 : Number(value)));
+  const chances = boundsOn('failure_chance');
+  // Enough seeds that one failure among them does not pass the bound.
+  const enough = clamp(Math.ceil(1 / Math.min(1, ...chances.filter(Boolean))), LEAST_TRIALS, MOST_TRIALS);
+  const count = trials ?? (chances.length > 0 ? enough : 1);
+  let first: RunResult | undefined;
+  let failures = 0;
+  for await (const run of runMany(trialsOf(scenario, count))) {
+    if (first && chances.length === 0) onRun?.(run);
+    first ??= run;
+    if (run.outcome === 'failed') failures++;
+  }
+  const run = { ...(first as RunResult), failure_chance: failures / count };
+  const remarks = { failure_chance: ` (${failures} of ${count} seeds)` };
+  const bounds = boundsOn('headroom');
+  if (bounds.length === 0) return { run, remarks };
+  const { factor, isLowerBound } = await headroomOf(scenario, run.outcome === 'failed', bounds, runMany);
+  return { run: { ...run, headroom: factor }, remarks: { ...remarks, headroom: isLowerBound ? ' or more' : '' } };
+}
+
+function notesOn(run: RunResult, holds: boolean): string[] {
+  if (run.failure_report) return holds ? [] : [run.failure_report.explanation];
+  return run.margins
+    .filter(({ limit, used_share: share }) => NEAR_WORDS[limit] && share >= NEAR_SHARE)
+    .map(({ limit, used_share: share }) => `Close to a limit: it takes ${formatShare(share)} of ${NEAR_WORDS[limit]}.`);
+}
+
+/** Simulates the scenario, and sets each expectation beside the value seen. */
+export async function judge(
+  scenario: Scenario,
+  expectations: Expectation[],
+  options: JudgeOptions,
+): Promise<Pick<Checked, 'status' | 'expectations' | 'figures' | 'notes'>> {
+  const relative = expectations.filter(({ isRelative }) => isRelative);
+  const base = options.base && relative.length > 0 ? (await measure(options.base, relative, options)).run : undefined;
+  const brokenLater = new Map<Expectation, Line>();
+  const { run, remarks } = await measure(scenario, expectations, options, (later) => {
+    for (const expectation of expectations.filter((one) => one.metric !== 'headroom' && !brokenLater.has(one))) {
+      const verdict = evaluateExpectation(expectation, later, base);
+      if (!verdict.holds) brokenLater.set(expectation, lineOf(verdict, ` (seed ${later.seed})`));
+    }
+  });
+  const lines = expectations.map((expectation) => {
+    const line = lineOf(evaluateExpectation(expectation, run, base), remarks[expectation.metric]);
+    return (line.holds && brokenLater.get(expectation)) || line;
+  });
+  const holds = lines.every((line) => line.holds);
+  return {
+    status: holds ? 'passed' : 'failed',
+    expectations: lines,
+    figures: figuresOf(run),
+    notes: notesOn(run, holds),
+  };
+}

@@ -1,0 +1,56 @@
+import type { SourcePosition } from '../../conf/input-error.js';
+import type { Conf } from '../../conf/settings.js';
+import type { Figures } from '../../engine/results.js';
+import type { Comparison } from '../../scenario/expectation.js';
+
+/** `known`: broken, and no worse than on the baseline. `unsure`: the model contradicts the recorded run. */
+export type Status = 'passed' | 'known' | 'unsure' | 'failed' | 'error';
+
+/** One expectation beside the value seen. */
+export interface Line {
+  name: string;
+  comparison: Comparison;
+  /** A number in the figure's unit, the words allowed, or a multiple such as `0.5x`. */
+  bound: number | string | string[];
+  seen: number | string;
+  holds: boolean;
+  /** It is broken on the baseline too, and by about as much. */
+  known?: boolean;
+  expected_text: string;
+  seen_text: string;
+}
+
+/** One scenario or variant, under one combination of what is varied. */
+export interface Checked {
+  file: string;
+  /** The file's path within the folder that was named. */
+  job: string;
+  scenario: string;
+  variant: string | null;
+  vary: Conf;
+  status: Status;
+  expectations: Line[];
+  /** Null where nothing could be simulated. */
+  figures: Figures | null;
+  /** Why it fails, why it cannot be told, or what it comes close to. */
+  notes: string[];
+  errors?: { message: string; hint?: string; position?: SourcePosition }[];
+}
+
+export type Counts = Record<Status, number>;
+
+/** What `check --json` prints, and `--baseline` reads. */
+export interface CheckReport {
+  /** The gravest of the results'. */
+  status: Status;
+  counts: Counts;
+  results: Checked[];
+}
+
+const BY_GRAVITY: readonly Status[] = ['error', 'failed', 'unsure', 'known', 'passed'];
+
+export function checkReportOf(results: Checked[]): CheckReport {
+  const counts: Counts = { passed: 0, known: 0, unsure: 0, failed: 0, error: 0 };
+  for (const { status } of results) counts[status]++;
+  return { status: BY_GRAVITY.find((status) => counts[status] > 0) ?? 'passed', counts, results };
+}

@@ -1,0 +1,21 @@
+/** Works on up to `width` items at once, and gives their results in the items' order. */
+export async function* inOrder<Item, Result>(
+  items: Iterable<Item>,
+  width: number,
+  work: (item: Item) => Promise<Result>,
+): AsyncGenerator<Result> {
+  const started: Promise<Result>[] = [];
+  for (const item of items) {
+    const result = work(item);
+    // Its failure is met in its turn, not as an unhandled one before that.
+    result.catch(() => undefined);
+    if (started.push(result) >= width) yield await (started.shift() as Promise<Result>);
+  }
+  for (const result of started) yield await result;
+}
+
+export async function collect<T>(values: AsyncIterable<T> | Iterable<T>): Promise<T[]> {
+  const all: T[] = [];
+  for await (const value of values) all.push(value);
+  return all;
+}

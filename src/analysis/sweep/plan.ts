@@ -1,0 +1,74 @@
+import type { ConfValue } from '../../conf/settings.js';
+import {
+  type Axis,
+  checkAxis,
+  combinationCount,
+  overridesAt,
+  parseAxis,
+  refuseOverPoints,
+  valuesAt,
+} from '../../scenario/axes.js';
+import { applyOverrides, applyVariant, type Overrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { numbersOf, type Shard } from './shard.js';
+
+/** An input or one of its variants, and what is varied on it. */
+export interface Series {
+  scenario: Scenario;
+  axes: Axis[];
+  /** The position of the series whose scenario is "the present settings" to this one. */
+  present: number;
+}
+
+export interface SweepPlan {
+  series: Series[];
+  /** Every key that any series varies. */
+  keys: string[];
+  points: number;
+}
+
+export interface Point {
+  /** Its number in the whole sweep, from 1. */
+  point: number;
+  /** The position of its series. */
+  series: number;
+  values: ConfValue[];
+  overrides: Overrides;
+}
+
+/** With `vary`, that on each input. Without, each input's `sweep` block, or else the input itself, and then its variants. */
+export function planSweep(inputs: Scenario[], vary: Axis[] = [], overrides: Overrides = {}): SweepPlan {
+  const series: Series[] = [];
+  const pinned = { ...overrides.conf, ...overrides.set };
+  for (const input of inputs) {
+    const present = series.length;
+    const scenario = applyOverrides(input, overrides);
+    const block = Object.entries(scenario.sweep ?? {}).filter(([key]) => !Object.hasOwn(pinned, key));
+    const axes = vary.length > 0 ? vary : block.map(([key, written]) => parseAxis(key, written));
+    for (const axis of vary) checkAxis(scenario, axis);
+    series.push({ scenario, axes, present });
+    for (const name of vary.length > 0 ? [] : Object.keys(input.variants ?? {}))
+      series.push({ scenario: applyOverrides(applyVariant(input, name), overrides), axes: [], present });
+  }
+  const points = series.reduce((count, { axes }) => count + combinationCount(axes), 0);
+  refuseOverPoints(points);
+  const keys = [...new Set(series.flatMap(({ axes }) => axes.map(({ key }) => key)))];
+  // Inputs of one row each have nothing but one another to be compared with.
+  const isLineUp = points === inputs.length && keys.length === 0;
+  return { series: isLineUp ? series.map((one) => ({ ...one, present: 0 })) : series, keys, points };
+}
+
+export function* pointsOf({ series, points }: SweepPlan, shard?: Shard): Generator<Point> {
+  let [position, first] = [0, 0];
+  for (const number of numbersOf(points, shard)) {
+    while (number >= first + combinationCount(series[position].axes))
+      first += combinationCount(series[position++].axes);
+    const { axes } = series[position];
+    const values = valuesAt(axes, number - first);
+    yield { point: number + 1, series: position, values, overrides: overridesAt(axes, values) };
+  }
+}
+
+export function scenarioAt({ series }: SweepPlan, point: Point): Scenario {
+  return applyOverrides(series[point.series].scenario, point.overrides);
+}

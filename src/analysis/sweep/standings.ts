@@ -1,0 +1,123 @@
+import type { Figures } from '../../engine/results.js';
+import type { FigureName } from '../../scenario/metrics.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { collect } from '../in-order.js';
+import { figuresOf } from '../summary.js';
+import { foldTrials, type RunMany, type Trials } from '../trials.js';
+import { type SweepPlan, scenarioAt } from './plan.js';
+import { type SweepRow, trialsOf } from './rows.js';
+
+/** The rows of one job, judged against its present settings. */
+export interface Standing {
+  scenario: Scenario;
+  present: Figures;
+  /** In the order of their numbers: all, or the best of many. */
+  rows: SweepRow[];
+  count: number;
+  failed: number;
+  /** Undefined where no row finishes. */
+  best: SweepRow | undefined;
+  /** The best row under several seeds. */
+  bestTrials: Trials | undefined;
+  /** The other rows that differ from the best by no more than its seeds do from one another. */
+  ties: SweepRow[];
+  isTieWithPresent: boolean;
+  /** Set where only `scale` varies, so that there is nothing to choose. */
+  growth: { failsFrom: number | undefined; finishesUpTo: number | undefined } | undefined;
+}
+
+interface Tally {
+  rows: SweepRow[];
+  count: number;
+  failed: number;
+  leastFailedScale: number;
+  finishedScales: Set<number>;
+}
+
+const MOST_ROWS = 40;
+const ROWS_OF_MANY = 20;
+const SPREAD_SEEDS = 5;
+
+const scaleOf = (row: SweepRow): number => (row.values.length > 0 && row.overrides.scale) || 1;
+
+/** 0 for a clean finish, up to 1 for retries, and more for the chance of failure. */
+function troubleOf({ figures, trials }: Pick<SweepRow, 'figures' | 'trials'>): number {
+  if (!trials) return { ok: 0, retried: 1, failed: 2 }[figures.outcome];
+  return trials.failure_chance > 0 ? 1 + trials.failure_chance : trials.retry_chance;
+}
+
+/** Follows a sweep's rows in bounded memory. */
+export class Standings {
+  private readonly tallies = new Map<number, Tally>();
+
+  constructor(
+    private readonly plan: SweepPlan,
+    /** The least of it is best. */
+    readonly metric: FigureName,
+  ) {}
+
+  add(row: SweepRow): void {
+    const { present } = this.plan.series[row.series];
+    const tally = this.tallies.get(present) ?? {
+      rows: [],
+      count: 0,
+      failed: 0,
+      leastFailedScale: Infinity,
+      finishedScales: new Set(),
+    };
+    this.tallies.set(present, tally);
+    tally.count++;
+    if (row.figures.outcome === 'failed') {
+      tally.failed++;
+      tally.leastFailedScale = Math.min(tally.leastFailedScale, scaleOf(row));
+    } else tally.finishedScales.add(scaleOf(row));
+    if (tally.rows.push(row) > 2 * MOST_ROWS) tally.rows.sort(this.byMerit).length = ROWS_OF_MANY;
+  }
+
+  /** Simulates each job's present settings, and its best row under more seeds. */
+  async conclude(runMany: RunMany): Promise<Standing[]> {
+    const standings: Standing[] = [];
+    for (const [position, tally] of this.tallies) standings.push(await this.standingOf(position, tally, runMany));
+    return standings;
+  }
+
+  /** Less data is no achievement, so of rows that finish alike those with the most come first. */
+  private readonly byMerit = (a: SweepRow, b: SweepRow): number =>
+    troubleOf(a) - troubleOf(b) ||
+    scaleOf(b) - scaleOf(a) ||
+    (a.figures.outcome === 'failed' ? 0 : a.figures[this.metric] - b.figures[this.metric]) ||
+    a.point - b.point;
+
+  private async standingOf(position: number, tally: Tally, runMany: RunMany): Promise<Standing> {
+    const { plan, metric } = this;
+    const { scenario, axes } = plan.series[position];
+    const { count, failed, leastFailedScale } = tally;
+    const ranked = tally.rows.sort(this.byMerit).slice(0, count > MOST_ROWS ? ROWS_OF_MANY : MOST_ROWS);
+    const isGrowth = axes.length === 1 && axes[0].key === 'scale' && ranked.every((row) => row.series === position);
+    const best = isGrowth ? undefined : ranked.find((row) => row.figures.outcome !== 'failed');
+    const needsSeeds = best && (best.trials?.trials ?? 1) < SPREAD_SEEDS;
+    const seeds = needsSeeds ? [...trialsOf(scenarioAt(plan, best), SPREAD_SEEDS)] : [];
+    const [present, ...seeded] = (await collect(runMany([scenario, ...seeds]))).map(figuresOf);
+    const bestTrials = needsSeeds ? foldTrials(seeded) : best?.trials;
+    const spread = bestTrials ? bestTrials.ranges[metric].max - bestTrials.ranges[metric].min : 0;
+    const isTie = (figures: Figures, scale: number): boolean =>
+      best?.figures.outcome === figures.outcome &&
+      scaleOf(best) === scale &&
+      Math.abs(figures[metric] - best.figures[metric]) <= spread;
+    const finishesUpTo = [...tally.finishedScales].sort((a, b) => b - a).find((scale) => scale < leastFailedScale);
+    return {
+      scenario,
+      present,
+      rows: ranked.toSorted((a, b) => a.point - b.point),
+      count,
+      failed,
+      best,
+      bestTrials,
+      ties: ranked.filter(
+        (row) => row !== best && isTie(row.figures, scaleOf(row)) && troubleOf(row) === troubleOf(best ?? row),
+      ),
+      isTieWithPresent: isTie(present, 1),
+      growth: isGrowth ? { failsFrom: failed > 0 ? leastFailedScale : undefined, finishesUpTo } : undefined,
+    };
+  }
+}

@@ -1,0 +1,107 @@
+import { Baseline, type Earlier, parseBaseline } from '../analysis/check/baseline.js';
+import { type CheckInput, checkInputs, partCount } from '../analysis/check/check.js';
+import { type Checked, checkReportOf, type Status } from '../analysis/check/results.js';
+import { sizeOf } from '../analysis/sweep/shard.js';
+import { InputError } from '../conf/input-error.js';
+import { checkSetting } from '../conf/settings.js';
+import { parseShare } from '../conf/units.js';
+import { readText } from '../node/files.js';
+import { type Found, findInputs } from '../node/find-inputs.js';
+import { Workers } from '../node/workers.js';
+import { checkedText, checkMarkdown, checkVerdict } from '../output/check-text.js';
+import { errorText } from '../output/error-text.js';
+import { jsonText } from '../output/json.js';
+import { JUNIT_SIGNATURE, junitText } from '../output/junit.js';
+import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
+import { parseExpectationText } from '../scenario/expectation.js';
+import { applyOverrides } from '../scenario/overrides.js';
+import type { CHECK_FLAGS } from './commands.js';
+import type { Given } from './flags.js';
+import { namedFile } from './named-file.js';
+import { NoEffect } from './no-effect.js';
+import { styleOf, withProgress } from './terminal.js';
+import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
+
+type Flags = Given<typeof CHECK_FLAGS>;
+
+const EXIT_STATUS: Readonly<Record<Status, number>> = { passed: 0, known: 0, failed: 1, error: 2, unsure: 3 };
+const UNDER_WAY_PER_THREAD = 8;
+
+async function baselineFrom(
+  { baseline: files, tolerance: text }: Flags,
+  found: Found[],
+): Promise<Baseline | undefined> {
+  if (!files && text !== undefined) throw new InputError('--tolerance needs --baseline.', 'Give both, or neither.');
+  if (!files) return undefined;
+  const tolerance = parseShare(text ?? '10%');
+  // A bare 10 is far more likely meant as 10% than as a gate that never shuts.
+  if (tolerance === undefined || (tolerance >= 1 && !text?.includes('%')))
+    throw new InputError(`--tolerance cannot be ${text}.`, 'Write a share, such as 10%.');
+  const results: Earlier[][] = [];
+  for (const file of files) results.push(parseBaseline(await readText(file), file));
+  return new Baseline(results.flat(), new Set(found.map(({ path }) => path)), tolerance);
+}
+
+/** Each mistake once, however many combinations meet it. */
+function mistakesText(results: Checked[]): string {
+  const texts = results
+    .flatMap(({ errors = [] }) => errors)
+    .map(({ message, hint, position }) => errorText(new InputError(message, hint, position), styleOf(process.stderr)));
+  return [...new Set(texts)].map((text) => `\n${text}`).join('');
+}
+
+export async function main(operands: string[], flags: Flags): Promise<number> {
+  const overrides = await overridesFrom(flags);
+  for (const [key, value] of Object.entries(overrides.conf ?? {})) checkSetting(key, value);
+  const [vary, trials, shard] = [axesFrom(flags.vary), trialsFlag(flags.trials), shardFlag(flags.shard)];
+  const expect = (flags.expect ?? []).map(parseExpectationText);
+  const logOptions = logOptionsFrom(flags);
+  const writeJunit = namedFile(flags.junit, JUNIT_SIGNATURE);
+  const writeComment = namedFile(flags.markdown, MARKDOWN_SIGNATURE);
+  const found = await findInputs(operands);
+  const baseline = await baselineFrom(flags, found);
+  const noEffect = new NoEffect(confKeys(flags));
+
+  const results: Checked[] = [];
+  await Workers.with(jobsFlag(flags.jobs), ({ load, runMany, jobs }) =>
+    withProgress('Checking', async (show) => {
+      const inputs = found.map(
+        ({ path, job }): CheckInput => ({
+          file: path,
+          job,
+          async load() {
+            const loaded = await load({ path, ...logOptions });
+            noEffect.consider(applyOverrides(loaded.scenario, overrides), vary);
+            return loaded;
+          },
+        }),
+      );
+      const parts = checkInputs(inputs, {
+        runMany,
+        expect,
+        vary,
+        overrides,
+        trials,
+        shard,
+        width: UNDER_WAY_PER_THREAD * jobs,
+      });
+      const total = sizeOf(partCount(inputs, vary), shard);
+      let done = 0;
+      for await (const part of parts) {
+        results.push(...part.map((result) => baseline?.weigh(result) ?? result));
+        show(++done / total);
+      }
+    }),
+  );
+  noEffect.warn();
+
+  const report = checkReportOf(results);
+  const style = styleOf(process.stdout);
+  if (flags.json) process.stdout.write(jsonText(report));
+  else for (const result of results) process.stdout.write(checkedText(result, style));
+  process.stderr.write(mistakesText(results));
+  if (!flags.json) process.stdout.write(`\n${style.colors.bold(checkVerdict(report))}\n`);
+  await writeJunit?.(junitText(report));
+  await writeComment?.(checkMarkdown(report));
+  return EXIT_STATUS[report.status];
+}

@@ -1,0 +1,28 @@
+import { type Axis, combinationCount, isSparkKey, overridesAt, valuesAt } from '../scenario/axes.js';
+import { whyNoEffect } from '../scenario/no-effect.js';
+import { applyOverrides } from '../scenario/overrides.js';
+import type { Scenario } from '../scenario/schema.js';
+import { warn } from './terminal.js';
+
+/** Finds the Spark keys, set or varied, that change the result of no scenario. */
+export class NoEffect {
+  private readonly reasons = new Map<string, string | undefined>();
+
+  constructor(private readonly keys: string[]) {}
+
+  /** Another axis may be what turns a key on, so the first values of each and the grid's corners are tried. */
+  consider(scenario: Scenario, axes: Axis[]): void {
+    const firsts = axes.flatMap((axis) => axis.values.slice(0, 2).map((value) => overridesAt([axis], [value])));
+    const corners = [0, combinationCount(axes) - 1].map((number) => overridesAt(axes, valuesAt(axes, number)));
+    const samples = [...corners, ...firsts].map((overrides) => applyOverrides(scenario, overrides));
+    for (const key of [...this.keys, ...axes.map((axis) => axis.key).filter(isSparkKey)]) {
+      const found = samples.map((sample) => whyNoEffect(sample, key));
+      if (found.includes(undefined)) this.reasons.set(key, undefined);
+      else if (!this.reasons.has(key)) this.reasons.set(key, found[0]);
+    }
+  }
+
+  warn(): void {
+    for (const [key, reason] of this.reasons) if (reason) warn(`${key} has no effect here, because ${reason}.`);
+  }
+}

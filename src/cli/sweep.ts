@@ -1,0 +1,128 @@
+import { join } from 'node:path';
+import { collect, inOrder } from '../analysis/in-order.js';
+import { planSweep, type SweepPlan } from '../analysis/sweep/plan.js';
+import { type SweepRow, sweepColumns, sweepRecord, sweepRows } from '../analysis/sweep/rows.js';
+import { type Shard, sizeOf } from '../analysis/sweep/shard.js';
+import { Standings } from '../analysis/sweep/standings.js';
+import { formatCount } from '../conf/format.js';
+import { InputError } from '../conf/input-error.js';
+import { findInputs } from '../node/find-inputs.js';
+import { StagedFiles, safeFileName } from '../node/staged-files.js';
+import type { Loaded } from '../node/work.js';
+import { Workers } from '../node/workers.js';
+import { csvLines } from '../output/csv.js';
+import { jsonText } from '../output/json.js';
+import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
+import { type SweepView, sweepMarkdown, sweepText } from '../output/sweep-text.js';
+import { printable } from '../output/text.js';
+import { counted } from '../output/verdict.js';
+import { FIGURE_NAMES, type FigureName } from '../scenario/metrics.js';
+import { choicesHint } from '../scenario/mistake.js';
+import type { SWEEP_FLAGS } from './commands.js';
+import type { Given } from './flags.js';
+import { namedFile } from './named-file.js';
+import { NoEffect } from './no-effect.js';
+import { styleOf, warn, withProgress } from './terminal.js';
+import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
+
+type Flags = Given<typeof SWEEP_FLAGS>;
+
+function metricFlag(text = 'duration_ms'): FigureName {
+  const metric = FIGURE_NAMES.find((name) => name === text);
+  if (metric) return metric;
+  throw new InputError(
+    `--best cannot be ${text}.`,
+    choicesHint(FIGURE_NAMES.find((name) => name.startsWith(text)) ?? text, FIGURE_NAMES),
+  );
+}
+
+async function loadAll(operands: string[], flags: Flags, workers: Workers): Promise<Loaded[]> {
+  const found = await findInputs(operands);
+  const options = logOptionsFrom(flags);
+  const inputs = await withProgress('Reading', (show) => {
+    let done = 0;
+    const load = (path: string): Promise<Loaded> =>
+      workers.load({ path, ...options }).finally(() => show(++done / found.length));
+    return collect(inOrder(found, 2 * workers.jobs, ({ path }) => load(path)));
+  });
+  // Rows must tell their inputs apart, as those of monday/job.yaml and tuesday/job.yaml.
+  const isUnique = new Set(inputs.map(({ scenario }) => scenario.name)).size === inputs.length;
+  return isUnique
+    ? inputs
+    : inputs.map((input, index) => ({ ...input, scenario: { ...input.scenario, name: found[index].path } }));
+}
+
+function warningsOf(inputs: Loaded[], plan: SweepPlan, shard: Shard | undefined): string[] {
+  const contradictions = inputs.flatMap(({ scenario, contradiction }) =>
+    contradiction
+      ? `Do not rely on the rows of ${scenario.name}: the model contradicts the recorded run. ${contradiction}`
+      : [],
+  );
+  if (!shard || shard.count === 1) return contradictions;
+  const part = `${formatCount(sizeOf(plan.points, shard))} of the sweep's ${counted(plan.points, 'row')}`;
+  return [...contradictions, `This is shard ${shard.index} of ${shard.count}, with ${part}.`];
+}
+
+function defaultFolder(inputs: Loaded[], shard: Shard | undefined): string {
+  const folder = shard ? `sweep-${shard.index}-of-${shard.count}` : 'sweep';
+  return join('results', inputs.length === 1 ? safeFileName(inputs[0].scenario.name ?? '') : '', folder);
+}
+
+export async function main(operands: string[], flags: Flags): Promise<number> {
+  const overrides = await overridesFrom(flags);
+  const [vary, trials, shard] = [axesFrom(flags.vary), trialsFlag(flags.trials), shardFlag(flags.shard)];
+  const metric = metricFlag(flags.best);
+  const writeComment = namedFile(flags.markdown, MARKDOWN_SIGNATURE);
+
+  return Workers.with(jobsFlag(flags.jobs), async (workers) => {
+    const { runMany } = workers;
+    const inputs = await loadAll(operands, flags, workers);
+    const plan = planSweep(
+      inputs.map(({ scenario }) => scenario),
+      vary,
+      overrides,
+    );
+    const noEffect = new NoEffect(confKeys(flags));
+    for (const { scenario, axes } of plan.series) noEffect.consider(scenario, axes);
+    noEffect.warn();
+    const warnings = warningsOf(inputs, plan, shard);
+    if (flags.json) for (const warning of warnings) warn(warning);
+    const out = flags.out ?? defaultFolder(inputs, shard);
+    const standings = new Standings(plan, metric);
+    const columns = sweepColumns(plan, trials !== undefined);
+    const total = sizeOf(plan.points, shard);
+    let done = 0;
+
+    const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
+      const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
+      const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLines([columns]), (path) =>
+        warn(`\nStopped after ${formatCount(done)} of ${counted(total, 'row')}. They are kept in ${path}`),
+      );
+      const take = (row: SweepRow): void => {
+        const record = sweepRecord(plan, row);
+        append(
+          csvLines([columns.map((name) => (typeof record[name] === 'boolean' ? String(record[name]) : record[name]))]),
+        );
+        if (flags.json) process.stdout.write(`${done === 0 ? '[' : ','}${jsonText([record]).slice(1, -3)}`);
+        standings.add(row);
+        done++;
+      };
+      const concluded = await withProgress('Simulating', async (show) => {
+        for await (const row of sweepRows(plan, { runMany, trials, shard })) {
+          take(row);
+          show(done / total);
+        }
+        return { plan, metric, warnings, standings: await standings.conclude(runMany) };
+      });
+      writeMarkdown(sweepMarkdown(concluded));
+      return concluded;
+    });
+    await writeComment?.(sweepMarkdown(view));
+    if (flags.json) process.stdout.write(done === 0 ? '[]\n' : '\n]\n');
+    else {
+      process.stdout.write(sweepText(view, styleOf(process.stdout)));
+      process.stderr.write(`\nWrote sweep.csv and sweep.md to ${printable(out)}\n`);
+    }
+    return 0;
+  });
+}

@@ -1,0 +1,52 @@
+import { compareWithRecorded } from '../analysis/trust.js';
+import { InputError, type SourcePosition } from '../conf/input-error.js';
+import { ScenarioError } from '../scenario/mistake.js';
+import type { Scenario } from '../scenario/schema.js';
+import type { LoadOptions } from './load-input.js';
+
+export interface LoadRequest extends Pick<LoadOptions, 'execution' | 'keepNames'> {
+  path: string;
+}
+
+/** An input, and how far to trust it. */
+export interface Loaded {
+  scenario: Scenario;
+  /** How the model is at odds with the recorded run. */
+  contradiction: string | undefined;
+}
+
+/** What one thread can be asked for. */
+export type Work = { simulate: Scenario } | { load: LoadRequest };
+
+interface Refusal {
+  message: string;
+  hint: string | undefined;
+  position: SourcePosition | undefined;
+}
+
+/** An error loses its class between threads, so mistakes in the input travel as data. */
+export type Answer = { value: unknown } | { refusals: Refusal[] };
+
+export async function loadTrusted({ path, ...options }: LoadRequest): Promise<Loaded> {
+  const { loadInput } = await import('./load-input.js');
+  const { scenario, asRecorded } = await loadInput(path, options);
+  return { scenario, contradiction: asRecorded && compareWithRecorded(asRecorded)?.contradiction };
+}
+
+export async function answerTo(work: Work, simulate: (scenario: Scenario) => unknown): Promise<Answer> {
+  try {
+    return { value: await ('load' in work ? loadTrusted(work.load) : simulate(work.simulate)) };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const all = [error, ...(error instanceof ScenarioError ? error.others : [])];
+    return { refusals: all.map(({ message, hint, position }) => ({ message, hint, position })) };
+  }
+}
+
+export function unwrap<T>(answer: Answer): T {
+  if ('value' in answer) return answer.value as T;
+  const [first, ...others] = answer.refusals.map(
+    ({ message, hint, position }) => new InputError(message, hint, position),
+  );
+  throw new ScenarioError(first, others);
+}

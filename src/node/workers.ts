@@ -1,0 +1,133 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import type { Piscina } from 'piscina';
+import type { RunResult } from '../engine/results.js';
+import { clamp } from '../kernel/statistics.js';
+import type { Scenario } from '../scenario/schema.js';
+import { drive } from './drive.js';
+import { STANDARD_INPUT } from './load-input.js';
+import { PACKAGE_FOLDER } from './package.js';
+import { type Answer, answerTo, type Loaded, type LoadRequest, loadTrusted, unwrap, type Work } from './work.js';
+
+interface Request {
+  work: Work;
+  resolve(answer: Answer): void;
+  reject(fault: unknown): void;
+}
+
+/** A thread takes about this long to start, so work that is over sooner starts none. */
+const START_MS = 200;
+/** Work goes to a thread in batches of about this length, which hides the cost of a message. */
+const BATCH_MS = 15;
+/** One batch waits at each thread while it works on another. */
+const BATCHES_PER_THREAD = 2;
+const MOST_AHEAD_PER_THREAD = 128;
+/** Results wait for their turn in memory, and their size goes with their stages. */
+const MOST_STAGES_AHEAD = 20_000;
+
+/** Simulates and loads on `jobs` threads, of which this is one. Which thread does what changes no result. */
+export class Workers {
+  private readonly queue: Request[] = [];
+  private pool: Promise<Piscina> | undefined;
+  /** How many more batches the started threads can take now. */
+  private room = 0;
+  private isBusy = false;
+  private isClosed = false;
+  private busyMs = 0;
+  private done = 0;
+
+  private constructor(readonly jobs: number) {}
+
+  /** The threads end when `use` does. */
+  static async with<T>(jobs: number | undefined, use: (workers: Workers) => Promise<T>): Promise<T> {
+    const workers = new Workers(jobs ?? availableParallelism());
+    try {
+      return await use(workers);
+    } finally {
+      workers.isClosed = true;
+      workers.queue.length = 0;
+      await (await workers.pool)?.destroy();
+    }
+  }
+
+  readonly load = async (load: LoadRequest): Promise<Loaded> =>
+    load.path === STANDARD_INPUT ? loadTrusted(load) : unwrap(await this.ask({ load }));
+
+  readonly runMany = (scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> => this.runInOrder(scenarios);
+
+  private async *runInOrder(scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> {
+    const ahead: Promise<Answer>[] = [];
+    for (const scenario of scenarios) {
+      ahead.push(this.ask({ simulate: scenario }));
+      const most = clamp(MOST_STAGES_AHEAD / scenario.stages.length, 2 * this.jobs, MOST_AHEAD_PER_THREAD * this.jobs);
+      while (ahead.length >= most) yield unwrap<RunResult>(await (ahead.shift() as Promise<Answer>));
+    }
+    while (ahead.length > 0) yield unwrap<RunResult>(await (ahead.shift() as Promise<Answer>));
+  }
+
+  private ask(work: Work): Promise<Answer> {
+    const answer = new Promise<Answer>((resolve, reject) => this.queue.push({ work, resolve, reject }));
+    // A fault is met by whoever awaits it, and what nobody awaits any more may end with the threads.
+    answer.catch(() => undefined);
+    if (this.isBusy) queueMicrotask(() => this.handOut());
+    else void this.workHere();
+    return answer;
+  }
+
+  private async workHere(): Promise<void> {
+    this.isBusy = true;
+    for (let request = this.queue.shift(); request; request = this.queue.shift()) {
+      const startMs = performance.now();
+      const getHelp = (): void => {
+        if (this.busyMs + performance.now() - startMs > START_MS && this.queue.length > 0) this.startThreads();
+      };
+      getHelp();
+      await answerTo(request.work, (scenario) => drive(scenario, undefined, getHelp)).then(
+        request.resolve,
+        request.reject,
+      );
+      this.busyMs += performance.now() - startMs;
+      this.done++;
+    }
+    this.isBusy = false;
+  }
+
+  private startThreads(): void {
+    const threads = this.jobs - 1;
+    if (this.pool || threads === 0 || this.isClosed) return;
+    this.pool = import('piscina').then(({ Piscina }) => {
+      const filename = join(PACKAGE_FOLDER, 'dist/worker.js');
+      const pool = new Piscina({
+        filename,
+        minThreads: threads,
+        maxThreads: threads,
+        concurrentTasksPerWorker: BATCHES_PER_THREAD,
+      });
+      // An empty batch comes back once its thread is ready. Until then this one works on.
+      for (let count = 0; count < threads * BATCHES_PER_THREAD; count++) void this.send(pool, []);
+      return pool;
+    });
+  }
+
+  private handOut(): void {
+    // Work that would only wait at a busy thread is kept for this one, once little is left.
+    while (this.room > 0 && this.queue.length > (this.room >= this.jobs ? 0 : 1)) {
+      const fairShare = Math.ceil(this.queue.length / (BATCHES_PER_THREAD * this.jobs));
+      const size = clamp(Math.floor((BATCH_MS * this.done) / Math.max(1, this.busyMs)), 1, fairShare);
+      const batch = this.queue.splice(0, size);
+      this.room--;
+      void this.pool?.then((pool) => this.send(pool, batch));
+    }
+  }
+
+  private async send(pool: Piscina, batch: Request[]): Promise<void> {
+    try {
+      const answers: Answer[] = await pool.run(batch.map(({ work }) => work));
+      for (const [index, { resolve }] of batch.entries()) resolve(answers[index]);
+    } catch (fault) {
+      for (const { reject } of batch) reject(fault);
+    }
+    this.room++;
+    this.handOut();
+  }
+}

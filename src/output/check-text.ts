@@ -1,0 +1,98 @@
+import type { Checked, CheckReport, Line, Status } from '../analysis/check/results.js';
+import { formatCount } from '../conf/format.js';
+import { markdownComment, markdownTable, markdownText } from './markdown.js';
+import { columns, printable, type Style, wrap } from './text.js';
+import { counted } from './verdict.js';
+
+const LABELS: Readonly<Record<Status, string>> = {
+  passed: 'pass',
+  known: 'known',
+  unsure: 'UNSURE',
+  failed: 'FAIL',
+  error: 'ERROR',
+};
+const LABEL_WIDTH = 7;
+
+/** The file, and the variant or combination. */
+export function subjectOf({ file, variant, vary }: Checked): string {
+  const parts = [variant, ...Object.entries(vary).map(([key, value]) => `${key}=${value}`)].filter(
+    (part) => part !== null,
+  );
+  return parts.length > 0 ? `${file} [${parts.join(', ')}]` : file;
+}
+
+export function errorLines({ errors = [] }: Checked): string[] {
+  return errors.map(({ message, hint, position }) =>
+    [position && `${[position.file, position.line].filter(Boolean).join(':')}:`, message, hint]
+      .filter(Boolean)
+      .join(' '),
+  );
+}
+
+export function lineText({ name, expected_text: expected, seen_text: seen }: Line): string {
+  return `${name}: expected ${expected}, seen ${seen}`;
+}
+
+/** One result: each expectation beside the value seen. */
+export function checkedText(result: Checked, style: Style): string {
+  const { colors } = style;
+  const paint = {
+    passed: colors.green,
+    known: colors.yellow,
+    unsure: colors.yellow,
+    failed: colors.red,
+    error: colors.red,
+  };
+  const indent = ' '.repeat(LABEL_WIDTH);
+  const lines = result.status === 'unsure' ? [] : result.expectations;
+  const rows = columns(
+    lines.map((line) => [
+      line.holds ? '✓' : '✗',
+      line.name,
+      line.expected_text,
+      `seen ${line.seen_text}`,
+      line.known ? '(on the baseline too)' : '',
+    ]),
+    'lllll',
+  );
+  return `${[
+    paint[result.status](LABELS[result.status].padEnd(LABEL_WIDTH)) + colors.bold(printable(subjectOf(result))),
+    ...rows.map((row, index) => indent + (lines[index].holds ? row : paint[result.status](row))),
+    ...result.notes.flatMap((note) => wrap(note, style, indent)).map(colors.dim),
+  ].join('\n')}\n`;
+}
+
+export function checkVerdict({ counts, results }: CheckReport): string {
+  if (results.length === 0) return 'This shard has nothing to check: the others have it all.';
+  if (counts.passed === results.length)
+    return results.length === 1 ? 'The check passes.' : `All ${counted(results.length, 'check')} pass.`;
+  const parts: [number, string][] = [
+    [counts.failed, 'failed'],
+    [counts.error, 'could not be run'],
+    [counts.unsure, 'cannot be told'],
+    [counts.known, 'broken as on the baseline'],
+    [counts.passed, 'passed'],
+  ];
+  const listed = parts.filter(([count]) => count > 0).map(([count, words]) => `${formatCount(count)} ${words}`);
+  const lead = counts.known + counts.passed === results.length ? 'Nothing new breaks. ' : '';
+  return `${lead}${counted(results.length, 'check')}: ${listed.join(', ')}.`;
+}
+
+/** The verdict, and then only what needs a look. */
+export function checkMarkdown(report: CheckReport): string {
+  const of = (...statuses: Status[]): Checked[] => report.results.filter(({ status }) => statuses.includes(status));
+  const rows = of('failed').flatMap((result) =>
+    result.expectations
+      .filter(({ holds, known }) => !holds && !known)
+      .map((line) => [subjectOf(result), line.name, line.expected_text, line.seen_text]),
+  );
+  const remarks = of('error', 'unsure', 'failed').flatMap((result) => [
+    ...errorLines(result),
+    ...result.notes.map((note) => `${subjectOf(result)}: ${note}`),
+  ]);
+  return markdownComment([
+    [`**${checkVerdict(report)}**`],
+    rows.length > 0 ? markdownTable([['job', 'figure', 'expected', 'seen'], ...rows], 'llll') : [],
+    [...new Set(remarks)].map((remark) => `- ${markdownText(remark)}`),
+  ]);
+}
