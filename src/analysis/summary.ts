@@ -1,12 +1,13 @@
 import type { Assumption, Figures, RunResult } from '../engine/results.js';
-import { FIGURE_NAMES } from '../scenario/metrics.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
+import { figuresOf } from './figures.js';
 import type { Finding, Remedy } from './findings/finding.js';
+import { examine, findingsOf } from './findings/index.js';
 import { type RunMany, runTrials, type Trials } from './trials.js';
 import { compareWithRecorded } from './trust.js';
 
-export type { Finding, Remedy };
+export { type Finding, figuresOf, type Remedy };
 
 /** What `run --json` prints. */
 export interface Summary extends RunResult, Partial<Trials> {
@@ -26,26 +27,26 @@ export interface SummaryOptions {
   runMany: RunMany;
 }
 
-export function figuresOf(result: Figures): Figures {
-  const numbers = Object.fromEntries(FIGURE_NAMES.map((name) => [name, result[name]]));
-  return { outcome: result.outcome, failure: result.failure, ...numbers } as Figures;
-}
-
 /** Adds to a scenario's own run all that takes more than that run. */
 export async function summarize(scenario: Scenario, result: RunResult, options: SummaryOptions): Promise<Summary> {
-  const { asRecorded, trials, runMany } = options;
+  const { asRecorded, trials, remedies = true, runMany } = options;
   const { stages, assumptions, ...whole } = result;
   const comparison = asRecorded && compareWithRecorded(asRecorded);
+  // A cure proves nothing on a model that contradicts the real run.
+  const examined =
+    remedies && !comparison?.contradiction
+      ? await examine(scenario, result, { hasTrials: trials !== undefined })
+      : undefined;
   return {
     ...figuresOf(result),
-    ...(trials !== undefined && (await runTrials(scenario, result, trials, runMany))),
+    ...(trials === undefined ? examined?.trials : await runTrials(scenario, result, trials, runMany)),
     ...whole,
     ...(comparison && {
       recorded: comparison.recorded,
       replayed: figuresOf(comparison.simulated),
       contradiction: comparison.contradiction ?? null,
     }),
-    findings: [],
+    findings: examined?.findings ?? findingsOf(scenario, result),
     assumptions: [...settingAssumptions(scenario), ...assumptions],
     stages,
   };

@@ -3,7 +3,6 @@ import { formatBytes, formatCount, formatDuration, formatShare } from '../conf/f
 import type { RunResult, StageSummary } from '../engine/results.js';
 import { type Style, shortened, table } from './text.js';
 
-const MOST_STAGES = 5;
 const NAME_WIDTH = 20;
 
 /** Stages with failures first, then by their share of the job's time and of its spill. In the job's order. */
@@ -17,8 +16,8 @@ export function stagesThatMatter(result: RunResult, most: number): StageSummary[
   return ran.filter((stage) => chosen.has(stage));
 }
 
-export function stageTable(result: RunResult, style: Style): string[] {
-  const shown = stagesThatMatter(result, MOST_STAGES);
+export function stageTable(result: RunResult, most: number, style: Style): string[] {
+  const shown = stagesThatMatter(result, most);
   if (shown.length === 0) return [];
   const rows = shown.map((stage) => [
     shortened(stage.stage, NAME_WIDTH),

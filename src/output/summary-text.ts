@@ -1,10 +1,11 @@
 import { gcShareOf } from '../analysis/expectations.js';
+import { LIMIT_WORDS, marginText, nearLimits } from '../analysis/findings/near-limits.js';
 import type { Summary } from '../analysis/summary.js';
-import { formatBytes, formatDuration, formatShare } from '../conf/format.js';
-import type { LimitName, Margin } from '../engine/results.js';
+import { formatBytes, formatShare } from '../conf/format.js';
 import type { Layout } from '../memory/layout.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import type { Recorded } from '../scenario/schema.js';
+import { type FindingDetail, findingsText } from './findings-text.js';
 import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
 import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
@@ -17,34 +18,41 @@ export interface RunView {
   timeline: Timeline;
 }
 
-const MOST_ASSUMPTIONS = 3;
-/** From here on a limit is shown as near. */
-const NEAR_SHARE = 0.9;
-const LIMIT_WORDS: Readonly<Record<LimitName, string>> = {
-  heap: 'heap',
-  execution: "task's share",
-  direct: 'direct buffers',
-  container: 'container',
-  heartbeat: 'heartbeat',
-  driver_heap: "driver's heap",
-  result_size: 'result size',
-};
+interface Detail extends FindingDetail {
+  stages: number;
+  assumptions: number;
+}
+
+const FAR_SHARE = 0.25;
+const SCREEN_LINES = 39;
+/** The first that fits is taken. */
+const DETAILS: readonly Detail[] = [
+  { findings: 9, working: 4, failing: 3, stages: 5, assumptions: 3 },
+  { findings: 9, working: 3, failing: 2, stages: 4, assumptions: 1 },
+  { findings: 9, working: 3, failing: 2, stages: 3, assumptions: 0 },
+  { findings: 3, working: 2, failing: 2, stages: 2, assumptions: 0 },
+  { findings: 3, working: 1, failing: 1, stages: 2, assumptions: 0 },
+  { findings: 2, working: 1, failing: 1, stages: 1, assumptions: 0 },
+  { findings: 1, working: 1, failing: 1, stages: 1, assumptions: 0 },
+  { findings: 1, working: 1, failing: 0, stages: 0, assumptions: 0 },
+];
 
 /** One run on one screen. */
 export function summaryText({ summary, layout, timeline }: RunView, style: Style): string {
   const hasRun = summary.failure !== 'cannot_start';
-  const details = [
-    [...keyFigures(summary, layout, style), ...limits(summary.margins, style)],
-    stageTable(summary, style),
-    memoryChart(timeline, layout, summary.duration_ms, style),
-  ];
-  return paragraphs([
-    contradiction(summary, style),
-    verdict(summary, style),
-    comparison(summary, style),
-    ...(hasRun ? details : []),
-    assumptions(summary, style),
-  ]);
+  const figures = [...keyFigures(summary, layout, style), ...limits(summary, layout, style)];
+  const chart = memoryChart(timeline, layout, summary.duration_ms, style);
+  const screens = DETAILS.map((detail) =>
+    paragraphs([
+      contradiction(summary, style),
+      verdict(summary, layout, style),
+      comparison(summary, style),
+      findingsText(summary.findings, detail, style),
+      ...(hasRun ? [figures, stageTable(summary, detail.stages, style), chart] : []),
+      assumptions(summary, detail.assumptions, style),
+    ]),
+  );
+  return screens.find((screen) => screen.split('\n').length - 1 <= SCREEN_LINES) ?? screens[screens.length - 1];
 }
 
 function contradiction({ contradiction: text }: Summary, style: Style): string[] {
@@ -54,11 +62,15 @@ function contradiction({ contradiction: text }: Summary, style: Style): string[]
   );
 }
 
-function verdict(summary: Summary, style: Style): string[] {
+function verdict(summary: Summary, layout: Layout, style: Style): string[] {
   const { colors } = style;
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
-  const paint = { ok: colors.green, retried: colors.yellow, failed: colors.red }[summary.outcome];
-  const lines = wrap(`${summary.name} ${verdictOf(summary)}`, style).map((line) => colors.bold(paint(line)));
+  const [near] = summary.outcome === 'ok' ? nearLimits(summary, layout) : [];
+  const paint = { ok: near ? colors.yellow : colors.green, retried: colors.yellow, failed: colors.red }[
+    summary.outcome
+  ];
+  const margin = near ? ` It is close to a limit: ${LIMIT_WORDS[near.limit]} at ${formatShare(near.used_share)}.` : '';
+  const lines = wrap(`${summary.name} ${verdictOf(summary)}${margin}`, style).map((line) => colors.bold(paint(line)));
   if (trials !== undefined) {
     const retries = retryChance > 0 ? ` It needs retries in ${Math.round(retryChance * trials)}.` : '';
     lines.push(
@@ -102,17 +114,16 @@ function labelled(label: string, text: string, style: Style): string[] {
   return [style.colors.bold(label) + first.slice(label.length), ...rest];
 }
 
-/** The closest first. Those that are far off share a line. */
-function limits(margins: Margin[], style: Style): string[] {
-  const [closest, ...others] = margins.toSorted((a, b) => b.used_share - a.used_share);
+/** The closest first. Those that are far off are left out. */
+function limits(summary: Summary, layout: Layout, style: Style): string[] {
+  const [closest, ...others] = summary.margins.toSorted((a, b) => b.used_share - a.used_share);
   if (!closest) return [];
-  const inFull = ({ limit, unit, peak, allowed, used_share: share }: Margin): string => {
-    const format = unit === 'ms' ? formatDuration : formatBytes;
-    return `${LIMIT_WORDS[limit]} ${formatShare(share)} (${format(peak)} of ${format(allowed)})`;
-  };
-  const inBrief = (margin: Margin): string =>
-    margin.used_share >= NEAR_SHARE ? inFull(margin) : `${LIMIT_WORDS[margin.limit]} ${formatShare(margin.used_share)}`;
-  return labelled('Limits', [inFull(closest), ...others.filter(({ peak }) => peak > 0).map(inBrief)].join(', '), style);
+  const inFull = [closest, ...nearLimits(summary, layout)];
+  const shown = [closest, ...others.filter(({ used_share: share }) => share >= FAR_SHARE)].map((margin) => {
+    const brief = `${LIMIT_WORDS[margin.limit]} ${formatShare(margin.used_share)}`;
+    return inFull.includes(margin) ? `${brief} (${marginText(margin)})` : brief;
+  });
+  return labelled('Limits', shown.join(', '), style);
 }
 
 const COMPARED = {
@@ -143,9 +154,11 @@ function comparison(summary: Summary, style: Style): string[] {
   return table(rows, style, 'll');
 }
 
-function assumptions({ assumptions: all }: Summary, style: Style): string[] {
-  const shown = all.slice(0, MOST_ASSUMPTIONS).map(({ text }) => `- ${shortened(printable(text), style.width - 2)}`);
-  if (shown.length === 0) return [];
+function assumptions({ assumptions: all }: Summary, most: number, style: Style): string[] {
+  if (all.length === 0) return [];
+  if (most === 0)
+    return [style.colors.dim(`It rests on ${counted(all.length, 'assumption')}, listed in summary.json.`)];
+  const shown = all.slice(0, most).map(({ text }) => `- ${shortened(printable(text), style.width - 2)}`);
   const heading =
     all.length > shown.length ? `Assumed (${shown.length} of ${all.length}; all are in summary.json)` : 'Assumed';
   return [style.colors.bold(heading), ...shown.map(style.colors.dim)];

@@ -21,6 +21,8 @@ export interface Finding {
   caveats: string[];
   /** The best first. Empty with `--no-remedies`. */
   remedies: Remedy[];
+  /** Changes that the budget left no room to simulate, as in a very large job. Nothing is known of their effect. */
+  untried: Pick<Remedy, 'title' | 'change' | 'flags'>[];
 }
 
 /**

@@ -1,0 +1,8 @@
+import type { Figures } from '../engine/results.js';
+import { FIGURE_NAMES } from '../scenario/metrics.js';
+
+/** A run's figures alone, in the order of every table. */
+export function figuresOf(result: Figures): Figures {
+  const numbers = Object.fromEntries(FIGURE_NAMES.map((name) => [name, result[name]]));
+  return { outcome: result.outcome, failure: result.failure, ...numbers } as Figures;
+}

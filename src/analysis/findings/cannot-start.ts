@@ -1,0 +1,52 @@
+import { formatSparkSize } from '../../conf/format.js';
+import { GIB, MIB } from '../../conf/units.js';
+import { layoutOf } from '../../scenario/platform.js';
+import { type Change, type Cure, cure, setting } from './change.js';
+import { executorMemory, roundSize } from './setting-changes.js';
+import type { Subject } from './subject.js';
+
+/** Each is offered only where its setting is at fault. */
+export function startCures(subject: Subject): Cure[] {
+  const { layout, settings, scenario } = subject;
+  const { max_allocation: mostBytes = Infinity, node } = scenario.cluster ?? {};
+  const isDynamic = settings['spark.dynamicAllocation.enabled'];
+  const leastExecutors = settings['spark.dynamicAllocation.minExecutors'];
+  const allocation = formatSparkSize(roundSize(layout.containerBytes));
+  const changes: (Change | false | undefined)[] = [
+    layout.maxHeapBytes < GIB && executorMemory(GIB),
+    largestThatFits(subject),
+    layout.requestedBytes > mostBytes && {
+      title: `let YARN grant containers of ${allocation}`,
+      change: 'cluster',
+      overrides: { set: { 'cluster.max_allocation': allocation } },
+    },
+    node?.cores !== undefined &&
+      layout.cores > node.cores &&
+      setting(`${node.cores} cores per executor`, { 'spark.executor.cores': node.cores }),
+    settings['spark.memory.offHeap.enabled'] &&
+      setting('no off-heap memory', { 'spark.memory.offHeap.enabled': false }),
+    layout.taskSlots === 0 &&
+      setting('as many cores as a task needs', { 'spark.executor.cores': settings['spark.task.cpus'] }),
+    !isDynamic &&
+      settings['spark.executor.instances'] === 0 &&
+      setting('2 executors', { 'spark.executor.instances': 2 }),
+    (settings['spark.cores.max'] ?? Infinity) < layout.cores &&
+      setting('cores for one executor', { 'spark.cores.max': layout.cores }),
+    isDynamic &&
+      !settings['spark.shuffle.service.enabled'] &&
+      setting('the shuffle service', { 'spark.shuffle.service.enabled': true }),
+    isDynamic &&
+      leastExecutors > settings['spark.dynamicAllocation.maxExecutors'] &&
+      setting('a maximum as high as the minimum', { 'spark.dynamicAllocation.maxExecutors': leastExecutors }),
+  ];
+  return changes.map((change) => cure(change));
+}
+
+function largestThatFits({ scenario, layout }: Subject): Change | undefined {
+  if (!layout.refusal) return undefined;
+  const fits = (bytes: number): boolean =>
+    !layoutOf({ ...scenario, conf: { ...scenario.conf, 'spark.executor.memory': formatSparkSize(bytes) } }).refusal;
+  const gibs = Array.from({ length: Math.min(1024, Math.floor(layout.maxHeapBytes / GIB)) }, (_, index) => index + 1);
+  const bytes = [512 * MIB, ...gibs.map((count) => count * GIB)].findLast(fits);
+  return bytes === undefined || bytes > layout.maxHeapBytes ? undefined : executorMemory(bytes);
+}

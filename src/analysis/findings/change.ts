@@ -1,0 +1,67 @@
+import type { Conf } from '../../conf/settings.js';
+import type { Remedy } from './finding.js';
+
+/** Something to try. Its title starts in lower case, so that two can be joined. */
+export interface Change {
+  title: string;
+  change: Remedy['change'];
+  overrides: Remedy['overrides'];
+}
+
+/** One idea in growing doses. They are tried until one cures. */
+export interface Cure {
+  doses: Change[];
+  /** What people try first. It is shown even where it does not work. */
+  isObvious?: boolean;
+}
+
+export function setting(title: string, conf: Conf): Change {
+  return { title, change: 'setting', overrides: { conf } };
+}
+
+export function codeChange(title: string, set: Record<string, unknown>): Change {
+  return { title, change: 'code', overrides: { set } };
+}
+
+export const cure = (...doses: (Change | false | undefined)[]): Cure => ({
+  doses: doses.filter((dose) => typeof dose === 'object'),
+});
+
+export const obvious = (...doses: (Change | false | undefined)[]): Cure => ({ ...cure(...doses), isObvious: true });
+
+const keysOf = ({ overrides }: Change): string[] => Object.keys({ ...overrides.conf, ...overrides.set });
+
+/** Both at once, or undefined where they set the same thing. */
+export function together(first: Change, second: Change): Change | undefined {
+  if (keysOf(first).some((key) => keysOf(second).includes(key))) return undefined;
+  const conf = { ...first.overrides.conf, ...second.overrides.conf };
+  const set = { ...first.overrides.set, ...second.overrides.set };
+  return {
+    title: `${first.title}, and ${second.title}`,
+    change: first.change === 'setting' ? second.change : first.change,
+    overrides: { ...(Object.keys(conf).length > 0 && { conf }), ...(Object.keys(set).length > 0 && { set }) },
+  };
+}
+
+function shellWord(text: string): string {
+  return /^[\w.,:=+%@/-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** JSON is YAML. Escapes keep what a terminal would act on out of a printed command. */
+function fieldText(value: unknown): string {
+  if (typeof value === 'string' && /^[A-Z]+(_[A-Z]+)+$/.test(value)) return value;
+  return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Each flag with its value, quoted for a POSIX shell. */
+export function flagList({ conf = {}, set = {} }: Remedy['overrides']): string[] {
+  return [
+    ...Object.entries(set).map(([path, value]) => `--set ${shellWord(`${path}=${fieldText(value)}`)}`),
+    ...Object.entries(conf).map(([key, value]) => `--conf ${shellWord(`${key}=${value}`)}`),
+  ];
+}
+
+/** A change as a finding shows it. */
+export function described({ title, change, overrides }: Change): Pick<Remedy, 'title' | 'change' | 'flags'> {
+  return { title: title[0].toUpperCase() + title.slice(1), change, flags: flagList(overrides).join(' ') };
+}

@@ -1,0 +1,21 @@
+import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
+import type { Figures } from '../../engine/results.js';
+import { formatMetric } from '../../scenario/metrics.js';
+
+/** "finishes in 12 min", to follow "the job". */
+export function briefly({ outcome, failure, duration_ms: durationMs, failed_tasks: failedTasks }: Figures): string {
+  if (outcome === 'failed') return failure === 'cannot_start' ? 'cannot start' : `fails with ${failure}`;
+  const retries = outcome === 'retried' ? ` after ${formatCount(failedTasks)} failed attempts` : '';
+  return `finishes in ${formatDuration(durationMs)}${retries}`;
+}
+
+/** What a change does. `shown` is the figure that the finding is about. */
+export function effectOf(before: Figures, after: Figures, shown: string | undefined): string {
+  if (after.outcome === 'failed') {
+    const isSame = before.outcome === 'failed' && before.failure === after.failure;
+    return isSame ? 'still fails' : briefly(after);
+  }
+  const spill = after.disk_spilled_bytes > 0 ? `spills ${formatBytes(after.disk_spilled_bytes)}` : 'no spill';
+  const cost = `${formatMetric('memory_gb_hours', after.memory_gb_hours)} GB-hours`;
+  return [briefly(after), shown, spill, cost].filter(Boolean).join(', ');
+}

@@ -1,0 +1,53 @@
+import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
+import type { RunResult } from '../../engine/results.js';
+import { sum } from '../../kernel/statistics.js';
+import { sourcesOf, stageName } from '../../scenario/tree.js';
+import { cure, obvious, setting } from './change.js';
+import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';
+import { cacheOnDiskToo } from './job-changes.js';
+import { moreMemory } from './setting-changes.js';
+import { type Subject, siteOf } from './subject.js';
+
+/** Eviction matters only where a cache is read afterwards. */
+export function diagnoseEviction(subject: Subject): Diagnosis[] {
+  const { result, scenario, layout, settings } = subject;
+  const [evicting] = result.stages.toSorted((a, b) => b.evicted_blocks - a.evicted_blocks);
+  const readers = new Set(
+    scenario.stages.flatMap((stage, position) =>
+      sourcesOf(stage).some(({ cache }) => cache !== undefined) ? stageName(stage, position) : [],
+    ),
+  );
+  const later = new Set(
+    result.stages.flatMap(({ stage, start_ms }) => (readers.has(stage) && start_ms >= evicting.start_ms ? stage : [])),
+  );
+  const laterMs = (run: RunResult): number =>
+    sum(run.stages.filter(({ stage }) => later.has(stage)).map((stage) => stage.duration_ms));
+  if (evicting.evicted_blocks === 0 || laterMs(result) < Math.max(LEAST_LOST_MS, 0.1 * result.duration_ms)) return [];
+  const isProtected = settings['spark.memory.storageFraction'] >= 0.9;
+  return [
+    {
+      kind: 'cache',
+      severity: 'warning',
+      site: siteOf(subject, evicting.stage),
+      title: 'Cached blocks are evicted before they are read',
+      text: `${formatCount(result.evicted_blocks)} blocks are dropped; only ${formatBytes(layout.storageRegionBytes)} an executor are safe. Reading the cache afterwards takes ${formatDuration(laterMs(result))}.`,
+      evidence: {
+        evicted_blocks: result.evicted_blocks,
+        storage_region_bytes: layout.storageRegionBytes,
+        later_reads_ms: laterMs(result),
+      },
+      cures: [
+        obvious(!isProtected && setting('a storage fraction of 0.9', { 'spark.memory.storageFraction': 0.9 })),
+        cure(cacheOnDiskToo(subject)),
+        obvious(...moreMemory(subject, [2, 4])),
+      ],
+      judge: (after) =>
+        judgeRelief(
+          result,
+          after,
+          Math.min(after.evicted_blocks / result.evicted_blocks, laterMs(after) / laterMs(result)),
+        ),
+      shows: (after) => `${formatCount(after.evicted_blocks)} evicted`,
+    },
+  ];
+}

@@ -1,0 +1,237 @@
+import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
+import type { FailureReport } from '../../engine/results.js';
+import type { FailureKind } from '../../memory/failure.js';
+import type { UseName } from '../../memory/process-memory.js';
+import { broadcastStagesOf, stageName } from '../../scenario/tree.js';
+import { startCures } from './cannot-start.js';
+import { type Cure, cure, obvious } from './change.js';
+import type { Diagnosis } from './diagnosis.js';
+import { lookupOffHeap, mergeJoinInstead, noCollect, noLeak, shuffleJoinInstead, swappedSides } from './job-changes.js';
+import { repartitioned } from './partition-changes.js';
+import * as changes from './setting-changes.js';
+import { isSkewed, skewCures, skewText, taskSizes, whyNoSalt } from './skew.js';
+import { type Site, type Subject, siteOf } from './subject.js';
+
+type Held = FailureReport['held_bytes'];
+type Cause = Pick<Diagnosis, 'kind' | 'title' | 'text' | 'cures' | 'caveats'>;
+type Explain = (subject: Subject, site: Site, held: Held) => Cause;
+
+const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
+  keyValues: "One key's values",
+  userObjects: 'Objects of user code',
+  broadcast: 'Broadcast values',
+  buffers: 'Read and write buffers',
+};
+const OUTSIDE_USES: Readonly<Partial<Record<UseName, string>>> = {
+  python: 'Python workers',
+  native: 'Native libraries',
+  offHeap: "Spark's off-heap pools",
+  direct: 'Direct buffers',
+};
+
+function largestUse(held: Held, uses: Partial<Record<UseName, string>>): UseName | undefined {
+  return (Object.keys(uses) as UseName[]).filter((use) => held[use]).sort((a, b) => (held[b] ?? 0) - (held[a] ?? 0))[0];
+}
+
+const smallerTasks = (subject: Subject, site: Site): Cure =>
+  obvious(...[4, 16, 64].map((factor) => repartitioned(subject, site, factor)));
+
+/** Where one task is far larger than the rest, that is the cause, whichever limit it meets. */
+function blamingSkew(subject: Subject, site: Site, title: string, cures: Cure[]): Cause {
+  const { summary } = site;
+  return {
+    kind: 'skew',
+    title: `${summary.largest_key_bytes > 0 ? 'A hot key' : 'An outsized task'} ${title}`,
+    text: skewText(summary),
+    caveats: whyNoSalt(subject, site),
+    cures: [...skewCures(subject, site), ...cures],
+  };
+}
+
+const heap: Explain = (subject, site, held) => {
+  const use = largestUse(held, HEAP_USES);
+  const memory = obvious(...changes.moreMemory(subject, [2, 4, 8]));
+  const pools = cure(...changes.smallerPools(subject));
+  const cores = cure(...changes.fewerCores(subject));
+  const isOneKey = use === 'keyValues' && site.summary.largest_key_bytes > 0;
+  const buffer = cure(use === 'keyValues' && changes.spillingJoinBuffer(site));
+  if (isOneKey || (isSkewed(site.summary) && use !== 'broadcast'))
+    return blamingSkew(subject, site, 'fills the heap', [memory, buffer, cure(swappedSides(site)), pools]);
+  const pooledBytes = (held.execution ?? 0) + (held.cache ?? 0);
+  const untracked = use ? ` ${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)} more.` : '';
+  return {
+    kind: 'memory',
+    title: 'The heap is too small for what cannot spill',
+    text: `Execution and cache hold ${formatBytes(pooledBytes)} of ${formatBytes(subject.layout.heapBytes)}.${untracked}`,
+    cures: [
+      memory,
+      smallerTasks(subject, site),
+      pools,
+      cores,
+      buffer,
+      cure(shuffleJoinInstead(subject, site)),
+      cure(lookupOffHeap(subject, site)),
+    ],
+  };
+};
+
+const execution: Explain = (subject, site) => {
+  const { layout } = subject;
+  const cures = [
+    cure(mergeJoinInstead(site)),
+    obvious(...changes.moreMemory(subject, [2, 4, 8])),
+    cure(...changes.fewerCores(subject)),
+    cure(...changes.moreOffHeap(subject)),
+  ];
+  if (isSkewed(site.summary)) return blamingSkew(subject, site, "does not fit a task's memory", cures);
+  return {
+    kind: 'partitions',
+    title: 'Tasks are too large for memory that cannot spill',
+    text: `A task reads up to ${formatBytes(site.summary.max_task_input_bytes)}, and its share of execution memory is ${formatBytes(layout.taskMaxBytes)}.`,
+    cures: [smallerTasks(subject, site), ...cures],
+  };
+};
+
+const container: Explain = (subject, site, held) => {
+  const { layout } = subject;
+  const use = largestUse(held, OUTSIDE_USES);
+  const cures = [
+    obvious(...changes.moreOverhead(subject)),
+    obvious(...changes.moreMemory(subject, [2])),
+    cure(...changes.fewerCores(subject)),
+    cure(noLeak(site)),
+    cure(...(use === 'direct' ? changes.smallerFetches(subject) : [])),
+  ];
+  if (use === 'python' && isSkewed(site.summary)) return blamingSkew(subject, site, 'swells a Python worker', cures);
+  const holder = use ? ` ${OUTSIDE_USES[use]} hold ${formatBytes(held[use] ?? 0)}, beside the JVM's own memory.` : '';
+  return {
+    kind: 'memory',
+    title: 'Memory outside the heap overflows the container',
+    text: `The container leaves ${formatBytes(layout.containerBytes - layout.maxHeapBytes)} beside the heap.${holder}`,
+    cures: use === 'python' ? [...cures, cure(repartitioned(subject, site, 4))] : cures,
+  };
+};
+
+const python: Explain = (subject, site) => {
+  const { layout } = subject;
+  const cures = [
+    cure(...changes.morePythonMemory(subject)),
+    cure(...changes.fewerCores(subject)),
+    obvious(...changes.moreMemory(subject, [2])),
+  ];
+  if (isSkewed(site.summary)) return blamingSkew(subject, site, 'swells a Python worker', cures);
+  return {
+    kind: 'memory',
+    title: 'A Python worker passes its limit',
+    text: `${formatBytes(layout.pythonBytes)} for Python is ${formatBytes(layout.pythonBytes / layout.cores)} for each of ${layout.cores} workers.`,
+    cures,
+  };
+};
+
+const direct: Explain = (subject) => ({
+  kind: 'memory',
+  title: 'Direct buffers pass their limit',
+  text: `${subject.layout.taskSlots} tasks share ${formatBytes(subject.layout.directLimitBytes)}, a limit that the JVM sets and overhead does not.`,
+  cures: [
+    cure(...changes.moreDirectMemory(subject)),
+    cure(...changes.smallerFetches(subject)),
+    cure(...changes.fewerCores(subject)),
+    obvious(changes.moreOverhead(subject)[0]),
+  ],
+});
+
+const heartbeat: Explain = (subject, site, held) => {
+  const pauseMs = subject.result.margins.find(({ limit }) => limit === 'heartbeat')?.peak ?? 0;
+  return {
+    kind: 'gc',
+    title: 'A full collection outlasts the heartbeat',
+    text: `The longest pause is ${formatDuration(pauseMs)}, and the driver waits ${formatDuration(subject.settings['spark.network.timeout'])}.`,
+    cures: [
+      cure(changes.g1Collector(subject)),
+      ...heap(subject, site, held).cures,
+      obvious(...changes.longerTimeout(subject)),
+    ],
+  };
+};
+
+function onDriver(title: string, text: (subject: Subject) => string, own: (subject: Subject) => Cure): Explain {
+  return (subject, site) => ({
+    kind: 'driver',
+    title,
+    text: text(subject),
+    cures: [
+      own(subject),
+      cure(noCollect(site)),
+      cure(shuffleJoinInstead(subject, broadcastReader(subject, site))),
+      obvious(changes.executorMemory(2 * subject.layout.maxHeapBytes)),
+    ],
+  });
+}
+
+/** The stage that joins with this one's output as a broadcast, or else this one. */
+function broadcastReader(subject: Subject, site: Site): Site {
+  const { stages } = subject.scenario;
+  const position = stages.findIndex((stage) => broadcastStagesOf(stage).includes(site.summary.stage));
+  return (position >= 0 && siteOf(subject, stageName(stages[position], position))) || site;
+}
+
+const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explain>> = {
+  heap_oom: heap,
+  unable_to_acquire: execution,
+  direct_oom: direct,
+  container_killed: container,
+  heartbeat_timeout: heartbeat,
+  python_oom: python,
+  driver_oom: onDriver(
+    "The driver's heap is too small",
+    ({ settings }) =>
+      `Results and broadcasts pass through the driver, which has ${formatBytes(settings['spark.driver.memory'])}.`,
+    (subject) => obvious(...changes.moreDriverMemory(subject)),
+  ),
+  result_too_large: onDriver(
+    'Too much is sent to the driver',
+    ({ settings }) => `One stage may send it ${formatBytes(settings['spark.driver.maxResultSize'])}.`,
+    (subject) => obvious(...changes.largerResults(subject)),
+  ),
+  broadcast_too_large: onDriver(
+    'The table is too large to broadcast',
+    ({ settings }) =>
+      `Spark broadcasts less than ${formatBytes(settings['spark.sql.maxBroadcastTableSize'])} and ${formatCount(512e6)} rows, whatever the memory.`,
+    (subject) => obvious(changes.moreDriverMemory(subject)[0]),
+  ),
+};
+
+/** What to try against a failure of this kind, whether it has happened or is only near. */
+export function curesFor(kind: keyof typeof EXPLANATIONS, subject: Subject, site: Site): Cure[] {
+  return EXPLANATIONS[kind](subject, site, {}).cures;
+}
+
+export function diagnoseFailure(subject: Subject): Diagnosis | undefined {
+  const { result, layout } = subject;
+  const report = result.failure_report;
+  if (!report) return undefined;
+  const site = siteOf(subject, report.stage);
+  const cause: Cause =
+    report.kind === 'cannot_start' || !site
+      ? { kind: 'setup', title: 'No executor can start', text: report.explanation, cures: startCures(subject) }
+      : EXPLANATIONS[report.kind](subject, site, report.held_bytes);
+  const snakeCase = (use: string): string => use.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`);
+  return {
+    ...cause,
+    severity: 'failure',
+    site,
+    evidence: {
+      failed_tasks: result.failed_tasks,
+      heap_bytes: layout.heapBytes,
+      container_bytes: layout.containerBytes,
+      ...(site && taskSizes(site.summary)),
+      ...Object.fromEntries(
+        Object.entries(report.held_bytes).map(([use, bytes]) => [`held_${snakeCase(use)}_bytes`, bytes]),
+      ),
+    },
+    judge: ({ outcome, failed_tasks: failedTasks }) => {
+      if (outcome === 'ok') return 'cures';
+      return result.outcome === 'failed' || failedTasks <= result.failed_tasks / 2 ? 'helps' : 'no_help';
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import type { RunResult } from '../../engine/results.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { foldTrials, type Trials } from '../trials.js';
+import { described } from './change.js';
+import type { Diagnosis } from './diagnosis.js';
+import { diagnoseEviction } from './eviction.js';
+import { diagnoseFailure } from './failures.js';
+import { FINDING_KINDS, type Finding, type Remedy } from './finding.js';
+import { hasInferredCause, manyKeysCaveat } from './inferred.js';
+import { Lab } from './lab.js';
+import { diagnoseNearLimit, nearLimits } from './near-limits.js';
+import { diagnoseOversized } from './oversized.js';
+import { SEEDS, Treatment } from './remedies.js';
+import { diagnoseSlowdowns } from './slowdowns.js';
+import { type Subject, subjectOf } from './subject.js';
+
+/** A failure first. Where it ends the job it stands alone, since the figures of an unfinished run mislead. */
+function diagnose(subject: Subject): Diagnosis[] {
+  const failure = diagnoseFailure(subject);
+  if (failure && subject.result.outcome === 'failed') return [failure];
+  const warnings = [...diagnoseSlowdowns(subject), ...diagnoseEviction(subject), ...diagnoseNearLimit(subject)].sort(
+    (a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind),
+  );
+  if (failure) return [failure, ...warnings];
+  return warnings.length > 0 ? warnings : diagnoseOversized(subject);
+}
+
+function findingOf({ scenario }: Subject, diagnosis: Diagnosis): Finding {
+  const { kind, severity, site, title, text, evidence, caveats = [] } = diagnosis;
+  const inferred = severity === 'failure' && hasInferredCause(scenario);
+  return {
+    kind,
+    severity,
+    stage: site?.summary.stage ?? null,
+    title,
+    text,
+    evidence,
+    caveats: [
+      ...(inferred
+        ? ['The cause is inferred: the least that reproduces the failure. It may be larger, or another.']
+        : []),
+      ...caveats,
+    ],
+    remedies: [],
+    untried: [],
+  };
+}
+
+/** What is wrong with a run. It simulates nothing. */
+export function findingsOf(scenario: Scenario, result: RunResult): Finding[] {
+  const subject = subjectOf(scenario, result);
+  return diagnose(subject).map((diagnosis) => findingOf(subject, diagnosis));
+}
+
+export interface Examination {
+  findings: Finding[];
+  /** Where the run is close to a limit, or other seeds end otherwise. */
+  trials: Trials | undefined;
+}
+
+export interface ExamineOptions {
+  /** The chance of failure is known already. */
+  hasTrials?: boolean;
+  /** In simulated events. */
+  budget?: number;
+}
+
+/** The findings, each with its cures tried. */
+export async function examine(
+  scenario: Scenario,
+  result: RunResult,
+  options: ExamineOptions = {},
+): Promise<Examination> {
+  const subject = subjectOf(scenario, result);
+  const diagnoses = diagnose(subject);
+  const lab = new Lab(result, options.budget);
+  const isClose =
+    result.outcome === 'retried' || (result.outcome === 'ok' && nearLimits(result, subject.layout).length > 0);
+  const trySeeds = (): Promise<RunResult[]> => lab.seeds(scenario, result, options.hasTrials ? 1 : SEEDS);
+  let runs = isClose ? await trySeeds() : [];
+
+  const treatments = diagnoses.map((diagnosis) => new Treatment(subject, diagnosis, lab));
+  const queues = diagnoses.map(({ cures }) => cures.filter(({ doses }) => doses.length > 0));
+  // In turns, so that a short budget reaches the likeliest cure of every finding.
+  for (let turn = 0; queues.some((queue) => turn < queue.length); turn++) {
+    for (const [index, queue] of queues.entries()) if (queue[turn]) await treatments[index].try(queue[turn]);
+  }
+  const findings: Finding[] = [];
+  for (const [index, diagnosis] of diagnoses.entries()) {
+    await treatments[index].combine();
+    const finding = { ...findingOf(subject, diagnosis), ...treatments[index].outcome };
+    if (diagnosis.kind === 'skew' && diagnosis.site)
+      finding.caveats.push(...(await manyKeysCaveat(subject, diagnosis.site, finding, lab)));
+    findings.push(finding);
+  }
+  if (result.outcome === 'failed' && result.failed_tasks > 0) runs = await trySeeds();
+  const isTelling = runs.length > 1 && (isClose || runs.some(({ outcome }) => outcome !== result.outcome));
+  return { findings, trials: isTelling ? foldTrials(runs) : undefined };
+}
+
+export type JobChange = Pick<Remedy, 'title' | 'change' | 'flags' | 'overrides'> & { stage: string | null };
+
+/** Changes to the job's code that may cure what is wrong with this run. None has been simulated. */
+export function jobChanges(scenario: Scenario, result: RunResult): JobChange[] {
+  const changes = diagnose(subjectOf(scenario, result)).flatMap(({ cures, site }) =>
+    cures
+      .flatMap(({ doses }) => doses.slice(0, 1))
+      .filter(({ change }) => change === 'code')
+      .map((change) => ({ ...described(change), overrides: change.overrides, stage: site?.summary.stage ?? null })),
+  );
+  return [...new Map(changes.map((change) => [change.flags, change])).values()];
+}

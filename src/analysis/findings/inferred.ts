@@ -1,0 +1,64 @@
+import { formatBytes } from '../../conf/format.js';
+import type { RunResult } from '../../engine/results.js';
+import type { OperatorEntry } from '../../operators/table.js';
+import { keyShapeOf } from '../../plan/key-shape.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { operatorsOf } from '../../scenario/tree.js';
+import { flagList } from './change.js';
+import { briefly } from './effect.js';
+import type { Finding } from './finding.js';
+import type { Lab } from './lab.js';
+import { repartitioned } from './partition-changes.js';
+import { branchesOf, type Site, type Subject } from './subject.js';
+
+/** A fitted cause is the least that reproduces the failure. A cure is also tried with it so many times as large. */
+export const INFERRED_FACTORS = [2, 4];
+
+/** A `key_heap_factor` below 1 was fitted to a run that survived, and is an upper bound. */
+export function hasInferredCause({ stages }: Scenario): boolean {
+  return stages.some(
+    (stage) => (stage.key_heap_factor ?? 1) > 1 || operatorsOf(stage).some((entry) => entry.user_code?.inferred),
+  );
+}
+
+export function withLargerCause(scenario: Scenario, factor: number): Scenario {
+  const grown = (entry: OperatorEntry): OperatorEntry => {
+    if (!entry.user_code?.inferred) return entry;
+    const fields = Object.entries(entry.user_code).map(([field, value]) => [
+      field,
+      /^(heap|direct|native|python)_/.test(field) ? Number(value) * factor : value,
+    ]);
+    return { user_code: Object.fromEntries(fields) };
+  };
+  const inTree = <T extends Pick<ReadEntry, 'read' | 'operators'>>(tree: T): T =>
+    tree.read ? { ...tree, read: tree.read.map(inTree), operators: tree.operators?.map(grown) } : tree;
+  const stages = scenario.stages.map((stage) => {
+    const { key_heap_factor: keyFactor = 1 } = stage;
+    return { ...inTree(stage), ...(keyFactor > 1 && { key_heap_factor: keyFactor * factor }) };
+  });
+  return { ...scenario, stages };
+}
+
+/** Reads the stage's outsized partitions as many keys, and says so where the job or more partitions then fare otherwise. */
+export async function manyKeysCaveat(subject: Subject, site: Site, finding: Finding, lab: Lab): Promise<string[]> {
+  const paths = branchesOf(site).flatMap(({ tree, path }) =>
+    tree.read.flatMap((entry, index) =>
+      keyShapeOf(entry, 1).isInferred ? `${path}.read.${index}.skew.many_keys` : [],
+    ),
+  );
+  if (paths.length === 0 || site.summary.largest_key_bytes === 0) return [];
+  const set = Object.fromEntries(paths.map((path) => [path, true]));
+  const lead = `The outsized task was read as one key of ${formatBytes(site.summary.largest_key_bytes)}. If it is many keys (${flagList({ set }).join(' ')}),`;
+  const asMany = await lab.run(subject.scenario, { set });
+  if (typeof asMany === 'string') return [`${lead} more partitions may cure it.`];
+  if (asMany.result.outcome !== subject.result.outcome) return [`${lead} the job ${briefly(asMany.result)}.`];
+
+  const more = repartitioned(subject, site, 4);
+  const asOne = finding.remedies.find(({ overrides }) => JSON.stringify(overrides) === JSON.stringify(more?.overrides));
+  const trial = more && asOne && (await lab.run(asMany.scenario, more.overrides));
+  if (!more || !asOne || typeof trial !== 'object') return [];
+  const isBetter = ({ outcome, duration_ms: durationMs }: RunResult): boolean =>
+    outcome !== 'failed' && (asOne.result.outcome === 'failed' || durationMs < 0.8 * asOne.result.duration_ms);
+  return isBetter(trial.result) ? [`${lead} then with ${more.title} the job ${briefly(trial.result)}.`] : [];
+}

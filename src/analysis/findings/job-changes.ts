@@ -1,0 +1,200 @@
+import { formatSparkSize } from '../../conf/format.js';
+import { GIB, MIB } from '../../conf/units.js';
+import { nextPowerOfTwo } from '../../kernel/statistics.js';
+import { nameOf, type OperatorEntry } from '../../operators/table.js';
+import { mayBroadcast, maySplit } from '../../plan/adaptive.js';
+import { inputTotals } from '../../plan/input-sizes.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import { cachesKeptBy, isRddStage, sourceKind, sourcesOf, stageName } from '../../scenario/tree.js';
+import { type Change, codeChange, setting, together } from './change.js';
+import { roundSize } from './setting-changes.js';
+import { type Branch, branchesOf, groupsByKey, placedOperators, type Site, type Subject, siteOf } from './subject.js';
+
+const SALTS = [16, 128];
+const SIDES = ['left', 'right'] as const;
+const MOST_BROADCAST_BYTES = GIB;
+
+type Join = Branch & { fields: NonNullable<OperatorEntry['sort_merge_join']>; isMerge: boolean };
+
+/** The joins of two shuffles. */
+function joinsOf(site: Site): Join[] {
+  return branchesOf(site).flatMap((branch) => {
+    const [first, ...later] = branch.tree.operators ?? [];
+    const fields = first?.sort_merge_join ?? first?.shuffled_hash_join;
+    if (!fields || branch.tree.read.some((entry) => sourceKind(entry) !== 'shuffle')) return [];
+    const isKeyedLater = branch.isKeyedLater || later.some(groupsByKey);
+    return [{ ...branch, isKeyedLater, fields, isMerge: first.sort_merge_join !== undefined }];
+  });
+}
+
+function bytesOf({ scenario, result }: Subject, entry: ReadEntry): number {
+  const writer = result.stages.find(({ stage }) => stage === entry.stage);
+  const fed = writer && { rows: writer.output_rows, rowBytes: writer.output_bytes / Math.max(1, writer.output_rows) };
+  const { rows, rowBytes } = inputTotals(entry, { scale: scenario.scale ?? 1, assume: () => {} }, fed);
+  return rows * rowBytes;
+}
+
+/**
+ * Salt copies the other side, so that side must not be one whose unmatched rows are kept. And it scatters a key,
+ * so nothing later in the stage may need that key in one place.
+ */
+export function saltedJoin(subject: Subject, site: Site): Change[] {
+  const sides = joinsOf(site).flatMap(({ tree, path, fields, isKeyedLater }) =>
+    tree.read.flatMap((entry, index) =>
+      entry.skew && !isKeyedLater && !tree.read[1 - index].salt && maySplit(fields.type ?? 'inner', SIDES[index])
+        ? [{ entry, path: `${path}.read.${index}` }]
+        : [],
+    ),
+  );
+  const weightOf = ({ entry }: { entry: ReadEntry }): number =>
+    bytesOf(subject, entry) * Math.max(0.01, ...(entry.skew?.hot_keys ?? []));
+  const [side] = sides.toSorted((a, b) => weightOf(b) - weightOf(a));
+  if (!side) return [];
+  return SALTS.filter((salt) => salt > (side.entry.salt ?? 1)).map((salt) =>
+    codeChange(`salt the key by ${salt}`, { [`${side.path}.salt`]: salt }),
+  );
+}
+
+/** A reduction can run on salted keys first, and then once more on what is left. */
+export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path, summary }: Site): Change[] {
+  const [input] = stage.read;
+  const [first] = stage.operators ?? [];
+  const fields = first?.hash_aggregate ?? first?.reduce_by_key;
+  if (!fields || fields.partial || !input.skew || sourceKind(input) !== 'shuffle' || isNumbered || !path) return [];
+  const name = `${summary.stage}-salted`;
+  const operators = [{ [nameOf(first)]: { row_size: fields.row_size } }];
+  return SALTS.map((salt) =>
+    codeChange(`aggregate in two steps, salted by ${salt}`, {
+      [`stages.${scenario.stages.length}`]: { name, read: [{ ...input, salt }], operators, after: stage.after },
+      [`${path}.read.0`]: { stage: name, keys: input.keys },
+    }),
+  );
+}
+
+/** A merge join holds a key's rows from its last input only. */
+export function swappedSides(site: Site): Change | undefined {
+  const join = joinsOf(site).find(
+    ({ tree, fields, isMerge }) =>
+      isMerge && (fields.type ?? 'inner') === 'inner' && !fields.sorted && tree.read[1].skew,
+  );
+  return join && codeChange("swap the join's sides", { [`${join.path}.read`]: join.tree.read.toReversed() });
+}
+
+/** Through adaptive execution, which needs no hint. The shuffles are still written. */
+export function broadcastSmallSide(subject: Subject, site: Site): Change | false {
+  const sizes = joinsOf(site).flatMap(({ tree, fields }) =>
+    tree.read.flatMap((entry, index) =>
+      !fields.hinted && mayBroadcast(fields.type ?? 'inner', SIDES[index]) ? bytesOf(subject, entry) : [],
+    ),
+  );
+  const bytes = Math.max(16 * MIB, nextPowerOfTwo(1.1 * Math.min(MOST_BROADCAST_BYTES, ...sizes)));
+  const key = `spark.sql.${subject.spark >= 3.2 ? 'adaptive.' : ''}autoBroadcastJoinThreshold`;
+  return (
+    bytes <= MOST_BROADCAST_BYTES &&
+    subject.spark >= 3 &&
+    !isRddStage(site.stage) &&
+    setting('broadcast the small side', {
+      ...(!site.settings['spark.sql.adaptive.enabled'] && { 'spark.sql.adaptive.enabled': true }),
+      [key]: formatSparkSize(bytes),
+    })
+  );
+}
+
+export function mergeJoinInstead(site: Site): Change | false {
+  const edits = placedOperators(site).flatMap(({ entry, path }) => {
+    if (!entry.shuffled_hash_join) return [];
+    const { key_size: _ofHashJoin, ...fields } = entry.shuffled_hash_join;
+    return [[path, { sort_merge_join: fields }]];
+  });
+  return edits.length > 0 && codeChange('a merge join, which can spill', Object.fromEntries(edits));
+}
+
+/** For a job that only sums, counts or picks from each key's values, which no scenario says. */
+export function reducedInstead(subject: Subject, site: Site): Change | undefined {
+  const found = placedOperators(site).find(
+    ({ entry }) => entry.group_by_key || (entry.collect_list && !entry.collect_list.partial),
+  );
+  if (!found || sourcesOf(site.stage).length > 1) return undefined;
+  const name = found.entry.group_by_key ? 'reduce_by_key' : 'hash_aggregate';
+  const [input] = site.stage.read;
+  const isAsWritten = (input.rows ?? input.size) === undefined && site.stage.operators?.[0] === found.entry;
+  const writer = isAsWritten ? siteOf(subject, input.stage) : undefined;
+  return codeChange("reduce each key's values, if the job needs no list", {
+    ...(writer?.path && {
+      [`${writer.path}.operators.${writer.stage.operators?.length ?? 0}`]: {
+        [name]: { partial: true, groups: input.keys },
+      },
+    }),
+    [found.path]: { [name]: { groups: (found.entry.group_by_key ?? found.entry.collect_list)?.groups } },
+  });
+}
+
+/** Cuts the stage at its largest broadcast join, and shuffles both sides. */
+export function shuffleJoinInstead(subject: Subject, site: Site): Change | undefined {
+  const tableOf = ({ from, size, rows }: NonNullable<OperatorEntry['broadcast_join']>): ReadEntry => ({
+    stage: from,
+    size,
+    rows,
+  });
+  const [largest] = branchesOf(site)
+    .flatMap((branch) =>
+      (branch.tree.operators ?? []).flatMap(({ broadcast_join: fields }, index) =>
+        fields ? [{ ...branch, index, fields, bytes: bytesOf(subject, tableOf(fields)) }] : [],
+      ),
+    )
+    .toSorted((a, b) => b.bytes - a.bytes);
+  if (!largest) return undefined;
+  const { tree, path, index, fields } = largest;
+  const { operators = [] } = tree;
+  const streamed = { read: tree.read, operators: operators.slice(0, index) };
+  const name = `${site.summary.stage}-input`;
+  const { cpu_factor, after, conf } = site.stage;
+  // No stage can be added to a log's, so there the streamed side is joined where it lies.
+  const { isNumbered, scenario } = subject;
+  return codeChange(`a merge join, not a broadcast${isNumbered ? ' (its new shuffle is not timed)' : ''}`, {
+    ...(!isNumbered && { [`stages.${scenario.stages.length}`]: { name, ...streamed, cpu_factor, after, conf } }),
+    [`${path}.read`]: [isNumbered ? streamed : { stage: name }, tableOf(fields)],
+    [`${path}.operators`]: [
+      { sort_merge_join: { type: fields.type, key: fields.key, row_size: fields.row_size, hinted: true } },
+      ...(fields.keep === undefined ? [] : [{ transform: { keep: fields.keep } }]),
+      ...operators.slice(index + 1),
+    ],
+  });
+}
+
+export function noCollect(site: Site): Change | undefined {
+  const found = placedOperators(site).find(({ entry }) => entry.collect);
+  return found && codeChange('leave the rows on the executors, not collect()', { [found.path]: null });
+}
+
+/** The collector does not trace native memory, but the container has to hold it. */
+export function lookupOffHeap({ layout }: Subject, site: Site): Change | undefined {
+  const found = placedOperators(site).find(({ entry }) => entry.user_code?.heap_per_executor);
+  const { heap_per_executor: bytes, native_per_executor: nativeBytes = 0 } = found?.entry.user_code ?? {};
+  if (!found || !bytes) return undefined;
+  const size = formatSparkSize(roundSize(layout.overheadBytes + bytes));
+  return together(
+    codeChange("keep the executor's objects in native memory", {
+      [`${found.path}.user_code.heap_per_executor`]: 0,
+      [`${found.path}.user_code.native_per_executor`]: nativeBytes + bytes,
+    }),
+    setting(`${size} of overhead`, { 'spark.executor.memoryOverhead': size }),
+  );
+}
+
+export function noLeak(site: Site): Change | undefined {
+  const found = placedOperators(site).find(({ entry }) => entry.user_code?.native_leak_per_task);
+  return found && codeChange('free what each task leaks', { [`${found.path}.user_code.native_leak_per_task`]: 0 });
+}
+
+/** Caches that lose an evicted block for good. */
+export function cacheOnDiskToo(subject: Subject): Change | false {
+  const edits = subject.scenario.stages.flatMap((stage, position) => {
+    const site = cachesKeptBy(stage).length > 0 ? siteOf(subject, stageName(stage, position)) : undefined;
+    return (site ? placedOperators(site) : []).flatMap(({ entry: { cache }, path }) => {
+      const level = cache && (cache.level ?? (isRddStage(stage) ? 'MEMORY_ONLY' : undefined));
+      return level?.startsWith('MEMORY_ONLY') ? [[`${path}.cache.level`, level.replace('ONLY', 'AND_DISK')]] : [];
+    });
+  });
+  return edits.length > 0 && codeChange('cache on disk too', Object.fromEntries(edits));
+}

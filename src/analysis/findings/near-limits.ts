@@ -1,0 +1,74 @@
+import { formatBytes, formatDuration, formatShare } from '../../conf/format.js';
+import type { LimitName, Margin, RunResult, StageSummary } from '../../engine/results.js';
+import type { Layout } from '../../memory/layout.js';
+import type { Diagnosis } from './diagnosis.js';
+import { curesFor } from './failures.js';
+import { type Site, type Subject, siteOf } from './subject.js';
+
+const NEAR_SHARE = 0.9;
+
+export const LIMIT_WORDS: Readonly<Record<LimitName, string>> = {
+  heap: 'heap',
+  execution: "task's share",
+  direct: 'direct buffers',
+  container: 'container',
+  heartbeat: 'heartbeat',
+  driver_heap: "driver's heap",
+  result_size: 'result size',
+};
+
+const FAILURES = {
+  heap: 'heap_oom',
+  execution: 'unable_to_acquire',
+  direct: 'direct_oom',
+  container: 'container_killed',
+  heartbeat: 'heartbeat_timeout',
+  driver_heap: 'driver_oom',
+  result_size: 'result_too_large',
+} as const;
+
+/** The limits that a run nearly met, the closest first. */
+export function nearLimits({ margins }: RunResult, layout: Layout): Margin[] {
+  // Any busy JVM fills its heap in time, so in a container only the room beside the heap counts.
+  const isNear = ({ limit, peak, allowed, used_share: share }: Margin): boolean =>
+    limit === 'container' ? allowed - peak < (1 - NEAR_SHARE) * (allowed - layout.maxHeapBytes) : share >= NEAR_SHARE;
+  return margins.filter(isNear).sort((a, b) => b.used_share - a.used_share);
+}
+
+export function marginText({ unit, peak, allowed }: Margin): string {
+  const format = unit === 'ms' ? formatDuration : formatBytes;
+  return `${format(peak)} of ${format(allowed)}`;
+}
+
+/** Margins are kept for the whole run, so this is the stage that most likely set one. */
+function likeliestStage({ stages }: RunResult, limit: LimitName): StageSummary {
+  const weightOf = (stage: StageSummary): number => {
+    if (limit === 'driver_heap' || limit === 'result_size') return stage.shuffle_writer ? 0 : stage.output_bytes;
+    if (limit === 'container') return stage.peak_container_bytes;
+    return stage.peak_task_held_bytes + stage.largest_key_bytes + stage.max_task_input_bytes;
+  };
+  return stages.reduce((most, stage) => (weightOf(stage) > weightOf(most) ? stage : most));
+}
+
+export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
+  const { result, layout } = subject;
+  const [margin] = result.outcome === 'ok' ? nearLimits(result, layout) : [];
+  if (!margin) return [];
+  const { limit, unit, peak, allowed, used_share } = margin;
+  const site = siteOf(subject, likeliestStage(result, limit).stage) as Site;
+  const shareIn = ({ margins }: RunResult): number => margins.find((other) => other.limit === limit)?.used_share ?? 0;
+  return [
+    {
+      kind: limit === 'heartbeat' ? 'gc' : limit === 'driver_heap' || limit === 'result_size' ? 'driver' : 'memory',
+      severity: 'warning',
+      site,
+      title: `Close to the limit of the ${LIMIT_WORDS[limit]}`,
+      text: `It reaches ${marginText(margin)} (${formatShare(used_share)}). A little more data or worse luck ends in ${FAILURES[limit]}.`,
+      evidence: { [`peak_${unit}`]: peak, [`allowed_${unit}`]: allowed, used_share },
+      cures: curesFor(FAILURES[limit], subject, site),
+      judge: (after, afterLayout) =>
+        nearLimits(after, afterLayout).some((other) => other.limit === limit) ? 'no_help' : 'cures',
+      shows: (after) => `${LIMIT_WORDS[limit]} ${formatShare(shareIn(after))}`,
+    },
+  ];
+}

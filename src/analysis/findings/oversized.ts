@@ -1,0 +1,46 @@
+import { formatBytes, formatCount, formatShare } from '../../conf/format.js';
+import { GIB } from '../../conf/units.js';
+import { cure, obvious, setting } from './change.js';
+import type { Diagnosis } from './diagnosis.js';
+import { executorMemory, roundSize } from './setting-changes.js';
+import type { Subject } from './subject.js';
+
+/** Spark's pools get 60% of the heap, and the collector needs room too. */
+const HEAP_PER_LIVE_BYTE = 2.5;
+const IDLE_SLOT_USE = 0.3;
+
+/** For a run with nothing wrong: what it could give back. */
+export function diagnoseOversized({ result, layout, settings }: Subject): Diagnosis[] {
+  const liveBytes = result.margins.find(({ limit }) => limit === 'heap')?.peak ?? layout.heapBytes;
+  const neededBytes = roundSize(Math.max(GIB, HEAP_PER_LIVE_BYTE * liveBytes));
+  const sizes = [1, 2, 4].map((factor) => factor * neededBytes).filter((bytes) => bytes <= layout.maxHeapBytes / 2);
+  const executors = result.peak_executors;
+  const isIdle = result.slot_use < IDLE_SLOT_USE && executors >= 4 && !settings['spark.dynamicAllocation.enabled'];
+  const counts = (isIdle ? [4, 2] : []).map((divisor) => Math.ceil(executors / divisor));
+  if (sizes.length + counts.length === 0) return [];
+  return [
+    {
+      kind: 'oversized',
+      severity: 'note',
+      site: undefined,
+      title: sizes.length > 0 ? 'It has more memory than it uses' : 'It has more executors than it uses',
+      text: `At most ${formatBytes(liveBytes)} of a ${formatBytes(layout.heapBytes)} heap are live, and slots are busy ${formatShare(result.slot_use)} of the time.`,
+      evidence: { heap_live_bytes: liveBytes, heap_bytes: layout.heapBytes, slot_use: result.slot_use },
+      cures: [
+        obvious(...sizes.map((bytes) => executorMemory(bytes))),
+        cure(
+          ...counts.map((count) =>
+            setting(`${formatCount(count)} of the ${formatCount(executors)} executors`, {
+              'spark.executor.instances': count,
+            }),
+          ),
+        ),
+      ],
+      judge(after) {
+        const isAsGood =
+          after.duration_ms <= 1.1 * result.duration_ms && after.disk_spilled_bytes <= 1.1 * result.disk_spilled_bytes;
+        return isAsGood && after.memory_gb_hours <= 0.9 * result.memory_gb_hours ? 'cures' : 'no_help';
+      },
+    },
+  ];
+}

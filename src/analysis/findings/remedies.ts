@@ -1,0 +1,170 @@
+import { formatShare } from '../../conf/format.js';
+import type { RunResult } from '../../engine/results.js';
+import { layoutOf } from '../../scenario/platform.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { figuresOf } from '../figures.js';
+import { type Change, type Cure, described, together } from './change.js';
+import type { Diagnosis } from './diagnosis.js';
+import { effectOf } from './effect.js';
+import { diagnoseFailure } from './failures.js';
+import type { Finding, Remedy, RemedyVerdict } from './finding.js';
+import { hasInferredCause, INFERRED_FACTORS, withLargerCause } from './inferred.js';
+import type { Lab } from './lab.js';
+import { LIMIT_WORDS, nearLimits } from './near-limits.js';
+import { type Subject, subjectOf } from './subject.js';
+
+/** How many seeds decide a chance of failure. */
+export const SEEDS = 5;
+const VERDICTS: readonly RemedyVerdict[] = ['cures', 'helps', 'uncertain', 'no_help', 'fails'];
+/** How many failures in a row one remedy may work through, beyond the first. */
+const MOST_FOLLOW_UPS = 2;
+
+interface Attempt {
+  change: Change;
+  remedy: Remedy;
+  scenario: Scenario;
+  result: RunResult;
+}
+
+const rankOf = ({ verdict }: Remedy): number => VERDICTS.indexOf(verdict);
+const works = ({ remedy }: Attempt): boolean => rankOf(remedy) <= VERDICTS.indexOf('uncertain');
+const cures = ({ remedy }: Attempt): boolean => remedy.verdict === 'cures';
+
+/** Tries the cures of one diagnosis. */
+export class Treatment {
+  private readonly kept: Attempt[] = [];
+  /** The largest dose of each cure that did not do. */
+  private readonly fallenShort: Attempt[] = [];
+  private readonly untried: Change[] = [];
+  private readonly isInferred: boolean;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly diagnosis: Diagnosis,
+    private readonly lab: Lab,
+  ) {
+    this.isInferred = diagnosis.severity === 'failure' && hasInferredCause(subject.scenario);
+  }
+
+  /** The best first, and of equally good ones the cheapest. */
+  get outcome(): Pick<Finding, 'remedies' | 'untried'> {
+    const costOf = (remedy: Remedy): number => (remedy.verdict === 'fails' ? 0 : remedy.result.memory_gb_hours);
+    const remedies = this.kept.map(({ remedy }) => remedy);
+    return {
+      remedies: remedies.sort((a, b) => rankOf(a) - rankOf(b) || costOf(a) - costOf(b)),
+      untried: this.untried.map(described),
+    };
+  }
+
+  async try({ doses, isObvious }: Cure): Promise<void> {
+    const attempts = await this.climb(doses);
+    const [best] = attempts.toSorted((a, b) => rankOf(a.remedy) - rankOf(b.remedy));
+    if (!best) return;
+    if (works(best)) this.kept.push(best);
+    if (isObvious && !works(attempts[0])) this.kept.push(attempts[0]);
+    if (!cures(best))
+      this.fallenShort.push(
+        attempts.find((attempt) => this.hasMovedOn(attempt.result)) ?? attempts[attempts.length - 1],
+      );
+  }
+
+  /** Where no single setting cures a failure: mends what fails next, or else tries two changes at once. */
+  async combine(): Promise<void> {
+    if (this.diagnosis.severity !== 'failure') return;
+    for (const attempt of this.fallenShort.filter(({ result }) => this.hasMovedOn(result))) {
+      if (this.kept.some((kept) => cures(kept) && kept.change.change === 'setting')) return;
+      await this.followUp(attempt, MOST_FOLLOW_UPS);
+    }
+    const changes = this.fallenShort
+      .filter(({ result }) => result.failure !== 'cannot_start')
+      .map(({ change }) => change);
+    for (const pair of changes.flatMap((first, index) =>
+      changes.slice(index + 1).flatMap((second) => together(first, second) ?? []),
+    )) {
+      if (this.kept.some(works)) return;
+      const attempt = await this.attempt(pair);
+      if (typeof attempt === 'object' && works(attempt)) this.kept.push(attempt);
+    }
+  }
+
+  private async followUp({ change, scenario, result }: Attempt, depth: number): Promise<boolean> {
+    for (const { doses } of diagnoseFailure(subjectOf(scenario, result))?.cures ?? []) {
+      if (!this.lab.affords(1)) return false;
+      const attempts = await this.climb(doses.flatMap((dose) => together(change, dose) ?? []));
+      const found = attempts.find(cures) ?? attempts.find(works);
+      if (found) return this.kept.push(found) > 0;
+      const next = attempts.find((attempt) => this.hasMovedOn(attempt.result, result));
+      if (next && depth > 1 && (await this.followUp(next, depth - 1))) return true;
+    }
+    return false;
+  }
+
+  /** Whether the run got past one failure, and met another. */
+  private hasMovedOn(
+    { failure_report: now }: RunResult,
+    { failure_report: was }: RunResult = this.subject.result,
+  ): boolean {
+    if (!now || !was) return false;
+    if (now.kind === 'cannot_start') return was.kind === now.kind && was.spark_message !== now.spark_message;
+    return now.kind !== was.kind || now.stage !== was.stage;
+  }
+
+  private async climb(doses: Change[]): Promise<Attempt[]> {
+    const attempts: Attempt[] = [];
+    for (const dose of doses) {
+      const attempt = await this.attempt(dose);
+      if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(dose);
+      if (typeof attempt === 'string') break;
+      attempts.push(attempt);
+      if (cures(attempt) || attempt.result.failure === 'cannot_start') break;
+    }
+    return attempts;
+  }
+
+  private async attempt(change: Change): Promise<Attempt | 'refused' | 'over_budget'> {
+    const { subject, diagnosis } = this;
+    const trial = await this.lab.run(subject.scenario, change.overrides);
+    if (typeof trial === 'string') return trial;
+    const { scenario, result } = trial;
+    const isWorse = result.outcome === 'retried' && subject.result.outcome === 'ok';
+    const remedy: Remedy = {
+      ...described(change),
+      verdict:
+        result.outcome === 'failed' ? 'fails' : isWorse ? 'no_help' : diagnosis.judge(result, layoutOf(scenario)),
+      effect: effectOf(subject.result, result, diagnosis.shows?.(result)),
+      overrides: change.overrides,
+      result: figuresOf(result),
+    };
+    const attempt = { change, remedy, scenario, result };
+    if (works(attempt)) await (this.isInferred ? this.tryLargerCauses(attempt) : this.trySeeds(attempt));
+    return attempt;
+  }
+
+  private async trySeeds({ remedy, scenario, result }: Attempt): Promise<void> {
+    const [margin] = nearLimits(result, layoutOf(scenario));
+    if (!margin && result.outcome === 'ok') return;
+    const runs = await this.lab.seeds(scenario, result, SEEDS);
+    const failures = runs.filter(({ outcome }) => outcome === 'failed').length;
+    if (runs.length > 1) remedy.failure_chance = failures / runs.length;
+    if (failures > 0 || margin) remedy.verdict = 'uncertain';
+    const near =
+      margin && result.outcome === 'ok' && `${LIMIT_WORDS[margin.limit]} at ${formatShare(margin.used_share)}`;
+    const chance = runs.length > 1 && `fails with ${failures} of ${runs.length} seeds`;
+    remedy.effect = [remedy.effect, near, chance].filter(Boolean).join('; ');
+  }
+
+  private async tryLargerCauses({ remedy, scenario, result }: Attempt): Promise<void> {
+    const range = [{ factor: 1, outcome: result.outcome }];
+    for (const factor of INFERRED_FACTORS) {
+      const trial = await this.lab.run(withLargerCause(scenario, factor));
+      if (typeof trial === 'string') break;
+      range.push({ factor, outcome: trial.result.outcome });
+      if (trial.result.outcome === 'failed') break;
+    }
+    const { factor, outcome } = range[range.length - 1];
+    remedy.inferred_range = range;
+    if (outcome === 'failed' || range.length <= INFERRED_FACTORS.length) remedy.verdict = 'uncertain';
+    if (factor === 1) remedy.effect += '; not tried with a larger cause';
+    else remedy.effect += `; ${outcome === 'failed' ? 'fails' : 'holds'} if the cause is ${factor} times as large`;
+  }
+}

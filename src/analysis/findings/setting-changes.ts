@@ -1,0 +1,142 @@
+import { formatBytes, formatCount, formatSparkSize } from '../../conf/format.js';
+import { GIB, MIB } from '../../conf/units.js';
+import { nextPowerOfTwo } from '../../kernel/statistics.js';
+import { type Change, setting } from './change.js';
+import { hasOperator, type Site, type Subject } from './subject.js';
+
+/** Rounded up to a size that people would write. */
+export function roundSize(bytes: number): number {
+  const grain = bytes > 2 * GIB ? GIB : 256 * MIB;
+  return Math.ceil(bytes / grain) * grain;
+}
+
+export function executorMemory(bytes: number, title = `${formatSparkSize(bytes)} executors`): Change {
+  return setting(title, { 'spark.executor.memory': formatSparkSize(bytes) });
+}
+
+export function moreMemory({ layout }: Subject, factors: number[]): Change[] {
+  return factors.map((factor) => {
+    const bytes = factor * layout.maxHeapBytes;
+    return executorMemory(bytes, `${factor === 2 ? 'twice' : `${factor} times`} the memory, ${formatSparkSize(bytes)}`);
+  });
+}
+
+/** Half as many tasks at once, then one. */
+export function fewerCores({ layout, settings }: Subject): Change[] {
+  const slots = new Set([Math.floor(layout.taskSlots / 2), 1].filter((count) => count > 0 && count < layout.taskSlots));
+  return [...slots].map((count) => {
+    const cores = count * settings['spark.task.cpus'];
+    return setting(`${cores} ${cores === 1 ? 'core' : 'cores'} per executor`, { 'spark.executor.cores': cores });
+  });
+}
+
+export function moreOverhead({ layout }: Subject): Change[] {
+  const roomBytes = Math.max(
+    layout.overheadBytes,
+    layout.containerBytes - layout.requestedBytes + layout.overheadBytes,
+  );
+  return [2, 4, 8, 16, 32].map((factor) => {
+    const size = formatSparkSize(roundSize(factor * Math.max(roomBytes, 512 * MIB)));
+    return setting(`${size} of overhead`, { 'spark.executor.memoryOverhead': size });
+  });
+}
+
+export function morePythonMemory({ layout, scenario }: Subject): Change[] {
+  if (scenario.language !== 'python') return [];
+  return [2, 4, 8, 16].map((factor) => {
+    const size = formatSparkSize(roundSize(factor * (layout.pythonBytes || GIB)));
+    return setting(`${size} for Python`, { 'spark.executor.pyspark.memory': size });
+  });
+}
+
+/** With off-heap memory on, SQL operators can use no other. */
+export function moreOffHeap({ layout }: Subject): Change[] {
+  return (layout.offHeapBytes > 0 ? [2, 4] : []).map((factor) => {
+    const size = formatSparkSize(factor * layout.offHeapBytes);
+    return setting(`${size} off the heap`, { 'spark.memory.offHeap.size': size });
+  });
+}
+
+export function smallerPools({ settings }: Subject): Change[] {
+  return [0.6, 0.4, 0.2]
+    .filter((fraction) => fraction < settings['spark.memory.fraction'] - 0.05)
+    .map((fraction) => setting(`a memory fraction of ${fraction}`, { 'spark.memory.fraction': fraction }));
+}
+
+export function moreDriverMemory({ settings }: Subject): Change[] {
+  return [2, 4, 8, 16, 32].map((factor) => {
+    const size = formatSparkSize(factor * settings['spark.driver.memory']);
+    return setting(`${size} for the driver`, { 'spark.driver.memory': size });
+  });
+}
+
+export function largerResults({ settings }: Subject): Change[] {
+  return [2, 4, 16, 64].map((factor) => {
+    const size = formatSparkSize(factor * settings['spark.driver.maxResultSize']);
+    return setting(`a result limit of ${size}`, { 'spark.driver.maxResultSize': size });
+  });
+}
+
+/** Keeps the JVM's other -XX options. The rest is not modelled, and may hold secrets. */
+function javaOption({ scenario }: Subject, title: string, option: string, replaces: RegExp): Change {
+  const kept = String(scenario.conf?.['spark.executor.extraJavaOptions'] ?? '')
+    .split(/\s+/)
+    .filter((word) => /^-XX:[+-]?\w+(=\d+\w?)?$/.test(word) && !replaces.test(word));
+  return setting(title, { 'spark.executor.extraJavaOptions': [...kept, option].join(' ') });
+}
+
+export function g1Collector(subject: Subject): Change | false {
+  return subject.layout.collector !== 'g1' && javaOption(subject, 'the G1 collector', '-XX:+UseG1GC', /Use\w+GC/);
+}
+
+export function moreDirectMemory(subject: Subject): Change[] {
+  return [2, 4, 16].map((factor) => {
+    const size = formatSparkSize(nextPowerOfTwo(factor * subject.layout.directLimitBytes));
+    return javaOption(subject, `a direct limit of ${size}`, `-XX:MaxDirectMemorySize=${size}`, /MaxDirectMemorySize/);
+  });
+}
+
+export function smallerFetches({ settings, spark }: Subject): Change[] {
+  return [4, 16].map((divisor) => {
+    const size = `${Math.ceil(settings['spark.reducer.maxSizeInFlight'] / MIB / divisor)}m`;
+    return setting(`fetches of ${size}`, {
+      'spark.reducer.maxSizeInFlight': size,
+      ...(spark >= 3 && { 'spark.network.maxRemoteBlockSizeFetchToMem': size }),
+    });
+  });
+}
+
+export function longerTimeout({ settings }: Subject): Change[] {
+  return [5, 20].map((factor) => {
+    const time = `${Math.ceil((factor * settings['spark.network.timeout']) / 1000)}s`;
+    return setting(`a timeout of ${time}`, { 'spark.network.timeout': time });
+  });
+}
+
+/** Adaptive execution as it comes, then with a threshold low enough for this stage's largest task. */
+export function skewSplit({ spark }: Subject, { settings, summary }: Site): Change[] {
+  if (spark < 3) return [];
+  const switches = ['spark.sql.adaptive.enabled', 'spark.sql.adaptive.skewJoin.enabled'] as const;
+  const on = Object.fromEntries(switches.filter((key) => !settings[key]).map((key) => [key, true]));
+  const storedBytes = (summary.max_task_input_bytes * summary.input_stored_bytes) / Math.max(1, summary.input_bytes);
+  const lowBytes = Math.min(64 * MIB, Math.max(MIB, nextPowerOfTwo(storedBytes / 16)));
+  const eager = setting(`adaptive skew splits from ${formatBytes(lowBytes)}`, {
+    ...on,
+    'spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes': formatSparkSize(lowBytes),
+    ...(lowBytes < settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'] && {
+      'spark.sql.adaptive.advisoryPartitionSizeInBytes': formatSparkSize(lowBytes),
+    }),
+  });
+  return Object.keys(on).length > 0 ? [setting('adaptive execution', on), eager] : [eager];
+}
+
+const JOIN_BUFFER_ROWS = 100_000;
+
+export function spillingJoinBuffer(site: Site): Change | false {
+  const key = 'spark.sql.sortMergeJoinExec.buffer.in.memory.threshold';
+  return (
+    hasOperator(site, 'sort_merge_join') &&
+    site.settings[key] > JOIN_BUFFER_ROWS &&
+    setting(`let the join spill a key past ${formatCount(JOIN_BUFFER_ROWS)} rows`, { [key]: JOIN_BUFFER_ROWS })
+  );
+}

@@ -1,0 +1,172 @@
+import { formatBytes, formatCount, formatDuration, formatShare } from '../../conf/format.js';
+import { MIB } from '../../conf/units.js';
+import type { RunResult, StageSummary } from '../../engine/results.js';
+import { clamp, nextPowerOfTwo, sum } from '../../kernel/statistics.js';
+import { gcShareOf } from '../expectations.js';
+import { cure, obvious } from './change.js';
+import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';
+import { lookupOffHeap } from './job-changes.js';
+import { repartitioned } from './partition-changes.js';
+import * as changes from './setting-changes.js';
+import { isSkewed, skewCures, skewText, taskSizes, whyNoSalt } from './skew.js';
+import { type Site, type Subject, siteOf } from './subject.js';
+
+/** Something that makes stages slow. */
+interface Rule {
+  /** Roughly how much of the stage's time it costs. 0 where the stage does not have it. */
+  lostMs(stage: StageSummary, subject: Subject): number;
+  /** It is reported once it costs this share of the job's time. */
+  leastShare: number;
+  /** What a cure has to shrink. */
+  trouble(stage: StageSummary): number;
+  explain(subject: Subject, site: Site): Omit<Diagnosis, 'severity' | 'site' | 'judge'>;
+}
+
+/** From here the Spark UI marks GC time in red. */
+const HIGH_GC_SHARE = 0.1;
+const COMFORTABLE_TASK_BYTES = 128 * MIB;
+const TINY_TASK_BYTES = 8 * MIB;
+
+const slotsOf = ({ result, layout }: Subject): number => result.peak_executors * layout.taskSlots;
+const partOf = (stage: StageSummary, taskMs: number): number =>
+  (stage.duration_ms * taskMs) / Math.max(1, stage.task_run_ms);
+const stragglerMs = (stage: StageSummary): number => stage.max_task_ms - stage.median_task_ms;
+const hasStraggler = (stage: StageSummary): boolean =>
+  isSkewed(stage) && stage.max_task_input_bytes > 2 * TINY_TASK_BYTES && stage.max_task_ms > 2 * stage.median_task_ms;
+
+const skew: Rule = {
+  // A straggler costs nothing while other tasks keep the cluster busy.
+  lostMs: (stage, subject) =>
+    hasStraggler(stage) ? Math.min(stragglerMs(stage), stage.duration_ms - stage.task_run_ms / slotsOf(subject)) : 0,
+  leastShare: 0.1,
+  trouble: stragglerMs,
+  explain: (subject, site) => ({
+    kind: 'skew',
+    title: 'The stage waits for one task',
+    text: `${skewText(site.summary)} They take ${formatDuration(site.summary.median_task_ms)} and ${formatDuration(site.summary.max_task_ms)}.`,
+    evidence: { median_task_ms: site.summary.median_task_ms, max_task_ms: site.summary.max_task_ms },
+    caveats: whyNoSalt(subject, site),
+    cures: [...skewCures(subject, site), obvious(...changes.moreMemory(subject, [2]))],
+  }),
+};
+
+const spill: Rule = {
+  // Beside a straggler, it counts only where the other tasks spill too.
+  lostMs: (stage) =>
+    hasStraggler(stage) &&
+    stage.memory_spilled_bytes < Math.max(2 * stage.max_task_input_bytes, 0.8 * stage.input_bytes)
+      ? 0
+      : partOf(stage, stage.spill_ms),
+  leastShare: 0.02,
+  trouble: (stage) => stage.disk_spilled_bytes,
+  explain(subject, site) {
+    const { layout } = subject;
+    const { median_task_input_bytes: taskBytes, disk_spilled_bytes, memory_spilled_bytes, spill_ms } = site.summary;
+    const factor = clamp(nextPowerOfTwo((2 * taskBytes) / layout.taskMaxBytes), 2, 64);
+    const isLarge = taskBytes > COMFORTABLE_TASK_BYTES || taskBytes > layout.taskMaxBytes / 2;
+    return {
+      kind: isLarge ? 'partitions' : 'memory',
+      title: isLarge ? 'Tasks are too large for their memory, and spill' : 'Tasks get too little memory, and spill',
+      text: `The median task reads ${formatBytes(taskBytes)}, with a share of at most ${formatBytes(layout.taskMaxBytes)}. ${formatBytes(disk_spilled_bytes)} go to disk.`,
+      evidence: { task_max_bytes: layout.taskMaxBytes, memory_spilled_bytes, disk_spilled_bytes, spill_ms },
+      cures: [
+        obvious(repartitioned(subject, site, factor), repartitioned(subject, site, 4 * factor)),
+        obvious(...changes.moreMemory(subject, [2, 4])),
+        cure(...changes.moreOffHeap(subject)),
+      ],
+    };
+  },
+};
+
+const idleSlots: Rule = {
+  lostMs: (stage, subject) =>
+    2 * stage.partitions <= slotsOf(subject) && stage.median_task_input_bytes > COMFORTABLE_TASK_BYTES / 2
+      ? stage.median_task_ms * (1 - stage.partitions / slotsOf(subject))
+      : 0,
+  leastShare: 0.25,
+  trouble: (stage) => stage.duration_ms,
+  explain: (subject, site) => ({
+    kind: 'partitions',
+    title: 'Too few tasks leave cores idle',
+    text: `${formatCount(slotsOf(subject))} slots have ${formatCount(site.summary.partitions)} to run, of ${formatBytes(site.summary.median_task_input_bytes)} each.`,
+    evidence: { slots: slotsOf(subject) },
+    cures: [obvious(repartitioned(subject, site, (2 * slotsOf(subject)) / site.summary.partitions))],
+  }),
+};
+
+const tinyTasks: Rule = {
+  lostMs: (stage, subject) =>
+    stage.partitions >= Math.max(1000, 10 * slotsOf(subject)) && stage.median_task_ms < 500
+      ? stage.duration_ms * Math.max(0, 1 - stage.input_bytes / stage.partitions / TINY_TASK_BYTES)
+      : 0,
+  leastShare: 0.1,
+  trouble: (stage) => stage.partitions,
+  explain(subject, site) {
+    const { partitions, input_bytes: bytes, median_task_ms } = site.summary;
+    const count = Math.max(2 * slotsOf(subject), bytes / Math.min(COMFORTABLE_TASK_BYTES, subject.layout.taskMinBytes));
+    return {
+      kind: 'partitions',
+      title: 'Tasks are too small for their overhead',
+      text: `${formatCount(partitions)} tasks read ${formatBytes(bytes / partitions)} each, in ${formatDuration(median_task_ms)}.`,
+      evidence: { median_task_ms },
+      cures: [obvious(repartitioned(subject, site, count / partitions))],
+    };
+  },
+};
+
+const gc: Rule = {
+  lostMs: (stage) => (gcShareOf(stage) >= HIGH_GC_SHARE ? partOf(stage, stage.task_gc_ms) : 0),
+  leastShare: 0.05,
+  trouble: gcShareOf,
+  explain(subject, site) {
+    const { task_gc_ms, task_run_ms } = site.summary;
+    const liveBytes = subject.result.margins.find(({ limit }) => limit === 'heap')?.peak ?? 0;
+    return {
+      kind: 'gc',
+      title: 'Garbage collection is slow',
+      text: `It takes ${formatShare(gcShareOf(site.summary))} of task time. Up to ${formatBytes(liveBytes)} of a ${formatBytes(subject.layout.heapBytes)} heap are live.`,
+      evidence: { task_gc_ms, task_run_ms, heap_live_bytes: liveBytes, heap_bytes: subject.layout.heapBytes },
+      shows: (after) => `GC ${formatShare(gcShareOf(after))}`,
+      cures: [
+        obvious(...changes.moreMemory(subject, [2])),
+        cure(changes.g1Collector(subject)),
+        cure(lookupOffHeap(subject, site)),
+        cure(repartitioned(subject, site, 4)),
+        cure(changes.smallerPools(subject)[0]),
+        cure(changes.fewerCores(subject)[0]),
+      ],
+    };
+  },
+};
+
+/** One finding for a rule, at the stage that loses most to it. */
+function apply(rule: Rule, subject: Subject, stages: StageSummary[]): Diagnosis[] {
+  const { result } = subject;
+  const losses = stages
+    .map((stage) => ({ name: stage.stage, ms: rule.lostMs(stage, subject) }))
+    .filter(({ ms }) => ms > 0)
+    .sort((a, b) => b.ms - a.ms);
+  if (sum(losses.map(({ ms }) => ms)) < Math.max(LEAST_LOST_MS, rule.leastShare * result.duration_ms)) return [];
+  const site = siteOf(subject, losses[0].name) as Site;
+  const diagnosis = rule.explain(subject, site);
+  const names = new Set(losses.map(({ name }) => name));
+  const troubleIn = (run: RunResult): number =>
+    sum(run.stages.filter(({ stage }) => names.has(stage)).map(rule.trouble));
+  const others = names.size > 1 ? ` ${formatCount(names.size)} stages are affected.` : '';
+  return [
+    {
+      ...diagnosis,
+      severity: 'warning',
+      site,
+      text: diagnosis.text + others,
+      evidence: { ...taskSizes(site.summary), ...diagnosis.evidence, stages_affected: names.size },
+      judge: (after) => judgeRelief(result, after, troubleIn(after) / troubleIn(result)),
+    },
+  ];
+}
+
+/** For a run that finished. A stage with failed attempts has a finding of its own. */
+export function diagnoseSlowdowns(subject: Subject): Diagnosis[] {
+  const stages = subject.result.stages.filter(({ outcome }) => outcome === 'ok');
+  return [skew, spill, idleSlots, tinyTasks, gc].flatMap((rule) => apply(rule, subject, stages));
+}

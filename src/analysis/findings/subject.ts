@@ -1,0 +1,91 @@
+import { resolveSettings, type Settings } from '../../conf/settings.js';
+import type { RunResult, StageSummary } from '../../engine/results.js';
+import type { Layout } from '../../memory/layout.js';
+import { type OperatorEntry, type OperatorName, unpack } from '../../operators/table.js';
+import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
+import type { Scenario, Stage } from '../../scenario/schema.js';
+import { operatorsOf, stageName, type Tree } from '../../scenario/tree.js';
+
+/** A run under examination. */
+export interface Subject {
+  scenario: Scenario;
+  result: RunResult;
+  layout: Layout;
+  settings: Settings;
+  spark: number;
+  /** Whether stages go by numbers that are not their positions, as in a log. `--set` then takes no position. */
+  isNumbered: boolean;
+}
+
+/** One of its stages. */
+export interface Site {
+  summary: StageSummary;
+  stage: Stage;
+  settings: Settings;
+  /** How `--set` names it. Undefined where its name cannot stand in a path. */
+  path: string | undefined;
+}
+
+/** A stage, or one of its subtrees. */
+export interface Branch {
+  tree: Tree;
+  path: string;
+  /** An operator further up relies on how its rows are partitioned. */
+  isKeyedLater: boolean;
+}
+
+export function subjectOf(scenario: Scenario, result: RunResult): Subject {
+  return {
+    scenario,
+    result,
+    layout: layoutOf(scenario),
+    settings: settingsOf(scenario),
+    spark: platformOf(scenario).spark,
+    isNumbered: scenario.stages.some(({ name = '' }, position) => /^\d+$/.test(name) && Number(name) !== position),
+  };
+}
+
+export function siteOf(subject: Subject, name: string | null | undefined): Site | undefined {
+  const { scenario, result, settings, spark, isNumbered } = subject;
+  const summary = result.stages.find(({ stage }) => stage === name);
+  if (!summary) return undefined;
+  const names = scenario.stages.map(stageName);
+  // A stage that feeds two different shuffles runs again as "NAME (2)".
+  const declared = names.includes(summary.stage) ? summary.stage : summary.stage.replace(/ \(\d+\)$/, '');
+  const position = names.indexOf(declared);
+  const stage = scenario.stages[position];
+  const step = /^[\w-]+$/.test(declared) ? declared : isNumbered ? undefined : position;
+  return {
+    summary,
+    stage,
+    settings: resolveSettings(stage.conf ?? {}, spark, settings),
+    path: step === undefined ? undefined : `stages.${step}`,
+  };
+}
+
+export function groupsByKey(entry: OperatorEntry): boolean {
+  const { operator, fields } = unpack(entry);
+  return operator.groupsByKey?.(fields) ?? false;
+}
+
+export function branchesOf({ stage, path }: Site): Branch[] {
+  const under = (branch: Branch): Branch[] => {
+    const isKeyedLater = branch.isKeyedLater || (branch.tree.operators ?? []).some(groupsByKey);
+    const inner = branch.tree.read.flatMap((entry, index) =>
+      entry.read ? under({ tree: entry as Tree, path: `${branch.path}.read.${index}`, isKeyedLater }) : [],
+    );
+    return [branch, ...inner];
+  };
+  return path === undefined ? [] : under({ tree: stage, path, isKeyedLater: false });
+}
+
+/** Every operator of the stage, with its path. */
+export function placedOperators(site: Site): { entry: OperatorEntry; path: string }[] {
+  return branchesOf(site).flatMap(({ tree, path }) =>
+    (tree.operators ?? []).map((entry, index) => ({ entry, path: `${path}.operators.${index}` })),
+  );
+}
+
+export function hasOperator({ stage }: Site, ...names: OperatorName[]): boolean {
+  return operatorsOf(stage).some((entry) => names.some((name) => name in entry));
+}

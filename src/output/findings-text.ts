@@ -1,0 +1,93 @@
+import { flagList } from '../analysis/findings/change.js';
+import type { Finding, Remedy, RemedyVerdict } from '../analysis/findings/finding.js';
+import { printable, type Style, shortened, wrap } from './text.js';
+import { counted } from './verdict.js';
+
+/** How much of each finding is shown. */
+export interface FindingDetail {
+  findings: number;
+  working: number;
+  failing: number;
+}
+
+export const VERDICT_WORDS: Readonly<Record<RemedyVerdict, string>> = {
+  cures: 'cures',
+  helps: 'helps',
+  uncertain: 'risky',
+  no_help: 'no help',
+  fails: 'fails',
+};
+const INDENT = 10;
+const MOST_FLAG_LINES = 3;
+const NAME_WIDTH = 30;
+
+const works = ({ verdict }: Remedy): boolean => verdict !== 'no_help' && verdict !== 'fails';
+
+export function findingsText(findings: Finding[], detail: FindingDetail, style: Style): string[] {
+  const shown = findings.slice(0, detail.findings);
+  const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail) }));
+  const hidden = blocks.reduce((count, { finding, remedies }) => count + finding.remedies.length - remedies.length, 0);
+  const more = [
+    findings.length > shown.length && counted(findings.length - shown.length, 'more finding'),
+    hidden > 0 && counted(hidden, 'more simulated change'),
+  ].filter(Boolean);
+  return [
+    ...blocks.flatMap(({ finding, remedies }) => findingLines(finding, remedies, style)),
+    ...(more.length > 0 ? [style.colors.dim(`  In summary.json: ${more.join(' and ')}.`)] : []),
+  ];
+}
+
+/** The best, and with them a setting where the best all change the job's code. Then the obvious ones that do not work. */
+function chosen(remedies: Remedy[], { working, failing }: FindingDetail): Remedy[] {
+  const good = remedies.filter(works);
+  const best = good.slice(0, working);
+  const setting = good.find(({ change, verdict }) => change === 'setting' && verdict === good[0].verdict);
+  if (setting && working > 1 && !best.includes(setting)) best[working - 1] = setting;
+  return [...best, ...remedies.filter((remedy) => !works(remedy)).slice(0, failing)];
+}
+
+function findingLines(finding: Finding, remedies: Remedy[], style: Style): string[] {
+  const { severity, stage, title, text, caveats, untried } = finding;
+  const { colors } = style;
+  const paint = { failure: colors.red, warning: colors.yellow, note: String }[severity];
+  const where = stage === null ? '' : ` (stage ${shortened(stage, NAME_WIDTH)})`;
+  const isHopeless = severity !== 'note' && finding.remedies.length > 0 && !finding.remedies.some(works);
+  const notes = [
+    ...caveats,
+    ...(isHopeless && untried.length === 0 ? ['No change that was tried works.'] : []),
+    ...(untried.length > 0
+      ? [`Not tried, as the job takes long to simulate: ${untried.map((change) => change.title).join('; ')}.`]
+      : []),
+  ];
+  return [
+    ...wrap(title + where, style).map((line) => colors.bold(paint(line))),
+    // Why no executor starts is in the verdict already.
+    ...(finding.kind === 'setup' ? [] : wrap(text, style, '  ')),
+    ...remedies.flatMap((remedy) => remedyLines(remedy, style)),
+    ...notes.flatMap((note) => wrap(note, style, '  ')),
+  ];
+}
+
+function remedyLines(remedy: Remedy, style: Style): string[] {
+  const { colors } = style;
+  const { title, change, verdict, effect } = remedy;
+  const paint = verdict === 'cures' ? colors.green : works(remedy) ? colors.yellow : colors.red;
+  const lead = `  ${VERDICT_WORDS[verdict]}`.padEnd(INDENT);
+  const [first, ...rest] = wrap(`${title} (${change}): ${effect}`, style, lead);
+  const flags = works(remedy) ? flagLines(remedy, style).map((line) => colors.dim(' '.repeat(INDENT) + line)) : [];
+  return [paint(lead) + first.slice(INDENT), ...rest, ...flags];
+}
+
+/** Broken only between flags, and with a backslash, so that the lines can be pasted. */
+function flagLines({ overrides }: Remedy, { width }: Style): string[] {
+  const room = width - INDENT - 2;
+  const lines: string[] = [];
+  for (const flag of flagList(overrides).map(printable)) {
+    const last = lines.length - 1;
+    if (last >= 0 && lines[last].length + flag.length < room) lines[last] += ` ${flag}`;
+    else lines.push(flag);
+  }
+  if (lines.length > MOST_FLAG_LINES || lines.some((line) => line.length > room))
+    return ['Its flags are in summary.json.'];
+  return lines.map((line, index) => (index < lines.length - 1 ? `${line} \\` : line));
+}
