@@ -9,21 +9,21 @@ name: skewed-join
 description: A hot key kills a merge join on 16g executors. More partitions do not help; salting does.
 spark: 3.5
 conf:
-  spark.executor.instances: 20
+  spark.executor.instances: 8
   spark.executor.memory: 16g
   spark.executor.cores: 4
   spark.sql.shuffle.partitions: 200
   spark.sql.adaptive.enabled: false
 stages:
   - name: customers
-    read: { files: 16, size: 2g, rows: 20000000 }
+    read: { files: 16, size: 1.2g, rows: 12000000 }
   - name: orders
-    read: { files: 320, size: 40g, row_size: 200 }
+    read: { files: 240, size: 30g, row_size: 200 }
   - name: join
     read:
       - { stage: customers }
       # Guest checkouts share one customer id, and two resellers place many orders.
-      - { stage: orders, keys: 20000000, skew: { hot_keys: [40%, 10%, 5%] } }
+      - { stage: orders, keys: 12000000, skew: { hot_keys: [37%, 25%, 15%] } }
     operators:
       - sort_merge_join: { type: inner }
 expect:
@@ -33,21 +33,22 @@ variants:
   more-partitions:
     conf: { spark.sql.shuffle.partitions: 800 }
     expect: { outcome: failed }
+  # It lives, with little heap to spare, and the whole cluster waits for one task.
   twice-the-memory:
     conf: { spark.executor.memory: 32g }
-    expect: { outcome: ok }
+    expect: { outcome: ok, slot_use: < 35% }
   # With the hot key on the streamed side, its task spills and straggles, but lives.
   sides-swapped:
     set:
       stages.join.read:
-        - { stage: orders, keys: 20000000, skew: { hot_keys: [40%, 10%, 5%] } }
+        - { stage: orders, keys: 12000000, skew: { hot_keys: [37%, 25%, 15%] } }
         - { stage: customers }
     expect: { outcome: ok, disk_spilled_bytes: more than 0 }
   salted:
     set: { stages.join.read.orders.salt: 16 }
     conf: { spark.sql.shuffle.partitions: 800, spark.executor.memory: 12g }
-    expect: { outcome: ok }
+    expect: { outcome: ok, slot_use: more than 40%, stages.join.max_task_input_bytes: < 3g }
   # Adaptive execution splits the outsized partitions by map task, which also splits the hot key.
   adaptive:
     conf: { spark.sql.adaptive.enabled: true }
-    expect: { outcome: ok }
+    expect: { outcome: ok, disk_spilled_bytes: 0 }

@@ -24,8 +24,9 @@ const NAME_WIDTH = 30;
 const works = ({ verdict }: Remedy): boolean => verdict !== 'no_help' && verdict !== 'fails';
 
 export function findingsText(findings: Finding[], detail: FindingDetail, style: Style): string[] {
+  if (findings.length === 0) return wrap('No findings: skew, partitions, GC and memory are in order.', style);
   const shown = findings.slice(0, detail.findings);
-  const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail) }));
+  const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail, style) }));
   const hidden = blocks.reduce((count, { finding, remedies }) => count + finding.remedies.length - remedies.length, 0);
   const more = [
     findings.length > shown.length && counted(findings.length - shown.length, 'more finding'),
@@ -37,13 +38,16 @@ export function findingsText(findings: Finding[], detail: FindingDetail, style: 
   ];
 }
 
-/** The best, and with them a setting where the best all change the job's code. Then the obvious ones that do not work. */
-function chosen(remedies: Remedy[], { working, failing }: FindingDetail): Remedy[] {
-  const good = remedies.filter(works);
+/** The best, with a setting where they all change the job's code. Then the obvious ones that fall short. */
+function chosen(remedies: Remedy[], { working, failing }: FindingDetail, style: Style): Remedy[] {
+  const isShort = (remedy: Remedy): boolean =>
+    !works(remedy) || (remedy.verdict === 'uncertain' && remedies[0].verdict !== 'uncertain');
+  // Flags that cannot be shown are of little use here.
+  const good = remedies.filter((remedy, rank) => !isShort(remedy) && (rank === 0 || flagLines(remedy, style)));
   const best = good.slice(0, working);
-  const setting = good.find(({ change, verdict }) => change === 'setting' && verdict === good[0].verdict);
+  const setting = good.find(({ change }) => change === 'setting');
   if (setting && working > 1 && !best.includes(setting)) best[working - 1] = setting;
-  return [...best, ...remedies.filter((remedy) => !works(remedy)).slice(0, failing)];
+  return [...best, ...(failing > 0 ? remedies.filter(isShort).slice(-failing) : [])];
 }
 
 function findingLines(finding: Finding, remedies: Remedy[], style: Style): string[] {
@@ -74,12 +78,12 @@ function remedyLines(remedy: Remedy, style: Style): string[] {
   const paint = verdict === 'cures' ? colors.green : works(remedy) ? colors.yellow : colors.red;
   const lead = `  ${VERDICT_WORDS[verdict]}`.padEnd(INDENT);
   const [first, ...rest] = wrap(`${title} (${change}): ${effect}`, style, lead);
-  const flags = works(remedy) ? flagLines(remedy, style).map((line) => colors.dim(' '.repeat(INDENT) + line)) : [];
-  return [paint(lead) + first.slice(INDENT), ...rest, ...flags];
+  const flags = works(remedy) ? (flagLines(remedy, style) ?? ['Its flags are in summary.json.']) : [];
+  return [paint(lead) + first.slice(INDENT), ...rest, ...flags.map((line) => colors.dim(' '.repeat(INDENT) + line))];
 }
 
 /** Broken only between flags, and with a backslash, so that the lines can be pasted. */
-function flagLines({ overrides }: Remedy, { width }: Style): string[] {
+function flagLines({ overrides }: Remedy, { width }: Style): string[] | undefined {
   const room = width - INDENT - 2;
   const lines: string[] = [];
   for (const flag of flagList(overrides).map(printable)) {
@@ -87,7 +91,6 @@ function flagLines({ overrides }: Remedy, { width }: Style): string[] {
     if (last >= 0 && lines[last].length + flag.length < room) lines[last] += ` ${flag}`;
     else lines.push(flag);
   }
-  if (lines.length > MOST_FLAG_LINES || lines.some((line) => line.length > room))
-    return ['Its flags are in summary.json.'];
+  if (lines.length > MOST_FLAG_LINES || lines.some((line) => line.length > room)) return undefined;
   return lines.map((line, index) => (index < lines.length - 1 ? `${line} \\` : line));
 }

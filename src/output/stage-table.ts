@@ -32,7 +32,7 @@ export function stageTable(result: RunResult, most: number, style: Style): strin
   const notRun = result.stages.filter(({ outcome }) => outcome === 'not_run').length;
   const lesser = result.stages.length - shown.length - notRun;
   const others = [
-    lesser > 0 && `${formatCount(lesser)} more that matter less`,
+    lesser > 0 && `${formatCount(lesser)} more of less weight`,
     notRun > 0 && `${formatCount(notRun)} that never ran`,
   ].filter(Boolean);
   return [

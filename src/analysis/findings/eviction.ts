@@ -1,12 +1,14 @@
 import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
 import type { RunResult } from '../../engine/results.js';
-import { sum } from '../../kernel/statistics.js';
+import { largest, sum } from '../../kernel/statistics.js';
 import { sourcesOf, stageName } from '../../scenario/tree.js';
 import { cure, obvious, setting } from './change.js';
 import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';
 import { cacheOnDiskToo } from './job-changes.js';
 import { moreMemory } from './setting-changes.js';
 import { type Subject, siteOf } from './subject.js';
+
+const LEAST_EVICTED_SHARE = 0.05;
 
 /** Eviction matters only where a cache is read afterwards. */
 export function diagnoseEviction(subject: Subject): Diagnosis[] {
@@ -22,7 +24,12 @@ export function diagnoseEviction(subject: Subject): Diagnosis[] {
   );
   const laterMs = (run: RunResult): number =>
     sum(run.stages.filter(({ stage }) => later.has(stage)).map((stage) => stage.duration_ms));
-  if (evicting.evicted_blocks === 0 || laterMs(result) < Math.max(LEAST_LOST_MS, 0.1 * result.duration_ms)) return [];
+  const blocks = largest(result.stages.map(({ stage, partitions }) => (later.has(stage) ? partitions : 0)));
+  if (
+    result.evicted_blocks <= LEAST_EVICTED_SHARE * blocks ||
+    laterMs(result) < Math.max(LEAST_LOST_MS, 0.1 * result.duration_ms)
+  )
+    return [];
   const isProtected = settings['spark.memory.storageFraction'] >= 0.9;
   return [
     {

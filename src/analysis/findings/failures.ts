@@ -58,11 +58,14 @@ const heap: Explain = (subject, site, held) => {
   if (isOneKey || (isSkewed(site.summary) && use !== 'broadcast'))
     return blamingSkew(subject, site, 'fills the heap', [memory, buffer, cure(swappedSides(site)), pools]);
   const pooledBytes = (held.execution ?? 0) + (held.cache ?? 0);
-  const untracked = use ? ` ${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)} more.` : '';
+  const untracked =
+    use && (held[use] ?? 0) > subject.layout.heapBytes / 10
+      ? `${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)}, which Spark cannot spill. `
+      : 'One request is larger than what is free. ';
   return {
     kind: 'memory',
     title: 'The heap is too small for what cannot spill',
-    text: `Execution and cache hold ${formatBytes(pooledBytes)} of ${formatBytes(subject.layout.heapBytes)}.${untracked}`,
+    text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, and execution and cache take ${formatBytes(pooledBytes)}.`,
     cures: [
       memory,
       smallerTasks(subject, site),
@@ -100,6 +103,7 @@ const container: Explain = (subject, site, held) => {
     obvious(...changes.moreMemory(subject, [2])),
     cure(...changes.fewerCores(subject)),
     cure(noLeak(site)),
+    cure(...(use === 'python' ? changes.morePythonMemory(subject) : [])),
     cure(...(use === 'direct' ? changes.smallerFetches(subject) : [])),
   ];
   if (use === 'python' && isSkewed(site.summary)) return blamingSkew(subject, site, 'swells a Python worker', cures);
@@ -163,7 +167,7 @@ function onDriver(title: string, text: (subject: Subject) => string, own: (subje
       own(subject),
       cure(noCollect(site)),
       cure(shuffleJoinInstead(subject, broadcastReader(subject, site))),
-      obvious(changes.executorMemory(2 * subject.layout.maxHeapBytes)),
+      obvious(changes.executorMemory(2 * subject.layout.maxHeapBytes, "twice the executors' memory")),
     ],
   });
 }

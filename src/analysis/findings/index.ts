@@ -55,7 +55,7 @@ export function findingsOf(scenario: Scenario, result: RunResult): Finding[] {
 export interface Examination {
   findings: Finding[];
   /** Where the run is close to a limit, or other seeds end otherwise. */
-  trials: Trials | undefined;
+  trials: Omit<Trials, 'ranges'> | undefined;
 }
 
 export interface ExamineOptions {
@@ -77,7 +77,8 @@ export async function examine(
   const isClose =
     result.outcome === 'retried' || (result.outcome === 'ok' && nearLimits(result, subject.layout).length > 0);
   const trySeeds = (): Promise<RunResult[]> => lab.seeds(scenario, result, options.hasTrials ? 1 : SEEDS);
-  let runs = isClose ? await trySeeds() : [];
+  // Seeds come first only where they leave most of the budget to the cures.
+  let runs = isClose && lab.affords(8 * SEEDS) ? await trySeeds() : [];
 
   const treatments = diagnoses.map((diagnosis) => new Treatment(subject, diagnosis, lab));
   const queues = diagnoses.map(({ cures }) => cures.filter(({ doses }) => doses.length > 0));
@@ -93,9 +94,11 @@ export async function examine(
       finding.caveats.push(...(await manyKeysCaveat(subject, diagnosis.site, finding, lab)));
     findings.push(finding);
   }
-  if (result.outcome === 'failed' && result.failed_tasks > 0) runs = await trySeeds();
+  if (runs.length === 0 && (isClose || result.failed_tasks > 0)) runs = await trySeeds();
   const isTelling = runs.length > 1 && (isClose || runs.some(({ outcome }) => outcome !== result.outcome));
-  return { findings, trials: isTelling ? foldTrials(runs) : undefined };
+  if (!isTelling) return { findings, trials: undefined };
+  const { ranges: _tooFewForRanges, ...trials } = foldTrials(runs);
+  return { findings, trials };
 }
 
 export type JobChange = Pick<Remedy, 'title' | 'change' | 'flags' | 'overrides'> & { stage: string | null };

@@ -63,7 +63,7 @@ export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
       severity: 'warning',
       site,
       title: `Close to the limit of the ${LIMIT_WORDS[limit]}`,
-      text: `It reaches ${marginText(margin)} (${formatShare(used_share)}). A little more data or worse luck ends in ${FAILURES[limit]}.`,
+      text: `It reaches ${marginText(margin)} (${formatShare(used_share)}). Passing it ends in ${FAILURES[limit]}.`,
       evidence: { [`peak_${unit}`]: peak, [`allowed_${unit}`]: allowed, used_share },
       cures: curesFor(FAILURES[limit], subject, site),
       judge: (after, afterLayout) =>

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, formatShare } from '../../conf/format.js';
 import { GIB } from '../../conf/units.js';
-import { cure, obvious, setting } from './change.js';
+import { type Change, cure, obvious, setting } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { executorMemory, roundSize } from './setting-changes.js';
 import type { Subject } from './subject.js';
@@ -9,8 +9,18 @@ import type { Subject } from './subject.js';
 const HEAP_PER_LIVE_BYTE = 2.5;
 const IDLE_SLOT_USE = 0.3;
 
+function onDemand({ result, settings, spark }: Subject): Change {
+  const keeper = spark < 3 ? 'spark.shuffle.service.enabled' : 'spark.dynamicAllocation.shuffleTracking.enabled';
+  return setting('dynamic allocation', {
+    'spark.dynamicAllocation.enabled': true,
+    'spark.dynamicAllocation.maxExecutors': result.peak_executors,
+    ...(!settings['spark.shuffle.service.enabled'] && !settings[keeper] && { [keeper]: true }),
+  });
+}
+
 /** For a run with nothing wrong: what it could give back. */
-export function diagnoseOversized({ result, layout, settings }: Subject): Diagnosis[] {
+export function diagnoseOversized(subject: Subject): Diagnosis[] {
+  const { result, layout, settings } = subject;
   const liveBytes = result.margins.find(({ limit }) => limit === 'heap')?.peak ?? layout.heapBytes;
   const neededBytes = roundSize(Math.max(GIB, HEAP_PER_LIVE_BYTE * liveBytes));
   const sizes = [1, 2, 4].map((factor) => factor * neededBytes).filter((bytes) => bytes <= layout.maxHeapBytes / 2);
@@ -26,6 +36,10 @@ export function diagnoseOversized({ result, layout, settings }: Subject): Diagno
       title: sizes.length > 0 ? 'It has more memory than it uses' : 'It has more executors than it uses',
       text: `At most ${formatBytes(liveBytes)} of a ${formatBytes(layout.heapBytes)} heap are live, and slots are busy ${formatShare(result.slot_use)} of the time.`,
       evidence: { heap_live_bytes: liveBytes, heap_bytes: layout.heapBytes, slot_use: result.slot_use },
+      caveats:
+        sizes.length > 0
+          ? ["The job's own objects count only where the scenario describes them, so step down gradually."]
+          : [],
       cures: [
         obvious(...sizes.map((bytes) => executorMemory(bytes))),
         cure(
@@ -35,6 +49,7 @@ export function diagnoseOversized({ result, layout, settings }: Subject): Diagno
             }),
           ),
         ),
+        cure(isIdle && onDemand(subject)),
       ],
       judge(after) {
         const isAsGood =

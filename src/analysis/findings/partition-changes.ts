@@ -9,7 +9,7 @@ import { branchesOf, type Site, type Subject, siteOf } from './subject.js';
 const MOST_PARTITIONS = 100_000;
 
 function scaled(count: number, factor: number): number {
-  return clamp(Number(Math.ceil(count * factor).toPrecision(2)), 1, Math.max(count, MOST_PARTITIONS));
+  return clamp(Number(Math.ceil(count * factor).toPrecision(2)), 1, Math.max(4 * count, MOST_PARTITIONS));
 }
 
 /** About `factor` times the stage's tasks, by whatever decides their number. Undefined where nothing can. */
@@ -55,7 +55,9 @@ function sqlPartitions(site: Site, count: number): Change {
 function fileSplits(site: Site, count: number): Change | undefined {
   const scans = sourcesOf(site.stage).filter(({ files }) => files !== undefined);
   if (count < site.summary.partitions) {
-    return site.path === undefined ? undefined : codeChange(`coalesce(${count})`, { [`${site.path}.coalesce`]: count });
+    return site.path === undefined
+      ? undefined
+      : codeChange(`coalesce to ${formatCount(count)} tasks`, { [`${site.path}.coalesce`]: count });
   }
   const isWholeFiles = scans.every(
     ({ splittable, files = 0 }) => splittable === false && files <= site.summary.partitions,

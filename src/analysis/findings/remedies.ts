@@ -61,7 +61,7 @@ export class Treatment {
     const [best] = attempts.toSorted((a, b) => rankOf(a.remedy) - rankOf(b.remedy));
     if (!best) return;
     if (works(best)) this.kept.push(best);
-    if (isObvious && !works(attempts[0])) this.kept.push(attempts[0]);
+    if (isObvious && !this.kept.includes(attempts[0])) this.kept.push(attempts[0]);
     if (!cures(best))
       this.fallenShort.push(
         attempts.find((attempt) => this.hasMovedOn(attempt.result)) ?? attempts[attempts.length - 1],
@@ -164,7 +164,11 @@ export class Treatment {
     const { factor, outcome } = range[range.length - 1];
     remedy.inferred_range = range;
     if (outcome === 'failed' || range.length <= INFERRED_FACTORS.length) remedy.verdict = 'uncertain';
-    if (factor === 1) remedy.effect += '; not tried with a larger cause';
-    else remedy.effect += `; ${outcome === 'failed' ? 'fails' : 'holds'} if the cause is ${factor} times as large`;
+    const held = range.findLast((tried) => tried.outcome !== 'failed')?.factor ?? 1;
+    const findings = [
+      held > 1 && `holds at ${held} times the cause`,
+      outcome === 'failed' && `fails at ${factor} times the cause`,
+    ];
+    remedy.effect += `; ${findings.filter(Boolean).join(', ') || 'not tried with a larger cause'}`;
   }
 }

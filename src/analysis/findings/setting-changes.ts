@@ -65,7 +65,7 @@ export function smallerPools({ settings }: Subject): Change[] {
 
 export function moreDriverMemory({ settings }: Subject): Change[] {
   return [2, 4, 8, 16, 32].map((factor) => {
-    const size = formatSparkSize(factor * settings['spark.driver.memory']);
+    const size = formatSparkSize(roundSize(factor * settings['spark.driver.memory']));
     return setting(`${size} for the driver`, { 'spark.driver.memory': size });
   });
 }

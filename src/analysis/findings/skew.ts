@@ -47,7 +47,7 @@ export function whyNoSalt(subject: Subject, site: Site): string[] {
     return ['A window cannot be salted. It needs a finer PARTITION BY, or the hot key handled apart.'];
   if (hasOperator(site, 'collect_list', 'group_by_key'))
     return ["Salt is no cure for a list: the key's values are gathered again in the second step."];
-  return hasOperator(site, 'sort') && site.stage.read.length === 1
+  return hasOperator(site, 'sort') && !hasOperator(site, 'user_code') && site.stage.read.length === 1
     ? ['Rows with the same key stay in one task. Where the order allows, add a second column to the key.']
     : [];
 }

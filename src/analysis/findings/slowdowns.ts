@@ -62,7 +62,7 @@ const spill: Rule = {
   explain(subject, site) {
     const { layout } = subject;
     const { median_task_input_bytes: taskBytes, disk_spilled_bytes, memory_spilled_bytes, spill_ms } = site.summary;
-    const factor = clamp(nextPowerOfTwo((2 * taskBytes) / layout.taskMaxBytes), 2, 64);
+    const factor = clamp(nextPowerOfTwo((3 * taskBytes) / layout.taskMaxBytes), 2, 64);
     const isLarge = taskBytes > COMFORTABLE_TASK_BYTES || taskBytes > layout.taskMaxBytes / 2;
     return {
       kind: isLarge ? 'partitions' : 'memory',
@@ -117,7 +117,7 @@ const tinyTasks: Rule = {
 const gc: Rule = {
   lostMs: (stage) => (gcShareOf(stage) >= HIGH_GC_SHARE ? partOf(stage, stage.task_gc_ms) : 0),
   leastShare: 0.05,
-  trouble: gcShareOf,
+  trouble: (stage) => stage.task_gc_ms,
   explain(subject, site) {
     const { task_gc_ms, task_run_ms } = site.summary;
     const liveBytes = subject.result.margins.find(({ limit }) => limit === 'heap')?.peak ?? 0;
