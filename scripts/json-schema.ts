@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { OPERATORS } from '../src/operators/table.js';
+import { confFromSchema } from '../src/scenario/job-conf/adopt.js';
 import { isMap } from '../src/scenario/mistake.js';
 import { scenarioSchema } from '../src/scenario/schema.js';
 
@@ -29,7 +30,7 @@ function withShortForms(node: unknown): unknown {
 export function scenarioJsonSchema(): unknown {
   const fileSchema = scenarioSchema.extend({
     extends: z.string().optional().describe('A scenario or an event log to start from, relative to this file.'),
-    conf_from: z.string().optional().describe("A file with the job's Spark settings, relative to this file."),
+    conf_from: confFromSchema.optional(),
   });
   const schema = z.toJSONSchema(fileSchema.meta({ title: 'Spillway scenario' }), {
     io: 'input',

@@ -67,6 +67,26 @@ export const CHECK_FLAGS = {
   ...LOG_FLAGS,
 } as const;
 
+export const TUNE_FLAGS = {
+  headroom: { ...single, describe: 'The answer must also survive this many times the data. Default: 1.5' },
+  'max-time': { ...single, describe: "How long it may take: 45min, 1.5x today's time, or any. Default: 1x" },
+  'gb-hour-price': { ...single, describe: 'Default: 0.005' },
+  'core-hour-price': { ...single, describe: 'Default: 0.04' },
+  ...EXPECT_FLAG,
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  trials: { ...single, describe: 'The answer must survive this many seeds. Default: 20' },
+  ...JOBS_FLAG,
+  ...JSON_FLAG,
+  out: {
+    ...single,
+    alias: 'o',
+    describe: 'The folder for report.html. Default: results/NAME/tune, or none with --json',
+  },
+  ...OPEN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
 export const LAYOUT_FLAGS = { ...SETTING_FLAGS, ...JSON_FLAG } as const;
 
 export const IMPORT_FLAGS = {
@@ -113,6 +133,17 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       ['check jobs/ --baseline main.json --markdown comment.md', 'Only what a pull request breaks'],
     ],
     load: () => import('./check.js'),
+  },
+  tune: {
+    operands: { usage: 'INPUT', least: 1, most: 1 },
+    describe: 'Find the cheapest settings that survive',
+    flags: TUNE_FLAGS,
+    examples: [
+      ['tune last-night.zstd', 'No slower than today, and safe at 1.5 times the data'],
+      ['tune job.yaml --max-time 45min --headroom 3', 'A deadline, and more growth'],
+      ['tune job.yaml --set cluster.node.memory=64g --set cluster.node.cores=16', 'Executors that fit these nodes'],
+    ],
+    load: () => import('./tune.js'),
   },
   layout: {
     operands: { usage: '[INPUT]', least: 0, most: 1 },

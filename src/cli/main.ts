@@ -1,5 +1,6 @@
 import yargs, { type Argv } from 'yargs';
 import { InputError } from '../conf/input-error.js';
+import { SUBMIT_FLAGS } from '../conf/submit-flags.js';
 import { suggest } from '../conf/suggest.js';
 import { explained } from '../node/files.js';
 import { VERSION } from '../node/package.js';
@@ -10,14 +11,6 @@ import { styleOf } from './terminal.js';
 const BAD_INPUT = 2;
 /** EX_SOFTWARE, so that a fault of ours cannot pass for a broken expectation. */
 const OWN_FAULT = 70;
-
-/** spark-submit's own flags, which people type from habit. */
-const SUBMIT_FLAGS: Readonly<Record<string, string>> = {
-  'executor-memory': 'spark.executor.memory',
-  'executor-cores': 'spark.executor.cores',
-  'num-executors': 'spark.executor.instances',
-  'driver-memory': 'spark.driver.memory',
-};
 
 function examplesText(examples: Command['examples']): string {
   return `Examples:\n${examples.map(([command, explanation]) => `  # ${explanation}\n  spillway ${command}`).join('\n')}`;

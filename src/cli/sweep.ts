@@ -22,6 +22,7 @@ import type { SWEEP_FLAGS } from './commands.js';
 import type { Given } from './flags.js';
 import { namedFile } from './named-file.js';
 import { NoEffect } from './no-effect.js';
+import { showReport } from './open.js';
 import { styleOf, warn, withProgress } from './terminal.js';
 import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
 
@@ -91,6 +92,10 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
     const standings = new Standings(plan, metric);
     const columns = sweepColumns(plan, trials !== undefined);
     const total = sizeOf(plan.points, shard);
+    const page =
+      flags.json && !flags.open && flags.out === undefined
+        ? undefined
+        : (await import('./sweep-page.js')).sweepPage(plan);
     let done = 0;
 
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
@@ -105,6 +110,7 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
         );
         if (flags.json) process.stdout.write(`${done === 0 ? '[' : ','}${jsonText([record]).slice(1, -3)}`);
         standings.add(row);
+        page?.add(row);
         done++;
       };
       const concluded = await withProgress('Simulating', async (show) => {
@@ -118,11 +124,13 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
       return concluded;
     });
     await writeComment?.(sweepMarkdown(view));
+    const report = await page?.write(out, view);
     if (flags.json) process.stdout.write(done === 0 ? '[]\n' : '\n]\n');
     else {
       process.stdout.write(sweepText(view, styleOf(process.stdout)));
-      process.stderr.write(`\nWrote sweep.csv and sweep.md to ${printable(out)}\n`);
+      process.stderr.write(`\nWrote sweep.csv, sweep.md and report.html to ${printable(out)}\n`);
     }
+    if (flags.open && report) await showReport(report);
     return 0;
   });
 }

@@ -1,14 +1,16 @@
 import { createReadStream } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { dirname, isAbsolute, join, parse, resolve } from 'node:path';
+import { parse, resolve } from 'node:path';
 import { InputError } from '../conf/input-error.js';
 import { LIMITS } from '../conf/limits.js';
+import { confSources, withJobConf } from '../scenario/job-conf/adopt.js';
+import type { JobConf } from '../scenario/job-conf/entries.js';
 import { mergeOnto } from '../scenario/merge.js';
 import { isMap, type Locator } from '../scenario/mistake.js';
 import type { Scenario } from '../scenario/schema.js';
 import { validateScenario } from '../scenario/validate.js';
 import { readYaml } from '../scenario/yaml-source.js';
-import { readConf } from './conf-from.js';
+import { besideFile, readJobConf } from './conf-from.js';
 import { explained, readText } from './files.js';
 import { ByteReader, type Chunks } from './logs/byte-reader.js';
 import { HEAD_BYTES, isEventLog, looksLikeEventLog } from './logs/detect.js';
@@ -68,12 +70,22 @@ async function load(path: string, options: LoadOptions, extending: string[]): Pr
   const mayLackStages = options.settingsOnly || extending.length > 0;
   if (!isMap(data)) return fitted(validateScenario(data, { locate }), options, false);
 
-  const { extends: basePath, conf_from: confPath, ...own } = data;
+  const { extends: basePath, conf_from: confFrom, ...own } = data;
   const follow = referenceFollower(path, locate);
   const chain = [...extending, await realpath(path).catch(() => path)];
   const base = await follow('extends', basePath, (target) => loadBase(target, options, chain));
-  const conf = await follow('conf_from', confPath, readConf);
-  const merged = mergeOnto({ ...inheritance(base?.scenario), ...(conf && { conf }) }, own, locate);
+  if (confFrom !== undefined && own.recorded !== undefined) {
+    const hint = 'Leave this file as imported, and put conf_from into another that extends it.';
+    throw new InputError(
+      "The recorded run's own settings would hide those of conf_from.",
+      hint,
+      locate({ path: ['conf_from'] }),
+    );
+  }
+  const jobs: JobConf[] = [];
+  for (const { file: written, part } of confSources(confFrom, locate))
+    jobs.push((await follow('conf_from', written, (target) => readJobConf(target, part))) as JobConf);
+  const merged = mergeOnto(withJobConf(inheritance(base?.scenario), jobs, own.conf), own, locate);
   const input = await fitted(
     validateScenario(merged.data, { locate: merged.locate, mayLackStages }),
     options,
@@ -110,7 +122,7 @@ function referenceFollower(path: string, locate: Locator) {
       throw new InputError(`${field} takes the path of one file.`, 'It is relative to this file.', position);
     }
     try {
-      return await read(isAbsolute(written) ? written : join(dirname(path), written));
+      return await read(besideFile(path, written));
     } catch (error) {
       if (!(error instanceof InputError) || error.position?.line !== undefined) throw error;
       throw new InputError(

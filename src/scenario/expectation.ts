@@ -1,4 +1,5 @@
 import { InputError } from '../conf/input-error.js';
+import { suggest } from '../conf/suggest.js';
 import { parseNumber } from '../conf/units.js';
 import { JOB_METRICS, STAGE_METRICS, type Unit } from './metrics.js';
 import { choicesHint } from './mistake.js';
@@ -41,7 +42,13 @@ export function parseMetric(name: string, ownStage?: string): Metric {
   const [, stage = ownStage, metric = name] = (ownStage === undefined && /^stages\.(.+)\.(\w+)$/.exec(name)) || [];
   const known = Object.keys(stage === undefined ? JOB_METRICS : STAGE_METRICS);
   if (known.includes(metric)) return { metric, stage };
-  const longer = known.find((other) => other.startsWith(`${metric}_`));
+  const stem =
+    suggest(
+      metric,
+      known.map((other) => other.replace(/_(ms|bytes)$/, '')),
+      2,
+    ) ?? metric;
+  const longer = known.find((other) => other.startsWith(`${stem}_`));
   const hint = Object.hasOwn(STAGE_METRICS, metric)
     ? `Put it in a stage's \`expect\`, or write stages.NAME.${metric}.`
     : choicesHint(longer ?? metric, known);

@@ -59,6 +59,9 @@ const clusterSchema = z.strictObject({
   ready_executors: executorCount
     .optional()
     .describe('Executors that are up when the first task starts. Default: all that Spark starts with.'),
+  arrivals: listOf(duration, 1, LIMITS.executors)
+    .optional()
+    .describe('When the cluster could grant each further executor, counted from the first task.'),
   executor_startup: duration.optional().describe('From asking for an executor until it takes tasks. Default: 10s.'),
 });
 
@@ -121,6 +124,9 @@ const stageSchema = z.strictObject({
     .describe(
       "A slot's time around each task once the code is warm: scheduler delay and deserialisation. Default: 5ms.",
     ),
+  launch_stall: duration
+    .optional()
+    .describe('How much longer its last task takes to launch, as on a node that is still fetching jars.'),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
   task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
   disk_spill_factor: decimalNumber(0, 1000)

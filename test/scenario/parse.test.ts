@@ -6,10 +6,13 @@ import * as z from 'zod';
 import { scenarioJsonSchema } from '../../scripts/json-schema.js';
 import { InputError } from '../../src/conf/input-error.js';
 import { GIB } from '../../src/conf/units.js';
+import { confOf } from '../../src/scenario/job-conf/entries.js';
+import { parseJobConf } from '../../src/scenario/job-conf/parse.js';
 import { parseScenario } from '../../src/scenario/parse.js';
-import { parseProperties } from '../../src/scenario/properties.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 import { refusal, wordsOf } from './refusal.js';
+
+const parseProperties = (text, file) => confOf(parseJobConf(text, file).entries);
 
 const STAGE = 'stages:\n  - read: { size: 1g }\n';
 const BUNDLED = readFileSync('scenarios/skewed-join.yaml', 'utf8');

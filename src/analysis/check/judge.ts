@@ -2,9 +2,10 @@ import { formatShare } from '../../conf/format.js';
 import type { LimitName, RunResult } from '../../engine/results.js';
 import { clamp } from '../../kernel/statistics.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
+import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
-import { figuresOf } from '../summary.js';
+import { figuresOf } from '../figures.js';
 import { trialsOf } from '../sweep/rows.js';
 import type { RunMany } from '../trials.js';
 import { headroomOf } from './headroom.js';
@@ -32,7 +33,8 @@ const NEAR_WORDS: Partial<Record<LimitName, string>> = {
 };
 
 function settlesOutcome({ metric, stage, comparison, value }: Expectation): boolean {
-  if (metric === 'failure_chance' || metric === 'headroom') return true;
+  if (metric === 'failure_chance') return true;
+  if (metric === 'headroom') return !comparison.startsWith('>');
   if (!Array.isArray(value)) return false;
   if (stage === undefined) return metric === 'outcome' || comparison === '=' || value.includes('none');
   return value.some((word) => word === 'ok' || word === 'none') !== (comparison === '=');
@@ -42,7 +44,7 @@ function settlesOutcome({ metric, stage, comparison, value }: Expectation): bool
 export function expectationsFor(scenario: Scenario, extra: Expectation[] = []): Expectation[] {
   const own = expectationsOf(scenario);
   const all = [...own, ...extra];
-  if (all.some(settlesOutcome) && (own.length > 0 || extra.some(({ metric }) => metric !== 'headroom'))) return all;
+  if (all.some(settlesOutcome)) return all;
   return [parseExpectationText(own.length === 0 ? 'outcome = ok' : 'outcome != failed'), ...all];
 }
 
@@ -90,7 +92,10 @@ async function measure(
 }
 
 function notesOn(run: RunResult, holds: boolean): string[] {
-  if (run.failure_report) return holds ? [] : [run.failure_report.explanation];
+  // A setting that the cluster's own defaults used to give is a likely cause of a surprise.
+  const resets = run.assumptions.map(({ text }) => text).filter((text) => text.startsWith(RESET_LEAD));
+  if (!holds) return [...(run.failure_report ? [run.failure_report.explanation] : []), ...resets];
+  if (run.failure_report) return [];
   return run.margins
     .filter(({ limit, used_share: share }) => NEAR_WORDS[limit] && share >= NEAR_SHARE)
     .map(({ limit, used_share: share }) => `Close to a limit: it takes ${formatShare(share)} of ${NEAR_WORDS[limit]}.`);

@@ -4,7 +4,7 @@ import type { Figures, RunResult } from '../../engine/results.js';
 import { combinationText } from '../../scenario/axes.js';
 import { FIGURE_NAMES } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { figuresOf } from '../summary.js';
+import { figuresOf } from '../figures.js';
 import { foldTrials, laterTrials, type RunMany, type Trials } from '../trials.js';
 import { type Point, pointsOf, type SweepPlan, scenarioAt } from './plan.js';
 import type { Shard } from './shard.js';

@@ -1,8 +1,8 @@
 import type { Figures } from '../../engine/results.js';
 import type { FigureName } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { figuresOf } from '../figures.js';
 import { collect } from '../in-order.js';
-import { figuresOf } from '../summary.js';
 import { foldTrials, type RunMany, type Trials } from '../trials.js';
 import { type SweepPlan, scenarioAt } from './plan.js';
 import { type SweepRow, trialsOf } from './rows.js';

@@ -1,0 +1,92 @@
+/**
+ * Sets tune's answer for each bundled scenario beside the best of an exhaustive grid under the same rules.
+ * Usage: tsx bench/tune.ts [NAME...], after `npm run build`. All of them take a long time.
+ */
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { collect, inOrder } from '../src/analysis/in-order.js';
+import type { RunMany } from '../src/analysis/trials.js';
+import type { Assessment, Assessor } from '../src/analysis/tune/assessor.js';
+import type { KnobName } from '../src/analysis/tune/knobs.js';
+import { meetsGoal } from '../src/analysis/tune/search.js';
+import type { Choice, Space } from '../src/analysis/tune/space.js';
+import { assessorFor, tune } from '../src/analysis/tune/tune.js';
+import { GIB } from '../src/conf/units.js';
+import { loadInput } from '../src/node/load-input.js';
+import { Workers } from '../src/node/workers.js';
+
+const FOLDER = fileURLToPath(new URL('../scenarios', import.meta.url));
+
+/** Every combination of these values, less those that Spark refuses or that come to the same settings. */
+function gridOf(space: Space, failure: string | null): Choice[] {
+  const { today } = space;
+  const times = (name: KnobName, ...factors: number[]): Partial<Choice>[] =>
+    factors.map((factor) => ({ [name]: space.knobs[name].round(today[name] * factor) }));
+  const each = (name: KnobName, ...values: number[]): Partial<Choice>[] => values.map((value) => ({ [name]: value }));
+  const shapes = [1, 2, 4, 8].flatMap((cores) =>
+    [0.25, 0.5, 0.75, 1, 1.5].map((share) => ({
+      cores,
+      executors: Math.round((share * today.executors * today.cores) / cores),
+    })),
+  );
+  const axes: Partial<Choice>[][] = [
+    each('memory', ...[1, 1.5, 2.5, 4, 6, 8, 12, 16, 32, 64].map((gb) => gb * GIB)),
+    [0.25, 0.5, 1, 2, 4].map((factor) => ({ ...times('partitions', factor)[0], ...times('parallelism', factor)[0] })),
+    each('adaptive', 0, 1),
+    each('fraction', 0.4, 0.6, 0.8),
+    failure === 'container_killed'
+      ? each('overhead', today.overhead, 2 * GIB, 4 * GIB, 8 * GIB)
+      : [{}, { offHeap: today.offHeap > 0 ? 0 : 2 * GIB }],
+    // Nothing else cures these, so the grid is given the cure.
+    [
+      /driver|result|python/.test(String(failure))
+        ? { driverMemory: 16 * GIB, resultSize: 16 * GIB, python: 2 * today.python }
+        : {},
+    ],
+    shapes,
+  ];
+  const changes = axes.reduce((partial, axis) => partial.flatMap((some) => axis.map((more) => ({ ...some, ...more }))));
+  const choices = changes.map((change) => space.with(today, change)).filter((choice) => space.allows(choice));
+  return [...new Map(choices.map((choice) => [JSON.stringify(space.confOf(choice)), choice])).values()];
+}
+
+/** Simulates every point once, and then tests them fully from the cheapest up. */
+async function bestOf(grid: Choice[], assessor: Assessor): Promise<Assessment | undefined> {
+  const glanced = await collect(inOrder(grid, 256, (choice) => assessor.glance(choice)));
+  for (const { choice } of glanced.filter(meetsGoal).sort((a, b) => a.cost - b.cost)) {
+    const tested = await assessor.test(choice);
+    if (meetsGoal(tested) && (await assessor.undoingSeed(choice)) === undefined) return tested;
+  }
+  return undefined;
+}
+
+async function compare(name: string, runMany: RunMany): Promise<object> {
+  const { scenario } = await loadInput(join(FOLDER, `${name}.yaml`));
+  const { cost, simulations, conf } = await tune(scenario, { runMany });
+  const [today] = await collect(runMany([scenario]));
+  const assessor = assessorFor(scenario, today, { runMany });
+  const best = await bestOf(gridOf(assessor.space, today.failure), assessor);
+  return {
+    'cost over grid':
+      cost !== null && best
+        ? Number((cost / best.cost).toFixed(3))
+        : `tune ${cost ? 'found' : 'none'}, grid ${best ? 'found' : 'none'}`,
+    settings: Object.keys(conf ?? {}).length,
+    simulations,
+    "grid's": assessor.simulations,
+    share: Number((simulations / assessor.simulations).toFixed(3)),
+  };
+}
+
+const given = process.argv.slice(2);
+const names = given.length > 0 ? given : readdirSync(FOLDER).flatMap((file) => /^(.*)\.yaml$/.exec(file)?.[1] ?? []);
+const rows: Record<string, object> = {};
+await Workers.with(undefined, async ({ runMany }) => {
+  for (const name of names) {
+    rows[name] = await compare(name, runMany);
+    console.error(name, JSON.stringify(rows[name]));
+  }
+});
+console.table(rows);
+console.log("Targets: a cost of at most 1.05 of the grid's best, with at most 0.1 of its simulations.");

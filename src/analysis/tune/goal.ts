@@ -1,0 +1,109 @@
+import { formatDuration } from '../../conf/format.js';
+import type { RunResult } from '../../engine/results.js';
+import { type Expectation, expectationsOf } from '../../scenario/expectation.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { evaluateExpectation } from '../expectations.js';
+
+export interface Prices {
+  gb_hour: number;
+  core_hour: number;
+}
+
+export interface GoalOptions {
+  /** The data must be able to grow this many times. */
+  headroom?: number;
+  trials?: number;
+  prices?: Partial<Prices>;
+  /** Default: today's time. */
+  maxTime?: { ms: number } | { timesToday: number };
+  /** On top of the scenario's own. */
+  expect?: Expectation[];
+}
+
+/** What an answer has to do, beside finishing with no failed attempt. */
+export interface Goal {
+  headroom: number;
+  trials: number;
+  prices: Prices;
+  /** Under the first seed. */
+  mostMs: number;
+  /** A job that fails today has no time to keep to, so it keeps its cores unless a time is given. */
+  keepsCores: boolean;
+  expectations: Expectation[];
+  /** Expectations that describe today's trouble, such as `outcome: failed`. */
+  setAside: Expectation[];
+}
+
+/** In dollars, near what clouds charge. Only their ratio decides the answer. */
+export const DEFAULT_PRICES: Prices = { gb_hour: 0.005, core_hour: 0.04 };
+const DEFAULT_HEADROOM = 1.5;
+const DEFAULT_TRIALS = 20;
+/** Figures of which more is no trouble. */
+const NEUTRAL = /^(headroom|slot_use|tasks|partitions|peak_executors|(input|output)_(rows|bytes))$/;
+
+function asksForTrouble({ metric, comparison, value }: Expectation): boolean {
+  if (Array.isArray(value)) return value.some((word) => word === 'ok' || word === 'none') !== (comparison === '=');
+  if (metric === 'headroom') return !comparison.startsWith('>');
+  const wantsSome =
+    comparison.startsWith('>') || (comparison === '=' && value > 0) || (comparison === '!=' && value === 0);
+  return wantsSome && !NEUTRAL.test(metric);
+}
+
+export function goalOf(scenario: Scenario, today: RunResult, options: GoalOptions): Goal {
+  const all = [...expectationsOf(scenario), ...(options.expect ?? [])];
+  const kept = all.filter((expectation) => !asksForTrouble(expectation));
+  const headrooms = kept
+    .filter(({ metric }) => metric === 'headroom')
+    .map(({ comparison, value }) => Number(value) * (comparison === '>' ? 1.05 : 1));
+  const { maxTime = { timesToday: 1 } } = options;
+  const hasTime = today.outcome !== 'failed';
+  const boundsTime = kept.some(({ metric, stage }) => metric === 'duration_ms' && stage === undefined);
+  return {
+    headroom: Math.max(options.headroom ?? DEFAULT_HEADROOM, ...headrooms),
+    trials: options.trials ?? DEFAULT_TRIALS,
+    prices: {
+      gb_hour: options.prices?.gb_hour ?? DEFAULT_PRICES.gb_hour,
+      core_hour: options.prices?.core_hour ?? DEFAULT_PRICES.core_hour,
+    },
+    mostMs: 'ms' in maxTime ? maxTime.ms : hasTime ? maxTime.timesToday * today.duration_ms : Infinity,
+    keepsCores: !hasTime && !('ms' in maxTime) && !boundsTime,
+    // Finishing under every seed, and with the headroom, meets these two.
+    expectations: kept.filter(({ metric }) => metric !== 'headroom' && metric !== 'failure_chance'),
+    setAside: all.filter(asksForTrouble),
+  };
+}
+
+export function costOf(run: Pick<RunResult, 'memory_gb_hours' | 'core_hours'>, prices: Prices): number {
+  return run.memory_gb_hours * prices.gb_hour + run.core_hours * prices.core_hour;
+}
+
+/** An expectation that a run breaks. `distance` is above 0, and shrinks as the run comes closer. */
+export interface Miss {
+  text: string;
+  distance: number;
+}
+
+const distanceOf = (seen: number, bound: number): number => 0.01 + Math.abs(Math.log((seen + 1e-9) / (bound + 1e-9)));
+
+export function missesOf(run: RunResult, today: RunResult, { expectations }: Goal): Miss[] {
+  return expectations.flatMap((expectation) => {
+    const {
+      holds,
+      name,
+      seen,
+      expected_text: expected,
+      seen_text: seenText,
+    } = evaluateExpectation(expectation, run, today);
+    if (holds) return [];
+    const { value, isRelative } = expectation;
+    const unit = isRelative ? Number(evaluateExpectation(expectation, today, today).seen) : 1;
+    const distance = typeof value === 'number' ? distanceOf(Number(seen), value * unit) : 1;
+    return { text: `${name} is ${seenText}, and must be ${expected}`, distance };
+  });
+}
+
+export function latenessOf(run: RunResult, { mostMs }: Goal): Miss[] {
+  if (run.duration_ms <= mostMs) return [];
+  const text = `it takes ${formatDuration(run.duration_ms)}, and may take ${formatDuration(mostMs)}`;
+  return [{ text, distance: distanceOf(run.duration_ms, mostMs) }];
+}

@@ -1,0 +1,169 @@
+import { formatSparkSize } from '../../conf/format.js';
+import type { ConfValue, SettingKey } from '../../conf/settings.js';
+import { GIB, MIB } from '../../conf/units.js';
+import type { RunResult } from '../../engine/results.js';
+import { largest } from '../../kernel/statistics.js';
+import { whyNoEffect } from '../../scenario/no-effect.js';
+import { applyOverrides } from '../../scenario/overrides.js';
+import { layoutOf, settingsOf } from '../../scenario/platform.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { cachesKeptBy, isRddStage, operatorsOf } from '../../scenario/tree.js';
+
+/** One setting that tune may change. A switch is 0 or 1. */
+export interface Knob {
+  key: SettingKey;
+  today: number;
+  least: number;
+  most: number;
+  /** To a value that someone might have typed. */
+  round(value: number): number;
+  format(value: number): ConfValue;
+}
+
+export type KnobName = keyof ReturnType<typeof allKnobs>;
+export type Knobs = Record<KnobName, Knob>;
+
+const LEAST_HEAP_BYTES = GIB;
+const MOST_HEAP_BYTES = 64 * GIB;
+const MOST_CORES = 8;
+const MOST_PARTITIONS = 200_000;
+const SMALLEST_PARTITION_BYTES = 16 * MIB;
+
+const SIZE = {
+  round(bytes: number): number {
+    const grain = Math.max(MIB, 2 ** Math.floor(Math.log2(Math.max(1, bytes))) / 8);
+    return Math.round(bytes / grain) * grain;
+  },
+  format: formatSparkSize,
+};
+const WHOLE = { round: Math.round, format: Number };
+const COUNT = { round: (count: number): number => Math.round(Number(count.toPrecision(2))), format: Number };
+const SHARE = { round: (share: number): number => Math.round(10 * share) / 10, format: Number };
+const SWITCH = { round: Math.round, format: Boolean };
+
+/** Today's value is always within reach. */
+function knob(key: SettingKey, kind: Pick<Knob, 'round' | 'format'>, today: number, least: number, most: number): Knob {
+  return { key, ...kind, today, least: Math.min(least, today), most: Math.max(most, today) };
+}
+
+function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
+  const settings = settingsOf(scenario);
+  const layout = layoutOf(scenario);
+  const operators = scenario.stages.flatMap(operatorsOf);
+  const toggle = (key: SettingKey): Knob => knob(key, SWITCH, Number(settings[key]), 0, 1);
+  const upward = (key: SettingKey): Knob => {
+    const bytes = Number(settings[key]);
+    return knob(key, SIZE, bytes, bytes, bytes > 0 ? MOST_HEAP_BYTES : bytes);
+  };
+  const byData = largest(run.stages.map((stage) => stage.input_bytes)) / SMALLEST_PARTITION_BYTES;
+  const partitionCount = (key: SettingKey, today: number): Knob =>
+    knob(key, COUNT, today, 1, COUNT.round(Math.min(MOST_PARTITIONS, Math.max(byData, Math.min(16 * today, 4000)))));
+
+  const initial = 'spark.sql.adaptive.coalescePartitions.initialPartitionNum';
+  const partitionsKey =
+    settings[initial] !== undefined && !whyNoEffect(scenario, initial) ? initial : 'spark.sql.shuffle.partitions';
+  const rddTasks = largest(
+    run.stages.filter((_, index) => isRddStage(scenario.stages[index])).map((stage) => stage.partitions),
+  );
+  const parallelism = partitionCount(
+    'spark.default.parallelism',
+    settings['spark.default.parallelism'] ?? Math.max(1, rddTasks),
+  );
+  const isDynamic = settings['spark.dynamicAllocation.enabled'];
+  const instances = settings['spark.executor.instances'];
+  const leastDynamic = Math.max(
+    1,
+    instances ?? 0,
+    settings['spark.dynamicAllocation.minExecutors'],
+    settings['spark.dynamicAllocation.initialExecutors'],
+  );
+  const overheadBytes =
+    settings['spark.executor.memoryOverhead'] ?? settings['spark.yarn.executor.memoryOverhead'] ?? 0;
+  // Only a scenario that states what lives beside the heap is evidence that the overhead is too large.
+  const knowsOverhead =
+    !isFromLog &&
+    operators.some(
+      ({ user_code: code }) =>
+        code && !code.inferred && Object.keys(code).some((field) => /^(native|python|direct)_/.test(field)),
+    );
+  const fraction = settings['spark.memory.fraction'];
+  const storage = settings['spark.memory.storageFraction'];
+  const hasCache = scenario.stages.some((stage) => cachesKeptBy(stage).length > 0);
+  return {
+    memory: knob('spark.executor.memory', SIZE, layout.maxHeapBytes, LEAST_HEAP_BYTES, MOST_HEAP_BYTES),
+    cores: knob(
+      'spark.executor.cores',
+      WHOLE,
+      layout.cores,
+      settings['spark.task.cpus'],
+      Math.max(MOST_CORES, settings['spark.task.cpus']),
+    ),
+    executors: isDynamic
+      ? knob(
+          'spark.dynamicAllocation.maxExecutors',
+          WHOLE,
+          Math.max(leastDynamic, run.peak_executors),
+          leastDynamic,
+          Infinity,
+        )
+      : knob('spark.executor.instances', WHOLE, instances ?? (run.peak_executors || 2), 1, Infinity),
+    /** 0 leaves it to Spark's factor. */
+    overhead: knob(
+      'spark.executor.memoryOverhead',
+      SIZE,
+      overheadBytes,
+      knowsOverhead ? 384 * MIB : overheadBytes,
+      MOST_HEAP_BYTES,
+    ),
+    offHeap: knob('spark.memory.offHeap.size', SIZE, layout.offHeapBytes, 0, MOST_HEAP_BYTES),
+    // What a larger fraction takes away is the room for objects that no log shows.
+    fraction: knob('spark.memory.fraction', SHARE, fraction, 0.3, isFromLog ? fraction : 0.8),
+    storageFraction: knob(
+      'spark.memory.storageFraction',
+      SHARE,
+      storage,
+      hasCache ? 0.1 : storage,
+      hasCache ? 0.9 : storage,
+    ),
+    partitions: partitionCount(partitionsKey, Number(settings[partitionsKey])),
+    parallelism: rddTasks > 0 ? parallelism : { ...parallelism, least: parallelism.today, most: parallelism.today },
+    // A log does not show the row groups that decide what a larger split really reads.
+    split: knob(
+      'spark.sql.files.maxPartitionBytes',
+      SIZE,
+      settings['spark.sql.files.maxPartitionBytes'],
+      32 * MIB,
+      isFromLog ? 0 : 512 * MIB,
+    ),
+    adaptive: toggle('spark.sql.adaptive.enabled'),
+    coalesce: toggle('spark.sql.adaptive.coalescePartitions.enabled'),
+    skewJoin: toggle('spark.sql.adaptive.skewJoin.enabled'),
+    advisory: knob(
+      'spark.sql.adaptive.advisoryPartitionSizeInBytes',
+      SIZE,
+      settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'],
+      8 * MIB,
+      GIB,
+    ),
+    python: upward('spark.executor.pyspark.memory'),
+    driverMemory: upward('spark.driver.memory'),
+    resultSize: upward('spark.driver.maxResultSize'),
+  };
+}
+
+/** A knob that can have no effect on this job is held at today's value. */
+export function knobsOf(scenario: Scenario, run: RunResult, isFromLog: boolean): Knobs {
+  const switchedOn = applyOverrides(scenario, {
+    conf: {
+      'spark.sql.adaptive.enabled': true,
+      'spark.sql.adaptive.skewJoin.enabled': true,
+      'spark.sql.adaptive.coalescePartitions.enabled': true,
+      'spark.memory.offHeap.enabled': true,
+    },
+  });
+  const knobs = allKnobs(scenario, run, isFromLog);
+  for (const one of Object.values(knobs))
+    if (whyNoEffect(switchedOn, one.key) && whyNoEffect(scenario, one.key))
+      Object.assign(one, { least: one.today, most: one.today });
+  return knobs;
+}

@@ -1,0 +1,136 @@
+import { MIB } from '../../conf/units.js';
+import type { Assessment } from './assessor.js';
+import type { Choice, Space } from './space.js';
+
+export type Move = (choice: Choice) => Choice;
+
+const FILL_GRAIN_BYTES = 128 * MIB;
+
+/** Another core count for an executor, with as many cores in all. */
+function recored(space: Space, choice: Choice, factor: number, keepsShare: boolean): Choice {
+  const { cores } = space.scaled(choice, { cores: factor });
+  const memory = keepsShare ? space.knobs.memory.round((choice.memory * cores) / choice.cores) : choice.memory;
+  const executors = Math.round((choice.executors * choice.cores) / cores);
+  return cores === choice.cores ? choice : space.with(choice, { cores, memory, executors });
+}
+
+/** The largest heap that the same container holds, since YARN bills what it rounds up. */
+function filled(space: Space, choice: Choice): Choice {
+  const { containerBytes } = space.layoutOf(choice);
+  let { memory } = choice;
+  while (space.layoutOf({ ...choice, memory: memory + FILL_GRAIN_BYTES }).containerBytes <= containerBytes)
+    memory += FILL_GRAIN_BYTES;
+  return space.with(choice, { memory });
+}
+
+/** A partition count that fills whole waves of tasks. */
+function inWaves(space: Space, choice: Choice, round: (waves: number) => number): Choice {
+  const slots = choice.executors * Math.max(1, space.layoutOf(choice).taskSlots);
+  const whole = (count: number): number => slots * Math.max(1, round(count / slots));
+  return space.with(choice, { partitions: whole(choice.partitions), parallelism: whole(choice.parallelism) });
+}
+
+/** The moves of one round, in groups whose members are tried side by side. `stride` is above 1. */
+export function movesAt(space: Space, stride: number): Move[][] {
+  const by =
+    (factors: Partial<Choice>): Move =>
+    (choice) =>
+      space.scaled(choice, factors);
+  const bothWays = (move: (factor: number) => Move): Move[] => [move(1 / stride), move(stride)];
+  const finer = (factor: number): Partial<Choice> => ({ partitions: factor, parallelism: factor });
+  const core = [
+    bothWays((factor) => by(finer(factor))),
+    bothWays((factor) => by({ memory: factor })),
+    [
+      ...bothWays((factor) => by({ executors: factor })),
+      (choice: Choice): Choice => inWaves(space, space.scaled(choice, { executors: 1 / stride }), Math.round),
+    ],
+    [
+      ...bothWays((factor) => (choice) => recored(space, choice, factor, true)),
+      ...bothWays((factor) => (choice) => recored(space, choice, factor, false)),
+    ],
+    bothWays((factor) => by({ memory: 1 / factor, ...finer(factor) })),
+    [by({ overhead: 1 / stride }), by({ offHeap: 1 / stride }), by({ offHeap: stride })],
+  ];
+  const fine: Move[][] = [
+    [(choice) => inWaves(space, choice, Math.floor), (choice) => inWaves(space, choice, Math.ceil)],
+    [(choice) => filled(space, choice), (choice) => filled(space, space.scaled(choice, { memory: 1 / stride }))],
+    bothWays((factor) => by({ cores: factor })),
+  ];
+  const flip =
+    (name: 'adaptive' | 'coalesce' | 'skewJoin'): Move =>
+    (choice) =>
+      space.with(choice, { [name]: 1 - choice[name] });
+  const shift = (name: 'fraction' | 'storageFraction', step: number): Move[] =>
+    [-step, step].map(
+      (change) => (choice) => space.with(choice, { [name]: space.knobs[name].round(choice[name] + change) }),
+    );
+  const coarse: Move[][] = [
+    [flip('adaptive'), flip('coalesce'), flip('skewJoin'), ...bothWays((factor) => by({ advisory: factor }))],
+    bothWays((factor) => by({ split: factor })),
+    [
+      ...shift('fraction', 0.2),
+      ...shift('storageFraction', 0.4),
+      (choice) => space.scaled(space.with(choice, { fraction: 1 }), { memory: 0.75 }),
+    ],
+    [
+      (choice) => space.with(choice, { memory: choice.memory + choice.offHeap, offHeap: 0 }),
+      (choice) => {
+        const smaller = space.scaled(choice, { memory: 1 / stride });
+        const offHeap = space.knobs.offHeap.round(choice.fraction * (choice.memory - smaller.memory));
+        return space.with(smaller, { offHeap: choice.offHeap + offHeap });
+      },
+    ],
+  ];
+  return stride >= 2 ? [coarse[0], ...core, ...coarse.slice(1)] : [...core, ...fine];
+}
+
+/** What may end this trouble. */
+export function curesFor(space: Space, trouble: NonNullable<Assessment['trouble']>): Move[] {
+  const by =
+    (factors: Partial<Choice>): Move =>
+    (choice) =>
+      space.scaled(choice, factors);
+  const fewerCores: Move = (choice) => recored(space, choice, 0.5, false);
+  const finer = by({ partitions: 4, parallelism: 4, advisory: 0.5, split: 0.5 });
+  const splitSkew: Move = (choice) => space.with(choice, { adaptive: 1, skewJoin: 1 });
+  const doubled =
+    (name: 'memory' | 'overhead'): Move =>
+    (choice) => {
+      const bytes = name === 'memory' ? choice.memory : space.layoutOf(choice).overheadBytes;
+      // Where twice as much fits on no node, a little more may.
+      const steps = [2, 1.5, 1.25, 1.1].map((factor) =>
+        space.with(choice, { [name]: space.knobs[name].round(factor * bytes) }),
+      );
+      return steps.find((step) => space.allows(step)) ?? choice;
+    };
+  switch (trouble) {
+    case 'heap_oom':
+    case 'heartbeat_timeout':
+    case 'no_room':
+      return [finer, splitSkew, doubled('memory'), fewerCores, by({ fraction: 0.7 })];
+    case 'unable_to_acquire':
+      return [finer, splitSkew, doubled('memory'), fewerCores, by({ fraction: 1.3, storageFraction: 0.4, offHeap: 2 })];
+    case 'container_killed':
+      return [doubled('overhead'), fewerCores, finer];
+    case 'direct_oom':
+      return [fewerCores, doubled('memory'), finer];
+    case 'python_oom':
+      return [by({ python: 2 }), fewerCores];
+    case 'driver_oom':
+      return [by({ driverMemory: 2 })];
+    case 'result_too_large':
+      return [by({ resultSize: 2 })];
+    case 'cannot_start':
+      return [
+        (choice) =>
+          space.with(choice, {
+            memory: choice.memory < 1024 * MIB ? 1024 * MIB : space.knobs.memory.round(0.75 * choice.memory),
+          }),
+        fewerCores,
+        by({ offHeap: 0.5, overhead: 0.5 }),
+      ];
+    case 'broadcast_too_large':
+      return [];
+  }
+}

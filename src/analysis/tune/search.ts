@@ -1,0 +1,156 @@
+import type { Assessment, Assessor } from './assessor.js';
+import { curesFor, type Move, movesAt } from './moves.js';
+import type { Choice } from './space.js';
+
+const MOST_CURES = 16;
+const STRIDES = [4, 2, 1.4, 1.15];
+/** A figure such as spill may not move at all until a setting has moved this far. */
+const LEAP = 16;
+const MOST_ROUNDS = 6;
+/** A smaller gain is not worth a further round. */
+const LEAST_GAIN = 0.005;
+/** Changes are taken back as long as the cost stays within this share of the least. */
+const SIMPLICITY_SHARE = 0.02;
+
+const byMerit = (a: Assessment, b: Assessment): number => a.distance - b.distance || a.cost - b.cost;
+
+function beats(next: Assessment, best: Assessment): boolean {
+  if (next.trouble) return false;
+  if (best.distance > 0) return next.distance < best.distance * (1 - LEAST_GAIN);
+  return next.distance === 0 && next.cost < best.cost * (1 - LEAST_GAIN);
+}
+
+export const meetsGoal = ({ trouble, distance }: Assessment): boolean => !trouble && distance === 0;
+
+/** A pattern search: first to any choice that survives, then downhill in ever smaller strides. */
+export class Search {
+  constructor(private readonly assessor: Assessor) {}
+
+  /** The answer, or else the choice that came closest. */
+  async run(): Promise<Assessment> {
+    const { assessor } = this;
+    let start = assessor.space.today;
+    for (;;) {
+      const survivor = await this.survive(start);
+      if (survivor.trouble) return survivor;
+      const cheapest = await this.descend(survivor, start === assessor.space.today ? STRIDES : STRIDES.slice(1));
+      if (!meetsGoal(cheapest)) return cheapest;
+      const answer = await this.simplify(cheapest);
+      const seed = await assessor.undoingSeed(answer.choice);
+      if (seed === undefined) return answer;
+      assessor.seeds.push(seed);
+      start = answer.choice;
+    }
+  }
+
+  /** Tries each cure alone, and where none does, goes on from all of them together. */
+  private async survive(start: Choice): Promise<Assessment> {
+    const { assessor } = this;
+    const { space } = assessor;
+    let current = await assessor.test(start);
+    for (let count = 0; current.trouble && count < MOST_CURES; count++) {
+      const { choice } = current;
+      const cures = curesFor(space, current.trouble);
+      const tried = await Promise.all(this.neighbours(choice, cures).map((next) => assessor.test(next)));
+      const [survivor] = tried.filter(({ trouble }) => !trouble).sort(byMerit);
+      if (survivor) return survivor;
+      const together = cures.reduce(
+        (from, cure) => (space.allows(cure(from)) || !space.allows(from) ? cure(from) : from),
+        choice,
+      );
+      if (isSame(together, choice)) break;
+      current = await assessor.test(together);
+    }
+    return current;
+  }
+
+  private async descend(start: Assessment, strides: number[]): Promise<Assessment> {
+    let best = start;
+    for (const stride of start.distance > 0 ? [...strides.slice(0, 2), LEAP, ...strides] : strides) {
+      for (let round = 0; round < MOST_ROUNDS && (stride < LEAP || best.distance > 0); round++) {
+        const before = best;
+        for (const moves of movesAt(this.assessor.space, stride)) best = await this.improve(best, moves);
+        if (best === before) break;
+      }
+    }
+    return best;
+  }
+
+  /** Only a move that looks better after one run is tested further. */
+  private async improve(best: Assessment, moves: Move[]): Promise<Assessment> {
+    const glanced = await Promise.all(this.neighbours(best.choice, moves).map((next) => this.inTime(next, best)));
+    for (const { choice } of glanced.filter((next) => beats(next, best)).sort(byMerit)) {
+      const tested = await this.assessor.test(choice);
+      if (beats(tested, best)) return tested;
+      if (!tested.trouble) continue;
+      // What is cheaper and fails may be cheaper still with its likeliest cure.
+      const [cured] = this.neighbours(choice, curesFor(this.assessor.space, tested.trouble).slice(0, 1));
+      if (cured && beats(await this.assessor.glance(cured), best) && beats(await this.assessor.test(cured), best))
+        return this.assessor.test(cured);
+    }
+    return best;
+  }
+
+  /** A choice that is cheaper but too slow gets the executors that it lacks. */
+  private async inTime(choice: Choice, best: Assessment): Promise<Assessment> {
+    const { assessor } = this;
+    const first = await assessor.glance(choice);
+    const lateness = first.figures.duration_ms / assessor.goal.mostMs;
+    if (first.trouble || lateness <= 1 || first.cost >= best.cost * (1 - LEAST_GAIN)) return first;
+    const executors = Math.ceil(choice.executors * lateness ** 1.25);
+    return assessor.glance(assessor.space.with(choice, { executors }));
+  }
+
+  /** Puts settings back to today's, the least missed first. */
+  private async simplify(cheapest: Assessment): Promise<Assessment> {
+    const { assessor } = this;
+    const { space } = assessor;
+    const size = ({ conf }: Assessment): number => Object.keys(conf).length;
+    let answer = cheapest;
+    for (;;) {
+      const { choice } = answer;
+      const shape = { memory: space.today.memory, cores: space.today.cores, executors: space.today.executors };
+      const moves: Move[] = [
+        () => space.today,
+        (from) => space.with(from, shape),
+        (from) =>
+          space.with(from, {
+            cores: shape.cores,
+            executors: Math.round((from.executors * from.cores) / shape.cores),
+            memory: space.knobs.memory.round((from.memory * shape.cores) / from.cores),
+          }),
+        (from) =>
+          space.with(from, {
+            memory: space.knobs.memory.round(from.memory + from.offHeap / from.fraction),
+            offHeap: space.today.offHeap,
+          }),
+        ...space.names.map(
+          (name): Move =>
+            (from) =>
+              from[name] === space.today[name] ? from : space.with(from, { [name]: space.today[name] }),
+        ),
+      ];
+      const simpler = this.neighbours(choice, moves).filter(
+        (next) => Object.keys(space.confOf(next)).length < size(answer),
+      );
+      const affordable = (await Promise.all(simpler.map((next) => assessor.glance(next))))
+        .filter((next) => meetsGoal(next) && next.cost <= cheapest.cost * (1 + SIMPLICITY_SHARE))
+        .sort((a, b) => size(a) - size(b) || a.cost - b.cost);
+      let next: Assessment | undefined;
+      for (const candidate of affordable)
+        if (!next && meetsGoal(await assessor.test(candidate.choice))) next = candidate;
+      if (!next) return answer;
+      answer = next;
+    }
+  }
+
+  private neighbours(choice: Choice, moves: Move[]): Choice[] {
+    return moves
+      .map((move) => move(choice))
+      .filter((next) => !isSame(next, choice) && this.assessor.space.allows(next));
+  }
+}
+
+function isSame(a: Choice, b: Choice): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}

@@ -1,0 +1,118 @@
+import { formatSparkSize } from '../../conf/format.js';
+import { LIMITS } from '../../conf/limits.js';
+import type { Conf } from '../../conf/settings.js';
+import { MIB } from '../../conf/units.js';
+import type { RunResult } from '../../engine/results.js';
+import { clamp } from '../../kernel/statistics.js';
+import type { Layout } from '../../memory/layout.js';
+import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { type KnobName, type Knobs, knobsOf } from './knobs.js';
+
+/** A value for each knob. */
+export type Choice = Readonly<Record<KnobName, number>>;
+
+/** How many times today's cores an answer may ask for, where nothing else bounds them. */
+const MOST_CORE_GROWTH = 4;
+const NEED_ADAPTIVE: readonly KnobName[] = ['coalesce', 'skewJoin', 'advisory'];
+
+/** All in the container that the JVM's own memory, native code and Python may use, with what the manager rounds up. */
+const outsideBytesOf = (layout: Layout): number => layout.containerBytes - layout.requestedBytes + layout.overheadBytes;
+
+/** The settings that tune may give this job on its cluster. */
+export class Space {
+  readonly knobs: Knobs;
+  readonly names: KnobName[];
+  readonly today: Choice;
+  readonly todayLayout: Layout;
+  /** A log shows what its job did, and not what user code kept on the heap or beside it. */
+  readonly isFromLog: boolean;
+  /** The cluster has so many nodes of an unknown size, so only today's cores are known to fit. */
+  readonly hasUnknownNodes: boolean;
+  private readonly todayCores: number;
+  private readonly mostCores: number;
+
+  constructor(
+    readonly scenario: Scenario,
+    run: RunResult,
+    private readonly keepsCores: boolean,
+  ) {
+    this.isFromLog = scenario.recorded !== undefined;
+    this.knobs = knobsOf(scenario, run, this.isFromLog);
+    this.names = Object.keys(this.knobs) as KnobName[];
+    this.today = Object.fromEntries(this.names.map((name) => [name, this.knobs[name].today])) as Choice;
+    this.todayLayout = layoutOf(scenario);
+    const { cluster } = scenario;
+    this.hasUnknownNodes = cluster?.nodes !== undefined && cluster.node?.cores === undefined;
+    this.todayCores = this.today.cores * Math.min(this.today.executors, this.fitting(this.todayLayout) || Infinity);
+    const granted = platformOf(scenario).manager === 'standalone' ? settingsOf(scenario)['spark.cores.max'] : undefined;
+    this.mostCores = Math.min(
+      this.todayCores * (this.hasUnknownNodes ? 1 : MOST_CORE_GROWTH),
+      granted ?? Infinity,
+      LIMITS.slots,
+    );
+  }
+
+  /** Only what differs from today's settings. */
+  confOf(choice: Choice): Conf {
+    const changed = this.names.filter((name) => choice[name] !== this.today[name]);
+    const conf: Conf = Object.fromEntries(
+      changed.map((name) => [this.knobs[name].key, this.knobs[name].format(choice[name])]),
+    );
+    if (choice.offHeap > 0 !== this.today.offHeap > 0) conf['spark.memory.offHeap.enabled'] = choice.offHeap > 0;
+    if (choice.offHeap === 0) delete conf['spark.memory.offHeap.size'];
+    const keptBytes = this.isFromLog ? this.overheadToKeep(this.layoutUnder(conf)) : undefined;
+    if (keptBytes) conf['spark.executor.memoryOverhead'] = formatSparkSize(Math.ceil(keptBytes / MIB) * MIB);
+    return conf;
+  }
+
+  layoutOf(choice: Choice): Layout {
+    return this.layoutUnder(this.confOf(choice));
+  }
+
+  /** The choice with these changes, within each knob's bounds and with as many executors as fit. */
+  with(choice: Choice, changes: Partial<Choice>): Choice {
+    const next = { ...choice };
+    for (const [name, value] of Object.entries(changes) as [KnobName, number][])
+      next[name] = clamp(value, this.knobs[name].least, this.knobs[name].most);
+    if (!next.adaptive) for (const name of NEED_ADAPTIVE) next[name] = this.today[name];
+    const least = this.keepsCores ? Math.ceil(this.todayCores / next.cores) : 1;
+    const most = Math.min(Math.floor(this.mostCores / next.cores), this.fitting(this.layoutOf(next)), LIMITS.executors);
+    next.executors = Math.max(this.knobs.executors.least, clamp(next.executors, least, most));
+    return next;
+  }
+
+  /** Each of these knobs times its factor, and moved by at least one step of its rounding. */
+  scaled(choice: Choice, factors: Partial<Choice>): Choice {
+    const changes = (Object.entries(factors) as [KnobName, number][]).map(([name, factor]) => {
+      const { round } = this.knobs[name];
+      let value = choice[name] * factor;
+      while (value > 0 && factor !== 1 && round(value) === choice[name]) value *= factor > 1 ? 1.05 : 0.95;
+      return [name, factor === 1 ? value : round(value)];
+    });
+    return this.with(choice, Object.fromEntries(changes));
+  }
+
+  /** Whether Spark would start it, within the cores that the job may have. */
+  allows(choice: Choice): boolean {
+    return choice.cores <= this.mostCores && !this.layoutOf(choice).refusal;
+  }
+
+  private layoutUnder(conf: Conf): Layout {
+    return layoutOf({ ...this.scenario, conf: { ...this.scenario.conf, ...conf } });
+  }
+
+  private fitting({ executorsPerNode }: Layout): number {
+    const { nodes, max_executors: granted = Infinity } = this.scenario.cluster ?? {};
+    return Math.min(granted, nodes === undefined ? Infinity : nodes * (executorsPerNode ?? Infinity));
+  }
+
+  /** The overhead that leaves each executor, and each of its tasks, today's room beside the heap; undefined if it has that. */
+  private overheadToKeep(layout: Layout): number | undefined {
+    const { todayLayout: today } = this;
+    const growth = Math.max(1, layout.taskSlots / Math.max(1, today.taskSlots));
+    if (today.overheadBytes === 0) return undefined;
+    if (outsideBytesOf(layout) < growth * outsideBytesOf(today)) return growth * outsideBytesOf(today);
+    return layout.overheadBytes < growth * today.overheadBytes ? growth * today.overheadBytes : undefined;
+  }
+}

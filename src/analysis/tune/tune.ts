@@ -1,0 +1,129 @@
+import type { Conf } from '../../conf/settings.js';
+import type { Figures, RunResult } from '../../engine/results.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { figuresOf } from '../figures.js';
+import type { Remedy } from '../findings/finding.js';
+import { examine } from '../findings/index.js';
+import { collect } from '../in-order.js';
+import { type Summary, summarize } from '../summary.js';
+import type { RunMany } from '../trials.js';
+import { type Assessment, Assessor } from './assessor.js';
+import { costOf, type Goal, type GoalOptions, goalOf, type Prices } from './goal.js';
+import { notesOn, obstacleOf } from './notes.js';
+import { meetsGoal, Search } from './search.js';
+import { Space } from './space.js';
+
+export interface TuneOptions extends GoalOptions {
+  runMany: RunMany;
+}
+
+export interface Candidate {
+  /** Only what differs from today's settings. */
+  conf: Conf;
+  summary: Figures;
+  cost: number;
+}
+
+export type JobChange = Pick<Remedy, 'title' | 'change' | 'flags' | 'effect'>;
+
+/** What `tune --json` prints. `conf`, `summary` and `cost` are null where nothing was found. */
+export interface Tuning {
+  conf: Conf | null;
+  summary: Summary | null;
+  cost: number | null;
+  today: Candidate;
+  /** Why today's settings do not meet the goal, or null where they do. */
+  today_falls_short: string | null;
+  /** Other cluster sizes that survive too: cheaper and slower, or faster and dearer. */
+  runners_up: Candidate[];
+  /** Where nothing was found: what stood in the way, and the changes to the job or its cluster that help. */
+  obstacle: string | null;
+  job_changes: JobChange[];
+  headroom: number;
+  trials: number;
+  prices: Prices;
+  simulations: number;
+  notes: string[];
+}
+
+const OTHER_SIZES = [0.5, 2];
+/** A runner-up must be better than the answer by this share, in cost or in time. */
+const WORTH_SHOWING = 0.03;
+
+const candidateOf = ({ conf, figures, cost }: Assessment): Candidate => ({ conf, summary: figures, cost });
+
+/** The same answer on half and on twice the executors, where that gains something and survives as well. */
+async function runnersUp(answer: Assessment, assessor: Assessor): Promise<Candidate[]> {
+  const others: Candidate[] = [];
+  for (const factor of OTHER_SIZES) {
+    const resized = assessor.space.scaled(answer.choice, { executors: factor });
+    const choice =
+      factor < 1
+        ? {
+            ...resized,
+            executors: Math.max(assessor.space.knobs.executors.least, Math.round(answer.choice.executors * factor)),
+          }
+        : resized;
+    const other = await assessor.glance(choice);
+    const ratio = Math.min(other.cost / answer.cost, other.figures.duration_ms / answer.figures.duration_ms);
+    if (ratio < 1 - WORTH_SHOWING && !other.trouble && (await assessor.undoingSeed(choice)) === undefined)
+      others.push(candidateOf(other));
+  }
+  return others;
+}
+
+/** The changes that help at the first of these scenarios for which there are any. */
+async function jobChangesFor(scenarios: Scenario[], runMany: RunMany): Promise<JobChange[]> {
+  for (const scenario of scenarios) {
+    const [run] = await collect(runMany([scenario]));
+    const { findings } = await examine(scenario, run);
+    const changes = findings
+      .flatMap(({ remedies, untried }) => [
+        ...remedies.filter(({ verdict }) => verdict !== 'fails' && verdict !== 'no_help'),
+        ...untried.map((change) => ({ ...change, effect: 'not simulated' })),
+      ])
+      .filter(({ change }) => change !== 'setting')
+      .map(({ title, change, flags, effect }) => ({ title, change, flags, effect }));
+    if (changes.length > 0) return changes;
+  }
+  return [];
+}
+
+/** The rules of one search: what may change, and what the result must meet. */
+export function assessorFor(scenario: Scenario, today: RunResult, options: TuneOptions): Assessor {
+  const goal: Goal = goalOf(scenario, today, options);
+  return new Assessor(new Space(scenario, today, goal.keepsCores), goal, today, options.runMany);
+}
+
+/** The cheapest settings that survive and meet what the scenario expects. Check first that its model is not contradicted. */
+export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tuning> {
+  const { runMany } = options;
+  const [today] = await collect(runMany([scenario]));
+  const assessor = assessorFor(scenario, today, options);
+  const { space, goal } = assessor;
+  const best = await new Search(assessor).run();
+  const present = await assessor.test(space.today);
+  const isFound = meetsGoal(best);
+  const others = isFound ? await runnersUp(best, assessor) : [];
+  const tuned = assessor.scenarioOf(best.conf, today.seed, false);
+  const grown = [{}, best.conf].map((conf) => assessor.scenarioOf(conf, assessor.seeds.at(-1) ?? today.seed, true));
+  const summary = async (): Promise<Summary> =>
+    summarize(tuned, (await collect(runMany([tuned])))[0], { runMany, remedies: false });
+  return {
+    conf: isFound ? best.conf : null,
+    summary: isFound ? await summary() : null,
+    cost: isFound ? best.cost : null,
+    today: { conf: {}, summary: figuresOf(today), cost: costOf(today, goal.prices) },
+    today_falls_short: meetsGoal(present) ? null : obstacleOf(present, goal),
+    runners_up: others,
+    obstacle: isFound ? null : obstacleOf(best, goal),
+    job_changes: isFound
+      ? []
+      : await jobChangesFor(best.trouble && !today.failure ? grown : [scenario, tuned], runMany),
+    headroom: goal.headroom,
+    trials: goal.trials,
+    prices: goal.prices,
+    simulations: assessor.simulations + 1 + Number(isFound),
+    notes: notesOn(space, goal, isFound ? best : undefined),
+  };
+}

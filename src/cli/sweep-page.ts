@@ -1,0 +1,41 @@
+import type { SweepPlan } from '../analysis/sweep/plan.js';
+import { type SweepRow, variedValue } from '../analysis/sweep/rows.js';
+import { SweepDigest, writeSweepReport } from '../node/report.js';
+import { type SweepView, verdictsOf } from '../output/sweep-text.js';
+import { counted } from '../output/verdict.js';
+import type { SweepEntry } from '../report/digest/sweep.js';
+
+/** Follows a sweep for its report.html. `write` returns the page's path. */
+export function sweepPage(plan: SweepPlan): {
+  add(row: SweepRow): void;
+  write(folder: string, view: SweepView): Promise<string>;
+} {
+  const scenarios = plan.series.map(({ scenario }) => scenario);
+  const jobs = new Set(plan.series.map(({ present }) => present)).size;
+  const title = jobs === 1 ? String(scenarios[0].name) : counted(jobs, 'scenario');
+  const digest = new SweepDigest({ title, scenarios, keys: plan.keys });
+  const entryOf = (row: SweepRow): SweepEntry => ({
+    point: row.point,
+    scenario: row.series,
+    values: plan.keys.map((key) => variedValue(plan, row, key) ?? 'as is'),
+    overrides: row.overrides,
+    figures: { ...row.figures, failure_chance: row.trials?.failure_chance },
+  });
+  return {
+    add: (row) => digest.add(entryOf(row)),
+    write(folder, view) {
+      const { standings, warnings } = view;
+      const presents = new Map(standings.map(({ scenario, present }) => [scenario, present]));
+      const best = standings.length === 1 ? standings[0].best : undefined;
+      return writeSweepReport(folder, digest, {
+        verdict:
+          standings.length === 1
+            ? verdictsOf(view)[0]
+            : `${counted(standings.length, 'job')}, each with rows of its own.`,
+        warning: warnings.join(' ') || undefined,
+        best: best && entryOf(best),
+        today: plan.series.map(({ present }) => presents.get(scenarios[present])),
+      });
+    },
+  };
+}

@@ -1,0 +1,120 @@
+import { join } from 'node:path';
+import { figuresOf } from '../analysis/figures.js';
+import type { RunMany } from '../analysis/trials.js';
+import { compareWithRecorded } from '../analysis/trust.js';
+import type { GoalOptions } from '../analysis/tune/goal.js';
+import { type Candidate, type Tuning, tune } from '../analysis/tune/tune.js';
+import { InputError } from '../conf/input-error.js';
+import { parseDuration, parseNumber } from '../conf/units.js';
+import { safeFileName } from '../node/staged-files.js';
+import { Workers } from '../node/workers.js';
+import { jsonText } from '../output/json.js';
+import { printable } from '../output/text.js';
+import { tuneNotes, tuneText, tuneVerdict } from '../output/tune-text.js';
+import { counted } from '../output/verdict.js';
+import { parseExpectationText } from '../scenario/expectation.js';
+import { applyOverrides } from '../scenario/overrides.js';
+import type { Scenario } from '../scenario/schema.js';
+import type { TUNE_FLAGS } from './commands.js';
+import type { Given } from './flags.js';
+import { showReport } from './open.js';
+import { styleOf, warn, withProgress } from './terminal.js';
+import { confKeys, factorFlag, inputFrom, jobsFlag, overridesFrom, trialsFlag, warnOfNoEffect } from './what-if.js';
+
+type Flags = Given<typeof TUNE_FLAGS>;
+
+const NOTHING_FOUND = 1;
+const CANNOT_TELL = 3;
+
+function maxTimeFlag(text: string | undefined): GoalOptions['maxTime'] {
+  if (text === undefined) return undefined;
+  if (text.toLowerCase() === 'any') return { ms: Infinity };
+  if (/[x%]$/i.test(text)) return { timesToday: factorFlag('max-time', text) as number };
+  // A bare number could be a factor or a time.
+  const ms = parseNumber(text) === undefined ? parseDuration(text) : undefined;
+  if (ms) return { ms };
+  throw new InputError(
+    `--max-time cannot be ${text}.`,
+    "Write a time such as 45min, a multiple of today's such as 1.5x, or any.",
+  );
+}
+
+function priceFlag(flag: string, text: string | undefined): number | undefined {
+  const price = parseNumber(text);
+  if (text === undefined || price !== undefined) return price;
+  throw new InputError(`--${flag} cannot be ${text}.`, 'Write a number with no currency, such as 0.04.');
+}
+
+function goalFrom(flags: Flags): GoalOptions {
+  const headroom = factorFlag('headroom', flags.headroom);
+  if (headroom !== undefined && headroom < 1)
+    throw new InputError(
+      `--headroom cannot be ${flags.headroom}.`,
+      "Write how many times today's data, from 1 up, such as 1.5.",
+    );
+  const prices = {
+    gb_hour: priceFlag('gb-hour-price', flags['gb-hour-price']),
+    core_hour: priceFlag('core-hour-price', flags['core-hour-price']),
+  };
+  if (prices.gb_hour === 0 && prices.core_hour === 0)
+    throw new InputError('Both prices are 0, so nothing is cheaper.', 'Raise one.');
+  return {
+    headroom,
+    prices,
+    trials: trialsFlag(flags.trials),
+    maxTime: maxTimeFlag(flags['max-time']),
+    expect: (flags.expect ?? []).map(parseExpectationText),
+  };
+}
+
+async function writeReport(out: string, scenario: Scenario, tuning: Tuning): Promise<string> {
+  const { writeTuneReport } = await import('../node/report.js');
+  const shown = ({ conf, summary, cost }: Candidate) => ({ conf, figures: summary, cost });
+  const { conf, summary, cost, prices } = tuning;
+  const changes = tuning.job_changes.map(({ title, effect }) => ` ${title}: ${effect}.`);
+  return writeTuneReport(out, {
+    scenario,
+    verdict: tuneVerdict(tuning) + changes.join(''),
+    before: shown(tuning.today),
+    after: conf && summary && cost !== null ? shown({ conf, summary: figuresOf(summary), cost }) : undefined,
+    tradeOff: tuning.runners_up.map(shown),
+    costUnit: `${prices.gb_hour} a GB-hour + ${prices.core_hour} a core-hour`,
+    notes: tuneNotes(tuning),
+  });
+}
+
+export async function main([path]: string[], flags: Flags): Promise<number> {
+  const overrides = await overridesFrom(flags);
+  const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
+  const { scenario: given, asRecorded } = await inputFrom(path, flags);
+  const scenario = applyOverrides(given, overrides);
+  warnOfNoEffect(scenario, confKeys(flags));
+  const contradiction = asRecorded && compareWithRecorded(asRecorded)?.contradiction;
+  if (contradiction) {
+    warn(`The model contradicts the recorded run, so it cannot be tuned. ${contradiction}`);
+    if (flags.json) process.stdout.write(jsonText({ conf: null, summary: null, contradiction }));
+    return CANNOT_TELL;
+  }
+
+  const tuning = await Workers.with(jobs, (workers) =>
+    withProgress('Searching', (show) => {
+      let done = 0;
+      const runMany: RunMany = async function* (scenarios) {
+        for await (const run of workers.runMany(scenarios)) {
+          show(counted(++done, 'simulation'));
+          yield run;
+        }
+      };
+      return tune(scenario, { ...goal, runMany });
+    }),
+  );
+  process.stdout.write(flags.json ? jsonText(tuning) : tuneText(scenario, tuning, styleOf(process.stdout)));
+  const out =
+    flags.out ?? (flags.json && !flags.open ? undefined : join('results', safeFileName(scenario.name ?? ''), 'tune'));
+  if (out !== undefined) {
+    const report = await writeReport(out, scenario, tuning);
+    if (!flags.json) process.stderr.write(`\nWrote ${printable(report)}\n`);
+    if (flags.open) await showReport(report);
+  }
+  return tuning.conf ? 0 : NOTHING_FOUND;
+}

@@ -1,0 +1,32 @@
+import { type Pair, parseLines } from 'dot-properties';
+import { isModelled } from '../../conf/settings.js';
+import type { Entry } from './entries.js';
+
+const SLIPS: ReadonlyArray<[value: RegExp, hint: string]> = [
+  [/\s#/, 'In a properties file, a comment needs a line of its own.'],
+  [/^["']/, 'In a properties file, quotes are part of the value. Remove them.'],
+];
+
+/** A file such as spark-defaults.conf. As in Spark, values are trimmed. */
+export function parseProperties(text: string, file: string): Entry[] {
+  const pairs = parseLines(text, true).filter((node) => node.type === 'PAIR') as Required<Pair>[];
+  let [line, countedTo] = [1, 0];
+  return pairs.map(({ key, value, range: [keyStart, keyEnd, valueStart, valueEnd] }) => {
+    const lines = text.slice(countedTo, keyStart).split(/\r\n?|\n/);
+    [line, countedTo] = [line + lines.length - 1, keyStart];
+    const indent = lines.at(-1) ?? '';
+    // Only a value that a message quotes anyway is shown: others may be secrets.
+    const showsValue = isModelled(key) && !key.endsWith('JavaOptions');
+    return {
+      key,
+      value: value.trim(),
+      slip: showsValue ? SLIPS.find(([pattern]) => pattern.test(value))?.[1] : undefined,
+      position: {
+        file,
+        line,
+        column: indent.length + 1 + (showsValue ? valueStart - keyStart : 0),
+        text: indent + text.slice(keyStart, showsValue ? valueEnd : keyEnd),
+      },
+    };
+  });
+}

@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parse } from 'csv-parse/sync';
+import { expect, test, vi } from 'vitest';
+import { numbersOf } from '../../src/analysis/sweep/shard.js';
+import { SORT, workspace } from './workspace.js';
+
+vi.setConfig({ testTimeout: 60_000 });
+
+const PARTITIONS = 'spark.sql.shuffle.partitions';
+const rowsOf = (text) => parse(text, { columns: true });
+
+test('each row is what run gives, and a refused combination is a row', async () => {
+  const { json, read } = workspace({ 'job.yaml': SORT });
+  const vary = [
+    '--vary',
+    'spark.executor.memory=256m,2g',
+    '--vary',
+    'spark.sql.adaptive.enabled=false',
+    '--vary',
+    'scale=1,2',
+  ];
+  const rows = await json(['sweep', 'job.yaml', ...vary, '--out', 'o']);
+  expect(rows.map((row) => [row.point, row.scale, row.failure])).toEqual([
+    [1, 1, 'cannot_start'],
+    [2, 2, 'cannot_start'],
+    [3, 1, null],
+    [4, 2, null],
+  ]);
+  const run = await json(['run', 'job.yaml', '--conf', 'spark.executor.memory=2g', '--scale', '2', '--no-remedies']);
+  expect(rows[3]).toMatchObject({ duration_ms: run.duration_ms, disk_spilled_bytes: run.disk_spilled_bytes });
+  expect(read('o/sweep.csv').split('\n')[4]).toMatch(`4,job,2g,false,2,ok,,${run.duration_ms},`);
+  expect(read('o/report.html')).toContain('<html');
+});
+
+test('with no --vary come the sweep block and then the variants, and names stay text', async () => {
+  const text = `name: =a|b\n${SORT}sweep: { ${PARTITIONS}: 8..16:x2 }\nvariants: { "<i>": { scale: 2 } }`;
+  const { spillway, read } = workspace({ 'job.yaml': text });
+  await spillway(['sweep', 'job.yaml', '--out', 'o', '--markdown', 'c.md']);
+  expect(rowsOf(read('o/sweep.csv')).map((row) => [row.scenario, row[PARTITIONS]])).toEqual([
+    ["'=a|b", '8'],
+    ["'=a|b", '16'],
+    ["'=a|b/<i>", ''],
+  ]);
+  expect(read('c.md')).toContain('\\<i\\>');
+  expect(read('c.md')).toContain('=a\\|b');
+});
+
+test('rows that differ by less than seeds do are a tie, and a key with no effect says so', async () => {
+  const { spillway } = workspace({ 'job.yaml': SORT });
+  const { stdout, stderr } = await spillway(['sweep', 'job.yaml', '--vary', 'spark.speculation.multiplier=2,3']);
+  expect(stdout).toMatch(/^best .*\ntie /m);
+  expect(stdout).toContain('a tie with the present setup');
+  expect(stderr).toContain('no effect');
+});
+
+test('threads and shards change no byte', async () => {
+  const { spillway, read } = workspace({ 'job.yaml': SORT });
+  const sweep = (out, ...flags) =>
+    spillway(['sweep', 'job.yaml', '--vary', `${PARTITIONS}=100..399`, '--out', out, ...flags]);
+  await Promise.all([sweep('one', '--jobs', '1'), sweep('three', '--jobs', '3')]);
+  await Promise.all([sweep('a', '--shard', '1/2'), sweep('b', '--shard', '2/2')]);
+  expect(read('three/sweep.csv')).toBe(read('one/sweep.csv'));
+  expect(read('three/sweep.md')).toBe(read('one/sweep.md'));
+  const joined = [...rowsOf(read('a/sweep.csv')), ...rowsOf(read('b/sweep.csv'))].sort((a, b) => a.point - b.point);
+  expect(joined).toEqual(rowsOf(read('one/sweep.csv')));
+});
+
+test.each([
+  [10, 3],
+  [2, 5],
+  [64, 8],
+])('%i points go evenly to %i shards, each once', (total, count) => {
+  const shards = Array.from({ length: count }, (_, index) => [...numbersOf(total, { index: index + 1, count })]);
+  expect(shards.flat().sort((a, b) => a - b)).toEqual([...Array(total).keys()]);
+  expect(Math.max(...shards.map(({ length }) => length))).toBe(Math.ceil(total / count));
+});
+
+test('an interrupt keeps whole rows, under a name that says they are a part', async () => {
+  const { spillway, path, read, list } = workspace({ 'job.yaml': SORT });
+  const running = spillway(['sweep', 'job.yaml', '--vary', 'seed=1..500000', '--out', 'o']);
+  while (!existsSync(path('o/sweep.partial.csv')) || read('o/sweep.partial.csv').split('\n').length < 5)
+    await sleep(20);
+  running.child.kill('SIGINT');
+  expect(await running).toMatchObject({ signal: 'SIGINT', stderr: expect.stringContaining('sweep.partial.csv') });
+  expect(list('o')).toEqual(['sweep.partial.csv']);
+  const points = rowsOf(read('o/sweep.partial.csv')).map(({ point }) => Number(point));
+  expect(points).toEqual(points.map((_, index) => index + 1));
+});
+
+test('too many points are refused at once, and a file of the user is not replaced', async () => {
+  const { spillway, read, list } = workspace({ 'job.yaml': SORT, 'o/sweep.csv': 'mine' });
+  const huge = await spillway(['sweep', 'job.yaml', '--vary', 'seed=1..2000', '--vary', 'scale=1..2000']);
+  expect(huge).toMatchObject({ status: 2, stderr: expect.stringContaining('limit of 1,000,000') });
+  expect((await spillway(['sweep', 'job.yaml', '--out', 'o'])).status).toBe(2);
+  expect([list('o'), read('o/sweep.csv')]).toEqual([['sweep.csv'], 'mine']);
+});
