@@ -3,10 +3,11 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { scenarioJsonSchema } from './json-schema.js';
+import { buildPageAssets } from './report-page.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const DIST = join(ROOT, 'dist');
-const ENTRY_POINTS = { cli: 'src/cli/main.ts', index: 'src/index.ts' };
+const ENTRY_POINTS = { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/node/worker.ts' };
 /** A command that started from an earlier build may still load that build's chunks. */
 const STALE_MS = 10 * 60_000;
 
@@ -28,6 +29,8 @@ const { outputFiles } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+  // These run files that lie beside their own.
+  external: ['piscina', 'open'],
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -43,6 +46,7 @@ await mkdir(DIST, { recursive: true });
 const isEntry = ({ path }: { path: string }): number => Number(basename(path, '.js') in ENTRY_POINTS);
 for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b)))
   await publish(basename(file.path), file.contents);
+await publish('report-page.json', JSON.stringify(await buildPageAssets(ROOT).catch(() => process.exit(1))));
 await publish('scenario.schema.json', JSON.stringify(scenarioJsonSchema()));
 
 for (const name of await readdir(DIST)) {

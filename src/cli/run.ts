@@ -8,6 +8,7 @@ import { applyOverrides } from '../scenario/overrides.js';
 import { layoutOf } from '../scenario/platform.js';
 import type { RUN_FLAGS } from './commands.js';
 import type { Given } from './flags.js';
+import { showReport } from './open.js';
 import { styleOf, withProgress } from './terminal.js';
 import { confKeys, inputFrom, overridesFrom, trialsFlag, warnOfNoEffect } from './what-if.js';
 
@@ -18,14 +19,22 @@ export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Pr
   const scenario = applyOverrides(given, overrides);
   warnOfNoEffect(scenario, confKeys(flags));
 
-  const out = flags.out ?? (flags.json ? undefined : join('results', safeFileName(scenario.name ?? '')));
+  const out = flags.out ?? (flags.json && !flags.open ? undefined : join('results', safeFileName(scenario.name ?? '')));
   const run = await withProgress('Simulating', (onProgress) =>
-    runScenario(scenario, { asRecorded, trials, remedies: flags.remedies, out, onProgress }),
+    runScenario(scenario, {
+      asRecorded,
+      trials,
+      remedies: flags.remedies,
+      out,
+      givenScale: overrides.scale,
+      onProgress,
+    }),
   );
   if (flags.json) process.stdout.write(jsonText(run.summary));
   else {
     process.stdout.write(summaryText({ ...run, layout: layoutOf(scenario) }, styleOf(process.stdout)));
-    process.stderr.write(`\nWrote summary.json and the CSV files to ${printable(String(out))}\n`);
+    process.stderr.write(`\nWrote report.html, summary.json and the CSV files to ${printable(String(out))}\n`);
   }
+  if (flags.open) await showReport(join(String(out), 'report.html'));
   return 0;
 }

@@ -1,5 +1,5 @@
 import { type Summary, type SummaryOptions, summarize } from '../analysis/summary.js';
-import type { Observer, RunResult } from '../engine/results.js';
+import type { EventRow, Observer, RunResult, TaskRow } from '../engine/results.js';
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../output/csv.js';
 import { jsonText } from '../output/json.js';
 import { Timeline } from '../output/timeline.js';
@@ -9,8 +9,10 @@ import { drive, runInTurn } from './drive.js';
 import { StagedFiles } from './staged-files.js';
 
 export interface RunOptions extends Omit<SummaryOptions, 'runMany'> {
-  /** The folder for summary.json and the CSV files. Without it nothing is written. */
+  /** The folder for summary.json, report.html and the CSV files. Without it nothing is written. */
   out?: string;
+  /** A `--scale` that the scenario includes, for the flags that report.html offers. */
+  givenScale?: number;
   /** From 0 to 1, over all trials. */
   onProgress?(share: number): void;
 }
@@ -33,18 +35,32 @@ export async function runScenario(scenario: Scenario, options: RunOptions = {}):
     summarize(scenario, result, { ...options, runMany: runInTurn((done) => report(1 + done)) });
   if (out === undefined) return { summary: await analyse(await simulate()), timeline };
 
+  const { Recorder, stageRunReport } = await import('./report.js');
+  const recorder = new Recorder(timeline);
   return StagedFiles.write(out, async (files) => {
     const tasks = new CsvFile(files, TASKS_CSV);
     const events = new CsvFile(files, EVENTS_CSV);
     const samples = new CsvFile(files, TIMELINE_CSV);
     const stages = new CsvFile(files, STAGES_CSV);
+    const writeReport = stageRunReport(files, scenario, options.givenScale);
     const writeSummary = files.create('summary.json', SUMMARY_SIGNATURE);
-    const result = await simulate({ task: tasks.add, event: events.add, sample: (row) => timeline.add(row) });
+    const result = await simulate({
+      task(row: TaskRow): void {
+        tasks.add(row);
+        recorder.task(row);
+      },
+      event(row: EventRow): void {
+        events.add(row);
+        recorder.event(row);
+      },
+      sample: (row) => recorder.sample(row),
+    });
     tasks.end();
     events.end();
     samples.end(timeline.rows());
     stages.end(result.stages);
     const summary = await analyse(result);
+    writeReport(summary, recorder);
     writeSummary(jsonText(summary));
     return { summary, timeline };
   });

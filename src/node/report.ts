@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import type { Summary } from '../analysis/summary.js';
+import type { PageData } from '../report/data.js';
+import type { Recorder } from '../report/digest/recorder.js';
+import { digestRun } from '../report/digest/run.js';
+import { publicScenario } from '../report/digest/secrets.js';
+import type { SweepConclusion, SweepDigest } from '../report/digest/sweep.js';
+import { digestTune, type TuneConclusion } from '../report/digest/tune.js';
+import { PAGE_SIGNATURE, type PageAssets, pageDocument } from '../report/document.js';
+import type { Scenario } from '../scenario/schema.js';
+import { PACKAGE_FOLDER } from './package.js';
+import { StagedFiles } from './staged-files.js';
+
+export { Recorder } from '../report/digest/recorder.js';
+export { SweepDigest } from '../report/digest/sweep.js';
+
+const REPORT_NAME = 'report.html';
+/** Mail and ticket systems take a file of this size. */
+const MOST_PAGE_BYTES = 2_900_000;
+
+const pack = (value: unknown): string => gzipSync(JSON.stringify(value)).toString('base64');
+
+/** Scenarios get the room that the rest leaves. Without its scenario, a run is shown but cannot be simulated again. */
+function pageText(data: PageData, scenarios: Scenario[]): string {
+  const assets: PageAssets = JSON.parse(readFileSync(join(PACKAGE_FOLDER, 'dist/report-page.json'), 'utf8'));
+  const packedData = pack(data);
+  let roomBytes = MOST_PAGE_BYTES - Buffer.byteLength(pageDocument(assets, packedData, []));
+  const packedScenarios = scenarios.map((scenario) => {
+    const packed = roomBytes > 0 ? pack(publicScenario(scenario)) : '';
+    roomBytes -= packed.length + 1;
+    return roomBytes > 0 ? packed : '';
+  });
+  return pageDocument(assets, packedData, packedScenarios);
+}
+
+/** Claims report.html among a run's files. The function that it returns writes the page. */
+export function stageRunReport(
+  files: StagedFiles,
+  scenario: Scenario,
+  scale: number | undefined,
+): (summary: Summary, recorder: Recorder) => void {
+  const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
+  return (summary: Summary, recorder: Recorder): void =>
+    write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), scale }, [scenario]));
+}
+
+async function writePage(folder: string, data: PageData, scenarios: Scenario[]): Promise<string> {
+  await StagedFiles.write(folder, (files) => files.create(REPORT_NAME, PAGE_SIGNATURE)(pageText(data, scenarios)));
+  return join(folder, REPORT_NAME);
+}
+
+/** Returns the page's path. */
+export function writeSweepReport(folder: string, digest: SweepDigest, conclusion: SweepConclusion): Promise<string> {
+  return writePage(folder, digest.page(conclusion), digest.plan.scenarios);
+}
+
+/** Returns the page's path. */
+export function writeTuneReport(folder: string, conclusion: TuneConclusion): Promise<string> {
+  return writePage(folder, digestTune(conclusion), [conclusion.scenario]);
+}

@@ -1,0 +1,186 @@
+import type { Summary } from '../analysis/summary.js';
+import type { Conf } from '../conf/settings.js';
+import type { Figures } from '../engine/results.js';
+import type { Layout } from '../memory/layout.js';
+import type { Overrides } from '../scenario/overrides.js';
+
+/** What a page shows at first. Every list in it is bounded, whatever the size of the work. */
+export type PageData = RunPage | SweepPage | TunePage;
+
+export interface RunPage {
+  kind: 'run';
+  run: RunDigest;
+  /** The run's own `--scale`, which a what-if's has to include, as that flag is given once. */
+  scale?: number;
+}
+
+export interface RunDigest {
+  /** Of very many stages, it has those that matter. */
+  summary: Summary;
+  description: string | undefined;
+  stageCount: number;
+  /** For each of the summary's stages. */
+  partitionSizes: SizeRun[][];
+  layout: Layout;
+  /** The live data that the heap takes before allocation fails. */
+  usableHeapBytes: number;
+  executorCount: number;
+  /** Those that fared worst, by id. */
+  executors: ExecutorTotals[];
+  /** Absent where no task ran. */
+  worst: ExecutorHistory | undefined;
+  settings: SettingLine[];
+  knobs: Knob[];
+  /** The position of the stage whose keys the knobs change. */
+  keyedStage: number | undefined;
+}
+
+/** Tasks of much the same input size. A stage's runs go from the largest down. */
+export type SizeRun = [tasks: number, bytes: number];
+
+export interface ExecutorTotals {
+  id: number;
+  tasks: number;
+  failures: number;
+  spilledBytes: number;
+  evictions: number;
+  peakHeapBytes: number;
+}
+
+export interface ExecutorHistory extends ExecutorTotals {
+  memory: MemoryPoint[];
+  marks: Mark[];
+  /** By slot. */
+  lanes: Bar[][];
+}
+
+/** It holds until the next. The parts other than `resident` do not overlap. */
+export interface MemoryPoint {
+  timeMs: number;
+  bytes: Record<'execution' | 'cache' | 'user' | 'spark' | 'native' | 'resident', number>;
+}
+
+/** One thing that happened, or `count` of them that are too close together to draw apart. */
+export interface Span {
+  startMs: number;
+  endMs: number;
+  count: number;
+}
+
+export interface Mark extends Span {
+  kind: 'spill' | 'eviction' | 'pause' | 'failure';
+  bytes: number;
+  /** Of the first. */
+  detail: string;
+}
+
+export interface Bar extends Span {
+  /** Of the first task. */
+  stage: string;
+  task: number;
+  /** How an attempt among them failed, or else `killed` or `success`. */
+  status: string;
+  inputBytes: number;
+  ms: Record<'work' | 'spill' | 'wait' | 'gc', number>;
+}
+
+export interface SettingLine {
+  key: string;
+  /** null where it is not modelled, and so may be a secret. */
+  value: string | null;
+  origin: string;
+}
+
+/** A control of the page. */
+export interface Knob {
+  id: string;
+  label: string;
+  flag: 'conf' | 'set' | 'scale';
+  key: string;
+  /** As it would be typed. */
+  value: string;
+  /** What the slider offers, in rising order. A switch has none. */
+  stops: string[];
+  /** For the hot key: the other keys' shares, and whether the whole `skew` is replaced. */
+  skew?: { otherShares: number[]; isWhole: boolean };
+  /** Where it applies, or why it has no effect. */
+  note?: string;
+}
+
+/** One simulation, and how to run it again. */
+export interface Point {
+  /** Its number in the whole sweep, or among a tune's candidates. */
+  point: number;
+  /** Which of the page's scenarios it starts from. */
+  scenario: number;
+  overrides: Overrides;
+  figures: Figures & { failure_chance?: number };
+}
+
+export interface SweepPoint extends Point {
+  /** For each axis, the position of its value. */
+  at: number[];
+}
+
+export interface Axis {
+  key: string;
+  labels: string[];
+  /** Today's value. Its position is fractional where that lies between two of the labels. */
+  today?: { label: string; position: number };
+}
+
+export interface SweepPage {
+  kind: 'sweep';
+  title: string;
+  verdict: string;
+  warning?: string;
+  /** The varied keys, then the scenarios, if there are several or no key is varied. */
+  axes: Axis[];
+  keyCount: number;
+  /** All of them, or an even sample and the best. */
+  points: SweepPoint[];
+  pointCount: number;
+  failedCount: number;
+  best?: number;
+  /** By scenario: under its present settings. */
+  today: (Figures | null)[];
+}
+
+export interface Candidate {
+  /** Only what differs from today's. */
+  conf: Conf;
+  figures: Point['figures'];
+  cost: number;
+}
+
+export interface TunePoint extends Point {
+  cost: number;
+  role: 'today' | 'chosen' | 'other';
+}
+
+export interface TunePage {
+  kind: 'tune';
+  title: string;
+  verdict: string;
+  warning?: string;
+  notes: string[];
+  costUnit: string;
+  changes: { key: string; before: string; after: string }[];
+  points: TunePoint[];
+}
+
+/** From the page to its worker. */
+export interface Request {
+  packedScenario: string;
+  overrides: Overrides;
+  keyedStage?: number;
+  /** Asks only for this executor's history. */
+  executor?: number;
+}
+
+/** A run is answered twice: at once, and again when its remedies have been tried. */
+export type Reply =
+  | { kind: 'progress'; share: number }
+  | { kind: 'run'; run: RunDigest; isFinal: boolean }
+  | { kind: 'executor'; history: ExecutorHistory | undefined }
+  | { kind: 'refusal'; text: string };

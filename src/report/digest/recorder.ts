@@ -1,0 +1,136 @@
+import type { EventKind, EventRow, Observer, TaskRow, TimelineRow } from '../../engine/results.js';
+import { FAILURE_KINDS } from '../../memory/failure.js';
+import { Timeline } from '../../output/timeline.js';
+import type { Bar, ExecutorHistory, ExecutorTotals, Mark, MemoryPoint, SizeRun } from '../data.js';
+import { PartitionSizes } from './partition-sizes.js';
+import { Tracks } from './tracks.js';
+
+/** Kept for all executors while the run goes on, as the worst is known only at its end. */
+const MOST_KEPT = { bars: 100_000, marks: 40_000 };
+const MOST_SHOWN = { bars: 1500, marks: 300 };
+const MARK_KINDS: Readonly<Partial<Record<EventKind, Mark['kind']>>> = {
+  spill: 'spill',
+  eviction: 'eviction',
+  full_gc: 'pause',
+  ...Object.fromEntries(FAILURE_KINDS.map((kind) => [kind, 'failure'])),
+};
+
+interface Course {
+  totals: ExecutorTotals;
+  lanes: Bar[][];
+  marks: Partial<Record<Mark['kind'], Mark[]>>;
+}
+
+function absorbBar(first: Bar, next: Bar): void {
+  if (first.status === 'success' || (first.status === 'killed' && next.status !== 'success'))
+    first.status = next.status;
+  first.inputBytes += next.inputBytes;
+  first.ms.work += next.ms.work;
+  first.ms.spill += next.ms.spill;
+  first.ms.wait += next.ms.wait;
+  first.ms.gc += next.ms.gc;
+}
+
+function barOf(row: TaskRow): Bar {
+  const { start_ms: startMs, end_ms: endMs, spill_ms: spill, wait_ms: wait, gc_ms: gc } = row;
+  const ms = { work: Math.max(0, endMs - startMs - spill - wait - gc), spill, wait, gc };
+  const { stage, task, status, input_bytes: inputBytes } = row;
+  return { startMs, endMs, count: 1, stage, task, status, inputBytes, ms };
+}
+
+function memoryPoint(row: TimelineRow): MemoryPoint {
+  const { execution_bytes: execution, storage_bytes: cache, user_bytes: user, container_bytes: resident } = row;
+  const spark = Math.max(0, row.heap_live_bytes + row.off_heap_bytes - execution - cache - user);
+  const native = row.direct_bytes + row.native_bytes + row.python_bytes;
+  return { timeMs: row.time_ms, bytes: { execution, cache, user, spark, native, resident } };
+}
+
+/** Watches a run, and keeps a bounded account of it for the page. */
+export class Recorder implements Required<Observer> {
+  private readonly courses = new Map<number, Course>();
+  private readonly sizes = new Map<string, PartitionSizes>();
+  private readonly bars = new Tracks(MOST_KEPT.bars, absorbBar);
+  private readonly marks = new Tracks<Mark>(MOST_KEPT.marks, (first, next) => {
+    first.bytes += next.bytes;
+  });
+
+  constructor(
+    /** It is fed from here. */
+    private readonly timeline: Timeline = new Timeline(),
+    /** Watches this executor alone, which keeps more of its detail. */
+    private readonly only?: number,
+  ) {}
+
+  task(row: TaskRow): void {
+    if (!this.watches(row.executor)) return;
+    const { totals, lanes } = this.courseOf(row.executor);
+    totals.tasks++;
+    while (lanes.length <= row.slot) lanes.push(this.bars.open());
+    this.bars.add(lanes[row.slot], barOf(row));
+    if (row.attempt > 0) return;
+    const sizes = this.sizes.get(row.stage) ?? new PartitionSizes();
+    this.sizes.set(row.stage, sizes);
+    sizes.add(row.input_bytes);
+  }
+
+  event({ kind: eventKind, executor, time_ms: timeMs, bytes, detail }: EventRow): void {
+    const kind = MARK_KINDS[eventKind];
+    if (!kind || executor === null || !this.watches(executor)) return;
+    const { totals, marks } = this.courseOf(executor);
+    if (kind === 'spill') totals.spilledBytes += bytes;
+    if (kind === 'eviction') totals.evictions++;
+    if (kind === 'failure') totals.failures++;
+    marks[kind] ??= this.marks.open();
+    this.marks.add(marks[kind], { startMs: timeMs, endMs: timeMs, count: 1, kind, bytes, detail });
+  }
+
+  sample(row: TimelineRow): void {
+    if (!this.watches(row.executor)) return;
+    this.timeline.add(row);
+    const { totals } = this.courseOf(row.executor);
+    totals.peakHeapBytes = Math.max(totals.peakHeapBytes, row.heap_live_bytes);
+  }
+
+  /** The one that fared worst first. */
+  executors(): ExecutorTotals[] {
+    return [...this.courses.values()]
+      .map(({ totals }) => totals)
+      .sort(
+        (a, b) =>
+          b.failures - a.failures ||
+          b.spilledBytes - a.spilledBytes ||
+          b.evictions - a.evictions ||
+          b.peakHeapBytes - a.peakHeapBytes ||
+          a.id - b.id,
+      );
+  }
+
+  historyOf(executor: number): ExecutorHistory | undefined {
+    const course = this.courses.get(executor);
+    if (!course) return undefined;
+    return {
+      ...course.totals,
+      memory: this.timeline.rowsOf(executor).map(memoryPoint),
+      marks: this.marks.thinned(Object.values(course.marks), MOST_SHOWN.marks).flat(),
+      lanes: this.bars.thinned(course.lanes, MOST_SHOWN.bars),
+    };
+  }
+
+  sizesOf(stage: string): SizeRun[] {
+    return this.sizes.get(stage)?.runs() ?? [];
+  }
+
+  private watches(executor: number): boolean {
+    return this.only === undefined || this.only === executor;
+  }
+
+  private courseOf(id: number): Course {
+    let course = this.courses.get(id);
+    if (!course) {
+      const totals = { id, tasks: 0, failures: 0, spilledBytes: 0, evictions: 0, peakHeapBytes: 0 };
+      course = { totals, lanes: [], marks: {} };
+      this.courses.set(id, course);
+    }
+    return course;
+  }
+}

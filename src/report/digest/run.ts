@@ -1,0 +1,55 @@
+import type { Summary } from '../../analysis/summary.js';
+import type { Assumption } from '../../engine/results.js';
+import { usableHeapBytes } from '../../memory/process-memory.js';
+import { stagesThatMatter } from '../../output/stage-table.js';
+import { shortened } from '../../output/text.js';
+import { layoutOf } from '../../scenario/platform.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { RunDigest } from '../data.js';
+import { keyedStageOf, knobsOf } from './knobs.js';
+import type { Recorder } from './recorder.js';
+import { publicScenario } from './secrets.js';
+import { settingLines } from './setting-lines.js';
+
+const MOST = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };
+
+function boundedAssumption({ text, stages }: Assumption): Assumption {
+  const more = stages.length - MOST.stagesOfAssumption;
+  return {
+    text: shortened(text, MOST.characters),
+    stages: more > 1 ? [...stages.slice(0, MOST.stagesOfAssumption), `${more} more`] : stages,
+  };
+}
+
+/** `keyedStage` keeps a what-if's controls on the stage that the starting point chose. */
+export function digestRun(
+  scenario: Scenario,
+  summary: Summary,
+  recorder: Recorder,
+  keyedStage: number | undefined = keyedStageOf(scenario, summary),
+): RunDigest {
+  const stages = summary.stages.length > MOST.stages ? stagesThatMatter(summary, MOST.stages) : summary.stages;
+  const ranked = recorder.executors();
+  const worstId = summary.failure_report?.executor ?? ranked[0]?.id;
+  const listed = ranked.filter(({ id }, rank) => rank < MOST.executors || id === worstId);
+  const layout = layoutOf(scenario);
+  const shown = publicScenario(scenario);
+  return {
+    summary: {
+      ...summary,
+      stages,
+      assumptions: summary.assumptions.slice(0, MOST.assumptions).map(boundedAssumption),
+    },
+    description: scenario.description && shortened(scenario.description, MOST.characters),
+    stageCount: summary.stages.length,
+    partitionSizes: stages.map(({ stage }) => recorder.sizesOf(stage)),
+    layout,
+    usableHeapBytes: usableHeapBytes(layout),
+    executorCount: ranked.length,
+    executors: listed.sort((a, b) => a.id - b.id),
+    worst: recorder.historyOf(worstId),
+    settings: settingLines(shown),
+    knobs: knobsOf(shown, summary, keyedStage),
+    keyedStage,
+  };
+}

@@ -1,0 +1,46 @@
+import { javaOptions } from '../../conf/java-options.js';
+import { type Conf, type ConfValue, isModelled } from '../../conf/settings.js';
+import { SETTINGS } from '../../conf/settings-table.js';
+import { isMap } from '../../scenario/mistake.js';
+import type { Overrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+
+// A page is passed around, and settings hold passwords. So it gets only the values that the simulation reads.
+
+const HIDDEN = '(hidden)';
+/** On, off, or a number. All the Java options that the simulation reads are of this form. */
+const JVM_SWITCH = /^-XX:[+-]?\w+(=\d+[a-z]{0,2})?$/i;
+
+function publicValue(key: string, value: ConfValue): ConfValue {
+  if (!isModelled(key)) return HIDDEN;
+  if (SETTINGS[key].type !== javaOptions) return value;
+  return String(value)
+    .split(/[\s"']+/)
+    .filter((option) => JVM_SWITCH.test(option))
+    .join(' ');
+}
+
+export function publicConf(conf: Conf): Conf {
+  return Object.fromEntries(Object.entries(conf).map(([key, value]) => [key, publicValue(key, value)]));
+}
+
+/** The value at a Spark key or a scenario path, such as `stages.join.conf`, with any settings in it made public. */
+export function publicField(path: string, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((entry) => publicField(path, entry));
+  if (isMap(value))
+    return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, publicField(`${path}.${key}`, entry)]));
+  const key = /(?:^|(?:^|\.)conf\.)(spark\..*)$/.exec(path)?.[1];
+  return key === undefined || value === null ? value : publicValue(key, value as ConfValue);
+}
+
+export function publicOverrides({ conf, set, ...numbers }: Overrides): Overrides {
+  const fields = Object.entries(set ?? {}).map(([path, value]) => [path, publicField(path, value)]);
+  return { ...numbers, ...(conf && { conf: publicConf(conf) }), ...(set && { set: Object.fromEntries(fields) }) };
+}
+
+/** It simulates as the scenario does. Variants and the sweep block go, as they hold settings too. */
+export function publicScenario({ variants: _variants, sweep: _sweep, ...scenario }: Scenario): Scenario {
+  const withPublicConf = <T extends { conf?: Conf }>(owner: T): T =>
+    owner.conf ? { ...owner, conf: publicConf(owner.conf) } : owner;
+  return { ...withPublicConf(scenario), stages: scenario.stages.map(withPublicConf) };
+}

@@ -1,0 +1,59 @@
+import { formatSparkSize } from '../../conf/format.js';
+import { type Conf, isModelled, type SettingKey } from '../../conf/settings.js';
+import { SETTINGS } from '../../conf/settings-table.js';
+import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { stageName } from '../../scenario/tree.js';
+import type { SettingLine } from '../data.js';
+
+const MOST_LINES = 400;
+/** Listed even where they are left at their defaults. */
+const MAIN_KEYS: readonly SettingKey[] = [
+  'spark.executor.cores',
+  'spark.executor.memory',
+  'spark.executor.memoryOverhead',
+  'spark.memory.fraction',
+  'spark.memory.storageFraction',
+  'spark.sql.adaptive.enabled',
+  'spark.sql.shuffle.partitions',
+];
+
+/** The value that a setting has in the end, parsed. */
+export function presentValue(scenario: Scenario, key: SettingKey): unknown {
+  if (key === 'spark.executor.memoryOverhead') return layoutOf(scenario).overheadBytes;
+  if (key === 'spark.executor.cores') return layoutOf(scenario).cores;
+  return settingsOf(scenario)[key];
+}
+
+/** The same as Spark would take it, or undefined where nothing sets it. */
+export function presentText(scenario: Scenario, key: SettingKey): string | undefined {
+  const value = presentValue(scenario, key);
+  if (value === undefined) return undefined;
+  if (typeof value === 'object') return scenario.conf?.[key]?.toString();
+  const { kind } = SETTINGS[key].type;
+  if (kind === 'size' && Number(value) > 0) return formatSparkSize(Number(value));
+  return kind === 'time' ? `${value}ms` : String(value);
+}
+
+/** Takes a public scenario. What is modelled comes first. */
+export function settingLines(scenario: Scenario): SettingLine[] {
+  const { conf = {}, stages } = scenario;
+  const { spark } = platformOf(scenario);
+  const linesOf = (given: Conf, origin: string): SettingLine[] =>
+    Object.entries(given).map(([key, value]) => {
+      if (!isModelled(key)) return { key, value: null, origin: 'not modelled' };
+      return { key, value: String(value), origin: spark < SETTINGS[key].since ? 'newer than this Spark' : origin };
+    });
+  const defaults = MAIN_KEYS.filter((key) => !(key in conf)).map((key) => ({
+    key,
+    value: presentText(scenario, key) ?? '',
+    origin: 'default',
+  }));
+  const ofJob = [...linesOf(conf, 'given'), ...defaults].sort((a, b) => (a.key < b.key ? -1 : 1));
+  const ofStages = stages.flatMap((stage, position) =>
+    linesOf(stage.conf ?? {}, `stage ${stageName(stage, position)}`),
+  );
+  return [...ofJob, ...ofStages]
+    .sort((a, b) => Number(a.value === null) - Number(b.value === null))
+    .slice(0, MOST_LINES);
+}

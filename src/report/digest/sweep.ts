@@ -1,0 +1,96 @@
+import { figuresOf } from '../../analysis/summary.js';
+import type { ConfValue } from '../../conf/settings.js';
+import type { Figures } from '../../engine/results.js';
+import { Draws } from '../../kernel/draws.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Point, SweepPage, SweepPoint } from '../data.js';
+import { axisOf } from './axes.js';
+import { publicField, publicOverrides, publicScenario } from './secrets.js';
+
+const MOST_POINTS = 5000;
+
+export interface SweepPlan {
+  title: string;
+  /** What the rows start from. */
+  scenarios: Scenario[];
+  keys: string[];
+}
+
+export interface SweepEntry extends Point {
+  /** One for each varied key. */
+  values: ConfValue[];
+}
+
+export interface SweepConclusion {
+  verdict: string;
+  warning?: string;
+  best?: SweepEntry;
+  /** By scenario: under its present settings. */
+  today?: (Figures | undefined)[];
+}
+
+export function pointFigures(figures: Point['figures']): Point['figures'] {
+  const { failure_chance: chance } = figures;
+  return { ...figuresOf(figures), ...(typeof chance === 'number' && { failure_chance: chance }) };
+}
+
+/** Keeps all of a sweep's rows or, of very many, a sample. It is drawn by lot, since every nth row of a grid would miss whole columns. */
+export class SweepDigest {
+  private kept: SweepEntry[] = [];
+  private keptShare = 1;
+  private readonly lots = new Draws(0, 'report');
+  private pointCount = 0;
+  private failedCount = 0;
+
+  constructor(readonly plan: SweepPlan) {}
+
+  add(entry: SweepEntry): void {
+    this.pointCount++;
+    if (entry.figures.outcome === 'failed') this.failedCount++;
+    const isDrawn = ({ point }: SweepEntry): boolean => this.lots.uniform(point) < this.keptShare;
+    if (!isDrawn(entry) || this.kept.push({ ...entry, figures: pointFigures(entry.figures) }) <= MOST_POINTS) return;
+    this.keptShare *= 0.8;
+    this.kept = this.kept.filter(isDrawn);
+  }
+
+  page({ verdict, warning, best, today = [] }: SweepConclusion): SweepPage {
+    const { title, keys } = this.plan;
+    const scenarios = this.plan.scenarios.map(publicScenario);
+    const entries = [...this.kept.filter(({ point }) => point !== best?.point), ...(best ? [best] : [])];
+    entries.sort((a, b) => a.point - b.point);
+    const columns = keys.map((_, index) => entries.map(({ values }) => values[index]));
+    const placed = keys.map((key, index) => axisOf(key, columns[index], scenarios));
+    const hasScenarioAxis = scenarios.length > 1 || keys.length === 0;
+    const scenarioAxis = { key: 'scenario', labels: scenarios.map(({ name }) => name ?? 'scenario') };
+    const pointOf = ({ point, scenario, overrides, figures, values }: SweepEntry): SweepPoint => ({
+      point,
+      scenario,
+      overrides: publicOverrides(overrides),
+      figures: pointFigures(figures),
+      at: [
+        ...placed.map(([, positions], index) => positions.get(values[index]) ?? 0),
+        ...(hasScenarioAxis ? [scenario] : []),
+      ],
+    });
+    return {
+      kind: 'sweep',
+      title,
+      verdict: keys.reduce((text, key, index) => withoutSecrets(text, key, columns[index]), verdict),
+      warning,
+      axes: [...placed.map(([axis]) => axis), ...(hasScenarioAxis ? [scenarioAxis] : [])],
+      keyCount: keys.length,
+      points: entries.map(pointOf),
+      pointCount: this.pointCount,
+      failedCount: this.failedCount,
+      best: best?.point,
+      today: scenarios.map((_, index) => (today[index] ? figuresOf(today[index]) : null)),
+    };
+  }
+}
+
+/** A verdict names the values that it compares, as `key=value`. */
+function withoutSecrets(verdict: string, key: string, values: ConfValue[]): string {
+  return [...new Set(values.map(String))]
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, value) => text.replaceAll(`${key}=${value}`, () => `${key}=${publicField(key, value)}`), verdict);
+}

@@ -1,0 +1,59 @@
+import type { Span } from '../data.js';
+
+/**
+ * Tracks of spans in the order of time. Neighbours that together are no longer than a grain become one.
+ * The grain doubles whenever there are too many, so memory is bounded and a long span always stays itself.
+ */
+export class Tracks<T extends Span> {
+  private readonly all: T[][] = [];
+  private grainMs = -1;
+  private spans = 0;
+  private latestMs = 0;
+
+  constructor(
+    private readonly mostSpans: number,
+    /** Adds what is particular to `next` to `first`. */
+    private readonly absorb: (first: T, next: T) => void,
+  ) {}
+
+  open(): T[] {
+    const track: T[] = [];
+    this.all.push(track);
+    return track;
+  }
+
+  /** Keeps the object, and may change it. */
+  add(track: T[], span: T): void {
+    this.append(track, span);
+    this.latestMs = Math.max(this.latestMs, span.endMs);
+    while (this.spans > this.mostSpans && this.grainMs < this.latestMs) this.coarsen();
+  }
+
+  /** Copies of some tracks, with at most this many spans in all, or one each. */
+  thinned(tracks: T[][], mostSpans: number): T[][] {
+    const thinner = new Tracks(mostSpans, this.absorb);
+    return tracks.map((track) => {
+      const copy = thinner.open();
+      for (const span of structuredClone(track)) thinner.add(copy, span);
+      return copy;
+    });
+  }
+
+  private append(track: T[], span: T): void {
+    const last = track.at(-1);
+    if (last && span.endMs - last.startMs <= this.grainMs) {
+      this.absorb(last, span);
+      last.endMs = span.endMs;
+      last.count += span.count;
+    } else {
+      track.push(span);
+      this.spans++;
+    }
+  }
+
+  private coarsen(): void {
+    this.grainMs = Math.max(1, 2 * this.grainMs);
+    this.spans = 0;
+    for (const track of this.all) for (const span of track.splice(0)) this.append(track, span);
+  }
+}

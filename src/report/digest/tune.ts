@@ -1,0 +1,54 @@
+import { isModelled } from '../../conf/settings.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Candidate, TunePage, TunePoint } from '../data.js';
+import { publicConf, publicScenario } from './secrets.js';
+import { presentText } from './setting-lines.js';
+import { pointFigures } from './sweep.js';
+
+const MOST_CANDIDATES = 200;
+
+export interface TuneConclusion {
+  /** Under today's settings. */
+  scenario: Scenario;
+  verdict: string;
+  warning?: string;
+  notes?: string[];
+  before: Candidate;
+  /** Absent where nothing was found. */
+  after: Candidate | undefined;
+  tradeOff: Candidate[];
+  costUnit: string;
+}
+
+const identityOf = ({ conf }: Candidate): string => JSON.stringify(Object.entries(conf).sort());
+
+export function digestTune(conclusion: TuneConclusion): TunePage {
+  const { verdict, warning, notes = [], before, after, tradeOff, costUnit } = conclusion;
+  const scenario = publicScenario(conclusion.scenario);
+  const named = [before, ...(after ? [after] : [])];
+  const others = new Map(tradeOff.map((candidate) => [identityOf(candidate), candidate]));
+  for (const candidate of named) others.delete(identityOf(candidate));
+  const cheapest = [...others.values()].sort((a, b) => a.cost - b.cost).slice(0, MOST_CANDIDATES);
+  const pointOf = ({ conf, figures, cost }: Candidate, point: number): TunePoint => ({
+    point,
+    scenario: 0,
+    overrides: { conf: publicConf(conf) },
+    figures: pointFigures(figures),
+    cost,
+    role: point === 0 ? 'today' : point < named.length ? 'chosen' : 'other',
+  });
+  return {
+    kind: 'tune',
+    title: scenario.name ?? 'scenario',
+    verdict,
+    warning,
+    notes,
+    costUnit,
+    changes: Object.entries(publicConf(after?.conf ?? {})).map(([key, value]) => ({
+      key,
+      before: (isModelled(key) && presentText(scenario, key)) || 'not set',
+      after: String(value),
+    })),
+    points: [...named, ...cheapest].map(pointOf),
+  };
+}

@@ -1,0 +1,23 @@
+import type { PageData } from '../data.js';
+import { unpack } from '../unpack.js';
+
+const textOf = (id: string): string => document.getElementById(id)?.textContent ?? '';
+
+export async function pageData(): Promise<PageData> {
+  return JSON.parse(await unpack(textOf('data')));
+}
+
+/** '' where it was too large to carry. */
+export function packedScenario(index: number): string {
+  return textOf('scenarios').split(',')[index];
+}
+
+let workerAddress: Promise<string> | undefined;
+
+/** The engine is unpacked only once something is to be simulated. */
+export function workerUrl(): Promise<string> {
+  workerAddress ??= unpack(textOf('worker')).then((code) =>
+    URL.createObjectURL(new Blob([code], { type: 'text/javascript' })),
+  );
+  return workerAddress;
+}

@@ -1,0 +1,71 @@
+import { render, type VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { PageData, Point, SweepPage, TunePage } from '../data.js';
+import { pageData } from './embedded.js';
+import { pointHash } from './parts/links.js';
+import { PointView } from './run/point-view.js';
+import { RunView } from './run/run-view.js';
+import { typedPoint } from './sweep/any-point.js';
+import { SweepView } from './sweep/sweep-view.js';
+import { TuneView } from './sweep/tune-view.js';
+
+/** An opened point stands in the address, so that the browser's Back leads to the overview. */
+function useHash(): string {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    const follow = (): void => setHash(location.hash);
+    addEventListener('hashchange', follow);
+    return (): void => removeEventListener('hashchange', follow);
+  }, []);
+  return hash;
+}
+
+function Overview({ data }: { data: SweepPage | TunePage }): VNode {
+  const hash = useHash();
+  const points: Point[] = data.points;
+  const opened =
+    points.find((point) => pointHash(point) === hash) ?? (data.kind === 'sweep' ? typedPoint(data, hash) : undefined);
+  return (
+    <>
+      {opened && <PointView key={hash} point={opened} origin={data.kind} warning={data.warning} />}
+      <div hidden={opened !== undefined}>
+        {data.kind === 'sweep' ? <SweepView page={data} /> : <TuneView page={data} />}
+      </div>
+    </>
+  );
+}
+
+function Masthead({ kind }: Pick<PageData, 'kind'>): VNode {
+  const switchTheme = (): void => {
+    const { dataset } = document.documentElement;
+    const isDark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+    dataset.theme = isDark ? 'light' : 'dark';
+  };
+  return (
+    <header class="masthead">
+      <svg viewBox="0 0 20 20" width="20" height="20" aria-hidden="true">
+        <path d="M1 3h6c5 0 3 9 12 10v4H1z" />
+      </svg>
+      <strong>Spillway</strong>
+      <span class="muted">simulated {kind}</span>
+      <button type="button" class="quiet screen-only" onClick={switchTheme}>
+        Light / dark
+      </button>
+    </header>
+  );
+}
+
+pageData().then((data) => {
+  document.title = `${data.kind === 'run' ? data.run.summary.name : data.title} · Spillway ${data.kind}`;
+  render(
+    <>
+      <Masthead kind={data.kind} />
+      {data.kind === 'run' ? (
+        <RunView base={data.run} scenario={0} start={{}} givenScale={data.scale} />
+      ) : (
+        <Overview data={data} />
+      )}
+    </>,
+    document.getElementById('page') as HTMLElement,
+  );
+});

@@ -1,0 +1,107 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { StageSummary } from '../../../engine/results.js';
+
+const COPIED_MS = 1500;
+
+export type Tone = 'good' | 'warn' | 'bad' | 'plain';
+/** Each tone has a sign of its own, so that none rests on colour. */
+const SIGNS: Readonly<Record<Tone, string>> = {
+  good: 'M4.5 8.4 7 10.8l4.5-5.3',
+  warn: 'M8 4.2v4.6M8 11.6v.1',
+  bad: 'm5.3 5.3 5.4 5.4m0-5.4-5.4 5.4',
+  plain: 'M5 8h6',
+};
+
+export function Sign({ tone }: { tone: Tone }): VNode {
+  return (
+    <svg class={`sign ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
+      <circle cx="8" cy="8" r="8" />
+      <path d={SIGNS[tone]} />
+    </svg>
+  );
+}
+
+export function Status({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
+  return (
+    <span class="status">
+      <Sign tone={tone} />
+      {children}
+    </span>
+  );
+}
+
+export const OUTCOMES: Readonly<Record<StageSummary['outcome'], [Tone, string]>> = {
+  ok: ['good', 'finishes'],
+  retried: ['warn', 'retries'],
+  failed: ['bad', 'fails'],
+  not_run: ['plain', 'not run'],
+};
+
+export function OutcomeLabel({ outcome }: Pick<StageSummary, 'outcome'>): VNode {
+  const [tone, word] = OUTCOMES[outcome];
+  return <Status tone={tone}>{word}</Status>;
+}
+
+interface SectionProps {
+  title: string;
+  hint?: ComponentChildren;
+  /** Controls beside the title. */
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Section({ title, hint, tools, children }: SectionProps): VNode {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <div>
+          <h2>{title}</h2>
+          {hint && <p class="muted">{hint}</p>}
+        </div>
+        {tools}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Notice({ children }: { children: ComponentChildren }): VNode {
+  return (
+    <p class="notice" role="alert">
+      <Sign tone="warn" />
+      <span>{children}</span>
+    </p>
+  );
+}
+
+/** Flags, one on a line. They are copied as one line, which any shell takes. */
+export function Flags({ lines }: { lines: string[] }): VNode {
+  const [label, setLabel] = useState('Copy');
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(lines.join(' '));
+      setLabel('Copied');
+    } catch {
+      setLabel('Select the text to copy it');
+    }
+    setTimeout(() => setLabel('Copy'), COPIED_MS);
+  };
+  return (
+    <div class="flags">
+      <pre>{lines.join('\n')}</pre>
+      <button type="button" class="screen-only" aria-live="polite" onClick={copy}>
+        {label}
+      </button>
+    </div>
+  );
+}
+
+export function Swatch({ name }: { name: string }): VNode {
+  return <span class={`swatch ${name}`} />;
+}
+
+/** A setting's key, which may break after a dot. */
+export function Key({ name }: { name: string }): VNode {
+  return <code>{name.split(/(?<=\.)/).flatMap((part) => [part, <wbr key={undefined} />])}</code>;
+}

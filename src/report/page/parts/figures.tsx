@@ -1,0 +1,88 @@
+import type { VNode } from 'preact';
+import { formatBytes, formatDuration, formatShare } from '../../../conf/format.js';
+import type { Figures } from '../../../engine/results.js';
+import { formatMetric } from '../../../scenario/metrics.js';
+import { OutcomeLabel } from './basics.js';
+import type { Unit } from './chart.js';
+
+/** One of the figures by which runs are compared. Less is better. */
+export interface Measure {
+  label: string;
+  name: 'duration_ms' | 'disk_spilled_bytes' | 'memory_gb_hours';
+  unit: Unit;
+  format(value: number): string;
+}
+
+export const formatNumber = (value: number): string => formatMetric('memory_gb_hours', value);
+export const formatSpill = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : 'none');
+
+export const MEASURES: readonly Measure[] = [
+  { label: 'Time', name: 'duration_ms', unit: 'ms', format: formatDuration },
+  { label: 'Disk spill', name: 'disk_spilled_bytes', unit: 'bytes', format: formatSpill },
+  { label: 'Cost, GB-hours', name: 'memory_gb_hours', unit: 'number', format: formatNumber },
+];
+
+/** A run that fails early looks fast and cheap, so it has no figure to compare. */
+export function measured(figures: Figures, name: Measure['name']): number | undefined {
+  return figures.outcome === 'failed' ? undefined : figures[name];
+}
+
+export function changeText(before: number | undefined, after: number | undefined): string {
+  if (before === undefined || after === undefined) return '';
+  if (before === after) return 'same';
+  if (before === 0) return 'new';
+  const ratio = after / before;
+  if (ratio >= 2) return `×${Number(ratio.toPrecision(2))}`;
+  return `${ratio > 1 ? '+' : '−'}${formatShare(Math.abs(ratio - 1))}`;
+}
+
+interface ComparisonProps {
+  headings: [string, string];
+  before: Figures;
+  after: Figures | undefined;
+  /** Further rows, with their two values. */
+  others?: [label: string, before: number, after: number][];
+}
+
+export function Comparison({ headings, before, after, others = [] }: ComparisonProps): VNode {
+  const row = (label: string, format: Measure['format'], was?: number, is?: number): VNode => (
+    <tr key={label}>
+      <th scope="row" class="text">
+        {label}
+      </th>
+      <td class="muted">{was === undefined ? '–' : format(was)}</td>
+      <td>{is === undefined ? '–' : format(is)}</td>
+      <td class={was !== undefined && is !== undefined && is !== was ? (is < was ? 'better' : 'worse') : 'muted'}>
+        {changeText(was, is)}
+      </td>
+    </tr>
+  );
+  return (
+    <table class="comparison">
+      <thead>
+        <tr>
+          <td />
+          <th scope="col">{headings[0]}</th>
+          <th scope="col">{headings[1]}</th>
+          <th scope="col">Change</th>
+        </tr>
+      </thead>
+      <tbody>
+        <tr>
+          <th scope="row" class="text">
+            Job
+          </th>
+          <td>
+            <OutcomeLabel outcome={before.outcome} />
+          </td>
+          <td>{after ? <OutcomeLabel outcome={after.outcome} /> : '–'}</td>
+          <td />
+        </tr>
+        {MEASURES.map(({ label, name, format }) =>
+          row(label.replace('Cost, ', ''), format, measured(before, name), after && measured(after, name)),
+        )}
+        {others.map(([label, was, is]) => row(label, formatNumber, before.outcome === 'failed' ? undefined : was, is))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,3 @@
+import type { Point } from '../../data.js';
+
+export const pointHash = ({ point }: Point): string => `#point-${point}`;

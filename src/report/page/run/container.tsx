@@ -1,0 +1,107 @@
+import type { VNode } from 'preact';
+import { formatBytes, formatDuration, formatShare } from '../../../conf/format.js';
+import type { LimitName, Margin } from '../../../engine/results.js';
+import { sum } from '../../../kernel/statistics.js';
+import { type Layout, RESERVED_BYTES } from '../../../memory/layout.js';
+import { counted } from '../../../output/verdict.js';
+import type { RunDigest } from '../../data.js';
+import { Section, Sign, Swatch } from '../parts/basics.js';
+
+const NEAR_SHARE = 0.9;
+/** A narrower region has no room for its name. */
+const NAMED_SHARE = 0.11;
+const LIMIT_NAMES: Readonly<Record<LimitName, string>> = {
+  heap: 'Live heap',
+  execution: "A task's share",
+  direct: 'Direct buffers',
+  container: 'Container',
+  heartbeat: 'Longest pause',
+  driver_heap: "Driver's heap",
+  result_size: 'Result size',
+};
+
+type Region = [paint: string, name: string, bytes: number, note: string];
+
+function regionsOf(layout: Layout): Region[] {
+  const { heapBytes, maxHeapBytes, unifiedBytes, storageRegionBytes, containerBytes, requestedBytes } = layout;
+  const regions: Region[] = [
+    ['execution', 'Execution', unifiedBytes - storageRegionBytes, 'sorts and joins; cache may borrow it'],
+    ['cache', 'Storage', storageRegionBytes, 'cache; execution borrows what is free'],
+    ['user', 'User', layout.userBytes, 'objects that Spark does not track'],
+    ['spark', 'Reserved', Math.min(heapBytes, RESERVED_BYTES), "Spark's own"],
+    ['resident', 'Survivor', maxHeapBytes - heapBytes, 'kept back by the collector'],
+    ['off-heap', 'Off-heap', layout.offHeapBytes, 'execution and cache'],
+    ['native', 'Overhead', layout.overheadBytes, 'the JVM, buffers, native code'],
+    ['python', 'Python', layout.pythonBytes, 'Python workers'],
+    ['resident', 'Rounding', containerBytes - requestedBytes, 'added by the manager'],
+  ];
+  return regions.filter(([, , bytes]) => bytes > 0);
+}
+
+function MarginRow({ margin: { limit, unit, peak, allowed, used_share: share } }: { margin: Margin }): VNode {
+  const format = unit === 'ms' ? formatDuration : formatBytes;
+  return (
+    <li>
+      <span>{LIMIT_NAMES[limit]}</span>
+      <span
+        class={`meter ${share >= NEAR_SHARE ? 'near' : ''}`}
+        style={{ '--fill': `${Math.min(100, 100 * share)}%` }}
+      />
+      <b>
+        {share >= NEAR_SHARE && <Sign tone="warn" />} {formatShare(share)}
+      </b>
+      <span class="muted">
+        {format(peak)} of {format(allowed)}
+      </span>
+    </li>
+  );
+}
+
+export function Container({ run: { layout, summary } }: { run: RunDigest }): VNode {
+  const regions = regionsOf(layout);
+  const totalBytes = sum(regions.map(([, , bytes]) => bytes));
+  const margins = summary.margins.filter(({ used_share: share }) => share >= 0.005);
+  return (
+    <Section
+      title={`The container: ${formatBytes(layout.containerBytes)}`}
+      hint={`With ${counted(layout.taskSlots, 'task')} at once and nothing cached, each gets up to ${formatBytes(layout.taskMaxBytes)} of execution memory.`}
+    >
+      <div class="bracket muted" style={{ width: `${(100 * layout.maxHeapBytes) / totalBytes}%` }}>
+        <span>Heap {formatBytes(layout.maxHeapBytes)}</span>
+      </div>
+      <div class="regions" aria-hidden="true">
+        {regions.map(([paint, name, bytes]) => (
+          <span
+            key={name}
+            class={paint}
+            style={{ flexGrow: bytes / totalBytes }}
+            title={`${name} ${formatBytes(bytes)}`}
+          >
+            {bytes / totalBytes >= NAMED_SHARE && name}
+          </span>
+        ))}
+      </div>
+      <ul class="region-list">
+        {regions.map(([paint, name, bytes, note]) => (
+          <li key={name}>
+            <Swatch name={paint} />
+            {name} <b>{formatBytes(bytes)}</b>
+            <small class="muted">{note}</small>
+          </li>
+        ))}
+      </ul>
+      {margins.length > 0 && summary.failure !== 'cannot_start' && (
+        <>
+          <h3>How close the run came to each limit</h3>
+          <ul class="margins">
+            {margins
+              .toSorted((a, b) => b.used_share - a.used_share)
+              .map((margin) => (
+                <MarginRow key={margin.limit} margin={margin} />
+              ))}
+          </ul>
+        </>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,113 @@
+import { scaleLinear } from 'd3-scale';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatBytes, formatCount, formatDuration } from '../../../conf/format.js';
+import { counted } from '../../../output/verdict.js';
+import type { ExecutorHistory, ExecutorTotals, RunDigest } from '../../data.js';
+import { Notice, Section } from '../parts/basics.js';
+import { ticksOf, useWidth } from '../parts/chart.js';
+import { type Question, useSimulation } from '../use-simulation.js';
+import { MemoryChart, type TimeAxis } from './memory-chart.js';
+import { TaskLanes } from './task-lanes.js';
+
+const MARGIN = { left: 68, right: 20 };
+/** Up to this many executors, each has its number under it. */
+const MOST_NUMBERED = 32;
+
+function totalsText({ tasks, failures, spilledBytes, evictions, peakHeapBytes }: ExecutorTotals): string {
+  return [
+    counted(tasks, 'task'),
+    `live heap up to ${formatBytes(peakHeapBytes)}`,
+    spilledBytes > 0 && `${formatBytes(spilledBytes)} spilled from memory`,
+    evictions > 0 && counted(evictions, 'eviction'),
+    failures > 0 && counted(failures, 'failure'),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function Picker({ run, chosen, onChoose }: { run: RunDigest; chosen: number; onChoose(id: number): void }): VNode {
+  const { executors, executorCount, usableHeapBytes } = run;
+  const isPart = executors.length < executorCount;
+  return (
+    <fieldset class="picker screen-only">
+      <legend class="muted">
+        {isPart ? `The ${executors.length} worst of ${formatCount(executorCount)} executors` : 'Executors'}, each filled
+        to its peak heap
+      </legend>
+      <div class="executors">
+        {executors.map((executor) => (
+          <label key={executor.id} title={`Executor ${executor.id}: ${totalsText(executor)}`}>
+            <input
+              type="radio"
+              name="executor"
+              aria-label={`Executor ${executor.id}`}
+              checked={executor.id === chosen}
+              onChange={() => onChoose(executor.id)}
+            />
+            <span
+              class="gauge"
+              style={{ '--fill': `${Math.min(100, (100 * executor.peakHeapBytes) / usableHeapBytes)}%` }}
+            >
+              {executor.failures > 0 && '×'}
+            </span>
+            {executors.length <= MOST_NUMBERED && <small>{executor.id}</small>}
+          </label>
+        ))}
+      </div>
+      {isPart && (
+        <label class="muted any">
+          Any other{' '}
+          <input
+            type="number"
+            min={1}
+            max={executorCount}
+            defaultValue={chosen}
+            onChange={({ currentTarget }) => currentTarget.value && onChoose(currentTarget.valueAsNumber)}
+          />
+        </label>
+      )}
+    </fieldset>
+  );
+}
+
+interface ExecutorSectionProps {
+  run: RunDigest;
+  worst: ExecutorHistory;
+  /** How to simulate this run again. */
+  question: Question;
+}
+
+export function ExecutorSection({ run, worst, question }: ExecutorSectionProps): VNode {
+  const [chosen, setChosen] = useState(worst.id);
+  const { answer, isPending, progress, refusal } = useSimulation(
+    chosen === worst.id ? undefined : { ...question, executor: chosen },
+  );
+  const other = answer?.kind === 'executor' ? answer.history : undefined;
+  const history = other ?? worst;
+  const [holder, width] = useWidth();
+  const fromMs = history.memory[0]?.timeMs ?? 0;
+  const toMs = Math.max(fromMs + 1, history.memory.at(-1)?.timeMs ?? 0);
+  const [left, right] = [MARGIN.left, width - MARGIN.right];
+  const ticks = ticksOf('ms', fromMs, toMs, Math.max(2, width / 120));
+  const axis: TimeAxis = { width, left, right, ticks, x: scaleLinear([fromMs, toMs], [left, right]) };
+  const isBrief = toMs - fromMs < 0.95 * run.summary.duration_ms;
+  const life = isBrief
+    ? ` It lives for ${formatDuration(toMs - fromMs)} of the job's ${formatDuration(run.summary.duration_ms)}.`
+    : '';
+  return (
+    <Section
+      title={`Executor ${history.id}${history === worst && run.executorCount > 1 ? ', which fared worst' : ''}`}
+      hint={`${totalsText(history)}.${life}`}
+    >
+      <div ref={holder} class={isPending ? 'stale' : ''}>
+        <MemoryChart key={history.id} run={run} history={history} axis={axis} />
+        {history.lanes.length > 0 && <TaskLanes lanes={history.lanes} axis={axis} />}
+      </div>
+      <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
+      {run.executorCount > 1 && <Picker run={run} chosen={chosen} onChoose={setChosen} />}
+      {!isPending && refusal && <Notice>{refusal}</Notice>}
+      {!isPending && answer && !other && <Notice>This run has no executor {chosen}.</Notice>}
+    </Section>
+  );
+}

@@ -1,0 +1,88 @@
+import type { VNode } from 'preact';
+import type { Finding, Remedy } from '../../../analysis/summary.js';
+import type { Overrides } from '../../../scenario/overrides.js';
+import { Section, Status, type Tone } from '../parts/basics.js';
+
+const SEVERITIES: Readonly<Record<Finding['severity'], string>> = { failure: 'bad', warning: 'warn', note: '' };
+const VERDICTS: Readonly<Record<Remedy['verdict'], [Tone, string]>> = {
+  cures: ['good', 'Cures'],
+  helps: ['good', 'Helps'],
+  uncertain: ['warn', 'Unsure'],
+  no_help: ['plain', 'No help'],
+  fails: ['bad', 'Fails'],
+};
+const CHANGES: Readonly<Record<Remedy['change'], string>> = {
+  setting: 'setting',
+  code: 'code change',
+  cluster: 'cluster change',
+};
+
+interface FindingsProps {
+  findings: Finding[];
+  isTrying: boolean;
+  onTry(overrides: Overrides): void;
+}
+
+function RemedyRow({
+  remedy,
+  onTry,
+}: { remedy: Finding['untried'][number] | Remedy } & Pick<FindingsProps, 'onTry'>): VNode {
+  const tried = 'verdict' in remedy ? remedy : undefined;
+  const [tone, word] = tried ? VERDICTS[tried.verdict] : (['plain', 'Not tried'] as const);
+  return (
+    <li>
+      <Status tone={tone}>{word}</Status>
+      <div>
+        <p>
+          <strong>{remedy.title}</strong>
+          {tried && `: ${tried.effect}`} <span class="tag">{CHANGES[remedy.change]}</span>
+        </p>
+        <code class="muted selectable">{remedy.flags}</code>
+      </div>
+      {tried && (
+        <button
+          type="button"
+          class="screen-only"
+          aria-label={`Show: ${remedy.title}`}
+          onClick={() => onTry(tried.overrides)}
+        >
+          Show
+        </button>
+      )}
+    </li>
+  );
+}
+
+export function Findings({ findings, isTrying, onTry }: FindingsProps): VNode | null {
+  if (findings.length === 0) {
+    return (
+      <section class="card" aria-label="Findings">
+        <Status tone="good">No findings: nothing in this run calls for a change.</Status>
+      </section>
+    );
+  }
+  const hasRemedies = findings.some(({ remedies }) => remedies.length > 0);
+  return (
+    <Section title="Findings" hint={isTrying ? 'Trying remedies…' : hasRemedies && 'Each remedy was simulated.'}>
+      {findings.map(({ title, severity, stage, text, caveats, remedies, untried }) => (
+        <article key={`${title} ${stage}`} class="finding">
+          <h3>
+            {title} <span class={`tag ${SEVERITIES[severity]}`}>{severity}</span>{' '}
+            {stage !== null && <span class="tag">stage {stage}</span>}
+          </h3>
+          <p>{text}</p>
+          {caveats.map((caveat) => (
+            <p key={caveat} class="muted">
+              {caveat}
+            </p>
+          ))}
+          <ul class="remedies">
+            {[...remedies, ...untried].map((remedy) => (
+              <RemedyRow key={remedy.flags} remedy={remedy} onTry={onTry} />
+            ))}
+          </ul>
+        </article>
+      ))}
+    </Section>
+  );
+}

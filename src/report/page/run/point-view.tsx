@@ -1,0 +1,48 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Point } from '../../data.js';
+import { Notice } from '../parts/basics.js';
+import { useSimulation } from '../use-simulation.js';
+import { flagLines } from './changes.js';
+import { RunView } from './run-view.js';
+
+interface PointViewProps {
+  point: Pick<Point, 'scenario' | 'overrides'>;
+  origin: string;
+  warning: string | undefined;
+}
+
+/** One point of a sweep or a tune, simulated again as a run. */
+export function PointView({ point: { scenario, overrides }, origin, warning }: PointViewProps): VNode {
+  const { answer, progress, refusal } = useSimulation({ scenario, overrides });
+  const backLink = useRef<HTMLAnchorElement>(null);
+  const isReady = answer?.kind === 'run';
+  useEffect(() => {
+    scrollTo({ top: 0 });
+    backLink.current?.focus();
+  }, [isReady]);
+  const heading = (
+    <>
+      <nav class="back">
+        <a href="#overview" ref={backLink} class="screen-only">
+          ← Back to the {origin}
+        </a>
+        <code class="muted">{flagLines(overrides).join(' ')}</code>
+      </nav>
+      {warning && <Notice>{warning}</Notice>}
+    </>
+  );
+  if (isReady) {
+    return (
+      <RunView base={answer.run} scenario={scenario} start={overrides} isProvisional={!answer.isFinal}>
+        {heading}
+      </RunView>
+    );
+  }
+  return (
+    <main class="overview">
+      {heading}
+      {refusal ? <Notice>{refusal}</Notice> : <progress aria-label="Simulating" value={progress} />}
+    </main>
+  );
+}

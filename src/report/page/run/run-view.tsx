@@ -1,0 +1,89 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import type { Overrides } from '../../../scenario/overrides.js';
+import type { RunDigest } from '../../data.js';
+import { Notice } from '../parts/basics.js';
+import { useSimulation } from '../use-simulation.js';
+import { flagLines, merged } from './changes.js';
+import { Container } from './container.js';
+import { ExecutorSection } from './executor.js';
+import { Findings } from './findings.js';
+import { Partitions } from './partitions.js';
+import { Assumptions, Recorded, Settings, Stages } from './tables.js';
+import { Verdict } from './verdict.js';
+import { WhatIf } from './what-if.js';
+
+interface RunViewProps {
+  /** The starting point: the page's scenario at `scenario`, with `start` applied. */
+  base: RunDigest;
+  scenario: number;
+  start: Overrides;
+  /** Its remedies are still being tried. */
+  isProvisional?: boolean;
+  /** A `--scale` that the scenario includes already. */
+  givenScale?: number;
+  /** Goes above the verdict. */
+  children?: ComponentChildren;
+}
+
+export function RunView({ base, scenario, start, isProvisional = false, givenScale, children }: RunViewProps): VNode {
+  const [change, setChange] = useState<Overrides>({});
+  const isChanged = flagLines(change).length > 0;
+  const overrides = merged(start, change);
+  const simulated = useSimulation(isChanged ? { scenario, overrides, keyedStage: base.keyedStage } : undefined);
+  const answer = simulated.answer?.kind === 'run' ? simulated.answer : undefined;
+  const answeredChange = useRef(change);
+  if (!simulated.isPending && !simulated.refusal) answeredChange.current = change;
+
+  const run = answer?.run ?? base;
+  const shownOverrides = answer?.overrides ?? start;
+  const replacesScale = givenScale !== undefined && change.scale !== undefined;
+  const { contradiction } = base.summary;
+  return (
+    <div class="run">
+      <div class={`lead ${simulated.isPending || simulated.refusal ? 'stale' : ''}`}>
+        {children}
+        {contradiction && (
+          <Notice>
+            <strong>Do not rely on this result:</strong> the model contradicts the recorded run. {contradiction}
+          </Notice>
+        )}
+        <Verdict run={run} changes={answer ? flagLines(answeredChange.current).length : 0} />
+      </div>
+      <WhatIf
+        base={base}
+        changed={answer && { run, change: answeredChange.current }}
+        change={change}
+        onChange={setChange}
+        simulated={simulated}
+        flags={flagLines(replacesScale ? merged({ scale: givenScale }, overrides) : overrides)}
+        flagsHint={`With these flags, spillway run gives the same figures.${replacesScale ? ` They replace --scale ${givenScale}.` : ''}`}
+      />
+      <main class={simulated.isPending || simulated.refusal ? 'stale' : ''}>
+        <Findings
+          findings={run.summary.findings}
+          isTrying={answer ? !answer.isFinal : isProvisional}
+          onTry={(remedy) => {
+            setChange(merged(answeredChange.current, remedy));
+            scrollTo({ top: 0 });
+            document.querySelector('h1')?.focus();
+          }}
+        />
+        <Recorded base={base.summary} now={run.summary} />
+        {run.worst && (
+          <ExecutorSection
+            key={JSON.stringify(shownOverrides)}
+            run={run}
+            worst={run.worst}
+            question={{ scenario, overrides: shownOverrides }}
+          />
+        )}
+        <Container run={run} />
+        <Partitions run={run} />
+        <Stages run={run} />
+        <Settings lines={run.settings} />
+        <Assumptions assumptions={run.summary.assumptions} />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,133 @@
+import type { VNode } from 'preact';
+import type { Summary } from '../../../analysis/summary.js';
+import { formatBytes, formatCount, formatDuration, formatShare } from '../../../conf/format.js';
+import type { Assumption, StageSummary } from '../../../engine/results.js';
+import { stagesThatMatter } from '../../../output/stage-table.js';
+import { type FigureName, formatMetric } from '../../../scenario/metrics.js';
+import type { Recorded as RecordedFigures } from '../../../scenario/schema.js';
+import type { RunDigest, SettingLine } from '../../data.js';
+import { Key, OutcomeLabel, Section } from '../parts/basics.js';
+import { changeText, formatSpill } from '../parts/figures.js';
+import { type Column, Table } from '../parts/table.js';
+
+const FIRST_ROWS = 12;
+
+function stageFigure(
+  label: string,
+  figure: (stage: StageSummary) => number,
+  format: (value: number) => string,
+): Column<StageSummary> {
+  const order = (stage: StageSummary): number | undefined => (stage.outcome === 'not_run' ? undefined : -figure(stage));
+  return { label, order, cell: (stage) => (stage.outcome === 'not_run' ? '–' : format(figure(stage))) };
+}
+
+export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VNode {
+  const { stages } = summary;
+  const figure = (label: string, name: keyof StageSummary, format: (value: number) => string): Column<StageSummary> =>
+    stageFigure(label, (stage) => Number(stage[name]), format);
+  const columns: Column<StageSummary>[] = [
+    { label: 'Stage', isText: true, cell: ({ stage }) => <strong>{stage}</strong> },
+    { label: 'Outcome', isText: true, cell: ({ outcome }) => <OutcomeLabel outcome={outcome} /> },
+    figure('Tasks', 'partitions', formatCount),
+    figure('Input', 'input_bytes', formatBytes),
+    figure('Time', 'duration_ms', formatDuration),
+    figure('Longest task', 'max_task_ms', formatDuration),
+    figure('Task peak', 'peak_task_execution_bytes', formatBytes),
+    figure('Disk spill', 'disk_spilled_bytes', formatSpill),
+    stageFigure('GC', (stage) => stage.task_gc_ms / Math.max(1, stage.task_run_ms), formatShare),
+  ];
+  const mattering = stages.length > FIRST_ROWS ? stagesThatMatter(summary, FIRST_ROWS) : [];
+  const hint =
+    stages.length < stageCount
+      ? `Those that matter most of ${formatCount(stageCount)}. All are in stages.csv.`
+      : mattering.length > 0 && 'At first, those with failures or the most time and spill.';
+  return (
+    <Section title="Stages" hint={hint}>
+      <Table
+        rows={stages}
+        columns={columns}
+        first={FIRST_ROWS}
+        preferred={mattering.length > 0 ? mattering : undefined}
+      />
+    </Section>
+  );
+}
+
+export function Settings({ lines }: { lines: SettingLine[] }): VNode {
+  const columns: Column<SettingLine>[] = [
+    { label: 'Setting', isText: true, cell: ({ key }) => <Key name={key} /> },
+    {
+      label: 'Value',
+      isText: true,
+      cell: ({ value }) => (value === null ? <span class="muted">left out</span> : <code>{value}</code>),
+    },
+    { label: 'From', isText: true, cell: ({ origin }) => <span class="muted">{origin}</span> },
+  ];
+  const hasHidden = lines.some(({ value }) => value === null);
+  return (
+    <Section
+      title="Settings"
+      hint={hasHidden && 'Values that are not modelled are left out of this file, as they may be secrets.'}
+    >
+      <Table rows={lines} columns={columns} first={2 * FIRST_ROWS} />
+    </Section>
+  );
+}
+
+export function Assumptions({ assumptions }: { assumptions: Assumption[] }): VNode | null {
+  if (assumptions.length === 0) return null;
+  const columns: Column<Assumption>[] = [
+    { label: 'Assumed', isText: true, cell: ({ text }) => text },
+    { label: 'Stages', isText: true, cell: ({ stages }) => <span class="muted">{stages.join(', ') || 'all'}</span> },
+  ];
+  return (
+    <Section title="Assumptions" hint="What the result rests on that was not given.">
+      <Table rows={assumptions} columns={columns} first={FIRST_ROWS} />
+    </Section>
+  );
+}
+
+const COMPARED: Readonly<Partial<Record<FigureName, string>>> = {
+  duration_ms: 'Time',
+  tasks: 'Tasks done',
+  failed_tasks: 'Failed attempts',
+  memory_spilled_bytes: 'Memory spill',
+  disk_spilled_bytes: 'Disk spill',
+  peak_task_execution_bytes: 'Peak execution memory of a task',
+  task_gc_ms: 'GC time',
+  evicted_blocks: 'Evicted blocks',
+};
+
+/** `now` gets a column only where a flag or a control changed the result. */
+export function Recorded({ base: { recorded, replayed }, now }: { base: Summary; now: Summary }): VNode | null {
+  if (!recorded || !replayed) return null;
+  type Row = FigureName | 'outcome';
+  const names = (Object.keys(COMPARED) as FigureName[]).filter((name) => recorded[name] || replayed[name] || now[name]);
+  const rows: Row[] = ['outcome', ...names];
+  const of = (label: string, figures: RecordedFigures): Column<Row> => ({
+    label,
+    cell: (name) => {
+      if (name === 'outcome') return <OutcomeLabel outcome={figures.outcome} />;
+      return figures[name] === undefined ? 'unknown' : formatMetric(name, figures[name]);
+    },
+  });
+  const columns: Column<Row>[] = [
+    { label: 'Figure', isText: true, cell: (name) => (name === 'outcome' ? 'Job' : COMPARED[name]) },
+    of('Recorded', recorded),
+    of('Simulated', replayed),
+    {
+      label: 'Difference',
+      cell: (name) => <span class="muted">{name !== 'outcome' && changeText(recorded[name], replayed[name])}</span>,
+    },
+    ...(rows.some((name) => now[name] !== replayed[name]) ? [of('With changes', now)] : []),
+  ];
+  const part = recorded.complete === false ? ' The log ends before the application does.' : '';
+  return (
+    <Section
+      title="Recorded and simulated"
+      hint={`The real run beside the model of it, under the same settings. Times are fitted to the log.${part}`}
+    >
+      <Table rows={rows} columns={columns} />
+    </Section>
+  );
+}

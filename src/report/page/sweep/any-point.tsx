@@ -1,0 +1,54 @@
+import type { VNode } from 'preact';
+import { parseShare } from '../../../conf/units.js';
+import type { Point, SweepPage } from '../../data.js';
+import { Section } from '../parts/basics.js';
+import { merged } from '../run/changes.js';
+import { shortKey } from './points.js';
+
+const PREFIX = '#at?';
+
+/** The combination that the form below put in the address. */
+export function typedPoint(
+  { axes, keyCount }: SweepPage,
+  hash: string,
+): Pick<Point, 'scenario' | 'overrides'> | undefined {
+  if (!hash.startsWith(PREFIX)) return undefined;
+  const typed = new URLSearchParams(hash.slice(PREFIX.length));
+  const changes = axes.slice(0, keyCount).map(({ key }) => {
+    const text = typed.get(key)?.trim() ?? '';
+    if (key === 'scale') return { scale: parseShare(text) ?? 0 };
+    return { [key.startsWith('spark.') ? 'conf' : 'set']: { [key]: text } };
+  });
+  return { scenario: Number(typed.get('scenario')), overrides: changes.reduce(merged, {}) };
+}
+
+/** For a sweep of which the page holds only a sample. */
+export function AnyPoint({ page: { axes, keyCount, points, best } }: { page: SweepPage }): VNode {
+  const { at } = points.find(({ point }) => point === best) ?? points[0];
+  const open = (event: Event): void => {
+    event.preventDefault();
+    const fields = [...new FormData(event.currentTarget as HTMLFormElement)];
+    location.hash = PREFIX + new URLSearchParams(fields.map(([key, value]) => [key, String(value)]));
+  };
+  return (
+    <Section title="Open any point" hint="It is simulated here, whether or not it is in the sample.">
+      <form class="choices" onSubmit={open}>
+        {axes.slice(0, keyCount).map(({ key, labels }, axis) => (
+          <label key={key}>
+            {shortKey(key)} <input type="text" name={key} required defaultValue={labels[at[axis]]} />
+          </label>
+        ))}
+        {axes[keyCount] && (
+          <select name="scenario" aria-label="Scenario">
+            {axes[keyCount].labels.map((label, index) => (
+              <option key={label} value={index}>
+                {label}
+              </option>
+            ))}
+          </select>
+        )}
+        <button type="submit">Open</button>
+      </form>
+    </Section>
+  );
+}

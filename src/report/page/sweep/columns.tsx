@@ -1,0 +1,53 @@
+import { formatShare } from '../../../conf/format.js';
+import { largest } from '../../../kernel/statistics.js';
+import { FAILURE_WORDS } from '../../../output/verdict.js';
+import type { Point } from '../../data.js';
+import { OutcomeLabel } from '../parts/basics.js';
+import { type Measure, measured } from '../parts/figures.js';
+import type { Column } from '../parts/table.js';
+
+const OUTCOME_ORDER = ['ok', 'retried', 'failed'];
+
+export const OUTCOME_COLUMN: Column<Point> = {
+  label: 'Outcome',
+  isText: true,
+  order: ({ figures }) => OUTCOME_ORDER.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
+  cell: ({ figures: { outcome, failure, failure_chance: chance } }) => (
+    <span class="outcome">
+      <OutcomeLabel outcome={outcome} />{' '}
+      {failure && (
+        <code class="muted" title={FAILURE_WORDS[failure]}>
+          {failure}
+        </code>
+      )}{' '}
+      {chance !== undefined && chance > 0 && chance < 1 && <span class="tag warn">{formatShare(chance)} fail</span>}
+    </span>
+  ),
+};
+
+/** A figure, with a bar of its size among these points. */
+export function barColumn<Row>(
+  label: string,
+  rows: Row[],
+  figureOf: (row: Row) => number | undefined,
+  format: Measure['format'],
+): Column<Row> {
+  const most = largest(rows.map((row) => figureOf(row) ?? 0)) || 1;
+  return {
+    label,
+    order: figureOf,
+    cell: (row) => {
+      const value = figureOf(row);
+      return (
+        <span class="barred">
+          {value === undefined ? <span class="muted">–</span> : format(value)}
+          <span class="meter bare" style={{ '--fill': `${(100 * (value ?? 0)) / most}%` }} />
+        </span>
+      );
+    },
+  };
+}
+
+export function measureColumn(points: Point[], { label, name, format }: Measure): Column<Point> {
+  return barColumn(label, points, ({ figures }) => measured(figures, name), format);
+}

@@ -1,0 +1,36 @@
+import { formatShare } from '../../../conf/format.js';
+import { verdictOf } from '../../../output/verdict.js';
+import type { Axis, SweepPage, SweepPoint } from '../../data.js';
+import { type Measure, measured } from '../parts/figures.js';
+
+export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The one with the least of the measure, among those that finish if any does. */
+export function leastOf(points: SweepPoint[], { name }: Measure): SweepPoint {
+  const rankOf = ({ figures }: SweepPoint): number => measured(figures, name) ?? Infinity;
+  return points.reduce((best, point) => (rankOf(point) < rankOf(best) ? point : best));
+}
+
+/** How many of an axis's values share a place, so that there are at most this many places. */
+export function binSizeOf({ labels }: Axis, mostBins: number): number {
+  return Math.ceil(labels.length / mostBins);
+}
+
+export const shortKey = (key: string): string => key.replace(/^spark\.(sql\.)?|^stages\./, '');
+
+export function pointText({ axes }: SweepPage, { at, figures }: SweepPoint): string {
+  const values = axes.map(({ key, labels }, axis) => `${shortKey(key)} ${labels[at[axis]]}`).join(', ');
+  const chance = figures.failure_chance ? ` Chance of failure: ${formatShare(figures.failure_chance)}.` : '';
+  return `${values}: ${verdictOf(figures)}${chance}`;
+}
+
+export function isToday({ axes, keyCount }: SweepPage, { at }: SweepPoint): boolean {
+  return keyCount > 0 && axes.slice(0, keyCount).every(({ today }, axis) => today?.position === at[axis]);
+}

@@ -1,0 +1,129 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatCount } from '../../../conf/format.js';
+import { counted } from '../../../output/verdict.js';
+import type { SweepPage, SweepPoint } from '../../data.js';
+import { Flags, Notice, Section, Sign } from '../parts/basics.js';
+import { Comparison, changeText, MEASURES, measured } from '../parts/figures.js';
+import { pointHash } from '../parts/links.js';
+import { type Column, Table } from '../parts/table.js';
+import { flagLines } from '../run/changes.js';
+import { AnyPoint } from './any-point.js';
+import { measureColumn, OUTCOME_COLUMN } from './columns.js';
+import { Curves } from './curves.js';
+import { HeatMap } from './heat-map.js';
+import { isToday, pointText, shortKey } from './points.js';
+
+const FIRST_ROWS = 30;
+
+function PointTable({ page }: { page: SweepPage }): VNode {
+  const { axes, points, best, today, pointCount } = page;
+  const axisColumn = (axis: number): Column<SweepPoint> => ({
+    label: shortKey(axes[axis].key),
+    isText: true,
+    order: ({ at }) => at[axis],
+    cell: (point) => (
+      <a href={pointHash(point)} title={pointText(page, point)} tabIndex={axis === 0 ? 0 : -1}>
+        {axes[axis].labels[point.at[axis]]}
+      </a>
+    ),
+  });
+  const againstToday = ({ scenario, figures }: SweepPoint): string => {
+    const present = today[scenario];
+    return present ? changeText(measured(present, 'duration_ms'), measured(figures, 'duration_ms')) : '';
+  };
+  const [time, ...others] = MEASURES.map((measure) => measureColumn(points, measure));
+  const hasRelative = points.some((point) => !['', 'same'].includes(againstToday(point)));
+  const columns: Column<SweepPoint>[] = [
+    ...axes.map((_, axis) => axisColumn(axis)),
+    {
+      ...OUTCOME_COLUMN,
+      cell: (point) => (
+        <>
+          {OUTCOME_COLUMN.cell(point)} {point.point === best && <span class="tag accent">best</span>}{' '}
+          {isToday(page, point) && <span class="tag">today</span>}
+        </>
+      ),
+    },
+    time,
+    ...(hasRelative ? [{ label: 'Against today', cell: againstToday }] : []),
+    ...others,
+  ];
+  const sample = `A random ${formatCount(points.length)} of ${formatCount(pointCount)}, with the best. All are in sweep.csv. `;
+  return (
+    <Section title="Points" hint={`${points.length < pointCount ? sample : ''}A heading sorts; a value opens its run.`}>
+      <Table rows={points} columns={columns} first={FIRST_ROWS} isMarked={({ point }) => point === best} />
+    </Section>
+  );
+}
+
+function Charts({ page }: { page: SweepPage }): VNode | null {
+  const { axes, keyCount } = page;
+  const varied = axes.flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []));
+  const [along, setAlong] = useState(varied[0]);
+  const [wantedDown, setDown] = useState(varied[1]);
+  if (keyCount === 0 || varied.length === 0) return null;
+  const others = varied.filter((axis) => axis !== along);
+  const down = others.includes(wantedDown) ? wantedDown : others[0];
+  const choice = (label: string, options: number[], value: number, onChoose: (axis: number) => void): VNode => (
+    <label class="muted">
+      {label}{' '}
+      <select value={value} onChange={({ currentTarget }) => onChoose(Number(currentTarget.value))}>
+        {options.map((axis) => (
+          <option key={axis} value={axis}>
+            {shortKey(axes[axis].key)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  const tools = varied.length > 1 && (
+    <div class="choices screen-only">
+      {choice('Across', varied, along, setAlong)}
+      {others.length > 1 && choice('Down the heat map', others, down, setDown)}
+    </div>
+  );
+  return (
+    <>
+      <Section title={`Against ${axes[along].key}`} hint="A click on a point opens its run." tools={tools}>
+        <Curves page={page} along={along} />
+      </Section>
+      {down !== undefined && <HeatMap page={page} across={along} down={down} />}
+    </>
+  );
+}
+
+export function SweepView({ page }: { page: SweepPage }): VNode {
+  const { title, verdict, warning, points, pointCount, failedCount, today, keyCount } = page;
+  const best = points.find(({ point }) => point === page.best);
+  const present = best && keyCount > 0 ? today[best.scenario] : null;
+  return (
+    <main class="overview">
+      {warning && <Notice>{warning}</Notice>}
+      <div class="verdict">
+        <p class="eyebrow">
+          <b>{title}</b> · {counted(pointCount, 'point')}
+          {failedCount > 0 && `, ${formatCount(failedCount)} failing`}
+        </p>
+        <h1>
+          <Sign tone={failedCount === pointCount ? 'bad' : best ? 'good' : 'plain'} />
+          <span>{verdict}</span>
+        </h1>
+      </div>
+      {best && present && (
+        <section class="card halves" aria-label="The best point">
+          <Comparison headings={['Today', 'Best']} before={present} after={best.figures} />
+          <div>
+            <Flags lines={flagLines(best.overrides)} />
+            <a href={pointHash(best)} class="screen-only">
+              Open this run →
+            </a>
+          </div>
+        </section>
+      )}
+      {points.length > 0 && <Charts page={page} />}
+      <PointTable page={page} />
+      {points.length < pointCount && <AnyPoint page={page} />}
+    </main>
+  );
+}

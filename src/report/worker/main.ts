@@ -1,0 +1,43 @@
+import './no-eval.js';
+import { summarize } from '../../analysis/summary.js';
+import { InputError } from '../../conf/input-error.js';
+import type { RunResult } from '../../engine/results.js';
+import { createSimulation, simulate } from '../../engine/simulate.js';
+import { Timeline } from '../../output/timeline.js';
+import { applyOverrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Reply, Request } from '../data.js';
+import { Recorder } from '../digest/recorder.js';
+import { digestRun } from '../digest/run.js';
+import { unpack } from '../unpack.js';
+
+const EVENTS_PER_REPORT = 50_000;
+
+const reply = (message: Reply): void => postMessage(message);
+
+function* runMany(scenarios: Iterable<Scenario>): Generator<RunResult> {
+  for (const scenario of scenarios) yield simulate(scenario);
+}
+
+async function answer({ packedScenario, overrides, keyedStage, executor }: Request): Promise<void> {
+  const scenario = applyOverrides(JSON.parse(await unpack(packedScenario)), overrides);
+  const recorder = new Recorder(new Timeline(), executor);
+  const simulation = createSimulation(scenario, recorder);
+  while (!simulation.advance(EVENTS_PER_REPORT)) reply({ kind: 'progress', share: simulation.progress });
+  if (executor !== undefined) return reply({ kind: 'executor', history: recorder.historyOf(executor) });
+  const result = simulation.summary();
+  for (const remedies of [false, true]) {
+    const summary = await summarize(scenario, result, { remedies, runMany });
+    reply({ kind: 'run', run: digestRun(scenario, summary, recorder, keyedStage), isFinal: remedies });
+  }
+}
+
+addEventListener('message', ({ data }: MessageEvent<Request>) => {
+  answer(data).catch((error: unknown) => {
+    const text =
+      error instanceof InputError
+        ? `${error.message} ${error.hint ?? ''}`
+        : `This is a fault in Spillway. Please report it: ${error}`;
+    reply({ kind: 'refusal', text });
+  });
+});
