@@ -52,6 +52,8 @@ export const TIME = {
   /** Assumed: between a local disk and an object store. */
   openFileMs: 10,
   spillFileMs: 2,
+  /** Rows of one key are spilled in the order in which they lie in memory, which saves this share of the time. */
+  hotSpillSaving: 0.4,
   /** A slot's first spill takes twice as long, up to this much more. */
   spillWarmUpMs: 400,
   /** From launch until the task runs, and from its end until the slot is used again. */
@@ -98,14 +100,16 @@ export const DATA = {
 
 /** Sizes on a 64-bit JVM with compressed references. */
 export const OBJECTS = {
-  /** An UnsafeRow, its array's header and a reference to it. */
-  rowOverheadBytes: 67,
+  /** An UnsafeRow, its array's header and its place in a list that doubles. */
+  rowOverheadBytes: 62,
+  /** A row in the linked list in which generated code queues its output. */
+  queuedRowOverheadBytes: 80,
   /** A row of an RDD as objects, beyond its data. */
   rddRowOverheadBytes: 44,
   /** A value in a collected list, beyond its data. */
   listValueOverheadBytes: 44,
   /** A collected list is copied into an array and then into a row, each in a buffer that doubles. */
-  listCopies: 4.2,
+  listCopies: 3.3,
   /** Groups differ in size, so the sample that Spark estimates their map from is off by about this share. */
   groupEstimateError: 0.14,
   /** The mean size of an object of user code. Assumed. */
@@ -122,7 +126,11 @@ export const HEAP = {
   /** A file reader's row group and batch. */
   scanBufferBytes: 48 * MIB,
   /** How much of the reported heap live data can fill before allocation fails. */
-  usableShare: { g1: 0.96, parallel: 0.85, serial: 0.98 },
+  usableShare: { g1: 0.96, parallel: 0.93, serial: 0.98 },
+  /** An array over this share of the heap does not fit the young generation of Parallel or Serial. */
+  largeArrayShare: 0.25,
+  /** It then fails once live data pass this share: the old generation, and a little that stays young. */
+  oldGenerationReach: 0.72,
   /** A heap that starts small grows to about this many times its live data, and this much more. */
   growthFactor: 2.3,
   growthBytes: 64 * MIB,

@@ -26,6 +26,7 @@ export class Cluster {
   readonly peaks = { executors: 0, heapBytes: 0, directBytes: 0, residentBytes: 0 };
   private target = 0;
   private starting = 0;
+  private lateExecutors = 0;
   private nextId = 1;
   private executorMs = 0;
   private countedAtMs = 0;
@@ -84,9 +85,14 @@ export class Cluster {
   setTarget(count: number): void {
     this.target = Math.min(count, this.capacity);
     for (; this.alive.size + this.starting < this.target; this.starting++) {
-      this.clock.after(this.scenario.cluster?.executor_startup ?? TIME.executorStartupMs, () => {
+      const { arrivals = [], executor_startup: startupMs = TIME.executorStartupMs } = this.scenario.cluster ?? {};
+      // A request that is no longer wanted when its turn comes leaves its place to the next.
+      const arrivalMs = arrivals.at(this.lateExecutors + this.starting);
+      this.clock.after(arrivalMs === undefined ? startupMs : arrivalMs - this.clock.nowMs, () => {
         this.starting--;
-        if (this.alive.size < this.target) this.add();
+        if (this.alive.size >= this.target) return;
+        this.lateExecutors++;
+        this.add();
       });
     }
   }

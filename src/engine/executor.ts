@@ -72,15 +72,20 @@ export class Executor {
     this.slots[slot] = task;
     this.runningTasks++;
     this.launchedTasks++;
-    this.garbageBytesPerMs += task.stage.garbageBytesPerMs;
     return slot;
+  }
+
+  /** Has a launched task start after this much real time. */
+  startAfter(task: Task, delayMs: number): void {
+    this.resume(task, delayMs / (1 + this.pauseMsPerWorkMs));
   }
 
   dismiss(task: Task): void {
     this.sync();
     this.queue.remove(task);
     this.slots[task.slot] = undefined;
-    this.garbageBytesPerMs = --this.runningTasks === 0 ? 0 : this.garbageBytesPerMs - task.stage.garbageBytesPerMs;
+    if (task.hasStarted) this.garbageBytesPerMs -= task.stage.garbageBytesPerMs;
+    if (--this.runningTasks === 0) this.garbageBytesPerMs = 0;
     if (this.current) return;
     this.setTimer();
     this.listener.changed(this);
@@ -141,6 +146,7 @@ export class Executor {
       this.listener.fullyCollected(this, fullCount, pauseMs);
     } else {
       const { sequence } = task;
+      if (!task.hasStarted) this.garbageBytesPerMs += task.stage.garbageBytesPerMs;
       task.proceed();
       if (task.sequence === sequence) this.queue.remove(task);
     }

@@ -45,7 +45,7 @@ export class StageRun {
     this.times = new TaskTimes(definition, partitions, plan.input.bytes / partitions, seed);
     this.keyHeapFactor = definition.stage.key_heap_factor ?? 1;
     this.gcFactor = definition.stage.gc_factor ?? 1;
-    this.garbageBytesPerMs = GC.garbageBytesPerMs * this.gcFactor;
+    this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * this.gcFactor);
   }
 
   get name(): string {

@@ -58,7 +58,7 @@ export class TaskScheduler {
     const coldMs = executor.launchedTasks < executor.slots.length ? run.coldStartMs : 0;
     const task = new Task(stage, index, stage.nextAttempt(index), executor, run.outcomes);
     this.runningTasks++;
-    executor.resume(task, Math.max(run.driver.queueLaunch(nowMs), stage.times.overheadMsOf(task)) + coldMs);
+    executor.startAfter(task, Math.max(run.driver.queueLaunch(nowMs), stage.times.overheadMsOf(task)) + coldMs);
     return task;
   }
 

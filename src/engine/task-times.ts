@@ -10,6 +10,7 @@ const MOST_SUMMED_TASKS = 256;
 /** The parts of a stage's task times that do not come from its rows. */
 export class TaskTimes {
   private readonly overheadMs: number;
+  private readonly stallMs: number;
   private readonly ownMs: number;
   private readonly machineFactor: number;
   private readonly warmUpMs: number;
@@ -26,6 +27,7 @@ export class TaskTimes {
     seed: number,
   ) {
     this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
+    this.stallMs = stage.launch_stall ?? 0;
     this.ownMs = stage.time_per_task ?? 0;
     this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.mostMachineFactor);
     this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
@@ -52,8 +54,8 @@ export class TaskTimes {
     return earlier;
   }
 
-  overheadMsOf({ earlierTasks }: Task): number {
-    return this.overheadMs * coldFactor(earlierTasks);
+  overheadMsOf({ earlierTasks, index, attempt }: Task): number {
+    return this.overheadMs * coldFactor(earlierTasks) + (index === this.tasks - 1 && attempt === 0 ? this.stallMs : 0);
   }
 
   fixedMsOf({ earlierTasks }: Task): number {

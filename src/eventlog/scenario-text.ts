@@ -48,14 +48,14 @@ const UNITS: Unit[] = [
     ],
   },
   {
-    fields: /^(delay|task_overhead|warm_up|cold_start|executor_startup|time_per_\w+)$/,
+    fields: /^(delay|task_overhead|launch_stall|warm_up|cold_start|executor_startup|arrivals|time_per_\w+)$/,
     parse: parseDuration,
     suffixes: [
       ['s', 1000],
       ['ms', 1],
     ],
   },
-  { fields: /^(hot_keys|keep|reserve|spill_compression)$/, parse: parseShare, suffixes: [['%', 0.01]] },
+  { fields: /^(hot_keys|keep|reserve)$/, parse: parseShare, suffixes: [['%', 0.01]] },
 ];
 
 /** The number with a unit, where that reads back as exactly the same number. */

@@ -58,6 +58,7 @@ export class ProcessMemory {
   private readonly jvmFixedBytes: number;
   private readonly collectorShare: number;
   private readonly mostTouchedBytes: number;
+  private readonly largeArrayBytes: number;
   /** On Kubernetes Spark sets -Xms too. */
   private readonly startsAtFullSize: boolean;
 
@@ -70,6 +71,7 @@ export class ProcessMemory {
     this.heapLimitBytes = usableHeapBytes(layout);
     this.jvmFixedBytes = jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
     this.mostTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare[layout.collector];
+    this.largeArrayBytes = layout.collector === 'g1' ? Infinity : HEAP.largeArrayShare * layout.maxHeapBytes;
     this.startsAtFullSize = manager === 'kubernetes';
     this.collectorShare = NATIVE.collectorShare[layout.collector];
   }
@@ -86,18 +88,25 @@ export class ProcessMemory {
     return this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes;
   }
 
+  /** Under Parallel and Serial, an array too large for the young generation needs its room in the old one. */
+  roomForArray(bytes: number): number {
+    if (bytes <= this.largeArrayBytes) return this.heapFreeBytes;
+    return Math.min(this.heapLimitBytes, HEAP.oldGenerationReach * this.layout.maxHeapBytes) - this.heapLiveBytes;
+  }
+
   /** Throws where the heap or the direct limit has no room. `objects` counts the small objects among the bytes. */
   allocate(use: Use, bytes: number, objects: number): void {
     if (use <= Use.buffers) {
-      if (bytes > this.heapFreeBytes) throw this.heapExhausted(use, bytes);
+      if (this.heapLiveBytes + bytes > this.peakHeapBytes) this.peakHeapBytes = this.heapLiveBytes + bytes;
+      const freeBytes = objects > 0 ? this.heapFreeBytes : this.roomForArray(bytes);
+      if (bytes > freeBytes) throw this.heapExhausted(use, bytes, freeBytes);
       this.heapLiveBytes += bytes;
       this.liveObjects += objects;
-      if (this.heapLiveBytes > this.peakHeapBytes) this.peakHeapBytes = this.heapLiveBytes;
       this.owedPauseMs += objects > 0 ? this.collector.tenure(bytes, objects) : this.collector.allocatePage(bytes);
     } else {
       if (use === Use.direct) {
-        if (bytes > this.directFreeBytes) throw this.directExhausted(bytes, 'executor');
         this.peakDirectBytes = Math.max(this.peakDirectBytes, this.usedBytes[use] + bytes);
+        if (bytes > this.directFreeBytes) throw this.directExhausted(bytes, 'executor');
       }
       this.outsideHeapBytes += bytes;
     }
@@ -165,12 +174,12 @@ export class ProcessMemory {
     return this.jvmFixedBytes + tableBytes;
   }
 
-  private heapExhausted(use: Use, bytes: number): Failure {
+  private heapExhausted(use: Use, bytes: number, freeBytes: number): Failure {
     const holders = [...this.holders(true), `${formatBytes(HEAP.idleBytes)} of Spark's own`];
     return new Failure(
       'heap_oom',
       'executor',
-      `asked for ${formatBytes(bytes)} more heap for ${DESCRIPTIONS[USE_NAMES[use]]} with ${formatBytes(this.heapFreeBytes)} left of ${formatBytes(this.layout.heapBytes)}; the rest held ${holders.join(', ')}.`,
+      `asked for ${formatBytes(bytes)} more heap for ${DESCRIPTIONS[USE_NAMES[use]]} with ${formatBytes(Math.max(0, freeBytes))} left of ${formatBytes(this.layout.heapBytes)}; the rest held ${holders.join(', ')}.`,
       'java.lang.OutOfMemoryError: Java heap space (exit code 52)',
       bytes,
     );

@@ -169,7 +169,7 @@ export class TaskMemory {
   }
 
   private heapHasRoom(bytes: number): boolean {
-    return this.use !== Use.execution || bytes <= this.process.heapFreeBytes;
+    return this.use !== Use.execution || bytes <= this.process.roomForArray(bytes);
   }
 
   private notePeak(): void {

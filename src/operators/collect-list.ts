@@ -26,13 +26,18 @@ const MOST_ROW_BYTES = 2 ** 31 - 16;
 /** What the lists of one input row take. */
 interface ListCost {
   valueBytes: number;
+  holdsLists: boolean;
   heap: { bytes: number; objects: number };
 }
 
 function listCost(rowBytes: number, valueSize: number | undefined): ListCost {
   const valueBytes = Math.max(8, rowBytes - KEY_BYTES);
   const values = Math.max(1, valueBytes / (valueSize ?? valueBytes));
-  return { valueBytes, heap: { bytes: valueBytes + values * OBJECTS.listValueOverheadBytes, objects: 2 * values } };
+  return {
+    valueBytes,
+    holdsLists: valueSize !== undefined,
+    heap: { bytes: valueBytes + values * OBJECTS.listValueOverheadBytes, objects: 2 * values },
+  };
 }
 
 /** Builds each key's list on the heap, where Spark does not track it, and copies it into a result row. */
@@ -40,6 +45,7 @@ function* gather(
   task: TaskContext,
   groups: (Group & { longestRows: number })[],
   cost: ListCost,
+  sorter: Sorter | undefined,
   context: PlanContext,
 ): Steps {
   const list = task.hold(Use.keyValues);
@@ -47,7 +53,10 @@ function* gather(
   for (const group of groups) {
     yield* accumulate(list, group, cost.heap, context);
     const rowBytes = group.longestRows * cost.valueBytes;
-    copies.resize(Math.min(rowBytes, MOST_ROW_BYTES) * OBJECTS.listCopies);
+    // Spilling a row that is a long list gains nothing: its reader needs a buffer as large.
+    const rereadShare =
+      cost.holdsLists && sorter?.hasSpilled ? sorter.files.rows / (sorter.files.rows + sorter.rows) : 0;
+    copies.resize(Math.min(rowBytes, MOST_ROW_BYTES) * (OBJECTS.listCopies + rereadShare));
     if (rowBytes > MOST_ROW_BYTES) {
       const explanation = `made a list of ${formatBytes(rowBytes)} for one key, and no row can pass 2 GiB on any heap.`;
       throw new Failure(
@@ -64,7 +73,7 @@ function* gather(
 }
 
 /** Past a number of keys, the first lists go into one sorter and all further rows into a second. */
-function sortByKey(task: TaskContext, stream: Stream, firstKeys: number, context: PlanContext): void {
+function sortByKey(task: TaskContext, stream: Stream, firstKeys: number, context: PlanContext): Sorter {
   const shape = { ...sqlSorterShape('sorter of collect_list', false, context), initialSlots: 8192, reportsPeak: false };
   const [firstLists, rest] = [0, 1].map(
     () => new Sorter(task, context, shape, stream.rowBytes + KEY_BYTES + 4, stream.compression),
@@ -79,6 +88,7 @@ function sortByKey(task: TaskContext, stream: Stream, firstKeys: number, context
   rest.sort(stream);
   const output = stream.phase;
   output.run(1, firstLists.drain());
+  return rest;
 }
 
 export const collectList = defineOperator({
@@ -106,15 +116,14 @@ export const collectList = defineOperator({
       const cost = listCost(stream.rowBytes, fields.value_size);
       stream.keys = Math.max(1, groups - stream.hotRows.length);
       const lists = notableGroups(stream, context);
-      const isSorted = groups > hashedKeys;
-      if (isSorted) sortByKey(task, stream, hashedKeys, context);
+      const sorter = groups > hashedKeys ? sortByKey(task, stream, hashedKeys, context) : undefined;
       charge(stream, ROW_COST.objectInsert, context);
       const { rows, phase } = stream;
       // With few keys the hash map holds every list at once.
-      const batches = isSorted
+      const batches = sorter
         ? lists.map((list) => ({ ...list, longestRows: list.rows }))
         : [{ firstRow: 0, rows, longestRows: lists[0]?.rows ?? 0 }];
-      if (batches.length > 0) phase.run(rows, gather(task, batches, cost, context));
+      if (batches.length > 0) phase.run(rows, gather(task, batches, cost, sorter, context));
       emitGroups(stream, groups, resultBytes(stream, groups));
     });
   },

@@ -136,6 +136,7 @@ export const hashAggregate = defineOperator({
     const writtenCompression = fields.partial ? context.writtenCompression : undefined;
     return derive(input, totals, (task, stream) => {
       const groups = grouping.groupsIn(stream);
+      stream.phase.isFused = true;
       // With no grouping key there is no map.
       if (fields.groups === 1) charge(stream, ROW_COST.emit, context);
       else {

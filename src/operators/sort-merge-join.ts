@@ -34,7 +34,8 @@ export const sortMergeJoin = defineOperator({
         const matches = buffered.open(task, partition);
         stream.phase.absorb(matches.phase);
         matches.phase = stream.phase;
-        if (!keepsOnlyLeft(fields.type)) bufferEachKey(task, matches, 'join buffer', thresholds, context);
+        if (!keepsOnlyLeft(fields.type))
+          bufferEachKey(task, matches, 'join buffer', thresholds, context, output.totals.rowBytes);
         if (streamed === left) output.emit(stream, stream, matches);
         else output.emit(stream, matches, stream);
         return stream;

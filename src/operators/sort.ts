@@ -2,12 +2,21 @@ import * as z from 'zod';
 import { OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
 import { keyKind } from './parts/join.js';
 import { ObjectCollection } from './parts/object-collection.js';
-import { charge, defineOperator, derive, type PlanContext, type PlanNode, type Stream } from './parts/operator.js';
+import {
+  charge,
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  tailRows,
+} from './parts/operator.js';
 import { Sorter, sqlSorterShape } from './parts/sorter.js';
 
+/** Rows with equal keys are in order already. */
 export function chargeSorting(stream: Stream, usesRadix: boolean, context: PlanContext): void {
   const nsPerRow = usesRadix ? TIME.radixSortNs : TIME.compareNs * Math.log2(stream.rows + 1);
-  stream.phase.cpuMs += (stream.rows * nsPerRow * context.cpuFactor) / 1e6;
+  stream.phase.cpuMs += (tailRows(stream) * nsPerRow * context.cpuFactor) / 1e6;
 }
 
 /** SQL's Sort, which windows, merge joins and round-robin shuffles have in front of them too. */
@@ -16,8 +25,9 @@ export function sorted(input: PlanNode, name: string, usesRadix: boolean, contex
   return derive(input, {}, (task, stream) => {
     const sorter = new Sorter(task, context, shape, stream.rowBytes, stream.compression);
     charge(stream, ROW_COST.buffer, context);
-    chargeSorting(stream, usesRadix, context);
+    stream.phase.isFused = true;
     sorter.sort(stream);
+    chargeSorting(stream, usesRadix, context);
     charge(stream, ROW_COST.emit, context);
   });
 }

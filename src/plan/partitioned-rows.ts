@@ -2,6 +2,7 @@ import type { Draws } from '../kernel/draws.js';
 import { sum } from '../kernel/statistics.js';
 import { NO_HOT_ROWS } from '../operators/parts/operator.js';
 import type { KeyShape } from './key-shape.js';
+import { positiveModulo, usualHashAt } from './usual-keys.js';
 
 /** Up to this many light keys are placed one by one; beyond it each partition's count is drawn. */
 const MOST_PLACED_KEYS = 4096;
@@ -20,6 +21,7 @@ export interface Placement {
   mostRowsPerKey: number;
   /** Range partitioning samples the data, so that the light keys fall evenly. */
   isEven: boolean;
+  isRdd: boolean;
 }
 
 /** Whole rows in proportion to weights, as running totals that end at exactly `rows`. */
@@ -48,19 +50,24 @@ export class PartitionedRows {
   constructor(placement: Placement, draws: Draws) {
     const { rows, keys, partitions, shape, spread, mostRowsPerKey } = placement;
     const seenOrder = draws.permutation(shape.seenPartitions ?? 1);
+    const hashOf = (rank: number, drawn: number): number => {
+      const { seenPartitions = 1 } = shape;
+      const statedAt = shape.seenAt?.[rank];
+      const seenAt = statedAt ?? (shape.isInferred ? seenOrder(rank) : undefined);
+      const usual = statedAt === undefined ? undefined : usualHashAt(statedAt, seenPartitions, placement.isRdd);
+      // A key seen in partition p of n has a hash that leaves p when divided by n.
+      return usual ?? (seenAt === undefined ? drawn : seenAt + (drawn % 2 ** 20) * seenPartitions);
+    };
     let [heavyRows, heavyKeys] = [0, 0];
     for (const [rank, share] of shape.hotShares.slice(0, MOST_HEAVY_KEYS / spread).entries()) {
-      // A key seen in partition p of n has a hash that leaves p when divided by n.
-      const seenAt = shape.seenAt?.[rank] ?? (shape.isInferred ? seenOrder(rank) : undefined);
       for (let part = 0; part < spread; part++) {
-        const hash = draws.integer(rank, 1 + part);
-        const place =
-          seenAt === undefined || spread > 1 ? hash : seenAt + (hash % 2 ** 20) * (shape.seenPartitions ?? 1);
+        const drawn = draws.integer(rank, 1 + part);
+        const place = positiveModulo(spread > 1 ? drawn : hashOf(rank, drawn), partitions);
         const keyRows = Math.min(Math.round((rows * share) / spread), mostRowsPerKey, rows - heavyRows);
         if (keyRows === 0) continue;
-        const neighbours = this.heavy.get(place % partitions) ?? [];
+        const neighbours = this.heavy.get(place) ?? [];
         neighbours.push(keyRows);
-        this.heavy.set(place % partitions, neighbours);
+        this.heavy.set(place, neighbours);
         heavyRows += keyRows;
         heavyKeys++;
       }

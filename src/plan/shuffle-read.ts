@@ -84,6 +84,7 @@ export class ShuffleInput {
       shape: isKeyed ? this.shape : NO_SKEW,
       spread: this.spread,
       mostRowsPerKey: isCombined ? this.maps : Infinity,
+      isRdd: this.context.isRdd,
       isEven: !isKeyed || this.entry.by === 'range',
     };
     return new PartitionedRows(placement, this.context.draws('keys'));

@@ -225,7 +225,7 @@ describe('executors', () => {
   test('late ones are late again', () => {
     const { conf, cluster } = imported([...spans([1000, 9000]), e.executorAdded('2', 4, 4000)]);
     expect(conf).toMatchObject({ 'spark.executor.instances': 2, 'spark.executor.cores': 4 });
-    expect(cluster).toMatchObject({ ready_executors: 1, executor_startup: 3000 });
+    expect(cluster).toMatchObject({ ready_executors: 1, arrivals: [3000] });
   });
 });
 
@@ -248,7 +248,7 @@ describe('the file', () => {
 
   test('reads back as the same scenario, fitted fields included', () => {
     const scenario = imported(sortQuery({ reads: [1e6, 1.3e6, 7e6, 1.1e6] }), { keepNames: true });
-    Object.assign(scenario.stages[1], { cpu_factor: 1 / 3, time_per_task: 1e-7, spill_compression: 0.1 + 0.2 });
+    Object.assign(scenario.stages[1], { cpu_factor: 1 / 3, time_per_task: 1e-7, disk_spill_factor: 0.1 + 0.2 });
     expect(parseScenario(scenarioText(scenario))).toEqual(scenario);
   });
 

@@ -1,4 +1,4 @@
-import { formatBytes } from '../../conf/format.js';
+import { formatBytes, formatShare } from '../../conf/format.js';
 import { simulate } from '../../engine/simulate.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { OperatorFields } from '../../operators/table.js';
@@ -37,8 +37,27 @@ const KEY_VALUES: Cause = {
   apply: (_stage: Stage, factor: number): Partial<Stage> => ({ key_heap_factor: factor }),
 };
 
+/** A hot key in the input whose rows an operator gathers by key, where the log shows no skew in it. */
+function unseenHotKey(stage: Stage): Cause[] {
+  const [first] = stage.operators ?? [];
+  const position = first?.sort_merge_join && first.sort_merge_join.type !== 'right' ? 1 : 0;
+  const entry = stage.read[position];
+  const gathers = first?.group_by_key ?? first?.collect_list ?? first?.sort_merge_join;
+  if (!gathers || entry.read || entry.skew?.hot_keys || entry.skew?.zipf !== undefined) return [];
+  return [
+    {
+      label: 'a hot key in a task that never finished',
+      range: [0.001, 1],
+      format: (share: number): string => `${formatShare(share)} of the rows`,
+      apply: ({ read }: Stage, share: number): Partial<Stage> => ({
+        read: read.with(position, { ...entry, skew: { ...entry.skew, hot_keys: [share] } }),
+      }),
+    },
+  ];
+}
+
 /** The likeliest first. `largestRows` is set where one task has far more rows than the others. */
-function causesOf(kind: FailureKind, scenario: Scenario, largestRows: number | undefined): Cause[] {
+function causesOf(kind: FailureKind, scenario: Scenario, stage: Stage, largestRows: number | undefined): Cause[] {
   const { containerBytes, heapBytes, directLimitBytes } = layoutOf(scenario);
   const perTask = userMemory('heap_per_task', 'objects of user code in each task', heapBytes);
   const perRow = largestRows
@@ -56,7 +75,7 @@ function causesOf(kind: FailureKind, scenario: Scenario, largestRows: number | u
   ];
   if (kind === 'container_killed') return [...(scenario.language === 'python' ? python : []), ...native, perTask];
   if (kind === 'heap_oom' || kind === 'heartbeat_timeout')
-    return [...(largestRows ? [KEY_VALUES] : []), ...perRow, perTask];
+    return [...(largestRows ? [KEY_VALUES] : unseenHotKey(stage)), ...perRow, perTask];
   if (kind === 'python_oom') return python;
   return kind === 'direct_oom'
     ? [userMemory('direct_per_task', 'direct buffers of each task', 1.01 * directLimitBytes)]
@@ -80,6 +99,7 @@ export function fitFailure(scenario: Scenario): Scenario {
   const causes = causesOf(
     kind,
     scenario,
+    stage,
     isSkewed ? (sizes.input_rows * sizes.max_task_input_bytes) / sizes.input_bytes : undefined,
   );
   for (const [rank, cause] of causes.entries()) {

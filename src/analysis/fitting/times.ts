@@ -2,17 +2,22 @@ import { TIME } from '../../conf/calibration.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import { simulate } from '../../engine/simulate.js';
 import { normalQuantile } from '../../kernel/draws.js';
-import { clamp, median, sum } from '../../kernel/statistics.js';
+import { clamp, median } from '../../kernel/statistics.js';
 import type { Observed, Scenario, Stage } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';
 import { rounded } from './edits.js';
 
-const MOST_ROUNDS = 6;
+const MOST_ROUNDS = 7;
+const FULL_STEP_ROUNDS = 2;
 /** A large job gets fewer rounds: one comes close already, and each costs a simulation. */
-const TASK_BUDGET = 150_000;
+const TASK_BUDGET = 50_000;
+const SETTLED_SHARE = 0.01;
+const SETTLING = ['cpu_factor', 'time_per_task', 'warm_up'] as const;
 /** Time that does not follow the rows is never taken to be more than this share of a stage. */
 const MOST_FIXED_SHARE = 0.8;
 const MOST_DEFAULT_WARM_UP_SHARE = 0.6;
+/** Spark's GC time also covers a task's launch, so it can even pass the run time. */
+const MOST_GC_SHARE = 0.7;
 const LEAST_ROWS_PER_TASK = 10;
 
 type Times = Pick<
@@ -27,33 +32,49 @@ export function needsTimes(stage: Stage): boolean {
 /** Fits each stage's speed without its spill and GC, which are simulated. `result` is from the last round. */
 export function fitTimes(given: Scenario): { scenario: Scenario; result: RunResult } {
   let stages = given.stages.map((stage, position) =>
-    needsTimes(stage) ? { ...firstGuess(stage, position), ...stage } : stage,
+    needsTimes(stage) ? { ...stage, ...unstated(firstGuess(stage, position), stage) } : stage,
   );
   for (let round = 1; ; round++) {
     const result = simulate({ ...given, stages });
     const simulated = new Map(result.stages.map((stage) => [stage.stage, stage]));
-    const better = stages.map((stage, position) =>
-      needsTimes(given.stages[position])
-        ? improve(stage, given.stages[position], simulated.get(stageName(stage, position)) as StageSummary)
-        : {},
-    );
-    // A stage in which no task finished is taken to run as the others do.
-    const factors = better.flatMap((times) => times.cpu_factor || []);
-    const usual = { cpu_factor: factors.length > 0 ? rounded(median(factors)) : 1 };
-    stages = stages.map((stage, position) => {
+    const hasReruns = result.failed_tasks > 0 || (given.recorded?.failed_tasks ?? 0) > 0;
+    const better = stages.map((stage, position): Times | undefined => {
       const original = given.stages[position];
-      return needsTimes(original)
-        ? { ...stage, ...usual, ...better[position], ...withoutGuesses(original, better[position]) }
-        : stage;
+      const summary = simulated.get(stageName(stage, position)) as StageSummary;
+      if (!needsTimes(original)) return {};
+      if (summary.tasks === 0 || stage.observed?.tasks === 0) return undefined;
+      const times = improve(stage, original, summary, hasReruns);
+      // Speed decides which executors take part, and so how many warm up. Half steps keep that from swinging.
+      if (round > FULL_STEP_ROUNDS && times.cpu_factor)
+        times.cpu_factor = rounded(Math.sqrt(times.cpu_factor * (stage.cpu_factor ?? 1)));
+      // A stated warm-up still shrinks where it would leave no time for the rows.
+      return { ...unstated(times, original), warm_up: times.warm_up ?? stage.warm_up };
     });
-    if (round >= MOST_ROUNDS || round * sum(result.stages.map(({ tasks }) => tasks)) > TASK_BUDGET)
+    const usual = { cpu_factor: usualSpeed(better) };
+    const isSettled = better.every((times, position) =>
+      SETTLING.every((field) => isNear(times?.[field], stages[position][field])),
+    );
+    stages = stages.map((stage, position) => ({
+      ...stage,
+      ...(better[position] ?? unstated(usual, given.stages[position])),
+    }));
+    if (isSettled || round >= MOST_ROUNDS || round * result.tasks > TASK_BUDGET)
       return { scenario: { ...given, stages }, result };
   }
 }
 
-/** What the scenario itself says wins, except for a warm-up that would leave no time for the rows. */
-function withoutGuesses(original: Stage, better: Times): Stage {
-  return better.warm_up === undefined ? original : { ...original, warm_up: better.warm_up };
+function unstated(times: Times, stage: Stage): Times {
+  return Object.fromEntries(Object.entries(times).filter(([field]) => stage[field as keyof Times] === undefined));
+}
+
+function isNear(next: number | undefined, last: number | undefined): boolean {
+  return next === undefined || last === undefined || Math.abs(next - last) <= SETTLED_SHARE * last;
+}
+
+/** For a stage in which no task finished: halfway between the other stages' speed and that of our recordings. */
+function usualSpeed(fitted: (Times | undefined)[]): number {
+  const factors = fitted.flatMap((times) => times?.cpu_factor || []);
+  return factors.length > 0 ? rounded(Math.sqrt(median(factors))) : 1;
 }
 
 function firstGuess({ observed = {} }: Stage, position: number): Times {
@@ -67,17 +88,16 @@ function firstGuess({ observed = {} }: Stage, position: number): Times {
   };
 }
 
-function improve(stage: Stage, original: Stage, simulated: StageSummary): Times {
+function improve(stage: Stage, original: Stage, simulated: StageSummary, hasReruns: boolean): Times {
   const observed = stage.observed as Observed;
-  if (simulated.tasks === 0 || observed.tasks === 0) return {};
   // A run that failed, or ran tasks again, is compared task for task.
-  const isUneven = observed.tasks !== undefined && (simulated.failed_tasks > 0 || (observed.failed_tasks ?? 0) > 0);
-  const perTask = isUneven ? simulated.tasks / (observed.tasks as number) : 1;
+  const perTask = hasReruns && observed.tasks ? simulated.tasks / observed.tasks : 1;
   const byDuration =
     observed.duration_ms && (simulated.task_run_ms * observed.duration_ms) / Math.max(1, simulated.duration_ms);
   const runMs =
     observed.task_run_ms === undefined ? (byDuration ?? simulated.task_run_ms) : observed.task_run_ms * perTask;
-  const gcMs = observed.task_gc_ms === undefined ? undefined : observed.task_gc_ms * perTask;
+  const gcMs =
+    observed.task_gc_ms === undefined ? undefined : Math.min(observed.task_gc_ms * perTask, MOST_GC_SHARE * runMs);
   const times = improveSpeed(
     stage,
     original,

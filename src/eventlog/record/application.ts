@@ -107,6 +107,7 @@ export interface ExecutorPeaks {
   jvmResidentBytes: number;
   pythonResidentBytes: number;
   otherResidentBytes: number;
+  directBytes: number;
 }
 
 export interface Rdd {

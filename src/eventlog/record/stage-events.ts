@@ -19,6 +19,7 @@ export function emptyStage(id: number): Stage {
       jvmResidentBytes: 0,
       pythonResidentBytes: 0,
       otherResidentBytes: 0,
+      directBytes: 0,
     },
   };
 }

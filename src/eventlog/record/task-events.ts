@@ -31,6 +31,7 @@ const PEAK_KEYS: [keyof ExecutorPeaks, string][] = [
   ['jvmResidentBytes', 'ProcessTreeJVMRSSMemory'],
   ['pythonResidentBytes', 'ProcessTreePythonRSSMemory'],
   ['otherResidentBytes', 'ProcessTreeOtherRSSMemory'],
+  ['directBytes', 'DirectPoolMemory'],
 ];
 
 /** Before Spark 3 a task's peak stands only among its accumulators. */

@@ -63,7 +63,10 @@ export function executorsAt({ members, startMs }: Fleet, timeMs: number): number
   return members.filter(({ addedMs = 0, removedMs = atMs }) => addedMs <= atMs && removedMs >= atMs).length;
 }
 
-type Arrivals = Pick<NonNullable<Scenario['cluster']>, 'max_executors' | 'ready_executors' | 'executor_startup'>;
+type Arrivals = Pick<
+  NonNullable<Scenario['cluster']>,
+  'max_executors' | 'ready_executors' | 'executor_startup' | 'arrivals'
+>;
 
 /** How many executors were there at first, how long others took to come, and how many the cluster would give. */
 export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): Arrivals {
@@ -74,13 +77,17 @@ export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): A
     .flatMap(({ addedMs = 0 }) => (addedMs > startMs + graceMs ? addedMs : []))
     .sort((a, b) => a - b);
   const ready = clamp(members.length - lateMs.length, 1, peak);
+  const arrivalsMs = (isDynamic ? lateMs : lateMs.slice(0, peak - ready))
+    .slice(0, LIMITS.executors)
+    .map((addedMs) => addedMs - startMs);
+  const arrivals = arrivalsMs.length > 0 ? arrivalsMs : undefined;
   if (!isDynamic) {
     const lostMs = members.flatMap((executor) => executor.removedMs ?? []).sort((a, b) => a - b);
-    const stragglers = lateMs.slice(0, peak - ready).map((addedMs) => addedMs - startMs);
     const replacements = lateMs.slice(peak - ready).map((addedMs, index) => addedMs - (lostMs[index] ?? addedMs));
-    const waits = stragglers.length > 0 ? stragglers : replacements.filter((waitMs) => waitMs > 0);
+    const waits = replacements.filter((waitMs) => waitMs > 0);
     return {
       ready_executors: ready < peak ? ready : undefined,
+      arrivals,
       executor_startup: waits.length > 0 ? Math.round(sum(waits) / waits.length) : undefined,
     };
   }
@@ -92,6 +99,7 @@ export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): A
   const waits = requestWaits(lateMs.slice(0, peak - ready), stages, ready * slots, settings);
   return {
     ready_executors: ready,
+    arrivals,
     max_executors: wanted > peak ? peak : undefined,
     executor_startup: waits.length > 0 ? Math.round(median(waits)) : undefined,
   };

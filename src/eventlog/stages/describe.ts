@@ -8,6 +8,7 @@ import type { StageContext } from './context.js';
 import { append, type Flow, reshape } from './flow.js';
 import { exchangeId, type Fragment, isBroadcast, isShuffle } from './fragments.js';
 import type { ColumnTypes } from './plan-text.js';
+import { runsPython } from './python.js';
 import { heapPerEntry, RddTree } from './rdd-tree.js';
 import { readScan } from './scans.js';
 import { guessRowBytes, type Written } from './shuffles.js';
@@ -16,6 +17,8 @@ import { planFlow, topThatRan } from './sql-tree.js';
 
 /** Results count as collected data once they average this much for each task, beyond Spark's own bookkeeping. */
 const SIZEABLE_RESULT_BYTES = MIB / 4;
+
+const SIZEABLE_BUFFER_BYTES = 16 * MIB;
 
 /** A stage's part of a query. */
 export interface Planned {
@@ -38,6 +41,7 @@ export function describeStage(given: StageContext, planned: Planned | undefined)
     context.assume('Its operators nest too deeply to model: it passes rows through.');
     flow = opaque(context);
   }
+  flow = withSampledBuffers(context, flow);
   const sink = planned?.fragment.sink;
   const { stage } = context;
   if (stage.writesShuffle || (sink && isShuffle(sink) && stage.succeeded.length === 0))
@@ -50,6 +54,15 @@ export function describeStage(given: StageContext, planned: Planned | undefined)
   return resultBytes > SIZEABLE_RESULT_BYTES * context.tasks
     ? append(flow, { collect: { stored_size: roundBytes(resultBytes) } })
     : flow;
+}
+
+/** Some file readers take direct buffers, which shows where the log samples them. Those of a fetch are simulated. */
+function withSampledBuffers({ stage, tasks, slotsPerExecutor, assume }: StageContext, flow: Flow): Flow {
+  const bytes = stage.peaks.directBytes / Math.min(tasks, slotsPerExecutor);
+  const onlyScans = stage.succeeded.sum('inputRows') > 0 && stage.succeeded.sum('shuffleReadRows') === 0;
+  if (!onlyScans || bytes < SIZEABLE_BUFFER_BYTES || runsPython(flow)) return flow;
+  assume('The direct buffers that were sampled belong to its running tasks.');
+  return append(flow, { user_code: { direct_per_task: roundBytes(bytes) } });
 }
 
 function depthOf(read: ReadEntry[]): number {

@@ -1,4 +1,5 @@
-import { median, sum } from '../../kernel/statistics.js';
+import { coldFactor } from '../../conf/calibration.js';
+import { largest, median, sum } from '../../kernel/statistics.js';
 import type { Stage } from '../record/application.js';
 import { significant } from '../rounding.js';
 import { lowerMedian } from './skew.js';
@@ -6,8 +7,15 @@ import { lowerMedian } from './skew.js';
 /** A slot that stays empty for longer was waiting for work, not for the scheduler. */
 const LONGEST_HANDOVER_MS = 500;
 
+/** A few launches that met a long pause say nothing about the others. */
+const MOST_MEAN_OVER_MEDIAN = 2;
+
+/** A slow launch matters where it holds up the stage's end, takes this long, and longer than any task runs. */
+const LEAST_STALL_MS = 1000;
+
 export interface StageTimes {
   task_overhead?: number;
+  launch_stall?: number;
   warm_up?: number;
 }
 
@@ -16,7 +24,8 @@ const mean = (values: number[]): number => sum(values) / values.length;
 /** Measures the time around tasks. It is given the stages in order, and so knows which executors are still cold. */
 export class TaskTimes {
   private readonly tasksByExecutor = new Map<number, number>();
-  private readonly coldMs: number[] = [];
+  /** Of the first stage's executors. Later ones that take longer show as a stall of their stage. */
+  private coldMs: number[] = [];
   private readonly warmMs: number[] = [];
 
   constructor(private readonly slotsPerExecutor: number) {}
@@ -26,7 +35,7 @@ export class TaskTimes {
     return this.coldMs.length > 0 ? Math.round(Math.max(0, mean(this.coldMs) - median(this.warmMs))) : undefined;
   }
 
-  measure({ succeeded }: Stage): StageTimes {
+  measure({ succeeded, failures }: Stage): StageTimes {
     const [launch, finish, run, executors] = (['launchMs', 'finishMs', 'runMs', 'executor'] as const).map((column) =>
       succeeded.column(column),
     );
@@ -34,13 +43,14 @@ export class TaskTimes {
     for (const task of [...launch.keys()].sort((a, b) => launch[a] - launch[b])) {
       if (!byExecutor.get(executors[task])?.push(task)) byExecutor.set(executors[task], [task]);
     }
-    const [overheads, handovers, first, later]: number[][] = [[], [], [], []];
+    const [colds, overheads, coldFactors, handovers, first, later]: number[][] = [[], [], [], [], [], []];
     for (const [executor, tasks] of byExecutor) {
       const before = this.tasksByExecutor.get(executor) ?? 0;
       const freedMs = Float64Array.from(tasks, (task) => finish[task]).sort();
       tasks.forEach((task, position) => {
         const isCold = before + position < this.slotsPerExecutor;
-        (isCold ? this.coldMs : overheads).push(Math.max(0, finish[task] - launch[task] - run[task]));
+        (isCold ? colds : overheads).push(Math.max(0, finish[task] - launch[task] - run[task]));
+        if (!isCold) coldFactors.push(coldFactor(position));
         (position < this.slotsPerExecutor ? first : later).push(task);
         // Spark may launch the next task before it notes the end of the last, so this can be negative.
         const handoverMs = launch[task] - freedMs[position - this.slotsPerExecutor];
@@ -48,14 +58,38 @@ export class TaskTimes {
       });
       this.tasksByExecutor.set(executor, before + tasks.length);
     }
+    if (this.coldMs.length === 0) this.coldMs = colds;
+    const [endMs, longestMs] = [finish, run].map(largest);
+    const lastMs = [...launch.keys()].map((task) =>
+      endMs - finish[task] <= longestMs ? finish[task] - launch[task] - run[task] : 0,
+    );
+    const stallMs = largest(lastMs) - Math.max(median(overheads), colds.length > 0 ? mean(this.coldMs) : 0);
+    const isStalled = stallMs > Math.max(LEAST_STALL_MS, longestMs);
     if (overheads.length > 0) this.warmMs.push(median(overheads));
     const rows = succeeded.column('inputRows');
     succeeded.column('shuffleReadRows').forEach((read, task) => {
       rows[task] += read;
     });
+    // Attempts that failed for other reasons than memory are not simulated, but they took their slots' time.
+    const lostMs = sum(
+      failures.map((task) =>
+        task.kind || task.reason !== 'ExceptionFailure' ? 0 : Math.max(0, task.finishMs - task.launchMs),
+      ),
+    );
     return {
       task_overhead:
-        overheads.length > 0 ? significant(Math.max(0, mean(overheads) + median(handovers)), 3) : undefined,
+        overheads.length > 0
+          ? significant(
+              Math.max(
+                0,
+                Math.min(mean(overheads), MOST_MEAN_OVER_MEDIAN * median(overheads)) +
+                  median(handovers) +
+                  lostMs / overheads.length,
+              ) / mean(coldFactors),
+              3,
+            )
+          : undefined,
+      launch_stall: isStalled ? Math.round(stallMs) : undefined,
       warm_up: warmUpMs(first, later, run, rows),
     };
   }

@@ -11,35 +11,45 @@ export interface BufferThresholds {
   spillRows: number;
 }
 
-/** Holds each key's rows in turn, as a window and the buffered side of a merge join do. */
+/**
+ * Holds each key's rows in turn, as a window and the buffered side of a merge join do.
+ * A join's generated code also queues all the output of one streamed row, of `queuedRowBytes` each, before it hands any on.
+ */
 export function bufferEachKey(
   task: TaskContext,
   stream: Stream,
   name: string,
   thresholds: BufferThresholds,
   context: PlanContext,
+  queuedRowBytes?: number,
 ): void {
   const groups = notableGroups(stream, context);
   if (groups.length === 0) return;
-  const { rowBytes, compression } = stream;
+  const { rowBytes, compression, phase } = stream;
   const shape = { ...sqlSorterShape(name, false, context), initialSlots: 1024, mostRows: thresholds.spillRows };
 
   function* bufferAll(): Steps {
     const copies = task.hold(Use.keyValues);
+    const queue = task.hold(Use.keyValues);
     const perRow = { bytes: rowBytes + OBJECTS.rowOverheadBytes, objects: 2 };
     const pages = new Sorter(task, context, shape, rowBytes, compression);
     for (const group of groups) {
       const onHeap: Group = { firstRow: group.firstRow, rows: Math.min(group.rows, thresholds.inMemoryRows) };
       yield* accumulate(copies, onHeap, perRow, context);
-      copies.release();
-      if (group.rows <= thresholds.inMemoryRows) continue;
-      yield* pages.insert(group.rows, group.firstRow);
+      if (group.rows > thresholds.inMemoryRows) {
+        copies.release();
+        yield* pages.insert(group.rows, group.firstRow);
+      }
       if (pages.hasSpilled) {
         pages.files.openReaders();
         yield pages.files.readNow();
       }
+      if (queuedRowBytes !== undefined && !phase.isFused)
+        queue.resize(group.rows * (queuedRowBytes + OBJECTS.queuedRowOverheadBytes), 3 * group.rows);
+      queue.release();
+      copies.release();
       pages.close();
     }
   }
-  stream.phase.run(stream.rows, bufferAll());
+  phase.run(stream.rows, bufferAll());
 }

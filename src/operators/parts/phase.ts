@@ -24,6 +24,8 @@ export class Phase {
   /** Processor time for all its rows. It may still grow while the phase runs. */
   cpuMs = 0;
   next: Phase | undefined = undefined;
+  /** Whether its rows go straight into a sort or an aggregate of the same generated code. */
+  isFused = false;
   /** In the order in which rows reach them. */
   private first: Program | undefined = undefined;
   private last: Program | undefined = undefined;

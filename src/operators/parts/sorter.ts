@@ -1,6 +1,6 @@
 import { HEAP } from '../../conf/calibration.js';
 import { Consumer, type Steps } from '../../memory/task-memory.js';
-import { block, type PlanContext, type Stream, type TaskContext } from './operator.js';
+import { block, type PlanContext, type Stream, type TaskContext, tailRows } from './operator.js';
 import type { Phase } from './phase.js';
 import { SpillFiles } from './spill-files.js';
 
@@ -36,6 +36,7 @@ export class Sorter extends Consumer {
   private pageRoomRows = 0;
   private readingIn: Phase | undefined = undefined;
   private keepsCurrentPage = true;
+  private hotShare = 0;
   private spillFiles: SpillFiles | undefined = undefined;
   private readonly entryBytes: number;
 
@@ -61,6 +62,7 @@ export class Sorter extends Consumer {
       rowBytes: this.rowBytes + shape.fileOverheadBytes,
       compression,
       extraNsPerRow: 0,
+      hotShare: this.hotShare,
     };
     this.spillFiles ??= new SpillFiles(this.task, this.context, format);
     return this.spillFiles;
@@ -69,6 +71,7 @@ export class Sorter extends Consumer {
   /** Takes in the whole stream, which then stands for the sorted output. */
   sort(stream: Stream): void {
     const input = stream.phase;
+    if (stream.hotRows.length > 0 && stream.rows > 0) this.hotShare = 1 - tailRows(stream) / stream.rows;
     const output = block(this.task, stream);
     input.run(stream.rows, this.insert(stream.rows, 0, output));
     output.run(1, this.drain());

@@ -14,6 +14,8 @@ export interface SpillFormat {
   compression: number;
   /** Sorting or serialising a row, beyond writing it. */
   extraNsPerRow: number;
+  /** The share of rows that belong to heavy keys. */
+  hotShare?: number;
 }
 
 /** The files that one consumer has spilled, and what it costs to write them and to merge them. */
@@ -32,7 +34,8 @@ export class SpillFiles {
     this.diskBytesPerRow =
       format.rowBytes *
       (context.settings['spark.shuffle.spill.compress'] ? format.compression * context.diskSpillFactor : 1);
-    this.pace = Math.max(TIME.leastSpillFactor, context.machineFactor);
+    this.pace =
+      Math.max(TIME.leastSpillFactor, context.machineFactor) * (1 - TIME.hotSpillSaving * (format.hotShare ?? 0));
   }
 
   /** Writes one file. Pass undefined for a spill that Spark reports in no metric. */
