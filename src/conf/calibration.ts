@@ -66,7 +66,7 @@ export const TIME = {
   warmUpMs: 600,
   /** The same in the first stage of a new JVM, where a log has too few tasks to show it. */
   firstWarmUpMs: 1500,
-  /** What each slot's first task on a new executor loses to loading classes. */
+  /** What a new executor's first tasks lose to loading classes. */
   coldStartMs: 600,
   /** Assumed: the driver launches some 5,000 tasks a second. */
   driverLaunchMs: 0.2,

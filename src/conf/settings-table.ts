@@ -86,6 +86,7 @@ export const SETTINGS = {
   'spark.sql.files.maxPartitionNum': unset(integer(1), 3.5),
   'spark.sql.autoBroadcastJoinThreshold': row(bytesOrOff, 10 * MIB),
   'spark.sql.maxBroadcastTableSize': row(someBytes, 8 * GIB, 4.1),
+  'spark.sql.codegen.wholeStage': row(flag, (spark) => spark >= 2, 2),
   'spark.sql.execution.sortBeforeRepartition': row(flag, true),
   'spark.sql.objectHashAggregate.sortBased.fallbackThreshold': row(integer(0), 128),
   'spark.sql.windowExec.buffer.in.memory.threshold': row(integer(0), 4096),

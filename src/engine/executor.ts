@@ -32,6 +32,8 @@ export class Executor {
   readonly outputs = new Map<StageRun, number[]>();
   runningTasks = 0;
   launchedTasks = 0;
+  /** Its first task sets off the loading of classes, which holds up every task until then. */
+  loadedAtMs = 0;
   /** All its pauses so far. */
   gcMs = 0;
   /** The task that is taking a step, and so causes whatever happens now. */

@@ -55,7 +55,8 @@ export class TaskScheduler {
       run.cluster.resetBill();
     }
     if (stage.stats.startMs < 0) stage.stats.startMs = nowMs;
-    const coldMs = executor.launchedTasks < executor.slots.length ? run.coldStartMs : 0;
+    if (executor.launchedTasks === 0) executor.loadedAtMs = nowMs + run.coldStartMs;
+    const coldMs = Math.max(0, executor.loadedAtMs - nowMs);
     const task = new Task(stage, index, stage.nextAttempt(index), executor, run.outcomes);
     this.runningTasks++;
     executor.startAfter(task, Math.max(run.driver.queueLaunch(nowMs), stage.times.overheadMsOf(task)) + coldMs);

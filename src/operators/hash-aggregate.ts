@@ -131,6 +131,7 @@ export const hashAggregate = defineOperator({
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;
     const totals = { rows: grouping.outputRows, keys: grouping.groups, rowBytes, isCombined: true };
+    const hasFastMap = fields.partial === true && context.settings['spark.sql.codegen.wholeStage'];
     const sortCost = input.isInSortedRuns ? ROW_COST.presortedMapSort : ROW_COST.mapSort;
     // What a partial aggregate spills is what it goes on to shuffle.
     const writtenCompression = fields.partial ? context.writtenCompression : undefined;
@@ -142,7 +143,7 @@ export const hashAggregate = defineOperator({
       else {
         const map = new AggregateMap(task, context, rowBytes, writtenCompression ?? stream.compression, sortCost);
         charge(stream, ROW_COST.hashInsert, context);
-        stream.phase.run(stream.rows, map.aggregate(stream.rows, tailRows(stream), groups, fields.partial === true));
+        stream.phase.run(stream.rows, map.aggregate(stream.rows, tailRows(stream), groups, hasFastMap));
         const output = block(task, stream);
         output.run(1, map.drain(output));
       }

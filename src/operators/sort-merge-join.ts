@@ -21,6 +21,7 @@ export const sortMergeJoin = defineOperator({
         : sorted(inputs[index], `sort of the ${side} side`, fields.key !== 'other', context),
     );
     const output = planJoinOutput(fields, left, right, context);
+    const queuedRowBytes = context.settings['spark.sql.codegen.wholeStage'] ? output.totals.rowBytes : undefined;
     const thresholds = {
       inMemoryRows: context.settings['spark.sql.sortMergeJoinExec.buffer.in.memory.threshold'],
       spillRows: context.settings['spark.sql.sortMergeJoinExec.buffer.spill.threshold'],
@@ -35,7 +36,7 @@ export const sortMergeJoin = defineOperator({
         stream.phase.absorb(matches.phase);
         matches.phase = stream.phase;
         if (!keepsOnlyLeft(fields.type))
-          bufferEachKey(task, matches, 'join buffer', thresholds, context, output.totals.rowBytes);
+          bufferEachKey(task, matches, 'join buffer', thresholds, context, queuedRowBytes);
         if (streamed === left) output.emit(stream, stream, matches);
         else output.emit(stream, matches, stream);
         return stream;

@@ -71,7 +71,7 @@ const jvmSchema = z.strictObject({
     .optional()
     .describe('The share of -Xmx that the JVM reports under that collector.'),
   own_memory: size.optional().describe("What the JVM keeps resident beside its heap and the collector's tables."),
-  cold_start: duration.optional().describe("What each slot's first task on a new executor loses to loading classes."),
+  cold_start: duration.optional().describe("What a new executor's first tasks lose to loading classes."),
 });
 
 const figures = {

@@ -47,10 +47,11 @@ describe('a hot key', () => {
     );
   });
 
-  it('spills from the join buffer once its threshold is lowered', () => {
-    const result = run([lookup, skewed], ['sort_merge_join'], {
-      'sql.sortMergeJoinExec.buffer.in.memory.threshold': 4096,
-    });
+  it('spills from the join buffer once its threshold is lowered, but generated code still queues its output', () => {
+    const lowered = { 'sql.sortMergeJoinExec.buffer.in.memory.threshold': 4096 };
+    expect(run([lookup, skewed], ['sort_merge_join'], lowered).failure).toBe('heap_oom');
+    expect(run([lookup, skewed], ['sort_merge_join', { hash_aggregate: { groups: 1 } }], lowered).outcome).toBe('ok');
+    const result = run([lookup, skewed], ['sort_merge_join'], { ...lowered, 'sql.codegen.wholeStage': false });
     expect(result.outcome).toBe('ok');
     expect(result.eventsOf('spill').map(({ detail }) => detail)).toContain('join buffer');
   });

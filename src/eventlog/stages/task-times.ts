@@ -48,7 +48,7 @@ export class TaskTimes {
       const before = this.tasksByExecutor.get(executor) ?? 0;
       const freedMs = Float64Array.from(tasks, (task) => finish[task]).sort();
       tasks.forEach((task, position) => {
-        const isCold = before + position < this.slotsPerExecutor;
+        const isCold = before === 0 && position < this.slotsPerExecutor;
         (isCold ? colds : overheads).push(Math.max(0, finish[task] - launch[task] - run[task]));
         if (!isCold) coldFactors.push(coldFactor(position));
         (position < this.slotsPerExecutor ? first : later).push(task);
