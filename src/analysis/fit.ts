@@ -13,7 +13,10 @@ export function fitScenario(scenario: Scenario): Scenario {
   const sized = fitRowSizes(scenario);
   const timed = fitTimes(sized);
   const { outcome, failure } = timed.result;
-  const seen = scenario.stages.findLast((stage) => stage.observed?.failure)?.observed?.failure ?? null;
+  const seen =
+    scenario.stages.findLast((stage) => stage.observed?.failure)?.observed?.failure ??
+    scenario.recorded?.failure ??
+    null;
   const hasDied = scenario.recorded ? scenario.recorded.outcome === 'failed' && seen !== null : seen !== null;
   if (failure === seen && hasDied === (outcome === 'failed')) return timed.scenario;
   // Whether a job dies hardly depends on its times, but stages after a false failure have none fitted yet.

@@ -131,7 +131,7 @@ export const HEAP = {
   largeArrayShare: 0.25,
   /** It then fails once live data pass this share: the old generation, and a little that stays young. */
   oldGenerationReach: 0.72,
-  /** A heap that starts small grows to about this many times its live data, and this much more. */
+  /** A heap that starts small grows to about this many times its live data, this much more, and what is promoted. */
   growthFactor: 2.3,
   growthBytes: 64 * MIB,
   /** The most of a heap that is touched, unless live data need more. */
@@ -185,6 +185,9 @@ export const NATIVE = {
 
 export const DRIVER = {
   idleBytes: 120 * MIB,
+  /** A collected SQL row, as a Row of boxed fields: this many times its bytes, and this many more. */
+  rowGrowth: 2,
+  rowBytes: 96,
   /** Kept for each task of a running stage. Assumed. */
   taskBytes: 500,
   /** One map task's status, beyond a byte for each partition up to 2,000. */

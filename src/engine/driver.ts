@@ -76,7 +76,9 @@ export class Driver {
     const { outputRows, outputBytes } = stage.stats;
     if (stage.plan.result === 'rows') {
       this.require(
-        outputBytes + outputRows * OBJECTS.rowOverheadBytes,
+        stage.definition.isRdd
+          ? outputBytes + outputRows * OBJECTS.rddRowOverheadBytes
+          : DRIVER.rowGrowth * outputBytes + outputRows * DRIVER.rowBytes,
         `to turn the results into ${formatCount(outputRows)} rows`,
         HEAP_MESSAGE,
       );

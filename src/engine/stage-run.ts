@@ -81,5 +81,6 @@ export class StageRun {
   startAttempt(): void {
     this.status = 'running';
     this.failures.clear();
+    this.stats.startStageAttempt();
   }
 }

@@ -5,7 +5,9 @@ import type { TaskMetrics } from './task-metrics.js';
 /** A stage's figures so far. */
 export class StageStats {
   startMs = -1;
-  endMs = 0;
+  private endMs = 0;
+  private attemptStartMs = -1;
+  private earlierAttemptsMs = 0;
   tasks = 0;
   failedTasks = 0;
   firstFailure: FailureKind | null = null;
@@ -30,6 +32,21 @@ export class StageStats {
   maxRunMs = 0;
   readonly inputSizes = new Sample();
   readonly runTimes = new Sample();
+
+  /** Without the gaps between its attempts. */
+  get durationMs(): number {
+    return this.earlierAttemptsMs + (this.attemptStartMs < 0 ? 0 : Math.max(0, this.endMs - this.attemptStartMs));
+  }
+
+  noteLaunch(nowMs: number): void {
+    if (this.startMs < 0) this.startMs = nowMs;
+    if (this.attemptStartMs < 0) this.attemptStartMs = nowMs;
+  }
+
+  startStageAttempt(): void {
+    this.earlierAttemptsMs = this.durationMs;
+    this.attemptStartMs = -1;
+  }
 
   addAttempt(metrics: TaskMetrics, isFirst: boolean, isSuccess: boolean): void {
     this.endMs = metrics.endMs;

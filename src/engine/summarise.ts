@@ -61,7 +61,7 @@ function summariseStage(run: Run, definition: JobStage): StageSummary {
     stage: definition.name,
     outcome: isWhole ? (failure ? 'retried' : 'ok') : hasStarted || isFatal ? 'failed' : 'not_run',
     failure,
-    duration_ms: hasStarted ? Math.max(0, Math.round(stats.endMs - stats.startMs)) : 0,
+    duration_ms: Math.round(stats.durationMs),
     tasks: stats.tasks,
     failed_tasks: stats.failedTasks,
     memory_spilled_bytes: stats.memorySpilledBytes,

@@ -54,7 +54,7 @@ export class TaskScheduler {
       run.journal.originMs = nowMs;
       run.cluster.resetBill();
     }
-    if (stage.stats.startMs < 0) stage.stats.startMs = nowMs;
+    stage.stats.noteLaunch(nowMs);
     if (executor.launchedTasks === 0) executor.loadedAtMs = nowMs + run.coldStartMs;
     const coldMs = Math.max(0, executor.loadedAtMs - nowMs);
     const task = new Task(stage, index, stage.nextAttempt(index), executor, run.outcomes);

@@ -1,4 +1,4 @@
-import { HEAP, NATIVE } from '../conf/calibration.js';
+import { GC, HEAP, NATIVE } from '../conf/calibration.js';
 import { formatBytes } from '../conf/format.js';
 import { Failure } from './failure.js';
 import { GarbageCollector } from './garbage-collector.js';
@@ -126,7 +126,7 @@ export class ProcessMemory {
     this.garbageBytes += garbageBytes;
     const live = this.heapLiveBytes;
     const grownBytes = Math.max(
-      HEAP.growthFactor * live + HEAP.growthBytes,
+      HEAP.growthFactor * live + HEAP.growthBytes + GC.promotedShare * this.garbageBytes,
       this.startsAtFullSize ? live + this.collector.edenBytes(live) : 0,
     );
     const reachedBytes = Math.max(live, Math.min(live + this.garbageBytes, grownBytes, this.mostTouchedBytes));

@@ -85,6 +85,7 @@ function causesOf(kind: FailureKind, scenario: Scenario, stage: Stage, largestRo
 /** A failure is evidence. Where the model does not meet it, this adds the least of the likeliest cause that does. */
 export function fitFailure(scenario: Scenario): Scenario {
   const position = scenario.stages.findLastIndex((stage) => stage.observed?.failure);
+  if (position < 0) return scenario;
   const stage = scenario.stages[position];
   const kind = stage.observed?.failure as FailureKind;
   const reproduces = (candidate: Scenario): boolean => {

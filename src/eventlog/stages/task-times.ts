@@ -23,7 +23,7 @@ const mean = (values: number[]): number => sum(values) / values.length;
 
 /** Measures the time around tasks. It is given the stages in order, and so knows which executors are still cold. */
 export class TaskTimes {
-  private readonly tasksByExecutor = new Map<number, number>();
+  private readonly firstFinishMs = new Map<number, number>();
   /** Of the first stage's executors. Later ones that take longer show as a stall of their stage. */
   private coldMs: number[] = [];
   private readonly warmMs: number[] = [];
@@ -45,10 +45,11 @@ export class TaskTimes {
     }
     const [colds, overheads, coldFactors, handovers, first, later]: number[][] = [[], [], [], [], [], []];
     for (const [executor, tasks] of byExecutor) {
-      const before = this.tasksByExecutor.get(executor) ?? 0;
       const freedMs = Float64Array.from(tasks, (task) => finish[task]).sort();
+      const loadedMs = Math.min(this.firstFinishMs.get(executor) ?? Infinity, freedMs[0]);
+      this.firstFinishMs.set(executor, loadedMs);
       tasks.forEach((task, position) => {
-        const isCold = before === 0 && position < this.slotsPerExecutor;
+        const isCold = launch[task] < loadedMs && position < this.slotsPerExecutor;
         (isCold ? colds : overheads).push(Math.max(0, finish[task] - launch[task] - run[task]));
         if (!isCold) coldFactors.push(coldFactor(position));
         (position < this.slotsPerExecutor ? first : later).push(task);
@@ -56,7 +57,6 @@ export class TaskTimes {
         const handoverMs = launch[task] - freedMs[position - this.slotsPerExecutor];
         if (Math.abs(handoverMs) < LONGEST_HANDOVER_MS) handovers.push(handoverMs);
       });
-      this.tasksByExecutor.set(executor, before + tasks.length);
     }
     if (this.coldMs.length === 0) this.coldMs = colds;
     const [endMs, longestMs] = [finish, run].map(largest);
