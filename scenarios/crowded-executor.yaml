@@ -1,6 +1,6 @@
 # The same 64 cores, as 2 executors of 32 cores and 32g, or as 16 executors of 4 cores and 16g.
 #
-# Running tasks share an executor's execution memory: 608 MiB each in the first case, 2.4 GiB in the second. The
+# Running tasks share an executor's execution memory: 609 MiB each in the first case, 2.4 GiB in the second. The
 # crowded executor spills, and each of its GC pauses stops 32 tasks. The second layout has four times the memory,
 # which is the real reason that it does better: cut into small executors, the same memory spills too.
 # spark.task.cpus raises a task's share in the same way, by leaving cores idle.

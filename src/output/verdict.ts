@@ -27,7 +27,7 @@ export function verdictOf(
   const time = formatDuration(summary.duration_ms);
   const cause = failure ? `: ${FAILURE_WORDS[failure]} (${failure})` : '';
   if (failure === 'cannot_start') return 'cannot start.';
-  if (outcome === 'failed') return `fails after ${time}${cause}.`;
+  if (outcome === 'failed') return `fails ${summary.duration_ms > 0 ? `after ${time}` : 'at once'}${cause}.`;
   if (outcome === 'retried')
     return `finishes in ${time}, after ${counted(summary.failed_tasks, 'failed attempt')}${cause}.`;
   return `finishes in ${time}, ${spilledBytes > 0 ? `and spills ${formatBytes(spilledBytes)} to disk` : 'with no spill'}.`;

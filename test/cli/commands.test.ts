@@ -50,7 +50,8 @@ describe('run', () => {
     const { status, stdout } = await spillway(['run', '-', '--json', ...flags], SORT);
     const summary = JSON.parse(stdout);
     expect(status).toBe(0);
-    expect(summary).toMatchObject({ outcome: 'failed', seed: 5, trials: 3, failure_chance: 1, findings: [] });
+    expect(summary).toMatchObject({ outcome: 'failed', seed: 5, trials: 3, failure_chance: 1 });
+    expect(summary.findings).toMatchObject([{ kind: 'memory', severity: 'failure', stage: 'sort' }]);
     expect(summary.stages[0].input_bytes / 2 ** 30).toBeCloseTo(8);
   });
 

@@ -6,6 +6,8 @@ export interface Change {
   title: string;
   change: Remedy['change'];
   overrides: Remedy['overrides'];
+  /** What it was combined from. */
+  parts?: Change[];
 }
 
 /** One idea in growing doses. They are tried until one cures. */
@@ -29,17 +31,21 @@ export const cure = (...doses: (Change | false | undefined)[]): Cure => ({
 
 export const obvious = (...doses: (Change | false | undefined)[]): Cure => ({ ...cure(...doses), isObvious: true });
 
-const keysOf = ({ overrides }: Change): string[] => Object.keys({ ...overrides.conf, ...overrides.set });
+const overlap = (first: object = {}, second: object = {}): boolean => Object.keys(first).some((key) => key in second);
 
-/** Both at once, or undefined where they set the same thing. */
+/** Both at once. A later dose of a setting replaces an earlier one. Undefined where both change the same field. */
 export function together(first: Change, second: Change): Change | undefined {
-  if (keysOf(first).some((key) => keysOf(second).includes(key))) return undefined;
-  const conf = { ...first.overrides.conf, ...second.overrides.conf };
-  const set = { ...first.overrides.set, ...second.overrides.set };
+  if (overlap(first.overrides.set, second.overrides.set)) return undefined;
+  const kept = (first.parts ?? [first]).filter(({ overrides }) => !overlap(overrides.conf, second.overrides.conf));
+  if (kept.length === 0) return undefined;
+  const parts = [...kept, second];
+  const conf = Object.assign({}, ...parts.map(({ overrides }) => overrides.conf));
+  const set = Object.assign({}, ...parts.map(({ overrides }) => overrides.set));
   return {
-    title: `${first.title}, and ${second.title}`,
-    change: first.change === 'setting' ? second.change : first.change,
+    title: parts.map(({ title }) => title).join(', and '),
+    change: parts.find(({ change }) => change !== 'setting')?.change ?? 'setting',
     overrides: { ...(Object.keys(conf).length > 0 && { conf }), ...(Object.keys(set).length > 0 && { set }) },
+    parts,
   };
 }
 

@@ -50,18 +50,19 @@ function blamingSkew(subject: Subject, site: Site, title: string, cures: Cure[])
 
 const heap: Explain = (subject, site, held) => {
   const use = largestUse(held, HEAP_USES);
-  const memory = obvious(...changes.moreMemory(subject, [2, 4, 8]));
+  const neededBytes = subject.result.margins.find(({ limit }) => limit === 'heap')?.peak ?? 0;
+  const memory = obvious(...changes.moreMemory(subject, [2, 4, 8, 16, 32]));
   const pools = cure(...changes.smallerPools(subject));
   const cores = cure(...changes.fewerCores(subject));
   const isOneKey = use === 'keyValues' && site.summary.largest_key_bytes > 0;
-  const buffer = cure(use === 'keyValues' && changes.spillingJoinBuffer(site));
+  const buffer = cure(...(use === 'keyValues' ? changes.spillingJoinBuffer(site) : []));
   if (isOneKey || (isSkewed(site.summary) && use !== 'broadcast'))
     return blamingSkew(subject, site, 'fills the heap', [memory, buffer, cure(swappedSides(site)), pools]);
   const pooledBytes = (held.execution ?? 0) + (held.cache ?? 0);
   const untracked =
     use && (held[use] ?? 0) > subject.layout.heapBytes / 10
       ? `${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)}, which Spark cannot spill. `
-      : 'One request is larger than what is free. ';
+      : `At least ${formatBytes(neededBytes)} are needed at once. `;
   return {
     kind: 'memory',
     title: 'The heap is too small for what cannot spill',
@@ -74,6 +75,7 @@ const heap: Explain = (subject, site, held) => {
       buffer,
       cure(shuffleJoinInstead(subject, site)),
       cure(lookupOffHeap(subject, site)),
+      cure(changes.usualFileBuffers(subject)),
     ],
   };
 };
@@ -112,6 +114,7 @@ const container: Explain = (subject, site, held) => {
     kind: 'memory',
     title: 'Memory outside the heap overflows the container',
     text: `The container leaves ${formatBytes(layout.containerBytes - layout.maxHeapBytes)} beside the heap.${holder}`,
+    caveats: noLeak(site) && ['A leak fills any room in time, so more room holds only for a job of this length.'],
     cures: use === 'python' ? [...cures, cure(repartitioned(subject, site, 4))] : cures,
   };
 };

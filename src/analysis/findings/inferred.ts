@@ -1,5 +1,6 @@
-import { formatBytes } from '../../conf/format.js';
+import { GIB } from '../../conf/units.js';
 import type { RunResult } from '../../engine/results.js';
+import { sum } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import { keyShapeOf } from '../../plan/key-shape.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
@@ -40,16 +41,26 @@ export function withLargerCause(scenario: Scenario, factor: number): Scenario {
   return { ...scenario, stages };
 }
 
+/** A log's outsized partitions are imported as hot keys with the places where they were seen. */
+function asManyKeys(entry: ReadEntry, path: string): [path: string, value: unknown][] {
+  if (keyShapeOf(entry, 1).isInferred) return [[`${path}.many_keys`, true]];
+  const { hot_keys: shares = [], at, tasks = 0 } = entry.skew ?? {};
+  if (!at || tasks <= shares.length) return [];
+  // Only the proportions of the sizes count.
+  const sizeOf = (share: number): number => Math.round(GIB * (share + (1 - sum(shares)) / tasks));
+  const outsized = shares.map((share) => ({ count: 1, size: sizeOf(share) }));
+  return [[path, { partitions: [{ count: tasks - shares.length, size: sizeOf(0) }, ...outsized], many_keys: true }]];
+}
+
 /** Reads the stage's outsized partitions as many keys, and says so where the job or more partitions then fare otherwise. */
 export async function manyKeysCaveat(subject: Subject, site: Site, finding: Finding, lab: Lab): Promise<string[]> {
-  const paths = branchesOf(site).flatMap(({ tree, path }) =>
-    tree.read.flatMap((entry, index) =>
-      keyShapeOf(entry, 1).isInferred ? `${path}.read.${index}.skew.many_keys` : [],
-    ),
+  const edits = branchesOf(site).flatMap(({ tree, path }) =>
+    tree.read.flatMap((entry, index) => asManyKeys(entry, `${path}.read.${index}.skew`)),
   );
-  if (paths.length === 0 || site.summary.largest_key_bytes === 0) return [];
-  const set = Object.fromEntries(paths.map((path) => [path, true]));
-  const lead = `The outsized task was read as one key of ${formatBytes(site.summary.largest_key_bytes)}. If it is many keys (${flagList({ set }).join(' ')}),`;
+  if (edits.length === 0 || site.summary.largest_key_bytes === 0) return [];
+  const set = Object.fromEntries(edits);
+  const how = edits.every(([, value]) => value === true) ? flagList({ set }).join(' ') : 'skew.many_keys';
+  const lead = `The outsized task was read as one key. If it is many keys (${how}),`;
   const asMany = await lab.run(subject.scenario, { set });
   if (typeof asMany === 'string') return [`${lead} more partitions may cure it.`];
   if (asMany.result.outcome !== subject.result.outcome) return [`${lead} the job ${briefly(asMany.result)}.`];

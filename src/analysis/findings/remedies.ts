@@ -90,6 +90,8 @@ export class Treatment {
   private async followUp({ change, scenario, result }: Attempt, depth: number): Promise<boolean> {
     for (const { doses } of diagnoseFailure(subjectOf(scenario, result))?.cures ?? []) {
       if (!this.lab.affords(1)) return false;
+      // What cures alone needs no company.
+      if (this.kept.some((kept) => cures(kept) && doses.some(({ title }) => title === kept.change.title))) continue;
       const attempts = await this.climb(doses.flatMap((dose) => together(change, dose) ?? []));
       const found = attempts.find(cures) ?? attempts.find(works);
       if (found) return this.kept.push(found) > 0;
@@ -149,7 +151,9 @@ export class Treatment {
     if (failures > 0 || margin) remedy.verdict = 'uncertain';
     const near =
       margin && result.outcome === 'ok' && `${LIMIT_WORDS[margin.limit]} at ${formatShare(margin.used_share)}`;
-    const chance = runs.length > 1 && `fails with ${failures} of ${runs.length} seeds`;
+    const chance =
+      runs.length > 1 &&
+      (failures > 0 ? `fails with ${failures} of ${runs.length} seeds` : `no failure in ${runs.length} seeds`);
     remedy.effect = [remedy.effect, near, chance].filter(Boolean).join('; ');
   }
 

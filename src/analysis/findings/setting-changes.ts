@@ -1,5 +1,5 @@
-import { formatBytes, formatCount, formatSparkSize } from '../../conf/format.js';
-import { GIB, MIB } from '../../conf/units.js';
+import { formatBytes, formatSparkSize } from '../../conf/format.js';
+import { GIB, KIB, MIB } from '../../conf/units.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { type Change, setting } from './change.js';
 import { hasOperator, type Site, type Subject } from './subject.js';
@@ -106,6 +106,11 @@ export function smallerFetches({ settings, spark }: Subject): Change[] {
   });
 }
 
+export function usualFileBuffers({ settings }: Subject): Change | false {
+  const key = 'spark.shuffle.file.buffer';
+  return settings[key] > 32 * KIB && setting('shuffle file buffers of 32k', { [key]: '32k' });
+}
+
 export function longerTimeout({ settings }: Subject): Change[] {
   return [5, 20].map((factor) => {
     const time = `${Math.ceil((factor * settings['spark.network.timeout']) / 1000)}s`;
@@ -132,11 +137,13 @@ export function skewSplit({ spark }: Subject, { settings, summary }: Site): Chan
 
 const JOIN_BUFFER_ROWS = 100_000;
 
-export function spillingJoinBuffer(site: Site): Change | false {
+/** A merge join's generated code also queues its output for one key, which no threshold bounds. */
+export function spillingJoinBuffer(site: Site): Change[] {
+  if (!hasOperator(site, 'sort_merge_join')) return [];
   const key = 'spark.sql.sortMergeJoinExec.buffer.in.memory.threshold';
-  return (
-    hasOperator(site, 'sort_merge_join') &&
-    site.settings[key] > JOIN_BUFFER_ROWS &&
-    setting(`let the join spill a key past ${formatCount(JOIN_BUFFER_ROWS)} rows`, { [key]: JOIN_BUFFER_ROWS })
-  );
+  const conf = { [key]: Math.min(JOIN_BUFFER_ROWS, site.settings[key]) };
+  return [
+    setting('let the join spill a key', conf),
+    setting('let the join spill a key, without generated code', { ...conf, 'spark.sql.codegen.wholeStage': false }),
+  ];
 }
