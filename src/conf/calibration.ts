@@ -109,7 +109,7 @@ export const OBJECTS = {
   /** A value in a collected list, beyond its data. */
   listValueOverheadBytes: 44,
   /** A collected list is copied into an array and then into a row, each in a buffer that doubles. */
-  listCopies: 3.3,
+  listCopies: 3.55,
   /** Groups differ in size, so the sample that Spark estimates their map from is off by about this share. */
   groupEstimateError: 0.14,
   /** The mean size of an object of user code. Assumed. */
@@ -188,6 +188,8 @@ export const DRIVER = {
   /** A collected SQL row, as a Row of boxed fields: this many times its bytes, and this many more. */
   rowGrowth: 2,
   rowBytes: 96,
+  /** Building a table takes this many times its arrays, which leave gaps as they double. */
+  buildSlack: 1.25,
   /** Kept for each task of a running stage. Assumed. */
   taskBytes: 500,
   /** One map task's status, beyond a byte for each partition up to 2,000. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DATA, ROW_COST } from '../conf/calibration.js';
+import { DATA, DRIVER, ROW_COST } from '../conf/calibration.js';
 import { count, ratio, size } from '../conf/fields.js';
 import { MIB } from '../conf/units.js';
 import { nextPowerOfTwo } from '../kernel/statistics.js';
@@ -49,7 +49,7 @@ function hashTable(fields: Fields, table: Table, context: PlanContext): Broadcas
     bytes,
     objects: 0,
     storedBytes: collectedBytes,
-    buildBytes: collectedBytes + Math.max(growingBytes, bytes + collectedBytes),
+    buildBytes: DRIVER.buildSlack * (collectedBytes + Math.max(growingBytes, bytes + collectedBytes)),
     tableKey: isLong ? 'long' : 'other',
     isCollected: fields.from === undefined,
   });
