@@ -6,7 +6,7 @@ import { applyOverrides } from '../../src/scenario/overrides.js';
 import { scenarioSchema } from '../../src/scenario/schema.js';
 import { conf, GIB, job, MIB } from '../support/jobs.js';
 
-const fit = (written) => fitScenario(scenarioSchema.parse(written));
+const fitWritten = (written) => fitScenario(scenarioSchema.parse(written));
 const cluster = {
   'executor.memory': '16g',
   'executor.cores': 4,
@@ -21,7 +21,7 @@ describe('a stage copied from the Spark UI', () => {
     rows: 2_100_000_000,
     skew: { tasks: 200, quantiles: ['0.9g', '1.2g', '1.4g', '1.7g', '41g'] },
   };
-  const fitted = fit({
+  const fitted = fitWritten({
     conf: conf(cluster),
     stages: [{ read, operators: ['sort'], observed: { memory_spilled_bytes: '900g', duration_ms: '48min' } }],
   });
@@ -42,18 +42,18 @@ describe('times', () => {
   const stage = { read: { size: '50g' }, operators: ['sort'], observed };
 
   it('match task time, GC and the slowest task', () => {
-    const [result] = simulate(fit(job(cluster, [stage]))).stages;
+    const [result] = simulate(fitWritten(job(cluster, [stage]))).stages;
     expect(result.task_run_ms / 6e6).toBeCloseTo(1, 1);
     expect(result.task_gc_ms / 3e5).toBeCloseTo(1, 1);
     expect(result.max_task_ms / 6e4).toBeCloseTo(1, 1);
   });
 
   it('leave a stated factor alone', () => {
-    expect(fit(job(cluster, [{ ...stage, cpu_factor: 2 }])).stages[0].cpu_factor).toBe(2);
+    expect(fitWritten(job(cluster, [{ ...stage, cpu_factor: 2 }])).stages[0].cpu_factor).toBe(2);
   });
 
   it('of a stage without rows go to each task', () => {
-    const [result] = simulate(fit(job(cluster, [{ read: { splits: 200, rows: 0 }, observed }]))).stages;
+    const [result] = simulate(fitWritten(job(cluster, [{ read: { splits: 200, rows: 0 }, observed }]))).stages;
     expect(result.task_run_ms / 6e6).toBeCloseTo(1, 1);
   });
 });
@@ -63,7 +63,7 @@ describe('a failure that the model does not meet', () => {
   const settings = { 'executor.memory': '4g', 'executor.cores': 2 };
 
   it('gets the least of its likeliest cause, marked as a lower bound', () => {
-    const fitted = fit(
+    const fitted = fitWritten(
       job(settings, [{ read: { splits: 8, size: '8g' }, observed: { failure: 'container_killed' } }], yarn),
     );
     const { python_per_task: bytes, inferred } = fitted.stages[0].operators[0].user_code;
@@ -78,14 +78,14 @@ describe('a failure that the model does not meet', () => {
 
   it('in a grouping is put down to a hot key, which more partitions do not cure', () => {
     const stage = { read: { size: '20g' }, operators: ['collect_list'], observed: { failure: 'heap_oom' } };
-    const fitted = fit(job({ ...settings, 'sql.shuffle.partitions': 200 }, [stage]));
+    const fitted = fitWritten(job({ ...settings, 'sql.shuffle.partitions': 200 }, [stage]));
     expect(fitted.stages[0].read[0].skew.hot_keys).toHaveLength(1);
     expect(simulate(fitted).failure).toBe('heap_oom');
   });
 
   it('and that no cause explains is a contradiction', () => {
     const recorded = { outcome: 'failed', failure: 'result_too_large' };
-    const fitted = fit(
+    const fitted = fitWritten(
       job(settings, [{ read: { size: '1g' }, observed: { failure: 'result_too_large' } }], { recorded }),
     );
     expect(compareWithRecorded(fitted).contradiction).toContain('the model of it finishes');
@@ -100,7 +100,7 @@ it('a recorded run that survived cuts back what would have killed it', () => {
   };
   const written = job({ 'default.parallelism': 20 }, [stage], { recorded: { outcome: 'ok' } });
   expect(simulate(scenarioSchema.parse(written)).failure).toBe('heap_oom');
-  const fitted = fit(written);
+  const fitted = fitWritten(written);
   expect(compareWithRecorded(fitted).contradiction).toBeUndefined();
   expect(outcomeUnder(fitted, { 'executor.memory': '600m' })).toBe('failed');
 });
