@@ -1,6 +1,6 @@
 import type { Summary } from '../analysis/summary.js';
 import type { Conf } from '../conf/settings.js';
-import type { Figures } from '../engine/results.js';
+import type { EventKind, Figures } from '../engine/results.js';
 import type { Layout } from '../memory/layout.js';
 import type { Overrides } from '../scenario/overrides.js';
 
@@ -69,6 +69,8 @@ export interface Span {
 
 export interface Mark extends Span {
   kind: 'spill' | 'eviction' | 'pause' | 'failure';
+  /** As in events.csv, which tells the failures apart. */
+  event: EventKind;
   bytes: number;
   /** Of the first. */
   detail: string;
@@ -118,12 +120,14 @@ export interface Point {
 }
 
 export interface SweepPoint extends Point {
-  /** For each axis, the position of its value. */
+  /** For each axis, the position of its value, or -1 where this point leaves the key as it is. */
   at: number[];
 }
 
 export interface Axis {
   key: string;
+  /** The key, shortened. */
+  name: string;
   labels: string[];
   /** Today's value. Its position is fractional where that lies between two of the labels. */
   today?: { label: string; position: number };
@@ -144,6 +148,8 @@ export interface SweepPage {
   best?: number;
   /** By scenario: under its present settings. */
   today: (Figures | null)[];
+  /** By scenario: what makes it of its input, where it is a variant. */
+  variants: Overrides[];
 }
 
 export interface Candidate {
@@ -154,6 +160,8 @@ export interface Candidate {
 }
 
 export interface TunePoint extends Point {
+  /** Its changes, in brief. */
+  label: string;
   cost: number;
   role: 'today' | 'chosen' | 'other';
 }

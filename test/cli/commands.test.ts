@@ -12,7 +12,14 @@ describe('run', () => {
     const summary = await json(['run', 'job.yaml']);
     expect(list()).toEqual(['job.yaml']);
     expect((await spillway(['run', 'job.yaml'])).stdout).toMatch(/^job finishes in .*spills/);
-    expect(list('results/job')).toEqual(['events.csv', 'stages.csv', 'summary.json', 'tasks.csv', 'timeline.csv']);
+    expect(list('results/job')).toEqual([
+      'events.csv',
+      'report.html',
+      'stages.csv',
+      'summary.json',
+      'tasks.csv',
+      'timeline.csv',
+    ]);
     expect(JSON.parse(read('results/job/summary.json'))).toEqual(summary);
 
     const rows = (name) => parse(read(`results/job/${name}.csv`), { columns: true, cast: true });

@@ -31,7 +31,7 @@ test('two runs into one folder leave one whole result', async () => {
   const { spillway, read, list } = workspace({ 'job.yaml': SORT });
   const runs = await Promise.all([30, 40].map((count) => spillway([...RUN, ...partitions(count)])));
   expect(runs.map(({ status }) => status)).toEqual([0, 0]);
-  expect(list('out')).toHaveLength(5);
+  expect(list('out')).toHaveLength(6);
   expect(read('out/tasks.csv').trim().split('\n')).toHaveLength(1 + JSON.parse(read('out/summary.json')).tasks);
 });
 
@@ -40,7 +40,7 @@ test.skipIf(process.platform === 'win32')('Ctrl-C leaves the earlier result', as
   await place.spillway(RUN);
   const before = contents(place);
   const running = place.spillway([...RUN, ...partitions(100_000), '--trials', '10000']);
-  await vi.waitUntil(() => place.list('out').length > 5, { timeout: 30_000 });
+  await vi.waitUntil(() => place.list('out').length > 6, { timeout: 30_000 });
   running.child.kill('SIGINT');
   expect((await running).signal).toBe('SIGINT');
   expect(contents(place)).toEqual(before);

@@ -1,22 +1,18 @@
 import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
 import { parseShare, parseSize } from '../../conf/units.js';
+import { shortKey } from '../../output/sweep-verdict.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { Axis } from '../data.js';
-import { publicField } from './secrets.js';
+import { publicLabel } from './secrets.js';
 import { presentText, presentValue } from './setting-lines.js';
 
 /** Looking for today's among a field's values checks the whole scenario for each. */
 const MOST_TRIED_VALUES = 24;
 
 function magnitudeOf(key: string, value: ConfValue): number | undefined {
-  try {
-    const parsed = isModelled(key) ? parseSetting(key, value) : (parseShare(value) ?? parseSize(value));
-    return typeof parsed === 'number' || typeof parsed === 'boolean' ? Number(parsed) : undefined;
-  } catch {
-    // A row whose scenario does not vary this key has words in place of a value.
-    return undefined;
-  }
+  const parsed = isModelled(key) ? parseSetting(key, value) : (parseShare(value) ?? parseSize(value));
+  return typeof parsed === 'number' || typeof parsed === 'boolean' ? Number(parsed) : undefined;
 }
 
 /** Where a magnitude falls among rising ones: between two, or half a step outside. */
@@ -52,7 +48,7 @@ function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): Axis[
   }
   if (key.startsWith('spark.') || scenarios.length > 1 || values.length > MOST_TRIED_VALUES) return undefined;
   const position = values.findIndex((value) => isPresentField(scenarios[0], key, value));
-  return position < 0 ? undefined : { label: String(values[position]), position };
+  return position < 0 ? undefined : { label: publicLabel(key, values[position]), position };
 }
 
 /** One varied key's axis, and each value's position on it. Numbers and sizes rise; words keep their order. */
@@ -61,11 +57,11 @@ export function axisOf(key: string, seen: ConfValue[], scenarios: Scenario[]): [
   const magnitudes = new Map(values.map((value) => [value, magnitudeOf(key, value)]));
   if (![...magnitudes.values()].includes(undefined))
     values.sort((a, b) => Number(magnitudes.get(a)) - Number(magnitudes.get(b)));
-  const shown = values.map((value) => String(publicField(key, value)));
+  const shown = values.map((value) => publicLabel(key, value));
   const areDistinct = new Set(shown).size === shown.length && !shown.includes('');
   const labels = areDistinct ? shown : shown.map((label, position) => `#${position + 1} ${label}`.trim());
   return [
-    { key, labels, today: todayOf(key, values, scenarios) },
+    { key, name: shortKey(key), labels, today: todayOf(key, values, scenarios) },
     new Map(values.map((value, position) => [value, position])),
   ];
 }

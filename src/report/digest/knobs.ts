@@ -65,7 +65,7 @@ function keyKnobs(scenario: Scenario, result: RunResult, position: number): Knob
   const otherShares = entry.skew?.hot_keys
     ? others
     : others.slice(0, MOST_OTHER_KEYS).map((other) => Number(other.toPrecision(3)));
-  const note = `in stage ${name}${entry.stage === undefined ? '' : `, from ${entry.stage}`}`;
+  const note = `in stage ${name}${entry.stage === undefined ? '' : `, from stage ${entry.stage}`}`;
   return [
     {
       id: 'hot-key',

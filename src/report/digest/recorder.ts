@@ -73,15 +73,16 @@ export class Recorder implements Required<Observer> {
     sizes.add(row.input_bytes);
   }
 
-  event({ kind: eventKind, executor, time_ms: timeMs, bytes, detail }: EventRow): void {
-    const kind = MARK_KINDS[eventKind];
+  event({ kind: event, executor, time_ms: timeMs, bytes, detail }: EventRow): void {
+    const kind = MARK_KINDS[event];
     if (!kind || executor === null || !this.watches(executor)) return;
     const { totals, marks } = this.courseOf(executor);
     if (kind === 'spill') totals.spilledBytes += bytes;
     if (kind === 'eviction') totals.evictions++;
     if (kind === 'failure') totals.failures++;
     marks[kind] ??= this.marks.open();
-    this.marks.add(marks[kind], { startMs: timeMs, endMs: timeMs, count: 1, kind, bytes, detail });
+
+    this.marks.add(marks[kind], { startMs: timeMs, endMs: timeMs, count: 1, kind, event, bytes, detail });
   }
 
   sample(row: TimelineRow): void {

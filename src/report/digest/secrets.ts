@@ -25,12 +25,17 @@ export function publicConf(conf: Conf): Conf {
 }
 
 /** The value at a Spark key or a scenario path, such as `stages.join.conf`, with any settings in it made public. */
-export function publicField(path: string, value: unknown): unknown {
+function publicField(path: string, value: unknown): unknown {
   if (Array.isArray(value)) return value.map((entry) => publicField(path, entry));
   if (isMap(value))
     return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, publicField(`${path}.${key}`, entry)]));
   const key = /(?:^|(?:^|\.)conf\.)(spark\..*)$/.exec(path)?.[1];
   return key === undefined || value === null ? value : publicValue(key, value as ConfValue);
+}
+
+/** A varied value as it was typed. One for a field may spell out a whole map of settings. */
+export function publicLabel(key: string, value: ConfValue): string {
+  return /spark\.\S+\s*:/.test(String(value)) && !key.startsWith('spark.') ? HIDDEN : String(publicField(key, value));
 }
 
 export function publicOverrides({ conf, set, ...numbers }: Overrides): Overrides {

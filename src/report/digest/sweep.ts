@@ -2,10 +2,12 @@ import { figuresOf } from '../../analysis/summary.js';
 import type { ConfValue } from '../../conf/settings.js';
 import type { Figures } from '../../engine/results.js';
 import { Draws } from '../../kernel/draws.js';
+import { shortKey } from '../../output/sweep-verdict.js';
+import type { Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { Point, SweepPage, SweepPoint } from '../data.js';
 import { axisOf } from './axes.js';
-import { publicField, publicOverrides, publicScenario } from './secrets.js';
+import { publicLabel, publicOverrides, publicScenario } from './secrets.js';
 
 const MOST_POINTS = 5000;
 
@@ -58,17 +60,21 @@ export class SweepDigest {
     const scenarios = this.plan.scenarios.map(publicScenario);
     const entries = [...this.kept.filter(({ point }) => point !== best?.point), ...(best ? [best] : [])];
     entries.sort((a, b) => a.point - b.point);
-    const columns = keys.map((_, index) => entries.map(({ values }) => values[index]));
-    const placed = keys.map((key, index) => axisOf(key, columns[index], scenarios));
+    const varying = keys.map((key) => entries.filter(({ overrides }) => isSet(key, overrides)));
+    const columns = varying.map((rows, index) => rows.map(({ values }) => values[index]));
+    const placed = keys.map((key, index) => {
+      const origins = [...new Set(varying[index].map(({ scenario }) => scenarios[scenario]))];
+      return axisOf(key, columns[index], origins);
+    });
     const hasScenarioAxis = scenarios.length > 1 || keys.length === 0;
-    const scenarioAxis = { key: 'scenario', labels: scenarios.map(({ name }) => name ?? 'scenario') };
+    const scenarioAxis = { key: 'scenario', name: 'scenario', labels: scenarios.map(({ name }) => name ?? 'scenario') };
     const pointOf = ({ point, scenario, overrides, figures, values }: SweepEntry): SweepPoint => ({
       point,
       scenario,
       overrides: publicOverrides(overrides),
       figures: pointFigures(figures),
       at: [
-        ...placed.map(([, positions], index) => positions.get(values[index]) ?? 0),
+        ...placed.map(([, positions], index) => positions.get(values[index]) ?? -1),
         ...(hasScenarioAxis ? [scenario] : []),
       ],
     });
@@ -84,13 +90,31 @@ export class SweepDigest {
       failedCount: this.failedCount,
       best: best?.point,
       today: scenarios.map((_, index) => (today[index] ? figuresOf(today[index]) : null)),
+      variants: variantsAmong(this.plan.scenarios),
     };
   }
 }
 
+function isSet(key: string, { conf = {}, set = {}, scale }: Overrides): boolean {
+  return key === 'scale' ? scale !== undefined : key in conf || key in set;
+}
+
+/** A variant is known by the name that `applyVariant` gives it. */
+function variantsAmong(scenarios: Scenario[]): Overrides[] {
+  const byName = new Map<string | undefined, Overrides>(
+    scenarios.flatMap(({ name, variants = {} }) =>
+      Object.entries(variants).map(
+        ([variant, { conf, set, scale }]) => [`${name}/${variant}`, { conf, set, scale }] as const,
+      ),
+    ),
+  );
+  return scenarios.map(({ name }) => publicOverrides(byName.get(name) ?? {}));
+}
+
 /** A verdict names the values that it compares, as `key=value`. */
 function withoutSecrets(verdict: string, key: string, values: ConfValue[]): string {
+  const named = (value: string): string => `${shortKey(key)}=${value}`;
   return [...new Set(values.map(String))]
     .sort((a, b) => b.length - a.length)
-    .reduce((text, value) => text.replaceAll(`${key}=${value}`, () => `${key}=${publicField(key, value)}`), verdict);
+    .reduce((text, value) => text.replaceAll(named(value), () => named(publicLabel(key, value))), verdict);
 }

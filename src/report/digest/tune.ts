@@ -1,4 +1,5 @@
 import { isModelled } from '../../conf/settings.js';
+import { shortKey } from '../../output/sweep-verdict.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { Candidate, TunePage, TunePoint } from '../data.js';
 import { publicConf, publicScenario } from './secrets.js';
@@ -34,6 +35,10 @@ export function digestTune(conclusion: TuneConclusion): TunePage {
     scenario: 0,
     overrides: { conf: publicConf(conf) },
     figures: pointFigures(figures),
+    label:
+      Object.entries(publicConf(conf))
+        .map(([key, value]) => `${shortKey(key)}=${value}`)
+        .join(', ') || "today's settings",
     cost,
     role: point === 0 ? 'today' : point < named.length ? 'chosen' : 'other',
   });

@@ -1,5 +1,5 @@
 import { render, type VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { PageData, Point, SweepPage, TunePage } from '../data.js';
 import { pageData } from './embedded.js';
 import { pointHash } from './parts/links.js';
@@ -25,10 +25,28 @@ function Overview({ data }: { data: SweepPage | TunePage }): VNode {
   const points: Point[] = data.points;
   const opened =
     points.find((point) => pointHash(point) === hash) ?? (data.kind === 'sweep' ? typedPoint(data, hash) : undefined);
+  const isOpen = opened !== undefined;
+  const opener = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!isOpen) opener.current?.focus();
+  }, [isOpen]);
   return (
     <>
-      {opened && <PointView key={hash} point={opened} origin={data.kind} warning={data.warning} />}
-      <div hidden={opened !== undefined}>
+      {opened && (
+        <PointView
+          key={hash}
+          point={opened}
+          implied={(data.kind === 'sweep' && data.variants[opened.scenario]) || {}}
+          origin={data.kind}
+          warning={data.warning}
+        />
+      )}
+      <div
+        hidden={isOpen}
+        onFocusIn={({ target }) => {
+          opener.current = target as HTMLElement;
+        }}
+      >
         {data.kind === 'sweep' ? <SweepView page={data} /> : <TuneView page={data} />}
       </div>
     </>
@@ -61,7 +79,7 @@ pageData().then((data) => {
     <>
       <Masthead kind={data.kind} />
       {data.kind === 'run' ? (
-        <RunView base={data.run} scenario={0} start={{}} givenScale={data.scale} />
+        <RunView base={data.run} scenario={0} start={{}} implied={{ scale: data.scale }} />
       ) : (
         <Overview data={data} />
       )}

@@ -101,6 +101,27 @@ export function Swatch({ name }: { name: string }): VNode {
   return <span class={`swatch ${name}`} />;
 }
 
+/** A verdict's first sentence as the heading, and the rest under it. */
+export function Headline({ tone, text }: { tone: Tone; text: string }): VNode {
+  const [first, ...rest] = text.split(/(?<=\.) (?=[A-Z])/);
+  return (
+    <>
+      <h1>
+        <Sign tone={tone} />
+        <span>{first}</span>
+      </h1>
+      {rest.length > 0 && <p>{rest.join(' ')}</p>}
+    </>
+  );
+}
+
+/** Text in which backticks mark code. */
+export function Prose({ text }: { text: string }): VNode {
+  return (
+    <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>
+  );
+}
+
 /** A setting's key, which may break after a dot. */
 export function Key({ name }: { name: string }): VNode {
   return <code>{name.split(/(?<=\.)/).flatMap((part) => [part, <wbr key={undefined} />])}</code>;

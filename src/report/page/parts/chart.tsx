@@ -1,4 +1,4 @@
-import { scaleLinear } from 'd3-scale';
+import { type ScaleLinear, scaleLinear } from 'd3-scale';
 import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { GIB, KIB, MIB, TIB } from '../../../conf/units.js';
@@ -88,4 +88,13 @@ export function BottomAxis({ ticks, x, y }: { ticks: Tick[]; x: Scale; y: number
 /** The path of the cross that stands for a failure everywhere. */
 export function crossAt(x: number, y: number, radius = 4): string {
   return `M${x - radius} ${y - radius}l${2 * radius} ${2 * radius}m0 ${-2 * radius}l${-2 * radius} ${2 * radius}`;
+}
+
+/** Shared by the memory chart and the tasks under it. */
+export interface TimeAxis {
+  width: number;
+  left: number;
+  right: number;
+  x: ScaleLinear<number, number>;
+  ticks: Tick[];
 }

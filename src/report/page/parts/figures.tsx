@@ -13,6 +13,9 @@ export interface Measure {
   format(value: number): string;
 }
 
+/** A smaller change would be shown as 0%. */
+const SAME_SHARE = 0.0005;
+
 export const formatNumber = (value: number): string => formatMetric('memory_gb_hours', value);
 export const formatSpill = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : 'none');
 
@@ -29,7 +32,7 @@ export function measured(figures: Figures, name: Measure['name']): number | unde
 
 export function changeText(before: number | undefined, after: number | undefined): string {
   if (before === undefined || after === undefined) return '';
-  if (before === after) return 'same';
+  if (Math.abs(after - before) <= SAME_SHARE * before) return 'same';
   if (before === 0) return 'new';
   const ratio = after / before;
   if (ratio >= 2) return `×${Number(ratio.toPrecision(2))}`;
@@ -52,7 +55,7 @@ export function Comparison({ headings, before, after, others = [] }: ComparisonP
       </th>
       <td class="muted">{was === undefined ? '–' : format(was)}</td>
       <td>{is === undefined ? '–' : format(is)}</td>
-      <td class={was !== undefined && is !== undefined && is !== was ? (is < was ? 'better' : 'worse') : 'muted'}>
+      <td class={['', 'same'].includes(changeText(was, is)) ? 'muted' : Number(is) < Number(was) ? 'better' : 'worse'}>
         {changeText(was, is)}
       </td>
     </tr>

@@ -9,7 +9,8 @@ export interface Column<Row> {
   cell(row: Row): ComponentChildren;
   /** Without it, the column does not sort. Rows with no value go last, either way. */
   order?(row: Row): number | undefined;
-  isText?: boolean;
+  /** Without it, a number. */
+  kind?: 'text' | 'barred';
 }
 
 interface TableProps<Row> {
@@ -44,10 +45,10 @@ export function Table<Row>({ rows, columns, first = Infinity, preferred, isMarke
     [rows, sorting],
   );
   const shown = preferred && !sorting && count === first ? preferred : all.slice(0, count);
-  const heading = ({ label, order, isText }: Column<Row>, column: number): VNode => {
+  const heading = ({ label, order, kind }: Column<Row>, column: number): VNode => {
     const sign = sorting?.column === column ? sorting.sign : undefined;
     return (
-      <th scope="col" class={isText ? 'text' : ''} aria-sort={sign && (sign > 0 ? 'ascending' : 'descending')}>
+      <th scope="col" class={kind} aria-sort={sign && (sign > 0 ? 'ascending' : 'descending')}>
         {order ? (
           <button type="button" onClick={() => setSorting({ column, sign: sign === 1 ? -1 : 1 })}>
             {label}
@@ -68,8 +69,8 @@ export function Table<Row>({ rows, columns, first = Infinity, preferred, isMarke
           <tbody>
             {shown.map((row, position) => (
               <tr key={position} class={isMarked?.(row) ? 'marked' : ''}>
-                {columns.map(({ label, cell, isText }) => (
-                  <td key={label} class={isText ? 'text' : ''}>
+                {columns.map(({ label, cell, kind }) => (
+                  <td key={label} class={kind}>
                     {cell(row)}
                   </td>
                 ))}

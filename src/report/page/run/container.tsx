@@ -25,8 +25,8 @@ type Region = [paint: string, name: string, bytes: number, note: string];
 function regionsOf(layout: Layout): Region[] {
   const { heapBytes, maxHeapBytes, unifiedBytes, storageRegionBytes, containerBytes, requestedBytes } = layout;
   const regions: Region[] = [
-    ['execution', 'Execution', unifiedBytes - storageRegionBytes, 'sorts and joins; cache may borrow it'],
-    ['cache', 'Storage', storageRegionBytes, 'cache; execution borrows what is free'],
+    ['execution', 'Execution', unifiedBytes - storageRegionBytes, 'sorts, joins, aggregates'],
+    ['cache', 'Storage', storageRegionBytes, 'cache that cannot be evicted'],
     ['user', 'User', layout.userBytes, 'objects that Spark does not track'],
     ['spark', 'Reserved', Math.min(heapBytes, RESERVED_BYTES), "Spark's own"],
     ['resident', 'Survivor', maxHeapBytes - heapBytes, 'kept back by the collector'],
@@ -41,14 +41,14 @@ function regionsOf(layout: Layout): Region[] {
 function MarginRow({ margin: { limit, unit, peak, allowed, used_share: share } }: { margin: Margin }): VNode {
   const format = unit === 'ms' ? formatDuration : formatBytes;
   return (
-    <li>
+    <li class="margin">
       <span>{LIMIT_NAMES[limit]}</span>
       <span
-        class={`meter ${share >= NEAR_SHARE ? 'near' : ''}`}
+        class={`meter ${share >= NEAR_SHARE ? (share > 1 ? 'bad' : 'near') : ''}`}
         style={{ '--fill': `${Math.min(100, 100 * share)}%` }}
       />
       <b>
-        {share >= NEAR_SHARE && <Sign tone="warn" />} {formatShare(share)}
+        {share >= NEAR_SHARE && <Sign tone={share > 1 ? 'bad' : 'warn'} />} {formatShare(share)}
       </b>
       <span class="muted">
         {format(peak)} of {format(allowed)}
@@ -64,7 +64,7 @@ export function Container({ run: { layout, summary } }: { run: RunDigest }): VNo
   return (
     <Section
       title={`The container: ${formatBytes(layout.containerBytes)}`}
-      hint={`With ${counted(layout.taskSlots, 'task')} at once and nothing cached, each gets up to ${formatBytes(layout.taskMaxBytes)} of execution memory.`}
+      hint={`With ${counted(layout.taskSlots, 'task')} at once and nothing cached, each gets up to ${formatBytes(layout.taskMaxBytes)} of execution memory. Execution and storage borrow from each other.`}
     >
       <div class="bracket muted" style={{ width: `${(100 * layout.maxHeapBytes) / totalBytes}%` }}>
         <span>Heap {formatBytes(layout.maxHeapBytes)}</span>
@@ -93,7 +93,7 @@ export function Container({ run: { layout, summary } }: { run: RunDigest }): VNo
       {margins.length > 0 && summary.failure !== 'cannot_start' && (
         <>
           <h3>How close the run came to each limit</h3>
-          <ul class="margins">
+          <ul>
             {margins
               .toSorted((a, b) => b.used_share - a.used_share)
               .map((margin) => (

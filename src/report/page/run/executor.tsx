@@ -5,9 +5,9 @@ import { formatBytes, formatCount, formatDuration } from '../../../conf/format.j
 import { counted } from '../../../output/verdict.js';
 import type { ExecutorHistory, ExecutorTotals, RunDigest } from '../../data.js';
 import { Notice, Section } from '../parts/basics.js';
-import { ticksOf, useWidth } from '../parts/chart.js';
+import { type TimeAxis, ticksOf, useWidth } from '../parts/chart.js';
 import { type Question, useSimulation } from '../use-simulation.js';
-import { MemoryChart, type TimeAxis } from './memory-chart.js';
+import { MemoryChart } from './memory-chart.js';
 import { TaskLanes } from './task-lanes.js';
 
 const MARGIN = { left: 68, right: 20 };
@@ -102,7 +102,7 @@ export function ExecutorSection({ run, worst, question }: ExecutorSectionProps):
     >
       <div ref={holder} class={isPending ? 'stale' : ''}>
         <MemoryChart key={history.id} run={run} history={history} axis={axis} />
-        {history.lanes.length > 0 && <TaskLanes lanes={history.lanes} axis={axis} />}
+        <TaskLanes lanes={history.lanes} axis={axis} />
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
       {run.executorCount > 1 && <Picker run={run} chosen={chosen} onChoose={setChosen} />}

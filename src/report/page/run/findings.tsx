@@ -1,15 +1,16 @@
 import type { VNode } from 'preact';
 import type { Finding, Remedy } from '../../../analysis/summary.js';
+import { VERDICT_WORDS } from '../../../output/findings-text.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import { Section, Status, type Tone } from '../parts/basics.js';
+import { Prose, Section, Status, type Tone } from '../parts/basics.js';
 
 const SEVERITIES: Readonly<Record<Finding['severity'], string>> = { failure: 'bad', warning: 'warn', note: '' };
-const VERDICTS: Readonly<Record<Remedy['verdict'], [Tone, string]>> = {
-  cures: ['good', 'Cures'],
-  helps: ['good', 'Helps'],
-  uncertain: ['warn', 'Unsure'],
-  no_help: ['plain', 'No help'],
-  fails: ['bad', 'Fails'],
+const TONES: Readonly<Record<Remedy['verdict'], Tone>> = {
+  cures: 'good',
+  helps: 'good',
+  uncertain: 'warn',
+  no_help: 'plain',
+  fails: 'bad',
 };
 const CHANGES: Readonly<Record<Remedy['change'], string>> = {
   setting: 'setting',
@@ -28,10 +29,12 @@ function RemedyRow({
   onTry,
 }: { remedy: Finding['untried'][number] | Remedy } & Pick<FindingsProps, 'onTry'>): VNode {
   const tried = 'verdict' in remedy ? remedy : undefined;
-  const [tone, word] = tried ? VERDICTS[tried.verdict] : (['plain', 'Not tried'] as const);
+
   return (
     <li>
-      <Status tone={tone}>{word}</Status>
+      <Status tone={tried ? TONES[tried.verdict] : 'plain'}>
+        {tried ? VERDICT_WORDS[tried.verdict] : 'not tried'}
+      </Status>
       <div>
         <p>
           <strong>{remedy.title}</strong>
@@ -53,7 +56,7 @@ function RemedyRow({
   );
 }
 
-export function Findings({ findings, isTrying, onTry }: FindingsProps): VNode | null {
+export function Findings({ findings, isTrying, onTry }: FindingsProps): VNode {
   if (findings.length === 0) {
     return (
       <section class="card" aria-label="Findings">
@@ -70,10 +73,12 @@ export function Findings({ findings, isTrying, onTry }: FindingsProps): VNode | 
             {title} <span class={`tag ${SEVERITIES[severity]}`}>{severity}</span>{' '}
             {stage !== null && <span class="tag">stage {stage}</span>}
           </h3>
-          <p>{text}</p>
+          <p>
+            <Prose text={text} />
+          </p>
           {caveats.map((caveat) => (
             <p key={caveat} class="muted">
-              {caveat}
+              <Prose text={caveat} />
             </p>
           ))}
           <ul class="remedies">

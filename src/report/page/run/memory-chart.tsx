@@ -1,33 +1,21 @@
-import { type ScaleLinear, scaleLinear } from 'd3-scale';
-import { area, curveStepAfter } from 'd3-shape';
+import { scaleLinear } from 'd3-scale';
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { formatBytes, formatDuration } from '../../../conf/format.js';
 import { clamp, largest, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
-import type { ExecutorHistory, Mark, MemoryPoint, RunDigest } from '../../data.js';
+import type { ExecutorHistory, Mark, RunDigest } from '../../data.js';
 import { Swatch } from '../parts/basics.js';
-import { BottomAxis, crossAt, type Scale, type Tick, ticksOf, ValueAxis } from '../parts/chart.js';
+import { crossAt, type TimeAxis, ticksOf, ValueAxis } from '../parts/chart.js';
+import { Areas, LastStraw, Limits, type Part, STACK } from './memory-layers.js';
 
-/** Shared by the memory chart and the tasks under it. */
-export interface TimeAxis {
-  width: number;
-  left: number;
-  right: number;
-  x: ScaleLinear<number, number>;
-  ticks: Tick[];
-}
-
-type Part = keyof MemoryPoint['bytes'];
-/** From the bottom up. The heap's parts come first, to be read against its limit. */
-const STACK: readonly Part[] = ['spark', 'cache', 'execution', 'user', 'native'];
 const PART_NAMES: Readonly<Record<Part, string>> = {
   execution: 'Execution',
   cache: 'Cache',
   user: 'User',
   native: 'Native',
   spark: "Spark's own",
-  resident: 'Resident',
+  resident: 'Container in use',
 };
 const MARKS: Readonly<Record<Mark['kind'], { row: string; noun: string; shape(x: number, y: number): string }>> = {
   spill: { row: 'Spills', noun: 'spill', shape: (x, y) => `M${x - 4} ${y - 4}h8l-4 8z` },
@@ -35,50 +23,12 @@ const MARKS: Readonly<Record<Mark['kind'], { row: string; noun: string; shape(x:
   pause: { row: 'GC pauses', noun: 'full collection', shape: (x, y) => `M${x - 1} ${y - 5}h2v10h-2z` },
   failure: { row: 'Failures', noun: 'failure', shape: crossAt },
 };
-const [TOP, BOTTOM, MARK_ROW] = [20, 240, 18];
+const [TOP, BOTTOM, MARK_ROW] = [24, 244, 18];
 const KEY_STEPS: Readonly<Record<string, number>> = { ArrowLeft: -0.01, ArrowRight: 0.01, Home: -1, End: 1 };
 
 function markText({ kind, startMs, count, bytes, detail }: Mark): string {
   const size = kind === 'spill' || kind === 'eviction' ? `, ${formatBytes(bytes)}` : '';
   return `${formatDuration(startMs)}: ${counted(count, MARKS[kind].noun)}${size}. ${detail}`;
-}
-
-function Areas({ memory, x, y }: { memory: MemoryPoint[]; x: Scale; y: Scale }): VNode {
-  const stackedTo = (end: number) => (point: MemoryPoint) => sum(STACK.slice(0, end).map((part) => point.bytes[part]));
-  const band = (part: Part, low: (point: MemoryPoint) => number, high: (point: MemoryPoint) => number): VNode => {
-    const path = area<MemoryPoint>(
-      ({ timeMs }) => x(timeMs),
-      (point) => y(low(point)),
-      (point) => y(high(point)),
-    );
-    return <path key={part} class={`area ${part}`} d={path.curve(curveStepAfter).digits(1)(memory) ?? ''} />;
-  };
-  return (
-    <>
-      {band('resident', stackedTo(0), ({ bytes }) => bytes.resident)}
-      {STACK.map((part, index) => band(part, stackedTo(index), stackedTo(index + 1)))}
-    </>
-  );
-}
-
-function Limits({ run, axis, y }: { run: RunDigest; axis: TimeAxis; y: Scale }): VNode {
-  const { containerBytes, offHeapBytes, isEnforced } = run.layout;
-  const heapBytes = run.usableHeapBytes + offHeapBytes;
-  const limit = (name: string, bytes: number, isBelow: boolean): VNode => (
-    <g class="limit">
-      <line x1={axis.left} x2={axis.right} y1={y(bytes)} y2={y(bytes)} />
-      <text x={axis.left + 6} y={y(bytes) + (isBelow ? 13 : -5)}>
-        {name} {formatBytes(bytes)}
-      </text>
-    </g>
-  );
-  const isCrowded = isEnforced && y(heapBytes) - y(containerBytes) < 20;
-  return (
-    <>
-      {isEnforced && limit('Container limit', containerBytes, false)}
-      {limit(offHeapBytes > 0 ? 'Heap and off-heap limit' : 'Heap limit', heapBytes, isCrowded)}
-    </>
-  );
 }
 
 export function MemoryChart({
@@ -144,8 +94,13 @@ export function MemoryChart({
           pointAt((cursorMs ?? fromMs) + KEY_STEPS[event.key] * (toMs - fromMs));
         }}
       >
-        <svg viewBox={`0 0 ${width} ${axisY + 24}`} aria-hidden="true">
+        <svg viewBox={`0 0 ${width} ${axisY + 2}`} aria-hidden="true">
           <ValueAxis ticks={ticksOf('bytes', 0, mostBytes, 4)} y={y} left={left} right={right} />
+          <g class="axis">
+            {axis.ticks.map(({ value }) => (
+              <line key={value} x1={x(value)} x2={x(value)} y1={BOTTOM} y2={axisY + 8} />
+            ))}
+          </g>
           {areas}
           <Limits run={run} axis={axis} y={y} />
           <g class="axis">
@@ -159,11 +114,12 @@ export function MemoryChart({
           {marks.map((mark, position) => (
             <g key={position}>
               <title>{markText(mark)}</title>
+              {mark.kind === 'failure' && <LastStraw mark={mark} memory={memory} x={x} y={y} />}
               {mark.kind === 'failure' && <path class="drop" d={`M${x(mark.startMs)} ${TOP}V${rowY('failure') - 7}`} />}
               <path class={`mark ${mark.kind}`} d={MARKS[mark.kind].shape(x(mark.startMs), rowY(mark.kind))} />
             </g>
           ))}
-          <BottomAxis ticks={axis.ticks} x={x} y={axisY} />
+
           {cursorMs !== undefined && <path class="cursor" d={`M${x(cursorMs)} ${TOP}V${axisY}`} />}
         </svg>
       </div>

@@ -8,46 +8,56 @@ import type { RunDigest, SizeRun } from '../../data.js';
 import { Section } from '../parts/basics.js';
 import { More } from '../parts/table.js';
 
-const [WIDTH, HEIGHT] = [240, 64];
 const [FIRST_STAGES, MORE_STAGES] = [6, 30];
 /** From this many times the median, a task is outsized. */
 const OUTSIZED = 3;
-/** The width that an outsized task gets however many tasks there are, and that all of them share at most. */
-const [OUTSIZED_WIDTH, ALL_OUTSIZED_WIDTH] = [4, 60];
+/** Of the columns, at most so many go to outsized tasks, which would otherwise be too few to see. */
+const [MOST_COLUMNS, MOST_OUTSIZED_COLUMNS] = [40, 10];
 
 const skewOf = (stage: StageSummary): number => stage.max_task_input_bytes / Math.max(1, stage.median_task_input_bytes);
+
+/** The sizes of so many tasks, evenly spaced from the largest. */
+function sampled(runs: SizeRun[], most: number): number[] {
+  const tasks = sum(runs.map(([count]) => count));
+  const columns = Math.min(tasks, most);
+  const sizes: number[] = [];
+  let passed = 0;
+  for (const [count, bytes] of runs) {
+    passed += count;
+    while ((sizes.length * tasks) / columns < passed) sizes.push(bytes);
+  }
+  return sizes;
+}
 
 function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNode {
   const { median_task_input_bytes: medianBytes, max_task_input_bytes: mostBytes } = stage;
   const tasks = sum(runs.map(([count]) => count));
-  const isOutsized = (bytes: number): boolean => bytes >= OUTSIZED * Math.max(1, medianBytes);
-  const leastWidth = Math.min(
-    OUTSIZED_WIDTH,
-    ALL_OUTSIZED_WIDTH / runs.filter(([, bytes]) => isOutsized(bytes)).length,
+  const isOutsized = ([, bytes]: SizeRun): boolean => bytes >= OUTSIZED * Math.max(1, medianBytes);
+  const outsized = sampled(runs.filter(isOutsized), MOST_OUTSIZED_COLUMNS);
+  const usual = sampled(
+    runs.filter((run) => !isOutsized(run)),
+    MOST_COLUMNS - outsized.length,
   );
-  const widths = runs.map(([count, bytes]) => Math.max((WIDTH * count) / tasks, isOutsized(bytes) ? leastWidth : 0));
-  const pathOf = (wantsOutsized: boolean): string =>
-    runs
-      .map(([, bytes], index) => {
-        const height = Math.max(1, (HEIGHT * bytes) / Math.max(1, runs[0][1]));
-        const isWanted = isOutsized(bytes) === wantsOutsized;
-        return isWanted ? `M${sum(widths.slice(0, index))} ${HEIGHT}v${-height}h${widths[index]}v${height}z` : '';
-      })
-      .join('');
   const skew = skewOf(stage);
   return (
     <figure class="profile">
       <p>
-        <strong title={stage.stage}>{stage.stage}</strong>
+        <strong title={stage.stage}>{/^\d+$/.test(stage.stage) ? `Stage ${stage.stage}` : stage.stage}</strong>
         <span class="muted">
           {tasks < stage.partitions && `${formatCount(tasks)} of `}
           {counted(stage.partitions, 'task')}
         </span>
       </p>
-      <svg viewBox={`0 0 ${sum(widths)} ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">
-        <path class="usual" d={pathOf(false)} />
-        <path class="outsized" d={pathOf(true)} />
-      </svg>
+      <div class="columns">
+        {[...outsized, ...usual].map((bytes, rank) => (
+          <span
+            key={rank}
+            class={rank < outsized.length ? 'user' : 'work'}
+            title={formatBytes(bytes)}
+            style={{ height: `${(100 * bytes) / Math.max(1, runs[0][1])}%` }}
+          />
+        ))}
+      </div>
       <figcaption>
         <span>
           <span class="muted">largest</span> {formatBytes(mostBytes)}{' '}
@@ -72,7 +82,7 @@ export function Partitions({ run: { summary, partitionSizes } }: { run: RunDiges
   return (
     <Section
       title="Partition sizes"
-      hint="Each stage's tasks by their input, from the largest to the smallest. Even is best."
+      hint="The input of each stage's tasks, from the largest to the smallest. Of many tasks, a sample."
     >
       <div class="profiles">
         {shown.map(({ stage, runs }) => (

@@ -1,19 +1,22 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import type { Overrides } from '../../../scenario/overrides.js';
 import type { Point } from '../../data.js';
 import { Notice } from '../parts/basics.js';
 import { useSimulation } from '../use-simulation.js';
-import { flagLines } from './changes.js';
+import { flagLines, merged } from './changes.js';
 import { RunView } from './run-view.js';
 
 interface PointViewProps {
   point: Pick<Point, 'scenario' | 'overrides'>;
+  /** What makes its scenario of the input, where that is a variant. */
+  implied: Overrides;
   origin: string;
   warning: string | undefined;
 }
 
 /** One point of a sweep or a tune, simulated again as a run. */
-export function PointView({ point: { scenario, overrides }, origin, warning }: PointViewProps): VNode {
+export function PointView({ point: { scenario, overrides }, implied, origin, warning }: PointViewProps): VNode {
   const { answer, progress, refusal } = useSimulation({ scenario, overrides });
   const backLink = useRef<HTMLAnchorElement>(null);
   const isReady = answer?.kind === 'run';
@@ -27,14 +30,20 @@ export function PointView({ point: { scenario, overrides }, origin, warning }: P
         <a href="#overview" ref={backLink} class="screen-only">
           ← Back to the {origin}
         </a>
-        <code class="muted">{flagLines(overrides).join(' ')}</code>
+        <code class="muted">{flagLines(merged(implied, overrides)).join(' ')}</code>
       </nav>
       {warning && <Notice>{warning}</Notice>}
     </>
   );
   if (isReady) {
     return (
-      <RunView base={answer.run} scenario={scenario} start={overrides} isProvisional={!answer.isFinal}>
+      <RunView
+        base={answer.run}
+        scenario={scenario}
+        start={overrides}
+        implied={implied}
+        isProvisional={!answer.isFinal}
+      >
         {heading}
       </RunView>
     );

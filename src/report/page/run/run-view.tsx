@@ -20,13 +20,13 @@ interface RunViewProps {
   start: Overrides;
   /** Its remedies are still being tried. */
   isProvisional?: boolean;
-  /** A `--scale` that the scenario includes already. */
-  givenScale?: number;
+  /** What the scenario includes already, and the flags to copy have to repeat. */
+  implied: Overrides;
   /** Goes above the verdict. */
   children?: ComponentChildren;
 }
 
-export function RunView({ base, scenario, start, isProvisional = false, givenScale, children }: RunViewProps): VNode {
+export function RunView({ base, scenario, start, isProvisional = false, implied, children }: RunViewProps): VNode {
   const [change, setChange] = useState<Overrides>({});
   const isChanged = flagLines(change).length > 0;
   const overrides = merged(start, change);
@@ -37,7 +37,7 @@ export function RunView({ base, scenario, start, isProvisional = false, givenSca
 
   const run = answer?.run ?? base;
   const shownOverrides = answer?.overrides ?? start;
-  const replacesScale = givenScale !== undefined && change.scale !== undefined;
+
   const { contradiction } = base.summary;
   return (
     <div class="run">
@@ -56,8 +56,7 @@ export function RunView({ base, scenario, start, isProvisional = false, givenSca
         change={change}
         onChange={setChange}
         simulated={simulated}
-        flags={flagLines(replacesScale ? merged({ scale: givenScale }, overrides) : overrides)}
-        flagsHint={`With these flags, spillway run gives the same figures.${replacesScale ? ` They replace --scale ${givenScale}.` : ''}`}
+        flags={flagLines(merged(implied, overrides))}
       />
       <main class={simulated.isPending || simulated.refusal ? 'stale' : ''}>
         <Findings

@@ -6,7 +6,7 @@ import { stagesThatMatter } from '../../../output/stage-table.js';
 import { type FigureName, formatMetric } from '../../../scenario/metrics.js';
 import type { Recorded as RecordedFigures } from '../../../scenario/schema.js';
 import type { RunDigest, SettingLine } from '../../data.js';
-import { Key, OutcomeLabel, Section } from '../parts/basics.js';
+import { Key, OutcomeLabel, Prose, Section } from '../parts/basics.js';
 import { changeText, formatSpill } from '../parts/figures.js';
 import { type Column, Table } from '../parts/table.js';
 
@@ -26,8 +26,8 @@ export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VN
   const figure = (label: string, name: keyof StageSummary, format: (value: number) => string): Column<StageSummary> =>
     stageFigure(label, (stage) => Number(stage[name]), format);
   const columns: Column<StageSummary>[] = [
-    { label: 'Stage', isText: true, cell: ({ stage }) => <strong>{stage}</strong> },
-    { label: 'Outcome', isText: true, cell: ({ outcome }) => <OutcomeLabel outcome={outcome} /> },
+    { label: 'Stage', kind: 'text', cell: ({ stage }) => <strong>{stage}</strong> },
+    { label: 'Outcome', kind: 'text', cell: ({ outcome }) => <OutcomeLabel outcome={outcome} /> },
     figure('Tasks', 'partitions', formatCount),
     figure('Input', 'input_bytes', formatBytes),
     figure('Time', 'duration_ms', formatDuration),
@@ -42,7 +42,7 @@ export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VN
       ? `Those that matter most of ${formatCount(stageCount)}. All are in stages.csv.`
       : mattering.length > 0 && 'At first, those with failures or the most time and spill.';
   return (
-    <Section title="Stages" hint={hint}>
+    <Section title="Stages" hint={hint || 'A task counts once it has succeeded, as in the Spark UI.'}>
       <Table
         rows={stages}
         columns={columns}
@@ -55,13 +55,13 @@ export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VN
 
 export function Settings({ lines }: { lines: SettingLine[] }): VNode {
   const columns: Column<SettingLine>[] = [
-    { label: 'Setting', isText: true, cell: ({ key }) => <Key name={key} /> },
+    { label: 'Setting', kind: 'text', cell: ({ key }) => <Key name={key} /> },
     {
       label: 'Value',
-      isText: true,
+      kind: 'text',
       cell: ({ value }) => (value === null ? <span class="muted">left out</span> : <code>{value}</code>),
     },
-    { label: 'From', isText: true, cell: ({ origin }) => <span class="muted">{origin}</span> },
+    { label: 'From', kind: 'text', cell: ({ origin }) => <span class="muted">{origin}</span> },
   ];
   const hasHidden = lines.some(({ value }) => value === null);
   return (
@@ -77,8 +77,8 @@ export function Settings({ lines }: { lines: SettingLine[] }): VNode {
 export function Assumptions({ assumptions }: { assumptions: Assumption[] }): VNode | null {
   if (assumptions.length === 0) return null;
   const columns: Column<Assumption>[] = [
-    { label: 'Assumed', isText: true, cell: ({ text }) => text },
-    { label: 'Stages', isText: true, cell: ({ stages }) => <span class="muted">{stages.join(', ') || 'all'}</span> },
+    { label: 'Assumed', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
+    { label: 'Stages', kind: 'text', cell: ({ stages }) => <span class="muted">{stages.join(', ') || 'all'}</span> },
   ];
   return (
     <Section title="Assumptions" hint="What the result rests on that was not given.">
@@ -112,7 +112,7 @@ export function Recorded({ base: { recorded, replayed }, now }: { base: Summary;
     },
   });
   const columns: Column<Row>[] = [
-    { label: 'Figure', isText: true, cell: (name) => (name === 'outcome' ? 'Job' : COMPARED[name]) },
+    { label: 'Figure', kind: 'text', cell: (name) => (name === 'outcome' ? 'Job' : COMPARED[name]) },
     of('Recorded', recorded),
     of('Simulated', replayed),
     {

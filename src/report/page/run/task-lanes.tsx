@@ -4,8 +4,7 @@ import { clamp, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
 import type { Bar } from '../../data.js';
 import { Swatch } from '../parts/basics.js';
-import { BottomAxis, crossAt } from '../parts/chart.js';
-import type { TimeAxis } from './memory-chart.js';
+import { BottomAxis, crossAt, type TimeAxis } from '../parts/chart.js';
 
 type Part = keyof Bar['ms'];
 const PART_NAMES: Readonly<Record<Part, string>> = { work: 'Work', spill: 'Spill', wait: 'Waiting', gc: 'GC' };

@@ -13,7 +13,7 @@ function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
     return least === most ? undefined : `${least} to ${most}`;
   };
   const { task_gc_ms: gcMs, task_run_ms: runMs, failed_tasks: failed, evicted_blocks: evicted } = summary;
-  const fromMemory = summary.memory_spilled_bytes > 0 && `${formatBytes(summary.memory_spilled_bytes)} in memory`;
+  const fromMemory = summary.memory_spilled_bytes > 0 && `${formatBytes(summary.memory_spilled_bytes)} from memory`;
   const tiles: [label: string, value: string, detail: string | false][] = [
     [
       summary.outcome === 'failed' ? 'Fails after' : 'Time',
@@ -31,7 +31,7 @@ function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
     [
       'Cost, GB-hours',
       formatNumber(summary.memory_gb_hours),
-      `${formatCount(summary.peak_executors)} × ${formatBytes(layout.containerBytes)}, ${counted(layout.cores, 'core')}`,
+      `on ${formatCount(summary.peak_executors)} × ${formatBytes(layout.containerBytes)}`,
     ],
   ];
   return (

@@ -72,11 +72,9 @@ interface WhatIfProps {
   onChange(change: Overrides): void;
   simulated: Simulated;
   flags: string[];
-  /** What the flags are to be used with. */
-  flagsHint: string;
 }
 
-export function WhatIf({ base, changed, change, onChange, simulated, flags, flagsHint }: WhatIfProps): VNode {
+export function WhatIf({ base, changed, change, onChange, simulated, flags }: WhatIfProps): VNode {
   const [slip, setSlip] = useState<string>();
   const { isPending, progress, refusal } = simulated;
   const isChanged = flagLines(change).length > 0;
@@ -126,7 +124,11 @@ export function WhatIf({ base, changed, change, onChange, simulated, flags, flag
       <div class="knobs screen-only">{base.knobs.map(control)}</div>
       {problem && <Notice>{problem}</Notice>}
       {flags.length > 0 && <Flags lines={flags} />}
-      <p class="note muted">{flags.length > 0 ? flagsHint : 'Move a control, and the job is simulated again here.'}</p>
+      <p class="note muted">
+        {flags.length > 0
+          ? 'With these, spillway run gives the same figures.'
+          : 'Move a control to simulate the job again.'}
+      </p>
     </aside>
   );
 }

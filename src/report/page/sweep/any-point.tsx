@@ -3,7 +3,6 @@ import { parseShare } from '../../../conf/units.js';
 import type { Point, SweepPage } from '../../data.js';
 import { Section } from '../parts/basics.js';
 import { merged } from '../run/changes.js';
-import { shortKey } from './points.js';
 
 const PREFIX = '#at?';
 
@@ -16,6 +15,7 @@ export function typedPoint(
   const typed = new URLSearchParams(hash.slice(PREFIX.length));
   const changes = axes.slice(0, keyCount).map(({ key }) => {
     const text = typed.get(key)?.trim() ?? '';
+    if (text === '') return {};
     if (key === 'scale') return { scale: parseShare(text) ?? 0 };
     return { [key.startsWith('spark.') ? 'conf' : 'set']: { [key]: text } };
   });
@@ -33,9 +33,9 @@ export function AnyPoint({ page: { axes, keyCount, points, best } }: { page: Swe
   return (
     <Section title="Open any point" hint="It is simulated here, whether or not it is in the sample.">
       <form class="choices" onSubmit={open}>
-        {axes.slice(0, keyCount).map(({ key, labels }, axis) => (
+        {axes.slice(0, keyCount).map(({ key, name, labels }, axis) => (
           <label key={key}>
-            {shortKey(key)} <input type="text" name={key} required defaultValue={labels[at[axis]]} />
+            {name} <input type="text" name={key} placeholder="as is" defaultValue={labels[at[axis]]} />
           </label>
         ))}
         {axes[keyCount] && (

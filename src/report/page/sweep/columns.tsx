@@ -10,7 +10,7 @@ const OUTCOME_ORDER = ['ok', 'retried', 'failed'];
 
 export const OUTCOME_COLUMN: Column<Point> = {
   label: 'Outcome',
-  isText: true,
+  kind: 'text',
   order: ({ figures }) => OUTCOME_ORDER.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
   cell: ({ figures: { outcome, failure, failure_chance: chance } }) => (
     <span class="outcome">
@@ -35,14 +35,15 @@ export function barColumn<Row>(
   const most = largest(rows.map((row) => figureOf(row) ?? 0)) || 1;
   return {
     label,
+    kind: 'barred',
     order: figureOf,
     cell: (row) => {
       const value = figureOf(row);
       return (
-        <span class="barred">
+        <>
           {value === undefined ? <span class="muted">–</span> : format(value)}
           <span class="meter bare" style={{ '--fill': `${(100 * (value ?? 0)) / most}%` }} />
-        </span>
+        </>
       );
     },
   };

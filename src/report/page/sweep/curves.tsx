@@ -1,13 +1,14 @@
 import { scaleLinear } from 'd3-scale';
 import { line, symbol, symbolsFill } from 'd3-shape';
 import type { VNode } from 'preact';
+import type { Figures } from '../../../engine/results.js';
 import { clamp, largest } from '../../../kernel/statistics.js';
 import { shortened } from '../../../output/text.js';
 import type { SweepPage, SweepPoint } from '../../data.js';
 import { BottomAxis, crossAt, ticksOf, useWidth, ValueAxis } from '../parts/chart.js';
 import { MEASURES, type Measure, measured } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
-import { binSizeOf, grouped, leastOf, pointText, shortKey } from './points.js';
+import { binSizeOf, grouped, labelAt, leastOf, pointText, variedAxes } from './points.js';
 
 const MOST = { series: 5, places: 40, labelLength: 14 };
 const [LEFT, TOP, HEIGHT, FAILED_ROW, LETTER_WIDTH] = [60, 22, 190, 11, 6.5];
@@ -21,10 +22,12 @@ interface Series {
 }
 
 /** One for each combination of the other axes. Where those are too many, one for all. */
-function seriesOf({ axes, points }: SweepPage, along: number): Series[] {
+function seriesOf(page: SweepPage, along: number): Series[] {
+  const { axes, points } = page;
   const binSize = binSizeOf(axes[along], MOST.places);
+  const others = variedAxes(page).filter((axis) => axis !== along);
   const labelOf = ({ at }: SweepPoint): string =>
-    axes.flatMap(({ key, labels }, axis) => (axis === along ? [] : `${shortKey(key)} ${labels[at[axis]]}`)).join(', ');
+    others.map((axis) => `${axes[axis].name} ${labelAt(axes[axis], at[axis])}`).join(', ');
   const groups = grouped(points, labelOf);
   const kept = groups.size > MOST.series ? new Map([['the least over all other settings', points]]) : groups;
   return [...kept].map(([label, members]) => ({
@@ -33,6 +36,12 @@ function seriesOf({ axes, points }: SweepPage, along: number): Series[] {
       ([a], [b]) => a.at[along] - b.at[along],
     ),
   }));
+}
+
+/** Today's figures, where all points are of one scenario. */
+function presentOf({ points, today }: SweepPage): Figures | undefined {
+  const [{ scenario }] = points;
+  return points.every((point) => point.scenario === scenario) ? (today[scenario] ?? undefined) : undefined;
 }
 
 interface CurveProps {
@@ -48,13 +57,13 @@ function Curve({ page, along, series, measure }: CurveProps): VNode {
   const figureOf = ({ figures }: SweepPoint): number | undefined => measured(figures, measure.name);
   const lines = series.map(({ places }) => places.map((points) => leastOf(points, measure)));
   const failing = lines.filter((points) => points.some((point) => figureOf(point) === undefined));
-  const [present] = page.today;
-  const todayValue = page.today.length === 1 && present ? measured(present, measure.name) : undefined;
+  const present = presentOf(page);
+  const todayValue = present && measured(present, measure.name);
   const most = largest([todayValue ?? 0, ...lines.flat().map((point) => figureOf(point) ?? 0)]);
   const [right, floor] = [width - 8, TOP + HEIGHT];
   const ceiling = TOP + (failing.length > 0 ? failing.length * FAILED_ROW + 14 : 0);
   const x = scaleLinear([-0.5, labels.length - 0.5], [LEFT, right]);
-  const y = scaleLinear([0, 1.05 * most || 1], [floor, ceiling]);
+  const y = scaleLinear([0, 1.05 * most || 1], [floor - 6, ceiling]);
   const labelWidth = LETTER_WIDTH * Math.min(MOST.labelLength, largest(labels.map(({ length }) => length))) + 10;
   const labelEvery = Math.ceil((labels.length * labelWidth) / (right - LEFT));
   const ticks = labels
@@ -125,7 +134,7 @@ export function Curves({ page, along }: { page: SweepPage; along: number }): VNo
       {label}
     </span>
   );
-  const [present] = page.today;
+  const present = presentOf(page);
   return (
     <>
       <div class="curves">
@@ -137,13 +146,10 @@ export function Curves({ page, along }: { page: SweepPage; along: number }): VNo
         {series.map(
           ({ label }, index) => label && key(`series-${index}`, <path class="dot" d={SHAPES[index]} />, label),
         )}
-        {page.best !== undefined && key('', <circle r="7" class="target best" />, 'best')}
+        {page.points.some(({ point }) => point === page.best) && key('', <circle r="7" class="target best" />, 'best')}
         {page.points.some(({ figures }) => figures.outcome === 'retried') &&
           key('series-0', <path class="dot retried" d={SHAPES[0]} />, 'hollow: finishes after failed attempts')}
-        {page.today.length === 1 &&
-          present &&
-          present.outcome !== 'failed' &&
-          key('', <path class="level" d="M-9 0H9" />, "today's figure")}
+        {present && present.outcome !== 'failed' && key('', <path class="level" d="M-9 0H9" />, "today's figure")}
       </p>
     </>
   );

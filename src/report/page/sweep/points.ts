@@ -12,6 +12,11 @@ export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T
   return groups;
 }
 
+/** The axes on which these points differ. */
+export function variedAxes({ axes, points }: SweepPage): number[] {
+  return axes.flatMap((_, axis) => (points.some(({ at }) => at[axis] !== points[0].at[axis]) ? axis : []));
+}
+
 /** The one with the least of the measure, among those that finish if any does. */
 export function leastOf(points: SweepPoint[], { name }: Measure): SweepPoint {
   const rankOf = ({ figures }: SweepPoint): number => measured(figures, name) ?? Infinity;
@@ -23,10 +28,12 @@ export function binSizeOf({ labels }: Axis, mostBins: number): number {
   return Math.ceil(labels.length / mostBins);
 }
 
-export const shortKey = (key: string): string => key.replace(/^spark\.(sql\.)?|^stages\./, '');
+export const labelAt = ({ labels }: Axis, position: number): string => labels[position] ?? 'as is';
 
 export function pointText({ axes }: SweepPage, { at, figures }: SweepPoint): string {
-  const values = axes.map(({ key, labels }, axis) => `${shortKey(key)} ${labels[at[axis]]}`).join(', ');
+  const values = axes
+    .flatMap(({ name, labels }, axis) => (at[axis] < 0 ? [] : `${name} ${labels[at[axis]]}`))
+    .join(', ');
   const chance = figures.failure_chance ? ` Chance of failure: ${formatShare(figures.failure_chance)}.` : '';
   return `${values}: ${verdictOf(figures)}${chance}`;
 }

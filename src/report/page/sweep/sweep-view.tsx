@@ -3,28 +3,29 @@ import { useState } from 'preact/hooks';
 import { formatCount } from '../../../conf/format.js';
 import { counted } from '../../../output/verdict.js';
 import type { SweepPage, SweepPoint } from '../../data.js';
-import { Flags, Notice, Section, Sign } from '../parts/basics.js';
+import { Flags, Headline, Notice, Section } from '../parts/basics.js';
 import { Comparison, changeText, MEASURES, measured } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
 import { type Column, Table } from '../parts/table.js';
-import { flagLines } from '../run/changes.js';
+import { flagLines, merged } from '../run/changes.js';
 import { AnyPoint } from './any-point.js';
 import { measureColumn, OUTCOME_COLUMN } from './columns.js';
 import { Curves } from './curves.js';
 import { HeatMap } from './heat-map.js';
-import { isToday, pointText, shortKey } from './points.js';
+import { isToday, labelAt, pointText, variedAxes } from './points.js';
 
 const FIRST_ROWS = 30;
 
 function PointTable({ page }: { page: SweepPage }): VNode {
-  const { axes, points, best, today, pointCount } = page;
+  const { axes, points, best, today, pointCount, keyCount } = page;
+  const shownAxes = axes.map((_, position) => (position + keyCount) % axes.length);
   const axisColumn = (axis: number): Column<SweepPoint> => ({
-    label: shortKey(axes[axis].key),
-    isText: true,
+    label: axes[axis].name,
+    kind: 'text',
     order: ({ at }) => at[axis],
     cell: (point) => (
-      <a href={pointHash(point)} title={pointText(page, point)} tabIndex={axis === 0 ? 0 : -1}>
-        {axes[axis].labels[point.at[axis]]}
+      <a href={pointHash(point)} title={pointText(page, point)} tabIndex={axis === shownAxes[0] ? 0 : -1}>
+        {labelAt(axes[axis], point.at[axis])}
       </a>
     ),
   });
@@ -35,7 +36,7 @@ function PointTable({ page }: { page: SweepPage }): VNode {
   const [time, ...others] = MEASURES.map((measure) => measureColumn(points, measure));
   const hasRelative = points.some((point) => !['', 'same'].includes(againstToday(point)));
   const columns: Column<SweepPoint>[] = [
-    ...axes.map((_, axis) => axisColumn(axis)),
+    ...shownAxes.map(axisColumn),
     {
       ...OUTCOME_COLUMN,
       cell: (point) => (
@@ -46,7 +47,7 @@ function PointTable({ page }: { page: SweepPage }): VNode {
       ),
     },
     time,
-    ...(hasRelative ? [{ label: 'Against today', cell: againstToday }] : []),
+    ...(hasRelative ? [{ label: 'Relative time', cell: againstToday }] : []),
     ...others,
   ];
   const sample = `A random ${formatCount(points.length)} of ${formatCount(pointCount)}, with the best. All are in sweep.csv. `;
@@ -59,44 +60,46 @@ function PointTable({ page }: { page: SweepPage }): VNode {
 
 function Charts({ page }: { page: SweepPage }): VNode | null {
   const { axes, keyCount } = page;
-  const varied = axes.flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []));
-  const [along, setAlong] = useState(varied[0]);
-  const [wantedDown, setDown] = useState(varied[1]);
-  if (keyCount === 0 || varied.length === 0) return null;
-  const others = varied.filter((axis) => axis !== along);
-  const down = others.includes(wantedDown) ? wantedDown : others[0];
+  const keys = axes.slice(0, keyCount).flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []));
+  const [along, setAlong] = useState(keys[0]);
+  const [wantedDown, setDown] = useState<number>();
+  if (keys.length === 0) return null;
+  const charted = { ...page, points: page.points.filter(({ at }) => at[along] >= 0) };
+  const others = variedAxes(charted).filter((axis) => axis !== along);
+  const down = others.find((axis) => axis === wantedDown) ?? others[0];
   const choice = (label: string, options: number[], value: number, onChoose: (axis: number) => void): VNode => (
     <label class="muted">
       {label}{' '}
       <select value={value} onChange={({ currentTarget }) => onChoose(Number(currentTarget.value))}>
         {options.map((axis) => (
           <option key={axis} value={axis}>
-            {shortKey(axes[axis].key)}
+            {axes[axis].name}
           </option>
         ))}
       </select>
     </label>
   );
-  const tools = varied.length > 1 && (
+  const tools = keys.length > 1 && (
     <div class="choices screen-only">
-      {choice('Across', varied, along, setAlong)}
+      {choice('Across', keys, along, setAlong)}
       {others.length > 1 && choice('Down the heat map', others, down, setDown)}
     </div>
   );
   return (
     <>
       <Section title={`Against ${axes[along].key}`} hint="A click on a point opens its run." tools={tools}>
-        <Curves page={page} along={along} />
+        <Curves page={charted} along={along} />
       </Section>
-      {down !== undefined && <HeatMap page={page} across={along} down={down} />}
+      {down !== undefined && <HeatMap page={charted} across={along} down={down} />}
     </>
   );
 }
 
 export function SweepView({ page }: { page: SweepPage }): VNode {
-  const { title, verdict, warning, points, pointCount, failedCount, today, keyCount } = page;
+  const { title, verdict, warning, points, pointCount, failedCount, today } = page;
   const best = points.find(({ point }) => point === page.best);
-  const present = best && keyCount > 0 ? today[best.scenario] : null;
+  const present = best && today[best.scenario];
+  const bestFlags = best ? flagLines(merged(page.variants[best.scenario], best.overrides)) : [];
   return (
     <main class="overview">
       {warning && <Notice>{warning}</Notice>}
@@ -105,23 +108,20 @@ export function SweepView({ page }: { page: SweepPage }): VNode {
           <b>{title}</b> · {counted(pointCount, 'point')}
           {failedCount > 0 && `, ${formatCount(failedCount)} failing`}
         </p>
-        <h1>
-          <Sign tone={failedCount === pointCount ? 'bad' : best ? 'good' : 'plain'} />
-          <span>{verdict}</span>
-        </h1>
+        <Headline tone={failedCount === pointCount ? 'bad' : best ? 'good' : 'plain'} text={verdict} />
       </div>
-      {best && present && (
+      {best && present && bestFlags.length > 0 && (
         <section class="card halves" aria-label="The best point">
           <Comparison headings={['Today', 'Best']} before={present} after={best.figures} />
           <div>
-            <Flags lines={flagLines(best.overrides)} />
+            <Flags lines={bestFlags} />
             <a href={pointHash(best)} class="screen-only">
               Open this run →
             </a>
           </div>
         </section>
       )}
-      {points.length > 0 && <Charts page={page} />}
+      <Charts page={page} />
       <PointTable page={page} />
       {points.length < pointCount && <AnyPoint page={page} />}
     </main>

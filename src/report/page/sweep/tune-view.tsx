@@ -4,30 +4,25 @@ import type { VNode } from 'preact';
 import { formatDuration } from '../../../conf/format.js';
 import { largest } from '../../../kernel/statistics.js';
 import type { TunePage, TunePoint } from '../../data.js';
-import { Flags, Key, Notice, Section, Sign } from '../parts/basics.js';
+import { Flags, Headline, Key, Notice, Section } from '../parts/basics.js';
 import { BottomAxis, ticksOf, useWidth, ValueAxis } from '../parts/chart.js';
 import { Comparison, formatNumber, MEASURES } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
 import { type Column, Table } from '../parts/table.js';
 import { flagLines } from '../run/changes.js';
 import { barColumn, measureColumn, OUTCOME_COLUMN } from './columns.js';
-import { shortKey } from './points.js';
 
 const [LEFT, TOP, FLOOR, FIRST_ROWS] = [60, 26, 270, 15];
 
 const finishes = ({ figures }: TunePoint): boolean => figures.outcome !== 'failed';
-
-function settingsText({ overrides: { conf = {} } }: TunePoint): string {
-  const changes = Object.entries(conf).map(([key, value]) => `${shortKey(key)}=${value}`);
-  return changes.join(', ') || "today's settings";
-}
 
 function TradeOff({ points, costUnit }: { points: TunePoint[]; costUnit: string }): VNode {
   const [holder, width] = useWidth();
   const mostMs = 1.1 * largest(points.map(({ figures }) => figures.duration_ms));
   const mostCost = 1.1 * largest(points.map(({ cost }) => cost));
   const x = scaleLinear([0, mostMs], [LEFT, width - 24]);
-  const y = scaleLinear([0, mostCost], [FLOOR, TOP]);
+  const leastCost = 0.8 * Math.min(...points.map(({ cost }) => cost));
+  const y = scaleLinear([leastCost, mostCost], [FLOOR, TOP]);
   const xOf = ({ figures }: TunePoint): number => x(figures.duration_ms);
   const yOf = ({ cost }: TunePoint): number => y(cost);
   const unbeaten = points
@@ -37,16 +32,16 @@ function TradeOff({ points, costUnit }: { points: TunePoint[]; costUnit: string 
     <div ref={holder}>
       <svg viewBox={`0 0 ${width} ${FLOOR + 24}`} aria-label="Cost against time">
         <text x="0" y="10">
-          Cost, {costUnit}
+          Cost: {costUnit}
         </text>
-        <ValueAxis ticks={ticksOf('number', 0, mostCost, 5)} y={y} left={LEFT} right={width - 24} />
+        <ValueAxis ticks={ticksOf('number', leastCost, mostCost, 5)} y={y} left={LEFT} right={width - 24} />
         <BottomAxis ticks={ticksOf('ms', 0, mostMs, width / 140)} x={x} y={FLOOR} />
         <g class="series-0">
           <path class="line faint" d={line(xOf, yOf)(unbeaten) ?? ''} />
           {points.toReversed().map((point) => (
-            <a key={point.point} href={pointHash(point)} tabindex={-1} aria-label={settingsText(point)}>
+            <a key={point.point} href={pointHash(point)} tabindex={-1} aria-label={point.label}>
               <g transform={`translate(${xOf(point)} ${yOf(point)})`} class={point.role === 'today' ? 'series-1' : ''}>
-                <title>{`${settingsText(point)}: ${formatDuration(point.figures.duration_ms)}, cost ${formatNumber(point.cost)}`}</title>
+                <title>{`${point.label}: ${formatDuration(point.figures.duration_ms)}, cost ${formatNumber(point.cost)}`}</title>
                 <circle r="9" class={point.role === 'chosen' ? 'target best' : 'target'} />
                 <circle r={point.role === 'other' ? 3.5 : 5} class="dot" />
                 {point.role !== 'other' && (
@@ -64,7 +59,7 @@ function TradeOff({ points, costUnit }: { points: TunePoint[]; costUnit: string 
 }
 
 const CHANGE_COLUMNS: Column<TunePage['changes'][number]>[] = [
-  { label: 'Setting', isText: true, cell: ({ key }) => <Key name={key} /> },
+  { label: 'Setting', kind: 'text', cell: ({ key }) => <Key name={key} /> },
   { label: 'Today', cell: ({ before }) => <span class="muted">{before}</span> },
   { label: 'Chosen', cell: ({ after }) => <strong>{after}</strong> },
 ];
@@ -77,11 +72,10 @@ export function TuneView({ page }: { page: TunePage }): VNode {
   const columns: Column<TunePoint>[] = [
     {
       label: 'Changes',
-      isText: true,
+      kind: 'text',
       cell: (point) => (
         <>
-          <a href={pointHash(point)}>{settingsText(point)}</a>{' '}
-          {point === chosen && <span class="tag accent">chosen</span>}
+          <a href={pointHash(point)}>{point.label}</a> {point === chosen && <span class="tag accent">chosen</span>}
         </>
       ),
     },
@@ -96,15 +90,8 @@ export function TuneView({ page }: { page: TunePage }): VNode {
         <p class="eyebrow">
           <b>{title}</b> · the cheapest safe settings
         </p>
-        <h1>
-          <Sign tone={chosen ? 'good' : 'bad'} />
-          <span>{verdict}</span>
-        </h1>
-        {notes.map((note) => (
-          <p key={note} class="muted">
-            {note}
-          </p>
-        ))}
+        <Headline tone={chosen ? 'good' : 'bad'} text={verdict} />
+        <p class="muted">{notes.join(' ')}</p>
       </div>
       {chosen && changes.length > 0 && (
         <div class="halves">
@@ -112,7 +99,7 @@ export function TuneView({ page }: { page: TunePage }): VNode {
             <Table rows={changes} columns={CHANGE_COLUMNS} />
             <Flags lines={flagLines(chosen.overrides)} />
           </Section>
-          <Section title="Before and after" hint={`Cost is in ${costUnit}.`}>
+          <Section title="Before and after">
             <Comparison
               headings={['Today', 'Chosen']}
               before={today.figures}

@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { figuresOf } from '../../src/analysis/summary.js';
+import { simulate } from '../../src/engine/simulate.js';
+import { sum } from '../../src/kernel/statistics.js';
+import { axisOf } from '../../src/report/digest/axes.js';
+import { keyedStageOf, knobsOf } from '../../src/report/digest/knobs.js';
+import { PartitionSizes } from '../../src/report/digest/partition-sizes.js';
+import { Recorder } from '../../src/report/digest/recorder.js';
+import { SweepDigest } from '../../src/report/digest/sweep.js';
+import { Tracks } from '../../src/report/digest/tracks.js';
+import { knobText, withKnob } from '../../src/report/page/run/changes.js';
+import { applyOverrides } from '../../src/scenario/overrides.js';
+import { validateScenario } from '../../src/scenario/validate.js';
+
+const sortOf = (read = {}, conf = {}) =>
+  validateScenario({
+    conf: {
+      'spark.executor.instances': 3,
+      'spark.executor.cores': 2,
+      'spark.sql.adaptive.enabled': false,
+      ...conf,
+    },
+    stages: [{ name: 'sort', read: { size: '8g', keys: 100_000, ...read }, operators: ['sort'] }],
+  });
+
+test('a track stays within its bound and loses no span', () => {
+  const lengths = fc.array(fc.integer({ min: 0, max: 50 }), { maxLength: 2000, size: 'max' });
+  fc.assert(
+    fc.property(lengths, (all) => {
+      const tracks = new Tracks(20, (first, next) => {
+        first.busyMs += next.busyMs;
+      });
+      const track = tracks.open();
+      let nowMs = 0;
+      for (const busyMs of all) {
+        tracks.add(track, { startMs: nowMs, endMs: nowMs + busyMs, count: 1, busyMs });
+        nowMs += busyMs;
+      }
+      expect(track.length).toBeLessThanOrEqual(20);
+      expect(sum(track.map(({ count }) => count))).toBe(all.length);
+      for (const span of track) expect(span.busyMs).toBe(span.endMs - span.startMs);
+    }),
+    { seed: 7, numRuns: 50 },
+  );
+});
+
+test('a straggler stays a bar of its own among thousands of short tasks', () => {
+  const tracks = new Tracks(50, () => {});
+  const track = tracks.open();
+  let nowMs = 0;
+  for (let task = 0; task < 10_000; task++) {
+    const endMs = nowMs + (task === 5000 ? 10_000 : 1);
+    tracks.add(track, { startMs: nowMs, endMs, count: 1 });
+    nowMs = endMs;
+  }
+  expect(track).toContainEqual({ startMs: 5000, endMs: 15_000, count: 1 });
+});
+
+test('partition sizes keep the count, and the largest exactly', () => {
+  const sizes = new PartitionSizes();
+  for (const bytes of [100, 0, 5000, 100, 4990, 100]) sizes.add(bytes);
+  expect(sizes.runs()).toEqual([
+    [1, 5000],
+    [1, 4990],
+    [3, 100],
+    [1, 0],
+  ]);
+});
+
+test('the executor with the hot key fares worst, and its history agrees with the rows', () => {
+  const scenario = sortOf({ skew: { hot_keys: ['40%'] } });
+  const [rows, recorder] = [[], new Recorder()];
+  simulate(scenario, { task: (row) => rows.push(row) });
+  simulate(scenario, recorder);
+  const { executor } = rows.reduce((a, b) => (b.input_bytes > a.input_bytes ? b : a));
+  const own = rows.filter((row) => row.executor === executor);
+  expect(recorder.executors()[0].id).toBe(executor);
+  const { lanes, marks } = recorder.historyOf(executor);
+  expect(lanes.map((lane) => lane.length)).toEqual([0, 1].map((slot) => own.filter((row) => row.slot === slot).length));
+  expect(sum(marks.filter(({ kind }) => kind === 'spill').map(({ bytes }) => bytes))).toBe(
+    sum(own.map((row) => row.memory_spilled_bytes)),
+  );
+  const alone = new Recorder(undefined, executor);
+  simulate(scenario, alone);
+  expect(alone.historyOf(executor)).toEqual(recorder.historyOf(executor));
+});
+
+test.each([
+  ['no skew', undefined],
+  ['hot keys', { hot_keys: ['10%', '30%'] }],
+  ['a Zipf distribution', { zipf: 1.1 }],
+  ['observed quantiles', { tasks: 200, quantiles: ['10m', '20m', '30m', '40m', '2g'] }],
+  ['many keys', { tasks: 200, quantiles: ['10m', '20m', '30m', '40m', '2g'], many_keys: true }],
+])('every stop of every control is a valid change, with %s', (_, skew) => {
+  const scenario = sortOf({ skew });
+  const result = simulate(scenario);
+  const knobs = knobsOf(scenario, result, keyedStageOf(scenario, result));
+  expect(knobs).toHaveLength(11);
+  for (const knob of knobs) {
+    for (const stop of knob.stops) {
+      const change = withKnob({}, knob, stop);
+      expect(knobText(knob, change)).toBe(stop);
+      expect(() => applyOverrides(scenario, change)).not.toThrow();
+    }
+  }
+  const hotKey = knobs.find(({ id }) => id === 'hot-key');
+  const [stage] = simulate(applyOverrides(scenario, withKnob({}, hotKey, '50%'))).stages;
+  expect(stage.largest_key_bytes / 2 ** 30).toBeCloseTo(4, 1);
+});
+
+test("an axis rises by size, and places today's value between its neighbours", () => {
+  const scenario = sortOf({ salt: 4 }, { 'spark.executor.memory': '3g' });
+  const [memory] = axisOf('spark.executor.memory', ['16g', '2048m', '4g', '4g'], [scenario]);
+  expect(memory).toMatchObject({ labels: ['2048m', '4g', '16g'], today: { label: '3g', position: 0.5 } });
+  const [salt] = axisOf('stages.sort.read.0.salt', [16, 4, 1], [scenario]);
+  expect(salt).toMatchObject({ labels: ['1', '4', '16'], today: { position: 1 } });
+});
+
+test('of 100,000 points, a sample with every column of the grid is kept, and the best', () => {
+  const scenario = sortOf();
+  const figures = figuresOf(simulate(scenario));
+  const keys = ['spark.sql.shuffle.partitions', 'spark.executor.instances'];
+  const digest = new SweepDigest({ title: 'grid', scenarios: [scenario], keys });
+  const entryOf = (point) => {
+    const values = [1 + Math.floor(point / 32), 1 + (point % 32)];
+    const conf = { [keys[0]]: values[0], [keys[1]]: values[1] };
+    const outcome = point % 4 === 0 ? 'failed' : 'ok';
+    return { point, scenario: 0, values, overrides: { conf }, figures: { ...figures, outcome } };
+  };
+  for (let point = 0; point < 100_000; point++) digest.add(entryOf(point));
+  const page = digest.page({ verdict: '', best: entryOf(77_777) });
+  expect(page).toMatchObject({ pointCount: 100_000, failedCount: 25_000, best: 77_777 });
+  expect(page.points.length).toBeGreaterThan(3000);
+  expect(page.points.length).toBeLessThanOrEqual(5001);
+  expect(page.points.filter(({ point }) => point === 77_777)).toHaveLength(1);
+  expect(page.axes[1].labels).toHaveLength(32);
+});
