@@ -28,7 +28,8 @@ export function formatRuns(cases: Case[], predictions: (Figures | null)[]): stri
     const cells = Object.values(RUN_COLUMNS).map(
       (show) => `${predicted ? show(predicted) : '?'}/${show(target.observed)}`,
     );
-    return [base.name === 'base' ? target.id : `${target.id} from ${base.name}`, ...cells];
+    const label = base.name === 'base' ? target.id : `${target.id} from ${base.name}`;
+    return [base.disturbed || target.disturbed ? `${label} (disturbed)` : label, ...cells];
   });
   return align([['predicted/observed', ...Object.keys(RUN_COLUMNS)], ...rows]);
 }

@@ -4,6 +4,8 @@ export interface Pair {
   /** Null when the predictor gave no answer. */
   predicted: Figures | null;
   observed: Figures;
+  /** Both recordings were made on a quiet machine. */
+  isTimed: boolean;
   hasCache: boolean;
 }
 
@@ -51,6 +53,10 @@ function percentAgreeing(pairs: Pair[], quantity: Quantity): number | null {
   return agreeing.length === 0 ? null : Math.round((100 * agreeing.filter(Boolean).length) / agreeing.length);
 }
 
+function onTimedRuns(measure: Measure): Measure {
+  return { ...measure, of: (pairs) => measure.of(pairs.filter(({ isTimed }) => isTimed)) };
+}
+
 export function gcPercent(run: Figures): number {
   return (100 * run.task_gc_ms) / Math.max(1, run.task_run_ms);
 }
@@ -90,8 +96,9 @@ export const MEASURES: Measure[] = [
   percentOff('memory spill, p90 % off', 'memory_spilled_bytes', 0.9, 35),
   percentOff('disk spill, median % off', 'disk_spilled_bytes', 0.5, 15),
   percentOff('task peak, median % off', 'peak_task_execution_bytes', 0.5, 5),
-  percentOff('duration, median % off', 'duration_ms', 0.5, 6),
-  percentOff('duration, p90 % off', 'duration_ms', 0.9, 18),
+  onTimedRuns({ name: 'finished runs with sound times', of: (pairs) => lived(pairs).length }),
+  onTimedRuns(percentOff('duration, median % off', 'duration_ms', 0.5, 6)),
+  onTimedRuns(percentOff('duration, p90 % off', 'duration_ms', 0.9, 18)),
   {
     name: 'GC share, p90 points off',
     of: (pairs) => quantile(lived(pairs).map(gcPointsOff), 0.9),

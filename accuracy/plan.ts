@@ -16,6 +16,7 @@ const change = z.strictObject({
   data: z.string().optional(),
   processMetrics: z.boolean().optional(),
   cause: z.string().optional(),
+  disturbed: z.boolean().default(false),
 });
 const family = z.strictObject({
   name: z.string(),
@@ -48,6 +49,8 @@ export interface Run {
   processMetrics: boolean;
   /** The kind of failure, from the executor's own output, where the event log holds only an exit code. */
   cause: string | undefined;
+  /** Other programs competed for the CPU during the recording, so its times say little. */
+  disturbed: boolean;
   logPath: string;
 }
 
@@ -72,6 +75,7 @@ export function plannedRuns(): Run[] {
         scale: plan.data[dataName].events / plan.data[family.data].events,
         processMetrics: change.processMetrics ?? family.processMetrics,
         cause: change.cause,
+        disturbed: change.disturbed,
         logPath: accuracyPath(`runs/${id}.zstd`),
       };
     }),

@@ -22,9 +22,10 @@ function readRecordings(): Recording[] {
 
 function scorePredictions(cases: Case[], predictions: (Figures | null)[]): Scores {
   return score(
-    cases.map(({ target }, index) => ({
+    cases.map(({ base, target }, index) => ({
       predicted: predictions[index],
       observed: target.observed,
+      isTimed: !base.disturbed && !target.disturbed,
       hasCache: target.family.job.startsWith('cache'),
     })),
   );
