@@ -1,6 +1,5 @@
 import { largest } from '../../kernel/statistics.js';
-// biome-ignore lint/style/noRestrictedImports: the rule that the engine will apply must be the one checked here
-import { countTasks, splitFiles } from '../../plan/file-splits.js';
+import { countTasks, splitFiles } from '../../scenario/file-splits.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import type { StageContext } from './context.js';
 import { type Flow, source } from './flow.js';
