@@ -1,5 +1,4 @@
 import { basename, dirname } from 'node:path';
-import { compareWithRecorded } from '../analysis/trust.js';
 import { InputError } from '../conf/input-error.js';
 import { scenarioText } from '../eventlog/scenario-text.js';
 import { isEventLog } from '../node/logs/detect.js';
@@ -8,7 +7,6 @@ import { printable } from '../output/text.js';
 import { counted } from '../output/verdict.js';
 import type { IMPORT_FLAGS } from './commands.js';
 import type { Given } from './flags.js';
-import { warn } from './terminal.js';
 import { inputFrom } from './what-if.js';
 
 export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>): Promise<number> {
@@ -18,11 +16,9 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
       file: out,
     });
   }
-  const { scenario, asRecorded, isFromLog } = await inputFrom(path, flags);
+  const { scenario, isFromLog } = await inputFrom(path, flags);
   if (!isFromLog)
     throw new InputError('This is a scenario already, not an event log.', 'Give it to `spillway run`.', { file: path });
-  const contradiction = asRecorded && compareWithRecorded(asRecorded)?.contradiction;
-  if (contradiction) warn(`The model contradicts the recorded run. ${contradiction}`);
 
   const text = scenarioText(scenario);
   if (out === undefined || out === '-') process.stdout.write(text);

@@ -51,6 +51,7 @@ export class Run implements Simulation, RunState {
   constructor(
     readonly scenario: Scenario,
     observer: Observer | undefined,
+    readonly isSampled = false,
   ) {
     const platform = platformOf(scenario);
     this.settings = settingsOf(scenario);
@@ -98,15 +99,16 @@ export class Run implements Simulation, RunState {
   outputOf(stage: JobStage): StageOutput {
     const { plan, stats } = this.stages.runs.get(stage) as StageRun;
     const { keys, compression, isCombined, partitions } = plan.root;
+    const rows = (stats.outputRows * plan.tasks) / partitions;
     const rowBytes = stats.outputRows > 0 ? stats.outputBytes / stats.outputRows : plan.root.rowBytes;
     return {
-      rows: stats.outputRows,
+      rows,
       rowBytes,
       keys,
       compression,
       isCombined,
       isInSortedRuns: isCombined && stats.memorySpilledBytes > 0,
-      tasks: partitions,
+      tasks: plan.tasks,
     };
   }
 

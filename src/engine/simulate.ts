@@ -12,3 +12,10 @@ export function simulate(scenario: Scenario, observer?: Observer): RunResult {
   simulation.advance(Infinity);
   return simulation.summary();
 }
+
+/** Runs only a few waves of each stage whose tasks are alike. A stage's sums are then those of its `tasks`. */
+export function simulateSample(scenario: Scenario): RunResult {
+  const run = new Run(scenario, undefined, true);
+  run.advance(Infinity);
+  return run.summary();
+}

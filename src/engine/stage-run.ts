@@ -42,7 +42,7 @@ export class StageRun {
     this.outputs = new Uint8Array(partitions);
     this.attempts = new Uint16Array(partitions);
     this.pending = new PendingTasks(partitions, locate, definition.settings['spark.locality.wait'], nowMs);
-    this.times = new TaskTimes(definition, partitions, plan.input.bytes / partitions, seed);
+    this.times = new TaskTimes(definition, partitions, plan.input.bytes / plan.tasks, seed);
     this.keyHeapFactor = definition.stage.key_heap_factor ?? 1;
     this.gcFactor = definition.stage.gc_factor ?? 1;
     this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * this.gcFactor);

@@ -2,6 +2,7 @@ import { formatCount } from '../conf/format.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { JobStage } from '../plan/job.js';
+import { sampleOf } from '../plan/sample.js';
 import { planStage } from '../plan/stage-plan.js';
 import { operatorsOf, sourcesOf } from '../scenario/tree.js';
 import type { Run } from './run.js';
@@ -113,7 +114,8 @@ export class StageScheduler {
   private submit(definition: JobStage): void {
     const { run } = this;
     for (const name of definition.stage.unpersist ?? []) run.caches.get(name)?.unpersist();
-    const plan = planStage(definition, run);
+    const whole = planStage(definition, run);
+    const plan = run.isSampled ? sampleOf(whole, definition.stage, run.cluster.capacity * run.layout.taskSlots) : whole;
     this.plannedTasks += plan.root.partitions;
     refuseOver(LIMITS.tasks, this.plannedTasks, 'tasks', 'Use fewer partitions, or simulate fewer stages.');
     if (operatorsOf(definition.stage).length > 0 || plan.shuffle)

@@ -75,7 +75,7 @@ function summariseStage(run: Run, definition: JobStage): StageSummary {
     ...costOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots)),
     execution: definition.stage.execution ?? null,
     start_ms: hasStarted ? run.journal.timeOf(stats.startMs) : 0,
-    partitions: plan?.root.partitions ?? 0,
+    partitions: plan?.tasks ?? 0,
     partitioning: plan?.partitioning ?? null,
     shuffle_writer: plan?.shuffle?.writer ?? null,
     input_rows: Math.round(plan?.input.rows ?? 0),

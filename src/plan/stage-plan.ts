@@ -17,6 +17,8 @@ import { type RunState, StageContext } from './stage-context.js';
 export interface StagePlan {
   /** Its partitions are the stage's tasks. */
   root: PlanNode;
+  /** Their number, also where `root` is cut down to a sample. */
+  tasks: number;
   partitioning: Partitioning;
   input: { rows: number; bytes: number; storedBytes: number };
   shuffle: { writer: ShuffleWriter; partitions: number } | undefined;
@@ -54,6 +56,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
   const result = stage.isBroadcast ? 'table' : context.collects ? 'rows' : undefined;
   return {
     root,
+    tasks: root.partitions,
     partitioning: planner.partitioning,
     input: context.input,
     shuffle,

@@ -48,6 +48,16 @@ describe('times', () => {
     expect(result.max_task_ms / 6e4).toBeCloseTo(1, 1);
   });
 
+  it('of a very large stage are fitted on a sample, and still match', () => {
+    const large = {
+      ...stage,
+      partitions: 40_000,
+      observed: { tasks: 40_000, task_run_ms: '10h', task_gc_ms: '30min' },
+    };
+    const result = simulate(fitWritten(job(cluster, [large], { recorded: { outcome: 'ok', tasks: 40_000 } })));
+    expect(result.task_run_ms / 36e6).toBeCloseTo(1, 1);
+  });
+
   it('leave a stated factor alone', () => {
     expect(fitWritten(job(cluster, [{ ...stage, cpu_factor: 2 }])).stages[0].cpu_factor).toBe(2);
   });

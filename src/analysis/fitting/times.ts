@@ -1,6 +1,6 @@
 import { TIME } from '../../conf/calibration.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
-import { simulate } from '../../engine/simulate.js';
+import { simulate, simulateSample } from '../../engine/simulate.js';
 import { normalQuantile } from '../../kernel/draws.js';
 import { clamp, median } from '../../kernel/statistics.js';
 import type { Observed, Scenario, Stage } from '../../scenario/schema.js';
@@ -9,8 +9,8 @@ import { rounded } from './edits.js';
 
 const MOST_ROUNDS = 7;
 const FULL_STEP_ROUNDS = 2;
-/** A large job gets fewer rounds: one comes close already, and each costs a simulation. */
-const TASK_BUDGET = 50_000;
+/** A larger job is sampled, and gets fewer rounds: one comes close already, and each costs a simulation. */
+const TASK_BUDGET = 30_000;
 const SETTLED_SHARE = 0.01;
 const SETTLING = ['cpu_factor', 'time_per_task', 'warm_up'] as const;
 /** Time that does not follow the rows is never taken to be more than this share of a stage. */
@@ -34,13 +34,14 @@ export function fitTimes(given: Scenario): { scenario: Scenario; result: RunResu
   let stages = given.stages.map((stage, position) =>
     needsTimes(stage) ? { ...stage, ...unstated(firstGuess(stage, position), stage) } : stage,
   );
+  const isLarge = (given.recorded?.tasks ?? 0) > TASK_BUDGET;
   for (let round = 1; ; round++) {
-    const result = simulate({ ...given, stages });
+    const result = (isLarge ? simulateSample : simulate)({ ...given, stages });
     const simulated = new Map(result.stages.map((stage) => [stage.stage, stage]));
     const hasReruns = result.failed_tasks > 0 || (given.recorded?.failed_tasks ?? 0) > 0;
     const better = stages.map((stage, position): Times | undefined => {
       const original = given.stages[position];
-      const summary = simulated.get(stageName(stage, position)) as StageSummary;
+      const summary = extrapolated(simulated.get(stageName(stage, position)) as StageSummary, stage);
       if (!needsTimes(original)) return {};
       if (summary.tasks === 0 || stage.observed?.tasks === 0) return undefined;
       const times = improve(stage, original, summary, hasReruns);
@@ -61,6 +62,25 @@ export function fitTimes(given: Scenario): { scenario: Scenario; result: RunResu
     if (isSettled || round >= MOST_ROUNDS || round * result.tasks > TASK_BUDGET)
       return { scenario: { ...given, stages }, result };
   }
+}
+
+/** A sampled stage's figures, as they would be for all its tasks. */
+function extrapolated(sample: StageSummary, { task_spread: spread = 0 }: Stage): StageSummary {
+  if (sample.outcome !== 'ok' || sample.tasks >= sample.partitions) return sample;
+  const times = sample.partitions / sample.tasks;
+  const runMs = (sample.task_run_ms - sample.warm_up_ms) * times + sample.warm_up_ms;
+  const unluckiestMs = sample.median_task_ms * Math.exp(spread * normalQuantile(1 - 0.5 / sample.partitions));
+  return {
+    ...sample,
+    tasks: sample.partitions,
+    task_run_ms: runMs,
+    task_gc_ms: (sample.task_gc_ms * runMs) / Math.max(1, sample.task_run_ms),
+    spill_ms: sample.spill_ms * times,
+    wait_ms: sample.wait_ms * times,
+    memory_spilled_bytes: sample.memory_spilled_bytes * times,
+    disk_spilled_bytes: sample.disk_spilled_bytes * times,
+    max_task_ms: Math.max(sample.max_task_ms, unluckiestMs),
+  };
 }
 
 function unstated(times: Times, stage: Stage): Times {
