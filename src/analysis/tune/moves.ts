@@ -23,6 +23,12 @@ function filled(space: Space, choice: Choice): Choice {
   return space.with(choice, { memory });
 }
 
+/** The same container with an off-heap pool given to the overhead: all that an idle pool does is make room there. */
+export function poolAsOverhead(space: Space, choice: Choice): Choice {
+  const overhead = space.knobs.overhead.round(space.layoutOf(choice).overheadBytes + choice.offHeap);
+  return choice.offHeap > 0 ? space.with(choice, { overhead, offHeap: 0 }) : choice;
+}
+
 /** A partition count that fills whole waves of tasks. */
 function inWaves(space: Space, choice: Choice, round: (waves: number) => number): Choice {
   const slots = choice.executors * Math.max(1, space.layoutOf(choice).taskSlots);
@@ -50,7 +56,12 @@ export function movesAt(space: Space, stride: number): Move[][] {
       ...bothWays((factor) => (choice) => recored(space, choice, factor, false)),
     ],
     bothWays((factor) => by({ memory: 1 / factor, ...finer(factor) })),
-    [by({ overhead: 1 / stride }), by({ offHeap: 1 / stride }), by({ offHeap: stride })],
+    [
+      by({ overhead: 1 / stride }),
+      by({ offHeap: 1 / stride }),
+      by({ offHeap: stride }),
+      (choice: Choice): Choice => poolAsOverhead(space, choice),
+    ],
   ];
   const fine: Move[][] = [
     [(choice) => inWaves(space, choice, Math.floor), (choice) => inWaves(space, choice, Math.ceil)],

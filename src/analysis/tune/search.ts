@@ -1,5 +1,5 @@
 import type { Assessment, Assessor } from './assessor.js';
-import { curesFor, type Move, movesAt } from './moves.js';
+import { curesFor, type Move, movesAt, poolAsOverhead } from './moves.js';
 import type { Choice } from './space.js';
 
 const MOST_CURES = 16;
@@ -112,6 +112,7 @@ export class Search {
       const shape = { memory: space.today.memory, cores: space.today.cores, executors: space.today.executors };
       const moves: Move[] = [
         () => space.today,
+        (from) => poolAsOverhead(space, from),
         (from) => space.with(from, shape),
         (from) =>
           space.with(from, {
