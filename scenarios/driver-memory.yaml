@@ -1,4 +1,4 @@
-# collect() brings 1.5 GB of rows to a driver that was left at its default of 1g.
+# collect() brings 1 GB of rows to a driver that was left at its default of 1g.
 #
 # The rows arrive compressed, and count against spark.driver.maxResultSize (1g). Then the driver turns them into
 # objects, which take several times as much. A broadcast join takes the same way, and builds its table on the
@@ -13,7 +13,7 @@ conf:
   spark.executor.cores: 4
 stages:
   - name: report
-    read: { files: 48, size: 1.5g, row_size: 200 }
+    read: { files: 32, size: 1g, row_size: 200 }
     operators: [collect]
 expect:
   outcome: failed
@@ -25,13 +25,13 @@ variants:
   driver-4g:
     conf: { spark.driver.memory: 4g }
     expect: { outcome: ok }
-  twice-the-rows:
-    scale: 2
+  three-times-the-rows:
+    scale: 3
     conf: { spark.driver.memory: 8g }
     expect: { outcome: failed, failure: result_too_large }
-  twice-the-rows-higher-limit:
-    scale: 2
-    conf: { spark.driver.memory: 8g, spark.driver.maxResultSize: 4g }
+  three-times-the-rows-higher-limit:
+    scale: 3
+    conf: { spark.driver.memory: 16g, spark.driver.maxResultSize: 4g }
     expect: { outcome: ok }
   broadcast:
     set: &broadcast

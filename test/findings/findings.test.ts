@@ -209,11 +209,12 @@ test('findings stay without remedies, when those are off or the model contradict
     expect(summary.findings).toMatchObject([{ kind: 'skew', remedies: [] }]);
 });
 
-test("a real log's failure is traced to its hot key, with the doubt that a log leaves", async () => {
-  const { scenario } = await loadInput('accuracy/runs/buffered-join/mem480m.zstd');
-  const [finding] = await findings(scenario);
-  expect(finding).toMatchObject({ kind: 'skew', severity: 'failure' });
+test("a log's outsized partition may be many keys, unless its failure speaks for one", async () => {
+  const load = async (name) => (await loadInput(`accuracy/runs/buffered-join/${name}.zstd`)).scenario;
+  const [recorded] = await findings(await load('mem480m'));
+  expect(recorded).toMatchObject({ kind: 'skew', severity: 'failure', caveats: [] });
   // The recording mem480m-p200 failed too.
-  expect(titled(finding, /partitions/).verdict).toBe('fails');
-  expect(finding.caveats.join()).toContain('many_keys');
+  expect(titled(recorded, /partitions/).verdict).toBe('fails');
+  const [predicted] = await findings(applyOverrides(await load('base'), { conf: { 'spark.executor.memory': '480m' } }));
+  expect(predicted.caveats.join()).toContain('many_keys');
 });

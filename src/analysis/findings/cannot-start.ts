@@ -15,6 +15,10 @@ export function startCures(subject: Subject): Cure[] {
   const changes: (Change | false | undefined)[] = [
     layout.maxHeapBytes < GIB && executorMemory(GIB),
     largestThatFits(subject),
+    layout.directLimitBytes < settings['spark.network.maxRemoteBlockSizeFetchToMem'] &&
+      setting('fetch large blocks to disk', {
+        'spark.network.maxRemoteBlockSizeFetchToMem': formatSparkSize(Math.floor(layout.directLimitBytes / 2)),
+      }),
     layout.requestedBytes > mostBytes && {
       title: `let YARN grant containers of ${allocation}`,
       change: 'cluster',

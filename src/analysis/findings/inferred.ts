@@ -57,7 +57,9 @@ export async function manyKeysCaveat(subject: Subject, site: Site, finding: Find
   const edits = branchesOf(site).flatMap(({ tree, path }) =>
     tree.read.flatMap((entry, index) => asManyKeys(entry, `${path}.read.${index}.skew`)),
   );
-  if (edits.length === 0 || site.summary.largest_key_bytes === 0) return [];
+  // A recorded failure that one key reproduces speaks for one key.
+  const isBorneOut = subject.scenario.recorded?.outcome === 'failed';
+  if (edits.length === 0 || isBorneOut || site.summary.largest_key_bytes === 0) return [];
   const set = Object.fromEntries(edits);
   const how = edits.every(([, value]) => value === true) ? flagList({ set }).join(' ') : 'skew.many_keys';
   const lead = `The outsized task was read as one key. If it is many keys (${how}),`;

@@ -35,14 +35,12 @@ const hasStraggler = (stage: StageSummary): boolean =>
   isSkewed(stage) && stage.max_task_input_bytes > 2 * TINY_TASK_BYTES && stage.max_task_ms > 2 * stage.median_task_ms;
 
 const skew: Rule = {
-  // A straggler costs nothing while other tasks keep the cluster busy.
-  lostMs: (stage, subject) =>
-    hasStraggler(stage) ? Math.min(stragglerMs(stage), stage.duration_ms - stage.task_run_ms / slotsOf(subject)) : 0,
+  lostMs: (stage) => (hasStraggler(stage) ? stragglerMs(stage) : 0),
   leastShare: 0.1,
   trouble: stragglerMs,
   explain: (subject, site) => ({
     kind: 'skew',
-    title: 'The stage waits for one task',
+    title: 'One task is far larger than the rest',
     text: `${skewText(site.summary)} They take ${formatDuration(site.summary.median_task_ms)} and ${formatDuration(site.summary.max_task_ms)}.`,
     evidence: { median_task_ms: site.summary.median_task_ms, max_task_ms: site.summary.max_task_ms },
     caveats: whyNoSalt(subject, site),
