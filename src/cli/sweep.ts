@@ -101,7 +101,7 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
       const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLines([columns]), (path) =>
-        warn(`\nStopped after ${formatCount(done)} of ${counted(total, 'row')}. They are kept in ${path}`),
+        warn(`Stopped after ${formatCount(done)} of ${counted(total, 'row')}. They are kept in ${path}`),
       );
       const take = (row: SweepRow): void => {
         const record = sweepRecord(plan, row);

@@ -71,10 +71,10 @@ async function writeReport(out: string, scenario: Scenario, tuning: Tuning): Pro
   const { writeTuneReport } = await import('../node/report.js');
   const shown = ({ conf, summary, cost }: Candidate) => ({ conf, figures: summary, cost });
   const { conf, summary, cost, prices } = tuning;
-  const changes = tuning.job_changes.map(({ title, effect }) => ` ${title}: ${effect}.`);
+  const changes = tuning.job_changes.map(({ title, effect }) => `${title}: ${effect}.`);
   return writeTuneReport(out, {
     scenario,
-    verdict: tuneVerdict(tuning) + changes.join(''),
+    verdict: [tuneVerdict(tuning), ...tuning.causes, ...changes].join(' '),
     before: shown(tuning.today),
     after: conf && summary && cost !== null ? shown({ conf, summary: figuresOf(summary), cost }) : undefined,
     tradeOff: tuning.runners_up.map(shown),

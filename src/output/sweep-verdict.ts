@@ -6,6 +6,8 @@ import { combinationText } from '../scenario/axes.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { counted } from './verdict.js';
 
+const CLEAR_SAVING = 0.1;
+
 /** A key as a heading or in a sentence, without what all Spark's keys share. */
 export function shortKey(key: string): string {
   return key.replace(/^spark\.(sql\.)?|^stages\./, '');
@@ -42,6 +44,13 @@ function againstPresent(
   return `, ${formatShare(Math.abs(change))} ${change < 0 ? 'less' : 'more'} than ${now}`;
 }
 
+/** Of rows that are as good, one that takes clearly less memory is the one to choose. */
+function cheapestOfTies(plan: SweepPlan, best: SweepRow, ties: SweepRow[]): string | false {
+  const [cheapest = best] = ties.toSorted((a, b) => a.figures.memory_gb_hours - b.figures.memory_gb_hours);
+  const saving = 1 - cheapest.figures.memory_gb_hours / best.figures.memory_gb_hours;
+  return saving > CLEAR_SAVING && `Of these, ${rowName(plan, cheapest)} takes ${formatShare(saving)} fewer GB-hours.`;
+}
+
 /** One job's sweep in a sentence or two. */
 export function sweepVerdict(plan: SweepPlan, standing: Standing, metric: FigureName): string {
   const { best, bestTrials, ties, growth, count, rows, scenario } = standing;
@@ -61,6 +70,7 @@ export function sweepVerdict(plan: SweepPlan, standing: Standing, metric: Figure
   return [
     `Best is ${rowName(plan, best)}: ${figure}${isPresent ? '' : againstPresent(standing, best, metric, now)}.`,
     ties.length > 0 && `It ties with ${others}, within the spread between seeds.`,
+    cheapestOfTies(plan, best, ties),
     failures > 0 && `But it fails under ${failures} of ${bestTrials?.trials} seeds.`,
     failures === 0 && best.figures.outcome === 'retried' && 'But it needs retries.',
   ]

@@ -100,6 +100,7 @@ export function tuneText(scenario: Scenario, tuning: Tuning, style: Style): stri
   ]);
   return paragraphs([
     wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
+    tuning.causes.flatMap((cause) => wrap(cause, style)),
     changes.length > 0 ? [colors.bold('What would help'), ...changes] : [],
     ...settingLines(scenario, tuning.conf ?? {}, style),
     figureTable(tuning, style),

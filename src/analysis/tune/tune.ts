@@ -36,8 +36,9 @@ export interface Tuning {
   today_falls_short: string | null;
   /** Other cluster sizes that survive too: cheaper and slower, or faster and dearer. */
   runners_up: Candidate[];
-  /** Where nothing was found: what stood in the way, and the changes to the job or its cluster that help. */
+  /** Where nothing was found: what stood in the way, why, and the changes to the job or its cluster that help. */
   obstacle: string | null;
+  causes: string[];
   job_changes: JobChange[];
   headroom: number;
   trials: number;
@@ -72,11 +73,14 @@ async function runnersUp(answer: Assessment, assessor: Assessor): Promise<Candid
   return others;
 }
 
-/** The changes that help at the first of these scenarios for which there are any. */
-async function jobChangesFor(scenarios: Scenario[], runMany: RunMany): Promise<JobChange[]> {
+/** The findings of the first of these scenarios that a change to the job helps, or else of the last that has any. */
+async function adviceFor(scenarios: Scenario[], runMany: RunMany): Promise<Pick<Tuning, 'causes' | 'job_changes'>> {
+  let causes: string[] = [];
   for (const scenario of scenarios) {
     const [run] = await collect(runMany([scenario]));
-    const { findings } = await examine(scenario, run);
+    const findings = (await examine(scenario, run)).findings.filter(({ severity }) => severity !== 'note');
+    if (findings.length > 0)
+      causes = findings.map(({ title, text, caveats }) => [`${title}.`, text, ...caveats].join(' '));
     const changes = findings
       .flatMap(({ remedies, untried }) => [
         ...remedies.filter(({ verdict }) => verdict !== 'fails' && verdict !== 'no_help'),
@@ -84,9 +88,9 @@ async function jobChangesFor(scenarios: Scenario[], runMany: RunMany): Promise<J
       ])
       .filter(({ change }) => change !== 'setting')
       .map(({ title, change, flags, effect }) => ({ title, change, flags, effect }));
-    if (changes.length > 0) return changes;
+    if (changes.length > 0) return { causes, job_changes: changes };
   }
-  return [];
+  return { causes, job_changes: [] };
 }
 
 /** The rules of one search: what may change, and what the result must meet. */
@@ -117,9 +121,10 @@ export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tu
     today_falls_short: meetsGoal(present) ? null : obstacleOf(present, goal),
     runners_up: others,
     obstacle: isFound ? null : obstacleOf(best, goal),
-    job_changes: isFound
-      ? []
-      : await jobChangesFor(best.trouble && !today.failure ? grown : [scenario, tuned], runMany),
+    ...(await adviceFor(
+      isFound ? [] : best.trouble && best.figures.outcome === 'ok' ? grown : [scenario, tuned],
+      runMany,
+    )),
     headroom: goal.headroom,
     trials: goal.trials,
     prices: goal.prices,
