@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { formatDuration } from '../../src/conf/format.js';
-import { LOG } from '../cli/workspace.js';
+import { LOG, SORT } from '../cli/workspace.js';
 import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
 import { joinJob, MARKUP } from './jobs.js';
 
@@ -65,10 +65,9 @@ test('a value that Spark refuses gets its message, and the page recovers', async
 });
 
 test('the page answers while a long simulation runs, and a new question replaces it', async () => {
-  const { page } = await openReport(RUN, joinJob());
-  await type(page, "Hot key's share", '0%');
+  const { page } = await openReport([...RUN, '--conf', 'spark.driver.memory=64g'], { 'job.yaml': SORT });
   const started = page.waitForEvent('worker');
-  await type(page, 'Partitions', '9000000');
+  await type(page, 'Partitions', '3000000');
   await started;
   await expect.poll(() => page.locator('.what-if progress').evaluate(({ value }) => value > 0 && value < 1)).toBe(true);
   const summary = await simulatedAfter(page, () => type(page, 'Partitions', '300'));

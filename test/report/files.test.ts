@@ -36,6 +36,20 @@ test.each([
   expect(text).not.toContain('hunter2');
 });
 
+test("a remedy that copies a stage's settings does not take their secrets into the page", async () => {
+  const stage = {
+    name: 'join',
+    conf: { 'spark.sql.catalog.main.token': 'hunter2' },
+    read: { files: 100, size: '10g' },
+    operators: [{ broadcast_join: { size: '9g', rows: 50_000_000 } }],
+  };
+  const { json, read } = workspace({ 'job.yaml': JSON.stringify({ stages: [stage] }) });
+  await json(['run', 'job.yaml', '--out', 'out']);
+  const { text, data } = unpackPage(read('out/report.html'));
+  expect(data.run.summary.findings[0].remedies.map(({ change }) => change)).toContain('code');
+  expect(text).not.toContain('hunter2');
+});
+
 test('the scenario in the page simulates as the original does', async () => {
   const { json, read } = workspace({ 'job.yaml': SECRETS });
   const summary = await json(['run', 'job.yaml', '--scale', '1.5', '--seed', '3', '--out', 'out']);

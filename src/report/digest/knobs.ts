@@ -57,7 +57,9 @@ function keyKnobs(scenario: Scenario, result: RunResult, position: number): Knob
   const bytesOf = ({ stage: from, size, stored_size: stored }: ReadEntry): number =>
     size ?? stored ?? result.stages.find((other) => other.stage === from)?.output_bytes ?? 0;
   const weightOf = ({ entry }: Keyed): number => bytesOf(entry) * (hotSharesOf(entry)[0] ?? 1e-9);
-  const [input] = keyedInputs(stage.read, `stages.${name}`).sort((a, b) => weightOf(b) - weightOf(a));
+  // A flag's path ends at the first =, and a log's stages go by their numbers, never by position.
+  const step = name.includes('=') ? position : name;
+  const [input] = keyedInputs(stage.read, `stages.${step}`).sort((a, b) => weightOf(b) - weightOf(a));
   if (!input) return [];
   const { entry, path } = input;
   const [share = 0, ...others] = hotSharesOf(entry);

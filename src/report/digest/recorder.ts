@@ -1,4 +1,5 @@
 import type { EventKind, EventRow, Observer, TaskRow, TimelineRow } from '../../engine/results.js';
+import { largest } from '../../kernel/statistics.js';
 import { FAILURE_KINDS } from '../../memory/failure.js';
 import { Timeline } from '../../output/timeline.js';
 import type { Bar, ExecutorHistory, ExecutorTotals, Mark, MemoryPoint, SizeRun } from '../data.js';
@@ -6,7 +7,7 @@ import { PartitionSizes } from './partition-sizes.js';
 import { Tracks } from './tracks.js';
 
 /** Kept for all executors while the run goes on, as the worst is known only at its end. */
-const MOST_KEPT = { bars: 100_000, marks: 40_000 };
+const MOST_KEPT = { bars: 60_000, marks: 40_000 };
 const MOST_SHOWN = { bars: 1500, marks: 300 };
 const MARK_KINDS: Readonly<Partial<Record<EventKind, Mark['kind']>>> = {
   spill: 'spill',
@@ -16,7 +17,7 @@ const MARK_KINDS: Readonly<Partial<Record<EventKind, Mark['kind']>>> = {
 };
 
 interface Course {
-  totals: ExecutorTotals;
+  totals: Omit<ExecutorTotals, 'peakHeapBytes'>;
   lanes: Bar[][];
   marks: Partial<Record<Mark['kind'], Mark[]>>;
 }
@@ -49,7 +50,7 @@ function memoryPoint(row: TimelineRow): MemoryPoint {
 export class Recorder implements Required<Observer> {
   private readonly courses = new Map<number, Course>();
   private readonly sizes = new Map<string, PartitionSizes>();
-  private readonly bars = new Tracks(MOST_KEPT.bars, absorbBar);
+  private readonly bars = new Tracks(MOST_KEPT.bars, absorbBar, (bar) => ({ ...bar, ms: { ...bar.ms } }));
   private readonly marks = new Tracks<Mark>(MOST_KEPT.marks, (first, next) => {
     first.bytes += next.bytes;
   });
@@ -68,9 +69,8 @@ export class Recorder implements Required<Observer> {
     while (lanes.length <= row.slot) lanes.push(this.bars.open());
     this.bars.add(lanes[row.slot], barOf(row));
     if (row.attempt > 0) return;
-    const sizes = this.sizes.get(row.stage) ?? new PartitionSizes();
-    this.sizes.set(row.stage, sizes);
-    sizes.add(row.input_bytes);
+    if (!this.sizes.has(row.stage)) this.sizes.set(row.stage, new PartitionSizes());
+    this.sizes.get(row.stage)?.add(row.input_bytes);
   }
 
   event({ kind: event, executor, time_ms: timeMs, bytes, detail }: EventRow): void {
@@ -86,16 +86,13 @@ export class Recorder implements Required<Observer> {
   }
 
   sample(row: TimelineRow): void {
-    if (!this.watches(row.executor)) return;
-    this.timeline.add(row);
-    const { totals } = this.courseOf(row.executor);
-    totals.peakHeapBytes = Math.max(totals.peakHeapBytes, row.heap_live_bytes);
+    if (this.watches(row.executor)) this.timeline.add(row);
   }
 
   /** The one that fared worst first. */
   executors(): ExecutorTotals[] {
-    return [...this.courses.values()]
-      .map(({ totals }) => totals)
+    return this.timeline.executors
+      .map((id) => this.totalsOf(id))
       .sort(
         (a, b) =>
           b.failures - a.failures ||
@@ -107,10 +104,10 @@ export class Recorder implements Required<Observer> {
   }
 
   historyOf(executor: number): ExecutorHistory | undefined {
-    const course = this.courses.get(executor);
-    if (!course) return undefined;
+    if (!this.timeline.executors.includes(executor)) return undefined;
+    const course = this.courseOf(executor);
     return {
-      ...course.totals,
+      ...this.totalsOf(executor),
       memory: this.timeline.rowsOf(executor).map(memoryPoint),
       marks: this.marks.thinned(Object.values(course.marks), MOST_SHOWN.marks).flat(),
       lanes: this.bars.thinned(course.lanes, MOST_SHOWN.bars),
@@ -121,6 +118,11 @@ export class Recorder implements Required<Observer> {
     return this.sizes.get(stage)?.runs() ?? [];
   }
 
+  private totalsOf(id: number): ExecutorTotals {
+    const peakHeapBytes = largest(this.timeline.rowsOf(id).map((row) => row.heap_live_bytes));
+    return { ...this.courseOf(id).totals, peakHeapBytes };
+  }
+
   private watches(executor: number): boolean {
     return this.only === undefined || this.only === executor;
   }
@@ -128,7 +130,7 @@ export class Recorder implements Required<Observer> {
   private courseOf(id: number): Course {
     let course = this.courses.get(id);
     if (!course) {
-      const totals = { id, tasks: 0, failures: 0, spilledBytes: 0, evictions: 0, peakHeapBytes: 0 };
+      const totals = { id, tasks: 0, failures: 0, spilledBytes: 0, evictions: 0 };
       course = { totals, lanes: [], marks: {} };
       this.courses.set(id, course);
     }

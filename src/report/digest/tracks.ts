@@ -14,6 +14,7 @@ export class Tracks<T extends Span> {
     private readonly mostSpans: number,
     /** Adds what is particular to `next` to `first`. */
     private readonly absorb: (first: T, next: T) => void,
+    private readonly copy: (span: T) => T = (span) => ({ ...span }),
   ) {}
 
   open(): T[] {
@@ -22,7 +23,6 @@ export class Tracks<T extends Span> {
     return track;
   }
 
-  /** Keeps the object, and may change it. */
   add(track: T[], span: T): void {
     this.append(track, span);
     this.latestMs = Math.max(this.latestMs, span.endMs);
@@ -31,10 +31,10 @@ export class Tracks<T extends Span> {
 
   /** Copies of some tracks, with at most this many spans in all, or one each. */
   thinned(tracks: T[][], mostSpans: number): T[][] {
-    const thinner = new Tracks(mostSpans, this.absorb);
+    const thinner = new Tracks(mostSpans, this.absorb, this.copy);
     return tracks.map((track) => {
       const copy = thinner.open();
-      for (const span of structuredClone(track)) thinner.add(copy, span);
+      for (const span of track) thinner.add(copy, span);
       return copy;
     });
   }
@@ -46,7 +46,8 @@ export class Tracks<T extends Span> {
       last.endMs = span.endMs;
       last.count += span.count;
     } else {
-      track.push(span);
+      // Only copies live long, so the garbage collector can treat the millions of others as short-lived.
+      track.push(this.copy(span));
       this.spans++;
     }
   }

@@ -83,7 +83,7 @@ export function Findings({ findings, isTrying, onTry }: FindingsProps): VNode {
           ))}
           <ul class="remedies">
             {[...remedies, ...untried].map((remedy) => (
-              <RemedyRow key={remedy.flags} remedy={remedy} onTry={onTry} />
+              <RemedyRow key={remedy.title} remedy={remedy} onTry={onTry} />
             ))}
           </ul>
         </article>

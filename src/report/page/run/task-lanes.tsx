@@ -23,7 +23,7 @@ function barText(bar: Bar): string {
 function TaskBar({ bar, axis: { x }, y, height }: { bar: Bar; axis: TimeAxis; y: number; height: number }): VNode {
   const fullWidth = x(bar.endMs) - x(bar.startMs);
   const width = Math.max(0.5, fullWidth - Math.min(1, fullWidth / 4));
-  const perMs = width / Math.max(1, bar.endMs - bar.startMs, sum(Object.values(bar.ms)));
+  const perMs = height / Math.max(1, bar.endMs - bar.startMs, sum(Object.values(bar.ms)));
   const offsetOf = (index: number): number => perMs * sum(PARTS.slice(0, index).map((part) => bar.ms[part]));
   return (
     <g>
@@ -34,10 +34,10 @@ function TaskBar({ bar, axis: { x }, y, height }: { bar: Bar; axis: TimeAxis; y:
             <rect
               key={part}
               class={part}
-              x={x(bar.startMs) + offsetOf(index)}
-              y={y}
-              width={perMs * bar.ms[part]}
-              height={height}
+              x={x(bar.startMs)}
+              y={y + offsetOf(index)}
+              width={width}
+              height={perMs * bar.ms[part]}
             />
           ),
       )}
@@ -45,11 +45,11 @@ function TaskBar({ bar, axis: { x }, y, height }: { bar: Bar; axis: TimeAxis; y:
   );
 }
 
-/** A bar is divided by how its time adds up, not by when each part came. */
+/** A bar is divided in layers, as only the sum of each part is known, not when it came. */
 export function TaskLanes({ lanes, axis }: { lanes: Bar[][]; axis: TimeAxis }): VNode {
   const { x, left, width } = axis;
-  const pitch = clamp(200 / lanes.length, 0.5, 20);
-  const height = 0.8 * pitch;
+  const pitch = clamp(240 / lanes.length, 0.5, 26);
+  const height = 0.85 * pitch;
   const bars = lanes.flat();
   const totalOf = (part: Part): number => sum(bars.map(({ ms }) => ms[part]));
   const allMs = Math.max(1, sum(PARTS.map(totalOf)));
