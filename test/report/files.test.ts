@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
+import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { simulate } from '../../src/engine/simulate.js';
 import { writeTuneReport } from '../../src/node/report.js';
 import { validateScenario } from '../../src/scenario/validate.js';
-import { SORT, workspace } from '../cli/workspace.js';
+import { BIN, SORT, workspace } from '../cli/workspace.js';
 import { unpackPage } from './page-file.js';
 
 const MOST_BYTES = 3_000_000;
@@ -67,6 +68,15 @@ test('the same run gives the same bytes, and a report.html that is not ours stay
   expect(read('out/report.html') === first).toBe(true);
   expect((await spillway(['run', 'job.yaml', '--out', 'mine'])).status).toBe(2);
   expect([list('mine'), read('mine/report.html')]).toEqual([['report.html'], '<!doctype html>mine']);
+});
+
+test.runIf(process.platform === 'linux')('--open hands the page to the browser, also with --json', async () => {
+  const { start, path, read } = workspace({ 'job.yaml': SORT, browser: '#!/bin/sh\nprintf %s "$1" >"$0.opened"\n' });
+  chmodSync(path('browser'), 0o755);
+  const environment = ['-i', `PATH=${process.env.PATH}`, `BROWSER=${path('browser')}`];
+  const { stdout } = await start('env', [...environment, process.execPath, BIN, 'run', 'job.yaml', '--json', '--open']);
+  expect(JSON.parse(stdout).name).toBe('job');
+  await expect.poll(() => read('browser.opened'), { timeout: 20_000 }).toMatch(/\/results\/job\/report\.html$/);
 });
 
 test('a run of 500 executors and 2,500 stages fits, with its scenario', async () => {

@@ -1,4 +1,5 @@
 import type { Summary } from '../../analysis/summary.js';
+import { formatCount } from '../../conf/format.js';
 import type { Assumption } from '../../engine/results.js';
 import { usableHeapBytes } from '../../memory/process-memory.js';
 import { stagesThatMatter } from '../../output/stage-table.js';
@@ -17,7 +18,7 @@ function boundedAssumption({ text, stages }: Assumption): Assumption {
   const more = stages.length - MOST.stagesOfAssumption;
   return {
     text: shortened(text, MOST.characters),
-    stages: more > 1 ? [...stages.slice(0, MOST.stagesOfAssumption), `${more} more`] : stages,
+    stages: more > 1 ? [...stages.slice(0, MOST.stagesOfAssumption), `${formatCount(more)} more`] : stages,
   };
 }
 

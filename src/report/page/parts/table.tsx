@@ -20,6 +20,8 @@ interface TableProps<Row> {
   first?: number;
   /** Those to show at first, where they are not the top ones. */
   preferred?: Row[];
+  /** The column by which it is sorted at first. */
+  sortedBy?: Column<Row>;
   isMarked?(row: Row): boolean;
 }
 
@@ -37,8 +39,10 @@ function sorted<Row>(rows: Row[], order: Column<Row>['order'], sign: number): Ro
   return rows.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
-export function Table<Row>({ rows, columns, first = Infinity, preferred, isMarked }: TableProps<Row>): VNode {
-  const [sorting, setSorting] = useState<Sorting>();
+export function Table<Row>({ rows, columns, first = Infinity, preferred, sortedBy, isMarked }: TableProps<Row>): VNode {
+  const [sorting, setSorting] = useState<Sorting | undefined>(
+    sortedBy && { column: columns.indexOf(sortedBy), sign: 1 },
+  );
   const [count, setCount] = useState(first);
   const all = useMemo(
     () => sorted(rows, sorting && columns[sorting.column].order, sorting?.sign ?? 1),

@@ -64,7 +64,7 @@ function Curve({ page, along, series, measure }: CurveProps): VNode {
   const ceiling = TOP + (failing.length > 0 ? failing.length * FAILED_ROW + 14 : 0);
   const x = scaleLinear([-0.5, labels.length - 0.5], [LEFT, right]);
   const y = scaleLinear([0, 1.05 * most || 1], [floor - 6, ceiling]);
-  const labelWidth = LETTER_WIDTH * Math.min(MOST.labelLength, largest(labels.map(({ length }) => length))) + 10;
+  const labelWidth = LETTER_WIDTH * Math.min(MOST.labelLength, largest(labels.map(({ length }) => length))) + 16;
   const labelEvery = Math.ceil((labels.length * labelWidth) / (right - LEFT));
   const ticks = labels
     .map((label, value) => ({ value, label }))

@@ -9,6 +9,9 @@ import { binSizeOf, grouped, isToday, leastOf, pointText } from './points.js';
 
 const [MOST_COLUMNS, MOST_ROWS] = [12, 16];
 
+/** A smaller difference does not get the whole range of colour. */
+const LEAST_RANGE_SHARE = 0.25;
+
 interface Bins {
   size: number;
   labels: string[];
@@ -51,7 +54,7 @@ export function HeatMap({ page, across, down }: { page: SweepPage; across: numbe
       failedShare > 0 && failedShare < 1 && `${formatShare(failedShare)} fail`,
     ].filter(Boolean);
     // The root keeps one outlier from leaving all the others alike.
-    const heat = Math.sqrt(((value ?? least) - least) / (most - least || 1));
+    const heat = Math.sqrt(((value ?? least) - least) / Math.max(most - least, LEAST_RANGE_SHARE * most));
     return (
       <td
         class={`${value === undefined ? 'failed' : ''} ${notes[0] === 'best' ? 'best' : ''}`}

@@ -53,7 +53,13 @@ function PointTable({ page }: { page: SweepPage }): VNode {
   const sample = `A random ${formatCount(points.length)} of ${formatCount(pointCount)}, with the best. All are in sweep.csv. `;
   return (
     <Section title="Points" hint={`${points.length < pointCount ? sample : ''}A heading sorts; a value opens its run.`}>
-      <Table rows={points} columns={columns} first={FIRST_ROWS} isMarked={({ point }) => point === best} />
+      <Table
+        rows={points}
+        columns={columns}
+        first={FIRST_ROWS}
+        sortedBy={points.length > FIRST_ROWS ? time : undefined}
+        isMarked={({ point }) => point === best}
+      />
     </Section>
   );
 }
