@@ -54,19 +54,27 @@ const spill: Rule = {
     hasStraggler(stage) &&
     stage.memory_spilled_bytes < Math.max(2 * stage.max_task_input_bytes, 0.8 * stage.input_bytes)
       ? 0
-      : partOf(stage, stage.spill_ms),
+      : partOf(stage, stage.spill_ms + (stage.disk_spilled_bytes > 0 ? stage.wait_ms : 0)),
   leastShare: 0.02,
   trouble: (stage) => stage.disk_spilled_bytes,
   explain(subject, site) {
     const { layout } = subject;
-    const { median_task_input_bytes: taskBytes, disk_spilled_bytes, memory_spilled_bytes, spill_ms } = site.summary;
+    const {
+      median_task_input_bytes: taskBytes,
+      disk_spilled_bytes,
+      memory_spilled_bytes,
+      spill_ms,
+      wait_ms,
+    } = site.summary;
+    const waiting =
+      wait_ms > spill_ms ? ` Tasks also wait ${formatDuration(wait_ms)} in all for memory that others hold.` : '';
     const factor = clamp(nextPowerOfTwo((3 * taskBytes) / layout.taskMaxBytes), 2, 64);
     const isLarge = taskBytes > COMFORTABLE_TASK_BYTES || taskBytes > layout.taskMaxBytes / 2;
     return {
       kind: isLarge ? 'partitions' : 'memory',
       title: isLarge ? 'Tasks are too large for their memory, and spill' : 'Tasks get too little memory, and spill',
-      text: `The median task reads ${formatBytes(taskBytes)}, with a share of at most ${formatBytes(layout.taskMaxBytes)}. ${formatBytes(disk_spilled_bytes)} go to disk.`,
-      evidence: { task_max_bytes: layout.taskMaxBytes, memory_spilled_bytes, disk_spilled_bytes, spill_ms },
+      text: `The median task reads ${formatBytes(taskBytes)}, with a share of at most ${formatBytes(layout.taskMaxBytes)}. ${formatBytes(disk_spilled_bytes)} go to disk.${waiting}`,
+      evidence: { task_max_bytes: layout.taskMaxBytes, memory_spilled_bytes, disk_spilled_bytes, spill_ms, wait_ms },
       cures: [
         obvious(repartitioned(subject, site, factor), repartitioned(subject, site, 4 * factor)),
         obvious(...changes.moreMemory(subject, [2, 4])),
