@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatBytes, formatCount } from '../../../conf/format.js';
+import { MIB } from '../../../conf/units.js';
 import type { StageSummary } from '../../../engine/results.js';
 import { sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
@@ -9,7 +10,7 @@ import { Section } from '../parts/basics.js';
 import { More } from '../parts/table.js';
 
 const [FIRST_STAGES, MORE_STAGES] = [6, 30];
-/** From this many times the median, a task is outsized. */
+/** From this many times the median, a task of at least a megabyte is outsized. */
 const OUTSIZED = 3;
 /** Of the columns, at most so many go to outsized tasks, which would otherwise be too few to see. */
 const [MOST_COLUMNS, MOST_OUTSIZED_COLUMNS] = [40, 10];
@@ -32,7 +33,7 @@ function sampled(runs: SizeRun[], most: number): number[] {
 function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNode {
   const { median_task_input_bytes: medianBytes, max_task_input_bytes: mostBytes } = stage;
   const tasks = sum(runs.map(([count]) => count));
-  const isOutsized = ([, bytes]: SizeRun): boolean => bytes >= OUTSIZED * Math.max(1, medianBytes);
+  const isOutsized = ([, bytes]: SizeRun): boolean => bytes >= Math.max(MIB, OUTSIZED * medianBytes);
   const outsized = sampled(runs.filter(isOutsized), MOST_OUTSIZED_COLUMNS);
   const usual = sampled(
     runs.filter((run) => !isOutsized(run)),
@@ -61,7 +62,7 @@ function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNo
       <figcaption>
         <span>
           <span class="muted">largest</span> {formatBytes(mostBytes)}{' '}
-          {skew >= OUTSIZED && medianBytes > 0 && <span class="tag warn">×{formatCount(skew)}</span>}
+          {outsized.length > 0 && medianBytes > 0 && <span class="tag warn">×{formatCount(skew)}</span>}
         </span>
         <span>
           <span class="muted">median</span> {formatBytes(medianBytes)}

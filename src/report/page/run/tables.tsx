@@ -78,7 +78,7 @@ export function Assumptions({ assumptions }: { assumptions: Assumption[] }): VNo
   if (assumptions.length === 0) return null;
   const columns: Column<Assumption>[] = [
     { label: 'Assumed', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
-    { label: 'Stages', kind: 'text', cell: ({ stages }) => <span class="muted">{stages.join(', ') || 'all'}</span> },
+    { label: 'Stages', kind: 'text', cell: ({ stages }) => <span class="muted">{stages.join(', ')}</span> },
   ];
   return (
     <Section title="Assumptions" hint="What the result rests on that was not given.">
