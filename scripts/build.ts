@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { scenarioJsonSchema } from './json-schema.js';
+import { licenceNotices } from './licences.js';
 import { buildPageAssets } from './report-page.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -19,18 +20,19 @@ async function publish(name: string, contents: string | Uint8Array): Promise<voi
 }
 
 // Libraries are bundled in, since loading their hundreds of files would take longer than most commands run.
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   absWorkingDir: ROOT,
   entryPoints: ENTRY_POINTS,
   outdir: DIST,
   write: false,
+  metafile: true,
   bundle: true,
   splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  // These run files that lie beside their own.
-  external: ['piscina', 'open'],
+  // The first two run files that lie beside their own. Outside node_modules, Node warns of lzfjs's `new Buffer`.
+  external: ['piscina', 'open', 'lzfjs'],
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -47,6 +49,7 @@ const isEntry = ({ path }: { path: string }): number => Number(basename(path, '.
 for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b)))
   await publish(basename(file.path), file.contents);
 await publish('report-page.json', JSON.stringify(await buildPageAssets(ROOT).catch(() => process.exit(1))));
+await publish('third-party-licences.txt', licenceNotices(ROOT, [metafile]));
 await publish('scenario.schema.json', JSON.stringify(scenarioJsonSchema()));
 
 for (const name of await readdir(DIST)) {
