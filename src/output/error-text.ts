@@ -5,7 +5,8 @@ const LONGEST_MESSAGE = 600;
 
 /** The line with a caret under the column. Of a long line, the part around it. */
 function excerpt({ line, column = 1, text }: SourcePosition, { width, colors }: Style): string[] {
-  if (text === undefined || text.trim() === '') return [];
+  // A line that was cut before a secret may not reach the column.
+  if (text === undefined || text.trim() === '' || column > text.length + 1) return [];
   const gutter = `  ${line ?? ''} | `;
   const room = width - gutter.length;
   const start = column > room - 10 ? column - Math.floor(room / 2) : 0;

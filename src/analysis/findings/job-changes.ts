@@ -1,4 +1,5 @@
 import { formatSparkSize } from '../../conf/format.js';
+import { isPrintable } from '../../conf/quotable.js';
 import { GIB, MIB } from '../../conf/units.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { nameOf, type OperatorEntry } from '../../operators/table.js';
@@ -148,7 +149,9 @@ export function shuffleJoinInstead(subject: Subject, site: Site): Change | undef
   const { operators = [] } = tree;
   const streamed = { read: tree.read, operators: operators.slice(0, index) };
   const name = `${site.summary.stage}-input`;
-  const { cpu_factor, after, conf } = site.stage;
+  const { cpu_factor, after } = site.stage;
+  const conf =
+    site.stage.conf && Object.fromEntries(Object.entries(site.stage.conf).filter(([key]) => isPrintable(key)));
   // No stage can be added to a log's, so there the streamed side is joined where it lies.
   const { isNumbered, scenario } = subject;
   return codeChange(`a merge join, not a broadcast${isNumbered ? ' (its new shuffle is not timed)' : ''}`, {

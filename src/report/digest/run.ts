@@ -9,7 +9,7 @@ import type { Scenario } from '../../scenario/schema.js';
 import type { RunDigest } from '../data.js';
 import { keyedStageOf, knobsOf } from './knobs.js';
 import type { Recorder } from './recorder.js';
-import { publicFinding, publicScenario } from './secrets.js';
+import { publicScenario } from './secrets.js';
 import { settingLines } from './setting-lines.js';
 
 const MOST = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };
@@ -39,7 +39,6 @@ export function digestRun(
     summary: {
       ...summary,
       stages,
-      findings: summary.findings.map(publicFinding),
       assumptions: summary.assumptions.slice(0, MOST.assumptions).map(boundedAssumption),
     },
     description: scenario.description && shortened(scenario.description, MOST.characters),

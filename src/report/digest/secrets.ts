@@ -1,5 +1,3 @@
-import { flagList } from '../../analysis/findings/change.js';
-import type { Finding, Remedy } from '../../analysis/findings/finding.js';
 import { javaOptions } from '../../conf/java-options.js';
 import { type Conf, type ConfValue, isModelled } from '../../conf/settings.js';
 import { SETTINGS } from '../../conf/settings-table.js';
@@ -50,17 +48,4 @@ export function publicScenario({ variants: _variants, sweep: _sweep, ...scenario
   const withPublicConf = <T extends { conf?: Conf }>(owner: T): T =>
     owner.conf ? { ...owner, conf: publicConf(owner.conf) } : owner;
   return { ...withPublicConf(scenario), stages: scenario.stages.map(withPublicConf) };
-}
-
-/** A remedy that adds a stage may copy another's settings into it. */
-export function publicFinding(finding: Finding): Finding {
-  const publicRemedy = (remedy: Remedy): Remedy => {
-    const overrides = { ...remedy.overrides, ...publicOverrides({ set: remedy.overrides.set }) };
-    return { ...remedy, overrides, flags: flagList(overrides).join(' ') };
-  };
-  return {
-    ...finding,
-    remedies: finding.remedies.map(publicRemedy),
-    untried: finding.untried.map((change) => (change.flags.includes('"conf"') ? { ...change, flags: '' } : change)),
-  };
 }

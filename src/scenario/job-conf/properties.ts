@@ -1,5 +1,5 @@
 import { type Pair, parseLines } from 'dot-properties';
-import { isModelled } from '../../conf/settings.js';
+import { isPrintable } from '../../conf/quotable.js';
 import type { Entry } from './entries.js';
 
 const SLIPS: ReadonlyArray<[value: RegExp, hint: string]> = [
@@ -16,7 +16,7 @@ export function parseProperties(text: string, file: string): Entry[] {
     [line, countedTo] = [line + lines.length - 1, keyStart];
     const indent = lines.at(-1) ?? '';
     // Only a value that a message quotes anyway is shown: others may be secrets.
-    const showsValue = isModelled(key) && !key.endsWith('JavaOptions');
+    const showsValue = isPrintable(key);
     return {
       key,
       value: value.trim(),

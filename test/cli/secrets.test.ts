@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { workspace } from './workspace.js';
+
+test("a remedy that copies a stage's settings leaves out those that are not modelled", async () => {
+  const stage = {
+    conf: { 'spark.sql.catalog.main.token': 'hunter2', 'spark.sql.shuffle.partitions': 77 },
+    name: 'join',
+    read: { files: 100, size: '10g' },
+    operators: [{ broadcast_join: { size: '9g', rows: 50_000_000 } }],
+  };
+  const { spillway } = workspace({ 'job.yaml': JSON.stringify({ stages: [stage] }) });
+  const { stdout } = await spillway(['run', 'job.yaml', '--json']);
+  expect(stdout).toContain('"spark.sql.shuffle.partitions\\":77');
+  expect(stdout).not.toContain('hunter2');
+});
+
+test.each([
+  [
+    'job.yaml',
+    'conf: { spark.executor.cores: many, spark.ssl.keyPassword: hunter2 }\nstages: [{ read: { size: 1g } }]',
+  ],
+  ['job.properties', 'spark.executor.extraJavaOptions -Xmx4g -Dpassword=hunter2'],
+  ['job.sh', 'spark-submit --executor-cores many --conf spark.ssl.keyPassword=hunter2 job.py'],
+])('an error in %s does not quote a secret from its line', async (name, text) => {
+  const from = name === 'job.yaml' ? {} : { 'job.yaml': `conf_from: ${name}\nstages: [{ read: { size: 1g } }]` };
+  const { stdout, stderr, status } = await workspace({ ...from, [name]: text }).spillway([
+    'check',
+    'job.yaml',
+    '--json',
+  ]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(`${name}:1`)]);
+  expect(stdout + stderr).not.toContain('hunter2');
+});
