@@ -17,11 +17,17 @@ export const LIMITS = {
   rows: 1e15,
   bytes: 2 ** 60,
   cachedBlocks: 2_000_000,
+  /** Caches that are computed from one another with no shuffle between them. */
+  cacheChain: 1000,
+  /** Of one task. */
+  attempts: 1000,
   events: 200_000_000,
   /** How deep `read` entries nest within a stage. */
   treeDepth: 100,
   /** Of a scenario or a file of settings. */
   fileBytes: 16 * 2 ** 20,
+  /** Words, marks and runs of space in a YAML file. The parser needs some 400 bytes for each. */
+  yamlTokens: 2_000_000,
   aliases: 10_000,
   /** Fields and list entries of a scenario, with its aliases written out. */
   values: 5_000_000,

@@ -1,4 +1,5 @@
 import { formatBytes, formatCount, formatDuration } from '../conf/format.js';
+import { LIMITS, refuseOver } from '../conf/limits.js';
 import { Draws } from '../kernel/draws.js';
 import type { Block } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
@@ -11,6 +12,8 @@ import { MissingOutput, type Task, type TaskListener } from './task.js';
 
 /** The driver looks for silent executors this often. */
 const HEARTBEAT_CHECK_MS = 60_000;
+const RETRY_HINT =
+  'The task keeps failing. Lower spark.task.maxFailures and spark.stage.maxConsecutiveAttempts to see why.';
 
 /** What the driver does when a task ends or an executor comes or goes: retries, lost output, and giving up. */
 export class Outcomes implements TaskListener, ClusterListener {
@@ -174,6 +177,7 @@ export class Outcomes implements TaskListener, ClusterListener {
         `The job was given up after ${mostFailures === 1 ? 'this attempt' : `${mostFailures} failed attempts of one task`}.`,
       );
     }
+    if (!this.run.isOver) refuseOver(LIMITS.attempts, task.attempt + 2, 'attempts of one task', RETRY_HINT);
   }
 
   private loseOutputs({ outputs }: Executor): void {

@@ -167,6 +167,13 @@ export class Run implements Simulation, RunState {
         sparkMessage: 'Initial job has not accepted any resources',
       };
     }
+    if (settings['spark.network.timeout'] <= 0) {
+      return {
+        explanation: 'spark.network.timeout leaves no time for a heartbeat.',
+        sparkMessage:
+          'The value of spark.network.timeout must be greater than the value of spark.executor.heartbeatInterval',
+      };
+    }
     if (!this.allocation) return undefined;
     if (!settings['spark.shuffle.service.enabled'] && !settings['spark.dynamicAllocation.shuffleTracking.enabled']) {
       return {

@@ -2,13 +2,15 @@ import { formatCount } from '../conf/format.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { JobStage } from '../plan/job.js';
+import { refuseOversized, refuseTooManyTasks } from '../plan/job-limits.js';
 import { sampleOf } from '../plan/sample.js';
-import { planStage } from '../plan/stage-plan.js';
+import { planStage, type StagePlan } from '../plan/stage-plan.js';
 import { operatorsOf, sourcesOf } from '../scenario/tree.js';
 import type { Run } from './run.js';
 import { StageRun } from './stage-run.js';
 
 const RESUBMIT_DELAY_MS = 200;
+const FORCE_SPILL = 'spark.shuffle.spill.numElementsForceSpillThreshold';
 
 interface Progress {
   position: number;
@@ -22,12 +24,19 @@ const broadcastNamesOf = ({ stage }: JobStage): string[] =>
     ({ broadcast, broadcast_join: join }) => (broadcast ?? join)?.name ?? (broadcast ?? join)?.from ?? [],
   );
 
+function forcedSpillsOf({ stage, settings }: JobStage, { input, root, shuffle }: StagePlan): number {
+  const sorts = operatorsOf(stage).some((entry) => entry.sort ?? entry.window ?? entry.sort_merge_join);
+  const rows = (sorts ? Math.min(input.rows, root.rows) : 0) + (shuffle?.writer === 'serialised' ? root.rows : 0);
+  return Math.floor(rows / settings[FORCE_SPILL]);
+}
+
 /** Submits each stage when its parents are done, and runs parents again whose output a reader misses. */
 export class StageScheduler {
   readonly runs = new Map<JobStage, StageRun>();
   finishedStages = 0;
   private plannedTasks = 0;
   private plannedPages = 0;
+  private forcedSpills = 0;
   private readonly progress = new Map<JobStage, Progress>();
   private readonly broadcastUses = new Map<string, number>();
 
@@ -49,6 +58,7 @@ export class StageScheduler {
   }
 
   start(): void {
+    refuseOversized(this.run.job);
     const roots = this.run.job.stages.filter(({ parents }) => parents.length === 0);
     // The run starts with its first task.
     const skippedMs = roots.reduce((least, { stage }) => Math.min(least, stage.delay ?? 0), Infinity);
@@ -117,11 +127,18 @@ export class StageScheduler {
     const whole = planStage(definition, run);
     const plan = run.isSampled ? sampleOf(whole, definition.stage, run.cluster.capacity * run.layout.taskSlots) : whole;
     this.plannedTasks += plan.root.partitions;
-    refuseOver(LIMITS.tasks, this.plannedTasks, 'tasks', 'Use fewer partitions, or simulate fewer stages.');
+    refuseTooManyTasks(this.plannedTasks);
     if (operatorsOf(definition.stage).length > 0 || plan.shuffle)
       this.plannedPages += plan.input.bytes / run.layout.pageBytes;
     const hint = `That is one for each memory page of ${formatCount(run.layout.pageBytes)} bytes. Simulate less data, or larger executors.`;
     refuseOver(LIMITS.events, this.plannedPages, 'simulated events', hint);
+    this.forcedSpills += forcedSpillsOf(definition, plan);
+    refuseOver(
+      LIMITS.events,
+      this.forcedSpills,
+      'simulated events',
+      `That is one for each forced spill. Raise ${FORCE_SPILL}.`,
+    );
 
     const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, run.clock.nowMs);
     this.runs.set(definition, stage);

@@ -1,3 +1,4 @@
+import { LIMITS, refuseOver } from '../conf/limits.js';
 import { joinWithBroadcast } from '../operators/broadcast-join.js';
 import { sentToDriver } from '../operators/collect.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
@@ -110,6 +111,7 @@ class TreePlanner {
     for (const entry of (tree.operators ?? []).slice(small ? 1 : 0)) {
       const { operator, fields } = unpack(entry);
       inputs = [operator.plan(fields, inputs, this.context)];
+      refuseOver(LIMITS.rows, inputs[0].rows, 'rows out of one operator', 'Lower its `keep` or `rows`.');
     }
     return inputs[0];
   }

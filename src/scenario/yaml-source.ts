@@ -1,7 +1,8 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml';
 import { formatCount } from '../conf/format.js';
 import { InputError, type SourcePosition } from '../conf/input-error.js';
 import { LIMITS } from '../conf/limits.js';
+import { quotable } from '../conf/quotable.js';
 import type { Locator, Mistake } from './mistake.js';
 import { COMMA_HINT, MOST_NESTING } from './shape.js';
 
@@ -26,6 +27,7 @@ const SLIPS: ReadonlyArray<[line: RegExp, message: string, hint: string]> = [
 
 export function readYaml(written: string, file: string): YamlSource {
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  refuseTooManyTokens(text, file);
   const lineCounter = new LineCounter();
   // The parser's own test for duplicate keys takes quadratic time.
   const document = parseDocument(text, {
@@ -36,17 +38,18 @@ export function readYaml(written: string, file: string): YamlSource {
     logLevel: 'error',
   });
 
+  const lineAt = (line: number): string =>
+    text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]).trimEnd();
   function positionAt(offset: number): Required<SourcePosition> {
     const { line, col } = lineCounter.linePos(offset);
-    const lineText = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
-    return { file, line, column: col, text: lineText.trimEnd() };
+    return { file, line, column: col, text: quotable(lineAt(line)) };
   }
   const positionOf = (node: unknown): SourcePosition => positionAt((isNode(node) && node.range?.[0]) || 0);
 
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const position = positionAt(problem.pos[0]);
-    const slip = SLIPS.find(([pattern]) => pattern.test(position.text));
+    const slip = SLIPS.find(([pattern]) => pattern.test(lineAt(position.line)));
     if (slip) throw new InputError(slip[1], slip[2], position);
     if (problem.code === 'MULTIPLE_DOCS')
       throw new InputError('A file holds one scenario.', 'Move what follows --- to a file of its own.', position);
@@ -78,6 +81,18 @@ export function readYaml(written: string, file: string): YamlSource {
   } catch (error) {
     const hint = `Aliases need an anchor before them, and may repeat it at most ${formatCount(LIMITS.aliases)} times.`;
     throw new InputError(`This is not valid YAML: ${(error as Error).message}.`, hint, { file });
+  }
+}
+
+/** Counting takes no memory, and parsing takes much. */
+function refuseTooManyTokens(text: string, file: string): void {
+  // No character gives more than two tokens.
+  if (2 * text.length < LIMITS.yamlTokens) return;
+  let tokens = 0;
+  for (const _token of new Lexer().lex(text)) {
+    if (++tokens <= LIMITS.yamlTokens) continue;
+    const message = `The file is over the limit of ${formatCount(LIMITS.yamlTokens)} YAML tokens.`;
+    throw new InputError(message, 'Simulate a part of the job. If it was imported, give the log itself.', { file });
   }
 }
 

@@ -1,0 +1,47 @@
+import { LIMITS, refuseOver } from '../conf/limits.js';
+import { cachesKeptBy, sourceKind, sourcesOf } from '../scenario/tree.js';
+import type { Job, JobStage, Source } from './job.js';
+import { isCoalescing, shufflePartitions } from './sources.js';
+
+export function refuseTooManyTasks(count: number): void {
+  refuseOver(LIMITS.tasks, count, 'tasks', 'Use fewer partitions, or simulate fewer stages.');
+}
+
+/** Refuses at once what would otherwise pass a limit only after a long simulation. */
+export function refuseOversized(job: Job): void {
+  refuseTooManyTasks(job.stages.reduce((count, stage) => count + leastTasks(job, stage), 0));
+  const hint = 'Simulate fewer rounds, or put a shuffle between them.';
+  refuseOver(LIMITS.cacheChain, longestCacheChain(job), 'caches that are computed from one another', hint);
+}
+
+/** Before the run, only the count of a lone shuffle that nothing merges is known. */
+function leastTasks(job: Job, stage: JobStage): number {
+  const [entry, ...others] = sourcesOf(stage.stage);
+  const source = job.sources.get(entry) as Source;
+  if (others.length > 0 || sourceKind(entry) !== 'shuffle' || source.coalesced !== undefined) return 1;
+  if (source.pinned === undefined && (stage.isRdd || isCoalescing(stage.settings))) return 1;
+  return shufflePartitions(source, stage, undefined)[0];
+}
+
+/** A missing block is computed from the cache before it, each a call deeper. */
+function longestCacheChain({ stages }: Job): number {
+  const keepers = new Map(stages.flatMap(({ stage }) => cachesKeptBy(stage).map((name) => [name, stage] as const)));
+  const lengths = new Map<JobStage['stage'], number>();
+  const pending = [...keepers.values()];
+  let longest = 0;
+  for (let stage = pending.pop(); stage; stage = pending.pop()) {
+    if (lengths.has(stage)) continue;
+    const inputs = sourcesOf(stage)
+      .flatMap(({ cache }) => (cache === undefined ? [] : (keepers.get(cache) ?? [])))
+      .filter((keeper) => keeper !== stage);
+    const unknown = inputs.filter((input) => !lengths.has(input));
+    if (unknown.length > 0) {
+      pending.push(stage, ...unknown);
+      continue;
+    }
+    const length = cachesKeptBy(stage).length + Math.max(0, ...inputs.map((input) => lengths.get(input) ?? 0));
+    lengths.set(stage, length);
+    longest = Math.max(longest, length);
+  }
+  return longest;
+}
