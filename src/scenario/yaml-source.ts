@@ -1,4 +1,16 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+} from 'yaml';
 import { formatCount } from '../conf/format.js';
 import { InputError, type SourcePosition } from '../conf/input-error.js';
 import { LIMITS } from '../conf/limits.js';
@@ -29,14 +41,7 @@ export function readYaml(written: string, file: string): YamlSource {
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   refuseTooManyTokens(text, file);
   const lineCounter = new LineCounter();
-  // The parser's own test for duplicate keys takes quadratic time.
-  const document = parseDocument(text, {
-    lineCounter,
-    merge: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-    logLevel: 'error',
-  });
+  const document = parse(text, lineCounter);
 
   const lineAt = (line: number): string =>
     text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]).trimEnd();
@@ -81,6 +86,24 @@ export function readYaml(written: string, file: string): YamlSource {
   } catch (error) {
     const hint = `Aliases need an anchor before them, and may repeat it at most ${formatCount(LIMITS.aliases)} times.`;
     throw new InputError(`This is not valid YAML: ${(error as Error).message}.`, hint, { file });
+  }
+}
+
+function parse(text: string, lineCounter: LineCounter): Document.Parsed {
+  // The parser keeps an Error for every slip, and the stack traces of a million would exhaust memory.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    // The parser's own test for duplicate keys takes quadratic time.
+    return parseDocument(text, {
+      lineCounter,
+      merge: true,
+      uniqueKeys: false,
+      prettyErrors: false,
+      logLevel: 'error',
+    });
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { workspace } from './workspace.js';
+import { BIN, workspace } from './workspace.js';
 
 const roomy = { 'spark.executor.memory': '4g', 'spark.executor.instances': 10, 'spark.sql.adaptive.enabled': false };
 const job = (conf, stages) => JSON.stringify({ conf: { ...roomy, ...conf }, stages });
@@ -50,4 +50,10 @@ test.each(['0s', '-1s'])('with a network timeout of %s the job cannot start', as
   const { stdout } = await spillway(['run', 'job.yaml', '--json']);
   expect(JSON.parse(stdout).failure).toBe('cannot_start');
   expect(stdout).not.toMatch(/NaN|Infinity|": -\d|"used_share": null/);
+});
+
+test('a file of nothing but slips is refused within a small heap', async () => {
+  const { start } = workspace({ 'job.yaml': `stages: [${','.repeat(200_000)}]` });
+  const { status } = await start(process.execPath, ['--max-old-space-size=100', BIN, 'run', 'job.yaml']);
+  expect(status).toBe(2);
 });
