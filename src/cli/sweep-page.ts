@@ -1,19 +1,24 @@
 import type { SweepPlan } from '../analysis/sweep/plan.js';
 import { type SweepRow, variedValue } from '../analysis/sweep/rows.js';
-import { SweepDigest, writeSweepReport } from '../node/report.js';
+import { SweepDigest, stageSweepReport } from '../node/report.js';
+import type { StagedFiles } from '../node/staged-files.js';
 import { type SweepView, verdictsOf } from '../output/sweep-text.js';
 import { counted } from '../output/verdict.js';
 import type { SweepEntry } from '../report/digest/sweep.js';
 
-/** Follows a sweep for its report.html. `write` returns the page's path. */
-export function sweepPage(plan: SweepPlan): {
+/** Follows a sweep for its report.html. */
+export function sweepPage(
+  plan: SweepPlan,
+  files: StagedFiles,
+): {
   add(row: SweepRow): void;
-  write(folder: string, view: SweepView): Promise<string>;
+  write(view: SweepView): void;
 } {
   const scenarios = plan.series.map(({ scenario }) => scenario);
   const jobs = new Set(plan.series.map(({ present }) => present)).size;
   const title = jobs === 1 ? String(scenarios[0].name) : counted(jobs, 'scenario');
   const digest = new SweepDigest({ title, scenarios, keys: plan.keys });
+  const writePage = stageSweepReport(files, digest);
   const entryOf = (row: SweepRow): SweepEntry => ({
     point: row.point,
     scenario: row.series,
@@ -23,11 +28,11 @@ export function sweepPage(plan: SweepPlan): {
   });
   return {
     add: (row) => digest.add(entryOf(row)),
-    write(folder, view) {
+    write(view) {
       const { standings, warnings } = view;
       const presents = new Map(standings.map(({ scenario, present }) => [scenario, present]));
       const best = standings.length === 1 ? standings[0].best : undefined;
-      return writeSweepReport(folder, digest, {
+      writePage({
         verdict:
           standings.length === 1
             ? verdictsOf(view)[0]

@@ -92,13 +92,11 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
     const standings = new Standings(plan, metric);
     const columns = sweepColumns(plan, trials !== undefined);
     const total = sizeOf(plan.points, shard);
-    const page =
-      flags.json && !flags.open && flags.out === undefined
-        ? undefined
-        : (await import('./sweep-page.js')).sweepPage(plan);
+    const hasPage = !flags.json || flags.open || flags.out !== undefined;
     let done = 0;
 
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
+      const page = hasPage ? (await import('./sweep-page.js')).sweepPage(plan, files) : undefined;
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
       const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLines([columns]), (path) =>
         warn(`Stopped after ${formatCount(done)} of ${counted(total, 'row')}. They are kept in ${path}`),
@@ -121,16 +119,16 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
         return { plan, metric, warnings, standings: await standings.conclude(runMany) };
       });
       writeMarkdown(sweepMarkdown(concluded));
+      page?.write(concluded);
       return concluded;
     });
     await writeComment?.(sweepMarkdown(view));
-    const report = await page?.write(out, view);
     if (flags.json) process.stdout.write(done === 0 ? '[]\n' : '\n]\n');
     else {
       process.stdout.write(sweepText(view, styleOf(process.stdout)));
       process.stderr.write(`\nWrote sweep.csv, sweep.md and report.html to ${printable(out)}\n`);
     }
-    if (flags.open && report) await showReport(report);
+    if (flags.open) await showReport(join(out, 'report.html'));
     return 0;
   });
 }

@@ -5,11 +5,11 @@ import type { Summary } from '../analysis/summary.js';
 import type { PageData } from '../report/data.js';
 import type { Recorder } from '../report/digest/recorder.js';
 import { digestRun } from '../report/digest/run.js';
-import { publicScenario } from '../report/digest/secrets.js';
 import type { SweepConclusion, SweepDigest } from '../report/digest/sweep.js';
 import { digestTune, type TuneConclusion } from '../report/digest/tune.js';
 import { PAGE_SIGNATURE, type PageAssets, pageDocument } from '../report/document.js';
 import type { Scenario } from '../scenario/schema.js';
+import { publicScenario } from '../scenario/secrets.js';
 import { PACKAGE_FOLDER } from './package.js';
 import { StagedFiles } from './staged-files.js';
 
@@ -46,17 +46,15 @@ export function stageRunReport(
     write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), scale }, [scenario]));
 }
 
-async function writePage(folder: string, data: PageData, scenarios: Scenario[]): Promise<string> {
-  await StagedFiles.write(folder, (files) => files.create(REPORT_NAME, PAGE_SIGNATURE)(pageText(data, scenarios)));
+/** Claims report.html among a sweep's files. The function that it returns writes the page. */
+export function stageSweepReport(files: StagedFiles, digest: SweepDigest): (conclusion: SweepConclusion) => void {
+  const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
+  return (conclusion: SweepConclusion): void => write(pageText(digest.page(conclusion), digest.plan.scenarios));
+}
+
+/** Returns the page's path. */
+export async function writeTuneReport(folder: string, conclusion: TuneConclusion): Promise<string> {
+  const text = pageText(digestTune(conclusion), [conclusion.scenario]);
+  await StagedFiles.write(folder, (files) => files.create(REPORT_NAME, PAGE_SIGNATURE)(text));
   return join(folder, REPORT_NAME);
-}
-
-/** Returns the page's path. */
-export function writeSweepReport(folder: string, digest: SweepDigest, conclusion: SweepConclusion): Promise<string> {
-  return writePage(folder, digest.page(conclusion), digest.plan.scenarios);
-}
-
-/** Returns the page's path. */
-export function writeTuneReport(folder: string, conclusion: TuneConclusion): Promise<string> {
-  return writePage(folder, digestTune(conclusion), [conclusion.scenario]);
 }

@@ -1,6 +1,6 @@
 import { gcShareOf } from '../analysis/expectations.js';
 import type { SweepPlan } from '../analysis/sweep/plan.js';
-import { type SweepRow, variedValue } from '../analysis/sweep/rows.js';
+import { type SweepRow, shownValue } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../conf/format.js';
 import { isModelled } from '../conf/settings.js';
@@ -33,7 +33,7 @@ function figureColumn(heading: string, text: (figures: Figures) => string): Colu
 }
 
 function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best, ties }: Standing): Column[] {
-  const keys = plan.keys.filter((key) => rows.some((row) => variedValue(plan, row, key) !== null));
+  const keys = plan.keys.filter((key) => rows.some((row) => shownValue(plan, row, key) !== null));
   const nameOf = (row: SweepRow | undefined): string => {
     const name = (row ? plan.series[row.series].scenario : scenario).name ?? 'scenario';
     return shortened(name.startsWith(`${scenario.name}/`) ? name.slice(`${scenario.name}/`.length) : name, NAME_WIDTH);
@@ -56,7 +56,7 @@ function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best,
         heading: shortKey(key),
         align: 'r',
         cell: (_figures, row) =>
-          shortened(String(row ? (variedValue(plan, row, key) ?? '') : presentValue(scenario.conf, key)), NAME_WIDTH),
+          shortened(String(row ? (shownValue(plan, row, key) ?? '') : presentValue(scenario.conf, key)), NAME_WIDTH),
       }),
     ),
     {

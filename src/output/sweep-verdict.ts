@@ -15,8 +15,7 @@ export function shortKey(key: string): string {
 
 function rowName({ series }: SweepPlan, row: SweepRow): string {
   const { scenario, axes } = series[row.series];
-  const keys = axes.map(({ key }) => ({ key: shortKey(key) }));
-  return combinationText(keys, row.values) || (scenario.name ?? 'scenario');
+  return combinationText(axes, row.values, shortKey) || (scenario.name ?? 'scenario');
 }
 
 export function figureText(metric: FigureName, value: number): string {

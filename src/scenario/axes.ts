@@ -6,6 +6,7 @@ import { parseShare } from '../conf/units.js';
 import { applyOverrides, type Overrides } from './overrides.js';
 import { isRange, rangeValues } from './range.js';
 import type { Scenario } from './schema.js';
+import { publicVaried } from './secrets.js';
 import { readYaml } from './yaml-source.js';
 
 /** One thing that a sweep varies: a Spark key, a scenario path or `scale`. */
@@ -96,7 +97,11 @@ export function overridesAt(axes: readonly Axis[], values: readonly ConfValue[])
   return overrides;
 }
 
-/** `spark.executor.memory=8g, scale=2`. */
-export function combinationText(axes: readonly Pick<Axis, 'key'>[], values: readonly ConfValue[]): string {
-  return axes.map(({ key }, index) => `${key}=${values[index]}`).join(', ');
+/** `spark.executor.memory=8g, scale=2`, without what may be a secret. */
+export function combinationText(
+  axes: readonly Pick<Axis, 'key'>[],
+  values: readonly ConfValue[],
+  nameOf: (key: string) => string = String,
+): string {
+  return axes.map(({ key }, index) => `${nameOf(key)}=${publicVaried(key, values[index])}`).join(', ');
 }

@@ -65,3 +65,10 @@ test('a closed pipe is no error, and the files are whole', async () => {
   expect(await running).toMatchObject({ status: 0, stderr: '' });
   expect(JSON.parse(read('out/summary.json')).tasks).toBe(4);
 });
+
+test('a sweep whose page does not fit on the disk leaves no result that looks whole', async () => {
+  const { start, list } = workspace({ 'job.yaml': SORT });
+  const script = `trap '' XFSZ; ulimit -f 20; "$0" "$1" sweep job.yaml --out out`;
+  expect((await start('bash', ['-c', script, process.execPath, BIN])).status).toBe(2);
+  expect(list('out')).toEqual(['sweep.partial.csv']);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { workspace } from './workspace.js';
+import { SORT, workspace } from './workspace.js';
 
 test("a remedy that copies a stage's settings leaves out those that are not modelled", async () => {
   const stage = {
@@ -30,4 +30,17 @@ test.each([
   ]);
   expect([status, stderr]).toEqual([2, expect.stringContaining(`${name}:1`)]);
   expect(stdout + stderr).not.toContain('hunter2');
+});
+
+test.each(['sweep', 'check'])('%s shows no secret among the values that it varies', async (command) => {
+  const { spillway, read } = workspace({ 'job.yaml': `${SORT}expect: { duration_ms: < 1 }` });
+  const args = [
+    ...[command, 'job.yaml', '--markdown', 'comment.md', '--vary', 'spark.ssl.keyPassword=hunter2-a,hunter2-b'],
+    ...['--vary', 'spark.executor.extraJavaOptions=-XX:+UseG1GC -Dkey=hunter2,-XX:+UseParallelGC -Dkey=hunter2'],
+  ];
+  const outputs = [await spillway(args), await spillway([...args, '--json'])];
+  const table = command === 'sweep' ? read('results/job/sweep/sweep.csv') : '';
+  const text = JSON.stringify([outputs, read('comment.md'), table]);
+  expect(text).toContain('UseParallelGC');
+  expect(text).not.toContain('hunter2');
 });

@@ -4,6 +4,7 @@ import type { Expectation } from '../../scenario/expectation.js';
 import { ScenarioError } from '../../scenario/mistake.js';
 import { applyOverrides, applyVariant, type Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { publicVaried } from '../../scenario/secrets.js';
 import { inOrder } from '../in-order.js';
 import { numbersOf, type Shard } from '../sweep/shard.js';
 import type { RunMany } from '../trials.js';
@@ -84,7 +85,7 @@ async function checkPart({ input, loading, combination }: Part, options: CheckOp
     job: input.job,
     scenario: input.job,
     variant: null,
-    vary: Object.fromEntries(vary.map(({ key }, index) => [key, values[index]])),
+    vary: Object.fromEntries(vary.map(({ key }, index) => [key, publicVaried(key, values[index])])),
   };
   try {
     const { scenario: given, contradiction } = await loading;

@@ -4,6 +4,7 @@ import type { Figures, RunResult } from '../../engine/results.js';
 import { combinationText } from '../../scenario/axes.js';
 import { FIGURE_NAMES } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { publicVaried } from '../../scenario/secrets.js';
 import { figuresOf } from '../figures.js';
 import { foldTrials, laterTrials, type RunMany, type Trials } from '../trials.js';
 import { type Point, pointsOf, type SweepPlan, scenarioAt } from './plan.js';
@@ -74,9 +75,15 @@ export function variedValue({ series }: SweepPlan, row: Point, key: string): Con
   return row.values[series[row.series].axes.findIndex((axis) => axis.key === key)] ?? null;
 }
 
+/** The same, without what may be a secret. */
+export function shownValue(plan: SweepPlan, row: Point, key: string): ConfValue | null {
+  const value = variedValue(plan, row, key);
+  return value === null ? null : publicVaried(key, value);
+}
+
 export function sweepRecord(plan: SweepPlan, row: SweepRow): SweepRecord {
   const record: SweepRecord = { point: row.point, scenario: plan.series[row.series].scenario.name ?? 'scenario' };
-  for (const key of plan.keys) record[key] = variedValue(plan, row, key);
+  for (const key of plan.keys) record[key] = shownValue(plan, row, key);
   Object.assign(record, row.figures);
   if (!row.trials) return record;
   record.failure_chance = row.trials.failure_chance;

@@ -3,8 +3,8 @@ import { parseShare, parseSize } from '../../conf/units.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { publicLabel } from '../../scenario/secrets.js';
 import type { Axis } from '../data.js';
-import { publicLabel } from './secrets.js';
 import { presentText, presentValue } from './setting-lines.js';
 
 /** Looking for today's among a field's values checks the whole scenario for each. */

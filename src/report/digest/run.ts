@@ -6,10 +6,10 @@ import { stagesThatMatter } from '../../output/stage-table.js';
 import { shortened } from '../../output/text.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { publicScenario } from '../../scenario/secrets.js';
 import type { RunDigest } from '../data.js';
 import { keyedStageOf, knobsOf } from './knobs.js';
 import type { Recorder } from './recorder.js';
-import { publicScenario } from './secrets.js';
 import { settingLines } from './setting-lines.js';
 
 const MOST = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };

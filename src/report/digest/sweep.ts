@@ -2,12 +2,11 @@ import { figuresOf } from '../../analysis/summary.js';
 import type { ConfValue } from '../../conf/settings.js';
 import type { Figures } from '../../engine/results.js';
 import { Draws } from '../../kernel/draws.js';
-import { shortKey } from '../../output/sweep-verdict.js';
 import type { Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { publicOverrides, publicScenario } from '../../scenario/secrets.js';
 import type { Point, SweepPage, SweepPoint } from '../data.js';
 import { axisOf } from './axes.js';
-import { publicLabel, publicOverrides, publicScenario } from './secrets.js';
 
 const MOST_POINTS = 5000;
 
@@ -81,7 +80,7 @@ export class SweepDigest {
     return {
       kind: 'sweep',
       title,
-      verdict: keys.reduce((text, key, index) => withoutSecrets(text, key, columns[index]), verdict),
+      verdict,
       warning,
       axes: [...placed.map(([axis]) => axis), ...(hasScenarioAxis ? [scenarioAxis] : [])],
       keyCount: keys.length,
@@ -109,12 +108,4 @@ function variantsAmong(scenarios: Scenario[]): Overrides[] {
     ),
   );
   return scenarios.map(({ name }) => publicOverrides(byName.get(name) ?? {}));
-}
-
-/** A verdict names the values that it compares, as `key=value`. */
-function withoutSecrets(verdict: string, key: string, values: ConfValue[]): string {
-  const named = (value: string): string => `${shortKey(key)}=${value}`;
-  return [...new Set(values.map(String))]
-    .sort((a, b) => b.length - a.length)
-    .reduce((text, value) => text.replaceAll(named(value), () => named(publicLabel(key, value))), verdict);
 }

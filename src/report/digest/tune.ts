@@ -1,8 +1,8 @@
 import { isModelled } from '../../conf/settings.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { publicConf, publicScenario } from '../../scenario/secrets.js';
 import type { Candidate, TunePage, TunePoint } from '../data.js';
-import { publicConf, publicScenario } from './secrets.js';
 import { presentText } from './setting-lines.js';
 import { pointFigures } from './sweep.js';
 

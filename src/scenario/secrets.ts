@@ -1,11 +1,12 @@
-import { javaOptions } from '../../conf/java-options.js';
-import { type Conf, type ConfValue, isModelled } from '../../conf/settings.js';
-import { SETTINGS } from '../../conf/settings-table.js';
-import { isMap } from '../../scenario/mistake.js';
-import type { Overrides } from '../../scenario/overrides.js';
-import type { Scenario } from '../../scenario/schema.js';
+import { javaOptions } from '../conf/java-options.js';
+import { quotable } from '../conf/quotable.js';
+import { type Conf, type ConfValue, isModelled } from '../conf/settings.js';
+import { SETTINGS } from '../conf/settings-table.js';
+import { isMap } from './mistake.js';
+import type { Overrides } from './overrides.js';
+import type { Scenario } from './schema.js';
 
-// A page is passed around, and settings hold passwords. So it gets only the values that the simulation reads.
+// Results are passed around, and settings hold passwords. So they get only the values that the simulation reads.
 
 const HIDDEN = '(hidden)';
 /** On, off, or a number. All the Java options that the simulation reads are of this form. */
@@ -35,7 +36,14 @@ function publicField(path: string, value: unknown): unknown {
 
 /** A varied value as it was typed. One for a field may spell out a whole map of settings. */
 export function publicLabel(key: string, value: ConfValue): string {
-  return /spark\.\S+\s*:/.test(String(value)) && !key.startsWith('spark.') ? HIDDEN : String(publicField(key, value));
+  return !key.startsWith('spark.') && quotable(String(value)) !== String(value)
+    ? HIDDEN
+    : String(publicField(key, value));
+}
+
+/** The same for a result's field, where a number stays a number. */
+export function publicVaried(key: string, value: ConfValue): ConfValue {
+  return typeof value === 'string' ? publicLabel(key, value) : value;
 }
 
 export function publicOverrides({ conf, set, ...numbers }: Overrides): Overrides {
