@@ -2,14 +2,13 @@
  * Times `spillway import` on a large log against reading it with `readline` and `JSON.parse`.
  * Usage: tsx bench/import.ts [MEGABYTES], after `npm run build`. Needs the `zstd` command.
  */
-import { execFileSync, spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { fastestOf, inScratchFolder, LAUNCHER, type Measurement, measure, row } from './measure.js';
 
 const SAMPLE = fileURLToPath(new URL('../test/logs/codecs/sort-p2.zstd', import.meta.url));
-const LAUNCHER = fileURLToPath(new URL('../bin/spillway.js', import.meta.url));
 const TASK_COPIES = 200;
 const LINES_PER_FRAME = 100;
 const ID_KEYS = /^(ID|accumulatorId|executionId|spark\.sql\.execution\.id|(Stage|Job|RDD|Parent) IDs?)$/;
@@ -18,7 +17,6 @@ const TIME_KEYS = /^(time|(Launch|Finish|Submission|Completion) Time)$/;
 const BASELINE = `
   const input = require('node:fs').createReadStream(process.argv[1]);
   require('node:readline').createInterface({ input }).on('line', (line) => JSON.parse(line));`;
-const REPORT_PEAK = `data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))`;
 
 /** The event as a later query would log it, with its task as one of many whose figures differ. */
 function copyOf(event: unknown, query: number, copy: number): string {
@@ -54,32 +52,15 @@ function writeLogs(plain: string, zstd: string, bytes: number): void {
   append(lines.slice(-1));
 }
 
-function measure(...args: string[]): { seconds: number; peakMb: number } {
-  const startMs = performance.now();
-  const run = spawnSync(process.execPath, ['--import', REPORT_PEAK, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
-  if (run.status !== 0) throw new Error(run.stderr.toString());
-  const peakKb = Number(run.stderr.toString().trim().split('\n').at(-1));
-  return { seconds: (performance.now() - startMs) / 1000, peakMb: Math.round(peakKb / 1024) };
-}
-
-const folder = mkdtempSync(join(tmpdir(), 'spillway-bench-'));
-try {
+inScratchFolder((folder) => {
   const [plainLog, zstdLog] = [join(folder, 'plain'), join(folder, 'zstd')];
   writeLogs(plainLog, zstdLog, Number(process.argv[2] ?? 1024) * 2 ** 20);
-  const baseline = measure('-e', BASELINE, plainLog);
-  const plain = measure(LAUNCHER, 'import', plainLog);
-  const zstd = measure(LAUNCHER, 'import', zstdLog);
-  const row = (run: typeof plain, base: typeof plain, target: string): object => ({
-    seconds: Number(run.seconds.toFixed(2)),
-    'peak MB': run.peakMb,
-    ratio: Number((run.seconds / base.seconds).toFixed(2)),
-    target,
-  });
+  const time = (...args: string[]): Measurement => fastestOf(2, () => measure(...args));
+  const baseline = time('-e', BASELINE, plainLog);
+  const plain = time(LAUNCHER, 'import', plainLog);
   console.table({
-    'readline and JSON.parse': row(baseline, baseline, ''),
-    'import, plain': row(plain, baseline, '0.7 of the baseline, 500 MB'),
-    'import, zstd': row(zstd, plain, '1.5 of plain'),
+    'readline and JSON.parse': row(baseline, baseline.seconds, ''),
+    'import, plain': row(plain, baseline.seconds, '0.7 of the baseline, 500 MB'),
+    'import, zstd': row(time(LAUNCHER, 'import', zstdLog), plain.seconds, '1.5 of plain'),
   });
-} finally {
-  rmSync(folder, { recursive: true });
-}
+});

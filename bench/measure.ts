@@ -52,7 +52,7 @@ export function writeScenario(folder: string, scenario: object): string {
 export function row(run: Measurement, baselineSeconds: number, target: string): object {
   return {
     seconds: Number(run.seconds.toFixed(2)),
-    'peak MB': run.peakMb,
+    'peak MB': run.peakMb ?? '',
     ratio: Number((run.seconds / baselineSeconds).toFixed(2)),
     target,
   };

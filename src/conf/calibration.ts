@@ -11,7 +11,7 @@ export interface RowCost {
   perByteNs: number;
 }
 
-/** Fitted to the warm tasks of the sort, aggregate, join, window and cache families. */
+/** Measured on warm tasks, then adjusted so that the what-ifs of the reference and fitted families agree best. */
 export const ROW_COST = {
   scan: { perRowNs: 100, perByteNs: 1.4 },
   shuffleRead: { perRowNs: 90, perByteNs: 1.0 },
@@ -20,16 +20,16 @@ export const ROW_COST = {
   serialiseObjects: { perRowNs: 600, perByteNs: 0 },
   /** Copying a row into a page and reading it back. */
   buffer: { perRowNs: 40, perByteNs: 0.6 },
-  spillWrite: { perRowNs: 120, perByteNs: 1.6 },
-  spillRead: { perRowNs: 80, perByteNs: 0.8 },
+  spillWrite: { perRowNs: 80, perByteNs: 1.6 },
+  spillRead: { perRowNs: 53, perByteNs: 0.8 },
   /** Sorting a hash map's entries by their whole key before they are spilled. */
-  mapSort: { perRowNs: 650, perByteNs: 0 },
+  mapSort: { perRowNs: 433, perByteNs: 0 },
   /** The same where the entries arrive in sorted runs. */
   presortedMapSort: { perRowNs: 150, perByteNs: 0 },
   /** The serialised shuffle writer's copy into a page and out of it. */
-  serialisedWrite: { perRowNs: 250, perByteNs: 1.2 },
-  hashInsert: { perRowNs: 200, perByteNs: 1.5 },
-  hashProbe: { perRowNs: 200, perByteNs: 0 },
+  serialisedWrite: { perRowNs: 375, perByteNs: 1.8 },
+  hashInsert: { perRowNs: 300, perByteNs: 1.5 },
+  hashProbe: { perRowNs: 300, perByteNs: 0 },
   objectInsert: { perRowNs: 300, perByteNs: 1.0 },
   emit: { perRowNs: 30, perByteNs: 0.2 },
   cacheBuild: { perRowNs: 300, perByteNs: 6 },
@@ -40,12 +40,12 @@ export const ROW_COST = {
 
 export const TIME = {
   /** Per row and per doubling of the row count. */
-  compareNs: 22,
+  compareNs: 14.7,
   radixSortNs: 120,
   /** Per row and per doubling of the number of files that the bypass writer has open. */
   scatterNs: 25,
   /** Opening, closing and concatenating one of the bypass writer's files. */
-  shuffleFileMs: 0.6,
+  shuffleFileMs: 0.4,
   /** Ending one partition in the file of the other writers. */
   shuffleSegmentMs: 0.03,
   shuffleBlockMs: 0.05,
@@ -55,7 +55,7 @@ export const TIME = {
   /** Rows of one key are spilled in the order in which they lie in memory, which saves this share of the time. */
   hotSpillSaving: 0.4,
   /** A slot's first spill takes twice as long, up to this much more. */
-  spillWarmUpMs: 400,
+  spillWarmUpMs: 267,
   /** From launch until the task runs, and from its end until the slot is used again. */
   taskOverheadMs: 5,
   /** Inside the task, whatever its data. */
@@ -63,7 +63,7 @@ export const TIME = {
   /** Both are larger while the code is cold: the nth task of a stage on an executor takes 1 + this / √n times as long. */
   coldTaskFactor: 14,
   /** What each slot's first task of a stage loses to compilation. */
-  warmUpMs: 600,
+  warmUpMs: 900,
   /** The same in the first stage of a new JVM, where a log has too few tasks to show it. */
   firstWarmUpMs: 1500,
   /** What a new executor's first tasks lose to loading classes. */
@@ -72,6 +72,8 @@ export const TIME = {
   driverLaunchMs: 0.2,
   /** Assumed for YARN and Kubernetes; a standalone worker took 2.4 s. */
   executorStartupMs: 10_000,
+  /** The rows of a hot key, against others: they stay in the processor's caches. */
+  hotKeyFactor: 0.85,
   /** Standard deviation of the logarithm of a task's speed. */
   taskSpread: 0.08,
   /** How far a stage's fitted `cpu_factor` carries over to its spills. Beyond that it is the job's own code. */
@@ -151,8 +153,12 @@ export const GC = {
   /** Copying what a task keeps until it is old, on two threads. */
   tenureMsPerObject: 60e-6,
   tenureMsPerByte: 0.45 / MIB,
+  /** On the recorded heaps all that a task kept was copied. Beyond their young generation, the following is assumed. */
+  recordedEdenBytes: 2560 * MIB,
+  /** A structure of this share of the further young generation is sure to outlive a collection. */
+  outlivingShare: 1 / 8,
   /** Parallel and Serial copy pages too, though Spark reuses many. */
-  pageMsPerByte: 0.12 / MIB,
+  pageMsPerByte: 0.08 / MIB,
   /** A task's first page tends to set off a collection. */
   perTaskMs: 0.1,
   /** The share of garbage that lives long enough to be promoted. */

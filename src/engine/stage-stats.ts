@@ -52,6 +52,7 @@ export class StageStats {
     this.endMs = metrics.endMs;
     this.slotMs += metrics.endMs - metrics.launchMs;
     this.maxInputBytes = Math.max(this.maxInputBytes, metrics.inputBytes);
+    this.largestKeyBytes = Math.max(this.largestKeyBytes, metrics.largestKeyBytes);
     this.peakHeldBytes = Math.max(this.peakHeldBytes, metrics.peakHeldBytes);
     if (isFirst && metrics.runStartMs >= 0) this.inputSizes.add(metrics.inputBytes);
     if (!isSuccess) {

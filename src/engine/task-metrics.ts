@@ -11,6 +11,7 @@ export class TaskMetrics {
   warmUpMs = 0;
   inputRows = 0;
   inputBytes = 0;
+  largestKeyBytes = 0;
   outputRows = 0;
   outputBytes = 0;
   memorySpilledBytes = 0;

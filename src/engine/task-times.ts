@@ -11,6 +11,7 @@ const MOST_SUMMED_TASKS = 256;
 export class TaskTimes {
   private readonly overheadMs: number;
   private readonly stallMs: number;
+  private readonly keyFactor: number;
   private readonly ownMs: number;
   private readonly machineFactor: number;
   private readonly warmUpMs: number;
@@ -28,6 +29,7 @@ export class TaskTimes {
   ) {
     this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
     this.stallMs = stage.launch_stall ?? 0;
+    this.keyFactor = stage.key_time_factor ?? TIME.hotKeyFactor;
     this.ownMs = stage.time_per_task ?? 0;
     this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.mostMachineFactor);
     this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
@@ -41,10 +43,12 @@ export class TaskTimes {
   }
 
   /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that luck evens out. */
-  paceOf(index: number, attempt: number, inputBytes: number): number {
-    const pace = this.rawPace(index, attempt) / this.meanPace;
+  paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes } }: Task): number {
+    const drawn = this.rawPace(index, attempt) / this.meanPace;
     // Over an outsized task, good and bad luck average out.
-    return inputBytes > 2 * this.meanInputBytes ? 1 + (pace - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : pace;
+    const pace =
+      inputBytes > 2 * this.meanInputBytes ? 1 + (drawn - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : drawn;
+    return largestKeyBytes > 0 ? pace * (1 + ((this.keyFactor - 1) * largestKeyBytes) / inputBytes) : pace;
   }
 
   /** Counts a launch. Returns how many tasks of this stage the executor has had before. */

@@ -169,7 +169,7 @@ export class Task implements TaskContext, Queued {
   reportInput(rows: number, bytes: number, largestKeyBytes: number): void {
     this.metrics.inputRows += rows;
     this.metrics.inputBytes += bytes;
-    if (largestKeyBytes > this.stage.stats.largestKeyBytes) this.stage.stats.largestKeyBytes = largestKeyBytes;
+    this.metrics.largestKeyBytes = Math.max(this.metrics.largestKeyBytes, largestKeyBytes);
   }
 
   normalDraw(): number {
@@ -187,7 +187,7 @@ export class Task implements TaskContext, Queued {
     this.close(output.phase);
     metrics.outputRows = output.rows;
     metrics.outputBytes = output.rows * output.rowBytes;
-    this.pace = stage.times.paceOf(this.index, this.attempt, metrics.inputBytes);
+    this.pace = stage.times.paceOf(this);
     metrics.warmUpMs = stage.times.warmUpMsOf(this);
     // Time that does not depend on the rows is spread over them, as slow code is.
     const fixedMs = metrics.warmUpMs / this.pace + stage.times.fixedMsOf(this);

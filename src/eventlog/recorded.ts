@@ -1,23 +1,10 @@
 import type { FailureKind } from '../memory/failure.js';
+import type { Recorded } from '../scenario/schema.js';
 import type { Application, Job, Stage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 
 /** What really happened, under the names of a simulation's summary. */
-export interface RecordedTotals {
-  outcome: 'ok' | 'retried' | 'failed';
-  failure: FailureKind | null;
-  duration_ms: number;
-  tasks: number;
-  failed_tasks: number;
-  memory_spilled_bytes: number;
-  disk_spilled_bytes: number;
-  task_run_ms: number;
-  task_gc_ms: number;
-  peak_task_execution_bytes: number;
-  evicted_blocks: number;
-  /** False where the log ends before the application does. */
-  complete: boolean;
-}
+export type RecordedTotals = Required<Omit<Recorded, 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours'>>;
 
 /** Attempts that Spark itself called off, such as the slower of two speculative copies. */
 export const CALLED_OFF = ['TaskKilled', 'TaskCommitDenied'];

@@ -6,30 +6,78 @@ export interface StoredBlock {
   pins: number;
 }
 
-/** The blocks in one pool's memory, from least to most recently used. */
+interface Entry {
+  block: StoredBlock;
+  usedAt: number;
+  older: Entry | undefined;
+  newer: Entry | undefined;
+}
+
+/** One dataset's blocks, linked from least to most recently used. */
+class Shelf {
+  oldest: Entry | undefined = undefined;
+  unpinnedBytes = 0;
+  private newest: Entry | undefined = undefined;
+
+  append(entry: Entry): void {
+    entry.older = this.newest;
+    entry.newer = undefined;
+    if (this.newest) this.newest.newer = entry;
+    else this.oldest = entry;
+    this.newest = entry;
+  }
+
+  unlink({ older, newer }: Entry): void {
+    if (older) older.newer = newer;
+    else this.oldest = newer;
+    if (newer) newer.older = older;
+    else this.newest = older;
+  }
+
+  oldestUnpinned(): Entry | undefined {
+    let entry = this.oldest;
+    while (entry && entry.block.pins > 0) entry = entry.newer;
+    return entry;
+  }
+}
+
+/** The blocks in one pool's memory. They are kept by dataset, so that an eviction never walks over those it must spare. */
 export class BlockStore {
-  private readonly blocks = new Set<StoredBlock>();
-  // These totals refuse a hopeless eviction without a walk over every block.
+  private readonly entries = new Map<StoredBlock, Entry>();
+  private readonly shelves = new Map<string | undefined, Shelf>();
   private unpinnedBytes = 0;
-  private readonly unpinnedBytesByDataset = new Map<string | undefined, number>();
+  private uses = 0;
 
   constructor(private readonly onEvict: (block: StoredBlock) => void) {}
 
   has(block: StoredBlock): boolean {
-    return this.blocks.has(block);
+    return this.entries.has(block);
   }
 
   add(block: StoredBlock): void {
-    this.blocks.add(block);
+    const entry = { block, usedAt: this.uses++, older: undefined, newer: undefined };
+    this.entries.set(block, entry);
+    if (!this.shelves.has(block.dataset)) this.shelves.set(block.dataset, new Shelf());
+    this.shelfOf(block).append(entry);
     if (block.pins === 0) this.countUnpinned(block, 1);
   }
 
   delete(block: StoredBlock): void {
-    if (this.blocks.delete(block) && block.pins === 0) this.countUnpinned(block, -1);
+    const entry = this.entries.get(block);
+    if (!entry) return;
+    const shelf = this.shelfOf(block);
+    if (block.pins === 0) this.countUnpinned(block, -1);
+    this.entries.delete(block);
+    shelf.unlink(entry);
+    if (!shelf.oldest) this.shelves.delete(block.dataset);
   }
 
   touch(block: StoredBlock): void {
-    if (this.blocks.delete(block)) this.blocks.add(block);
+    const entry = this.entries.get(block);
+    if (!entry) return;
+    entry.usedAt = this.uses++;
+    this.shelfOf(block).unlink(entry);
+    this.shelfOf(block).append(entry);
   }
 
   pin(block: StoredBlock): void {
@@ -41,14 +89,18 @@ export class BlockStore {
     if (--block.pins === 0 && this.has(block)) this.countUnpinned(block, 1);
   }
 
-  /** Evicts whole blocks that cover the need, or none. Returns the bytes freed. */
+  /** Evicts whole blocks that cover the need, least recently used first, or none. Returns the bytes freed. */
   evict(neededBytes: number, sparedDataset: string | undefined): number {
-    const sparedBytes = sparedDataset === undefined ? 0 : (this.unpinnedBytesByDataset.get(sparedDataset) ?? 0);
-    if (this.unpinnedBytes - sparedBytes < neededBytes) return 0;
+    const spared = sparedDataset === undefined ? undefined : this.shelves.get(sparedDataset);
+    if (this.unpinnedBytes - (spared?.unpinnedBytes ?? 0) < neededBytes) return 0;
     let freedBytes = 0;
-    for (const block of this.blocks) {
-      if (freedBytes >= neededBytes) break;
-      if (block.pins > 0 || (sparedDataset !== undefined && block.dataset === sparedDataset)) continue;
+    while (freedBytes < neededBytes) {
+      let victim: Entry | undefined;
+      for (const shelf of this.shelves.values()) {
+        const entry = shelf === spared ? undefined : shelf.oldestUnpinned();
+        if (entry && (!victim || entry.usedAt < victim.usedAt)) victim = entry;
+      }
+      const { block } = victim as Entry;
       freedBytes += block.bytes;
       this.delete(block);
       this.onEvict(block);
@@ -56,8 +108,12 @@ export class BlockStore {
     return freedBytes;
   }
 
-  private countUnpinned({ bytes, dataset }: StoredBlock, sign: number): void {
-    this.unpinnedBytes += sign * bytes;
-    this.unpinnedBytesByDataset.set(dataset, (this.unpinnedBytesByDataset.get(dataset) ?? 0) + sign * bytes);
+  private shelfOf(block: StoredBlock): Shelf {
+    return this.shelves.get(block.dataset) as Shelf;
+  }
+
+  private countUnpinned(block: StoredBlock, sign: number): void {
+    this.unpinnedBytes += sign * block.bytes;
+    this.shelfOf(block).unpinnedBytes += sign * block.bytes;
   }
 }

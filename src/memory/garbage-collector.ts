@@ -37,10 +37,13 @@ export class GarbageCollector {
     return GC.youngPauseMs / this.edenBytes(liveBytes) + GC.survivalMsPerByte / this.youngSpeed;
   }
 
-  /** The pauses that it takes to copy newly kept objects into the old generation. */
-  tenure(bytes: number, objects: number): number {
-    this.promotedBytes += bytes;
-    return (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte) / this.youngSpeed;
+  /** The pauses that it takes to copy the newest objects of a growing structure into the old generation. */
+  tenure(bytes: number, objects: number, structureBytes: number, liveBytes: number): number {
+    // A structure that is small beside a large young generation is mostly gone before a collection meets it.
+    const outlivingBytes = GC.outlivingShare * (this.edenBytes(liveBytes) - GC.recordedEdenBytes);
+    const share = structureBytes < outlivingBytes ? structureBytes / outlivingBytes : 1;
+    this.promotedBytes += bytes * share;
+    return (share * (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte)) / this.youngSpeed;
   }
 
   /** G1 puts pages in regions of their own and frees them at once; the others copy them. Returns the pauses for that. */

@@ -95,14 +95,17 @@ export class ProcessMemory {
   }
 
   /** Throws where the heap or the direct limit has no room. `objects` counts the small objects among the bytes. */
-  allocate(use: Use, bytes: number, objects: number): void {
+  allocate(use: Use, bytes: number, objects: number, structureBytes: number = bytes): void {
     if (use <= Use.buffers) {
       if (this.heapLiveBytes + bytes > this.peakHeapBytes) this.peakHeapBytes = this.heapLiveBytes + bytes;
       const freeBytes = objects > 0 ? this.heapFreeBytes : this.roomForArray(bytes);
       if (bytes > freeBytes) throw this.heapExhausted(use, bytes, freeBytes);
       this.heapLiveBytes += bytes;
       this.liveObjects += objects;
-      this.owedPauseMs += objects > 0 ? this.collector.tenure(bytes, objects) : this.collector.allocatePage(bytes);
+      this.owedPauseMs +=
+        objects > 0
+          ? this.collector.tenure(bytes, objects, structureBytes, this.heapLiveBytes)
+          : this.collector.allocatePage(bytes);
     } else {
       if (use === Use.direct) {
         this.peakDirectBytes = Math.max(this.peakDirectBytes, this.usedBytes[use] + bytes);
@@ -208,7 +211,7 @@ export class Holding {
     // Whole numbers, so that the process's totals return to exactly zero.
     const bytes = Math.ceil(toBytes * this.factor);
     const objects = Math.ceil(toObjects * this.factor);
-    if (bytes > this.bytes) this.process.allocate(this.use, bytes - this.bytes, objects - this.objects);
+    if (bytes > this.bytes) this.process.allocate(this.use, bytes - this.bytes, objects - this.objects, bytes);
     else this.process.free(this.use, this.bytes - bytes, this.objects - objects);
     this.bytes = bytes;
     this.objects = objects;

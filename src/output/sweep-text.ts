@@ -3,9 +3,10 @@ import type { SweepPlan } from '../analysis/sweep/plan.js';
 import { type SweepRow, shownValue } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../conf/format.js';
-import { isModelled } from '../conf/settings.js';
+import { type ConfValue, isModelled, parseSetting } from '../conf/settings.js';
 import type { Figures } from '../engine/results.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
+import { settingsOf } from '../scenario/platform.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
 import { shortKey, sweepVerdict } from './sweep-verdict.js';
 import { paragraphs, type Style, shortened, table, wrap } from './text.js';
@@ -88,15 +89,19 @@ function presentValue(conf: Standing['scenario']['conf'], key: string): string {
   return !key.endsWith('JavaOptions') && isModelled(key) ? String(conf?.[key] ?? 'default') : 'as is';
 }
 
+/** `16g` and `16384m` are the same setting, and so are 200 partitions and none given. */
+function isPresentValue(scenario: Standing['scenario'], key: string, value: ConfValue): boolean {
+  if (!isModelled(key)) return presentValue(scenario.conf, key) === String(value);
+  return settingsOf(scenario)[key] === parseSetting(key, value);
+}
+
 /** The heading and the rows as cells. The present settings come first, unless they are a row themselves. */
 function cellsOf(view: SweepView, standing: Standing): { cells: string[][]; align: string } {
   const { scenario, present, rows } = standing;
   const columns = columnsOf(view, standing);
   const isPresent = (row: SweepRow): boolean =>
     view.plan.series[row.series].scenario === scenario &&
-    view.plan.series[row.series].axes.every(
-      ({ key }, index) => presentValue(scenario.conf, key) === String(row.values[index]),
-    );
+    view.plan.series[row.series].axes.every(({ key }, index) => isPresentValue(scenario, key, row.values[index]));
   const body = rows.map((row) => {
     const [mark, ...cells] = columns.map(({ cell }) => cell(row.figures, row));
     return [[mark, isPresent(row) && 'now'].filter(Boolean).join(', '), ...cells];

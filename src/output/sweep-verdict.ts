@@ -37,6 +37,8 @@ function againstPresent(
 ): string {
   if ((best.overrides.scale ?? 1) !== 1) return '';
   if (present.outcome === 'failed') return `, where ${now} fails (${present.failure})`;
+  if (present.duration_ms === best.figures.duration_ms && present[metric] === best.figures[metric])
+    return `, the same as ${now}`;
   if (isTieWithPresent) return `, a tie with ${now}`;
   if (present[metric] === 0) return `, against none for ${now}`;
   const change = best.figures[metric] / present[metric] - 1;

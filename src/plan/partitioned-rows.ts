@@ -2,7 +2,7 @@ import type { Draws } from '../kernel/draws.js';
 import { sum } from '../kernel/statistics.js';
 import { NO_HOT_ROWS } from '../operators/parts/operator.js';
 import type { KeyShape } from './key-shape.js';
-import { positiveModulo, usualHashAt } from './usual-keys.js';
+import { positiveModulo, usualHashesAt } from './usual-keys.js';
 
 /** Up to this many light keys are placed one by one; beyond it each partition's count is drawn. */
 const MOST_PLACED_KEYS = 4096;
@@ -54,7 +54,9 @@ export class PartitionedRows {
       const { seenPartitions = 1 } = shape;
       const statedAt = shape.seenAt?.[rank];
       const seenAt = statedAt ?? (shape.isInferred ? seenOrder(rank) : undefined);
-      const usual = statedAt === undefined ? undefined : usualHashAt(statedAt, seenPartitions, placement.isRdd);
+      const earlier = shape.seenAt?.slice(0, rank).filter((at) => at === statedAt).length ?? 0;
+      const usual =
+        statedAt === undefined ? undefined : usualHashesAt(statedAt, seenPartitions, placement.isRdd).at(earlier);
       // A key seen in partition p of n has a hash that leaves p when divided by n.
       return usual ?? (seenAt === undefined ? drawn : seenAt + (drawn % 2 ** 20) * seenPartitions);
     };

@@ -20,7 +20,8 @@ const SMALL_NUMBERS = [0, -1, 1, 2, 3, 4, 5, 6, 7, 8, 9];
 /** A null leaves the seed as it is; an empty string has no words. */
 const SQL_HASHES = [
   SEED,
-  ...SMALL_NUMBERS.flatMap((number) => [murmur3([number, number >> 31]), murmur3([number])]),
+  ...SMALL_NUMBERS.map((number) => murmur3([number, number >> 31])),
+  ...SMALL_NUMBERS.map((number) => murmur3([number])),
   murmur3([]),
 ];
 
@@ -32,6 +33,6 @@ export function positiveModulo(hash: number, partitions: number): number {
  * Hot keys are mostly stand-ins: null, 0, -1, an empty string, a first id. If one of these would land where a hot key
  * was seen, its hash is the best guess of where that key lands at another partition count.
  */
-export function usualHashAt(seenAt: number, seenPartitions: number, isRdd: boolean): number | undefined {
-  return (isRdd ? SMALL_NUMBERS : SQL_HASHES).find((hash) => positiveModulo(hash, seenPartitions) === seenAt);
+export function usualHashesAt(seenAt: number, seenPartitions: number, isRdd: boolean): number[] {
+  return (isRdd ? SMALL_NUMBERS : SQL_HASHES).filter((hash) => positiveModulo(hash, seenPartitions) === seenAt);
 }

@@ -115,6 +115,9 @@ const stageSchema = z.strictObject({
   conf: confSchema.optional().describe('Its own spark.sql.* settings.'),
   cpu_factor: decimalNumber(0, 1e9).optional().describe("Multiplies the built-in operators' processor time."),
   gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work for its tasks."),
+  key_time_factor: decimalNumber(0.01, 100)
+    .optional()
+    .describe("A hot key's time per row, over that of other rows. Default: 0.85."),
   key_heap_factor: decimalNumber(0, 1000)
     .optional()
     .describe("Multiplies the heap that one key's values take as objects."),
@@ -126,7 +129,9 @@ const stageSchema = z.strictObject({
     ),
   launch_stall: duration
     .optional()
-    .describe('How much longer its last task takes to launch, as on a node that is still fetching jars.'),
+    .describe(
+      'How much longer its last task takes to launch, as on a node that is still fetching jars, or while it waits for locality.',
+    ),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
   task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
   disk_spill_factor: decimalNumber(0, 1000)

@@ -114,3 +114,11 @@ it('a recorded run that survived cuts back what would have killed it', () => {
   expect(compareWithRecorded(fitted).contradiction).toBeUndefined();
   expect(outcomeUnder(fitted, { 'executor.memory': '600m' })).toBe('failed');
 });
+
+it.each([
+  [{ memory_spilled_bytes: '200g' }, 'spilled 200 GiB'],
+  [{ duration_ms: '1h', complete: true }, 'took 60 min'],
+])('a replay that is far from the recorded %j is a contradiction', (figures, words) => {
+  const scenario = fitWritten(job({}, [{ read: { size: '1g' } }], { recorded: { outcome: 'ok', ...figures } }));
+  expect(compareWithRecorded(scenario).contradiction).toContain(words);
+});

@@ -97,6 +97,12 @@ describe('a query', () => {
     expect(stages[1].read).toEqual([{ stage: '0', rows: 4e6, row_size: 100, stored_size: 190.7 * MIB }]);
   });
 
+  test('an excess of twice another is two keys in one partition', () => {
+    const { skew } = imported(sortQuery({ reads: [1e6, 5e6, 1e6, 1e6, 3e6, 1e6, 1e6, 1e6] })).stages[1].read[0];
+    expect(skew.hot_keys).toEqual([0, 1, 2].map(() => expect.closeTo(2 / 14, 3)));
+    expect(skew.at.toSorted()).toEqual([1, 1, 4]);
+  });
+
   test('an outsized partition is a hot key of its excess', () => {
     const { skew } = imported(sortQuery({ reads: [1e6, 1e6, 7e6, 1e6] })).stages[1].read[0];
     expect(skew).toEqual({ hot_keys: [expect.closeTo(0.6, 3)], at: [2], tasks: 4 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { figuresOf } from '../../src/analysis/figures.js';
-import { examine, findingsOf, jobChanges } from '../../src/analysis/findings/index.js';
+import { examine, findingsOf } from '../../src/analysis/findings/index.js';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
 import { FAILURE_KINDS } from '../../src/memory/failure.js';
@@ -119,12 +119,6 @@ describe('skew', () => {
     const [seen] = await findings(job({ ...hotJoin(), read: [{ size: '2g' }, { size: '14g', skew: { partitions } }] }));
     expect(seen.caveats.join()).toMatch(/stages\.join\.read\.1\.skew\.many_keys=true\), the job finishes/);
     expect((await findings(FAILING.heap_oom))[0].caveats).toEqual([]);
-  });
-
-  test('job changes are named without simulating', () => {
-    const changes = jobChanges(FAILING.heap_oom, simulate(FAILING.heap_oom));
-    expect(changes).toContainEqual(expect.objectContaining({ flags: '--set stages.join.read.1.salt=16' }));
-    expect(changes.every(({ change }) => change === 'code')).toBe(true);
   });
 });
 

@@ -1,11 +1,10 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { foldTrials, type Trials } from '../trials.js';
-import { described } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { diagnoseEviction } from './eviction.js';
 import { diagnoseFailure } from './failures.js';
-import { FINDING_KINDS, type Finding, type Remedy } from './finding.js';
+import { FINDING_KINDS, type Finding } from './finding.js';
 import { hasInferredCause, manyKeysCaveat } from './inferred.js';
 import { Lab } from './lab.js';
 import { diagnoseNearLimit, nearLimits } from './near-limits.js';
@@ -99,17 +98,4 @@ export async function examine(
   if (!isTelling) return { findings, trials: undefined };
   const { ranges: _tooFewForRanges, ...trials } = foldTrials(runs);
   return { findings, trials };
-}
-
-export type JobChange = Pick<Remedy, 'title' | 'change' | 'flags' | 'overrides'> & { stage: string | null };
-
-/** Changes to the job's code that may cure what is wrong with this run. None has been simulated. */
-export function jobChanges(scenario: Scenario, result: RunResult): JobChange[] {
-  const changes = diagnose(subjectOf(scenario, result)).flatMap(({ cures, site }) =>
-    cures
-      .flatMap(({ doses }) => doses.slice(0, 1))
-      .filter(({ change }) => change === 'code')
-      .map((change) => ({ ...described(change), overrides: change.overrides, stage: site?.summary.stage ?? null })),
-  );
-  return [...new Map(changes.map((change) => [change.flags, change])).values()];
 }

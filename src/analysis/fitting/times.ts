@@ -12,17 +12,19 @@ const FULL_STEP_ROUNDS = 2;
 /** A larger job is sampled, and gets fewer rounds: one comes close already, and each costs a simulation. */
 const TASK_BUDGET = 30_000;
 const SETTLED_SHARE = 0.01;
-const SETTLING = ['cpu_factor', 'time_per_task', 'warm_up'] as const;
+const SETTLING = ['cpu_factor', 'key_time_factor', 'time_per_task', 'warm_up'] as const;
 /** Time that does not follow the rows is never taken to be more than this share of a stage. */
 const MOST_FIXED_SHARE = 0.8;
 const MOST_DEFAULT_WARM_UP_SHARE = 0.6;
 /** Spark's GC time also covers a task's launch, so it can even pass the run time. */
 const MOST_GC_SHARE = 0.7;
+const KEY_FACTOR_RANGE = [0.3, 3] as const;
+const MOST_SPREAD = 2;
 const LEAST_ROWS_PER_TASK = 10;
 
 type Times = Pick<
   Stage,
-  'cpu_factor' | 'gc_factor' | 'task_spread' | 'warm_up' | 'time_per_task' | 'disk_spill_factor'
+  'cpu_factor' | 'gc_factor' | 'key_time_factor' | 'task_spread' | 'warm_up' | 'time_per_task' | 'disk_spill_factor'
 >;
 
 export function needsTimes(stage: Stage): boolean {
@@ -99,7 +101,9 @@ function usualSpeed(fitted: (Times | undefined)[]): number {
 
 function firstGuess({ observed = {} }: Stage, position: number): Times {
   const meanMs = (observed.task_run_ms ?? Infinity) / Math.max(1, observed.tasks ?? 1);
-  const warmUpMs = position === 0 ? TIME.firstWarmUpMs : TIME.warmUpMs;
+  const { task_run_ms: runMs = Infinity, max_task_ms: longestMs = 0, tasks = 1 } = observed;
+  const othersMs = tasks > 1 ? Math.max(0, runMs - longestMs) / (tasks - 1) : Infinity;
+  const warmUpMs = Math.min(position === 0 ? TIME.firstWarmUpMs : TIME.warmUpMs, othersMs);
   return {
     cpu_factor: 1,
     gc_factor: 1,
@@ -133,7 +137,23 @@ function improve(stage: Stage, original: Stage, simulated: StageSummary, hasReru
   if (observed.max_task_ms && simulated.max_task_ms > 0 && simulated.tasks > 1 && isEven && runMs > 0) {
     const ratio = observed.max_task_ms / runMs / (simulated.max_task_ms / simulated.task_run_ms);
     const reach = Math.max(1, normalQuantile(1 - 0.5 / simulated.tasks));
-    times.task_spread = rounded(clamp((stage.task_spread ?? 0) + Math.log(ratio) / reach, 0, Math.min(reach / 2, 2)));
+    times.task_spread = rounded(clamp((stage.task_spread ?? 0) + Math.log(ratio) / reach, 0, MOST_SPREAD));
+  }
+  const hasHotTask = !isEven && simulated.largest_key_bytes > simulated.max_task_input_bytes / 2;
+  if (
+    observed.max_task_ms &&
+    hasHotTask &&
+    !hasReruns &&
+    runMs > observed.max_task_ms &&
+    simulated.task_run_ms > simulated.max_task_ms
+  ) {
+    const ratio =
+      observed.max_task_ms /
+      (runMs - observed.max_task_ms) /
+      (simulated.max_task_ms / (simulated.task_run_ms - simulated.max_task_ms));
+    times.key_time_factor = rounded(
+      clamp((stage.key_time_factor ?? TIME.hotKeyFactor) * ratio ** 0.7, ...KEY_FACTOR_RANGE),
+    );
   }
   if (observed.disk_spilled_bytes && simulated.disk_spilled_bytes > 0) {
     const spilled =

@@ -44,7 +44,7 @@ export class StageImporter {
   ) {
     this.settings = settingsOf(setup);
     this.slotsPerExecutor = Math.max(1, layoutOf(setup).taskSlots);
-    this.times = new TaskTimes(this.slotsPerExecutor);
+    this.times = new TaskTimes(this.slotsPerExecutor, this.settings['spark.locality.wait']);
     this.order = new StageOrder(fleet);
     this.caches = new Caches(app);
     this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));

@@ -28,7 +28,10 @@ export class TaskTimes {
   private coldMs: number[] = [];
   private readonly warmMs: number[] = [];
 
-  constructor(private readonly slotsPerExecutor: number) {}
+  constructor(
+    private readonly slotsPerExecutor: number,
+    private readonly localityWaitMs: number,
+  ) {}
 
   /** What each slot's first task on an executor spends outside its run time, beyond what later ones do. */
   get coldStartMs(): number | undefined {
@@ -44,6 +47,8 @@ export class TaskTimes {
       if (!byExecutor.get(executors[task])?.push(task)) byExecutor.set(executors[task], [task]);
     }
     const [colds, overheads, coldFactors, handovers, first, later]: number[][] = [[], [], [], [], [], []];
+    // When a slot last fell empty and stayed so, though tasks were left: those were waiting for locality.
+    let heldFromMs = 0;
     for (const [executor, tasks] of byExecutor) {
       const freedMs = Float64Array.from(tasks, (task) => finish[task]).sort();
       const loadedMs = Math.min(this.firstFinishMs.get(executor) ?? Infinity, freedMs[0]);
@@ -56,12 +61,14 @@ export class TaskTimes {
         // Spark may launch the next task before it notes the end of the last, so this can be negative.
         const handoverMs = launch[task] - freedMs[position - this.slotsPerExecutor];
         if (Math.abs(handoverMs) < LONGEST_HANDOVER_MS) handovers.push(handoverMs);
+        else if (this.localityWaitMs > 0 && handoverMs > this.localityWaitMs)
+          heldFromMs = Math.max(heldFromMs, launch[task] - handoverMs);
       });
     }
     if (this.coldMs.length === 0) this.coldMs = colds;
     const [endMs, longestMs] = [finish, run].map(largest);
     const lastMs = [...launch.keys()].map((task) =>
-      endMs - finish[task] <= longestMs ? finish[task] - launch[task] - run[task] : 0,
+      endMs - finish[task] <= longestMs ? finish[task] - Math.min(launch[task], heldFromMs || Infinity) - run[task] : 0,
     );
     const stallMs = largest(lastMs) - Math.max(median(overheads), colds.length > 0 ? mean(this.coldMs) : 0);
     const isStalled = stallMs > Math.max(LEAST_STALL_MS, longestMs);
@@ -97,7 +104,8 @@ export class TaskTimes {
 
 /** What the first wave took beyond later tasks with about as many rows. */
 function warmUpMs(first: number[], later: number[], run: Float64Array, rows: Float64Array): number | undefined {
-  const usualRows = lowerMedian(later.map((task) => rows[task]));
+  // A split that holds no row group is empty, and says nothing about the others.
+  const usualRows = lowerMedian(later.flatMap((task) => rows[task] || []));
   const isUsual = (task: number): boolean => rows[task] <= 2 * usualRows && rows[task] >= usualRows / 2;
   const weight = (task: number): number => (usualRows > 0 ? rows[task] / usualRows : 1);
   const [early, warm] = [first.filter(isUsual), later.filter(isUsual)];
