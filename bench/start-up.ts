@@ -15,6 +15,7 @@ inScratchFolder((folder) => {
     '--help': row(time(LAUNCHER, '--help'), bare.seconds, '4'),
     layout: row(time(LAUNCHER, 'layout'), bare.seconds, '4'),
     'run --json --no-remedies': row(time(...run, '--json', '--no-remedies'), bare.seconds, '6'),
+    'run --json, which tries remedies': row(time(...run, '--json'), bare.seconds, '6'),
     'run, with remedies and files': row(time(...run, '--out', `${folder}/out`), bare.seconds, '6'),
   });
 });

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { collect, inOrder } from '../analysis/in-order.js';
 import { planSweep, type SweepPlan } from '../analysis/sweep/plan.js';
 import { type SweepRow, sweepColumns, sweepRecord, sweepRows } from '../analysis/sweep/rows.js';
@@ -25,6 +26,8 @@ import { NoEffect } from './no-effect.js';
 import { showReport } from './open.js';
 import { styleOf, warn, withProgress } from './terminal.js';
 import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
+
+const MANY_POINTS = 5000;
 
 type Flags = Given<typeof SWEEP_FLAGS>;
 
@@ -92,6 +95,8 @@ export async function main(operands: string[], flags: Flags): Promise<number> {
     const standings = new Standings(plan, metric);
     const columns = sweepColumns(plan, trials !== undefined);
     const total = sizeOf(plan.points, shard);
+    // Left alone, V8 lets garbage pile up to several times what is live, which shows in a long sweep.
+    if (total > MANY_POINTS) setFlagsFromString('--heap-growing-percent=20');
     const hasPage = !flags.json || flags.open || flags.out !== undefined;
     let done = 0;
 

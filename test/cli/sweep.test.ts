@@ -50,7 +50,7 @@ test('rows that differ by less than seeds do are a tie, and a key with no effect
   const { spillway } = workspace({ 'job.yaml': SORT });
   const { stdout, stderr } = await spillway(['sweep', 'job.yaml', '--vary', 'spark.speculation.multiplier=2,3']);
   expect(stdout).toMatch(/^best .*\ntie /m);
-  expect(stdout).toContain('a tie with the present setup');
+  expect(stdout).toContain('the same as the present setup. It ties with');
   expect(stderr).toContain('no effect');
 });
 

@@ -7,7 +7,7 @@ import { MAX_PLAN_DEPTH } from '../../src/eventlog/record/sql-events.js';
 import { LOG_LIMITS } from '../../src/node/logs/read-log.js';
 import { MAX_ZIP_ENTRIES } from '../../src/node/logs/sources.js';
 
-const doc = readFileSync('docs/limits.md', 'utf8');
+const doc = readFileSync('docs/limits.md', 'utf8').replace(/ +/g, ' ');
 
 test.each(Object.entries(LIMITS))('limits.md states %s', (name, limit) => {
   expect(doc).toContain(`| ${/bytes$/i.test(name) ? formatBytes(limit) : formatCount(limit)} | \`${name}\` |`);

@@ -24,7 +24,11 @@ it(
       const observer = Object.fromEntries(Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push(row)]));
       const run = new Run(scenarioSchema.parse(written), observer);
       // A deadlock throws here.
-      while (!run.advance(7)) checkMoment(run);
+      while (!run.advance(7)) {
+        checkMoment(run);
+        // Joining with rows that are whole lists can make hundreds of terabytes.
+        fc.pre(rows.event.length < 50_000);
+      }
       checkEverythingReturned(run);
       const result = run.summary();
       checkFigures([result, rows.task, rows.event]);
