@@ -45,7 +45,7 @@ function otherFigures(recorded: Recorded, simulated: RunResult): string | undefi
   const inputBytes = sum(simulated.stages.map((stage) => stage.input_bytes));
   if (
     spilledBytes !== undefined &&
-    isFarOff(spilledBytes, simulated.memory_spilled_bytes, MOST_SPILL_FACTOR, Math.max(GIB, inputBytes / 10))
+    isFarOff(spilledBytes, simulated.memory_spilled_bytes, MOST_SPILL_FACTOR, Math.max(GIB, inputBytes / 100))
   ) {
     return `The recorded run spilled ${formatBytes(spilledBytes)}, but the model of it spills ${formatBytes(simulated.memory_spilled_bytes)}.`;
   }

@@ -2,7 +2,7 @@ import { InputError } from '../conf/input-error.js';
 import { LIMITS, refuseOver } from '../conf/limits.js';
 import { sum } from '../kernel/statistics.js';
 import { layoutOf } from '../scenario/platform.js';
-import type { Scenario } from '../scenario/schema.js';
+import { type Scenario, scenarioSchema } from '../scenario/schema.js';
 import type { Application, Stage } from './record/application.js';
 import { recordedTotals, stagesOf } from './recorded.js';
 import { withoutBlanks } from './rounding.js';
@@ -66,7 +66,10 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     assumptions: [...assumptions].map(([text, names]) =>
       names.size === 0 ? text : `${names.size === 1 ? 'Stage' : 'Stages'} ${listed([...names])}: ${text}`,
     ),
-    recorded: withoutBlanks({ ...recorded, ...recordedCost(fleet, ran, layoutOf(setup), recorded.duration_ms) }),
+    // In the schema's order, so that a log and its imported file give the same bytes.
+    recorded: scenarioSchema.shape.recorded.parse(
+      withoutBlanks({ ...recorded, ...recordedCost(fleet, ran, layoutOf(setup), recorded.duration_ms) }),
+    ),
   });
 }
 
