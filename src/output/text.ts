@@ -6,11 +6,6 @@ export interface Style {
   colors: Record<'bold' | 'dim' | 'red' | 'green' | 'yellow', Paint>;
 }
 
-export const PLAIN: Style = {
-  width: 100,
-  colors: { bold: String, dim: String, red: String, green: String, yellow: String },
-};
-
 /** Users' text, without the characters that a terminal would act on. Each stays one character, to keep a caret in place. */
 export function printable(text: string): string {
   return text.replaceAll('\t', ' ').replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, '\uFFFD');

@@ -7,10 +7,10 @@ import { csvRows } from '../../src/output/csv.js';
 import { errorText } from '../../src/output/error-text.js';
 import { jsonText } from '../../src/output/json.js';
 import { summaryText } from '../../src/output/summary-text.js';
-import { PLAIN } from '../../src/output/text.js';
 import { Timeline } from '../../src/output/timeline.js';
 import { layoutOf } from '../../src/scenario/platform.js';
 import { validateScenario } from '../../src/scenario/validate.js';
+import { PLAIN } from '../support/style.js';
 
 const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}/u;
 const SMALL = { read: { size: '1m' }, partitions: 1 };

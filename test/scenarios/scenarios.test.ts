@@ -5,10 +5,10 @@ import { bundledScenarios, SCENARIOS_CSV, scenariosCsv } from '../../scripts/sce
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
 import { summaryText } from '../../src/output/summary-text.js';
-import { PLAIN } from '../../src/output/text.js';
 import { Timeline } from '../../src/output/timeline.js';
 import { layoutOf } from '../../src/scenario/platform.js';
 import { workspace } from '../cli/workspace.js';
+import { PLAIN } from '../support/style.js';
 
 const SLOW_MS = 120_000;
 const scenarios = bundledScenarios();

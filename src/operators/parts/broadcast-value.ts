@@ -1,7 +1,8 @@
 import { ROW_COST } from '../../conf/calibration.js';
 import { name, size } from '../../conf/fields.js';
 import { Block, type BlockManager } from '../../memory/block-manager.js';
-import { Holding, Use } from '../../memory/process-memory.js';
+import { Holding } from '../../memory/holding.js';
+import { Use } from '../../memory/process-memory.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { costMs, type PlanContext, type TaskContext, type Totals } from './operator.js';
 

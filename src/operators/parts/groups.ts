@@ -1,6 +1,6 @@
 import { HEAP } from '../../conf/calibration.js';
 import { KIB } from '../../conf/units.js';
-import type { Holding } from '../../memory/process-memory.js';
+import type { Holding } from '../../memory/holding.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { NO_HOT_ROWS, type PlanContext, type PlanNode, type Stream, tailRows } from './operator.js';
 

@@ -1,6 +1,7 @@
 import { ROW_COST } from '../../conf/calibration.js';
 import { MIB } from '../../conf/units.js';
-import { type Holding, Use } from '../../memory/process-memory.js';
+import type { Holding } from '../../memory/holding.js';
+import { Use } from '../../memory/process-memory.js';
 import { Consumer, type Steps } from '../../memory/task-memory.js';
 import { distinctKeys, rowsPerStep, shareForKeys } from './groups.js';
 import { block, charge, type PlanContext, type Stream, type TaskContext } from './operator.js';

@@ -1,6 +1,7 @@
 import { ROW_COST, TIME } from '../../conf/calibration.js';
 import { MIB } from '../../conf/units.js';
-import { type Holding, Use } from '../../memory/process-memory.js';
+import type { Holding } from '../../memory/holding.js';
+import { Use } from '../../memory/process-memory.js';
 import { costMs, type PlanContext, type TaskContext } from './operator.js';
 import type { Phase } from './phase.js';
 
