@@ -14,7 +14,7 @@ import {
 import { formatCount } from '../conf/format.js';
 import { InputError, type SourcePosition } from '../conf/input-error.js';
 import { LIMITS } from '../conf/limits.js';
-import { quotable } from '../conf/quotable.js';
+import { continuesSecret, quotable } from '../conf/quotable.js';
 import type { Locator, Mistake } from './mistake.js';
 import { COMMA_HINT, MOST_NESTING } from './shape.js';
 
@@ -47,7 +47,7 @@ export function readYaml(written: string, file: string): YamlSource {
     text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]).trimEnd();
   function positionAt(offset: number): Required<SourcePosition> {
     const { line, col } = lineCounter.linePos(offset);
-    return { file, line, column: col, text: quotable(lineAt(line)) };
+    return { file, line, column: col, text: continuesSecret(lineAt, line) ? '' : quotable(lineAt(line)) };
   }
   const positionOf = (node: unknown): SourcePosition => positionAt((isNode(node) && node.range?.[0]) || 0);
 
@@ -58,8 +58,10 @@ export function readYaml(written: string, file: string): YamlSource {
     if (slip) throw new InputError(slip[1], slip[2], position);
     if (problem.code === 'MULTIPLE_DOCS')
       throw new InputError('A file holds one scenario.', 'Move what follows --- to a file of its own.', position);
+    // The parser's message may quote the value.
+    const isPublic = position.text === lineAt(position.line);
     throw new InputError(
-      `This is not valid YAML: ${problem.message}.`,
+      `This is not valid YAML: ${isPublic ? problem.message : problem.code.toLowerCase().replaceAll('_', ' ')}.`,
       'Check the indentation, brackets and quotes here and on the line before.',
       position,
     );
@@ -133,7 +135,7 @@ function checkNodes(root: Node | null, positionOf: (node: unknown) => SourcePosi
       anchors.add(node.anchor);
       if (isAlias(node)) {
         if (!anchors.has(node.source))
-          fail(`No anchor &${node.source} comes before this alias.`, 'Put text that starts with * in quotes.');
+          fail('No anchor of this name comes before this alias.', 'Put text that starts with * in quotes.');
         if (++aliases > LIMITS.aliases)
           fail(`The limit is ${formatCount(LIMITS.aliases)} aliases.`, 'Write the values out.');
       }

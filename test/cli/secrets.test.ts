@@ -44,3 +44,25 @@ test.each(['sweep', 'check'])('%s shows no secret among the values that it varie
   expect(text).toContain('UseParallelGC');
   expect(text).not.toContain('hunter2');
 });
+
+test.each([
+  'spark.ssl.keyPassword:\n    "hunter2" x',
+  'spark.ssl.keyPassword:\n    user: hunter2: x',
+  'spark.executor.extraJavaOptions: -Da=1\n    -Db=2\n    -Dkey=hunter2: x',
+  'spark.executor.extraJavaOptions: >\n    -Da=1\n  -Dkey=hunter2',
+  'spark.executor.extraJavaOptions:\n    -Xmx4g -Dkey=hunter2',
+  'spark.ssl.keyPassword: !hunter2',
+  'spark.ssl.keyPassword: *hunter2',
+  'spark.ssl.keyPassword: |hunter2',
+])('an error in %j does not quote the secret', async (setting) => {
+  const { spillway } = workspace({ 'job.yaml': `conf:\n  ${setting}\nstages: [{ read: { size: 1g } }]` });
+  const { stdout, stderr, status } = await spillway(['check', 'job.yaml', '--json']);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/job\.yaml:\d/)]);
+  expect(stdout + stderr).not.toContain('hunter2');
+});
+
+test('a setting that follows a secret one is still quoted', async () => {
+  const conf = 'conf:\n  spark.ssl.keyPassword: hunter2\n  spark.executor.cores: many';
+  const { spillway } = workspace({ 'job.yaml': `${conf}\nstages: [{ read: { size: 1g } }]` });
+  expect((await spillway(['run', 'job.yaml'])).stderr).toContain('3 |   spark.executor.cores: many');
+});
