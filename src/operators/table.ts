@@ -48,3 +48,8 @@ export function unpack(entry: OperatorEntry): { name: OperatorName; operator: Op
   const name = nameOf(entry);
   return { name, operator: OPERATORS[name] as Operator<unknown>, fields: entry[name] };
 }
+
+export function groupsByKey(entry: OperatorEntry): boolean {
+  const { operator, fields } = unpack(entry);
+  return operator.groupsByKey?.(fields) ?? false;
+}

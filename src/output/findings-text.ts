@@ -1,5 +1,5 @@
 import { flagList } from '../analysis/findings/change.js';
-import type { Finding, Remedy, RemedyVerdict } from '../analysis/findings/finding.js';
+import { type Finding, type Remedy, type RemedyVerdict, works } from '../analysis/findings/finding.js';
 import { printable, type Style, shortened, wrap } from './text.js';
 import { counted } from './verdict.js';
 
@@ -20,8 +20,6 @@ export const VERDICT_WORDS: Readonly<Record<RemedyVerdict, string>> = {
 const INDENT = 10;
 const MOST_FLAG_LINES = 3;
 const NAME_WIDTH = 30;
-
-const works = ({ verdict }: Remedy): boolean => verdict !== 'no_help' && verdict !== 'fails';
 
 export function findingsText(findings: Finding[], detail: FindingDetail, style: Style): string[] {
   if (findings.length === 0) return wrap('No findings: skew, partitions, GC and memory are in order.', style);

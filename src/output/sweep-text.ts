@@ -3,6 +3,7 @@ import type { SweepPlan } from '../analysis/sweep/plan.js';
 import { type SweepRow, shownValue } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../conf/format.js';
+import { isPrintable } from '../conf/quotable.js';
 import { type ConfValue, isModelled, parseSetting } from '../conf/settings.js';
 import type { Figures } from '../engine/results.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
@@ -86,7 +87,7 @@ function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best,
 
 function presentValue(conf: Standing['scenario']['conf'], key: string): string {
   if (key === 'scale') return '1';
-  return !key.endsWith('JavaOptions') && isModelled(key) ? String(conf?.[key] ?? 'default') : 'as is';
+  return isPrintable(key) ? String(conf?.[key] ?? 'default') : 'as is';
 }
 
 /** `16g` and `16384m` are the same setting, and so are 200 partitions and none given. */

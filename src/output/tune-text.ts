@@ -3,7 +3,7 @@ import { formatBytes, formatCount, formatDuration, formatShare, formatSparkSize 
 import { type Conf, isModelled } from '../conf/settings.js';
 import { SETTINGS } from '../conf/settings-table.js';
 import { formatMetric } from '../scenario/metrics.js';
-import { layoutOf, settingsOf } from '../scenario/platform.js';
+import { presentValue } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import { paragraphs, printable, type Style, table, wrap } from './text.js';
 import { counted } from './verdict.js';
@@ -30,11 +30,7 @@ export function tuneVerdict({ conf, summary, cost, today, today_falls_short: sho
 function valueToday(scenario: Scenario, key: string): string {
   const written = scenario.conf?.[key];
   if (written !== undefined || !isModelled(key)) return String(written);
-  const layout = layoutOf(scenario);
-  const derived = { 'spark.executor.memoryOverhead': layout.overheadBytes, 'spark.executor.cores': layout.cores }[
-    key as string
-  ];
-  const value = derived ?? settingsOf(scenario)[key];
+  const value = presentValue(scenario, key);
   if (value === undefined) return 'not set';
   return `${SETTINGS[key].type.kind === 'size' ? formatSparkSize(Number(value)) : value} (default)`;
 }

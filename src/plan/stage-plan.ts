@@ -5,7 +5,7 @@ import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import { regroup } from '../operators/parts/combine.js';
 import type { PlanNode } from '../operators/parts/operator.js';
 import { chooseWriter, type ShuffleWriter, writeShuffle } from '../operators/shuffle-write.js';
-import { type OperatorEntry, unpack } from '../operators/table.js';
+import { groupsByKey, type OperatorEntry, unpack } from '../operators/table.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import { sourceKind, sourcesOf, type Tree } from '../scenario/tree.js';
 import { mayBroadcast } from './adaptive.js';
@@ -65,11 +65,6 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
     broadcasts: [...context.broadcasts],
   };
 }
-
-const groupsByKey = (entry: OperatorEntry): boolean => {
-  const { operator, fields } = unpack(entry);
-  return operator.groupsByKey?.(fields) ?? false;
-};
 
 const joinOf = (tree: Tree): NonNullable<OperatorEntry['shuffled_hash_join']> =>
   tree.operators?.[0].sort_merge_join ?? tree.operators?.[0].shuffled_hash_join ?? {};

@@ -1,4 +1,4 @@
-import { resolveSettings, type Settings } from '../conf/settings.js';
+import { resolveSettings, type SettingKey, type Settings } from '../conf/settings.js';
 import { GIB } from '../conf/units.js';
 import { computeLayout, type Layout, type Platform } from '../memory/layout.js';
 import type { Scenario } from './schema.js';
@@ -31,4 +31,11 @@ export function settingsOf(setup: Setup): Settings {
 
 export function layoutOf(setup: Setup): Layout {
   return computeLayout(settingsOf(setup), platformOf(setup));
+}
+
+/** The value that a setting has in the end, parsed. */
+export function presentValue(scenario: Scenario, key: SettingKey): unknown {
+  if (key === 'spark.executor.memoryOverhead') return layoutOf(scenario).overheadBytes;
+  if (key === 'spark.executor.cores') return layoutOf(scenario).cores;
+  return settingsOf(scenario)[key];
 }

@@ -50,3 +50,7 @@ export interface Remedy {
   /** Where a cause was only inferred: the cure with that cause so many times as large. */
   inferred_range?: { factor: number; outcome: Figures['outcome'] }[];
 }
+
+export function works({ verdict }: Remedy): boolean {
+  return verdict !== 'no_help' && verdict !== 'fails';
+}

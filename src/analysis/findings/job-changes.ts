@@ -2,14 +2,14 @@ import { formatSparkSize } from '../../conf/format.js';
 import { isPrintable } from '../../conf/quotable.js';
 import { GIB, MIB } from '../../conf/units.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
-import { nameOf, type OperatorEntry } from '../../operators/table.js';
+import { groupsByKey, nameOf, type OperatorEntry } from '../../operators/table.js';
 import { mayBroadcast, maySplit } from '../../plan/adaptive.js';
 import { inputTotals } from '../../plan/input-sizes.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { cachesKeptBy, isRddStage, sourceKind, sourcesOf, stageName } from '../../scenario/tree.js';
 import { type Change, codeChange, setting, together } from './change.js';
 import { roundSize } from './setting-changes.js';
-import { type Branch, branchesOf, groupsByKey, placedOperators, type Site, type Subject, siteOf } from './subject.js';
+import { type Branch, branchesOf, placedOperators, type Site, type Subject, siteOf } from './subject.js';
 
 const SALTS = [16, 128];
 const SIDES = ['left', 'right'] as const;

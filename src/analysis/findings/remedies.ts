@@ -7,7 +7,7 @@ import { type Change, type Cure, described, together } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { effectOf } from './effect.js';
 import { diagnoseFailure } from './failures.js';
-import type { Finding, Remedy, RemedyVerdict } from './finding.js';
+import { type Finding, type Remedy, type RemedyVerdict, works } from './finding.js';
 import { hasInferredCause, INFERRED_FACTORS, withLargerCause } from './inferred.js';
 import type { Lab } from './lab.js';
 import { LIMIT_WORDS, nearLimits } from './near-limits.js';
@@ -27,7 +27,6 @@ interface Attempt {
 }
 
 const rankOf = ({ verdict }: Remedy): number => VERDICTS.indexOf(verdict);
-const works = ({ remedy }: Attempt): boolean => rankOf(remedy) <= VERDICTS.indexOf('uncertain');
 const cures = ({ remedy }: Attempt): boolean => remedy.verdict === 'cures';
 
 /** Tries the cures of one diagnosis. */
@@ -60,7 +59,7 @@ export class Treatment {
     const attempts = await this.climb(doses);
     const [best] = attempts.toSorted((a, b) => rankOf(a.remedy) - rankOf(b.remedy));
     if (!best) return;
-    if (works(best)) this.kept.push(best);
+    if (works(best.remedy)) this.kept.push(best);
     if (isObvious && !this.kept.includes(attempts[0])) this.kept.push(attempts[0]);
     if (!cures(best))
       this.fallenShort.push(
@@ -81,9 +80,9 @@ export class Treatment {
     for (const pair of changes.flatMap((first, index) =>
       changes.slice(index + 1).flatMap((second) => together(first, second) ?? []),
     )) {
-      if (this.kept.some(works)) return;
+      if (this.kept.some(({ remedy }) => works(remedy))) return;
       const attempt = await this.attempt(pair);
-      if (typeof attempt === 'object' && works(attempt)) this.kept.push(attempt);
+      if (typeof attempt === 'object' && works(attempt.remedy)) this.kept.push(attempt);
     }
   }
 
@@ -93,7 +92,7 @@ export class Treatment {
       // What cures alone needs no company.
       if (this.kept.some((kept) => cures(kept) && doses.some(({ title }) => title === kept.change.title))) continue;
       const attempts = await this.climb(doses.flatMap((dose) => together(change, dose) ?? []));
-      const found = attempts.find(cures) ?? attempts.find(works);
+      const found = attempts.find(cures) ?? attempts.find(({ remedy }) => works(remedy));
       if (found) return this.kept.push(found) > 0;
       const next = attempts.find((attempt) => this.hasMovedOn(attempt.result, result));
       if (next && depth > 1 && (await this.followUp(next, depth - 1))) return true;
@@ -138,7 +137,7 @@ export class Treatment {
       result: figuresOf(result),
     };
     const attempt = { change, remedy, scenario, result };
-    if (works(attempt)) await (this.isInferred ? this.tryLargerCauses(attempt) : this.trySeeds(attempt));
+    if (works(attempt.remedy)) await (this.isInferred ? this.tryLargerCauses(attempt) : this.trySeeds(attempt));
     return attempt;
   }
 

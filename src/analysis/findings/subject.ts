@@ -1,7 +1,7 @@
 import { resolveSettings, type Settings } from '../../conf/settings.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import type { Layout } from '../../memory/layout.js';
-import { type OperatorEntry, type OperatorName, unpack } from '../../operators/table.js';
+import { groupsByKey, type OperatorEntry, type OperatorName } from '../../operators/table.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario, Stage } from '../../scenario/schema.js';
 import { operatorsOf, stageName, type Tree } from '../../scenario/tree.js';
@@ -61,11 +61,6 @@ export function siteOf(subject: Subject, name: string | null | undefined): Site 
     settings: resolveSettings(stage.conf ?? {}, spark, settings),
     path: step === undefined ? undefined : `stages.${step}`,
   };
-}
-
-export function groupsByKey(entry: OperatorEntry): boolean {
-  const { operator, fields } = unpack(entry);
-  return operator.groupsByKey?.(fields) ?? false;
 }
 
 export function branchesOf({ stage, path }: Site): Branch[] {

@@ -2,7 +2,7 @@ import type { Conf } from '../../conf/settings.js';
 import type { Figures, RunResult } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { figuresOf } from '../figures.js';
-import type { Remedy } from '../findings/finding.js';
+import { type Remedy, works } from '../findings/finding.js';
 import { examine } from '../findings/index.js';
 import { collect } from '../in-order.js';
 import { type Summary, summarize } from '../summary.js';
@@ -83,7 +83,7 @@ async function adviceFor(scenarios: Scenario[], runMany: RunMany): Promise<Pick<
       causes = findings.map(({ title, text, caveats }) => [`${title}.`, text, ...caveats].join(' '));
     const changes = findings
       .flatMap(({ remedies, untried }) => [
-        ...remedies.filter(({ verdict }) => verdict !== 'fails' && verdict !== 'no_help'),
+        ...remedies.filter(works),
         ...untried.map((change) => ({ ...change, effect: 'not simulated' })),
       ])
       .filter(({ change }) => change !== 'setting')

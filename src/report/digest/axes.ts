@@ -2,10 +2,11 @@ import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js
 import { parseShare, parseSize } from '../../conf/units.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import { applyOverrides } from '../../scenario/overrides.js';
+import { presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicLabel } from '../../scenario/secrets.js';
 import type { Axis } from '../data.js';
-import { presentText, presentValue } from './setting-lines.js';
+import { presentText } from './setting-lines.js';
 
 /** Looking for today's among a field's values checks the whole scenario for each. */
 const MOST_TRIED_VALUES = 24;

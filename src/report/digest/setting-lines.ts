@@ -1,7 +1,7 @@
 import { formatSparkSize } from '../../conf/format.js';
 import { type Conf, isModelled, type SettingKey } from '../../conf/settings.js';
 import { SETTINGS } from '../../conf/settings-table.js';
-import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
+import { platformOf, presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';
 import type { SettingLine } from '../data.js';
@@ -18,14 +18,7 @@ const MAIN_KEYS: readonly SettingKey[] = [
   'spark.sql.shuffle.partitions',
 ];
 
-/** The value that a setting has in the end, parsed. */
-export function presentValue(scenario: Scenario, key: SettingKey): unknown {
-  if (key === 'spark.executor.memoryOverhead') return layoutOf(scenario).overheadBytes;
-  if (key === 'spark.executor.cores') return layoutOf(scenario).cores;
-  return settingsOf(scenario)[key];
-}
-
-/** The same as Spark would take it, or undefined where nothing sets it. */
+/** A setting's present value as Spark would take it, or undefined where nothing sets it. */
 export function presentText(scenario: Scenario, key: SettingKey): string | undefined {
   const value = presentValue(scenario, key);
   if (value === undefined) return undefined;
