@@ -12,9 +12,9 @@ import type { KnobName } from '../src/analysis/tune/knobs.js';
 import { meetsGoal } from '../src/analysis/tune/search.js';
 import type { Choice, Space } from '../src/analysis/tune/space.js';
 import { assessorFor, tune } from '../src/analysis/tune/tune.js';
-import { GIB } from '../src/conf/units.js';
 import { loadInput } from '../src/node/load-input.js';
 import { Workers } from '../src/node/workers.js';
+import { GIB } from '../src/quantities/units.js';
 
 const FOLDER = fileURLToPath(new URL('../scenarios', import.meta.url));
 

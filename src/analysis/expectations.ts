@@ -1,5 +1,5 @@
-import { InputError } from '../conf/input-error.js';
 import type { Figures, RunResult } from '../engine/results.js';
+import { InputError } from '../input/input-error.js';
 import type { Comparison, Expectation } from '../scenario/expectation.js';
 import { formatMetric } from '../scenario/metrics.js';
 import { choicesHint } from '../scenario/mistake.js';

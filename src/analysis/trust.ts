@@ -1,8 +1,8 @@
-import { formatBytes, formatDuration } from '../conf/format.js';
-import { GIB } from '../conf/units.js';
 import type { RunResult } from '../engine/results.js';
 import { simulate } from '../engine/simulate.js';
 import { sum } from '../kernel/statistics.js';
+import { formatBytes, formatDuration } from '../quantities/format.js';
+import { GIB } from '../quantities/units.js';
 import type { Recorded, Scenario } from '../scenario/schema.js';
 
 const MOST_SPILL_FACTOR = 5;

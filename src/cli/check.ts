@@ -2,9 +2,8 @@ import { Baseline, type Earlier, parseBaseline } from '../analysis/check/baselin
 import { type CheckInput, checkInputs, partCount } from '../analysis/check/check.js';
 import { type Checked, checkReportOf, type Status } from '../analysis/check/results.js';
 import { sizeOf } from '../analysis/sweep/shard.js';
-import { InputError } from '../conf/input-error.js';
 import { checkSetting } from '../conf/settings.js';
-import { parseShare } from '../conf/units.js';
+import { InputError } from '../input/input-error.js';
 import { readText } from '../node/files.js';
 import { type Found, findInputs } from '../node/find-inputs.js';
 import { Workers } from '../node/workers.js';
@@ -13,6 +12,7 @@ import { errorText } from '../output/error-text.js';
 import { jsonText } from '../output/json.js';
 import { JUNIT_SIGNATURE, junitText } from '../output/junit.js';
 import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
+import { parseShare } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import type { CHECK_FLAGS } from './commands.js';

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
-import { InputError } from '../conf/input-error.js';
 import { scenarioText } from '../eventlog/scenario-text.js';
+import { InputError } from '../input/input-error.js';
 import { isEventLog } from '../node/logs/detect.js';
 import { StagedFiles } from '../node/staged-files.js';
 import { printable } from '../output/text.js';

@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { InputError } from '../conf/input-error.js';
+import { InputError } from '../input/input-error.js';
 import { PACKAGE_FOLDER } from '../node/package.js';
 import { StagedFiles } from '../node/staged-files.js';
 import { jsonText } from '../output/json.js';

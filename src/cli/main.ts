@@ -1,7 +1,7 @@
 import yargs, { type Argv } from 'yargs';
-import { InputError } from '../conf/input-error.js';
 import { SUBMIT_FLAGS } from '../conf/submit-flags.js';
-import { suggest } from '../conf/suggest.js';
+import { InputError } from '../input/input-error.js';
+import { suggest } from '../input/suggest.js';
 import { explained } from '../node/files.js';
 import { VERSION } from '../node/package.js';
 import { errorText } from '../output/error-text.js';

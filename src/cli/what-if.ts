@@ -1,10 +1,10 @@
 import type { Shard } from '../analysis/sweep/shard.js';
-import { formatBytes, formatCount } from '../conf/format.js';
-import { InputError } from '../conf/input-error.js';
-import { LIMITS } from '../conf/limits.js';
-import { parseCount, parseShare } from '../conf/units.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS } from '../input/limits.js';
 import { readConf } from '../node/conf-from.js';
 import { type Input, type LoadOptions, loadInput } from '../node/load-input.js';
+import { formatBytes, formatCount } from '../quantities/format.js';
+import { parseCount, parseShare } from '../quantities/units.js';
 import { type Axis, parseAxis } from '../scenario/axes.js';
 import type { Overrides } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';

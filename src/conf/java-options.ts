@@ -1,4 +1,4 @@
-import { InputError } from './input-error.js';
+import { InputError } from '../input/input-error.js';
 import { size, type ValueType } from './spark-values.js';
 
 export const COLLECTORS = ['g1', 'parallel', 'serial'] as const;

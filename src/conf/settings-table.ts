@@ -1,6 +1,6 @@
+import { GIB, KIB, MIB } from '../quantities/units.js';
 import { javaOptions } from './java-options.js';
 import { decimal, flag, heapSize, integer, size, time, type ValueType, words } from './spark-values.js';
-import { GIB, KIB, MIB } from './units.js';
 
 export interface SettingRow<T> {
   type: ValueType<T>;

@@ -1,6 +1,6 @@
-import { InputError } from './input-error.js';
+import { InputError } from '../input/input-error.js';
+import { suggest } from '../input/suggest.js';
 import { SETTINGS } from './settings-table.js';
-import { suggest } from './suggest.js';
 
 export type SettingKey = keyof typeof SETTINGS;
 export type ConfValue = string | number | boolean;

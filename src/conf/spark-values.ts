@@ -1,6 +1,6 @@
-import { formatSparkSize } from './format.js';
-import { InputError } from './input-error.js';
-import { BYTES_PER_PREFIX, KIB, MIB, parseDuration, parseNumber, parseShare, parseSize } from './units.js';
+import { InputError } from '../input/input-error.js';
+import { formatSparkSize } from '../quantities/format.js';
+import { BYTES_PER_PREFIX, KIB, MIB, parseDuration, parseNumber, parseShare, parseSize } from '../quantities/units.js';
 
 /** How Spark reads one kind of value. `parse` throws an InputError that gives the spelling that works. */
 export interface ValueType<T> {

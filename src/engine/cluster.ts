@@ -1,6 +1,7 @@
-import { DATA, TIME } from '../conf/calibration.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { DATA } from '../calibration/data.js';
+import { TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import type { Clock } from '../kernel/clock.js';
 import { SharedLink } from '../kernel/shared-link.js';
 import type { Layout, Manager } from '../memory/layout.js';

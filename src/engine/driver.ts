@@ -1,5 +1,5 @@
-import { DRIVER, OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
-import { formatBytes, formatCount } from '../conf/format.js';
+import { DRIVER, OBJECTS } from '../calibration/memory.js';
+import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
 import { Failure } from '../memory/failure.js';
 import { reportedHeapBytes } from '../memory/layout.js';
@@ -7,6 +7,7 @@ import { usableHeapBytes } from '../memory/process-memory.js';
 import type { Broadcast, BroadcastSizes } from '../operators/parts/broadcast-value.js';
 import { costMs } from '../operators/parts/operator.js';
 import { MOST_EXACT_PARTITIONS } from '../plan/adaptive.js';
+import { formatBytes, formatCount } from '../quantities/format.js';
 import type { StageRun } from './stage-run.js';
 import type { Task } from './task.js';
 

@@ -1,6 +1,6 @@
-import { formatDuration } from '../conf/format.js';
 import type { Clock } from '../kernel/clock.js';
 import type { Failure } from '../memory/failure.js';
+import { formatDuration } from '../quantities/format.js';
 import type { Executor } from './executor.js';
 import type { Assumption, EventKind, FailureReport, Observer, TaskRow } from './results.js';
 import type { Task } from './task.js';

@@ -1,9 +1,9 @@
-import { formatBytes, formatCount, formatDuration } from '../conf/format.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { Draws } from '../kernel/draws.js';
 import type { Block } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import type { Spill } from '../operators/parts/operator.js';
+import { formatBytes, formatCount, formatDuration } from '../quantities/format.js';
 import type { ClusterListener } from './cluster.js';
 import type { Executor } from './executor.js';
 import type { TaskRow } from './results.js';

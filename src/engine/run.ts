@@ -1,6 +1,6 @@
-import { TIME } from '../conf/calibration.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { Clock } from '../kernel/clock.js';
 import { Failure } from '../memory/failure.js';
 import { computeLayout, type Layout, type Refusal } from '../memory/layout.js';

@@ -1,4 +1,4 @@
-import { GC } from '../conf/calibration.js';
+import { GC } from '../calibration/gc.js';
 import type { JobStage } from '../plan/job.js';
 import type { StagePlan } from '../plan/stage-plan.js';
 import { PendingTasks } from './pending-tasks.js';

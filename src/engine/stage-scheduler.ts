@@ -1,10 +1,10 @@
-import { formatCount } from '../conf/format.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { JobStage } from '../plan/job.js';
 import { refuseOversized, refuseTooManyTasks } from '../plan/job-limits.js';
 import { sampleOf } from '../plan/sample.js';
 import { planStage, type StagePlan } from '../plan/stage-plan.js';
+import { formatCount } from '../quantities/format.js';
 import { operatorsOf, sourcesOf } from '../scenario/tree.js';
 import type { Run } from './run.js';
 import { StageRun } from './stage-run.js';

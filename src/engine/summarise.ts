@@ -1,7 +1,7 @@
-import { GIB } from '../conf/units.js';
 import { largest, sum } from '../kernel/statistics.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
 import type { JobStage } from '../plan/job.js';
+import { GIB } from '../quantities/units.js';
 import type { Figures, Margin, RunResult, StageSummary } from './results.js';
 import type { Run } from './run.js';
 import { StageStats } from './stage-stats.js';

@@ -1,4 +1,4 @@
-import { coldFactor, TIME } from '../conf/calibration.js';
+import { coldFactor, TIME } from '../calibration/time.js';
 import { Draws, normalQuantile } from '../kernel/draws.js';
 import type { JobStage } from '../plan/job.js';
 import type { Executor } from './executor.js';

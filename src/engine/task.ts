@@ -1,4 +1,5 @@
-import { GC, ROW_COST, TIME } from '../conf/calibration.js';
+import { GC } from '../calibration/gc.js';
+import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Queued } from '../kernel/event-queue.js';
 import type { SharedLink, Transfer } from '../kernel/shared-link.js';
 import type { BlockManager } from '../memory/block-manager.js';

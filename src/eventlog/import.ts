@@ -1,5 +1,5 @@
-import { InputError } from '../conf/input-error.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
 import { layoutOf } from '../scenario/platform.js';
 import { type Scenario, scenarioSchema } from '../scenario/schema.js';

@@ -1,4 +1,4 @@
-import { KIB } from '../conf/units.js';
+import { KIB } from '../quantities/units.js';
 
 /** Measured causes are rounded, so that the file reads well; four digits change no prediction. */
 export function significant(value: number, digits = 4): number {

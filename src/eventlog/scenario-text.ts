@@ -10,7 +10,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { parseDuration, parseShare, parseSize } from '../conf/units.js';
+import { parseDuration, parseShare, parseSize } from '../quantities/units.js';
 import type { Scenario } from '../scenario/schema.js';
 import { significant } from './rounding.js';
 

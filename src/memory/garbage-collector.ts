@@ -1,5 +1,5 @@
-import { GC } from '../conf/calibration.js';
-import { GIB } from '../conf/units.js';
+import { GC } from '../calibration/gc.js';
+import { GIB } from '../quantities/units.js';
 import type { Layout } from './layout.js';
 
 /**

@@ -1,8 +1,8 @@
-import { formatBytes } from '../conf/format.js';
 import type { Collector } from '../conf/java-options.js';
 import type { Settings } from '../conf/settings.js';
-import { KIB, MIB } from '../conf/units.js';
 import { clamp, nextPowerOfTwo } from '../kernel/statistics.js';
+import { formatBytes } from '../quantities/format.js';
+import { KIB, MIB } from '../quantities/units.js';
 
 export const MANAGERS = ['yarn', 'kubernetes', 'standalone'] as const;
 export type Manager = (typeof MANAGERS)[number];

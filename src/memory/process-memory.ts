@@ -1,5 +1,6 @@
-import { GC, HEAP, NATIVE } from '../conf/calibration.js';
-import { formatBytes } from '../conf/format.js';
+import { GC } from '../calibration/gc.js';
+import { HEAP, NATIVE } from '../calibration/memory.js';
+import { formatBytes } from '../quantities/format.js';
 import { Failure } from './failure.js';
 import { GarbageCollector } from './garbage-collector.js';
 import type { Layout, Manager } from './layout.js';

@@ -1,4 +1,4 @@
-import { formatBytes } from '../conf/format.js';
+import { formatBytes } from '../quantities/format.js';
 import type { BlockManager } from './block-manager.js';
 import { Failure } from './failure.js';
 import { type ProcessMemory, Use } from './process-memory.js';

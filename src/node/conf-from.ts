@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { InputError } from '../conf/input-error.js';
 import type { Conf } from '../conf/settings.js';
+import { InputError } from '../input/input-error.js';
 import { confOf, type JobConf, unresolved, variableIn } from '../scenario/job-conf/entries.js';
 import { parseJobConf } from '../scenario/job-conf/parse.js';
 import { readText } from './files.js';

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
-import { formatBytes } from '../conf/format.js';
-import { InputError } from '../conf/input-error.js';
-import { LIMITS } from '../conf/limits.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS } from '../input/limits.js';
+import { formatBytes } from '../quantities/format.js';
 
 /** Turns the operating system's refusal into a message. Any other error comes back as it is. */
 export function explained(error: unknown, action: string, file: string, hint?: string): unknown {

@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { InputError } from '../conf/input-error.js';
+import { InputError } from '../input/input-error.js';
 import { isMap } from '../scenario/mistake.js';
 import { readYaml } from '../scenario/yaml-source.js';
 import { explained, readText } from './files.js';

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { parse, resolve } from 'node:path';
-import { InputError } from '../conf/input-error.js';
-import { LIMITS } from '../conf/limits.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS } from '../input/limits.js';
 import { confSources, withJobConf } from '../scenario/job-conf/adopt.js';
 import type { JobConf } from '../scenario/job-conf/entries.js';
 import { mergeOnto } from '../scenario/merge.js';

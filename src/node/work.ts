@@ -1,5 +1,5 @@
 import { compareWithRecorded } from '../analysis/trust.js';
-import { InputError, type SourcePosition } from '../conf/input-error.js';
+import { InputError, type SourcePosition } from '../input/input-error.js';
 import { ScenarioError } from '../scenario/mistake.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { LoadOptions } from './load-input.js';

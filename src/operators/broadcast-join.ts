@@ -1,8 +1,10 @@
 import * as z from 'zod';
-import { DATA, DRIVER, ROW_COST } from '../conf/calibration.js';
-import { count, ratio, size } from '../conf/fields.js';
-import { MIB } from '../conf/units.js';
+import { DATA } from '../calibration/data.js';
+import { DRIVER } from '../calibration/memory.js';
+import { ROW_COST } from '../calibration/time.js';
+import { count, ratio, size } from '../input/fields.js';
 import { nextPowerOfTwo } from '../kernel/statistics.js';
+import { MIB } from '../quantities/units.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
 import { joinFields, keepsOnlyLeft, keySize } from './parts/join.js';
 import {

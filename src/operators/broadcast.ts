@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { DATA, OBJECTS } from '../conf/calibration.js';
-import { count } from '../conf/fields.js';
+import { DATA } from '../calibration/data.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { count } from '../input/fields.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
 

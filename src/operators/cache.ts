@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { OBJECTS } from '../conf/calibration.js';
-import { choice, name, size } from '../conf/fields.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { choice, name, size } from '../input/fields.js';
 import { CachedDataset } from './parts/cached-dataset.js';
 import { defineOperator, type PlanNode } from './parts/operator.js';
 

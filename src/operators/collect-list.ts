@@ -1,10 +1,11 @@
 import * as z from 'zod';
-import { OBJECTS, ROW_COST } from '../conf/calibration.js';
-import { rowSize } from '../conf/fields.js';
-import { formatBytes } from '../conf/format.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { ROW_COST } from '../calibration/time.js';
+import { rowSize } from '../input/fields.js';
 import { Failure } from '../memory/failure.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
+import { formatBytes } from '../quantities/format.js';
 import { groupingFields } from './hash-aggregate.js';
 import { accumulate, emitGroups, type Group, notableGroups, planGrouping } from './parts/groups.js';
 import {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ROW_COST } from '../conf/calibration.js';
-import { size } from '../conf/fields.js';
+import { ROW_COST } from '../calibration/time.js';
+import { size } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { accumulate } from './parts/groups.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { OBJECTS } from '../conf/calibration.js';
-import { rowSize } from '../conf/fields.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { rowSize } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';

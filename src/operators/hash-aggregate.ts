@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ROW_COST, type RowCost } from '../conf/calibration.js';
-import { count, rowSize, yesOrNo } from '../conf/fields.js';
+import { ROW_COST, type RowCost } from '../calibration/time.js';
+import { count, rowSize, yesOrNo } from '../input/fields.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
 import { distinctKeys, emitGroups, planGrouping, shareForKeys } from './parts/groups.js';
 import { HashTable } from './parts/hash-table.js';

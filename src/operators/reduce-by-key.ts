@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { OBJECTS } from '../conf/calibration.js';
+import { OBJECTS } from '../calibration/memory.js';
 import { heapPerEntry } from './group-by-key.js';
 import { groupingFields } from './hash-aggregate.js';
 import { emitGroups, planGrouping } from './parts/groups.js';

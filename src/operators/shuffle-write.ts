@@ -1,7 +1,8 @@
-import { OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
-import { MIB } from '../conf/units.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { ROW_COST, TIME } from '../calibration/time.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
+import { MIB } from '../quantities/units.js';
 import {
   charge,
   costMs,

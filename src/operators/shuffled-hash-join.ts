@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { ROW_COST } from '../conf/calibration.js';
-import { MIB } from '../conf/units.js';
+import { ROW_COST } from '../calibration/time.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
+import { MIB } from '../quantities/units.js';
 import { HashTable } from './parts/hash-table.js';
 import { keySize, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import {

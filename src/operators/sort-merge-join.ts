@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { choice } from '../conf/fields.js';
+import { choice } from '../input/fields.js';
 import { keepsOnlyLeft, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import { bufferEachKey } from './parts/match-buffer.js';
 import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';

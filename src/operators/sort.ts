@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { OBJECTS, ROW_COST, TIME } from '../conf/calibration.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { ROW_COST, TIME } from '../calibration/time.js';
 import { keyKind } from './parts/join.js';
 import { ObjectCollection } from './parts/object-collection.js';
 import {

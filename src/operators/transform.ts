@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ROW_COST } from '../conf/calibration.js';
-import { ratio, rowSize } from '../conf/fields.js';
+import { ROW_COST } from '../calibration/time.js';
+import { ratio, rowSize } from '../input/fields.js';
 import { zipInputs } from './parts/combine.js';
 import { charge, defineOperator, derive, type PlanNode, scaleRows } from './parts/operator.js';
 

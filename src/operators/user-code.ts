@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { NATIVE, OBJECTS } from '../conf/calibration.js';
-import { duration, rowSize, size, yesOrNo } from '../conf/fields.js';
-import { formatBytes } from '../conf/format.js';
+import { NATIVE, OBJECTS } from '../calibration/memory.js';
+import { duration, rowSize, size, yesOrNo } from '../input/fields.js';
 import { Failure } from '../memory/failure.js';
 import { type ProcessMemory, Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
+import { formatBytes } from '../quantities/format.js';
 import { accumulate, type Group } from './parts/groups.js';
 import {
   defineOperator,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ROW_COST } from '../conf/calibration.js';
-import { rowSize, yesOrNo } from '../conf/fields.js';
+import { ROW_COST } from '../calibration/time.js';
+import { rowSize, yesOrNo } from '../input/fields.js';
 import { keyKind } from './parts/join.js';
 import { bufferEachKey } from './parts/match-buffer.js';
 import { charge, defineOperator, derive, type PlanNode } from './parts/operator.js';

@@ -1,5 +1,5 @@
 import type { Checked, CheckReport, Line, Status } from '../analysis/check/results.js';
-import { formatCount } from '../conf/format.js';
+import { formatCount } from '../quantities/format.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
 import { columns, printable, type Style, wrap } from './text.js';
 import { counted } from './verdict.js';

@@ -1,4 +1,4 @@
-import type { InputError, SourcePosition } from '../conf/input-error.js';
+import type { InputError, SourcePosition } from '../input/input-error.js';
 import { printable, type Style, shortened } from './text.js';
 
 const LONGEST_MESSAGE = 600;

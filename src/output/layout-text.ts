@@ -1,6 +1,6 @@
-import { formatBytes, formatCount } from '../conf/format.js';
-import { MIB } from '../conf/units.js';
 import { type Layout, type Manager, RESERVED_BYTES } from '../memory/layout.js';
+import { formatBytes, formatCount } from '../quantities/format.js';
+import { MIB } from '../quantities/units.js';
 import { columns, paragraphs, type Style, wrap } from './text.js';
 
 const MANAGER_NAMES: Readonly<Record<Manager, string>> = {

@@ -1,7 +1,7 @@
-import { formatBytes, formatDuration } from '../conf/format.js';
 import type { TimelineRow } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
 import type { Layout } from '../memory/layout.js';
+import { formatBytes, formatDuration } from '../quantities/format.js';
 import { columns, type Style } from './text.js';
 import type { Timeline } from './timeline.js';
 

@@ -1,6 +1,6 @@
 import { gcShareOf } from '../analysis/expectations.js';
-import { formatBytes, formatCount, formatDuration, formatShare } from '../conf/format.js';
 import type { RunResult, StageSummary } from '../engine/results.js';
+import { formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
 import { type Style, shortened, table } from './text.js';
 
 const NAME_WIDTH = 20;

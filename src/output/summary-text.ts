@@ -1,8 +1,8 @@
 import { gcShareOf } from '../analysis/expectations.js';
 import { LIMIT_WORDS, marginText, nearLimits } from '../analysis/findings/near-limits.js';
 import type { Summary } from '../analysis/summary.js';
-import { formatBytes, formatShare } from '../conf/format.js';
 import type { Layout } from '../memory/layout.js';
+import { formatBytes, formatShare } from '../quantities/format.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import type { Recorded } from '../scenario/schema.js';
 import { type FindingDetail, findingsText } from './findings-text.js';

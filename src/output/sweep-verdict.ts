@@ -1,7 +1,7 @@
 import type { SweepPlan } from '../analysis/sweep/plan.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
-import { formatCount, formatShare } from '../conf/format.js';
+import { formatCount, formatShare } from '../quantities/format.js';
 import { combinationText } from '../scenario/axes.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { counted } from './verdict.js';

@@ -1,7 +1,7 @@
 import type { Candidate, Tuning } from '../analysis/tune/tune.js';
-import { formatBytes, formatCount, formatDuration, formatShare, formatSparkSize } from '../conf/format.js';
 import { type Conf, isModelled } from '../conf/settings.js';
 import { SETTINGS } from '../conf/settings-table.js';
+import { formatBytes, formatCount, formatDuration, formatShare, formatSparkSize } from '../quantities/format.js';
 import { formatMetric } from '../scenario/metrics.js';
 import { presentValue } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';

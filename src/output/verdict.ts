@@ -1,6 +1,6 @@
 import type { Summary } from '../analysis/summary.js';
-import { formatBytes, formatCount, formatDuration } from '../conf/format.js';
 import type { FailureKind } from '../memory/failure.js';
+import { formatBytes, formatCount, formatDuration } from '../quantities/format.js';
 
 export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
   heap_oom: "an executor's heap runs out",

@@ -1,7 +1,7 @@
 import type { Settings } from '../conf/settings.js';
-import { MIB } from '../conf/units.js';
 import { median, sum } from '../kernel/statistics.js';
 import type { JoinType } from '../operators/parts/join.js';
+import { MIB } from '../quantities/units.js';
 import type { Slice } from './shuffle-read.js';
 
 /** A map status rounds each block up to a power of 1.1, which adds this much on average. */

@@ -1,7 +1,7 @@
-import { DATA } from '../conf/calibration.js';
-import { formatShare } from '../conf/format.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { DATA } from '../calibration/data.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import type { PlanContext, Totals } from '../operators/parts/operator.js';
+import { formatShare } from '../quantities/format.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 
 /** Completes what a `read` entry says about its size, from what feeds it or else by assumption. */

@@ -1,4 +1,4 @@
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { cachesKeptBy, sourceKind, sourcesOf } from '../scenario/tree.js';
 import type { Job, JobStage, Source } from './job.js';
 import { isCoalescing, shufflePartitions } from './sources.js';

@@ -1,4 +1,4 @@
-import { LIMITS } from '../conf/limits.js';
+import { LIMITS } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
 import type { ReadEntry, Skew } from '../scenario/read-schema.js';
 

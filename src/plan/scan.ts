@@ -1,5 +1,7 @@
-import { DATA, HEAP, ROW_COST, TIME } from '../conf/calibration.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { DATA } from '../calibration/data.js';
+import { HEAP } from '../calibration/memory.js';
+import { ROW_COST, TIME } from '../calibration/time.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { distinctKeys } from '../operators/parts/groups.js';

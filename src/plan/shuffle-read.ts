@@ -1,4 +1,5 @@
-import { DATA, ROW_COST, TIME } from '../conf/calibration.js';
+import { DATA } from '../calibration/data.js';
+import { ROW_COST, TIME } from '../calibration/time.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { distinctKeys } from '../operators/parts/groups.js';

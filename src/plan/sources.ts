@@ -1,5 +1,5 @@
-import { LIMITS, refuseOver } from '../conf/limits.js';
 import type { Settings } from '../conf/settings.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
 import type { CachedDataset } from '../operators/parts/cached-dataset.js';
 import { regroup } from '../operators/parts/combine.js';

@@ -1,6 +1,6 @@
-import { TIME } from '../conf/calibration.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { Draws } from '../kernel/draws.js';
 import type { Layout } from '../memory/layout.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';

@@ -1,4 +1,4 @@
-import { LIMITS, refuseOver } from '../conf/limits.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
 import { joinWithBroadcast } from '../operators/broadcast-join.js';
 import { sentToDriver } from '../operators/collect.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';

@@ -1,8 +1,8 @@
-import { InputError } from '../conf/input-error.js';
-import { LIMITS, refuseOver } from '../conf/limits.js';
 import { type ConfValue, isModelled, SETTING_KEYS } from '../conf/settings.js';
 import { SETTINGS } from '../conf/settings-table.js';
-import { parseShare } from '../conf/units.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
+import { parseShare } from '../quantities/units.js';
 import { applyOverrides, type Overrides } from './overrides.js';
 import { isRange, rangeValues } from './range.js';
 import type { Scenario } from './schema.js';

@@ -1,6 +1,6 @@
-import { InputError } from '../conf/input-error.js';
-import { suggest } from '../conf/suggest.js';
-import { parseNumber } from '../conf/units.js';
+import { InputError } from '../input/input-error.js';
+import { suggest } from '../input/suggest.js';
+import { parseNumber } from '../quantities/units.js';
 import { JOB_METRICS, STAGE_METRICS, type Unit } from './metrics.js';
 import { choicesHint } from './mistake.js';
 import type { Scenario } from './schema.js';

@@ -1,6 +1,6 @@
-import { formatBytes, formatCount, formatDuration, formatShare } from '../conf/format.js';
-import { parseCount, parseDuration, parseNumber, parseShare, parseSize } from '../conf/units.js';
 import { FAILURE_KINDS } from '../memory/failure.js';
+import { formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
+import { parseCount, parseDuration, parseNumber, parseShare, parseSize } from '../quantities/units.js';
 
 /** How a figure is written and shown: a number with its unit, or one of a few words. */
 export type Unit =

@@ -1,5 +1,5 @@
-import { InputError, type SourcePosition } from '../conf/input-error.js';
-import { suggest } from '../conf/suggest.js';
+import { InputError, type SourcePosition } from '../input/input-error.js';
+import { suggest } from '../input/suggest.js';
 
 /** The keys and list positions that lead to a value of a scenario. */
 export type Path = readonly (string | number)[];

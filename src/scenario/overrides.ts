@@ -1,5 +1,5 @@
-import { InputError } from '../conf/input-error.js';
 import { type Conf, checkSetting, isPerQuery } from '../conf/settings.js';
+import { InputError } from '../input/input-error.js';
 import { resolveScenario } from './checks.js';
 import { choicesHint } from './mistake.js';
 import { type Scenario, type Stage, scenarioSchema } from './schema.js';

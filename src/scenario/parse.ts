@@ -1,4 +1,4 @@
-import { InputError } from '../conf/input-error.js';
+import { InputError } from '../input/input-error.js';
 import { isMap } from './mistake.js';
 import type { Scenario } from './schema.js';
 import { validateScenario } from './validate.js';

@@ -1,6 +1,6 @@
 import { resolveSettings, type SettingKey, type Settings } from '../conf/settings.js';
-import { GIB } from '../conf/units.js';
 import { computeLayout, type Layout, type Platform } from '../memory/layout.js';
+import { GIB } from '../quantities/units.js';
 import type { Scenario } from './schema.js';
 
 export const DEFAULT_SPARK = 3.5;

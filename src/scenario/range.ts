@@ -1,8 +1,8 @@
-import { formatCount, formatSparkSize } from '../conf/format.js';
-import { InputError } from '../conf/input-error.js';
-import { LIMITS } from '../conf/limits.js';
 import type { ValueType } from '../conf/spark-values.js';
-import { MIB, parseDuration, parseNumber, parseSize } from '../conf/units.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS } from '../input/limits.js';
+import { formatCount, formatSparkSize } from '../quantities/format.js';
+import { MIB, parseDuration, parseNumber, parseSize } from '../quantities/units.js';
 
 type Kind = ValueType<unknown>['kind'];
 

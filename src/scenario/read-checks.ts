@@ -1,7 +1,7 @@
-import { formatBytes, formatShare } from '../conf/format.js';
-import { LIMITS } from '../conf/limits.js';
+import { LIMITS } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
 import { unpack } from '../operators/table.js';
+import { formatBytes, formatShare } from '../quantities/format.js';
 import { choicesHint, type Mistake, type Path } from './mistake.js';
 import type { ReadEntry, Skew } from './read-schema.js';
 import { type SourceKind, sourceKind, type Tree } from './tree.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { choice, count, decimalNumber, name, rowSize, share, size, wholeNumber, yesOrNo } from '../conf/fields.js';
-import { LIMITS } from '../conf/limits.js';
+import { choice, count, decimalNumber, name, rowSize, share, size, wholeNumber, yesOrNo } from '../input/fields.js';
+import { LIMITS } from '../input/limits.js';
 import { OPERATORS, type OperatorEntry } from '../operators/table.js';
 
 /** Lets a list of one be written as its only entry. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { COLLECTORS } from '../conf/java-options.js';
 import {
   bandwidth,
   choice,
@@ -10,9 +11,8 @@ import {
   size,
   wholeNumber,
   yesOrNo,
-} from '../conf/fields.js';
-import { COLLECTORS } from '../conf/java-options.js';
-import { LIMITS } from '../conf/limits.js';
+} from '../input/fields.js';
+import { LIMITS } from '../input/limits.js';
 import { FAILURE_KINDS } from '../memory/failure.js';
 import { MANAGERS } from '../memory/layout.js';
 import { listOf, operatorSchema, readSchema, taskCount } from './read-schema.js';

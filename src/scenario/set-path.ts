@@ -1,4 +1,4 @@
-import { InputError } from '../conf/input-error.js';
+import { InputError } from '../input/input-error.js';
 import { OPERATORS } from '../operators/table.js';
 import { choicesHint, isMap } from './mistake.js';
 import { MOST_NESTING } from './shape.js';

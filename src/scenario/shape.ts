@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { formatCount } from '../conf/format.js';
-import { LIMITS } from '../conf/limits.js';
+import { LIMITS } from '../input/limits.js';
 import { OPERATORS } from '../operators/table.js';
+import { formatCount } from '../quantities/format.js';
 import { choicesHint, isMap, type Locator, type Mistake, type Path, refuse } from './mistake.js';
 
 /** Each level of `read` is a list and a map. A few more lie above and below them. */

@@ -11,10 +11,10 @@ import {
   parseDocument,
   visit,
 } from 'yaml';
-import { formatCount } from '../conf/format.js';
-import { InputError, type SourcePosition } from '../conf/input-error.js';
-import { LIMITS } from '../conf/limits.js';
 import { continuesSecret, quotable } from '../conf/quotable.js';
+import { InputError, type SourcePosition } from '../input/input-error.js';
+import { LIMITS } from '../input/limits.js';
+import { formatCount } from '../quantities/format.js';
 import type { Locator, Mistake } from './mistake.js';
 import { COMMA_HINT, MOST_NESTING } from './shape.js';
 

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { formatDuration } from '../../src/conf/format.js';
+import { formatDuration } from '../../src/quantities/format.js';
 import { LOG, SORT } from '../cli/workspace.js';
 import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
 import { joinJob, MARKUP } from './jobs.js';

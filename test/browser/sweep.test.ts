@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { formatDuration } from '../../src/conf/format.js';
+import { formatDuration } from '../../src/quantities/format.js';
 import { SORT } from '../cli/workspace.js';
 import { openReport, runWithShownFlags, simulatedAfter } from './browser.js';
 import { joinJob, MARKUP } from './jobs.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test, vi } from 'vitest';
-import { MIB } from '../../src/conf/units.js';
+import { MIB } from '../../src/quantities/units.js';
 import { LOG, SORT, workspace } from './workspace.js';
 
 vi.setConfig({ testTimeout: 60_000 });

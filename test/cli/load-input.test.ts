@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { GIB } from '../../src/conf/units.js';
 import { loadInput } from '../../src/node/load-input.js';
+import { GIB } from '../../src/quantities/units.js';
 import { LOG, SORT, workspace } from './workspace.js';
 
 const load = (files) => loadInput(workspace(files).path('job.yaml'));

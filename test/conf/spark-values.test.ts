@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../../src/conf/input-error.js';
 import { checkSetting, parseSetting, resolveSettings, SETTING_KEYS } from '../../src/conf/settings.js';
-import { GIB, KIB, MIB } from '../../src/conf/units.js';
+import { InputError } from '../../src/input/input-error.js';
+import { GIB, KIB, MIB } from '../../src/quantities/units.js';
 
 const BYTES = 'spark.memory.offHeap.size';
 const MEBIBYTES = 'spark.executor.memoryOverhead';

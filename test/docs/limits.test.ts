@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { formatBytes, formatCount } from '../../src/conf/format.js';
-import { LIMITS } from '../../src/conf/limits.js';
 import { MAX_LOGGED_TASKS, MAX_UNREADABLE_LINES } from '../../src/eventlog/record/log-reader.js';
 import { MAX_PLAN_DEPTH } from '../../src/eventlog/record/sql-events.js';
+import { LIMITS } from '../../src/input/limits.js';
 import { LOG_LIMITS } from '../../src/node/logs/read-log.js';
 import { MAX_ZIP_ENTRIES } from '../../src/node/logs/sources.js';
+import { formatBytes, formatCount } from '../../src/quantities/format.js';
 
 const doc = readFileSync('docs/limits.md', 'utf8').replace(/ +/g, ' ');
 

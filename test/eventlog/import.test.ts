@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { NATIVE } from '../../src/conf/calibration.js';
-import { InputError } from '../../src/conf/input-error.js';
+import { NATIVE } from '../../src/calibration/memory.js';
 import { importScenario } from '../../src/eventlog/import.js';
 import { scenarioText } from '../../src/eventlog/scenario-text.js';
+import { InputError } from '../../src/input/input-error.js';
 import { parseScenario } from '../../src/scenario/parse.js';
 import * as e from './events.js';
 

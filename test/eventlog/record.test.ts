@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../../src/conf/input-error.js';
 import { driverFailureKind, failureKind } from '../../src/eventlog/record/failure-kind.js';
 import { TASK_COLUMNS } from '../../src/eventlog/record/task-table.js';
 import { recordedTotals } from '../../src/eventlog/recorded.js';
+import { InputError } from '../../src/input/input-error.js';
 import * as e from './events.js';
 
 const lost = (text) => ({ Reason: 'ExecutorLostFailure', 'Loss Reason': text });

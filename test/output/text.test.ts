@@ -1,8 +1,8 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { summarize } from '../../src/analysis/summary.js';
-import { InputError } from '../../src/conf/input-error.js';
 import { simulate } from '../../src/engine/simulate.js';
+import { InputError } from '../../src/input/input-error.js';
 import { csvRows } from '../../src/output/csv.js';
 import { errorText } from '../../src/output/error-text.js';
 import { jsonText } from '../../src/output/json.js';

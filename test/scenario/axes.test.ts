@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InputError } from '../../src/conf/input-error.js';
+import { InputError } from '../../src/input/input-error.js';
 import { parseAxis, valuesAt } from '../../src/scenario/axes.js';
 import { parseScenario } from '../../src/scenario/parse.js';
 import { refusal } from './refusal.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../../src/conf/input-error.js';
+import { InputError } from '../../src/input/input-error.js';
 import { loadInput } from '../../src/node/load-input.js';
 import { confOf } from '../../src/scenario/job-conf/entries.js';
 import { parseJobConf } from '../../src/scenario/job-conf/parse.js';

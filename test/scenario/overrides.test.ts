@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { GIB } from '../../src/conf/units.js';
+import { GIB } from '../../src/quantities/units.js';
 import { whyNoEffect } from '../../src/scenario/no-effect.js';
 import { applyOverrides, applyVariant } from '../../src/scenario/overrides.js';
 import { parseScenario } from '../../src/scenario/parse.js';

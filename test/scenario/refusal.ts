@@ -1,4 +1,4 @@
-import { InputError } from '../../src/conf/input-error.js';
+import { InputError } from '../../src/input/input-error.js';
 
 /** The InputError that `action` throws. */
 export function refusal(action) {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { formatShare } from '../../conf/format.js';
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
+import { formatShare } from '../../quantities/format.js';
 import { formatMetric } from '../../scenario/metrics.js';
 import type { Checked, Line } from './results.js';
 

@@ -1,4 +1,4 @@
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import { type Axis, combinationCount, overridesAt, refuseOverPoints, valuesAt } from '../../scenario/axes.js';
 import type { Expectation } from '../../scenario/expectation.js';
 import { ScenarioError } from '../../scenario/mistake.js';

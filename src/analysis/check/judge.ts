@@ -1,6 +1,6 @@
-import { formatShare } from '../../conf/format.js';
 import type { LimitName, RunResult } from '../../engine/results.js';
 import { clamp } from '../../kernel/statistics.js';
+import { formatShare } from '../../quantities/format.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
 import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
 import type { Scenario } from '../../scenario/schema.js';

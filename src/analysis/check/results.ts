@@ -1,6 +1,6 @@
-import type { SourcePosition } from '../../conf/input-error.js';
 import type { Conf } from '../../conf/settings.js';
 import type { Figures } from '../../engine/results.js';
+import type { SourcePosition } from '../../input/input-error.js';
 import type { Comparison } from '../../scenario/expectation.js';
 
 /** `known`: broken, and no worse than on the baseline. `unsure`: the model contradicts the recorded run. */

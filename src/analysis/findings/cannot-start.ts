@@ -1,5 +1,5 @@
-import { formatSparkSize } from '../../conf/format.js';
-import { GIB, MIB } from '../../conf/units.js';
+import { formatSparkSize } from '../../quantities/format.js';
+import { GIB, MIB } from '../../quantities/units.js';
 import { layoutOf } from '../../scenario/platform.js';
 import { type Change, type Cure, cure, setting } from './change.js';
 import { executorMemory, roundSize } from './setting-changes.js';

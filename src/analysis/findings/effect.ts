@@ -1,5 +1,5 @@
-import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
 import type { Figures } from '../../engine/results.js';
+import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { formatMetric } from '../../scenario/metrics.js';
 
 /** "finishes in 12 min", to follow "the job". */

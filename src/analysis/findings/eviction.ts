@@ -1,6 +1,6 @@
-import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
 import type { RunResult } from '../../engine/results.js';
 import { largest, sum } from '../../kernel/statistics.js';
+import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { sourcesOf, stageName } from '../../scenario/tree.js';
 import { cure, obvious, setting } from './change.js';
 import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';

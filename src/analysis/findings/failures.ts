@@ -1,7 +1,7 @@
-import { formatBytes, formatCount, formatDuration } from '../../conf/format.js';
 import type { FailureReport } from '../../engine/results.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { UseName } from '../../memory/process-memory.js';
+import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { broadcastStagesOf, stageName } from '../../scenario/tree.js';
 import { startCures } from './cannot-start.js';
 import { type Cure, cure, obvious } from './change.js';

@@ -1,8 +1,8 @@
-import { GIB } from '../../conf/units.js';
 import type { RunResult } from '../../engine/results.js';
 import { sum } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import { keyShapeOf } from '../../plan/key-shape.js';
+import { GIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { operatorsOf } from '../../scenario/tree.js';

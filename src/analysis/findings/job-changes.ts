@@ -1,10 +1,10 @@
-import { formatSparkSize } from '../../conf/format.js';
 import { isPrintable } from '../../conf/quotable.js';
-import { GIB, MIB } from '../../conf/units.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { groupsByKey, nameOf, type OperatorEntry } from '../../operators/table.js';
 import { mayBroadcast, maySplit } from '../../plan/adaptive.js';
 import { inputTotals } from '../../plan/input-sizes.js';
+import { formatSparkSize } from '../../quantities/format.js';
+import { GIB, MIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { cachesKeptBy, isRddStage, sourceKind, sourcesOf, stageName } from '../../scenario/tree.js';
 import { type Change, codeChange, setting, together } from './change.js';

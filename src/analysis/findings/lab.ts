@@ -1,6 +1,6 @@
-import { InputError } from '../../conf/input-error.js';
 import type { RunResult } from '../../engine/results.js';
 import { createSimulation } from '../../engine/simulate.js';
+import { InputError } from '../../input/input-error.js';
 import { sum } from '../../kernel/statistics.js';
 import { applyOverrides, type Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';

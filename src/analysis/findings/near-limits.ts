@@ -1,6 +1,6 @@
-import { formatBytes, formatDuration, formatShare } from '../../conf/format.js';
 import type { LimitName, Margin, RunResult, StageSummary } from '../../engine/results.js';
 import type { Layout } from '../../memory/layout.js';
+import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import type { Diagnosis } from './diagnosis.js';
 import { curesFor } from './failures.js';
 import { type Site, type Subject, siteOf } from './subject.js';

@@ -1,5 +1,5 @@
-import { formatBytes, formatCount, formatShare } from '../../conf/format.js';
-import { GIB } from '../../conf/units.js';
+import { formatBytes, formatCount, formatShare } from '../../quantities/format.js';
+import { GIB } from '../../quantities/units.js';
 import { type Change, cure, obvious, setting } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { executorMemory, roundSize } from './setting-changes.js';

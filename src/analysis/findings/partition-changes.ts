@@ -1,7 +1,7 @@
-import { formatCount, formatSparkSize } from '../../conf/format.js';
-import { MIB } from '../../conf/units.js';
 import { clamp, nextPowerOfTwo } from '../../kernel/statistics.js';
 import { isCoalescing } from '../../plan/sources.js';
+import { formatCount, formatSparkSize } from '../../quantities/format.js';
+import { MIB } from '../../quantities/units.js';
 import { cachesKeptBy, sourcesOf, stageName } from '../../scenario/tree.js';
 import { type Change, codeChange, setting } from './change.js';
 import { branchesOf, type Site, type Subject, siteOf } from './subject.js';

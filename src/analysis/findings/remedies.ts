@@ -1,5 +1,5 @@
-import { formatShare } from '../../conf/format.js';
 import type { RunResult } from '../../engine/results.js';
+import { formatShare } from '../../quantities/format.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { figuresOf } from '../figures.js';

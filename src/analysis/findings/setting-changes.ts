@@ -1,6 +1,6 @@
-import { formatBytes, formatSparkSize } from '../../conf/format.js';
-import { GIB, KIB, MIB } from '../../conf/units.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
+import { formatBytes, formatSparkSize } from '../../quantities/format.js';
+import { GIB, KIB, MIB } from '../../quantities/units.js';
 import { type Change, setting } from './change.js';
 import { hasOperator, type Site, type Subject } from './subject.js';
 

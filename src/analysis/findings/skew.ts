@@ -1,5 +1,5 @@
-import { formatBytes } from '../../conf/format.js';
 import type { StageSummary } from '../../engine/results.js';
+import { formatBytes } from '../../quantities/format.js';
 import { isRddStage } from '../../scenario/tree.js';
 import { type Cure, cure, obvious } from './change.js';
 import { broadcastSmallSide, reducedInstead, saltedJoin, saltedReduction } from './job-changes.js';

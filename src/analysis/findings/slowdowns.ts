@@ -1,7 +1,7 @@
-import { formatBytes, formatCount, formatDuration, formatShare } from '../../conf/format.js';
-import { MIB } from '../../conf/units.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import { clamp, nextPowerOfTwo, sum } from '../../kernel/statistics.js';
+import { formatBytes, formatCount, formatDuration, formatShare } from '../../quantities/format.js';
+import { MIB } from '../../quantities/units.js';
 import { gcShareOf } from '../expectations.js';
 import { cure, obvious } from './change.js';
 import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';

@@ -1,7 +1,7 @@
-import { formatBytes, formatShare } from '../../conf/format.js';
 import { simulate } from '../../engine/simulate.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { OperatorFields } from '../../operators/table.js';
+import { formatBytes, formatShare } from '../../quantities/format.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario, Stage } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';

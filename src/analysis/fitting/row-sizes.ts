@@ -1,5 +1,5 @@
-import { formatShare } from '../../conf/format.js';
 import { simulate } from '../../engine/simulate.js';
+import { formatShare } from '../../quantities/format.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { sourcesOf, stageName } from '../../scenario/tree.js';

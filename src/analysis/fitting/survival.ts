@@ -1,9 +1,9 @@
-import { NATIVE } from '../../conf/calibration.js';
-import { formatBytes, formatSparkSize } from '../../conf/format.js';
-import { MIB } from '../../conf/units.js';
+import { NATIVE } from '../../calibration/memory.js';
 import type { FailureReport } from '../../engine/results.js';
 import { simulate } from '../../engine/simulate.js';
 import type { FailureKind } from '../../memory/failure.js';
+import { formatBytes, formatSparkSize } from '../../quantities/format.js';
+import { MIB } from '../../quantities/units.js';
 import { settingsOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';

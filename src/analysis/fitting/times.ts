@@ -1,4 +1,4 @@
-import { TIME } from '../../conf/calibration.js';
+import { TIME } from '../../calibration/time.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import { simulate, simulateSample } from '../../engine/simulate.js';
 import { normalQuantile } from '../../kernel/draws.js';

@@ -1,6 +1,6 @@
-import { InputError } from '../../conf/input-error.js';
 import type { ConfValue } from '../../conf/settings.js';
 import type { Figures, RunResult } from '../../engine/results.js';
+import { InputError } from '../../input/input-error.js';
 import { combinationText } from '../../scenario/axes.js';
 import { FIGURE_NAMES } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';

@@ -1,6 +1,6 @@
-import { InputError } from '../../conf/input-error.js';
 import type { Conf } from '../../conf/settings.js';
 import type { Figures, RunResult } from '../../engine/results.js';
+import { InputError } from '../../input/input-error.js';
 import { sum } from '../../kernel/statistics.js';
 import type { FailureKind } from '../../memory/failure.js';
 import { applyOverrides } from '../../scenario/overrides.js';

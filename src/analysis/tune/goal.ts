@@ -1,5 +1,5 @@
-import { formatDuration } from '../../conf/format.js';
 import type { RunResult } from '../../engine/results.js';
+import { formatDuration } from '../../quantities/format.js';
 import { type Expectation, expectationsOf } from '../../scenario/expectation.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { evaluateExpectation } from '../expectations.js';

@@ -1,8 +1,8 @@
-import { formatSparkSize } from '../../conf/format.js';
 import type { ConfValue, SettingKey } from '../../conf/settings.js';
-import { GIB, MIB } from '../../conf/units.js';
 import type { RunResult } from '../../engine/results.js';
 import { largest } from '../../kernel/statistics.js';
+import { formatSparkSize } from '../../quantities/format.js';
+import { GIB, MIB } from '../../quantities/units.js';
 import { whyNoEffect } from '../../scenario/no-effect.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import { layoutOf, settingsOf } from '../../scenario/platform.js';

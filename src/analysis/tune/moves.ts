@@ -1,4 +1,4 @@
-import { MIB } from '../../conf/units.js';
+import { MIB } from '../../quantities/units.js';
 import type { Assessment } from './assessor.js';
 import type { Choice, Space } from './space.js';
 

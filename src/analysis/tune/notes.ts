@@ -1,4 +1,4 @@
-import { formatBytes, formatShare } from '../../conf/format.js';
+import { formatBytes, formatShare } from '../../quantities/format.js';
 import { hasInferredCause } from '../findings/inferred.js';
 import { type Assessment, INFERRED_ROOM, UNSEEN_HEAP_SHARE } from './assessor.js';
 import type { Goal } from './goal.js';

@@ -1,10 +1,10 @@
-import { formatSparkSize } from '../../conf/format.js';
-import { LIMITS } from '../../conf/limits.js';
 import type { Conf } from '../../conf/settings.js';
-import { MIB } from '../../conf/units.js';
 import type { RunResult } from '../../engine/results.js';
+import { LIMITS } from '../../input/limits.js';
 import { clamp } from '../../kernel/statistics.js';
 import type { Layout } from '../../memory/layout.js';
+import { formatSparkSize } from '../../quantities/format.js';
+import { MIB } from '../../quantities/units.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { type KnobName, type Knobs, knobsOf } from './knobs.js';

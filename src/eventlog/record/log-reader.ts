@@ -1,4 +1,4 @@
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import { type Application, emptyApplication } from './application.js';
 import { onBlockManagerAdded, onBlockUpdated, onExecutorAdded, onExecutorRemoved } from './executor-events.js';
 import { amount, type Fields, fields, optionalAmount, parseFields, parseWithout, settings, text } from './json.js';

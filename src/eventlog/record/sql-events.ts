@@ -1,4 +1,4 @@
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import type { Application, PlanNode } from './application.js';
 import { driverFailureKind } from './failure-kind.js';
 import { amount, type Fields, fields, list, optionalAmount, settings, text } from './json.js';

@@ -1,7 +1,7 @@
-import { formatSparkSize } from '../../conf/format.js';
-import { InputError } from '../../conf/input-error.js';
 import { javaOptions } from '../../conf/java-options.js';
 import { type Conf, type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
+import { InputError } from '../../input/input-error.js';
+import { formatSparkSize } from '../../quantities/format.js';
 
 /** Rebuilt from the parts that the model uses, since the rest may hold secrets. */
 function safeJavaOptions(text: string): string {

@@ -1,6 +1,6 @@
-import { GIB } from '../../conf/units.js';
 import { largest, sum } from '../../kernel/statistics.js';
 import type { Layout } from '../../memory/layout.js';
+import { GIB } from '../../quantities/units.js';
 import type { Recorded } from '../../scenario/schema.js';
 import type { Stage } from '../record/application.js';
 import { significant } from '../rounding.js';

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../conf/limits.js';
 import type { Settings } from '../../conf/settings.js';
+import { LIMITS } from '../../input/limits.js';
 import { clamp, largest, median, sum } from '../../kernel/statistics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { Application, Executor, Stage } from '../record/application.js';

@@ -1,7 +1,7 @@
-import { formatSparkSize } from '../../conf/format.js';
 import { COLLECTORS } from '../../conf/java-options.js';
-import { MIB } from '../../conf/units.js';
 import { RESERVED_BYTES } from '../../memory/layout.js';
+import { formatSparkSize } from '../../quantities/format.js';
+import { MIB } from '../../quantities/units.js';
 import { layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
 import { significant } from '../rounding.js';
 

@@ -1,6 +1,6 @@
-import { MIB } from '../../conf/units.js';
 import { median } from '../../kernel/statistics.js';
 import type { Manager } from '../../memory/layout.js';
+import { MIB } from '../../quantities/units.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
 import type { Application, Stage } from '../record/application.js';
 import { withoutBlanks } from '../rounding.js';

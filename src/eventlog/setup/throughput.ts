@@ -1,4 +1,4 @@
-import { DATA } from '../../conf/calibration.js';
+import { DATA } from '../../calibration/data.js';
 import { largest, sum } from '../../kernel/statistics.js';
 import type { Stage as ScenarioStage } from '../../scenario/schema.js';
 import { sourceKind, sourcesOf } from '../../scenario/tree.js';

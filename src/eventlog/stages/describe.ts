@@ -1,5 +1,5 @@
-import { LIMITS } from '../../conf/limits.js';
-import { MIB } from '../../conf/units.js';
+import { LIMITS } from '../../input/limits.js';
+import { MIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { operatorsOf } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';

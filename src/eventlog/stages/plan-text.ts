@@ -1,4 +1,4 @@
-import { DATA } from '../../conf/calibration.js';
+import { DATA } from '../../calibration/data.js';
 import { clamp } from '../../kernel/statistics.js';
 import type { PlanNode } from '../record/application.js';
 

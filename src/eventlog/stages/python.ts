@@ -1,4 +1,4 @@
-import { NATIVE } from '../../conf/calibration.js';
+import { NATIVE } from '../../calibration/memory.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import { operatorsOf } from '../../scenario/tree.js';
 import { roundBytes } from '../rounding.js';

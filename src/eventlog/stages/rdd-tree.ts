@@ -1,4 +1,4 @@
-import { OBJECTS } from '../../conf/calibration.js';
+import { OBJECTS } from '../../calibration/memory.js';
 import { median, sum } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import type { Rdd } from '../record/application.js';

@@ -1,4 +1,4 @@
-import { DATA } from '../../conf/calibration.js';
+import { DATA } from '../../calibration/data.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { sourceKind } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';

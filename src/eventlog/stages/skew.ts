@@ -1,6 +1,6 @@
-import { LIMITS } from '../../conf/limits.js';
-import { MIB } from '../../conf/units.js';
+import { LIMITS } from '../../input/limits.js';
 import { median, sum } from '../../kernel/statistics.js';
+import { MIB } from '../../quantities/units.js';
 import type { Skew } from '../../scenario/read-schema.js';
 import { roundBytes, roundShare, significant, withoutBlanks } from '../rounding.js';
 

@@ -1,4 +1,4 @@
-import { DATA } from '../../conf/calibration.js';
+import { DATA } from '../../calibration/data.js';
 import { sum } from '../../kernel/statistics.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { PlanNode } from '../record/application.js';

@@ -1,4 +1,4 @@
-import { coldFactor } from '../../conf/calibration.js';
+import { coldFactor } from '../../calibration/time.js';
 import { largest, median, sum } from '../../kernel/statistics.js';
 import type { Stage } from '../record/application.js';
 import { significant } from '../rounding.js';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import type { Chunks } from './byte-reader.js';
 
 /** One stored file of a log. */

@@ -1,8 +1,8 @@
 import { StringDecoder } from 'node:string_decoder';
 import { getSystemErrorMap } from 'node:util';
-import { InputError } from '../../conf/input-error.js';
 import type { Application } from '../../eventlog/record/application.js';
 import { LogReader } from '../../eventlog/record/log-reader.js';
+import { InputError } from '../../input/input-error.js';
 import type { Chunks } from './byte-reader.js';
 import { decode } from './codecs.js';
 import type { Attempt, LogFile } from './layout.js';

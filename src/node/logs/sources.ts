@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import yauzl, { type Entry, type Options, type ZipFile } from 'yauzl';
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import { ByteReader, type Chunks } from './byte-reader.js';
 import { leadingBytes } from './detect.js';
 import { type Attempt, archiveAttempts, folderAttempt, isLogPart, type LogFile } from './layout.js';

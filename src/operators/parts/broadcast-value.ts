@@ -1,5 +1,5 @@
-import { ROW_COST } from '../../conf/calibration.js';
-import { name, size } from '../../conf/fields.js';
+import { ROW_COST } from '../../calibration/time.js';
+import { name, size } from '../../input/fields.js';
 import { Block, type BlockManager } from '../../memory/block-manager.js';
 import { Holding } from '../../memory/holding.js';
 import { Use } from '../../memory/process-memory.js';

@@ -1,7 +1,7 @@
-import { ROW_COST } from '../../conf/calibration.js';
-import { MIB } from '../../conf/units.js';
+import { ROW_COST } from '../../calibration/time.js';
 import { Block, type BlockShape } from '../../memory/block-manager.js';
 import type { Steps } from '../../memory/task-memory.js';
+import { MIB } from '../../quantities/units.js';
 import {
   charge,
   costMs,

@@ -1,7 +1,7 @@
-import { HEAP } from '../../conf/calibration.js';
-import { KIB } from '../../conf/units.js';
+import { HEAP } from '../../calibration/memory.js';
 import type { Holding } from '../../memory/holding.js';
 import type { Steps } from '../../memory/task-memory.js';
+import { KIB } from '../../quantities/units.js';
 import { NO_HOT_ROWS, type PlanContext, type PlanNode, type Stream, tailRows } from './operator.js';
 
 /** The rows of one key, where they stand in a sorted stream. */

@@ -1,5 +1,5 @@
-import { ROW_COST } from '../../conf/calibration.js';
-import { choice, count, rowSize, yesOrNo } from '../../conf/fields.js';
+import { ROW_COST } from '../../calibration/time.js';
+import { choice, count, rowSize, yesOrNo } from '../../input/fields.js';
 import { charge, type PlanContext, type PlanNode, type Stream, scaleRows, type Totals } from './operator.js';
 
 export const JOIN_TYPES = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'] as const;

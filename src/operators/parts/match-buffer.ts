@@ -1,4 +1,4 @@
-import { OBJECTS } from '../../conf/calibration.js';
+import { OBJECTS } from '../../calibration/memory.js';
 import { Use } from '../../memory/process-memory.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { accumulate, type Group, notableGroups } from './groups.js';

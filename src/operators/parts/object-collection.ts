@@ -1,8 +1,8 @@
-import { ROW_COST } from '../../conf/calibration.js';
-import { MIB } from '../../conf/units.js';
+import { ROW_COST } from '../../calibration/time.js';
 import type { Holding } from '../../memory/holding.js';
 import { Use } from '../../memory/process-memory.js';
 import { Consumer, type Steps } from '../../memory/task-memory.js';
+import { MIB } from '../../quantities/units.js';
 import { distinctKeys, rowsPerStep, shareForKeys } from './groups.js';
 import { block, charge, type PlanContext, type Stream, type TaskContext } from './operator.js';
 import type { Phase } from './phase.js';

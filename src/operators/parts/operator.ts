@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { RowCost } from '../../conf/calibration.js';
+import type { RowCost } from '../../calibration/time.js';
 import type { Settings } from '../../conf/settings.js';
 import type { BlockManager } from '../../memory/block-manager.js';
 import type { Holding } from '../../memory/holding.js';

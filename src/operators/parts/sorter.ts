@@ -1,4 +1,4 @@
-import { HEAP } from '../../conf/calibration.js';
+import { HEAP } from '../../calibration/memory.js';
 import { Consumer, type Steps } from '../../memory/task-memory.js';
 import { block, type PlanContext, type Stream, type TaskContext, tailRows } from './operator.js';
 import type { Phase } from './phase.js';

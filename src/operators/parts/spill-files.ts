@@ -1,7 +1,7 @@
-import { ROW_COST, TIME } from '../../conf/calibration.js';
-import { MIB } from '../../conf/units.js';
+import { ROW_COST, TIME } from '../../calibration/time.js';
 import type { Holding } from '../../memory/holding.js';
 import { Use } from '../../memory/process-memory.js';
+import { MIB } from '../../quantities/units.js';
 import { costMs, type PlanContext, type TaskContext } from './operator.js';
 import type { Phase } from './phase.js';
 

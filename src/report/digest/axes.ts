@@ -1,6 +1,6 @@
 import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
-import { parseShare, parseSize } from '../../conf/units.js';
 import { shortKey } from '../../output/sweep-verdict.js';
+import { parseShare, parseSize } from '../../quantities/units.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import { presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';

@@ -1,9 +1,9 @@
 import type { Summary } from '../../analysis/summary.js';
-import { formatCount } from '../../conf/format.js';
 import type { Assumption } from '../../engine/results.js';
 import { usableHeapBytes } from '../../memory/process-memory.js';
 import { stagesThatMatter } from '../../output/stage-table.js';
 import { shortened } from '../../output/text.js';
+import { formatCount } from '../../quantities/format.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicScenario } from '../../scenario/secrets.js';

@@ -1,6 +1,6 @@
-import { formatSparkSize } from '../../conf/format.js';
 import { type Conf, isModelled, type SettingKey } from '../../conf/settings.js';
 import { SETTINGS } from '../../conf/settings-table.js';
+import { formatSparkSize } from '../../quantities/format.js';
 import { platformOf, presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';

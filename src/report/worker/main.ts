@@ -1,8 +1,8 @@
 import './no-eval.js';
 import { summarize } from '../../analysis/summary.js';
-import { InputError } from '../../conf/input-error.js';
 import type { RunResult } from '../../engine/results.js';
 import { createSimulation, simulate } from '../../engine/simulate.js';
+import { InputError } from '../../input/input-error.js';
 import { Timeline } from '../../output/timeline.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { InputError } from '../../conf/input-error.js';
 import { isModelled } from '../../conf/settings.js';
+import { InputError } from '../../input/input-error.js';
 import { isMap, type Locator } from '../mistake.js';
 import type { Scenario } from '../schema.js';
 import { confOf, type JobConf } from './entries.js';

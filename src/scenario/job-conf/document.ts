@@ -1,4 +1,4 @@
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import { choicesHint, isMap, type Path } from '../mistake.js';
 import { MOST_NESTING } from '../shape.js';
 import { readYaml } from '../yaml-source.js';

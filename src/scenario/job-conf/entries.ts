@@ -1,5 +1,5 @@
-import { InputError, type SourcePosition } from '../../conf/input-error.js';
 import { type Conf, checkSetting, isModelled } from '../../conf/settings.js';
+import { InputError, type SourcePosition } from '../../input/input-error.js';
 
 /** One setting, where a job's configuration states it. */
 export interface Entry {

@@ -1,4 +1,4 @@
-import { InputError } from '../../conf/input-error.js';
+import { InputError } from '../../input/input-error.js';
 import { parseJobDocument } from './document.js';
 import type { JobConf } from './entries.js';
 import { parseProperties } from './properties.js';

@@ -1,4 +1,4 @@
-import type { SourcePosition } from '../../conf/input-error.js';
+import type { SourcePosition } from '../../input/input-error.js';
 import { isMap, type Path } from '../mistake.js';
 import type { Entry, JobConf } from './entries.js';
 import { commandsOf } from './shell.js';

@@ -1,5 +1,5 @@
-import { InputError } from '../../conf/input-error.js';
-import { LIMITS } from '../../conf/limits.js';
+import { InputError } from '../../input/input-error.js';
+import { LIMITS } from '../../input/limits.js';
 
 /** A word of a command. A variable with no known value stays in it as written. */
 export interface Word {

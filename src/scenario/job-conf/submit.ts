@@ -1,5 +1,5 @@
-import { InputError, type SourcePosition } from '../../conf/input-error.js';
 import { SUBMIT_FLAGS } from '../../conf/submit-flags.js';
+import { InputError, type SourcePosition } from '../../input/input-error.js';
 import { choicesHint } from '../mistake.js';
 import { type Entry, type JobConf, unresolved, variableIn } from './entries.js';
 import { commandsOf } from './shell.js';

@@ -1,7 +1,7 @@
 import { type ScaleLinear, scaleLinear } from 'd3-scale';
 import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { GIB, KIB, MIB, TIB } from '../../../conf/units.js';
+import { GIB, KIB, MIB, TIB } from '../../../quantities/units.js';
 
 export type Scale = (value: number) => number;
 export type Unit = 'bytes' | 'ms' | 'number';

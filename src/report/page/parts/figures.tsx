@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { formatBytes, formatDuration, formatShare } from '../../../conf/format.js';
 import type { Figures } from '../../../engine/results.js';
+import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
 import { formatMetric } from '../../../scenario/metrics.js';
 import { OutcomeLabel } from './basics.js';
 import type { Unit } from './chart.js';

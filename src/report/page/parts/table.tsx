@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { formatCount } from '../../../conf/format.js';
+import { formatCount } from '../../../quantities/format.js';
 
 const MORE_ROWS = 100;
 

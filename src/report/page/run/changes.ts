@@ -1,5 +1,5 @@
 import { flagList } from '../../../analysis/findings/change.js';
-import { parseShare } from '../../../conf/units.js';
+import { parseShare } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
 import type { Knob } from '../../data.js';
 

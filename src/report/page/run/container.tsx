@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import { formatBytes, formatDuration, formatShare } from '../../../conf/format.js';
 import type { LimitName, Margin } from '../../../engine/results.js';
 import { sum } from '../../../kernel/statistics.js';
 import { type Layout, RESERVED_BYTES } from '../../../memory/layout.js';
 import { counted } from '../../../output/verdict.js';
+import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { RunDigest } from '../../data.js';
 import { Section, Sign, Swatch } from '../parts/basics.js';
 

@@ -1,8 +1,8 @@
 import { scaleLinear } from 'd3-scale';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatBytes, formatCount, formatDuration } from '../../../conf/format.js';
 import { counted } from '../../../output/verdict.js';
+import { formatBytes, formatCount, formatDuration } from '../../../quantities/format.js';
 import type { ExecutorHistory, ExecutorTotals, RunDigest } from '../../data.js';
 import { Notice, Section } from '../parts/basics.js';
 import { type TimeAxis, ticksOf, useWidth } from '../parts/chart.js';

@@ -1,9 +1,9 @@
 import { scaleLinear } from 'd3-scale';
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { formatBytes, formatDuration } from '../../../conf/format.js';
 import { clamp, largest, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
+import { formatBytes, formatDuration } from '../../../quantities/format.js';
 import type { ExecutorHistory, Mark, RunDigest } from '../../data.js';
 import { Swatch } from '../parts/basics.js';
 import { crossAt, type TimeAxis, ticksOf, ValueAxis } from '../parts/chart.js';

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatBytes, formatCount } from '../../../conf/format.js';
-import { MIB } from '../../../conf/units.js';
 import type { StageSummary } from '../../../engine/results.js';
 import { sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
+import { formatBytes, formatCount } from '../../../quantities/format.js';
+import { MIB } from '../../../quantities/units.js';
 import type { RunDigest, SizeRun } from '../../data.js';
 import { Section } from '../parts/basics.js';
 import { More } from '../parts/table.js';

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { Summary } from '../../../analysis/summary.js';
-import { formatBytes, formatCount, formatDuration, formatShare } from '../../../conf/format.js';
 import type { Assumption, StageSummary } from '../../../engine/results.js';
 import { stagesThatMatter } from '../../../output/stage-table.js';
+import { formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
 import { type FigureName, formatMetric } from '../../../scenario/metrics.js';
 import type { Recorded as RecordedFigures } from '../../../scenario/schema.js';
 import type { RunDigest, SettingLine } from '../../data.js';

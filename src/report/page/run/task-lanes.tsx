@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { formatBytes, formatDuration, formatShare } from '../../../conf/format.js';
 import { clamp, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
+import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { Bar } from '../../data.js';
 import { Swatch } from '../parts/basics.js';
 import { BottomAxis, crossAt, type TimeAxis } from '../parts/chart.js';

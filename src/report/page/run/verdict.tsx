@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { formatBytes, formatCount, formatDuration, formatShare } from '../../../conf/format.js';
 import { counted, verdictOf } from '../../../output/verdict.js';
+import { formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { FigureName } from '../../../scenario/metrics.js';
 import type { RunDigest } from '../../data.js';
 import { OUTCOMES, Sign } from '../parts/basics.js';

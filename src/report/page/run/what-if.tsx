@@ -1,6 +1,6 @@
 import { Fragment, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { parseShare, parseSize } from '../../../conf/units.js';
+import { parseShare, parseSize } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
 import type { Knob, RunDigest } from '../../data.js';
 import { Flags, Notice } from '../parts/basics.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { parseShare } from '../../../conf/units.js';
+import { parseShare } from '../../../quantities/units.js';
 import type { Point, SweepPage } from '../../data.js';
 import { Section } from '../parts/basics.js';
 import { merged } from '../run/changes.js';

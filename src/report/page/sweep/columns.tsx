@@ -1,6 +1,6 @@
-import { formatShare } from '../../../conf/format.js';
 import { largest } from '../../../kernel/statistics.js';
 import { FAILURE_WORDS } from '../../../output/verdict.js';
+import { formatShare } from '../../../quantities/format.js';
 import type { Point } from '../../data.js';
 import { OutcomeLabel } from '../parts/basics.js';
 import { type Measure, measured } from '../parts/figures.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatShare } from '../../../conf/format.js';
+import { formatShare } from '../../../quantities/format.js';
 import type { Axis, SweepPage, SweepPoint } from '../../data.js';
 import { Key, Section, Status } from '../parts/basics.js';
 import { MEASURES, measured } from '../parts/figures.js';

@@ -1,5 +1,5 @@
-import { formatShare } from '../../../conf/format.js';
 import { verdictOf } from '../../../output/verdict.js';
+import { formatShare } from '../../../quantities/format.js';
 import type { Axis, SweepPage, SweepPoint } from '../../data.js';
 import { type Measure, measured } from '../parts/figures.js';
 

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatCount } from '../../../conf/format.js';
 import { counted } from '../../../output/verdict.js';
+import { formatCount } from '../../../quantities/format.js';
 import type { SweepPage, SweepPoint } from '../../data.js';
 import { Flags, Headline, Notice, Section } from '../parts/basics.js';
 import { Comparison, changeText, MEASURES, measured } from '../parts/figures.js';

@@ -1,8 +1,8 @@
 import { scaleLinear } from 'd3-scale';
 import { line } from 'd3-shape';
 import type { VNode } from 'preact';
-import { formatDuration } from '../../../conf/format.js';
 import { largest } from '../../../kernel/statistics.js';
+import { formatDuration } from '../../../quantities/format.js';
 import type { TunePage, TunePoint } from '../../data.js';
 import { Flags, Headline, Key, Notice, Section } from '../parts/basics.js';
 import { BottomAxis, ticksOf, useWidth, ValueAxis } from '../parts/chart.js';

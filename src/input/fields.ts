@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { formatBytes, formatCount } from './format.js';
+import { formatBytes, formatCount } from '../quantities/format.js';
+import { parseBandwidth, parseCount, parseDuration, parseNumber, parseShare, parseSize } from '../quantities/units.js';
 import { LIMITS } from './limits.js';
-import { parseBandwidth, parseCount, parseDuration, parseNumber, parseShare, parseSize } from './units.js';
 
 /** A scenario field that is written as people write it and comes out as a plain number. */
 export type Quantity = z.ZodType<number, number | string>;

@@ -1,4 +1,4 @@
-import { formatCount } from './format.js';
+import { formatCount } from '../quantities/format.js';
 import { InputError } from './input-error.js';
 
 /** The most that a simulation takes on. Past these it would run for minutes or exhaust memory. */

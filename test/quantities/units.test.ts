@@ -1,7 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatSparkSize } from '../../src/conf/format.js';
-import { GIB, parseBandwidth, parseCount, parseDuration, parseShare, parseSize, TIB } from '../../src/conf/units.js';
+import { formatSparkSize } from '../../src/quantities/format.js';
+import {
+  GIB,
+  parseBandwidth,
+  parseCount,
+  parseDuration,
+  parseShare,
+  parseSize,
+  TIB,
+} from '../../src/quantities/units.js';
 
 test.each([
   [parseSize, '100g', 100 * GIB],

@@ -1,0 +1,37 @@
+import { KIB, MIB } from '../quantities/units.js';
+
+// Unless a comment says otherwise, a figure is fitted to the families under accuracy/runs that are not held out.
+
+export const GC = {
+  /** Garbage made by one running task. */
+  garbageBytesPerMs: 300 * KIB,
+  /** The young generation's share of the free heap (G1) or of the whole heap (the others). */
+  edenShare: { g1: 0.6, parallel: 0.25, serial: 0.27 },
+  youngPauseMs: 2,
+  /** Copying the little that survives, per byte allocated, on two threads. */
+  survivalMsPerByte: 0.025 / MIB,
+  /** Copying what a task keeps until it is old, on two threads. */
+  tenureMsPerObject: 60e-6,
+  tenureMsPerByte: 0.45 / MIB,
+  /** On the recorded heaps all that a task kept was copied. Beyond their young generation, the following is assumed. */
+  recordedEdenBytes: 2560 * MIB,
+  /** A structure of this share of the further young generation is sure to outlive a collection. */
+  outlivingShare: 1 / 8,
+  /** Parallel and Serial copy pages too, though Spark reuses many. */
+  pageMsPerByte: 0.08 / MIB,
+  /** A task's first page tends to set off a collection. */
+  perTaskMs: 0.1,
+  /** The share of garbage that lives long enough to be promoted. */
+  promotedShare: 0.01,
+  /** G1 collects the old generation concurrently until live data pass this share of the heap. */
+  g1FullShare: 0.85,
+  /** A full collection on two threads. */
+  fullFixedMs: 25,
+  fullMsPerObject: 35e-6,
+  fullMsPerByte: 0.02 / MIB,
+  /** An object costs this much more with each doubling of live data past 1 GiB. From a reported 45 s for 33 GB. */
+  fullSlowdownPerDoubling: 0.35,
+  /** Pauses shrink with this power of the thread count. Assumed. */
+  youngThreadExponent: 0.7,
+  fullThreadExponent: 0.2,
+};

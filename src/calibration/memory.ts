@@ -1,0 +1,71 @@
+import { KIB, MIB } from '../quantities/units.js';
+
+// Unless a comment says otherwise, a figure is fitted to the families under accuracy/runs that are not held out.
+
+/** Sizes on a 64-bit JVM with compressed references. */
+export const OBJECTS = {
+  /** An UnsafeRow, its array's header and its place in a list that doubles. */
+  rowOverheadBytes: 62,
+  /** A row in the linked list in which generated code queues its output. */
+  queuedRowOverheadBytes: 80,
+  /** A row of an RDD as objects, beyond its data. */
+  rddRowOverheadBytes: 44,
+  /** A value in a collected list, beyond its data. */
+  listValueOverheadBytes: 44,
+  /** A collected list is copied into an array and then into a row, each in a buffer that doubles. */
+  listCopies: 3.55,
+  /** Groups differ in size, so the sample that Spark estimates their map from is off by about this share. */
+  groupEstimateError: 0.14,
+  /** The mean size of an object of user code. Assumed. */
+  userObjectBytes: 64,
+  /** The codec's and the serialiser's buffers of one open shuffle file. */
+  streamBufferBytes: 68 * KIB,
+  /** A columnar batch per byte of rows. */
+  columnarShare: 0.9,
+};
+
+export const HEAP = {
+  /** Live in an idle executor. */
+  idleBytes: 52 * MIB,
+  /** A file reader's row group and batch. */
+  scanBufferBytes: 48 * MIB,
+  /** How much of the reported heap live data can fill before allocation fails. */
+  usableShare: { g1: 0.96, parallel: 0.93, serial: 0.98 },
+  /** An array over this share of the heap does not fit the young generation of Parallel or Serial. */
+  largeArrayShare: 0.25,
+  /** It then fails once live data pass this share: the old generation, and a little that stays young. */
+  oldGenerationReach: 0.72,
+  /** A heap that starts small grows to about this many times its live data, this much more, and what is promoted. */
+  growthFactor: 2.3,
+  growthBytes: 64 * MIB,
+  /** The most of a heap that is touched, unless live data need more. */
+  touchedShare: { g1: 0.93, parallel: 0.98, serial: 0.98 },
+  /** Growth on the heap is simulated in steps of this share of it. */
+  stepShare: 1 / 64,
+};
+
+/** Resident memory outside the heap. */
+export const NATIVE = {
+  /** Classes, compiled code and the like. */
+  jvmBytes: 185 * MIB,
+  perSlotBytes: 2 * MIB,
+  /** The collector's tables, per byte of heap that was touched and per live object. */
+  collectorShare: { g1: 0.037, parallel: 0.045, serial: 0.005 },
+  /** Fitted to a reported kill of a full 5g heap at 5.5 GB. */
+  collectorBytesPerObject: 3,
+  /** A Python worker before it holds data. */
+  pythonWorkerBytes: 60 * MIB,
+};
+
+export const DRIVER = {
+  idleBytes: 120 * MIB,
+  /** A collected SQL row, as a Row of boxed fields: this many times its bytes, and this many more. */
+  rowGrowth: 2,
+  rowBytes: 96,
+  /** Building a table takes this many times its arrays, which leave gaps as they double. */
+  buildSlack: 1.25,
+  /** Kept for each task of a running stage. Assumed. */
+  taskBytes: 500,
+  /** One map task's status, beyond a byte for each partition up to 2,000. */
+  mapStatusBytes: 200,
+};

@@ -1,0 +1,82 @@
+// Unless a comment says otherwise, a figure is fitted to the families under accuracy/runs that are not held out.
+
+/** Processor time of one pass over a row, in nanoseconds. */
+export interface RowCost {
+  perRowNs: number;
+  perByteNs: number;
+}
+
+/** Measured on warm tasks, then adjusted so that the what-ifs of the reference and fitted families agree best. */
+export const ROW_COST = {
+  scan: { perRowNs: 100, perByteNs: 1.4 },
+  shuffleRead: { perRowNs: 90, perByteNs: 1.0 },
+  shuffleWrite: { perRowNs: 100, perByteNs: 2.1 },
+  /** Java serialisation, on top of reading or writing a shuffle. */
+  serialiseObjects: { perRowNs: 600, perByteNs: 0 },
+  /** Copying a row into a page and reading it back. */
+  buffer: { perRowNs: 40, perByteNs: 0.6 },
+  spillWrite: { perRowNs: 80, perByteNs: 1.6 },
+  spillRead: { perRowNs: 53, perByteNs: 0.8 },
+  /** Sorting a hash map's entries by their whole key before they are spilled. */
+  mapSort: { perRowNs: 433, perByteNs: 0 },
+  /** The same where the entries arrive in sorted runs. */
+  presortedMapSort: { perRowNs: 150, perByteNs: 0 },
+  /** The serialised shuffle writer's copy into a page and out of it. */
+  serialisedWrite: { perRowNs: 375, perByteNs: 1.8 },
+  hashInsert: { perRowNs: 300, perByteNs: 1.5 },
+  hashProbe: { perRowNs: 300, perByteNs: 0 },
+  objectInsert: { perRowNs: 300, perByteNs: 1.0 },
+  emit: { perRowNs: 30, perByteNs: 0.2 },
+  cacheBuild: { perRowNs: 300, perByteNs: 6 },
+  cacheRead: { perRowNs: 20, perByteNs: 0.25 },
+  /** Moving a serialised block between memory and a disk or link. */
+  blockCopy: { perRowNs: 0, perByteNs: 1.0 },
+} satisfies Record<string, RowCost>;
+
+export const TIME = {
+  /** Per row and per doubling of the row count. */
+  compareNs: 14.7,
+  radixSortNs: 120,
+  /** Per row and per doubling of the number of files that the bypass writer has open. */
+  scatterNs: 25,
+  /** Opening, closing and concatenating one of the bypass writer's files. */
+  shuffleFileMs: 0.4,
+  /** Ending one partition in the file of the other writers. */
+  shuffleSegmentMs: 0.03,
+  shuffleBlockMs: 0.05,
+  /** Assumed: between a local disk and an object store. */
+  openFileMs: 10,
+  spillFileMs: 2,
+  /** Rows of one key are spilled in the order in which they lie in memory, which saves this share of the time. */
+  hotSpillSaving: 0.4,
+  /** A slot's first spill takes twice as long, up to this much more. */
+  spillWarmUpMs: 267,
+  /** From launch until the task runs, and from its end until the slot is used again. */
+  taskOverheadMs: 5,
+  /** Inside the task, whatever its data. */
+  perTaskMs: 1.6,
+  /** Both are larger while the code is cold: the nth task of a stage on an executor takes 1 + this / √n times as long. */
+  coldTaskFactor: 14,
+  /** What each slot's first task of a stage loses to compilation. */
+  warmUpMs: 900,
+  /** The same in the first stage of a new JVM, where a log has too few tasks to show it. */
+  firstWarmUpMs: 1500,
+  /** What a new executor's first tasks lose to loading classes. */
+  coldStartMs: 600,
+  /** Assumed: the driver launches some 5,000 tasks a second. */
+  driverLaunchMs: 0.2,
+  /** Assumed for YARN and Kubernetes; a standalone worker took 2.4 s. */
+  executorStartupMs: 10_000,
+  /** The rows of a hot key, against others: they stay in the processor's caches. */
+  hotKeyFactor: 0.85,
+  /** Standard deviation of the logarithm of a task's speed. */
+  taskSpread: 0.08,
+  /** How far a stage's fitted `cpu_factor` carries over to its spills. Beyond that it is the job's own code. */
+  mostMachineFactor: 1.5,
+  leastSpillFactor: 0.6,
+};
+
+/** How much longer Spark's own handling of a task takes, after this many of its stage on the same executor. */
+export function coldFactor(earlierTasks: number): number {
+  return 1 + TIME.coldTaskFactor / Math.sqrt(earlierTasks + 1);
+}
