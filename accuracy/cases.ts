@@ -1,23 +1,23 @@
-import type { Figures } from './observation.js';
-import type { Run, Settings } from './plan.js';
+import type { ScoredFigures } from './observation.js';
+import type { PlannedRun, RunConf } from './plan.js';
 
 export const SET_NAMES = ['reference', 'fitted', 'held-out', 'any-base'] as const;
 export type SetName = (typeof SET_NAMES)[number];
 
-export interface Recording extends Run {
-  observed: Figures;
+export interface RecordedRun extends PlannedRun {
+  observed: ScoredFigures;
   /** A second recording of the same run, where there is one. */
-  repeat: Figures | undefined;
+  repeat: ScoredFigures | undefined;
 }
 
 /** One question for the simulator: given the log of `base`, what does `target` do? */
 export interface Case {
-  base: Recording;
-  target: Recording;
+  base: RecordedRun;
+  target: RecordedRun;
 }
 
 /** What a setting is in a run that does not name it. Undoes the changes of a base that is not the family's own. */
-const UNSET: Settings = {
+const UNSET: RunConf = {
   'spark.executor.extraJavaOptions': '-XX:+UseG1GC',
   'spark.memory.fraction': '0.6',
   'spark.memory.storageFraction': '0.5',
@@ -28,7 +28,7 @@ const UNSET: Settings = {
   'spark.sql.adaptive.advisoryPartitionSizeInBytes': '64m',
 };
 
-export function changedSettings({ base, target }: Case): Settings {
+export function changedSettings({ base, target }: Case): RunConf {
   const undone = Object.keys(base.changes).map((key) => {
     const value = target.conf[key] ?? UNSET[key];
     if (value === undefined) throw new Error(`${base.id} changes ${key}: add its default to UNSET.`);
@@ -42,12 +42,12 @@ export function scaleOf({ base, target }: Case): number {
 }
 
 /** A run that needed retries, or whose two recordings disagree on survival, is too close to call. */
-function isClear({ observed, repeat }: Recording): boolean {
+function isClear({ observed, repeat }: RecordedRun): boolean {
   return observed.outcome !== 'retried' && (repeat ?? observed).outcome === observed.outcome;
 }
 
 /** The hardest logs to start from: every failed run, and the finished run that spilled most. */
-function otherBases(family: Recording[]): Recording[] {
+function otherBases(family: RecordedRun[]): RecordedRun[] {
   const others = family.filter((run) => run.name !== 'base' && isClear(run));
   const bySpill = others
     .filter((run) => run.observed.outcome === 'ok')
@@ -55,12 +55,12 @@ function otherBases(family: Recording[]): Recording[] {
   return [...others.filter((run) => run.observed.outcome === 'failed'), ...bySpill.slice(0, 1)];
 }
 
-function isInSet({ family }: Run, set: SetName): boolean {
+function isInSet({ family }: PlannedRun, set: SetName): boolean {
   if (family.reference) return set === 'reference' || set === 'any-base';
   return set === (family.heldOut ? 'held-out' : 'fitted');
 }
 
-export function casesOf(set: SetName, recordings: Recording[]): Case[] {
+export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
   const families = new Set(recordings.filter((run) => isInSet(run, set)).map((run) => run.family));
   return [...families].flatMap((family) => {
     const runs = recordings.filter((run) => run.family === family);

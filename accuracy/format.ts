@@ -1,10 +1,10 @@
 import type { Case } from './cases.js';
 import { gcPercent, MEASURES, type Measure, type Scores, shortfall } from './measures.js';
-import type { Figures } from './observation.js';
+import type { ScoredFigures } from './observation.js';
 
 const MIB = 2 ** 20;
 const mebibytes = (bytes: number): string => (bytes / MIB).toFixed(0);
-const RUN_COLUMNS: Record<string, (run: Figures) => string> = {
+const RUN_COLUMNS: Record<string, (run: ScoredFigures) => string> = {
   outcome: (run) => (run.outcome === 'failed' ? run.failure || 'failed' : run.outcome),
   seconds: (run) => (run.duration_ms / 1000).toFixed(1),
   'spill MiB': (run) => mebibytes(run.memory_spilled_bytes),
@@ -22,7 +22,7 @@ function align(rows: string[][]): string {
   return `${rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n')}\n`;
 }
 
-export function formatRuns(cases: Case[], predictions: (Figures | null)[]): string {
+export function formatRuns(cases: Case[], predictions: (ScoredFigures | null)[]): string {
   const rows = cases.map(({ base, target }, index) => {
     const predicted = predictions[index];
     const cells = Object.values(RUN_COLUMNS).map(

@@ -1,9 +1,9 @@
-import type { Figures, Quantity } from './observation.js';
+import type { ScoredFigure, ScoredFigures } from './observation.js';
 
 export interface Pair {
   /** Null when the predictor gave no answer. */
-  predicted: Figures | null;
-  observed: Figures;
+  predicted: ScoredFigures | null;
+  observed: ScoredFigures;
   /** Both recordings were made on a quiet machine. */
   isTimed: boolean;
   hasCache: boolean;
@@ -21,7 +21,7 @@ export interface Measure {
 
 export type Scores = Record<string, number | null>;
 
-const dies = (run: Figures | null): boolean => run?.outcome === 'failed';
+const dies = (run: ScoredFigures | null): boolean => run?.outcome === 'failed';
 const died = (pairs: Pair[]): Pair[] => pairs.filter(({ observed }) => dies(observed));
 
 /** The runs that finished. A false alarm counts as no answer, which is a 100% error in every figure. */
@@ -36,7 +36,7 @@ function quantile(values: number[], share: number): number | null {
   return sorted.length === 0 ? null : Math.round(sorted[Math.floor(share * sorted.length)]);
 }
 
-function percentOff(name: string, quantity: Quantity, share: number, target?: number): Measure {
+function percentOff(name: string, quantity: ScoredFigure, share: number, target?: number): Measure {
   const errors = (pairs: Pair[]): number[] =>
     lived(pairs)
       .filter(({ observed }) => observed[quantity] > 0)
@@ -46,7 +46,7 @@ function percentOff(name: string, quantity: Quantity, share: number, target?: nu
   return { name, of: (pairs) => quantile(errors(pairs), share), better: 'lower', target, tolerance: 1 };
 }
 
-function percentAgreeing(pairs: Pair[], quantity: Quantity): number | null {
+function percentAgreeing(pairs: Pair[], quantity: ScoredFigure): number | null {
   const agreeing = lived(pairs).map(
     ({ predicted: p, observed: o }) => p !== null && p[quantity] > 0 === o[quantity] > 0,
   );
@@ -57,7 +57,7 @@ function onTimedRuns(measure: Measure): Measure {
   return { ...measure, of: (pairs) => measure.of(pairs.filter(({ isTimed }) => isTimed)) };
 }
 
-export function gcPercent(run: Figures): number {
+export function gcPercent(run: ScoredFigures): number {
   return (100 * run.task_gc_ms) / Math.max(1, run.task_run_ms);
 }
 

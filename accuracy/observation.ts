@@ -18,11 +18,11 @@ export const figuresSchema = z.object({
   peak_container_bytes: z.coerce.number().default(0),
 });
 
-export type Figures = z.infer<typeof figuresSchema>;
-export type Quantity = Exclude<keyof Figures, 'outcome' | 'failure'>;
+export type ScoredFigures = z.infer<typeof figuresSchema>;
+export type ScoredFigure = Exclude<keyof ScoredFigures, 'outcome' | 'failure'>;
 
 /** Reads observed.csv or repeat.csv, by `FAMILY/RUN`. */
-export function readObservations(file: string): Map<string, Figures> {
+export function readObservations(file: string): Map<string, ScoredFigures> {
   const rows = parse<Record<string, string>>(readFileSync(accuracyPath(file)), { columns: true });
   return new Map(rows.map((row) => [`${row.family}/${row.run}`, figuresSchema.parse(row)]));
 }

@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { stringify } from 'csv-stringify/sync';
-import { accuracyPath, plannedRuns, type Run } from './plan.js';
+import { accuracyPath, type PlannedRun, plannedRuns } from './plan.js';
 
 type Metrics = Record<string, number>;
 
@@ -68,7 +68,7 @@ function peakResidentBytes(events: SparkEvent[]): number {
   return largest(samples.map((peak) => peak.ProcessTreeJVMRSSMemory + peak.ProcessTreePythonRSSMemory));
 }
 
-function observe({ logPath, cause }: Run): Record<string, string | number> {
+function observe({ logPath, cause }: PlannedRun): Record<string, string | number> {
   const text = execFileSync('zstd', ['-dc', logPath], { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY });
   const events: SparkEvent[] = text
     .trimEnd()

@@ -31,17 +31,17 @@ const family = z.strictObject({
 });
 const planSchema = z.strictObject({ data: z.record(z.string(), shape), families: z.array(family) });
 
-export type Settings = z.infer<typeof settings>;
+export type RunConf = z.infer<typeof settings>;
 
 /** One run of the plan, with its family's settings and data filled in. */
-export interface Run {
+export interface PlannedRun {
   /** `FAMILY/RUN` */
   id: string;
   name: string;
   family: z.infer<typeof family>;
   /** What differs from the family's settings. */
-  changes: Settings;
-  conf: Settings;
+  changes: RunConf;
+  conf: RunConf;
   dataName: string;
   data: z.infer<typeof shape>;
   /** Rows, as a multiple of the family's. */
@@ -58,10 +58,10 @@ export function accuracyPath(relativePath: string): string {
   return fileURLToPath(new URL(relativePath, import.meta.url));
 }
 
-export function plannedRuns(): Run[] {
+export function plannedRuns(): PlannedRun[] {
   const plan = planSchema.parse(JSON.parse(readFileSync(accuracyPath('plan.json'), 'utf8')));
   return plan.families.flatMap((family) =>
-    Object.entries(family.runs).map(([name, change]): Run => {
+    Object.entries(family.runs).map(([name, change]): PlannedRun => {
       const id = `${family.name}/${name}`;
       const dataName = change.data ?? family.data;
       return {

@@ -4,14 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type Case, changedSettings, scaleOf } from './cases.js';
-import { type Figures, figuresSchema } from './observation.js';
+import { figuresSchema, type ScoredFigures } from './observation.js';
 import { accuracyPath } from './plan.js';
 
 const SIMULATIONS_AT_ONCE = 2;
 const TIME_LIMIT_MS = 120_000;
 
 /** Returns the simulator's summary, or null when it gave no answer. */
-async function simulate(question: Case): Promise<Figures | null> {
+async function simulate(question: Case): Promise<ScoredFigures | null> {
   const folder = await mkdtemp(join(tmpdir(), 'spillway-accuracy-'));
   // A nameless copy: the simulator sees neither which run this is nor the logs beside it.
   const log = join(folder, 'log');
@@ -32,8 +32,8 @@ async function simulate(question: Case): Promise<Figures | null> {
   }
 }
 
-export async function simulateAll(cases: Case[]): Promise<(Figures | null)[]> {
-  const answers: (Figures | null)[] = [];
+export async function simulateAll(cases: Case[]): Promise<(ScoredFigures | null)[]> {
+  const answers: (ScoredFigures | null)[] = [];
   const pending = cases.entries();
   const work = async (): Promise<void> => {
     for (const [index, question] of pending) answers[index] = await simulate(question);
@@ -43,7 +43,7 @@ export async function simulateAll(cases: Case[]): Promise<(Figures | null)[]> {
 }
 
 /** The baseline: settings change nothing, and every figure of the work grows with the data. */
-export function guessNoChange(question: Case): Figures {
+export function guessNoChange(question: Case): ScoredFigures {
   const base = question.base.observed;
   const scale = scaleOf(question);
   return {

@@ -3,12 +3,12 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { accuracyPath, plannedRuns, type Run, type Settings } from './plan.js';
+import { accuracyPath, type PlannedRun, plannedRuns, type RunConf } from './plan.js';
 import { scrub } from './scrub.js';
 import { jobsJar, sparkHome, submit } from './spark.js';
 
 const PYTHON_JOB = 'apply-in-pandas';
-const SHARED_CONF: Settings = {
+const SHARED_CONF: RunConf = {
   'spark.ui.enabled': 'false',
   'spark.driver.host': '127.0.0.1',
   'spark.driver.memory': '3g',
@@ -22,18 +22,18 @@ const SHARED_CONF: Settings = {
   'spark.sql.adaptive.enabled': 'false',
   'spark.sql.autoBroadcastJoinThreshold': '-1',
 };
-const PROCESS_METRICS: Settings = {
+const PROCESS_METRICS: RunConf = {
   'spark.executor.processTreeMetrics.enabled': 'true',
   'spark.eventLog.logStageExecutorMetrics': 'true',
   'spark.executor.metrics.pollingInterval': '500ms',
 };
 
-function javaProgram(run: Run, scratch: string): string[] {
+function javaProgram(run: PlannedRun, scratch: string): string[] {
   return ['--class', 'Jobs', jobsJar(run.family.spark, scratch)];
 }
 
 /** Returns the folder of the run's data, which is generated on first use. */
-async function prepareData(run: Run, scratch: string): Promise<string> {
+async function prepareData(run: PlannedRun, scratch: string): Promise<string> {
   const data = join(scratch, 'data', run.dataName);
   if (existsSync(join(data, 'users', '_SUCCESS'))) return data;
   const { events, users, payload_chars, hot_share, hot_keys, files } = run.data;
@@ -50,7 +50,7 @@ async function prepareData(run: Run, scratch: string): Promise<string> {
   return data;
 }
 
-async function record(run: Run, scratch: string): Promise<void> {
+async function record(run: PlannedRun, scratch: string): Promise<void> {
   const data = await prepareData(run, scratch);
   const { job, spark: major } = run.family;
   const folder = join(scratch, 'runs', run.id);

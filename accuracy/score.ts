@@ -2,16 +2,16 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import yargs from 'yargs';
 import { hideBin } from 'yargs/helpers';
-import { type Case, casesOf, type Recording, SET_NAMES, type SetName } from './cases.js';
+import { type Case, casesOf, type RecordedRun, SET_NAMES, type SetName } from './cases.js';
 import { formatRuns, formatScores } from './format.js';
 import { regressions, type Scores, score } from './measures.js';
-import { type Figures, readObservations } from './observation.js';
+import { readObservations, type ScoredFigures } from './observation.js';
 import { accuracyPath, plannedRuns } from './plan.js';
 import { guessNoChange, simulateAll } from './predict.js';
 
 const BASELINE_PATH = accuracyPath('baseline.json');
 
-function readRecordings(): Recording[] {
+function readRecordings(): RecordedRun[] {
   const observations = readObservations('observed.csv');
   const repeats = readObservations('repeat.csv');
   return plannedRuns().flatMap((run) => {
@@ -20,7 +20,7 @@ function readRecordings(): Recording[] {
   });
 }
 
-function scorePredictions(cases: Case[], predictions: (Figures | null)[]): Scores {
+function scorePredictions(cases: Case[], predictions: (ScoredFigures | null)[]): Scores {
   return score(
     cases.map(({ base, target }, index) => ({
       predicted: predictions[index],

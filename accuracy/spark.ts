@@ -2,14 +2,14 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { accuracyPath, type Settings } from './plan.js';
+import { accuracyPath, type RunConf } from './plan.js';
 
 const TIME_LIMIT_MS = 300_000;
 
 export interface Submission {
   major: number;
   master: string;
-  conf: Settings;
+  conf: RunConf;
   /** The program and its arguments, as spark-submit takes them. */
   program: string[];
   /** Emptied first. Receives `events/`, `driver.log` and each JVM's `gc-PID.log`. */

@@ -5,12 +5,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { collect, inOrder } from '../src/analysis/in-order.js';
+import { inOrder, toArray } from '../src/analysis/in-order.js';
 import type { RunMany } from '../src/analysis/trials.js';
 import type { Assessment, Assessor } from '../src/analysis/tune/assessor.js';
-import type { KnobName } from '../src/analysis/tune/knobs.js';
 import { meetsGoal } from '../src/analysis/tune/search.js';
 import type { Choice, Space } from '../src/analysis/tune/space.js';
+import type { TunableName } from '../src/analysis/tune/tunables.js';
 import { assessorFor, tune } from '../src/analysis/tune/tune.js';
 import { loadInput } from '../src/node/load-input.js';
 import { Workers } from '../src/node/workers.js';
@@ -21,9 +21,10 @@ const FOLDER = fileURLToPath(new URL('../scenarios', import.meta.url));
 /** Every combination of these values, less those that Spark refuses or that come to the same settings. */
 function gridOf(space: Space, failure: string | null): Choice[] {
   const { today } = space;
-  const times = (name: KnobName, ...factors: number[]): Partial<Choice>[] =>
-    factors.map((factor) => ({ [name]: space.knobs[name].round(today[name] * factor) }));
-  const each = (name: KnobName, ...values: number[]): Partial<Choice>[] => values.map((value) => ({ [name]: value }));
+  const times = (name: TunableName, ...factors: number[]): Partial<Choice>[] =>
+    factors.map((factor) => ({ [name]: space.tunables[name].round(today[name] * factor) }));
+  const each = (name: TunableName, ...values: number[]): Partial<Choice>[] =>
+    values.map((value) => ({ [name]: value }));
   const shapes = [1, 2, 4, 8].flatMap((cores) =>
     [0.25, 0.5, 0.75, 1, 1.5].map((share) => ({
       cores,
@@ -53,7 +54,7 @@ function gridOf(space: Space, failure: string | null): Choice[] {
 
 /** Simulates every point once, and then tests them fully from the cheapest up. */
 async function bestOf(grid: Choice[], assessor: Assessor): Promise<Assessment | undefined> {
-  const glanced = await collect(inOrder(grid, 256, (choice) => assessor.glance(choice)));
+  const glanced = await toArray(inOrder(grid, 256, (choice) => assessor.glance(choice)));
   for (const { choice } of glanced.filter(meetsGoal).sort((a, b) => a.cost - b.cost)) {
     const tested = await assessor.test(choice);
     if (meetsGoal(tested) && (await assessor.undoingSeed(choice)) === undefined) return tested;
@@ -64,7 +65,7 @@ async function bestOf(grid: Choice[], assessor: Assessor): Promise<Assessment | 
 async function compare(name: string, runMany: RunMany): Promise<object> {
   const { scenario } = await loadInput(join(FOLDER, `${name}.yaml`));
   const { cost, simulations, conf } = await tune(scenario, { runMany });
-  const [today] = await collect(runMany([scenario]));
+  const [today] = await toArray(runMany([scenario]));
   const assessor = assessorFor(scenario, today, { runMany });
   const best = await bestOf(gridOf(assessor.space, today.failure), assessor);
   return {

@@ -19,7 +19,7 @@ export { LIMITS } from './input/limits.js';
 export type { FailureKind } from './memory/failure.js';
 export type { Layout } from './memory/layout.js';
 export { type Input, type LoadOptions, loadInput } from './node/load-input.js';
-export { type Run, type RunOptions, runScenario } from './node/run.js';
+export { type RunOptions, type RunOutput, runScenario } from './node/run.js';
 export { Workers } from './node/workers.js';
 export { Timeline } from './output/timeline.js';
 export { type Axis, parseAxis } from './scenario/axes.js';

@@ -14,7 +14,7 @@ export async function* inOrder<Item, Result>(
   for (const result of started) yield await result;
 }
 
-export async function collect<T>(values: AsyncIterable<T> | Iterable<T>): Promise<T[]> {
+export async function toArray<T>(values: AsyncIterable<T> | Iterable<T>): Promise<T[]> {
   const all: T[] = [];
   for await (const value of values) all.push(value);
   return all;

@@ -5,8 +5,8 @@ import { formatBytes, formatDuration } from '../quantities/format.js';
 import { GIB } from '../quantities/units.js';
 import type { Recorded, Scenario } from '../scenario/schema.js';
 
-const MOST_SPILL_FACTOR = 5;
-const MOST_TIME_FACTOR = 2;
+const MAX_SPILL_FACTOR = 5;
+const MAX_TIME_FACTOR = 2;
 const NEGLIGIBLE_MS = 10_000;
 
 export interface Comparison {
@@ -45,14 +45,14 @@ function otherFigures(recorded: Recorded, simulated: RunResult): string | undefi
   const inputBytes = sum(simulated.stages.map((stage) => stage.input_bytes));
   if (
     spilledBytes !== undefined &&
-    isFarOff(spilledBytes, simulated.memory_spilled_bytes, MOST_SPILL_FACTOR, Math.max(GIB, inputBytes / 100))
+    isFarOff(spilledBytes, simulated.memory_spilled_bytes, MAX_SPILL_FACTOR, Math.max(GIB, inputBytes / 100))
   ) {
     return `The recorded run spilled ${formatBytes(spilledBytes)}, but the model of it spills ${formatBytes(simulated.memory_spilled_bytes)}.`;
   }
   if (
     complete &&
     durationMs !== undefined &&
-    isFarOff(durationMs, simulated.duration_ms, MOST_TIME_FACTOR, NEGLIGIBLE_MS)
+    isFarOff(durationMs, simulated.duration_ms, MAX_TIME_FACTOR, NEGLIGIBLE_MS)
   ) {
     return `The recorded run took ${formatDuration(durationMs)}, but the model of it takes ${formatDuration(simulated.duration_ms)}.`;
   }

@@ -5,11 +5,11 @@ export const DATA = {
   rowBytes: 100,
   /** Stored bytes per byte of rows. The recorded shuffles lie between 0.3 and 0.45. */
   compression: 0.4,
-  /** For each core of a node, as cloud machines are sold, and for at least `leastCores`. */
+  /** For each core of a node, as cloud machines are sold, and for at least `minCores`. */
   diskBytesPerSecond: 125 * MIB,
   networkBytesPerSecond: 2.5e9 / 8,
-  leastCores: 4,
+  minCores: 4,
   /** What one map task wrote, where the map side is left out. */
   mapTaskBytes: 128 * MIB,
-  mostMapTasks: 5000,
+  maxMapTasks: 5000,
 };

@@ -72,8 +72,8 @@ export const TIME = {
   /** Standard deviation of the logarithm of a task's speed. */
   taskSpread: 0.08,
   /** How far a stage's fitted `cpu_factor` carries over to its spills. Beyond that it is the job's own code. */
-  mostMachineFactor: 1.5,
-  leastSpillFactor: 0.6,
+  maxMachineFactor: 1.5,
+  minSpillFactor: 0.6,
 };
 
 /** How much longer Spark's own handling of a task takes, after this many of its stage on the same executor. */

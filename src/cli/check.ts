@@ -22,13 +22,13 @@ import { NoEffect } from './no-effect.js';
 import { styleOf, withProgress } from './terminal.js';
 import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
 
-type Flags = Given<typeof CHECK_FLAGS>;
+type CheckFlags = Given<typeof CHECK_FLAGS>;
 
 const EXIT_STATUS: Readonly<Record<Status, number>> = { passed: 0, known: 0, failed: 1, error: 2, unsure: 3 };
 const UNDER_WAY_PER_THREAD = 8;
 
 async function baselineFrom(
-  { baseline: files, tolerance: text }: Flags,
+  { baseline: files, tolerance: text }: CheckFlags,
   found: Found[],
 ): Promise<Baseline | undefined> {
   if (!files && text !== undefined) throw new InputError('--tolerance needs --baseline.', 'Give both, or neither.');
@@ -50,7 +50,7 @@ function mistakesText(results: Checked[]): string {
   return [...new Set(texts)].map((text) => `\n${text}`).join('');
 }
 
-export async function main(operands: string[], flags: Flags): Promise<number> {
+export async function main(operands: string[], flags: CheckFlags): Promise<number> {
   const overrides = await overridesFrom(flags);
   for (const [key, value] of Object.entries(overrides.conf ?? {})) checkSetting(key, value);
   const [vary, trials, shard] = [axesFrom(flags.vary), trialsFlag(flags.trials), shardFlag(flags.shard)];

@@ -17,7 +17,7 @@ import {
 
 export interface Command {
   /** How its operands are shown in the help, and how many it takes. */
-  operands: { usage: string; least: number; most: number };
+  operands: { usage: string; min: number; max: number };
   describe: string;
   flags: Record<string, Options>;
   examples: [command: string, explanation: string][];
@@ -101,7 +101,7 @@ export const INIT_FLAGS = {
 
 export const COMMANDS: Readonly<Record<string, Command>> = {
   run: {
-    operands: { usage: 'INPUT', least: 1, most: 1 },
+    operands: { usage: 'INPUT', min: 1, max: 1 },
     describe: 'Simulate a scenario or a Spark event log',
     flags: RUN_FLAGS,
     examples: [
@@ -113,7 +113,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     load: () => import('./run.js'),
   },
   sweep: {
-    operands: { usage: 'INPUT...', least: 1, most: Infinity },
+    operands: { usage: 'INPUT...', min: 1, max: Infinity },
     describe: 'Compare settings: every combination, one row each',
     flags: SWEEP_FLAGS,
     examples: [
@@ -124,7 +124,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     load: () => import('./sweep.js'),
   },
   check: {
-    operands: { usage: 'INPUT...', least: 1, most: Infinity },
+    operands: { usage: 'INPUT...', min: 1, max: Infinity },
     describe: 'Test what scenarios expect, as a gate for CI',
     flags: CHECK_FLAGS,
     examples: [
@@ -135,7 +135,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     load: () => import('./check.js'),
   },
   tune: {
-    operands: { usage: 'INPUT', least: 1, most: 1 },
+    operands: { usage: 'INPUT', min: 1, max: 1 },
     describe: 'Find the cheapest settings that survive',
     flags: TUNE_FLAGS,
     examples: [
@@ -146,7 +146,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     load: () => import('./tune.js'),
   },
   layout: {
-    operands: { usage: '[INPUT]', least: 0, most: 1 },
+    operands: { usage: '[INPUT]', min: 0, max: 1 },
     describe: "Show how an executor's memory is divided",
     flags: LAYOUT_FLAGS,
     examples: [
@@ -157,7 +157,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     load: () => import('./layout.js'),
   },
   import: {
-    operands: { usage: 'LOG', least: 1, most: 1 },
+    operands: { usage: 'LOG', min: 1, max: 1 },
     describe: 'Turn a Spark event log into a scenario file',
     flags: IMPORT_FLAGS,
     examples: [
@@ -167,7 +167,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     load: () => import('./import.js'),
   },
   init: {
-    operands: { usage: '[NAME]', least: 0, most: 1 },
+    operands: { usage: '[NAME]', min: 0, max: 1 },
     describe: 'List the bundled scenarios, or copy one',
     flags: INIT_FLAGS,
     examples: [

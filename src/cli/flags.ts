@@ -2,7 +2,7 @@ import type { InferredOptionTypes, Options } from 'yargs';
 
 /** A flag that may be given several times. It takes one value each time, so that it cannot swallow INPUT. */
 export const repeatable = { type: 'string', array: true, nargs: 1 } as const;
-/** Numbers are taken as text too, since yargs would turn a slip into NaN. */
+/** Numbers are taken as text too, since yargs would turn a typo into NaN. */
 export const single = { type: 'string', requiresArg: true } as const;
 
 export const SETTING_FLAGS = {

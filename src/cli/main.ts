@@ -74,9 +74,9 @@ function checkUsage(name: string, operands: string[], given: Record<string, unkn
     if (flags[flag].type === 'string' && [value].flat().some((text) => !text))
       throw new InputError(`--${flag} needs a value.`, help);
   }
-  if (operands.length < wanted.least) throw new InputError(`${name} needs ${wanted.usage}.`, help);
-  if (operands.length > wanted.most) {
-    const extra = operands[wanted.most];
+  if (operands.length < wanted.min) throw new InputError(`${name} needs ${wanted.usage}.`, help);
+  if (operands.length > wanted.max) {
+    const extra = operands[wanted.max];
     throw new InputError(
       `${name} takes ${wanted.usage}, and "${extra}" is one too many.`,
       extra.includes('=') ? 'Each setting needs its own --conf or --set.' : help,

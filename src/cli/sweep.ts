@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { collect, inOrder } from '../analysis/in-order.js';
+import { inOrder, toArray } from '../analysis/in-order.js';
 import { planSweep, type SweepPlan } from '../analysis/sweep/plan.js';
 import { type SweepRow, sweepColumns, sweepRecord, sweepRows } from '../analysis/sweep/rows.js';
 import { type Shard, sizeOf } from '../analysis/sweep/shard.js';
@@ -29,7 +29,7 @@ import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag,
 
 const MANY_POINTS = 5000;
 
-type Flags = Given<typeof SWEEP_FLAGS>;
+type SweepFlags = Given<typeof SWEEP_FLAGS>;
 
 function metricFlag(text = 'duration_ms'): FigureName {
   const metric = FIGURE_NAMES.find((name) => name === text);
@@ -40,14 +40,14 @@ function metricFlag(text = 'duration_ms'): FigureName {
   );
 }
 
-async function loadAll(operands: string[], flags: Flags, workers: Workers): Promise<Loaded[]> {
+async function loadAll(operands: string[], flags: SweepFlags, workers: Workers): Promise<Loaded[]> {
   const found = await findInputs(operands);
   const options = logOptionsFrom(flags);
   const inputs = await withProgress('Reading', (show) => {
     let done = 0;
     const load = (path: string): Promise<Loaded> =>
       workers.load({ path, ...options }).finally(() => show(++done / found.length));
-    return collect(inOrder(found, 2 * workers.jobs, ({ path }) => load(path)));
+    return toArray(inOrder(found, 2 * workers.jobs, ({ path }) => load(path)));
   });
   // Rows must tell their inputs apart, as those of monday/job.yaml and tuesday/job.yaml.
   const isUnique = new Set(inputs.map(({ scenario }) => scenario.name)).size === inputs.length;
@@ -72,7 +72,7 @@ function defaultFolder(inputs: Loaded[], shard: Shard | undefined): string {
   return join('results', inputs.length === 1 ? safeFileName(inputs[0].scenario.name ?? '') : '', folder);
 }
 
-export async function main(operands: string[], flags: Flags): Promise<number> {
+export async function main(operands: string[], flags: SweepFlags): Promise<number> {
   const overrides = await overridesFrom(flags);
   const [vary, trials, shard] = [axesFrom(flags.vary), trialsFlag(flags.trials), shardFlag(flags.shard)];
   const metric = metricFlag(flags.best);

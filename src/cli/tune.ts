@@ -21,7 +21,7 @@ import { showReport } from './open.js';
 import { styleOf, warn, withProgress } from './terminal.js';
 import { confKeys, factorFlag, inputFrom, jobsFlag, overridesFrom, trialsFlag, warnOfNoEffect } from './what-if.js';
 
-type Flags = Given<typeof TUNE_FLAGS>;
+type TuneFlags = Given<typeof TUNE_FLAGS>;
 
 const NOTHING_FOUND = 1;
 const CANNOT_TELL = 3;
@@ -45,7 +45,7 @@ function priceFlag(flag: string, text: string | undefined): number | undefined {
   throw new InputError(`--${flag} cannot be ${text}.`, 'Write a number with no currency, such as 0.04.');
 }
 
-function goalFrom(flags: Flags): GoalOptions {
+function goalFrom(flags: TuneFlags): GoalOptions {
   const headroom = factorFlag('headroom', flags.headroom);
   if (headroom !== undefined && headroom < 1)
     throw new InputError(
@@ -83,7 +83,7 @@ async function writeReport(out: string, scenario: Scenario, tuning: Tuning): Pro
   });
 }
 
-export async function main([path]: string[], flags: Flags): Promise<number> {
+export async function main([path]: string[], flags: TuneFlags): Promise<number> {
   const overrides = await overridesFrom(flags);
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
   const { scenario: given, asRecorded } = await inputFrom(path, flags);

@@ -27,15 +27,15 @@ export function assignment(flag: string, text: string, example: string): [key: s
 export function wholeNumberFlag(
   flag: string,
   text: string | undefined,
-  least: number,
-  most: number = Number.MAX_SAFE_INTEGER,
+  min: number,
+  max: number = Number.MAX_SAFE_INTEGER,
 ): number | undefined {
   if (text === undefined) return undefined;
   const value = parseCount(text) ?? Number.NaN;
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
   throw new InputError(
     `--${flag} cannot be ${text}.`,
-    value > most ? `The limit is ${formatCount(most)}.` : `Write a whole number from ${least} up.`,
+    value > max ? `The limit is ${formatCount(max)}.` : `Write a whole number from ${min} up.`,
   );
 }
 

@@ -25,7 +25,7 @@ function refuse(text: string, reason: string, works: string): never {
 }
 
 /** Bytes. A bare number counts in the key's own unit, and the result is rounded down to that unit. */
-export function size(unitBytes: number, leastBytes = 0): ValueType<number> {
+export function size(unitBytes: number, minBytes = 0): ValueType<number> {
   return {
     kind: 'size',
     parse(text: string): number {
@@ -34,12 +34,12 @@ export function size(unitBytes: number, leastBytes = 0): ValueType<number> {
         const meant = parseNumber(text) === undefined ? parseSize(text) : Number(text) * unitBytes;
         const grain = meant !== undefined && meant > 100 * MIB ? MIB : Math.min(unitBytes, KIB);
         const nearest = Math.round((meant ?? Number.NaN) / grain) * grain;
-        const works = nearest >= leastBytes && nearest <= LARGEST_LONG ? formatSparkSize(nearest) : '512m or 4g';
+        const works = nearest >= minBytes && nearest <= LARGEST_LONG ? formatSparkSize(nearest) : '512m or 4g';
         refuse(text, 'a size is a whole number directly followed by k, m, g or t', works);
       }
       const bytes = Number(match[1]) * (match[2] ? BYTES_PER_PREFIX[match[2]] : match[3] ? 1 : unitBytes);
       if (bytes > LARGEST_LONG) refuse(text, 'it is too large', 'a smaller size');
-      if (bytes < leastBytes) refuse(text, 'it is too small', `at least ${formatSparkSize(leastBytes)}`);
+      if (bytes < minBytes) refuse(text, 'it is too small', `at least ${formatSparkSize(minBytes)}`);
       return Math.trunc(bytes / unitBytes) * unitBytes;
     },
   };
@@ -79,16 +79,16 @@ export function time(unitMs: number): ValueType<number> {
   };
 }
 
-export function integer(least: number, most: number = LARGEST_INT): ValueType<number> {
+export function integer(min: number, max: number = LARGEST_INT): ValueType<number> {
   return {
     kind: 'integer',
     parse(text: string): number {
       if (!/^[+-]?\d+$/.test(text.trim())) {
         const meant = Math.round(parseNumber(text.replace(/,(?=\d{3})/g, '')) ?? Number.NaN);
-        refuse(text, 'it takes a whole number', meant >= least && meant <= most ? String(meant) : 'digits only');
+        refuse(text, 'it takes a whole number', meant >= min && meant <= max ? String(meant) : 'digits only');
       }
       const value = Number(text);
-      if (value < least || value > most) refuse(text, 'it is out of range', `a number from ${least} to ${most}`);
+      if (value < min || value > max) refuse(text, 'it is out of range', `a number from ${min} to ${max}`);
       return value;
     },
   };

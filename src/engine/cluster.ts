@@ -138,7 +138,7 @@ export class Cluster {
     const perNode =
       this.layout.executorsPerNode ?? (nodes === undefined ? 1 : Math.ceil(Math.max(1, this.wanted) / nodes));
     const index = nodes === undefined ? Math.floor(place / perNode) : place % nodes;
-    const cores = Math.max(DATA.leastCores, node?.cores ?? perNode * this.layout.cores);
+    const cores = Math.max(DATA.minCores, node?.cores ?? perNode * this.layout.cores);
     this.machines[index] ??= {
       disk: new SharedLink(this.clock, (node?.disk ?? cores * DATA.diskBytesPerSecond) / 1000),
       network: new SharedLink(this.clock, (node?.network ?? cores * DATA.networkBytesPerSecond) / 1000),

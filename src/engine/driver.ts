@@ -6,12 +6,12 @@ import { reportedHeapBytes } from '../memory/layout.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
 import type { Broadcast, BroadcastSizes } from '../operators/parts/broadcast-value.js';
 import { costMs } from '../operators/parts/operator.js';
-import { MOST_EXACT_PARTITIONS } from '../plan/adaptive.js';
+import { MAX_EXACT_PARTITIONS } from '../plan/adaptive.js';
 import { formatBytes, formatCount } from '../quantities/format.js';
 import type { StageRun } from './stage-run.js';
 import type { Task } from './task.js';
 
-const MOST_TABLE_ROWS = { long: 512_000_000, other: 357_913_941 };
+const MAX_TABLE_ROWS = { long: 512_000_000, other: 357_913_941 };
 const HEAP_MESSAGE = 'java.lang.OutOfMemoryError: Java heap space (in the driver)';
 
 /** The driver's heap and limits. Its methods throw the Failure that ends the job. */
@@ -47,7 +47,7 @@ export class Driver {
       if (this.sent.has(broadcast)) continue;
       const { sizes } = broadcast;
       if (sizes.isCollected) this.checkResults(sizes.storedBytes, 'The rows to broadcast');
-      if (sizes.tableKey) this.checkRows(sizes.rows, MOST_TABLE_ROWS[sizes.tableKey]);
+      if (sizes.tableKey) this.checkRows(sizes.rows, MAX_TABLE_ROWS[sizes.tableKey]);
       const message = sizes.tableKey
         ? 'Not enough memory to build and broadcast the table to all worker nodes'
         : HEAP_MESSAGE;
@@ -118,20 +118,20 @@ export class Driver {
     );
   }
 
-  private checkRows(rows: number, mostRows: number): void {
-    if (rows < mostRows) return;
-    const explanation = `The table to broadcast has ${formatCount(rows)} rows, and Spark takes fewer than ${formatCount(mostRows)}.`;
+  private checkRows(rows: number, maxRows: number): void {
+    if (rows < maxRows) return;
+    const explanation = `The table to broadcast has ${formatCount(rows)} rows, and Spark takes fewer than ${formatCount(maxRows)}.`;
     throw new Failure(
       'broadcast_too_large',
       'job',
       explanation,
-      `Cannot broadcast the table over ${mostRows} rows: ${Math.round(rows)} rows`,
+      `Cannot broadcast the table over ${maxRows} rows: ${Math.round(rows)} rows`,
     );
   }
 
-  private checkTableSize(bytes: number, mostBytes: number): void {
-    if (bytes < mostBytes) return;
-    const [size, limit] = [bytes, mostBytes].map(formatBytes);
+  private checkTableSize(bytes: number, maxBytes: number): void {
+    if (bytes < maxBytes) return;
+    const [size, limit] = [bytes, maxBytes].map(formatBytes);
     const explanation = `The hashed table to broadcast takes ${size}, and Spark takes less than ${limit}.`;
     throw new Failure(
       'broadcast_too_large',
@@ -155,6 +155,6 @@ function bookkeepingBytes({ plan }: StageRun): number {
 function mapStatusBytes({ plan: { root, shuffle } }: StageRun): number {
   if (!shuffle) return 0;
   return (
-    root.partitions * (DRIVER.mapStatusBytes + (shuffle.partitions <= MOST_EXACT_PARTITIONS ? shuffle.partitions : 0))
+    root.partitions * (DRIVER.mapStatusBytes + (shuffle.partitions <= MAX_EXACT_PARTITIONS ? shuffle.partitions : 0))
   );
 }

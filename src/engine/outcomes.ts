@@ -84,7 +84,7 @@ export class Outcomes implements TaskListener, ClusterListener {
     const victims = executor.slots.filter((task) => task !== undefined);
     for (const task of victims) if (!task.isOver) this.retry(task, failure.kind, task.hasStarted);
     run.journal.sample(executor);
-    if (++this.lostExecutors >= this.mostLostExecutors()) {
+    if (++this.lostExecutors >= this.maxLostExecutors()) {
       run.abort(culprit.stage, `The application was given up after ${formatCount(this.lostExecutors)} lost executors.`);
     }
     this.loseOutputs(executor);
@@ -170,11 +170,11 @@ export class Outcomes implements TaskListener, ClusterListener {
     const { stage, index, twin } = task;
     this.end(task, status);
     if (!twin) stage.pending.requeue(index);
-    const mostFailures = this.run.settings['spark.task.maxFailures'];
-    if (isCounted && stage.countFailure(index) >= mostFailures) {
+    const maxFailures = this.run.settings['spark.task.maxFailures'];
+    if (isCounted && stage.countFailure(index) >= maxFailures) {
       this.run.abort(
         stage,
-        `The job was given up after ${mostFailures === 1 ? 'this attempt' : `${mostFailures} failed attempts of one task`}.`,
+        `The job was given up after ${maxFailures === 1 ? 'this attempt' : `${maxFailures} failed attempts of one task`}.`,
       );
     }
     if (!this.run.isOver) refuseOver(LIMITS.attempts, task.attempt + 2, 'attempts of one task', RETRY_HINT);
@@ -188,7 +188,7 @@ export class Outcomes implements TaskListener, ClusterListener {
     outputs.clear();
   }
 
-  private mostLostExecutors(): number {
+  private maxLostExecutors(): number {
     const { settings, cluster } = this.run;
     if (cluster.manager === 'standalone') return Infinity;
     const executors = settings['spark.dynamicAllocation.enabled']

@@ -16,10 +16,10 @@ import { DynamicAllocation } from './dynamic-allocation.js';
 import { Journal } from './journal.js';
 import { Outcomes } from './outcomes.js';
 import type { FailureReport, Observer, RunResult, Simulation } from './results.js';
+import { runResultOf } from './run-result.js';
 import { Speculation } from './speculation.js';
 import type { StageRun } from './stage-run.js';
 import { StageScheduler } from './stage-scheduler.js';
-import { summarise } from './summarise.js';
 import { MissingOutput } from './task.js';
 import { TaskScheduler } from './task-scheduler.js';
 
@@ -93,7 +93,7 @@ export class Run implements Simulation, RunState {
   }
 
   summary(): RunResult {
-    return summarise(this);
+    return runResultOf(this);
   }
 
   outputOf(stage: JobStage): StageOutput {

@@ -61,7 +61,7 @@ export class StageScheduler {
     refuseOversized(this.run.job);
     const roots = this.run.job.stages.filter(({ parents }) => parents.length === 0);
     // The run starts with its first task.
-    const skippedMs = roots.reduce((least, { stage }) => Math.min(least, stage.delay ?? 0), Infinity);
+    const skippedMs = roots.reduce((min, { stage }) => Math.min(min, stage.delay ?? 0), Infinity);
     for (const root of roots) this.submitLater(root, skippedMs);
   }
 

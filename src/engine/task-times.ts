@@ -5,7 +5,7 @@ import type { Executor } from './executor.js';
 import type { Task } from './task.js';
 
 /** Up to this many tasks, the mean pace is worked out exactly. */
-const MOST_SUMMED_TASKS = 256;
+const MAX_SUMMED_TASKS = 256;
 
 /** The parts of a stage's task times that do not come from its rows. */
 export class TaskTimes {
@@ -31,21 +31,21 @@ export class TaskTimes {
     this.stallMs = stage.launch_stall ?? 0;
     this.keyFactor = stage.key_time_factor ?? TIME.hotKeyFactor;
     this.ownMs = stage.time_per_task ?? 0;
-    this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.mostMachineFactor);
+    this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.maxMachineFactor);
     this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
     this.spread = stage.task_spread ?? TIME.taskSpread;
     this.draws = new Draws(seed, `speed/${name}`);
     this.rankOf = this.draws.permutation(tasks);
     let meanPace = 0;
-    if (tasks > MOST_SUMMED_TASKS) meanPace = Math.exp(this.spread ** 2 / 2);
+    if (tasks > MAX_SUMMED_TASKS) meanPace = Math.exp(this.spread ** 2 / 2);
     else for (let index = 0; index < tasks; index++) meanPace += this.rawPace(index, 0) / tasks;
     this.meanPace = meanPace;
   }
 
-  /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that luck evens out. */
+  /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that the draws even out. */
   paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes } }: Task): number {
     const drawn = this.rawPace(index, attempt) / this.meanPace;
-    // Over an outsized task, good and bad luck average out.
+    // Over an outsized task, fast and slow stretches average out.
     const pace =
       inputBytes > 2 * this.meanInputBytes ? 1 + (drawn - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : drawn;
     return largestKeyBytes > 0 ? pace * (1 + ((this.keyFactor - 1) * largestKeyBytes) / inputBytes) : pace;

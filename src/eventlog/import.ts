@@ -3,11 +3,11 @@ import { LIMITS, refuseOver } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
 import { layoutOf } from '../scenario/platform.js';
 import { type Scenario, scenarioSchema } from '../scenario/schema.js';
-import type { Application, Stage } from './record/application.js';
+import type { Application, LoggedStage } from './record/application.js';
 import { recordedTotals, stagesOf } from './recorded.js';
 import { withoutBlanks } from './rounding.js';
 import { recordedCost } from './setup/cost.js';
-import { fleetOf } from './setup/executors.js';
+import { executorSetOf } from './setup/executors.js';
 import { setupOf } from './setup/setup.js';
 import { throughputOf } from './setup/throughput.js';
 import { StageImporter } from './stages/importer.js';
@@ -20,11 +20,11 @@ export interface ImportOptions {
   execution?: number;
 }
 
-const MOST_LISTED = 8;
+const MAX_LISTED = 8;
 
 function listed(values: (string | number)[]): string {
-  const rest = values.length - MOST_LISTED;
-  return values.slice(0, MOST_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  const rest = values.length - MAX_LISTED;
+  return values.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 /** The causes behind a recorded run, as a scenario. What only a simulation can tell is left to be fitted. */
@@ -35,9 +35,9 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     const stages = assumptions.get(text) ?? new Set();
     assumptions.set(text, stage === undefined ? stages : stages.add(stage));
   };
-  const fleet = fleetOf(app, ran);
-  const setup = setupOf(app, ran, fleet, assume);
-  const importer = new StageImporter(app, setup, fleet, assume);
+  const executors = executorSetOf(app, ran);
+  const setup = setupOf(app, ran, executors, assume);
+  const importer = new StageImporter(app, setup, executors, assume);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
@@ -60,20 +60,20 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     name: (keepNames && app.name.slice(0, 200)) || undefined,
     description: keepNames ? descriptionOf(app, ran) : undefined,
     ...setup,
-    cluster: withoutBlanks({ ...setup.cluster, node: throughputOf(app, stages, fleet) }),
-    jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.times.coldStartMs }),
+    cluster: withoutBlanks({ ...setup.cluster, node: throughputOf(app, stages, executors) }),
+    jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.overheads.coldStartMs }),
     stages,
     assumptions: [...assumptions].map(([text, names]) =>
       names.size === 0 ? text : `${names.size === 1 ? 'Stage' : 'Stages'} ${listed([...names])}: ${text}`,
     ),
     // In the schema's order, so that a log and its imported file give the same bytes.
     recorded: scenarioSchema.shape.recorded.parse(
-      withoutBlanks({ ...recorded, ...recordedCost(fleet, ran, layoutOf(setup), recorded.duration_ms) }),
+      withoutBlanks({ ...recorded, ...recordedCost(executors, ran, layoutOf(setup), recorded.duration_ms) }),
     ),
   });
 }
 
-function selectedStages(app: Application, execution: number | undefined): Stage[] {
+function selectedStages(app: Application, execution: number | undefined): LoggedStage[] {
   const stages = stagesOf(app, execution);
   if (stages.length === 0) {
     const ids = new Set(stagesOf(app).flatMap((stage) => app.jobs.get(stage.jobId ?? -1)?.queryId ?? []));
@@ -88,7 +88,7 @@ function selectedStages(app: Application, execution: number | undefined): Stage[
   return stages.sort((a, b) => (times.get(a) ?? 0) - (times.get(b) ?? 0) || a.id - b.id);
 }
 
-function descriptionOf(app: Application, stages: Stage[]): string {
+function descriptionOf(app: Application, stages: LoggedStage[]): string {
   const lines = stages.flatMap((stage) => {
     const query = app.queries.get(app.jobs.get(stage.jobId ?? -1)?.queryId ?? -1);
     return [

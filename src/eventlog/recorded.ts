@@ -1,6 +1,6 @@
 import type { FailureKind } from '../memory/failure.js';
 import type { Recorded } from '../scenario/schema.js';
-import type { Application, Job, Stage } from './record/application.js';
+import type { Application, LoggedJob, LoggedStage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 
 /** What really happened, under the names of a simulation's summary. */
@@ -43,7 +43,7 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
 }
 
 /** The stages that ran tasks, of the whole application or of one SQL execution. */
-export function stagesOf(app: Application, queryId?: number): Stage[] {
+export function stagesOf(app: Application, queryId?: number): LoggedStage[] {
   return [...app.stages.values()].filter(
     (stage) =>
       stage.succeeded.length + stage.failures.length > 0 &&
@@ -52,18 +52,18 @@ export function stagesOf(app: Application, queryId?: number): Stage[] {
 }
 
 /** When the stage's first task started. */
-export function launchMs(stage: Stage): number {
+export function launchMs(stage: LoggedStage): number {
   const first = stage.failures.reduce((min, task) => Math.min(min, task.launchMs), Number.POSITIVE_INFINITY);
   return stage.succeeded.column('launchMs').reduce((min, value) => Math.min(min, value), first);
 }
 
 /** When its last task ended. */
-export function finishMs(stage: Stage): number {
+export function finishMs(stage: LoggedStage): number {
   return stage.failures.reduce((max, task) => Math.max(max, task.finishMs), stage.succeeded.max('finishMs'));
 }
 
 /** Tasks that die after their job has failed do not lengthen the run. */
-function endMs(jobs: Job[], stages: Stage[]): number {
+function endMs(jobs: LoggedJob[], stages: LoggedStage[]): number {
   const lastJobMs = jobs.reduce((last, job) => Math.max(last, job.endedMs ?? 0), 0);
   const ended = new Set(jobs.filter((job) => job.endedMs !== undefined).map((job) => job.id));
   return stages.reduce(

@@ -14,7 +14,7 @@ import { parseDuration, parseShare, parseSize } from '../quantities/units.js';
 import type { Scenario } from '../scenario/schema.js';
 import { significant } from './rounding.js';
 
-const HEADER = ` A Spark job, recovered from its event log. Stage names and execution numbers are those of the Spark UI.
+const HEADER = ` A Spark job, recovered from its event log. LoggedStage names and execution numbers are those of the Spark UI.
  Change a setting or a size here, then: spillway run FILE`;
 
 const SECTION_NOTES: Record<string, string> = {
@@ -28,14 +28,14 @@ const SECTION_NOTES: Record<string, string> = {
   recorded: 'What really happened. No setting changes it.',
 };
 
-interface Unit {
+interface FieldUnit {
   fields: RegExp;
   parse(text: string): number | undefined;
   /** Largest first. */
   suffixes: [string, number][];
 }
 
-const UNITS: Unit[] = [
+const UNITS: FieldUnit[] = [
   {
     fields:
       /^(size|\w+_size|quantiles|\w+_allocation|\w*memory|disk|network|\w+_bytes|(heap|direct|native|python)_\w+)$/,

@@ -4,13 +4,13 @@ import { parseBandwidth, parseCount, parseDuration, parseNumber, parseShare, par
 import { LIMITS } from './limits.js';
 
 /** A scenario field that is written as people write it and comes out as a plain number. */
-export type Quantity = z.ZodType<number, number | string>;
+export type NumberField = z.ZodType<number, number | string>;
 
 function quantity(
   parse: (value: unknown) => number | undefined,
   expected: string,
   objection: (value: number) => string | false,
-): Quantity {
+): NumberField {
   return z.union([z.number(), z.string()], { error: `Write ${expected}.` }).transform((written, context) => {
     const value = parse(written);
     const problem = value === undefined ? `Write ${expected}.` : objection(value);
@@ -19,20 +19,20 @@ function quantity(
   });
 }
 
-function between(least: number, most: number, format: (value: number) => string): (value: number) => string | false {
+function between(min: number, max: number, format: (value: number) => string): (value: number) => string | false {
   return (value: number): string | false =>
-    value < least ? `Write at least ${format(least)}.` : value > most && `The limit is ${format(most)}.`;
+    value < min ? `Write at least ${format(min)}.` : value > max && `The limit is ${format(max)}.`;
 }
 
-export function wholeNumber(least: number, most: number): Quantity {
-  const range = between(least, most, formatCount);
+export function wholeNumber(min: number, max: number): NumberField {
+  const range = between(min, max, formatCount);
   return quantity(parseCount, 'a whole number such as 200', (value) =>
     Number.isInteger(value) ? range(value) : 'Write a whole number.',
   );
 }
 
-export function decimalNumber(least: number, most: number): Quantity {
-  return quantity(parseNumber, 'a number such as 1.5', between(least, most, String));
+export function decimalNumber(min: number, max: number): NumberField {
+  return quantity(parseNumber, 'a number such as 1.5', between(min, max, String));
 }
 
 const SIZE_EXAMPLE = 'a size such as 512m, 100g or 1.5 TB';

@@ -4,10 +4,10 @@ import { distance } from 'fastest-levenshtein';
 export function suggest(
   word: string,
   candidates: Iterable<string>,
-  mostEdits: number = Math.max(2, Math.floor(word.length / 3)),
+  maxEdits: number = Math.max(2, Math.floor(word.length / 3)),
 ): string | undefined {
   let best: string | undefined;
-  let bestEdits = mostEdits + 1;
+  let bestEdits = maxEdits + 1;
   for (const candidate of candidates) {
     const edits = distance(word.toLowerCase(), candidate.toLowerCase());
     if (edits < bestEdits) [best, bestEdits] = [candidate, edits];

@@ -6,9 +6,9 @@ export function sum(values: Iterable<number>): number {
 
 /** The largest value, or 0 when there is none above it. */
 export function largest(values: Iterable<number>): number {
-  let most = 0;
-  for (const value of values) if (value > most) most = value;
-  return most;
+  let max = 0;
+  for (const value of values) if (value > max) max = value;
+  return max;
 }
 
 /** The mean of the two middle values for an even count, and 0 for none. */
@@ -17,8 +17,8 @@ export function median(values: ArrayLike<number>): number {
   return sorted.length === 0 ? 0 : (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-export function clamp(value: number, least: number, most: number): number {
-  return Math.min(most, Math.max(least, value));
+export function clamp(value: number, min: number, max: number): number {
+  return Math.min(max, Math.max(min, value));
 }
 
 export function nextPowerOfTwo(value: number): number {

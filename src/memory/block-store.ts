@@ -6,20 +6,20 @@ export interface StoredBlock {
   pins: number;
 }
 
-interface Entry {
+interface StoreEntry {
   block: StoredBlock;
   usedAt: number;
-  older: Entry | undefined;
-  newer: Entry | undefined;
+  older: StoreEntry | undefined;
+  newer: StoreEntry | undefined;
 }
 
 /** One dataset's blocks, linked from least to most recently used. */
 class Shelf {
-  oldest: Entry | undefined = undefined;
+  oldest: StoreEntry | undefined = undefined;
   unpinnedBytes = 0;
-  private newest: Entry | undefined = undefined;
+  private newest: StoreEntry | undefined = undefined;
 
-  append(entry: Entry): void {
+  append(entry: StoreEntry): void {
     entry.older = this.newest;
     entry.newer = undefined;
     if (this.newest) this.newest.newer = entry;
@@ -27,14 +27,14 @@ class Shelf {
     this.newest = entry;
   }
 
-  unlink({ older, newer }: Entry): void {
+  unlink({ older, newer }: StoreEntry): void {
     if (older) older.newer = newer;
     else this.oldest = newer;
     if (newer) newer.older = older;
     else this.newest = older;
   }
 
-  oldestUnpinned(): Entry | undefined {
+  oldestUnpinned(): StoreEntry | undefined {
     let entry = this.oldest;
     while (entry && entry.block.pins > 0) entry = entry.newer;
     return entry;
@@ -43,7 +43,7 @@ class Shelf {
 
 /** The blocks in one pool's memory. They are kept by dataset, so that an eviction never walks over those it must spare. */
 export class BlockStore {
-  private readonly entries = new Map<StoredBlock, Entry>();
+  private readonly entries = new Map<StoredBlock, StoreEntry>();
   private readonly shelves = new Map<string | undefined, Shelf>();
   private unpinnedBytes = 0;
   private uses = 0;
@@ -95,12 +95,12 @@ export class BlockStore {
     if (this.unpinnedBytes - (spared?.unpinnedBytes ?? 0) < neededBytes) return 0;
     let freedBytes = 0;
     while (freedBytes < neededBytes) {
-      let victim: Entry | undefined;
+      let victim: StoreEntry | undefined;
       for (const shelf of this.shelves.values()) {
         const entry = shelf === spared ? undefined : shelf.oldestUnpinned();
         if (entry && (!victim || entry.usedAt < victim.usedAt)) victim = entry;
       }
-      const { block } = victim as Entry;
+      const { block } = victim as StoreEntry;
       freedBytes += block.bytes;
       this.delete(block);
       this.onEvict(block);

@@ -13,7 +13,7 @@ export class GarbageCollector {
   private promotedBytes = 0;
   private readonly youngSpeed: number;
   private readonly fullSpeed: number;
-  private readonly leastRoomBytes: number;
+  private readonly minRoomBytes: number;
   private readonly isG1: boolean;
   private readonly edenShare: number;
   private readonly heapBytes: number;
@@ -23,13 +23,13 @@ export class GarbageCollector {
     this.youngSpeed = (threads / 2) ** GC.youngThreadExponent;
     this.fullSpeed = (threads / 2) ** GC.fullThreadExponent;
     this.heapBytes = layout.heapBytes;
-    this.leastRoomBytes = layout.heapBytes / 100;
+    this.minRoomBytes = layout.heapBytes / 100;
     this.isG1 = layout.collector === 'g1';
     this.edenShare = GC.edenShare[layout.collector];
   }
 
   edenBytes(liveBytes: number): number {
-    const freeBytes = Math.max(this.heapBytes - liveBytes, this.leastRoomBytes);
+    const freeBytes = Math.max(this.heapBytes - liveBytes, this.minRoomBytes);
     return this.isG1 ? this.edenShare * freeBytes : Math.min(this.edenShare * this.heapBytes, freeBytes);
   }
 

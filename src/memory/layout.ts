@@ -58,7 +58,7 @@ export interface Refusal {
 }
 
 export const RESERVED_BYTES = 300 * MIB;
-const LEAST_HEAP_BYTES = 1.5 * RESERVED_BYTES;
+const MIN_HEAP_BYTES = 1.5 * RESERVED_BYTES;
 /** Below this a JVM does not count its machine as a server, and picks the Serial collector. */
 const SERVER_CLASS_BYTES = 1792 * MIB;
 
@@ -156,10 +156,10 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
 }
 
 function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refusal | undefined {
-  if (layout.heapBytes < LEAST_HEAP_BYTES) {
+  if (layout.heapBytes < MIN_HEAP_BYTES) {
     return {
       explanation: `The JVM reports a heap of ${formatBytes(layout.heapBytes)}, and Spark needs at least 450 MiB.`,
-      sparkMessage: `System memory ${layout.heapBytes} must be at least ${LEAST_HEAP_BYTES}`,
+      sparkMessage: `System memory ${layout.heapBytes} must be at least ${MIN_HEAP_BYTES}`,
     };
   }
   if (settings['spark.memory.offHeap.enabled'] && layout.offHeapBytes === 0) {

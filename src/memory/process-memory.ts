@@ -58,7 +58,7 @@ export class ProcessMemory {
   private outsideHeapBytes = 0;
   private readonly jvmFixedBytes: number;
   private readonly collectorShare: number;
-  private readonly mostTouchedBytes: number;
+  private readonly maxTouchedBytes: number;
   private readonly largeArrayBytes: number;
   /** On Kubernetes Spark sets -Xms too. */
   private readonly startsAtFullSize: boolean;
@@ -71,7 +71,7 @@ export class ProcessMemory {
     this.collector = new GarbageCollector(layout);
     this.heapLimitBytes = usableHeapBytes(layout);
     this.jvmFixedBytes = jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
-    this.mostTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare[layout.collector];
+    this.maxTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare[layout.collector];
     this.largeArrayBytes = layout.collector === 'g1' ? Infinity : HEAP.largeArrayShare * layout.maxHeapBytes;
     this.startsAtFullSize = manager === 'kubernetes';
     this.collectorShare = NATIVE.collectorShare[layout.collector];
@@ -133,7 +133,7 @@ export class ProcessMemory {
       HEAP.growthFactor * live + HEAP.growthBytes + GC.promotedShare * this.garbageBytes,
       this.startsAtFullSize ? live + this.collector.edenBytes(live) : 0,
     );
-    const reachedBytes = Math.max(live, Math.min(live + this.garbageBytes, grownBytes, this.mostTouchedBytes));
+    const reachedBytes = Math.max(live, Math.min(live + this.garbageBytes, grownBytes, this.maxTouchedBytes));
     if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;
     if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;

@@ -93,11 +93,11 @@ export class TaskMemory {
     return true;
   }
 
-  /** Returns the size of the page. One below `leastBytes` has been handed back, and the caller must do without. */
-  *allocatePage(consumer: Consumer, wantedBytes: number, leastBytes: number): Steps<number> {
+  /** Returns the size of the page. One below `minBytes` has been handed back, and the caller must do without. */
+  *allocatePage(consumer: Consumer, wantedBytes: number, minBytes: number): Steps<number> {
     for (;;) {
       const grantedBytes = yield* this.acquire(consumer, wantedBytes);
-      if (grantedBytes < leastBytes) {
+      if (grantedBytes < minBytes) {
         if (grantedBytes > 0) this.release(consumer, grantedBytes);
         return grantedBytes;
       }

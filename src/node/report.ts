@@ -18,7 +18,7 @@ export { SweepDigest } from '../report/digest/sweep.js';
 
 const REPORT_NAME = 'report.html';
 /** Mail and ticket systems take a file of this size. */
-const MOST_PAGE_BYTES = 2_900_000;
+const MAX_PAGE_BYTES = 2_900_000;
 
 const pack = (value: unknown): string => gzipSync(JSON.stringify(value)).toString('base64');
 
@@ -26,7 +26,7 @@ const pack = (value: unknown): string => gzipSync(JSON.stringify(value)).toStrin
 function pageText(data: PageData, scenarios: Scenario[]): string {
   const assets: PageAssets = JSON.parse(readFileSync(join(PACKAGE_FOLDER, 'dist/report-page.json'), 'utf8'));
   const packedData = pack(data);
-  let roomBytes = MOST_PAGE_BYTES - Buffer.byteLength(pageDocument(assets, packedData, []));
+  let roomBytes = MAX_PAGE_BYTES - Buffer.byteLength(pageDocument(assets, packedData, []));
   const packedScenarios = scenarios.map((scenario) => {
     const packed = roomBytes > 0 ? pack(publicScenario(scenario)) : '';
     roomBytes -= packed.length + 1;

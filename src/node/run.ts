@@ -17,7 +17,7 @@ export interface RunOptions extends Omit<SummaryOptions, 'runMany'> {
   onProgress?(share: number): void;
 }
 
-export interface Run {
+export interface RunOutput {
   summary: Summary;
   /** Empty where nothing was written. */
   timeline: Timeline;
@@ -26,7 +26,7 @@ export interface Run {
 const SUMMARY_SIGNATURE = '{\n  "outcome": ';
 
 /** All that `spillway run` does, short of printing. */
-export async function runScenario(scenario: Scenario, options: RunOptions = {}): Promise<Run> {
+export async function runScenario(scenario: Scenario, options: RunOptions = {}): Promise<RunOutput> {
   const { out, trials = 1, onProgress } = options;
   const timeline = new Timeline();
   const report = (done: number): void => onProgress?.(Math.min(1, done / trials));

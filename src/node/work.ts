@@ -18,14 +18,14 @@ export interface Loaded {
 /** What one thread can be asked for. */
 export type Work = { simulate: Scenario } | { load: LoadRequest };
 
-interface Refusal {
+interface InputErrorData {
   message: string;
   hint: string | undefined;
   position: SourcePosition | undefined;
 }
 
 /** An error loses its class between threads, so mistakes in the input travel as data. */
-export type Answer = { value: unknown } | { refusals: Refusal[] };
+export type Answer = { value: unknown } | { refusals: InputErrorData[] };
 
 export async function loadTrusted({ path, ...options }: LoadRequest): Promise<Loaded> {
   const { loadInput } = await import('./load-input.js');

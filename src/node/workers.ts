@@ -21,9 +21,9 @@ const START_MS = 200;
 const BATCH_MS = 15;
 /** One batch waits at each thread while it works on another. */
 const BATCHES_PER_THREAD = 2;
-const MOST_AHEAD_PER_THREAD = 128;
+const MAX_AHEAD_PER_THREAD = 128;
 /** Results wait for their turn in memory, and their size goes with their stages. */
-const MOST_STAGES_AHEAD = 20_000;
+const MAX_STAGES_AHEAD = 20_000;
 
 /** Simulates and loads on `jobs` threads, of which this is one. Which thread does what changes no result. */
 export class Workers {
@@ -59,8 +59,8 @@ export class Workers {
     const ahead: Promise<Answer>[] = [];
     for (const scenario of scenarios) {
       ahead.push(this.ask({ simulate: scenario }));
-      const most = clamp(MOST_STAGES_AHEAD / scenario.stages.length, 2 * this.jobs, MOST_AHEAD_PER_THREAD * this.jobs);
-      while (ahead.length >= most) yield unwrap<RunResult>(await (ahead.shift() as Promise<Answer>));
+      const max = clamp(MAX_STAGES_AHEAD / scenario.stages.length, 2 * this.jobs, MAX_AHEAD_PER_THREAD * this.jobs);
+      while (ahead.length >= max) yield unwrap<RunResult>(await (ahead.shift() as Promise<Answer>));
     }
     while (ahead.length > 0) yield unwrap<RunResult>(await (ahead.shift() as Promise<Answer>));
   }

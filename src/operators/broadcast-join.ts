@@ -34,10 +34,10 @@ const schema = z
   .refine((fields) => fields.size !== undefined || fields.from !== undefined || fields.rows !== undefined, {
     error: 'A broadcast_join needs its table. Give `size` and `rows`, or `from: STAGE`.',
   });
-type Fields = z.output<typeof schema>;
+type BroadcastJoinFields = z.output<typeof schema>;
 type Table = Pick<Totals, 'rows' | 'rowBytes' | 'compression'>;
 
-function hashTable(fields: Fields, table: Table, context: PlanContext): Broadcast {
+function hashTable(fields: BroadcastJoinFields, table: Table, context: PlanContext): Broadcast {
   const { rows, rowBytes } = table;
   const isLong = fields.key !== 'other';
   const indexBytes = 16 * nextPowerOfTwo(2 * rows);
@@ -58,7 +58,12 @@ function hashTable(fields: Fields, table: Table, context: PlanContext): Broadcas
 }
 
 /** Also what adaptive execution turns a shuffle join into. */
-export function joinWithBroadcast(fields: Fields, table: Table, input: PlanNode, context: PlanContext): PlanNode {
+export function joinWithBroadcast(
+  fields: BroadcastJoinFields,
+  table: Table,
+  input: PlanNode,
+  context: PlanContext,
+): PlanNode {
   const broadcast = context.broadcast(fields.name ?? fields.from, () => hashTable(fields, table, context));
   const keep = fields.keep ?? 1;
   const addedBytes = keepsOnlyLeft(fields.type) ? 0 : table.rowBytes;

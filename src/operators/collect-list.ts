@@ -22,7 +22,7 @@ import { chargeSorting } from './sort.js';
 
 /** A key of one long, stored as a row of its own. */
 const KEY_BYTES = 16;
-const MOST_ROW_BYTES = 2 ** 31 - 16;
+const MAX_ROW_BYTES = 2 ** 31 - 16;
 
 /** What the lists of one input row take. */
 interface ListCost {
@@ -57,8 +57,8 @@ function* gather(
     // Spilling a row that is a long list gains nothing: its reader needs a buffer as large.
     const rereadShare =
       cost.holdsLists && sorter?.hasSpilled ? sorter.files.rows / (sorter.files.rows + sorter.rows) : 0;
-    copies.resize(Math.min(rowBytes, MOST_ROW_BYTES) * (OBJECTS.listCopies + rereadShare));
-    if (rowBytes > MOST_ROW_BYTES) {
+    copies.resize(Math.min(rowBytes, MAX_ROW_BYTES) * (OBJECTS.listCopies + rereadShare));
+    if (rowBytes > MAX_ROW_BYTES) {
       const explanation = `made a list of ${formatBytes(rowBytes)} for one key, and no row can pass 2 GiB on any heap.`;
       throw new Failure(
         'heap_oom',

@@ -10,7 +10,7 @@ import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode, tailRows } from './parts/operator.js';
 
 /** A map with more keys has an array of over 400 slots, which Spark's size estimate only samples. */
-const MOST_MEASURED_KEYS = 90;
+const MAX_MEASURED_KEYS = 90;
 
 export const heapPerEntry = rowSize
   .optional()
@@ -29,7 +29,7 @@ export const groupByKey = defineOperator({
       const { rows } = stream;
       const entryBytes = fields.heap_per_row ?? stream.rowBytes + OBJECTS.rddRowOverheadBytes;
       stream.keys = Math.max(1, groups - stream.hotRows.length);
-      const entries = groups > MOST_MEASURED_KEYS ? tailRows(stream) : rows;
+      const entries = groups > MAX_MEASURED_KEYS ? tailRows(stream) : rows;
       const map = new ObjectCollection(
         task,
         context,

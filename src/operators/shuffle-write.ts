@@ -26,13 +26,13 @@ export interface ShuffleTarget {
   compression: number;
 }
 
-const MOST_SERIALISED_PARTITIONS = 2 ** 24;
+const MAX_SERIALISED_PARTITIONS = 2 ** 24;
 
 export function chooseWriter(input: PlanNode, partitions: number, { settings, isRdd }: PlanContext): ShuffleWriter {
   if (isRdd && input.isCombined) return 'general';
   if (partitions <= settings['spark.shuffle.sort.bypassMergeThreshold']) return 'bypass';
   const isRelocatable = !isRdd || settings['spark.serializer'].endsWith('KryoSerializer');
-  return isRelocatable && partitions <= MOST_SERIALISED_PARTITIONS ? 'serialised' : 'general';
+  return isRelocatable && partitions <= MAX_SERIALISED_PARTITIONS ? 'serialised' : 'general';
 }
 
 /** No execution memory, but a buffer on the heap for each open file. */
@@ -78,7 +78,7 @@ export function writeShuffle(output: PlanNode, target: ShuffleTarget, context: P
     slotsPerRow: 2,
     initialSlots: 4096,
     pageBytes: Math.min(layout.pageBytes, 128 * MIB),
-    mostRows: settings['spark.shuffle.spill.numElementsForceSpillThreshold'],
+    maxRows: settings['spark.shuffle.spill.numElementsForceSpillThreshold'],
     reportsPeak: true,
   };
   return derive(rows, {}, (task, stream) => {

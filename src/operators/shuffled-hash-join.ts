@@ -15,7 +15,7 @@ import {
 
 const NAME = 'hash table';
 const BUCKET_BYTES = 16;
-const MOST_ARRAY_BYTES = 8192 * MIB;
+const MAX_ARRAY_BYTES = 8192 * MIB;
 /** A key of one long, stored as a row of its own. */
 const KEY_ROW_BYTES = 16;
 
@@ -37,7 +37,7 @@ class LongKeyTable extends Consumer {
       if (Math.min(arrayRows, indexRows) > rows / 100) yield Math.min(arrayRows, indexRows);
       task.reportUnspillable(this.heldBytes + 2 * (arrayRows > indexRows ? indexBytes : arrayBytes));
       if (arrayRows > indexRows) indexBytes = yield* this.replace(indexBytes, 2 * indexBytes);
-      else if (arrayBytes < MOST_ARRAY_BYTES) arrayBytes = yield* this.replace(arrayBytes, 2 * arrayBytes);
+      else if (arrayBytes < MAX_ARRAY_BYTES) arrayBytes = yield* this.replace(arrayBytes, 2 * arrayBytes);
       else throw this.memory.refusal(this, 2 * arrayBytes, 0, 'Can not build a HashedRelation that is larger than 8G');
     }
   }

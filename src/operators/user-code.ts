@@ -30,11 +30,11 @@ const schema = z.strictObject({
   python_per_row: size.optional().describe("Python memory for each row of the task's largest group."),
   inferred: yesOrNo.optional().describe('Its figures were fitted to a failure, and are lower bounds.'),
 });
-type Fields = z.output<typeof schema>;
+type UserCodeFields = z.output<typeof schema>;
 
 const PYTHON_STEPS = 8;
 
-function* runPython(task: TaskContext, group: Group, fields: Fields, context: PlanContext): Steps {
+function* runPython(task: TaskContext, group: Group, fields: UserCodeFields, context: PlanContext): Steps {
   const worker = task.hold(Use.python);
   const limitBytes = context.layout.pythonBytes / context.layout.cores || Infinity;
   const baseBytes = NATIVE.pythonWorkerBytes + (fields.python_per_task ?? 0);

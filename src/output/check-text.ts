@@ -14,7 +14,7 @@ const LABELS: Readonly<Record<Status, string>> = {
 const LABEL_WIDTH = 7;
 
 /** The file, and the variant or combination. */
-export function subjectOf({ file, variant, vary }: Checked): string {
+export function checkedName({ file, variant, vary }: Checked): string {
   const parts = [variant, ...Object.entries(vary).map(([key, value]) => `${key}=${value}`)].filter(
     (part) => part !== null,
   );
@@ -56,7 +56,7 @@ export function checkedText(result: Checked, style: Style): string {
     'lllll',
   );
   return `${[
-    paint[result.status](LABELS[result.status].padEnd(LABEL_WIDTH)) + colors.bold(printable(subjectOf(result))),
+    paint[result.status](LABELS[result.status].padEnd(LABEL_WIDTH)) + colors.bold(printable(checkedName(result))),
     ...rows.map((row, index) => indent + (lines[index].holds ? row : paint[result.status](row))),
     ...result.notes.flatMap((note) => wrap(note, style, indent)).map(colors.dim),
   ].join('\n')}\n`;
@@ -84,11 +84,11 @@ export function checkMarkdown(report: CheckReport): string {
   const rows = of('failed').flatMap((result) =>
     result.expectations
       .filter(({ holds, known }) => !holds && !known)
-      .map((line) => [subjectOf(result), line.name, line.expected_text, line.seen_text]),
+      .map((line) => [checkedName(result), line.name, line.expected_text, line.seen_text]),
   );
   const remarks = of('error', 'unsure', 'failed').flatMap((result) => [
     ...errorLines(result),
-    ...result.notes.map((note) => `${subjectOf(result)}: ${note}`),
+    ...result.notes.map((note) => `${checkedName(result)}: ${note}`),
   ]);
   return markdownComment([
     [`**${checkVerdict(report)}**`],

@@ -18,7 +18,7 @@ export const VERDICT_WORDS: Readonly<Record<RemedyVerdict, string>> = {
   fails: 'fails',
 };
 const INDENT = 10;
-const MOST_FLAG_LINES = 3;
+const MAX_FLAG_LINES = 3;
 const NAME_WIDTH = 30;
 
 export function findingsText(findings: Finding[], detail: FindingDetail, style: Style): string[] {
@@ -89,6 +89,6 @@ function flagLines({ overrides }: Remedy, { width }: Style): string[] | undefine
     if (last >= 0 && lines[last].length + flag.length < room) lines[last] += ` ${flag}`;
     else lines.push(flag);
   }
-  if (lines.length > MOST_FLAG_LINES || lines.some((line) => line.length > room)) return undefined;
+  if (lines.length > MAX_FLAG_LINES || lines.some((line) => line.length > room)) return undefined;
   return lines.map((line, index) => (index < lines.length - 1 ? `${line} \\` : line));
 }

@@ -1,5 +1,5 @@
 import type { Checked, CheckReport } from '../analysis/check/results.js';
-import { errorLines, lineText, subjectOf } from './check-text.js';
+import { checkedName, errorLines, lineText } from './check-text.js';
 import { printable } from './text.js';
 
 export const JUNIT_SIGNATURE = '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="spillway"';
@@ -22,7 +22,7 @@ function testCase(result: Checked): string {
     unsure: element('error', result.notes),
     error: element('error', errorLines(result)),
   }[result.status];
-  return `    <testcase classname="${xml(result.scenario)}" name="${xml(subjectOf(result))}" file="${xml(result.file)}">\n      ${body}\n    </testcase>\n`;
+  return `    <testcase classname="${xml(result.scenario)}" name="${xml(checkedName(result))}" file="${xml(result.file)}">\n      ${body}\n    </testcase>\n`;
 }
 
 /** One test case for each result. */

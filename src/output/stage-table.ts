@@ -6,18 +6,18 @@ import { type Style, shortened, table } from './text.js';
 const NAME_WIDTH = 20;
 
 /** Stages with failures first, then by their share of the job's time and of its spill. In the job's order. */
-export function stagesThatMatter(result: RunResult, most: number): StageSummary[] {
+export function stagesThatMatter(result: RunResult, max: number): StageSummary[] {
   const weightOf = (stage: StageSummary): number =>
     (stage.outcome === 'failed' ? 8 : stage.outcome === 'retried' ? 4 : 0) +
     stage.duration_ms / Math.max(1, result.duration_ms) +
     stage.disk_spilled_bytes / Math.max(1, result.disk_spilled_bytes);
   const ran = result.stages.filter(({ outcome }) => outcome !== 'not_run');
-  const chosen = new Set(ran.toSorted((a, b) => weightOf(b) - weightOf(a)).slice(0, most));
+  const chosen = new Set(ran.toSorted((a, b) => weightOf(b) - weightOf(a)).slice(0, max));
   return ran.filter((stage) => chosen.has(stage));
 }
 
-export function stageTable(result: RunResult, most: number, style: Style): string[] {
-  const shown = stagesThatMatter(result, most);
+export function stageTable(result: RunResult, max: number, style: Style): string[] {
+  const shown = stagesThatMatter(result, max);
   if (shown.length === 0) return [];
   const rows = shown.map((stage) => [
     shortened(stage.stage, NAME_WIDTH),

@@ -91,8 +91,8 @@ function verdict(summary: Summary, layout: Layout, style: Style): string[] {
 function keyFigures(summary: Summary, layout: Layout, style: Style): string[] {
   const shown = (name: FigureName): string => {
     const range = summary.ranges?.[name];
-    const [least, most] = range ? [range.min, range.max].map((value) => formatMetric(name, value)) : [];
-    return formatMetric(name, summary[name]) + (least === most ? '' : ` (${least} to ${most})`);
+    const [min, max] = range ? [range.min, range.max].map((value) => formatMetric(name, value)) : [];
+    return formatMetric(name, summary[name]) + (min === max ? '' : ` (${min} to ${max})`);
   };
   const failed = summary.failed_tasks > 0 ? `, ${shown('failed_tasks')} failed` : '';
   const evicted = summary.evicted_blocks > 0 ? `; ${shown('evicted_blocks')} cached blocks evicted` : '';
@@ -154,11 +154,10 @@ function comparison(summary: Summary, style: Style): string[] {
   return table(rows, style, 'll');
 }
 
-function assumptions({ assumptions: all }: Summary, most: number, style: Style): string[] {
+function assumptions({ assumptions: all }: Summary, max: number, style: Style): string[] {
   if (all.length === 0) return [];
-  if (most === 0)
-    return [style.colors.dim(`It rests on ${counted(all.length, 'assumption')}, listed in summary.json.`)];
-  const shown = all.slice(0, most).map(({ text }) => `- ${shortened(printable(text), style.width - 2)}`);
+  if (max === 0) return [style.colors.dim(`It rests on ${counted(all.length, 'assumption')}, listed in summary.json.`)];
+  const shown = all.slice(0, max).map(({ text }) => `- ${shortened(printable(text), style.width - 2)}`);
   const heading =
     all.length > shown.length ? `Assumed (${shown.length} of ${all.length}; all are in summary.json)` : 'Assumed';
   return [style.colors.bold(heading), ...shown.map(style.colors.dim)];

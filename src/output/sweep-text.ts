@@ -20,7 +20,7 @@ export interface SweepView {
   warnings: string[];
 }
 
-interface Column {
+interface TextColumn {
   heading: string;
   align: 'l' | 'r';
   /** `row` is undefined for the present settings. */
@@ -30,23 +30,23 @@ interface Column {
 const NAME_WIDTH = 32;
 
 /** A job that died early looks fast and cheap, so it shows no such figures. */
-function figureColumn(heading: string, text: (figures: Figures) => string): Column {
+function figureColumn(heading: string, text: (figures: Figures) => string): TextColumn {
   return { heading, align: 'r', cell: (figures) => (figures.outcome === 'failed' ? '-' : text(figures)) };
 }
 
-function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best, ties }: Standing): Column[] {
+function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best, ties }: Standing): TextColumn[] {
   const keys = plan.keys.filter((key) => rows.some((row) => shownValue(plan, row, key) !== null));
   const nameOf = (row: SweepRow | undefined): string => {
     const name = (row ? plan.series[row.series].scenario : scenario).name ?? 'scenario';
     return shortened(name.startsWith(`${scenario.name}/`) ? name.slice(`${scenario.name}/`.length) : name, NAME_WIDTH);
   };
   const hasNames = keys.length === 0 || rows.some((row) => plan.series[row.series].scenario !== scenario);
-  const relative = (name: FigureName): Column | false =>
+  const relative = (name: FigureName): TextColumn | false =>
     present.outcome !== 'failed' &&
     present[name] > 0 &&
     figureColumn('vs now', (figures) => `${(figures[name] / present[name]).toFixed(2)}x`);
   const isShownAnyway = ['duration_ms', 'disk_spilled_bytes', 'memory_gb_hours'].includes(metric);
-  const columns: (Column | false)[] = [
+  const columns: (TextColumn | false)[] = [
     {
       heading: '',
       align: 'l',
@@ -54,7 +54,7 @@ function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best,
     },
     hasNames && { heading: 'scenario', align: 'l', cell: (_figures, row) => nameOf(row) },
     ...keys.map(
-      (key): Column => ({
+      (key): TextColumn => ({
         heading: shortKey(key),
         align: 'r',
         cell: (_figures, row) =>

@@ -46,16 +46,16 @@ export class Timeline {
   private buckets = 0;
 
   constructor(
-    private readonly mostSpans = 256,
+    private readonly maxSpans = 256,
     /** For all executors together. Many executors get longer spans. */
-    private readonly mostBuckets = 20_000,
+    private readonly maxBuckets = 20_000,
   ) {}
 
   /** Takes rows in the order of time, and keeps the objects. */
   add(row: TimelineRow): void {
     while (
-      row.time_ms >= this.spanMs * this.mostSpans ||
-      (this.buckets > this.mostBuckets && row.time_ms >= this.spanMs)
+      row.time_ms >= this.spanMs * this.maxSpans ||
+      (this.buckets > this.maxBuckets && row.time_ms >= this.spanMs)
     ) {
       this.doubleSpans();
     }

@@ -6,7 +6,7 @@ import type { Slice } from './shuffle-read.js';
 
 /** A map status rounds each block up to a power of 1.1, which adds this much on average. */
 const ROUNDING_FACTOR = 0.1 / Math.log(1.1);
-export const MOST_EXACT_PARTITIONS = 2000;
+export const MAX_EXACT_PARTITIONS = 2000;
 const ACCURATE_BLOCK_BYTES = 100 * MIB;
 
 /** One shuffle of a group that is read together. */
@@ -20,7 +20,7 @@ export interface SeenShuffle {
 /** What map statuses tell of partition sizes. Past 2,000 partitions small blocks are averaged, which can hide skew. */
 export function seenSizes(rows: Float64Array, storedRowBytes: number, maps: number): Float64Array {
   const sizes = rows.map((count) => count * storedRowBytes);
-  if (sizes.length <= MOST_EXACT_PARTITIONS) return sizes.map((size) => size * ROUNDING_FACTOR);
+  if (sizes.length <= MAX_EXACT_PARTITIONS) return sizes.map((size) => size * ROUNDING_FACTOR);
   const isAveraged = (size: number): boolean => size > 0 && size / maps < ACCURATE_BLOCK_BYTES;
   let [total, count] = [0, 0];
   for (let index = 0; index < sizes.length; index++) {
@@ -43,11 +43,11 @@ export function mayBroadcast(type: JoinType, side: 'left' | 'right'): boolean {
 
 /**
  * Splits skewed partitions and merges small neighbours. Returns each shuffle's slices, or undefined where nothing changes.
- * `leastCount` is undefined where coalescing is off.
+ * `minCount` is undefined where coalescing is off.
  */
 export function adaptPartitions(
   shuffles: SeenShuffle[],
-  leastCount: number | undefined,
+  minCount: number | undefined,
   settings: Settings,
 ): Slice[][] | undefined {
   const count = shuffles[0].sizes.length;
@@ -56,14 +56,14 @@ export function adaptPartitions(
   const combined = shuffles
     .map(({ sizes }) => sizes)
     .reduce((total, sizes) => total.map((size, index) => size + sizes[index]));
-  const leastBytes = settings['spark.sql.adaptive.coalescePartitions.minPartitionSize'];
+  const minBytes = settings['spark.sql.adaptive.coalescePartitions.minPartitionSize'];
   const advisoryBytes = settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'];
   const targetBytes =
-    leastCount === undefined
+    minCount === undefined
       ? undefined
-      : Math.max(leastBytes, Math.min(advisoryBytes, Math.ceil(sum(combined) / leastCount)));
+      : Math.max(minBytes, Math.min(advisoryBytes, Math.ceil(sum(combined) / minCount)));
   const stretches = [...skewed, count].map((end, index) =>
-    coalesce(combined, index === 0 ? 0 : skewed[index - 1] + 1, end, targetBytes, leastBytes),
+    coalesce(combined, index === 0 ? 0 : skewed[index - 1] + 1, end, targetBytes, minBytes),
   );
   if (skewed.length === 0 && stretches[0].length === 2 * count) return undefined;
 
@@ -121,7 +121,7 @@ function coalesce(
   start: number,
   end: number,
   targetBytes: number | undefined,
-  leastBytes: number,
+  minBytes: number,
 ): number[] {
   const bounds: number[] = [];
   if (targetBytes === undefined) {
@@ -132,7 +132,7 @@ function coalesce(
   for (let partition = start; partition < end; partition++) {
     const size = sizes[partition];
     if (partition > groupStart && groupBytes + size > targetBytes) {
-      const isUndersized = groupBytes < leastBytes;
+      const isUndersized = groupBytes < minBytes;
       if (!isUndersized || (previousBytes > 0 && previousBytes < size)) {
         if (isUndersized) bounds[bounds.length - 1] = partition;
         else bounds.push(groupStart, partition);
@@ -143,7 +143,7 @@ function coalesce(
     }
     groupBytes += size;
   }
-  if (groupBytes < leastBytes && previousBytes > 0) bounds[bounds.length - 1] = end;
+  if (groupBytes < minBytes && previousBytes > 0) bounds[bounds.length - 1] = end;
   else if (groupBytes > 0) bounds.push(groupStart, end);
   return bounds;
 }

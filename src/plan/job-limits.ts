@@ -9,13 +9,13 @@ export function refuseTooManyTasks(count: number): void {
 
 /** Refuses at once what would otherwise pass a limit only after a long simulation. */
 export function refuseOversized(job: Job): void {
-  refuseTooManyTasks(job.stages.reduce((count, stage) => count + leastTasks(job, stage), 0));
+  refuseTooManyTasks(job.stages.reduce((count, stage) => count + minTasks(job, stage), 0));
   const hint = 'Simulate fewer rounds, or put a shuffle between them.';
   refuseOver(LIMITS.cacheChain, longestCacheChain(job), 'caches that are computed from one another', hint);
 }
 
 /** Before the run, only the count of a lone shuffle that nothing merges is known. */
-function leastTasks(job: Job, stage: JobStage): number {
+function minTasks(job: Job, stage: JobStage): number {
   const [entry, ...others] = sourcesOf(stage.stage);
   const source = job.sources.get(entry) as Source;
   if (others.length > 0 || sourceKind(entry) !== 'shuffle' || source.coalesced !== undefined) return 1;

@@ -59,23 +59,23 @@ function fromQuantiles(skew: Skew): SeenSizes | undefined {
   const points = [...skew.quantiles];
   const last = points.length - 1;
   const partitions = skew.tasks ?? points.length;
-  const most = points[last];
+  const max = points[last];
   const middle = points[Math.floor(last / 2)];
   // Only the largest is known to be outsized. Those below it are taken to go on as the quantiles before them do.
-  const usualMost = 2 * points[last - 1] - points[Math.max(0, last - 2)];
-  const isOutsized = most > OUTSIZED_FACTOR * middle && most > usualMost;
-  if (isOutsized) points[last] = usualMost;
+  const usualMax = 2 * points[last - 1] - points[Math.max(0, last - 2)];
+  const isOutsized = max > OUTSIZED_FACTOR * middle && max > usualMax;
+  if (isOutsized) points[last] = usualMax;
   const curve = (quantile: number): number => {
     const index = Math.min(last - 1, Math.floor(quantile * last));
     return points[index] + (points[index + 1] - points[index]) * (quantile * last - index);
   };
-  const excesses = isOutsized && infersHotKeys(skew) ? [most - middle] : [];
-  const keepsMost = isOutsized && excesses.length === 0;
+  const excesses = isOutsized && infersHotKeys(skew) ? [max - middle] : [];
+  const keepsMax = isOutsized && excesses.length === 0;
   return {
     partitions,
     totalSize: (partitions * (sum(points) - (points[0] + points[last]) / 2)) / last + sum(excesses),
     excesses,
-    sizeAt: (quantile: number): number => (keepsMost && quantile > 1 - 1 / partitions ? most : curve(quantile)),
+    sizeAt: (quantile: number): number => (keepsMax && quantile > 1 - 1 / partitions ? max : curve(quantile)),
   };
 }
 

@@ -5,9 +5,9 @@ import type { KeyShape } from './key-shape.js';
 import { positiveModulo, usualHashesAt } from './usual-keys.js';
 
 /** Up to this many light keys are placed one by one; beyond it each partition's count is drawn. */
-const MOST_PLACED_KEYS = 4096;
+const MAX_PLACED_KEYS = 4096;
 /** Salting multiplies heavy keys. Past this many, the lightest join the rest. */
-const MOST_HEAVY_KEYS = 20_000;
+const MAX_HEAVY_KEYS = 20_000;
 
 export interface Placement {
   rows: number;
@@ -18,7 +18,7 @@ export interface Placement {
   /** Each heavy key becomes this many, by salt or by being copied for the other side's salt. */
   spread: number;
   /** After combining on the map side, a key has at most one row for each map task. */
-  mostRowsPerKey: number;
+  maxRowsPerKey: number;
   /** Range partitioning samples the data, so that the light keys fall evenly. */
   isEven: boolean;
   isRdd: boolean;
@@ -48,7 +48,7 @@ export class PartitionedRows {
   private readonly heavy = new Map<number, number[]>();
 
   constructor(placement: Placement, draws: Draws) {
-    const { rows, keys, partitions, shape, spread, mostRowsPerKey } = placement;
+    const { rows, keys, partitions, shape, spread, maxRowsPerKey } = placement;
     const seenOrder = draws.permutation(shape.seenPartitions ?? 1);
     const hashOf = (rank: number, drawn: number): number => {
       const { seenPartitions = 1 } = shape;
@@ -61,11 +61,11 @@ export class PartitionedRows {
       return usual ?? (seenAt === undefined ? drawn : seenAt + (drawn % 2 ** 20) * seenPartitions);
     };
     let [heavyRows, heavyKeys] = [0, 0];
-    for (const [rank, share] of shape.hotShares.slice(0, MOST_HEAVY_KEYS / spread).entries()) {
+    for (const [rank, share] of shape.hotShares.slice(0, MAX_HEAVY_KEYS / spread).entries()) {
       for (let part = 0; part < spread; part++) {
         const drawn = draws.integer(rank, 1 + part);
         const place = positiveModulo(spread > 1 ? drawn : hashOf(rank, drawn), partitions);
-        const keyRows = Math.min(Math.round((rows * share) / spread), mostRowsPerKey, rows - heavyRows);
+        const keyRows = Math.min(Math.round((rows * share) / spread), maxRowsPerKey, rows - heavyRows);
         if (keyRows === 0) continue;
         const neighbours = this.heavy.get(place) ?? [];
         neighbours.push(keyRows);
@@ -114,7 +114,7 @@ function lightWeights({ partitions, shape, isEven, spread }: Placement, keys: nu
     return sizes.map((size) => Math.max(0, mean + (size - mean) * stretch));
   }
   if (isEven && keys >= partitions) return weights.fill(1);
-  if (keys <= MOST_PLACED_KEYS) {
+  if (keys <= MAX_PLACED_KEYS) {
     for (let key = 0; key < keys; key++) weights[(isEven ? key : draws.integer(key)) % partitions]++;
   } else
     for (let partition = 0; partition < partitions; partition++)

@@ -52,7 +52,7 @@ export class ShuffleInput {
     this.shape = keyShapeOf(entry, totals.keys);
     this.maps = Math.max(
       1,
-      written?.tasks ?? Math.min(DATA.mostMapTasks, Math.ceil((rows * totals.rowBytes) / DATA.mapTaskBytes)),
+      written?.tasks ?? Math.min(DATA.maxMapTasks, Math.ceil((rows * totals.rowBytes) / DATA.mapTaskBytes)),
     );
     this.totals = {
       rows,
@@ -84,7 +84,7 @@ export class ShuffleInput {
       partitions,
       shape: isKeyed ? this.shape : NO_SKEW,
       spread: this.spread,
-      mostRowsPerKey: isCombined ? this.maps : Infinity,
+      maxRowsPerKey: isCombined ? this.maps : Infinity,
       isRdd: this.context.isRdd,
       isEven: !isKeyed || this.entry.by === 'range',
     };
@@ -111,22 +111,22 @@ export class ShuffleInput {
           firstMap: 0,
           endMap: maps,
         };
-        const portion = (endMap - firstMap) / maps;
+        const partitionShare = (endMap - firstMap) / maps;
         const lightRows = placed.lightRowsIn(from, to);
         const heavyRows = placed.heavyRowsIn(from, to);
         let wholeRows = lightRows;
         for (const rows of heavyRows) wholeRows += rows;
         const rows =
-          portion === 1
+          partitionShare === 1
             ? wholeRows
             : Math.round((wholeRows * endMap) / maps) - Math.round((wholeRows * firstMap) / maps);
         const stream = newStream(rows, totals);
-        stream.portion = portion;
-        stream.hotRows = portion === 1 ? heavyRows : heavyRows.map((keyRows) => keyRows * portion);
+        stream.partitionShare = partitionShare;
+        stream.hotRows = partitionShare === 1 ? heavyRows : heavyRows.map((keyRows) => keyRows * partitionShare);
         stream.keyShare = placed.lightRows > 0 ? lightRows / placed.lightRows : 0;
         stream.keys = isDealt
           ? distinctKeys(stream.keyShare, totals.rows, totals.keys)
-          : Math.min(lightRows * portion, placed.lightKeys * stream.keyShare);
+          : Math.min(lightRows * partitionShare, placed.lightKeys * stream.keyShare);
         task.reportInput(rows, rows * totals.rowBytes, heavyRows.length > 0 ? stream.hotRows[0] * totals.rowBytes : 0);
         const blocks = Math.min(endMap - firstMap, rows);
         charge(stream, ROW_COST.shuffleRead, context);
@@ -142,7 +142,7 @@ export class ShuffleInput {
 /** Remote blocks arrive in direct buffers, which nothing tracks. A very large request goes to disk instead. */
 function planFetch(context: StageContext): (task: TaskContext, storedBytes: number, blocks: number) => Steps {
   const inFlightBytes = context.settings['spark.reducer.maxSizeInFlight'];
-  const mostInMemoryBytes = context.settings['spark.network.maxRemoteBlockSizeFetchToMem'];
+  const maxInMemoryBytes = context.settings['spark.network.maxRemoteBlockSizeFetchToMem'];
   const defersRequests = context.spark >= 3.2;
   const { run, layout } = context;
   return function* fetch(task: TaskContext, storedBytes: number, blocks: number): Steps {
@@ -152,7 +152,7 @@ function planFetch(context: StageContext): (task: TaskContext, storedBytes: numb
     const blockBytes = storedBytes / blocks;
     const requestBytes = Math.min(
       remoteBytes,
-      Math.max(inFlightBytes / REQUESTS_IN_FLIGHT, blockBytes > mostInMemoryBytes ? 0 : blockBytes),
+      Math.max(inFlightBytes / REQUESTS_IN_FLIGHT, blockBytes > maxInMemoryBytes ? 0 : blockBytes),
     );
     const wantedBytes = Math.min(remoteBytes, Math.max(inFlightBytes, requestBytes));
     // Newer versions put requests off while buffers are short, so a task gets by with room for one.

@@ -96,10 +96,10 @@ export function planGroup(
     const parallelism = settings['spark.sql.adaptive.coalescePartitions.parallelismFirst']
       ? context.defaultParallelism
       : 1;
-    const leastCount = settings['spark.sql.adaptive.coalescePartitions.minPartitionNum'] ?? parallelism;
+    const minCount = settings['spark.sql.adaptive.coalescePartitions.minPartitionNum'] ?? parallelism;
     slices = adaptPartitions(
       seen,
-      isCoalescing(settings) ? Math.max(1, Math.round(leastCount * byteShare)) : undefined,
+      isCoalescing(settings) ? Math.max(1, Math.round(minCount * byteShare)) : undefined,
       settings,
     );
   }

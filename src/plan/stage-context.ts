@@ -59,7 +59,7 @@ export class StageContext implements PlanContext {
     this.isRdd = stage.isRdd;
     this.isPython = scenario.language === 'python';
     this.cpuFactor = stage.stage.cpu_factor ?? 1;
-    this.machineFactor = Math.min(this.cpuFactor, TIME.mostMachineFactor);
+    this.machineFactor = Math.min(this.cpuFactor, TIME.maxMachineFactor);
     this.diskSpillFactor = stage.stage.disk_spill_factor ?? 1;
     this.defaultParallelism =
       this.settings['spark.default.parallelism'] ?? Math.max(2, run.executors * run.layout.cores);

@@ -29,7 +29,7 @@ export interface StagePlan {
 }
 
 /** Spark does not broadcast a side with fewer partitions in use than this share. */
-const LEAST_FILLED_SHARE = 0.2;
+const MIN_FILLED_SHARE = 0.2;
 
 /** A stage is planned when it is submitted: adaptive execution, file splits and caches need the state of the run. */
 export function planStage(stage: JobStage, run: RunState): StagePlan {
@@ -99,7 +99,7 @@ class TreePlanner {
     const entries = tree.read.filter((entry) => entry !== small?.entry);
     let inputs = entries.map((entry) => (entry.read ? this.build(entry as Tree) : (this.nodes.get(entry) as PlanNode)));
     if (!isUnion(tree)) {
-      const partitions = inputs.reduce((most, input) => Math.max(most, input.partitions), 0);
+      const partitions = inputs.reduce((max, input) => Math.max(max, input.partitions), 0);
       inputs = inputs.map((input) => regroup(input, partitions));
     }
     if (small) inputs = [this.broadcastInstead(tree, small, inputs[0])];
@@ -152,7 +152,7 @@ class TreePlanner {
     const bytesOf = ({ totals }: ShuffleInput): number => totals.rows * totals.rowBytes;
     const isFilled = (shuffle: ShuffleInput): boolean => {
       const [partitions] = shufflePartitions(this.context.linkOf(shuffle.entry), this.context, undefined);
-      return 1 - Math.exp(-shuffle.totals.keys / partitions) >= LEAST_FILLED_SHARE;
+      return 1 - Math.exp(-shuffle.totals.keys / partitions) >= MIN_FILLED_SHARE;
     };
     return tree.read
       .flatMap((entry, index) =>

@@ -30,8 +30,8 @@ export interface RunDigest {
   /** Absent where no task ran. */
   worst: ExecutorHistory | undefined;
   settings: SettingLine[];
-  knobs: Knob[];
-  /** The position of the stage whose keys the knobs change. */
+  controls: Control[];
+  /** The position of the stage whose keys the controls change. */
   keyedStage: number | undefined;
 }
 
@@ -94,7 +94,7 @@ export interface SettingLine {
 }
 
 /** A control of the page. */
-export interface Knob {
+export interface Control {
   id: string;
   label: string;
   flag: 'conf' | 'set' | 'scale';
@@ -110,7 +110,7 @@ export interface Knob {
 }
 
 /** One simulation, and how to run it again. */
-export interface Point {
+export interface PagePoint {
   /** Its number in the whole sweep, or among a tune's candidates. */
   point: number;
   /** Which of the page's scenarios it starts from. */
@@ -119,12 +119,12 @@ export interface Point {
   figures: Figures & { failure_chance?: number };
 }
 
-export interface SweepPoint extends Point {
+export interface SweepPoint extends PagePoint {
   /** For each axis, the position of its value, or -1 where this point leaves the key as it is. */
   at: number[];
 }
 
-export interface Axis {
+export interface PageAxis {
   key: string;
   /** The key, shortened. */
   name: string;
@@ -139,7 +139,7 @@ export interface SweepPage {
   verdict: string;
   warning?: string;
   /** The varied keys, then the scenarios, if there are several or no key is varied. */
-  axes: Axis[];
+  axes: PageAxis[];
   keyCount: number;
   /** All of them, or an even sample and the best. */
   points: SweepPoint[];
@@ -152,14 +152,14 @@ export interface SweepPage {
   variants: Overrides[];
 }
 
-export interface Candidate {
+export interface PageCandidate {
   /** Only what differs from today's. */
   conf: Conf;
-  figures: Point['figures'];
+  figures: PagePoint['figures'];
   cost: number;
 }
 
-export interface TunePoint extends Point {
+export interface TunePoint extends PagePoint {
   /** Its changes, in brief. */
   label: string;
   cost: number;
@@ -178,7 +178,7 @@ export interface TunePage {
 }
 
 /** From the page to its worker. */
-export interface Request {
+export interface PageRequest {
   packedScenario: string;
   overrides: Overrides;
   keyedStage?: number;

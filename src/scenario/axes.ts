@@ -17,7 +17,7 @@ export interface Axis {
 }
 
 /** Of a longer axis only this many values and the last are tried beforehand. */
-const MOST_CHECKED = 200;
+const MAX_CHECKED = 200;
 const POINTS_HINT = 'Take larger steps, or vary less at once.';
 
 export function isSparkKey(key: string): boolean {
@@ -59,7 +59,7 @@ export function parseAxis(key: string, written: readonly ConfValue[]): Axis {
 
 /** Throws for a key or a value that the scenario cannot take, before any time is spent on the others. */
 export function checkAxis(scenario: Scenario, axis: Axis): void {
-  for (const value of new Set([...axis.values.slice(0, MOST_CHECKED), ...axis.values.slice(-1)]))
+  for (const value of new Set([...axis.values.slice(0, MAX_CHECKED), ...axis.values.slice(-1)]))
     applyOverrides(scenario, overridesAt([axis], [value]));
 }
 

@@ -115,7 +115,7 @@ function* duplicates(stages: Stage[]): Generator<Mistake> {
   }
 }
 
-const MOST_SHOWN_OF_CIRCLE = 8;
+const MAX_SHOWN_OF_CIRCLE = 8;
 
 /** Takes away stages that wait for nothing. Each one left waits for another one left, so following them finds a circle. */
 function* circle(stages: Stage[]): Generator<Mistake> {
@@ -137,7 +137,7 @@ function* circle(stages: Stage[]): Generator<Mistake> {
   }
   const walked = [...trail];
   const names = walked.slice(walked.indexOf(position)).map((member) => stageName(stages[member], member));
-  const shown = names.length > MOST_SHOWN_OF_CIRCLE ? [...names.slice(0, MOST_SHOWN_OF_CIRCLE), '...'] : names;
+  const shown = names.length > MAX_SHOWN_OF_CIRCLE ? [...names.slice(0, MAX_SHOWN_OF_CIRCLE), '...'] : names;
   yield {
     path: ['stages', position],
     message: `Stages wait for one another in a circle: ${[...shown, names[0]].join(' needs ')}.`,

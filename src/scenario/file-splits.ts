@@ -17,12 +17,12 @@ export interface FileSet {
 /** Spark's rule for cutting equal files into tasks. It works on runs, so a billion files cost no more than one. */
 export function splitFiles(set: FileSet, settings: Settings, defaultParallelism: number): SplitRun[] {
   const openBytes = settings['spark.sql.files.openCostInBytes'];
-  const mostBytes = settings['spark.sql.files.maxPartitionBytes'];
+  const maxBytes = settings['spark.sql.files.maxPartitionBytes'];
   const fileBytes = Math.max(1, Math.round(set.storedBytes / set.files));
   const bytesPerCore = Math.floor(
     (set.files * (fileBytes + openBytes)) / (settings['spark.sql.files.minPartitionNum'] ?? defaultParallelism),
   );
-  const splitBytes = set.isPacked ? Math.max(1, Math.min(mostBytes, Math.max(openBytes, bytesPerCore))) : mostBytes;
+  const splitBytes = set.isPacked ? Math.max(1, Math.min(maxBytes, Math.max(openBytes, bytesPerCore))) : maxBytes;
   const wholePieces = set.isSplittable ? Math.floor(fileBytes / splitBytes) : 0;
   const pieces = [
     { count: set.files * wholePieces, bytes: splitBytes, pieces: 1 },
@@ -31,10 +31,10 @@ export function splitFiles(set: FileSet, settings: Settings, defaultParallelism:
   if (!set.isPacked) return pieces;
 
   const packed = pack(pieces, splitBytes, openBytes);
-  const mostTasks = settings['spark.sql.files.maxPartitionNum'] ?? Infinity;
-  if (countTasks(packed) <= mostTasks) return packed;
+  const maxTasks = settings['spark.sql.files.maxPartitionNum'] ?? Infinity;
+  if (countTasks(packed) <= maxTasks) return packed;
   const totalBytes = pieces.reduce((total, { count, bytes }) => total + count * (bytes + openBytes), 0);
-  return pack(pieces, Math.ceil(totalBytes / mostTasks), openBytes);
+  return pack(pieces, Math.ceil(totalBytes / maxTasks), openBytes);
 }
 
 export function countTasks(runs: SplitRun[]): number {

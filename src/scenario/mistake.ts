@@ -15,8 +15,8 @@ export interface Mistake {
 /** Finds a mistake in the file that the data came from. */
 export type Locator = (place: Pick<Mistake, 'path' | 'isKey'>) => SourcePosition;
 
-const MOST_REPORTED = 5;
-const MOST_LISTED = 24;
+const MAX_REPORTED = 5;
+const MAX_LISTED = 24;
 
 /** The first mistake in a scenario, which carries the next few so that one pass can mend them all. */
 export class ScenarioError extends InputError {
@@ -38,7 +38,7 @@ export function refuse(mistakes: Iterable<Mistake>, locate?: Locator): void {
   for (const mistake of mistakes) {
     const { path, message, hint } = mistake;
     const prefix = locate || path.length === 0 || message.startsWith(String(path.at(-1))) ? '' : `${path.join('.')}: `;
-    if (errors.push(new InputError(prefix + message, hint, locate?.(mistake))) === MOST_REPORTED) break;
+    if (errors.push(new InputError(prefix + message, hint, locate?.(mistake))) === MAX_REPORTED) break;
   }
   if (errors.length > 0) throw new ScenarioError(errors[0], errors.slice(1));
 }
@@ -58,5 +58,5 @@ export function choicesHint(word: string, candidates: readonly string[]): string
   const meant = suggest(word, candidates, Math.min(Math.max(2, Math.floor(word.length / 3)), word.length - 1));
   if (meant !== undefined) return `Did you mean ${meant}?`;
   if (candidates.length === 0) return 'There is none to choose from here.';
-  return `Choose from: ${candidates.slice(0, MOST_LISTED).join(', ')}${candidates.length > MOST_LISTED ? ', ...' : '.'}`;
+  return `Choose from: ${candidates.slice(0, MAX_LISTED).join(', ')}${candidates.length > MAX_LISTED ? ', ...' : '.'}`;
 }

@@ -7,7 +7,7 @@ import { MIB, parseDuration, parseNumber, parseSize } from '../quantities/units.
 type Kind = ValueType<unknown>['kind'];
 
 /** How the numbers of one range are read, and how its values are written again. */
-interface Scale {
+interface RangeUnit {
   parse(text: string): number | undefined;
   format(value: number): string;
 }
@@ -19,11 +19,11 @@ const ROUNDING = 1e-9;
 const unitOf = (text: string): string => text.replace(/^[\d._]+(e[+-]?\d+)?\s*/, '');
 const tidy = (value: number): number => Number(value.toPrecision(12));
 
-const SIZES: Scale = {
+const SIZES: RangeUnit = {
   parse: parseSize,
   format: (bytes) => formatSparkSize(bytes > 16 * MIB ? Math.round(bytes / MIB) * MIB : bytes),
 };
-const TIMES: Scale = {
+const TIMES: RangeUnit = {
   parse: parseDuration,
   format: (ms) => (ms % 1000 === 0 ? `${ms / 1000}s` : `${tidy(ms)}ms`),
 };
@@ -33,7 +33,7 @@ export function isRange(text: string): boolean {
 }
 
 /** `amounts` are the range's ends and its step, unless that is a factor. */
-function scaleOf(amounts: string[], kind: Kind | undefined, range: string): Scale {
+function scaleOf(amounts: string[], kind: Kind | undefined, range: string): RangeUnit {
   const units = [...new Set(amounts.filter((amount) => amount !== '0').map(unitOf))];
   if (units.length > 1 && units.includes('')) {
     throw new InputError(`In ${range}, only some numbers have a unit.`, 'Give each its unit, as in 2g..8g:2g.');

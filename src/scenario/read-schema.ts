@@ -4,9 +4,9 @@ import { LIMITS } from '../input/limits.js';
 import { OPERATORS, type OperatorEntry } from '../operators/table.js';
 
 /** Lets a list of one be written as its only entry. */
-export function listOf<T extends z.ZodType>(entry: T, least = 0, most = Infinity): z.ZodType<z.output<T>[], unknown> {
-  const list = z.array(entry).min(least, { error: 'This list is empty. Give it an entry.' });
-  const bounded = most === Infinity ? list : list.max(most, { error: `The limit is ${most} entries.` });
+export function listOf<T extends z.ZodType>(entry: T, min = 0, max = Infinity): z.ZodType<z.output<T>[], unknown> {
+  const list = z.array(entry).min(min, { error: 'This list is empty. Give it an entry.' });
+  const bounded = max === Infinity ? list : list.max(max, { error: `The limit is ${max} entries.` });
   return z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), bounded);
 }
 

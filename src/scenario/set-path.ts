@@ -1,7 +1,7 @@
 import { InputError } from '../input/input-error.js';
 import { OPERATORS } from '../operators/table.js';
 import { choicesHint, isMap } from './mistake.js';
-import { MOST_NESTING } from './shape.js';
+import { MAX_NESTING } from './shape.js';
 
 /** Maps whose keys hold dots, so that the rest of a path is one key. */
 const DOTTED_MAPS = ['conf', 'expect', 'sweep', 'set'];
@@ -10,7 +10,7 @@ const POSITION = /^\d+$/;
 /** A copy of the data with one value changed, or removed where it is null. What is not on the path is shared. */
 export function setPath(data: unknown, path: string, value: unknown): unknown {
   const steps = path.split('.');
-  if (steps.includes('') || steps.length > MOST_NESTING) {
+  if (steps.includes('') || steps.length > MAX_NESTING) {
     throw new InputError(`"${path}" is no path.`, 'Join names with single dots, as in stages.join.read.0.salt.');
   }
   return setIn(data, '', steps, value);

@@ -5,7 +5,7 @@ import { formatCount } from '../quantities/format.js';
 import { choicesHint, isMap, type Locator, type Mistake, type Path, refuse } from './mistake.js';
 
 /** Each level of `read` is a list and a map. A few more lie above and below them. */
-export const MOST_NESTING = 2 * LIMITS.treeDepth + 12;
+export const MAX_NESTING = 2 * LIMITS.treeDepth + 12;
 export const COMMA_HINT = 'Inside { } and [ ], a comma ends the value. Write 2100000 or 1.5g, with no comma.';
 
 const EXPECTED: Readonly<Record<string, string>> = {
@@ -39,7 +39,7 @@ function excesses(data: unknown): Mistake[] {
   const path: (string | number)[] = [];
   function excess(value: unknown): string | undefined {
     if (++values > LIMITS.values) return `The scenario is over the limit of ${formatCount(LIMITS.values)} values.`;
-    if (path.length > MOST_NESTING) return `\`read\` nests deeper than the limit of ${LIMITS.treeDepth}.`;
+    if (path.length > MAX_NESTING) return `\`read\` nests deeper than the limit of ${LIMITS.treeDepth}.`;
     if (typeof value !== 'object' || value === null) return undefined;
     for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       path.push(key);

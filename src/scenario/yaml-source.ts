@@ -16,7 +16,7 @@ import { InputError, type SourcePosition } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import { formatCount } from '../quantities/format.js';
 import type { Locator, Mistake } from './mistake.js';
-import { COMMA_HINT, MOST_NESTING } from './shape.js';
+import { COMMA_HINT, MAX_NESTING } from './shape.js';
 
 /** A file's data, and the way back from a path in them to a line. */
 export interface YamlSource {
@@ -24,8 +24,8 @@ export interface YamlSource {
   locate: Locator;
 }
 
-/** Slips that YAML's own messages explain badly, known by the look of their line. */
-const SLIPS: ReadonlyArray<[line: RegExp, message: string, hint: string]> = [
+/** Typos that YAML's own messages explain badly, known by the look of their line. */
+const TYPOS: ReadonlyArray<[line: RegExp, message: string, hint: string]> = [
   [/^ *\t/, 'YAML does not allow tabs for indentation.', 'Indent with spaces.'],
   [/\u00a0/, 'This line holds a no-break space, as text copied from a web page does.', 'Type its spaces again.'],
   [/^```/, 'This is a Markdown fence, not YAML.', 'Remove the line.'],
@@ -54,8 +54,8 @@ export function readYaml(written: string, file: string): YamlSource {
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const position = positionAt(problem.pos[0]);
-    const slip = SLIPS.find(([pattern]) => pattern.test(lineAt(position.line)));
-    if (slip) throw new InputError(slip[1], slip[2], position);
+    const typo = TYPOS.find(([pattern]) => pattern.test(lineAt(position.line)));
+    if (typo) throw new InputError(typo[1], typo[2], position);
     if (problem.code === 'MULTIPLE_DOCS')
       throw new InputError('A file holds one scenario.', 'Move what follows --- to a file of its own.', position);
     // The parser's message may quote the value.
@@ -92,7 +92,7 @@ export function readYaml(written: string, file: string): YamlSource {
 }
 
 function parse(text: string, lineCounter: LineCounter): Document.Parsed {
-  // The parser keeps an Error for every slip, and the stack traces of a million would exhaust memory.
+  // The parser keeps an Error for every typo, and the stack traces of a million would exhaust memory.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
@@ -130,8 +130,8 @@ function checkNodes(root: Node | null, positionOf: (node: unknown) => SourcePosi
         throw new InputError(message, hint, positionOf(at));
       };
       // A map and its pair are two ancestors.
-      if (ancestors.length > 2 * MOST_NESTING)
-        fail(`This nests deeper than the limit of ${MOST_NESTING}.`, 'Split the stage.');
+      if (ancestors.length > 2 * MAX_NESTING)
+        fail(`This nests deeper than the limit of ${MAX_NESTING}.`, 'Split the stage.');
       anchors.add(node.anchor);
       if (isAlias(node)) {
         if (!anchors.has(node.source))

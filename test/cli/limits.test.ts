@@ -52,7 +52,7 @@ test.each(['0s', '-1s'])('with a network timeout of %s the job cannot start', as
   expect(stdout).not.toMatch(/NaN|Infinity|": -\d|"used_share": null/);
 });
 
-test('a file of nothing but slips is refused within a small heap', async () => {
+test('a file of nothing but typos is refused within a small heap', async () => {
   const { start } = workspace({ 'job.yaml': `stages: [${','.repeat(200_000)}]` });
   const { status } = await start(process.execPath, ['--max-old-space-size=100', BIN, 'run', 'job.yaml']);
   expect(status).toBe(2);

@@ -53,7 +53,7 @@ it(
   NO_TIMEOUT,
 );
 
-it('another seed gives other luck', () => {
+it('another seed gives other draws', () => {
   const stages = [{ read: { size: '10g', skew: { hot_keys: [0.1] } }, operators: ['sort'] }];
   const durations = [1, 2, 3].map(
     (seed) => play(job({ 'executor.cores': 4, 'sql.shuffle.partitions': 50 }, stages, { seed })).duration_ms,

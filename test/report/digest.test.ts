@@ -4,12 +4,12 @@ import { figuresOf } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
 import { sum } from '../../src/kernel/statistics.js';
 import { axisOf } from '../../src/report/digest/axes.js';
-import { keyedStageOf, knobsOf } from '../../src/report/digest/knobs.js';
+import { controlsOf, keyedStageOf } from '../../src/report/digest/controls.js';
 import { PartitionSizes } from '../../src/report/digest/partition-sizes.js';
 import { Recorder } from '../../src/report/digest/recorder.js';
 import { SweepDigest } from '../../src/report/digest/sweep.js';
 import { Tracks } from '../../src/report/digest/tracks.js';
-import { knobText, withKnob } from '../../src/report/page/run/changes.js';
+import { controlText, withControl } from '../../src/report/page/run/changes.js';
 import { applyOverrides } from '../../src/scenario/overrides.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 
@@ -95,17 +95,17 @@ test.each([
 ])('every stop of every control is a valid change, with %s', (_, skew) => {
   const scenario = sortOf({ skew });
   const result = simulate(scenario);
-  const knobs = knobsOf(scenario, result, keyedStageOf(scenario, result));
-  expect(knobs).toHaveLength(11);
-  for (const knob of knobs) {
-    for (const stop of knob.stops) {
-      const change = withKnob({}, knob, stop);
-      expect(knobText(knob, change)).toBe(stop);
+  const controls = controlsOf(scenario, result, keyedStageOf(scenario, result));
+  expect(controls).toHaveLength(11);
+  for (const control of controls) {
+    for (const stop of control.stops) {
+      const change = withControl({}, control, stop);
+      expect(controlText(control, change)).toBe(stop);
       expect(() => applyOverrides(scenario, change)).not.toThrow();
     }
   }
-  const hotKey = knobs.find(({ id }) => id === 'hot-key');
-  const [stage] = simulate(applyOverrides(scenario, withKnob({}, hotKey, '50%'))).stages;
+  const hotKey = controls.find(({ id }) => id === 'hot-key');
+  const [stage] = simulate(applyOverrides(scenario, withControl({}, hotKey, '50%'))).stages;
   expect(stage.largest_key_bytes / 2 ** 30).toBeCloseTo(4, 1);
 });
 

@@ -7,7 +7,7 @@ import { validateScenario } from '../../src/scenario/validate.js';
 import { BIN, SORT, workspace } from '../cli/workspace.js';
 import { unpackPage } from './page-file.js';
 
-const MOST_BYTES = 3_000_000;
+const MAX_BYTES = 3_000_000;
 const SECRETS = `
 conf:
   spark.executor.memory: 1g
@@ -90,7 +90,7 @@ test('a run of 500 executors and 2,500 stages fits, with its scenario', async ()
   await spillway(['run', 'job.yaml', '--no-remedies', '--out', 'out']);
   const html = read('out/report.html');
   const { data, scenarios } = unpackPage(html);
-  expect(html.length).toBeLessThan(MOST_BYTES);
+  expect(html.length).toBeLessThan(MAX_BYTES);
   expect(data.run).toMatchObject({ stageCount: 2500, executorCount: 500 });
   expect(scenarios[0].stages).toHaveLength(2500);
 });
@@ -102,6 +102,6 @@ test('a scenario that would take the page past 3 MB is left out', async () => {
   const before = { conf: {}, figures: simulate(small), cost: 1 };
   const scenario = { ...small, assumptions: noise };
   await writeTuneReport(path('out'), { scenario, verdict: '', before, after: undefined, tradeOff: [], costUnit: '' });
-  expect(read('out/report.html').length).toBeLessThan(MOST_BYTES);
+  expect(read('out/report.html').length).toBeLessThan(MAX_BYTES);
   expect(unpackPage(read('out/report.html')).scenarios).toEqual([null]);
 });

@@ -34,7 +34,7 @@ export function play(written) {
     ...rows,
     eventsOf: (kind) => rows.events.filter((event) => event.kind === kind),
     attemptsOf: (stage) => rows.attempts.filter((attempt) => attempt.stage === stage),
-    peakOf: (column) => rows.samples.reduce((most, sample) => Math.max(most, sample[column]), 0),
+    peakOf: (column) => rows.samples.reduce((max, sample) => Math.max(max, sample[column]), 0),
     margin: (limit) => result.margins.find((margin) => margin.limit === limit),
   };
 }

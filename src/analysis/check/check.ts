@@ -30,9 +30,9 @@ export interface CheckOptions {
   width?: number;
 }
 
-type Subject = Pick<Checked, 'file' | 'job' | 'scenario' | 'variant' | 'vary'>;
+type CheckedJob = Pick<Checked, 'file' | 'job' | 'scenario' | 'variant' | 'vary'>;
 
-interface Part {
+interface CheckPart {
   input: CheckInput;
   loading: ReturnType<CheckInput['load']>;
   combination: number;
@@ -50,8 +50,8 @@ export function checkInputs(inputs: CheckInput[], options: CheckOptions): AsyncG
   const { vary = [], shard, width = 1 } = options;
   const combinations = combinationCount(vary);
   refuseOverPoints(partCount(inputs, vary));
-  function* parts(): Generator<Part> {
-    let last: Part | undefined;
+  function* parts(): Generator<CheckPart> {
+    let last: CheckPart | undefined;
     for (const number of numbersOf(partCount(inputs, vary), shard)) {
       const input = inputs[Math.floor(number / combinations)];
       last = {
@@ -65,7 +65,7 @@ export function checkInputs(inputs: CheckInput[], options: CheckOptions): AsyncG
   return inOrder(parts(), width, (part) => checkPart(part, options));
 }
 
-function refused(subject: Subject, error: unknown): Checked {
+function refused(subject: CheckedJob, error: unknown): Checked {
   if (!(error instanceof InputError)) throw error;
   const errors = [error, ...(error instanceof ScenarioError ? error.others : [])].map(
     ({ message, hint, position }) => ({
@@ -77,10 +77,10 @@ function refused(subject: Subject, error: unknown): Checked {
   return { ...subject, status: 'error', expectations: [], figures: null, notes: [], errors };
 }
 
-async function checkPart({ input, loading, combination }: Part, options: CheckOptions): Promise<Checked[]> {
+async function checkPart({ input, loading, combination }: CheckPart, options: CheckOptions): Promise<Checked[]> {
   const { runMany, trials, expect, vary = [], overrides = {} } = options;
   const values = valuesAt(vary, combination);
-  const subject: Subject = {
+  const subject: CheckedJob = {
     file: input.file,
     job: input.job,
     scenario: input.job,

@@ -1,11 +1,11 @@
 import { InputError } from '../../input/input-error.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { collect } from '../in-order.js';
+import { toArray } from '../in-order.js';
 import type { RunMany } from '../trials.js';
 
-export const MOST_HEADROOM = 64;
-const GROWTH = [1.25, 1.5, 2, 3, 4, 8, 16, 32, MOST_HEADROOM];
+export const MAX_HEADROOM = 64;
+const GROWTH = [1.25, 1.5, 2, 3, 4, 8, 16, 32, MAX_HEADROOM];
 const SHRINKAGE = [0.75, 0.5, 0.25, 0.125, 0.06, 0.03, 0.015];
 const PRECISION = 1.02;
 
@@ -26,12 +26,10 @@ export async function headroomOf(
   runMany: RunMany,
 ): Promise<Headroom> {
   const finishes = async (scale: number): Promise<boolean> => {
-    const [{ outcome }] = await collect(runMany([applyOverrides(scenario, { scale })]));
+    const [{ outcome }] = await toArray(runMany([applyOverrides(scenario, { scale })]));
     return outcome !== 'failed';
   };
-  const asked = bounds.filter((bound) =>
-    failsToday ? bound > 0.001 && bound < 1 : bound > 1 && bound < MOST_HEADROOM,
-  );
+  const asked = bounds.filter((bound) => (failsToday ? bound > 0.001 && bound < 1 : bound > 1 && bound < MAX_HEADROOM));
   const steps = [...new Set([...(failsToday ? SHRINKAGE : GROWTH), ...asked])].sort((a, b) =>
     failsToday ? b - a : a - b,
   );

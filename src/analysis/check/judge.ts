@@ -19,8 +19,8 @@ export interface JudgeOptions {
   base?: Scenario;
 }
 
-const LEAST_TRIALS = 20;
-const MOST_TRIALS = 200;
+const MIN_TRIALS = 20;
+const MAX_TRIALS = 200;
 const NEAR_SHARE = 0.95;
 /** Pools that spill fill a heap or a container by design; these limits are those that a pass comes close to by chance. */
 const NEAR_WORDS: Partial<Record<LimitName, string>> = {
@@ -74,7 +74,7 @@ async function measure(
       .map(({ value, isRelative }) => (isRelative ? 0 : Number(value)));
   const chances = boundsOn('failure_chance');
   // Enough seeds that one failure among them does not pass the bound.
-  const enough = clamp(Math.ceil(1 / Math.min(1, ...chances.filter(Boolean))), LEAST_TRIALS, MOST_TRIALS);
+  const enough = clamp(Math.ceil(1 / Math.min(1, ...chances.filter(Boolean))), MIN_TRIALS, MAX_TRIALS);
   const count = trials ?? (chances.length > 0 ? enough : 1);
   let first: RunResult | undefined;
   let failures = 0;

@@ -1,16 +1,16 @@
 import { formatSparkSize } from '../../quantities/format.js';
 import { GIB, MIB } from '../../quantities/units.js';
 import { layoutOf } from '../../scenario/platform.js';
-import { type Change, type Cure, cure, setting } from './change.js';
+import { type Change, type ChangeSeries, series, setting } from './change.js';
 import { executorMemory, roundSize } from './setting-changes.js';
 import type { Subject } from './subject.js';
 
 /** Each is offered only where its setting is at fault. */
-export function startCures(subject: Subject): Cure[] {
+export function startChanges(subject: Subject): ChangeSeries[] {
   const { layout, settings, scenario } = subject;
-  const { max_allocation: mostBytes = Infinity, node } = scenario.cluster ?? {};
+  const { max_allocation: maxBytes = Infinity, node } = scenario.cluster ?? {};
   const isDynamic = settings['spark.dynamicAllocation.enabled'];
-  const leastExecutors = settings['spark.dynamicAllocation.minExecutors'];
+  const minExecutors = settings['spark.dynamicAllocation.minExecutors'];
   const allocation = formatSparkSize(roundSize(layout.containerBytes));
   const changes: (Change | false | undefined)[] = [
     layout.maxHeapBytes < GIB && executorMemory(GIB),
@@ -19,7 +19,7 @@ export function startCures(subject: Subject): Cure[] {
       setting('fetch large blocks to disk', {
         'spark.network.maxRemoteBlockSizeFetchToMem': formatSparkSize(Math.floor(layout.directLimitBytes / 2)),
       }),
-    layout.requestedBytes > mostBytes && {
+    layout.requestedBytes > maxBytes && {
       title: `let YARN grant containers of ${allocation}`,
       change: 'cluster',
       overrides: { set: { 'cluster.max_allocation': allocation } },
@@ -40,10 +40,10 @@ export function startCures(subject: Subject): Cure[] {
       !settings['spark.shuffle.service.enabled'] &&
       setting('the shuffle service', { 'spark.shuffle.service.enabled': true }),
     isDynamic &&
-      leastExecutors > settings['spark.dynamicAllocation.maxExecutors'] &&
-      setting('a maximum as high as the minimum', { 'spark.dynamicAllocation.maxExecutors': leastExecutors }),
+      minExecutors > settings['spark.dynamicAllocation.maxExecutors'] &&
+      setting('a maximum as high as the minimum', { 'spark.dynamicAllocation.maxExecutors': minExecutors }),
   ];
-  return changes.map((change) => cure(change));
+  return changes.map((change) => series(change));
 }
 
 function largestThatFits({ scenario, layout }: Subject): Change | undefined {

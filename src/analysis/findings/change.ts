@@ -10,9 +10,9 @@ export interface Change {
   parts?: Change[];
 }
 
-/** One idea in growing doses. They are tried until one cures. */
-export interface Cure {
-  doses: Change[];
+/** One idea in growing steps. They are tried until one cures. */
+export interface ChangeSeries {
+  steps: Change[];
   /** What people try first. It is shown even where it does not work. */
   isObvious?: boolean;
 }
@@ -25,15 +25,18 @@ export function codeChange(title: string, set: Record<string, unknown>): Change 
   return { title, change: 'code', overrides: { set } };
 }
 
-export const cure = (...doses: (Change | false | undefined)[]): Cure => ({
-  doses: doses.filter((dose) => typeof dose === 'object'),
+export const series = (...steps: (Change | false | undefined)[]): ChangeSeries => ({
+  steps: steps.filter((step) => typeof step === 'object'),
 });
 
-export const obvious = (...doses: (Change | false | undefined)[]): Cure => ({ ...cure(...doses), isObvious: true });
+export const obvious = (...steps: (Change | false | undefined)[]): ChangeSeries => ({
+  ...series(...steps),
+  isObvious: true,
+});
 
 const overlap = (first: object = {}, second: object = {}): boolean => Object.keys(first).some((key) => key in second);
 
-/** Both at once. A later dose of a setting replaces an earlier one. Undefined where both change the same field. */
+/** Both at once. A later value of a setting replaces an earlier one. Undefined where both change the same field. */
 export function together(first: Change, second: Change): Change | undefined {
   if (overlap(first.overrides.set, second.overrides.set)) return undefined;
   const kept = (first.parts ?? [first]).filter(({ overrides }) => !overlap(overrides.conf, second.overrides.conf));

@@ -1,15 +1,15 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Layout } from '../../memory/layout.js';
-import type { Cure } from './change.js';
+import type { ChangeSeries } from './change.js';
 import type { Finding, RemedyVerdict } from './finding.js';
-import type { Site } from './subject.js';
+import type { ExaminedStage } from './subject.js';
 
 /** A finding before any cure is tried. */
 export interface Diagnosis extends Omit<Finding, 'stage' | 'caveats' | 'remedies' | 'untried'> {
-  site: Site | undefined;
+  target: ExaminedStage | undefined;
   caveats?: string[];
   /** The likeliest first, since the budget may end early. */
-  cures: Cure[];
+  candidates: ChangeSeries[];
   /** Judges a run that finished no worse than the subject did. */
   judge(after: RunResult, layout: Layout): Extract<RemedyVerdict, 'cures' | 'helps' | 'no_help'>;
   /** The figure that a cure's effect has to show, beside time, spill and cost. */
@@ -17,7 +17,7 @@ export interface Diagnosis extends Omit<Finding, 'stage' | 'caveats' | 'remedies
 }
 
 /** Below this nobody would change a job. */
-export const LEAST_LOST_MS = 1000;
+export const MIN_LOST_MS = 1000;
 /** Two runs differ by this much through their draws alone. */
 const NOISE = 0.05;
 

@@ -2,13 +2,13 @@ import type { RunResult } from '../../engine/results.js';
 import { largest, sum } from '../../kernel/statistics.js';
 import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { sourcesOf, stageName } from '../../scenario/tree.js';
-import { cure, obvious, setting } from './change.js';
-import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';
+import { obvious, series, setting } from './change.js';
+import { type Diagnosis, judgeRelief, MIN_LOST_MS } from './diagnosis.js';
 import { cacheOnDiskToo } from './job-changes.js';
 import { moreMemory } from './setting-changes.js';
-import { type Subject, siteOf } from './subject.js';
+import { examinedStage, type Subject } from './subject.js';
 
-const LEAST_EVICTED_SHARE = 0.05;
+const MIN_EVICTED_SHARE = 0.05;
 
 /** Eviction matters only where a cache is read afterwards. */
 export function diagnoseEviction(subject: Subject): Diagnosis[] {
@@ -26,8 +26,8 @@ export function diagnoseEviction(subject: Subject): Diagnosis[] {
     sum(run.stages.filter(({ stage }) => later.has(stage)).map((stage) => stage.duration_ms));
   const blocks = largest(result.stages.map(({ stage, partitions }) => (later.has(stage) ? partitions : 0)));
   if (
-    result.evicted_blocks <= LEAST_EVICTED_SHARE * blocks ||
-    laterMs(result) < Math.max(LEAST_LOST_MS, 0.1 * result.duration_ms)
+    result.evicted_blocks <= MIN_EVICTED_SHARE * blocks ||
+    laterMs(result) < Math.max(MIN_LOST_MS, 0.1 * result.duration_ms)
   )
     return [];
   const isProtected = settings['spark.memory.storageFraction'] >= 0.9;
@@ -35,7 +35,7 @@ export function diagnoseEviction(subject: Subject): Diagnosis[] {
     {
       kind: 'cache',
       severity: 'warning',
-      site: siteOf(subject, evicting.stage),
+      target: examinedStage(subject, evicting.stage),
       title: 'Cached blocks are evicted before they are read',
       text: `${formatCount(result.evicted_blocks)} blocks are dropped; only ${formatBytes(layout.storageRegionBytes)} an executor are safe. Reading the cache afterwards takes ${formatDuration(laterMs(result))}.`,
       evidence: {
@@ -43,9 +43,9 @@ export function diagnoseEviction(subject: Subject): Diagnosis[] {
         storage_region_bytes: layout.storageRegionBytes,
         later_reads_ms: laterMs(result),
       },
-      cures: [
+      candidates: [
         obvious(!isProtected && setting('a storage fraction of 0.9', { 'spark.memory.storageFraction': 0.9 })),
-        cure(cacheOnDiskToo(subject)),
+        series(cacheOnDiskToo(subject)),
         obvious(...moreMemory(subject, [2, 4])),
       ],
       judge: (after) =>

@@ -3,18 +3,18 @@ import type { FailureKind } from '../../memory/failure.js';
 import type { UseName } from '../../memory/process-memory.js';
 import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { broadcastStagesOf, stageName } from '../../scenario/tree.js';
-import { startCures } from './cannot-start.js';
-import { type Cure, cure, obvious } from './change.js';
+import { startChanges } from './cannot-start.js';
+import { type ChangeSeries, obvious, series } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { lookupOffHeap, mergeJoinInstead, noCollect, noLeak, shuffleJoinInstead, swappedSides } from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import * as changes from './setting-changes.js';
-import { isSkewed, skewCures, skewText, taskSizes, whyNoSalt } from './skew.js';
-import { type Site, type Subject, siteOf } from './subject.js';
+import { isSkewed, skewChanges, skewText, taskSizes, whyNoSalt } from './skew.js';
+import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 type Held = FailureReport['held_bytes'];
-type Cause = Pick<Diagnosis, 'kind' | 'title' | 'text' | 'cures' | 'caveats'>;
-type Explain = (subject: Subject, site: Site, held: Held) => Cause;
+type Explanation = Pick<Diagnosis, 'kind' | 'title' | 'text' | 'candidates' | 'caveats'>;
+type Explain = (subject: Subject, target: ExaminedStage, held: Held) => Explanation;
 
 const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
   keyValues: "One key's values",
@@ -33,31 +33,31 @@ function largestUse(held: Held, uses: Partial<Record<UseName, string>>): UseName
   return (Object.keys(uses) as UseName[]).filter((use) => held[use]).sort((a, b) => (held[b] ?? 0) - (held[a] ?? 0))[0];
 }
 
-const smallerTasks = (subject: Subject, site: Site): Cure =>
-  obvious(...[4, 16, 64].map((factor) => repartitioned(subject, site, factor)));
+const smallerTasks = (subject: Subject, target: ExaminedStage): ChangeSeries =>
+  obvious(...[4, 16, 64].map((factor) => repartitioned(subject, target, factor)));
 
 /** Where one task is far larger than the rest, that is the cause, whichever limit it meets. */
-function blamingSkew(subject: Subject, site: Site, title: string, cures: Cure[]): Cause {
-  const { summary } = site;
+function blamingSkew(subject: Subject, target: ExaminedStage, title: string, candidates: ChangeSeries[]): Explanation {
+  const { summary } = target;
   return {
     kind: 'skew',
     title: `${summary.largest_key_bytes > 0 ? 'A hot key' : 'An outsized task'} ${title}`,
     text: skewText(summary),
-    caveats: whyNoSalt(subject, site),
-    cures: [...skewCures(subject, site), ...cures],
+    caveats: whyNoSalt(subject, target),
+    candidates: [...skewChanges(subject, target), ...candidates],
   };
 }
 
-const heap: Explain = (subject, site, held) => {
+const heap: Explain = (subject, target, held) => {
   const use = largestUse(held, HEAP_USES);
   const neededBytes = subject.result.margins.find(({ limit }) => limit === 'heap')?.peak ?? 0;
   const memory = obvious(...changes.moreMemory(subject, [2, 4, 8, 16, 32]));
-  const pools = cure(...changes.smallerPools(subject));
-  const cores = cure(...changes.fewerCores(subject));
-  const isOneKey = use === 'keyValues' && site.summary.largest_key_bytes > 0;
-  const buffer = cure(...(use === 'keyValues' ? changes.spillingJoinBuffer(site) : []));
-  if (isOneKey || (isSkewed(site.summary) && use !== 'broadcast'))
-    return blamingSkew(subject, site, 'fills the heap', [memory, buffer, cure(swappedSides(site)), pools]);
+  const pools = series(...changes.smallerPools(subject));
+  const cores = series(...changes.fewerCores(subject));
+  const isOneKey = use === 'keyValues' && target.summary.largest_key_bytes > 0;
+  const buffer = series(...(use === 'keyValues' ? changes.spillingJoinBuffer(target) : []));
+  if (isOneKey || (isSkewed(target.summary) && use !== 'broadcast'))
+    return blamingSkew(subject, target, 'fills the heap', [memory, buffer, series(swappedSides(target)), pools]);
   const pooledBytes = (held.execution ?? 0) + (held.cache ?? 0);
   const untracked =
     use && (held[use] ?? 0) > subject.layout.heapBytes / 10
@@ -67,71 +67,72 @@ const heap: Explain = (subject, site, held) => {
     kind: 'memory',
     title: 'The heap is too small for what cannot spill',
     text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, and execution and cache take ${formatBytes(pooledBytes)}.`,
-    cures: [
+    candidates: [
       memory,
-      smallerTasks(subject, site),
+      smallerTasks(subject, target),
       pools,
       cores,
       buffer,
-      cure(shuffleJoinInstead(subject, site)),
-      cure(lookupOffHeap(subject, site)),
-      cure(changes.usualFileBuffers(subject)),
+      series(shuffleJoinInstead(subject, target)),
+      series(lookupOffHeap(subject, target)),
+      series(changes.usualFileBuffers(subject)),
     ],
   };
 };
 
-const execution: Explain = (subject, site) => {
+const execution: Explain = (subject, target) => {
   const { layout } = subject;
-  const cures = [
-    cure(mergeJoinInstead(site)),
+  const candidates = [
+    series(mergeJoinInstead(target)),
     obvious(...changes.moreMemory(subject, [2, 4, 8])),
-    cure(...changes.fewerCores(subject)),
-    cure(...changes.moreOffHeap(subject)),
+    series(...changes.fewerCores(subject)),
+    series(...changes.moreOffHeap(subject)),
   ];
-  if (isSkewed(site.summary)) return blamingSkew(subject, site, "does not fit a task's memory", cures);
+  if (isSkewed(target.summary)) return blamingSkew(subject, target, "does not fit a task's memory", candidates);
   return {
     kind: 'partitions',
     title: 'Tasks are too large for memory that cannot spill',
-    text: `A task reads up to ${formatBytes(site.summary.max_task_input_bytes)}, and its share of execution memory is ${formatBytes(layout.taskMaxBytes)}.`,
-    cures: [smallerTasks(subject, site), ...cures],
+    text: `A task reads up to ${formatBytes(target.summary.max_task_input_bytes)}, and its share of execution memory is ${formatBytes(layout.taskMaxBytes)}.`,
+    candidates: [smallerTasks(subject, target), ...candidates],
   };
 };
 
-const container: Explain = (subject, site, held) => {
+const container: Explain = (subject, target, held) => {
   const { layout } = subject;
   const use = largestUse(held, OUTSIDE_USES);
-  const cures = [
+  const candidates = [
     obvious(...changes.moreOverhead(subject)),
     obvious(...changes.moreMemory(subject, [2])),
-    cure(...changes.fewerCores(subject)),
-    cure(noLeak(site)),
-    cure(...(use === 'python' ? changes.morePythonMemory(subject) : [])),
-    cure(...(use === 'direct' ? changes.smallerFetches(subject) : [])),
+    series(...changes.fewerCores(subject)),
+    series(noLeak(target)),
+    series(...(use === 'python' ? changes.morePythonMemory(subject) : [])),
+    series(...(use === 'direct' ? changes.smallerFetches(subject) : [])),
   ];
-  if (use === 'python' && isSkewed(site.summary)) return blamingSkew(subject, site, 'swells a Python worker', cures);
+  if (use === 'python' && isSkewed(target.summary))
+    return blamingSkew(subject, target, 'swells a Python worker', candidates);
   const holder = use ? ` ${OUTSIDE_USES[use]} hold ${formatBytes(held[use] ?? 0)}, beside the JVM's own memory.` : '';
   return {
     kind: 'memory',
     title: 'Memory outside the heap overflows the container',
     text: `The container leaves ${formatBytes(layout.containerBytes - layout.maxHeapBytes)} beside the heap.${holder}`,
-    caveats: noLeak(site) && ['A leak fills any room in time, so more room holds only for a job of this length.'],
-    cures: use === 'python' ? [...cures, cure(repartitioned(subject, site, 4))] : cures,
+    caveats: noLeak(target) && ['A leak fills any room in time, so more room holds only for a job of this length.'],
+    candidates: use === 'python' ? [...candidates, series(repartitioned(subject, target, 4))] : candidates,
   };
 };
 
-const python: Explain = (subject, site) => {
+const python: Explain = (subject, target) => {
   const { layout } = subject;
-  const cures = [
-    cure(...changes.morePythonMemory(subject)),
-    cure(...changes.fewerCores(subject)),
+  const candidates = [
+    series(...changes.morePythonMemory(subject)),
+    series(...changes.fewerCores(subject)),
     obvious(...changes.moreMemory(subject, [2])),
   ];
-  if (isSkewed(site.summary)) return blamingSkew(subject, site, 'swells a Python worker', cures);
+  if (isSkewed(target.summary)) return blamingSkew(subject, target, 'swells a Python worker', candidates);
   return {
     kind: 'memory',
     title: 'A Python worker passes its limit',
     text: `${formatBytes(layout.pythonBytes)} for Python is ${formatBytes(layout.pythonBytes / layout.cores)} for each of ${layout.cores} workers.`,
-    cures,
+    candidates,
   };
 };
 
@@ -139,47 +140,47 @@ const direct: Explain = (subject) => ({
   kind: 'memory',
   title: 'Direct buffers pass their limit',
   text: `${subject.layout.taskSlots} tasks share ${formatBytes(subject.layout.directLimitBytes)}, a limit that the JVM sets and overhead does not.`,
-  cures: [
-    cure(...changes.moreDirectMemory(subject)),
-    cure(...changes.smallerFetches(subject)),
-    cure(...changes.fewerCores(subject)),
+  candidates: [
+    series(...changes.moreDirectMemory(subject)),
+    series(...changes.smallerFetches(subject)),
+    series(...changes.fewerCores(subject)),
     obvious(changes.moreOverhead(subject)[0]),
   ],
 });
 
-const heartbeat: Explain = (subject, site, held) => {
+const heartbeat: Explain = (subject, target, held) => {
   const pauseMs = subject.result.margins.find(({ limit }) => limit === 'heartbeat')?.peak ?? 0;
   return {
     kind: 'gc',
     title: 'A full collection outlasts the heartbeat',
     text: `The longest pause is ${formatDuration(pauseMs)}, and the driver waits ${formatDuration(subject.settings['spark.network.timeout'])}.`,
-    cures: [
-      cure(changes.g1Collector(subject)),
-      ...heap(subject, site, held).cures,
+    candidates: [
+      series(changes.g1Collector(subject)),
+      ...heap(subject, target, held).candidates,
       obvious(...changes.longerTimeout(subject)),
     ],
   };
 };
 
-function onDriver(title: string, text: (subject: Subject) => string, own: (subject: Subject) => Cure): Explain {
-  return (subject, site) => ({
+function onDriver(title: string, text: (subject: Subject) => string, own: (subject: Subject) => ChangeSeries): Explain {
+  return (subject, target) => ({
     kind: 'driver',
     title,
     text: text(subject),
-    cures: [
+    candidates: [
       own(subject),
-      cure(noCollect(site)),
-      cure(shuffleJoinInstead(subject, broadcastReader(subject, site))),
+      series(noCollect(target)),
+      series(shuffleJoinInstead(subject, broadcastReader(subject, target))),
       obvious(changes.executorMemory(2 * subject.layout.maxHeapBytes, "twice the executors' memory")),
     ],
   });
 }
 
 /** The stage that joins with this one's output as a broadcast, or else this one. */
-function broadcastReader(subject: Subject, site: Site): Site {
+function broadcastReader(subject: Subject, target: ExaminedStage): ExaminedStage {
   const { stages } = subject.scenario;
-  const position = stages.findIndex((stage) => broadcastStagesOf(stage).includes(site.summary.stage));
-  return (position >= 0 && siteOf(subject, stageName(stages[position], position))) || site;
+  const position = stages.findIndex((stage) => broadcastStagesOf(stage).includes(target.summary.stage));
+  return (position >= 0 && examinedStage(subject, stageName(stages[position], position))) || target;
 }
 
 const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explain>> = {
@@ -209,29 +210,33 @@ const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explai
 };
 
 /** What to try against a failure of this kind, whether it has happened or is only near. */
-export function curesFor(kind: keyof typeof EXPLANATIONS, subject: Subject, site: Site): Cure[] {
-  return EXPLANATIONS[kind](subject, site, {}).cures;
+export function changesAgainst(
+  kind: keyof typeof EXPLANATIONS,
+  subject: Subject,
+  target: ExaminedStage,
+): ChangeSeries[] {
+  return EXPLANATIONS[kind](subject, target, {}).candidates;
 }
 
 export function diagnoseFailure(subject: Subject): Diagnosis | undefined {
   const { result, layout } = subject;
   const report = result.failure_report;
   if (!report) return undefined;
-  const site = siteOf(subject, report.stage);
-  const cause: Cause =
-    report.kind === 'cannot_start' || !site
-      ? { kind: 'setup', title: 'No executor can start', text: report.explanation, cures: startCures(subject) }
-      : EXPLANATIONS[report.kind](subject, site, report.held_bytes);
+  const target = examinedStage(subject, report.stage);
+  const cause: Explanation =
+    report.kind === 'cannot_start' || !target
+      ? { kind: 'setup', title: 'No executor can start', text: report.explanation, candidates: startChanges(subject) }
+      : EXPLANATIONS[report.kind](subject, target, report.held_bytes);
   const snakeCase = (use: string): string => use.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`);
   return {
     ...cause,
     severity: 'failure',
-    site,
+    target,
     evidence: {
       failed_tasks: result.failed_tasks,
       heap_bytes: layout.heapBytes,
       container_bytes: layout.containerBytes,
-      ...(site && taskSizes(site.summary)),
+      ...(target && taskSizes(target.summary)),
       ...Object.fromEntries(
         Object.entries(report.held_bytes).map(([use, bytes]) => [`held_${snakeCase(use)}_bytes`, bytes]),
       ),

@@ -1,15 +1,15 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { foldTrials, type Trials } from '../trials.js';
+import { BudgetedRunner } from './budgeted-runner.js';
 import type { Diagnosis } from './diagnosis.js';
 import { diagnoseEviction } from './eviction.js';
 import { diagnoseFailure } from './failures.js';
 import { FINDING_KINDS, type Finding } from './finding.js';
 import { hasInferredCause, manyKeysCaveat } from './inferred.js';
-import { Lab } from './lab.js';
 import { diagnoseNearLimit, nearLimits } from './near-limits.js';
 import { diagnoseOversized } from './oversized.js';
-import { SEEDS, Treatment } from './remedies.js';
+import { RemedySearch, SEEDS } from './remedies.js';
 import { diagnoseSlowdowns } from './slowdowns.js';
 import { type Subject, subjectOf } from './subject.js';
 
@@ -25,12 +25,12 @@ function diagnose(subject: Subject): Diagnosis[] {
 }
 
 function findingOf({ scenario }: Subject, diagnosis: Diagnosis): Finding {
-  const { kind, severity, site, title, text, evidence, caveats = [] } = diagnosis;
+  const { kind, severity, target, title, text, evidence, caveats = [] } = diagnosis;
   const inferred = severity === 'failure' && hasInferredCause(scenario);
   return {
     kind,
     severity,
-    stage: site?.summary.stage ?? null,
+    stage: target?.summary.stage ?? null,
     title,
     text,
     evidence,
@@ -72,25 +72,25 @@ export async function examine(
 ): Promise<Examination> {
   const subject = subjectOf(scenario, result);
   const diagnoses = diagnose(subject);
-  const lab = new Lab(result, options.budget);
+  const runner = new BudgetedRunner(result, options.budget);
   const isClose =
     result.outcome === 'retried' || (result.outcome === 'ok' && nearLimits(result, subject.layout).length > 0);
-  const trySeeds = (): Promise<RunResult[]> => lab.seeds(scenario, result, options.hasTrials ? 1 : SEEDS);
+  const trySeeds = (): Promise<RunResult[]> => runner.seeds(scenario, result, options.hasTrials ? 1 : SEEDS);
   // Seeds come first only where they leave most of the budget to the cures.
-  let runs = isClose && lab.affords(8 * SEEDS) ? await trySeeds() : [];
+  let runs = isClose && runner.affords(8 * SEEDS) ? await trySeeds() : [];
 
-  const treatments = diagnoses.map((diagnosis) => new Treatment(subject, diagnosis, lab));
-  const queues = diagnoses.map(({ cures }) => cures.filter(({ doses }) => doses.length > 0));
+  const searches = diagnoses.map((diagnosis) => new RemedySearch(subject, diagnosis, runner));
+  const queues = diagnoses.map(({ candidates }) => candidates.filter(({ steps }) => steps.length > 0));
   // In turns, so that a short budget reaches the likeliest cure of every finding.
   for (let turn = 0; queues.some((queue) => turn < queue.length); turn++) {
-    for (const [index, queue] of queues.entries()) if (queue[turn]) await treatments[index].try(queue[turn]);
+    for (const [index, queue] of queues.entries()) if (queue[turn]) await searches[index].try(queue[turn]);
   }
   const findings: Finding[] = [];
   for (const [index, diagnosis] of diagnoses.entries()) {
-    await treatments[index].combine();
-    const finding = { ...findingOf(subject, diagnosis), ...treatments[index].outcome };
-    if (diagnosis.kind === 'skew' && diagnosis.site)
-      finding.caveats.push(...(await manyKeysCaveat(subject, diagnosis.site, finding, lab)));
+    await searches[index].combine();
+    const finding = { ...findingOf(subject, diagnosis), ...searches[index].outcome };
+    if (diagnosis.kind === 'skew' && diagnosis.target)
+      finding.caveats.push(...(await manyKeysCaveat(subject, diagnosis.target, finding, runner)));
     findings.push(finding);
   }
   if (runs.length === 0 && (isClose || result.failed_tasks > 0)) runs = await trySeeds();

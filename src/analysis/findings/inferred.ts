@@ -6,12 +6,12 @@ import { GIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { operatorsOf } from '../../scenario/tree.js';
+import type { BudgetedRunner } from './budgeted-runner.js';
 import { flagList } from './change.js';
 import { briefly } from './effect.js';
 import type { Finding } from './finding.js';
-import type { Lab } from './lab.js';
 import { repartitioned } from './partition-changes.js';
-import { branchesOf, type Site, type Subject } from './subject.js';
+import { branchesOf, type ExaminedStage, type Subject } from './subject.js';
 
 /** A fitted cause is the least that reproduces the failure. A cure is also tried with it so many times as large. */
 export const INFERRED_FACTORS = [2, 4];
@@ -53,23 +53,28 @@ function asManyKeys(entry: ReadEntry, path: string): [path: string, value: unkno
 }
 
 /** Reads the stage's outsized partitions as many keys, and says so where the job or more partitions then fare otherwise. */
-export async function manyKeysCaveat(subject: Subject, site: Site, finding: Finding, lab: Lab): Promise<string[]> {
-  const edits = branchesOf(site).flatMap(({ tree, path }) =>
+export async function manyKeysCaveat(
+  subject: Subject,
+  target: ExaminedStage,
+  finding: Finding,
+  runner: BudgetedRunner,
+): Promise<string[]> {
+  const edits = branchesOf(target).flatMap(({ tree, path }) =>
     tree.read.flatMap((entry, index) => asManyKeys(entry, `${path}.read.${index}.skew`)),
   );
   // A recorded failure that one key reproduces speaks for one key.
   const isBorneOut = subject.scenario.recorded?.outcome === 'failed';
-  if (edits.length === 0 || isBorneOut || site.summary.largest_key_bytes === 0) return [];
+  if (edits.length === 0 || isBorneOut || target.summary.largest_key_bytes === 0) return [];
   const set = Object.fromEntries(edits);
   const how = edits.every(([, value]) => value === true) ? flagList({ set }).join(' ') : 'skew.many_keys';
   const lead = `The outsized task was read as one key. If it is many keys (${how}),`;
-  const asMany = await lab.run(subject.scenario, { set });
+  const asMany = await runner.run(subject.scenario, { set });
   if (typeof asMany === 'string') return [`${lead} more partitions may cure it.`];
   if (asMany.result.outcome !== subject.result.outcome) return [`${lead} the job ${briefly(asMany.result)}.`];
 
-  const more = repartitioned(subject, site, 4);
+  const more = repartitioned(subject, target, 4);
   const asOne = finding.remedies.find(({ overrides }) => JSON.stringify(overrides) === JSON.stringify(more?.overrides));
-  const trial = more && asOne && (await lab.run(asMany.scenario, more.overrides));
+  const trial = more && asOne && (await runner.run(asMany.scenario, more.overrides));
   if (!more || !asOne || typeof trial !== 'object') return [];
   const isBetter = ({ outcome, duration_ms: durationMs }: RunResult): boolean =>
     outcome !== 'failed' && (asOne.result.outcome === 'failed' || durationMs < 0.8 * asOne.result.duration_ms);

@@ -9,17 +9,24 @@ import type { ReadEntry } from '../../scenario/read-schema.js';
 import { cachesKeptBy, isRddStage, sourceKind, sourcesOf, stageName } from '../../scenario/tree.js';
 import { type Change, codeChange, setting, together } from './change.js';
 import { roundSize } from './setting-changes.js';
-import { type Branch, branchesOf, placedOperators, type Site, type Subject, siteOf } from './subject.js';
+import {
+  type Branch,
+  branchesOf,
+  type ExaminedStage,
+  examinedStage,
+  placedOperators,
+  type Subject,
+} from './subject.js';
 
 const SALTS = [16, 128];
 const SIDES = ['left', 'right'] as const;
-const MOST_BROADCAST_BYTES = GIB;
+const MAX_BROADCAST_BYTES = GIB;
 
 type Join = Branch & { fields: NonNullable<OperatorEntry['sort_merge_join']>; isMerge: boolean };
 
 /** The joins of two shuffles. */
-function joinsOf(site: Site): Join[] {
-  return branchesOf(site).flatMap((branch) => {
+function joinsOf(target: ExaminedStage): Join[] {
+  return branchesOf(target).flatMap((branch) => {
     const [first, ...later] = branch.tree.operators ?? [];
     const fields = first?.sort_merge_join ?? first?.shuffled_hash_join;
     if (!fields || branch.tree.read.some((entry) => sourceKind(entry) !== 'shuffle')) return [];
@@ -39,8 +46,8 @@ function bytesOf({ scenario, result }: Subject, entry: ReadEntry): number {
  * Salt copies the other side, so that side must not be one whose unmatched rows are kept. And it scatters a key,
  * so nothing later in the stage may need that key in one place.
  */
-export function saltedJoin(subject: Subject, site: Site): Change[] {
-  const sides = joinsOf(site).flatMap(({ tree, path, fields, isKeyedLater }) =>
+export function saltedJoin(subject: Subject, target: ExaminedStage): Change[] {
+  const sides = joinsOf(target).flatMap(({ tree, path, fields, isKeyedLater }) =>
     tree.read.flatMap((entry, index) =>
       entry.skew && !isKeyedLater && !tree.read[1 - index].salt && maySplit(fields.type ?? 'inner', SIDES[index])
         ? [{ entry, path: `${path}.read.${index}` }]
@@ -57,7 +64,7 @@ export function saltedJoin(subject: Subject, site: Site): Change[] {
 }
 
 /** A reduction can run on salted keys first, and then once more on what is left. */
-export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path, summary }: Site): Change[] {
+export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path, summary }: ExaminedStage): Change[] {
   const [input] = stage.read;
   const [first] = stage.operators ?? [];
   const fields = first?.hash_aggregate ?? first?.reduce_by_key;
@@ -73,8 +80,8 @@ export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path
 }
 
 /** A merge join holds a key's rows from its last input only. */
-export function swappedSides(site: Site): Change | undefined {
-  const join = joinsOf(site).find(
+export function swappedSides(target: ExaminedStage): Change | undefined {
+  const join = joinsOf(target).find(
     ({ tree, fields, isMerge }) =>
       isMerge && (fields.type ?? 'inner') === 'inner' && !fields.sorted && tree.read[1].skew,
   );
@@ -82,27 +89,27 @@ export function swappedSides(site: Site): Change | undefined {
 }
 
 /** Through adaptive execution, which needs no hint. The shuffles are still written. */
-export function broadcastSmallSide(subject: Subject, site: Site): Change | false {
-  const sizes = joinsOf(site).flatMap(({ tree, fields }) =>
+export function broadcastSmallSide(subject: Subject, target: ExaminedStage): Change | false {
+  const sizes = joinsOf(target).flatMap(({ tree, fields }) =>
     tree.read.flatMap((entry, index) =>
       !fields.hinted && mayBroadcast(fields.type ?? 'inner', SIDES[index]) ? bytesOf(subject, entry) : [],
     ),
   );
-  const bytes = Math.max(16 * MIB, nextPowerOfTwo(1.1 * Math.min(MOST_BROADCAST_BYTES, ...sizes)));
+  const bytes = Math.max(16 * MIB, nextPowerOfTwo(1.1 * Math.min(MAX_BROADCAST_BYTES, ...sizes)));
   const key = `spark.sql.${subject.spark >= 3.2 ? 'adaptive.' : ''}autoBroadcastJoinThreshold`;
   return (
-    bytes <= MOST_BROADCAST_BYTES &&
+    bytes <= MAX_BROADCAST_BYTES &&
     subject.spark >= 3 &&
-    !isRddStage(site.stage) &&
+    !isRddStage(target.stage) &&
     setting('broadcast the small side', {
-      ...(!site.settings['spark.sql.adaptive.enabled'] && { 'spark.sql.adaptive.enabled': true }),
+      ...(!target.settings['spark.sql.adaptive.enabled'] && { 'spark.sql.adaptive.enabled': true }),
       [key]: formatSparkSize(bytes),
     })
   );
 }
 
-export function mergeJoinInstead(site: Site): Change | false {
-  const edits = placedOperators(site).flatMap(({ entry, path }) => {
+export function mergeJoinInstead(target: ExaminedStage): Change | false {
+  const edits = placedOperators(target).flatMap(({ entry, path }) => {
     if (!entry.shuffled_hash_join) return [];
     const { key_size: _ofHashJoin, ...fields } = entry.shuffled_hash_join;
     return [[path, { sort_merge_join: fields }]];
@@ -111,15 +118,15 @@ export function mergeJoinInstead(site: Site): Change | false {
 }
 
 /** For a job that only sums, counts or picks from each key's values, which no scenario says. */
-export function reducedInstead(subject: Subject, site: Site): Change | undefined {
-  const found = placedOperators(site).find(
+export function reducedInstead(subject: Subject, target: ExaminedStage): Change | undefined {
+  const found = placedOperators(target).find(
     ({ entry }) => entry.group_by_key || (entry.collect_list && !entry.collect_list.partial),
   );
-  if (!found || sourcesOf(site.stage).length > 1) return undefined;
+  if (!found || sourcesOf(target.stage).length > 1) return undefined;
   const name = found.entry.group_by_key ? 'reduce_by_key' : 'hash_aggregate';
-  const [input] = site.stage.read;
-  const isAsWritten = (input.rows ?? input.size) === undefined && site.stage.operators?.[0] === found.entry;
-  const writer = isAsWritten ? siteOf(subject, input.stage) : undefined;
+  const [input] = target.stage.read;
+  const isAsWritten = (input.rows ?? input.size) === undefined && target.stage.operators?.[0] === found.entry;
+  const writer = isAsWritten ? examinedStage(subject, input.stage) : undefined;
   return codeChange("reduce each key's values, if the job needs no list", {
     ...(writer?.path && {
       [`${writer.path}.operators.${writer.stage.operators?.length ?? 0}`]: {
@@ -131,13 +138,13 @@ export function reducedInstead(subject: Subject, site: Site): Change | undefined
 }
 
 /** Cuts the stage at its largest broadcast join, and shuffles both sides. */
-export function shuffleJoinInstead(subject: Subject, site: Site): Change | undefined {
+export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Change | undefined {
   const tableOf = ({ from, size, rows }: NonNullable<OperatorEntry['broadcast_join']>): ReadEntry => ({
     stage: from,
     size,
     rows,
   });
-  const [largest] = branchesOf(site)
+  const [largest] = branchesOf(target)
     .flatMap((branch) =>
       (branch.tree.operators ?? []).flatMap(({ broadcast_join: fields }, index) =>
         fields ? [{ ...branch, index, fields, bytes: bytesOf(subject, tableOf(fields)) }] : [],
@@ -148,10 +155,10 @@ export function shuffleJoinInstead(subject: Subject, site: Site): Change | undef
   const { tree, path, index, fields } = largest;
   const { operators = [] } = tree;
   const streamed = { read: tree.read, operators: operators.slice(0, index) };
-  const name = `${site.summary.stage}-input`;
-  const { cpu_factor, after } = site.stage;
+  const name = `${target.summary.stage}-input`;
+  const { cpu_factor, after } = target.stage;
   const conf =
-    site.stage.conf && Object.fromEntries(Object.entries(site.stage.conf).filter(([key]) => isPrintable(key)));
+    target.stage.conf && Object.fromEntries(Object.entries(target.stage.conf).filter(([key]) => isPrintable(key)));
   // No stage can be added to a log's, so there the streamed side is joined where it lies.
   const { isNumbered, scenario } = subject;
   return codeChange(`a merge join, not a broadcast${isNumbered ? ' (its new shuffle is not timed)' : ''}`, {
@@ -165,14 +172,14 @@ export function shuffleJoinInstead(subject: Subject, site: Site): Change | undef
   });
 }
 
-export function noCollect(site: Site): Change | undefined {
-  const found = placedOperators(site).find(({ entry }) => entry.collect);
+export function noCollect(target: ExaminedStage): Change | undefined {
+  const found = placedOperators(target).find(({ entry }) => entry.collect);
   return found && codeChange('leave the rows on the executors, not collect()', { [found.path]: null });
 }
 
 /** The collector does not trace native memory, but the container has to hold it. */
-export function lookupOffHeap({ layout }: Subject, site: Site): Change | undefined {
-  const found = placedOperators(site).find(({ entry }) => entry.user_code?.heap_per_executor);
+export function lookupOffHeap({ layout }: Subject, target: ExaminedStage): Change | undefined {
+  const found = placedOperators(target).find(({ entry }) => entry.user_code?.heap_per_executor);
   const { heap_per_executor: bytes, native_per_executor: nativeBytes = 0 } = found?.entry.user_code ?? {};
   if (!found || !bytes) return undefined;
   const size = formatSparkSize(roundSize(layout.overheadBytes + bytes));
@@ -185,16 +192,16 @@ export function lookupOffHeap({ layout }: Subject, site: Site): Change | undefin
   );
 }
 
-export function noLeak(site: Site): Change | undefined {
-  const found = placedOperators(site).find(({ entry }) => entry.user_code?.native_leak_per_task);
+export function noLeak(target: ExaminedStage): Change | undefined {
+  const found = placedOperators(target).find(({ entry }) => entry.user_code?.native_leak_per_task);
   return found && codeChange('free what each task leaks', { [`${found.path}.user_code.native_leak_per_task`]: 0 });
 }
 
 /** Caches that lose an evicted block for good. */
 export function cacheOnDiskToo(subject: Subject): Change | false {
   const edits = subject.scenario.stages.flatMap((stage, position) => {
-    const site = cachesKeptBy(stage).length > 0 ? siteOf(subject, stageName(stage, position)) : undefined;
-    return (site ? placedOperators(site) : []).flatMap(({ entry: { cache }, path }) => {
+    const target = cachesKeptBy(stage).length > 0 ? examinedStage(subject, stageName(stage, position)) : undefined;
+    return (target ? placedOperators(target) : []).flatMap(({ entry: { cache }, path }) => {
       const level = cache && (cache.level ?? (isRddStage(stage) ? 'MEMORY_ONLY' : undefined));
       return level?.startsWith('MEMORY_ONLY') ? [[`${path}.cache.level`, level.replace('ONLY', 'AND_DISK')]] : [];
     });

@@ -2,8 +2,8 @@ import type { LimitName, Margin, RunResult, StageSummary } from '../../engine/re
 import type { Layout } from '../../memory/layout.js';
 import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import type { Diagnosis } from './diagnosis.js';
-import { curesFor } from './failures.js';
-import { type Site, type Subject, siteOf } from './subject.js';
+import { changesAgainst } from './failures.js';
+import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 const NEAR_SHARE = 0.9;
 
@@ -47,7 +47,7 @@ function likeliestStage({ stages }: RunResult, limit: LimitName): StageSummary {
     if (limit === 'container') return stage.peak_container_bytes;
     return stage.peak_task_held_bytes + stage.largest_key_bytes + stage.max_task_input_bytes;
   };
-  return stages.reduce((most, stage) => (weightOf(stage) > weightOf(most) ? stage : most));
+  return stages.reduce((max, stage) => (weightOf(stage) > weightOf(max) ? stage : max));
 }
 
 export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
@@ -55,17 +55,17 @@ export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
   const [margin] = result.outcome === 'ok' ? nearLimits(result, layout) : [];
   if (!margin) return [];
   const { limit, unit, peak, allowed, used_share } = margin;
-  const site = siteOf(subject, likeliestStage(result, limit).stage) as Site;
+  const target = examinedStage(subject, likeliestStage(result, limit).stage) as ExaminedStage;
   const shareIn = ({ margins }: RunResult): number => margins.find((other) => other.limit === limit)?.used_share ?? 0;
   return [
     {
       kind: limit === 'heartbeat' ? 'gc' : limit === 'driver_heap' || limit === 'result_size' ? 'driver' : 'memory',
       severity: 'warning',
-      site,
+      target,
       title: `Close to the limit of the ${LIMIT_WORDS[limit]}`,
       text: `It reaches ${marginText(margin)} (${formatShare(used_share)}). Passing it ends in ${FAILURES[limit]}.`,
       evidence: { [`peak_${unit}`]: peak, [`allowed_${unit}`]: allowed, used_share },
-      cures: curesFor(FAILURES[limit], subject, site),
+      candidates: changesAgainst(FAILURES[limit], subject, target),
       judge: (after, afterLayout) =>
         nearLimits(after, afterLayout).some((other) => other.limit === limit) ? 'no_help' : 'cures',
       shows: (after) => `${LIMIT_WORDS[limit]} ${formatShare(shareIn(after))}`,

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, formatShare } from '../../quantities/format.js';
 import { GIB } from '../../quantities/units.js';
-import { type Change, cure, obvious, setting } from './change.js';
+import { type Change, obvious, series, setting } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { executorMemory, roundSize } from './setting-changes.js';
 import type { Subject } from './subject.js';
@@ -32,7 +32,7 @@ export function diagnoseOversized(subject: Subject): Diagnosis[] {
     {
       kind: 'oversized',
       severity: 'note',
-      site: undefined,
+      target: undefined,
       title: sizes.length > 0 ? 'It has more memory than it uses' : 'It has more executors than it uses',
       text: `At most ${formatBytes(liveBytes)} of a ${formatBytes(layout.heapBytes)} heap are live, and slots are busy ${formatShare(result.slot_use)} of the time.`,
       evidence: { heap_live_bytes: liveBytes, heap_bytes: layout.heapBytes, slot_use: result.slot_use },
@@ -40,16 +40,16 @@ export function diagnoseOversized(subject: Subject): Diagnosis[] {
         sizes.length > 0
           ? ["The job's own objects count only where the scenario describes them, so step down gradually."]
           : [],
-      cures: [
+      candidates: [
         obvious(...sizes.map((bytes) => executorMemory(bytes))),
-        cure(
+        series(
           ...counts.map((count) =>
             setting(`${formatCount(count)} of the ${formatCount(executors)} executors`, {
               'spark.executor.instances': count,
             }),
           ),
         ),
-        cure(isIdle && onDemand(subject)),
+        series(isIdle && onDemand(subject)),
       ],
       judge(after) {
         const isAsGood =

@@ -4,39 +4,39 @@ import { formatCount, formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { cachesKeptBy, sourcesOf, stageName } from '../../scenario/tree.js';
 import { type Change, codeChange, setting } from './change.js';
-import { branchesOf, type Site, type Subject, siteOf } from './subject.js';
+import { branchesOf, type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
-const MOST_PARTITIONS = 100_000;
+const MAX_PARTITIONS = 100_000;
 
 function scaled(count: number, factor: number): number {
-  return clamp(Number(Math.ceil(count * factor).toPrecision(2)), 1, Math.max(4 * count, MOST_PARTITIONS));
+  return clamp(Number(Math.ceil(count * factor).toPrecision(2)), 1, Math.max(4 * count, MAX_PARTITIONS));
 }
 
 /** About `factor` times the stage's tasks, by whatever decides their number. Undefined where nothing can. */
-export function repartitioned(subject: Subject, site: Site, factor: number): Change | undefined {
-  const count = scaled(site.summary.partitions, factor);
-  if (count === site.summary.partitions) return undefined;
-  switch (site.summary.partitioning) {
+export function repartitioned(subject: Subject, target: ExaminedStage, factor: number): Change | undefined {
+  const count = scaled(target.summary.partitions, factor);
+  if (count === target.summary.partitions) return undefined;
+  switch (target.summary.partitioning) {
     case 'spark.sql.shuffle.partitions':
-      return sqlPartitions(site, count);
+      return sqlPartitions(target, count);
     case 'spark.default.parallelism':
     case 'parent':
       return setting(`${formatCount(count)} partitions`, { 'spark.default.parallelism': count });
     case 'files':
-      return fileSplits(site, count);
+      return fileSplits(target, count);
     case 'cache':
-      return cachePartitions(subject, site, factor);
+      return cachePartitions(subject, target, factor);
     default:
-      return pinnedPartitions(site, factor, count);
+      return pinnedPartitions(target, factor, count);
   }
 }
 
-function storedBytesPerTask({ summary }: Site, count: number): string {
+function storedBytesPerTask({ summary }: ExaminedStage, count: number): string {
   return formatSparkSize(Math.max(MIB, nextPowerOfTwo(summary.input_stored_bytes / count / 1.5)));
 }
 
-function sqlPartitions(site: Site, count: number): Change {
-  const { settings, summary } = site;
+function sqlPartitions(target: ExaminedStage, count: number): Change {
+  const { settings, summary } = target;
   const initialKey = 'spark.sql.adaptive.coalescePartitions.initialPartitionNum';
   const advisoryKey = 'spark.sql.adaptive.advisoryPartitionSizeInBytes';
   const coalesces = isCoalescing(settings);
@@ -45,38 +45,38 @@ function sqlPartitions(site: Site, count: number): Change {
   const isUndone =
     coalesces && count > summary.partitions && summary.input_stored_bytes / count < settings[advisoryKey] / 2;
   const isEnough = isUndone && (settings[key] ?? 0) >= count;
-  const size = storedBytesPerTask(site, count);
+  const size = storedBytesPerTask(target, count);
   return setting(isEnough ? `coalesce only up to ${size}` : `${formatCount(count)} partitions`, {
     ...(!isEnough && { [key]: count }),
     ...(isUndone && { [advisoryKey]: size }),
   });
 }
 
-function fileSplits(site: Site, count: number): Change | undefined {
-  const scans = sourcesOf(site.stage).filter(({ files }) => files !== undefined);
-  if (count < site.summary.partitions) {
-    return site.path === undefined
+function fileSplits(target: ExaminedStage, count: number): Change | undefined {
+  const scans = sourcesOf(target.stage).filter(({ files }) => files !== undefined);
+  if (count < target.summary.partitions) {
+    return target.path === undefined
       ? undefined
-      : codeChange(`coalesce to ${formatCount(count)} tasks`, { [`${site.path}.coalesce`]: count });
+      : codeChange(`coalesce to ${formatCount(count)} tasks`, { [`${target.path}.coalesce`]: count });
   }
   const isWholeFiles = scans.every(
-    ({ splittable, files = 0 }) => splittable === false && files <= site.summary.partitions,
+    ({ splittable, files = 0 }) => splittable === false && files <= target.summary.partitions,
   );
-  const size = storedBytesPerTask(site, count);
+  const size = storedBytesPerTask(target, count);
   return isWholeFiles ? undefined : setting(`file splits of ${size}`, { 'spark.sql.files.maxPartitionBytes': size });
 }
 
 /** A cache has the partitions of the stage that filled it. */
-function cachePartitions(subject: Subject, site: Site, factor: number): Change | undefined {
+function cachePartitions(subject: Subject, target: ExaminedStage, factor: number): Change | undefined {
   const { stages } = subject.scenario;
-  const name = sourcesOf(site.stage).find(({ cache }) => cache !== undefined)?.cache ?? '';
-  const position = stages.findIndex((stage) => stage !== site.stage && cachesKeptBy(stage).includes(name));
-  const keeper = position < 0 ? undefined : siteOf(subject, stageName(stages[position], position));
+  const name = sourcesOf(target.stage).find(({ cache }) => cache !== undefined)?.cache ?? '';
+  const position = stages.findIndex((stage) => stage !== target.stage && cachesKeptBy(stage).includes(name));
+  const keeper = position < 0 ? undefined : examinedStage(subject, stageName(stages[position], position));
   return keeper && repartitioned(subject, keeper, factor);
 }
 
-function pinnedPartitions(site: Site, factor: number, count: number): Change | undefined {
-  const places = branchesOf(site).flatMap(({ tree, path }) => [
+function pinnedPartitions(target: ExaminedStage, factor: number, count: number): Change | undefined {
+  const places = branchesOf(target).flatMap(({ tree, path }) => [
     { fields: { ...tree, splits: undefined }, path },
     ...tree.read.map((fields, index) => ({ fields, path: `${path}.read.${index}` })),
   ]);

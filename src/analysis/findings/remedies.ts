@@ -3,13 +3,13 @@ import { formatShare } from '../../quantities/format.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { figuresOf } from '../figures.js';
-import { type Change, type Cure, described, together } from './change.js';
+import type { BudgetedRunner } from './budgeted-runner.js';
+import { type Change, type ChangeSeries, described, together } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { effectOf } from './effect.js';
 import { diagnoseFailure } from './failures.js';
 import { type Finding, type Remedy, type RemedyVerdict, works } from './finding.js';
 import { hasInferredCause, INFERRED_FACTORS, withLargerCause } from './inferred.js';
-import type { Lab } from './lab.js';
 import { LIMIT_WORDS, nearLimits } from './near-limits.js';
 import { type Subject, subjectOf } from './subject.js';
 
@@ -17,9 +17,9 @@ import { type Subject, subjectOf } from './subject.js';
 export const SEEDS = 5;
 const VERDICTS: readonly RemedyVerdict[] = ['cures', 'helps', 'uncertain', 'no_help', 'fails'];
 /** How many failures in a row one remedy may work through, beyond the first. */
-const MOST_FOLLOW_UPS = 2;
+const MAX_FOLLOW_UPS = 2;
 
-interface Attempt {
+interface TriedChange {
   change: Change;
   remedy: Remedy;
   scenario: Scenario;
@@ -27,20 +27,20 @@ interface Attempt {
 }
 
 const rankOf = ({ verdict }: Remedy): number => VERDICTS.indexOf(verdict);
-const cures = ({ remedy }: Attempt): boolean => remedy.verdict === 'cures';
+const cures = ({ remedy }: TriedChange): boolean => remedy.verdict === 'cures';
 
 /** Tries the cures of one diagnosis. */
-export class Treatment {
-  private readonly kept: Attempt[] = [];
-  /** The largest dose of each cure that did not do. */
-  private readonly fallenShort: Attempt[] = [];
+export class RemedySearch {
+  private readonly kept: TriedChange[] = [];
+  /** The largest step of each series that did not do. */
+  private readonly fallenShort: TriedChange[] = [];
   private readonly untried: Change[] = [];
   private readonly isInferred: boolean;
 
   constructor(
     private readonly subject: Subject,
     private readonly diagnosis: Diagnosis,
-    private readonly lab: Lab,
+    private readonly runner: BudgetedRunner,
   ) {
     this.isInferred = diagnosis.severity === 'failure' && hasInferredCause(subject.scenario);
   }
@@ -55,8 +55,8 @@ export class Treatment {
     };
   }
 
-  async try({ doses, isObvious }: Cure): Promise<void> {
-    const attempts = await this.climb(doses);
+  async try({ steps, isObvious }: ChangeSeries): Promise<void> {
+    const attempts = await this.climb(steps);
     const [best] = attempts.toSorted((a, b) => rankOf(a.remedy) - rankOf(b.remedy));
     if (!best) return;
     if (works(best.remedy)) this.kept.push(best);
@@ -72,7 +72,7 @@ export class Treatment {
     if (this.diagnosis.severity !== 'failure') return;
     for (const attempt of this.fallenShort.filter(({ result }) => this.hasMovedOn(result))) {
       if (this.kept.some((kept) => cures(kept) && kept.change.change === 'setting')) return;
-      await this.followUp(attempt, MOST_FOLLOW_UPS);
+      await this.followUp(attempt, MAX_FOLLOW_UPS);
     }
     const changes = this.fallenShort
       .filter(({ result }) => result.failure !== 'cannot_start')
@@ -86,12 +86,12 @@ export class Treatment {
     }
   }
 
-  private async followUp({ change, scenario, result }: Attempt, depth: number): Promise<boolean> {
-    for (const { doses } of diagnoseFailure(subjectOf(scenario, result))?.cures ?? []) {
-      if (!this.lab.affords(1)) return false;
+  private async followUp({ change, scenario, result }: TriedChange, depth: number): Promise<boolean> {
+    for (const { steps } of diagnoseFailure(subjectOf(scenario, result))?.candidates ?? []) {
+      if (!this.runner.affords(1)) return false;
       // What cures alone needs no company.
-      if (this.kept.some((kept) => cures(kept) && doses.some(({ title }) => title === kept.change.title))) continue;
-      const attempts = await this.climb(doses.flatMap((dose) => together(change, dose) ?? []));
+      if (this.kept.some((kept) => cures(kept) && steps.some(({ title }) => title === kept.change.title))) continue;
+      const attempts = await this.climb(steps.flatMap((step) => together(change, step) ?? []));
       const found = attempts.find(cures) ?? attempts.find(({ remedy }) => works(remedy));
       if (found) return this.kept.push(found) > 0;
       const next = attempts.find((attempt) => this.hasMovedOn(attempt.result, result));
@@ -110,11 +110,11 @@ export class Treatment {
     return now.kind !== was.kind || now.stage !== was.stage;
   }
 
-  private async climb(doses: Change[]): Promise<Attempt[]> {
-    const attempts: Attempt[] = [];
-    for (const dose of doses) {
-      const attempt = await this.attempt(dose);
-      if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(dose);
+  private async climb(steps: Change[]): Promise<TriedChange[]> {
+    const attempts: TriedChange[] = [];
+    for (const step of steps) {
+      const attempt = await this.attempt(step);
+      if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(step);
       if (typeof attempt === 'string') break;
       attempts.push(attempt);
       if (cures(attempt) || attempt.result.failure === 'cannot_start') break;
@@ -122,9 +122,9 @@ export class Treatment {
     return attempts;
   }
 
-  private async attempt(change: Change): Promise<Attempt | 'refused' | 'over_budget'> {
+  private async attempt(change: Change): Promise<TriedChange | 'refused' | 'over_budget'> {
     const { subject, diagnosis } = this;
-    const trial = await this.lab.run(subject.scenario, change.overrides);
+    const trial = await this.runner.run(subject.scenario, change.overrides);
     if (typeof trial === 'string') return trial;
     const { scenario, result } = trial;
     const isWorse = result.outcome === 'retried' && subject.result.outcome === 'ok';
@@ -141,10 +141,10 @@ export class Treatment {
     return attempt;
   }
 
-  private async trySeeds({ remedy, scenario, result }: Attempt): Promise<void> {
+  private async trySeeds({ remedy, scenario, result }: TriedChange): Promise<void> {
     const [margin] = nearLimits(result, layoutOf(scenario));
     if (!margin && result.outcome === 'ok') return;
-    const runs = await this.lab.seeds(scenario, result, SEEDS);
+    const runs = await this.runner.seeds(scenario, result, SEEDS);
     const failures = runs.filter(({ outcome }) => outcome === 'failed').length;
     if (runs.length > 1) remedy.failure_chance = failures / runs.length;
     if (failures > 0 || margin) remedy.verdict = 'uncertain';
@@ -156,10 +156,10 @@ export class Treatment {
     remedy.effect = [remedy.effect, near, chance].filter(Boolean).join('; ');
   }
 
-  private async tryLargerCauses({ remedy, scenario, result }: Attempt): Promise<void> {
+  private async tryLargerCauses({ remedy, scenario, result }: TriedChange): Promise<void> {
     const range = [{ factor: 1, outcome: result.outcome }];
     for (const factor of INFERRED_FACTORS) {
-      const trial = await this.lab.run(withLargerCause(scenario, factor));
+      const trial = await this.runner.run(withLargerCause(scenario, factor));
       if (typeof trial === 'string') break;
       range.push({ factor, outcome: trial.result.outcome });
       if (trial.result.outcome === 'failed') break;

@@ -2,7 +2,7 @@ import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { formatBytes, formatSparkSize } from '../../quantities/format.js';
 import { GIB, KIB, MIB } from '../../quantities/units.js';
 import { type Change, setting } from './change.js';
-import { hasOperator, type Site, type Subject } from './subject.js';
+import { type ExaminedStage, hasOperator, type Subject } from './subject.js';
 
 /** Rounded up to a size that people would write. */
 export function roundSize(bytes: number): number {
@@ -119,7 +119,7 @@ export function longerTimeout({ settings }: Subject): Change[] {
 }
 
 /** Adaptive execution as it comes, then with a threshold low enough for this stage's largest task. */
-export function skewSplit({ spark }: Subject, { settings, summary }: Site): Change[] {
+export function skewSplit({ spark }: Subject, { settings, summary }: ExaminedStage): Change[] {
   if (spark < 3) return [];
   const switches = ['spark.sql.adaptive.enabled', 'spark.sql.adaptive.skewJoin.enabled'] as const;
   const on = Object.fromEntries(switches.filter((key) => !settings[key]).map((key) => [key, true]));
@@ -138,10 +138,10 @@ export function skewSplit({ spark }: Subject, { settings, summary }: Site): Chan
 const JOIN_BUFFER_ROWS = 100_000;
 
 /** A merge join's generated code also queues its output for one key, which no threshold bounds. */
-export function spillingJoinBuffer(site: Site): Change[] {
-  if (!hasOperator(site, 'sort_merge_join')) return [];
+export function spillingJoinBuffer(target: ExaminedStage): Change[] {
+  if (!hasOperator(target, 'sort_merge_join')) return [];
   const key = 'spark.sql.sortMergeJoinExec.buffer.in.memory.threshold';
-  const conf = { [key]: Math.min(JOIN_BUFFER_ROWS, site.settings[key]) };
+  const conf = { [key]: Math.min(JOIN_BUFFER_ROWS, target.settings[key]) };
   return [
     setting('let the join spill a key', conf),
     setting('let the join spill a key, without generated code', { ...conf, 'spark.sql.codegen.wholeStage': false }),

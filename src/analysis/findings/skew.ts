@@ -1,11 +1,11 @@
 import type { StageSummary } from '../../engine/results.js';
 import { formatBytes } from '../../quantities/format.js';
 import { isRddStage } from '../../scenario/tree.js';
-import { type Cure, cure, obvious } from './change.js';
+import { type ChangeSeries, obvious, series } from './change.js';
 import { broadcastSmallSide, reducedInstead, saltedJoin, saltedReduction } from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import { skewSplit } from './setting-changes.js';
-import { hasOperator, type Site, type Subject } from './subject.js';
+import { type ExaminedStage, hasOperator, type Subject } from './subject.js';
 
 /** Spark's own test for a skewed partition. */
 const SKEW_FACTOR = 5;
@@ -24,30 +24,30 @@ export function skewText(stage: StageSummary): string {
   return `The median task reads ${formatBytes(stage.median_task_input_bytes)} and the largest ${formatBytes(stage.max_task_input_bytes)}${key}.`;
 }
 
-export function skewCures(subject: Subject, site: Site): Cure[] {
-  const isShuffled = site.summary.partitioning === 'spark.sql.shuffle.partitions' && !isRddStage(site.stage);
-  const splits = isShuffled ? skewSplit(subject, site) : [];
-  const isJoin = hasOperator(site, 'sort_merge_join', 'shuffled_hash_join');
+export function skewChanges(subject: Subject, target: ExaminedStage): ChangeSeries[] {
+  const isShuffled = target.summary.partitioning === 'spark.sql.shuffle.partitions' && !isRddStage(target.stage);
+  const splits = isShuffled ? skewSplit(subject, target) : [];
+  const isJoin = hasOperator(target, 'sort_merge_join', 'shuffled_hash_join');
   return [
-    cure(...saltedJoin(subject, site)),
+    series(...saltedJoin(subject, target)),
     // Only a join is ever split, but people expect adaptive execution to cure any skew.
     obvious(...(isJoin ? splits : splits.slice(0, -1))),
-    cure(broadcastSmallSide(subject, site)),
-    cure(...saltedReduction(subject, site)),
-    cure(reducedInstead(subject, site)),
-    obvious(repartitioned(subject, site, 4)),
+    series(broadcastSmallSide(subject, target)),
+    series(...saltedReduction(subject, target)),
+    series(reducedInstead(subject, target)),
+    obvious(repartitioned(subject, target, 4)),
   ];
 }
 
 /** Why salt, the usual advice, is not among the cures. */
-export function whyNoSalt(subject: Subject, site: Site): string[] {
-  const isSalted = saltedJoin(subject, site).length + saltedReduction(subject, site).length > 0;
-  if (isSalted || site.summary.largest_key_bytes === 0) return [];
-  if (hasOperator(site, 'window'))
+export function whyNoSalt(subject: Subject, target: ExaminedStage): string[] {
+  const isSalted = saltedJoin(subject, target).length + saltedReduction(subject, target).length > 0;
+  if (isSalted || target.summary.largest_key_bytes === 0) return [];
+  if (hasOperator(target, 'window'))
     return ['A window cannot be salted. It needs a finer PARTITION BY, or the hot key handled apart.'];
-  if (hasOperator(site, 'collect_list', 'group_by_key'))
+  if (hasOperator(target, 'collect_list', 'group_by_key'))
     return ["Salt is no cure for a list: the key's values are gathered again in the second step."];
-  return hasOperator(site, 'sort') && !hasOperator(site, 'user_code') && site.stage.read.length === 1
+  return hasOperator(target, 'sort') && !hasOperator(target, 'user_code') && target.stage.read.length === 1
     ? ['Rows with the same key stay in one task. Where the order allows, add a second column to the key.']
     : [];
 }

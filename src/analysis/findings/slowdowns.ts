@@ -3,23 +3,23 @@ import { clamp, nextPowerOfTwo, sum } from '../../kernel/statistics.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { gcShareOf } from '../expectations.js';
-import { cure, obvious } from './change.js';
-import { type Diagnosis, judgeRelief, LEAST_LOST_MS } from './diagnosis.js';
+import { obvious, series } from './change.js';
+import { type Diagnosis, judgeRelief, MIN_LOST_MS } from './diagnosis.js';
 import { lookupOffHeap } from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import * as changes from './setting-changes.js';
-import { isSkewed, skewCures, skewText, taskSizes, whyNoSalt } from './skew.js';
-import { type Site, type Subject, siteOf } from './subject.js';
+import { isSkewed, skewChanges, skewText, taskSizes, whyNoSalt } from './skew.js';
+import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 /** Something that makes stages slow. */
 interface Rule {
   /** Roughly how much of the stage's time it costs. 0 where the stage does not have it. */
   lostMs(stage: StageSummary, subject: Subject): number;
   /** It is reported once it costs this share of the job's time. */
-  leastShare: number;
+  minShare: number;
   /** What a cure has to shrink. */
   trouble(stage: StageSummary): number;
-  explain(subject: Subject, site: Site): Omit<Diagnosis, 'severity' | 'site' | 'judge'>;
+  explain(subject: Subject, target: ExaminedStage): Omit<Diagnosis, 'severity' | 'target' | 'judge'>;
 }
 
 /** From here the Spark UI marks GC time in red. */
@@ -36,15 +36,15 @@ const hasStraggler = (stage: StageSummary): boolean =>
 
 const skew: Rule = {
   lostMs: (stage) => (hasStraggler(stage) ? stragglerMs(stage) : 0),
-  leastShare: 0.1,
+  minShare: 0.1,
   trouble: stragglerMs,
-  explain: (subject, site) => ({
+  explain: (subject, target) => ({
     kind: 'skew',
     title: 'One task is far larger than the rest',
-    text: `${skewText(site.summary)} They take ${formatDuration(site.summary.median_task_ms)} and ${formatDuration(site.summary.max_task_ms)}.`,
-    evidence: { median_task_ms: site.summary.median_task_ms, max_task_ms: site.summary.max_task_ms },
-    caveats: whyNoSalt(subject, site),
-    cures: [...skewCures(subject, site), obvious(...changes.moreMemory(subject, [2]))],
+    text: `${skewText(target.summary)} They take ${formatDuration(target.summary.median_task_ms)} and ${formatDuration(target.summary.max_task_ms)}.`,
+    evidence: { median_task_ms: target.summary.median_task_ms, max_task_ms: target.summary.max_task_ms },
+    caveats: whyNoSalt(subject, target),
+    candidates: [...skewChanges(subject, target), obvious(...changes.moreMemory(subject, [2]))],
   }),
 };
 
@@ -55,9 +55,9 @@ const spill: Rule = {
     stage.memory_spilled_bytes < Math.max(2 * stage.max_task_input_bytes, 0.8 * stage.input_bytes)
       ? 0
       : partOf(stage, stage.spill_ms + (stage.disk_spilled_bytes > 0 ? stage.wait_ms : 0)),
-  leastShare: 0.02,
+  minShare: 0.02,
   trouble: (stage) => stage.disk_spilled_bytes,
-  explain(subject, site) {
+  explain(subject, target) {
     const { layout } = subject;
     const {
       median_task_input_bytes: taskBytes,
@@ -65,7 +65,7 @@ const spill: Rule = {
       memory_spilled_bytes,
       spill_ms,
       wait_ms,
-    } = site.summary;
+    } = target.summary;
     const waiting =
       wait_ms > spill_ms ? ` Tasks also wait ${formatDuration(wait_ms)} in all for memory that others hold.` : '';
     const factor = clamp(nextPowerOfTwo((3 * taskBytes) / layout.taskMaxBytes), 2, 64);
@@ -75,10 +75,10 @@ const spill: Rule = {
       title: isLarge ? 'Tasks are too large for their memory, and spill' : 'Tasks get too little memory, and spill',
       text: `The median task reads ${formatBytes(taskBytes)}, with a share of at most ${formatBytes(layout.taskMaxBytes)}. ${formatBytes(disk_spilled_bytes)} go to disk.${waiting}`,
       evidence: { task_max_bytes: layout.taskMaxBytes, memory_spilled_bytes, disk_spilled_bytes, spill_ms, wait_ms },
-      cures: [
-        obvious(repartitioned(subject, site, factor), repartitioned(subject, site, 4 * factor)),
+      candidates: [
+        obvious(repartitioned(subject, target, factor), repartitioned(subject, target, 4 * factor)),
         obvious(...changes.moreMemory(subject, [2, 4])),
-        cure(...changes.moreOffHeap(subject)),
+        series(...changes.moreOffHeap(subject)),
       ],
     };
   },
@@ -89,14 +89,14 @@ const idleSlots: Rule = {
     2 * stage.partitions <= slotsOf(subject) && stage.median_task_input_bytes > COMFORTABLE_TASK_BYTES / 2
       ? stage.median_task_ms * (1 - stage.partitions / slotsOf(subject))
       : 0,
-  leastShare: 0.25,
+  minShare: 0.25,
   trouble: (stage) => stage.duration_ms,
-  explain: (subject, site) => ({
+  explain: (subject, target) => ({
     kind: 'partitions',
     title: 'Too few tasks leave cores idle',
-    text: `${formatCount(slotsOf(subject))} slots have ${formatCount(site.summary.partitions)} to run, of ${formatBytes(site.summary.median_task_input_bytes)} each.`,
+    text: `${formatCount(slotsOf(subject))} slots have ${formatCount(target.summary.partitions)} to run, of ${formatBytes(target.summary.median_task_input_bytes)} each.`,
     evidence: { slots: slotsOf(subject) },
-    cures: [obvious(repartitioned(subject, site, (2 * slotsOf(subject)) / site.summary.partitions))],
+    candidates: [obvious(repartitioned(subject, target, (2 * slotsOf(subject)) / target.summary.partitions))],
   }),
 };
 
@@ -105,41 +105,41 @@ const tinyTasks: Rule = {
     stage.partitions >= Math.max(1000, 10 * slotsOf(subject)) && stage.median_task_ms < 500
       ? stage.duration_ms * Math.max(0, 1 - stage.input_bytes / stage.partitions / TINY_TASK_BYTES)
       : 0,
-  leastShare: 0.1,
+  minShare: 0.1,
   trouble: (stage) => stage.partitions,
-  explain(subject, site) {
-    const { partitions, input_bytes: bytes, median_task_ms } = site.summary;
+  explain(subject, target) {
+    const { partitions, input_bytes: bytes, median_task_ms } = target.summary;
     const count = Math.max(2 * slotsOf(subject), bytes / Math.min(COMFORTABLE_TASK_BYTES, subject.layout.taskMinBytes));
     return {
       kind: 'partitions',
       title: 'Tasks are too small for their overhead',
       text: `${formatCount(partitions)} tasks read ${formatBytes(bytes / partitions)} each, in ${formatDuration(median_task_ms)}.`,
       evidence: { median_task_ms },
-      cures: [obvious(repartitioned(subject, site, count / partitions))],
+      candidates: [obvious(repartitioned(subject, target, count / partitions))],
     };
   },
 };
 
 const gc: Rule = {
   lostMs: (stage) => (gcShareOf(stage) >= HIGH_GC_SHARE ? partOf(stage, stage.task_gc_ms) : 0),
-  leastShare: 0.05,
+  minShare: 0.05,
   trouble: (stage) => stage.task_gc_ms,
-  explain(subject, site) {
-    const { task_gc_ms, task_run_ms } = site.summary;
+  explain(subject, target) {
+    const { task_gc_ms, task_run_ms } = target.summary;
     const liveBytes = subject.result.margins.find(({ limit }) => limit === 'heap')?.peak ?? 0;
     return {
       kind: 'gc',
       title: 'Garbage collection is slow',
-      text: `It takes ${formatShare(gcShareOf(site.summary))} of task time. Up to ${formatBytes(liveBytes)} of a ${formatBytes(subject.layout.heapBytes)} heap are live.`,
+      text: `It takes ${formatShare(gcShareOf(target.summary))} of task time. Up to ${formatBytes(liveBytes)} of a ${formatBytes(subject.layout.heapBytes)} heap are live.`,
       evidence: { task_gc_ms, task_run_ms, heap_live_bytes: liveBytes, heap_bytes: subject.layout.heapBytes },
       shows: (after) => `GC ${formatShare(gcShareOf(after))}`,
-      cures: [
+      candidates: [
         obvious(...changes.moreMemory(subject, [2])),
-        cure(changes.g1Collector(subject)),
-        cure(lookupOffHeap(subject, site)),
-        cure(repartitioned(subject, site, 4)),
-        cure(changes.smallerPools(subject)[0]),
-        cure(changes.fewerCores(subject)[0]),
+        series(changes.g1Collector(subject)),
+        series(lookupOffHeap(subject, target)),
+        series(repartitioned(subject, target, 4)),
+        series(changes.smallerPools(subject)[0]),
+        series(changes.fewerCores(subject)[0]),
       ],
     };
   },
@@ -152,9 +152,9 @@ function apply(rule: Rule, subject: Subject, stages: StageSummary[]): Diagnosis[
     .map((stage) => ({ name: stage.stage, ms: rule.lostMs(stage, subject) }))
     .filter(({ ms }) => ms > 0)
     .sort((a, b) => b.ms - a.ms);
-  if (sum(losses.map(({ ms }) => ms)) < Math.max(LEAST_LOST_MS, rule.leastShare * result.duration_ms)) return [];
-  const site = siteOf(subject, losses[0].name) as Site;
-  const diagnosis = rule.explain(subject, site);
+  if (sum(losses.map(({ ms }) => ms)) < Math.max(MIN_LOST_MS, rule.minShare * result.duration_ms)) return [];
+  const target = examinedStage(subject, losses[0].name) as ExaminedStage;
+  const diagnosis = rule.explain(subject, target);
   const names = new Set(losses.map(({ name }) => name));
   const troubleIn = (run: RunResult): number =>
     sum(run.stages.filter(({ stage }) => names.has(stage)).map(rule.trouble));
@@ -163,9 +163,9 @@ function apply(rule: Rule, subject: Subject, stages: StageSummary[]): Diagnosis[
     {
       ...diagnosis,
       severity: 'warning',
-      site,
+      target,
       text: diagnosis.text + others,
-      evidence: { ...taskSizes(site.summary), ...diagnosis.evidence, stages_affected: names.size },
+      evidence: { ...taskSizes(target.summary), ...diagnosis.evidence, stages_affected: names.size },
       judge: (after) => judgeRelief(result, after, troubleIn(after) / troubleIn(result)),
     },
   ];

@@ -18,7 +18,7 @@ export interface Subject {
 }
 
 /** One of its stages. */
-export interface Site {
+export interface ExaminedStage {
   summary: StageSummary;
   stage: Stage;
   settings: Settings;
@@ -45,7 +45,7 @@ export function subjectOf(scenario: Scenario, result: RunResult): Subject {
   };
 }
 
-export function siteOf(subject: Subject, name: string | null | undefined): Site | undefined {
+export function examinedStage(subject: Subject, name: string | null | undefined): ExaminedStage | undefined {
   const { scenario, result, settings, spark, isNumbered } = subject;
   const summary = result.stages.find(({ stage }) => stage === name);
   if (!summary) return undefined;
@@ -63,7 +63,7 @@ export function siteOf(subject: Subject, name: string | null | undefined): Site 
   };
 }
 
-export function branchesOf({ stage, path }: Site): Branch[] {
+export function branchesOf({ stage, path }: ExaminedStage): Branch[] {
   const under = (branch: Branch): Branch[] => {
     const isKeyedLater = branch.isKeyedLater || (branch.tree.operators ?? []).some(groupsByKey);
     const inner = branch.tree.read.flatMap((entry, index) =>
@@ -75,12 +75,12 @@ export function branchesOf({ stage, path }: Site): Branch[] {
 }
 
 /** Every operator of the stage, with its path. */
-export function placedOperators(site: Site): { entry: OperatorEntry; path: string }[] {
-  return branchesOf(site).flatMap(({ tree, path }) =>
+export function placedOperators(target: ExaminedStage): { entry: OperatorEntry; path: string }[] {
+  return branchesOf(target).flatMap(({ tree, path }) =>
     (tree.operators ?? []).map((entry, index) => ({ entry, path: `${path}.operators.${index}` })),
   );
 }
 
-export function hasOperator({ stage }: Site, ...names: OperatorName[]): boolean {
+export function hasOperator({ stage }: ExaminedStage, ...names: OperatorName[]): boolean {
   return operatorsOf(stage).some((entry) => names.some((name) => name in entry));
 }

@@ -10,7 +10,7 @@ import { nearestThatHolds, withAssumption, withStage } from './edits.js';
 /** Memory that no log shows, and that could have caused a failure. */
 interface Cause {
   label: string;
-  range: [least: number, most: number];
+  range: [min: number, max: number];
   apply(stage: Stage, amount: number): Partial<Stage>;
   format(amount: number): string;
 }
@@ -18,10 +18,10 @@ interface Cause {
 const PROCESS_METRICS = 'spark.executor.processTreeMetrics.enabled and spark.eventLog.logStageExecutorMetrics';
 const HEAP_METRICS = 'spark.eventLog.logStageExecutorMetrics with spark.executor.metrics.pollingInterval=1s';
 
-function userMemory(field: keyof OperatorFields<'user_code'>, label: string, mostBytes: number): Cause {
+function userMemory(field: keyof OperatorFields<'user_code'>, label: string, maxBytes: number): Cause {
   return {
     label,
-    range: [mostBytes / 4096, mostBytes],
+    range: [maxBytes / 4096, maxBytes],
     format: formatBytes,
     apply({ operators = [] }: Stage, amount: number): Partial<Stage> {
       const position = operators.at(-1)?.collect ? operators.length - 1 : operators.length;
@@ -105,9 +105,9 @@ export function fitFailure(scenario: Scenario): Scenario {
   );
   for (const [rank, cause] of causes.entries()) {
     const at = (amount: number): Scenario => withStage(scenario, position, cause.apply(stage, amount));
-    const [least, most] = cause.range;
-    if (!reproduces(at(most))) continue;
-    const amount = nearestThatHolds(least, most, (value) => reproduces(at(value)));
+    const [min, max] = cause.range;
+    if (!reproduces(at(max))) continue;
+    const amount = nearestThatHolds(min, max, (value) => reproduces(at(value)));
     const others = causes.slice(rank + 1).map(({ label }) => label);
     const text = [
       `The log does not show what caused ${kind} in stage ${name}.`,

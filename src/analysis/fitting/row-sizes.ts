@@ -6,8 +6,8 @@ import { sourcesOf, stageName } from '../../scenario/tree.js';
 import { nearestThatHolds, withAssumption, withStage } from './edits.js';
 
 /** Bytes in memory per stored byte. */
-const LEAST_EXPANSION = 0.8;
-const MOST_EXPANSION = 30;
+const MIN_EXPANSION = 0.8;
+const MAX_EXPANSION = 30;
 
 function lacksSize(entry: ReadEntry): boolean {
   const knowsRows = entry.stage !== undefined || (entry.rows !== undefined && entry.row_size !== undefined);
@@ -45,7 +45,7 @@ export function fitRowSizes(given: Scenario): Scenario {
       const simulated = simulate(at(expansion)).stages.find((summary) => summary.stage === name);
       return simulated?.outcome !== 'ok' || simulated[figure] >= seen;
     };
-    const expansion = nearestThatHolds(LEAST_EXPANSION, MOST_EXPANSION, reaches);
+    const expansion = nearestThatHolds(MIN_EXPANSION, MAX_EXPANSION, reaches);
     const text = `Stored data of stage ${name} take ${formatShare(1 / expansion)} of their size in memory, which fits its observed ${figure}.`;
     scenario = withAssumption(at(expansion), text);
   }

@@ -9,15 +9,15 @@ import type { Scenario } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';
 import { nearestThatHolds, rounded, withAssumption, withStage } from './edits.js';
 
-const MOST_CORRECTIONS = 8;
-const LEAST_KEY_HEAP_FACTOR = 0.01;
+const MAX_CORRECTIONS = 8;
+const MIN_KEY_HEAP_FACTOR = 0.01;
 /** A run that got through had some room, though nobody knows how much. */
 const ROOM = 0.95;
 
 /** That a real run got through is evidence too. This takes back assumptions that make the model fail where it did not. */
 export function fitSurvival(given: Scenario, seen: FailureKind | null): Scenario {
   let scenario = given;
-  for (let count = 0; count < MOST_CORRECTIONS && given.recorded; count++) {
+  for (let count = 0; count < MAX_CORRECTIONS && given.recorded; count++) {
     const report = simulate(scenario).failure_report;
     const corrected = report && report.kind !== seen ? correct(scenario, report) : undefined;
     if (!corrected) break;
@@ -59,8 +59,8 @@ function correct(scenario: Scenario, report: FailureReport): Scenario | undefine
   const position = scenario.stages.findIndex((stage, index) => stageName(stage, index) === report.stage);
   if (report.kind !== 'heap_oom' || position < 0) return undefined;
   const at = (factor: number): Scenario => withStage(scenario, position, { key_heap_factor: factor });
-  if (!passes(at(LEAST_KEY_HEAP_FACTOR))) return undefined;
-  const factor = rounded(ROOM * nearestThatHolds(1, LEAST_KEY_HEAP_FACTOR, (value) => passes(at(value))));
+  if (!passes(at(MIN_KEY_HEAP_FACTOR))) return undefined;
+  const factor = rounded(ROOM * nearestThatHolds(1, MIN_KEY_HEAP_FACTOR, (value) => passes(at(value))));
   return withAssumption(
     at(factor),
     `In stage ${report.stage} one key's values take at most ${factor} of the usual heap, or the recorded run would have failed.`,

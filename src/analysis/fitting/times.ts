@@ -7,20 +7,20 @@ import type { Observed, Scenario, Stage } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';
 import { rounded } from './edits.js';
 
-const MOST_ROUNDS = 7;
+const MAX_ROUNDS = 7;
 const FULL_STEP_ROUNDS = 2;
 /** A larger job is sampled, and gets fewer rounds: one comes close already, and each costs a simulation. */
 const TASK_BUDGET = 30_000;
 const SETTLED_SHARE = 0.01;
 const SETTLING = ['cpu_factor', 'key_time_factor', 'time_per_task', 'warm_up'] as const;
 /** Time that does not follow the rows is never taken to be more than this share of a stage. */
-const MOST_FIXED_SHARE = 0.8;
-const MOST_DEFAULT_WARM_UP_SHARE = 0.6;
+const MAX_FIXED_SHARE = 0.8;
+const MAX_DEFAULT_WARM_UP_SHARE = 0.6;
 /** Spark's GC time also covers a task's launch, so it can even pass the run time. */
-const MOST_GC_SHARE = 0.7;
+const MAX_GC_SHARE = 0.7;
 const KEY_FACTOR_RANGE = [0.3, 3] as const;
-const MOST_SPREAD = 2;
-const LEAST_ROWS_PER_TASK = 10;
+const MAX_SPREAD = 2;
+const MIN_ROWS_PER_TASK = 10;
 
 type Times = Pick<
   Stage,
@@ -61,7 +61,7 @@ export function fitTimes(given: Scenario): { scenario: Scenario; result: RunResu
       ...stage,
       ...(better[position] ?? unstated(usual, given.stages[position])),
     }));
-    if (isSettled || round >= MOST_ROUNDS || round * result.tasks > TASK_BUDGET)
+    if (isSettled || round >= MAX_ROUNDS || round * result.tasks > TASK_BUDGET)
       return { scenario: { ...given, stages }, result };
   }
 }
@@ -108,7 +108,7 @@ function firstGuess({ observed = {} }: Stage, position: number): Times {
     cpu_factor: 1,
     gc_factor: 1,
     task_spread: TIME.taskSpread,
-    warm_up: observed.tasks ? rounded(Math.min(warmUpMs, MOST_DEFAULT_WARM_UP_SHARE * meanMs)) : warmUpMs,
+    warm_up: observed.tasks ? rounded(Math.min(warmUpMs, MAX_DEFAULT_WARM_UP_SHARE * meanMs)) : warmUpMs,
   };
 }
 
@@ -121,7 +121,7 @@ function improve(stage: Stage, original: Stage, simulated: StageSummary, hasReru
   const runMs =
     observed.task_run_ms === undefined ? (byDuration ?? simulated.task_run_ms) : observed.task_run_ms * perTask;
   const gcMs =
-    observed.task_gc_ms === undefined ? undefined : Math.min(observed.task_gc_ms * perTask, MOST_GC_SHARE * runMs);
+    observed.task_gc_ms === undefined ? undefined : Math.min(observed.task_gc_ms * perTask, MAX_GC_SHARE * runMs);
   const times = improveSpeed(
     stage,
     original,
@@ -137,7 +137,7 @@ function improve(stage: Stage, original: Stage, simulated: StageSummary, hasReru
   if (observed.max_task_ms && simulated.max_task_ms > 0 && simulated.tasks > 1 && isEven && runMs > 0) {
     const ratio = observed.max_task_ms / runMs / (simulated.max_task_ms / simulated.task_run_ms);
     const reach = Math.max(1, normalQuantile(1 - 0.5 / simulated.tasks));
-    times.task_spread = rounded(clamp((stage.task_spread ?? 0) + Math.log(ratio) / reach, 0, MOST_SPREAD));
+    times.task_spread = rounded(clamp((stage.task_spread ?? 0) + Math.log(ratio) / reach, 0, MAX_SPREAD));
   }
   const hasHotTask = !isEven && simulated.largest_key_bytes > simulated.max_task_input_bytes / 2;
   if (
@@ -174,10 +174,10 @@ function improveSpeed(stage: Stage, original: Stage, simulated: StageSummary, wo
   const fixedMs = simulated.warm_up_ms + simulated.tasks * perTaskMs;
   const rowMs = simulated.task_run_ms - simulated.task_gc_ms - memoryMs - fixedMs;
   const availableMs = Math.max(0.1 * workMs, workMs - memoryMs, 0);
-  const shrink = Math.min(1, (MOST_FIXED_SHARE * availableMs) / Math.max(1e-9, fixedMs));
+  const shrink = Math.min(1, (MAX_FIXED_SHARE * availableMs) / Math.max(1e-9, fixedMs));
   const times: Times = shrink < 1 ? { warm_up: rounded((stage.warm_up ?? 0) * shrink) } : {};
-  if (simulated.input_rows < LEAST_ROWS_PER_TASK * simulated.tasks && original.time_per_task === undefined) {
-    const warmUpShrink = Math.min(1, (MOST_FIXED_SHARE * availableMs) / Math.max(1e-9, simulated.warm_up_ms));
+  if (simulated.input_rows < MIN_ROWS_PER_TASK * simulated.tasks && original.time_per_task === undefined) {
+    const warmUpShrink = Math.min(1, (MAX_FIXED_SHARE * availableMs) / Math.max(1e-9, simulated.warm_up_ms));
     const restMs = Math.max(0, availableMs - simulated.warm_up_ms * warmUpShrink);
     return {
       cpu_factor: 0,

@@ -2,7 +2,7 @@ import type { Figures } from '../../engine/results.js';
 import type { FigureName } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { figuresOf } from '../figures.js';
-import { collect } from '../in-order.js';
+import { toArray } from '../in-order.js';
 import { foldTrials, type RunMany, type Trials } from '../trials.js';
 import { type SweepPlan, scenarioAt } from './plan.js';
 import { type SweepRow, trialsOf } from './rows.js';
@@ -30,11 +30,11 @@ interface Tally {
   rows: SweepRow[];
   count: number;
   failed: number;
-  leastFailedScale: number;
+  minFailedScale: number;
   finishedScales: Set<number>;
 }
 
-const MOST_ROWS = 40;
+const MAX_ROWS = 40;
 const ROWS_OF_MANY = 20;
 const SPREAD_SEEDS = 5;
 
@@ -62,16 +62,16 @@ export class Standings {
       rows: [],
       count: 0,
       failed: 0,
-      leastFailedScale: Infinity,
+      minFailedScale: Infinity,
       finishedScales: new Set(),
     };
     this.tallies.set(present, tally);
     tally.count++;
     if (row.figures.outcome === 'failed') {
       tally.failed++;
-      tally.leastFailedScale = Math.min(tally.leastFailedScale, scaleOf(row));
+      tally.minFailedScale = Math.min(tally.minFailedScale, scaleOf(row));
     } else tally.finishedScales.add(scaleOf(row));
-    if (tally.rows.push(row) > 2 * MOST_ROWS) tally.rows.sort(this.byMerit).length = ROWS_OF_MANY;
+    if (tally.rows.push(row) > 2 * MAX_ROWS) tally.rows.sort(this.byMerit).length = ROWS_OF_MANY;
   }
 
   /** Simulates each job's present settings, and its best row under more seeds. */
@@ -91,20 +91,20 @@ export class Standings {
   private async standingOf(position: number, tally: Tally, runMany: RunMany): Promise<Standing> {
     const { plan, metric } = this;
     const { scenario, axes } = plan.series[position];
-    const { count, failed, leastFailedScale } = tally;
-    const ranked = tally.rows.sort(this.byMerit).slice(0, count > MOST_ROWS ? ROWS_OF_MANY : MOST_ROWS);
+    const { count, failed, minFailedScale } = tally;
+    const ranked = tally.rows.sort(this.byMerit).slice(0, count > MAX_ROWS ? ROWS_OF_MANY : MAX_ROWS);
     const isGrowth = axes.length === 1 && axes[0].key === 'scale' && ranked.every((row) => row.series === position);
     const best = isGrowth ? undefined : ranked.find((row) => row.figures.outcome !== 'failed');
     const needsSeeds = best && (best.trials?.trials ?? 1) < SPREAD_SEEDS;
     const seeds = needsSeeds ? [...trialsOf(scenarioAt(plan, best), SPREAD_SEEDS)] : [];
-    const [present, ...seeded] = (await collect(runMany([scenario, ...seeds]))).map(figuresOf);
+    const [present, ...seeded] = (await toArray(runMany([scenario, ...seeds]))).map(figuresOf);
     const bestTrials = needsSeeds ? foldTrials(seeded) : best?.trials;
     const spread = bestTrials ? bestTrials.ranges[metric].max - bestTrials.ranges[metric].min : 0;
     const isTie = (figures: Figures, scale: number): boolean =>
       best?.figures.outcome === figures.outcome &&
       scaleOf(best) === scale &&
       Math.abs(figures[metric] - best.figures[metric]) <= spread;
-    const finishesUpTo = [...tally.finishedScales].sort((a, b) => b - a).find((scale) => scale < leastFailedScale);
+    const finishesUpTo = [...tally.finishedScales].sort((a, b) => b - a).find((scale) => scale < minFailedScale);
     return {
       scenario,
       present,
@@ -117,7 +117,7 @@ export class Standings {
         (row) => row !== best && isTie(row.figures, scaleOf(row)) && troubleOf(row) === troubleOf(best ?? row),
       ),
       isTieWithPresent: isTie(present, 1),
-      growth: isGrowth ? { failsFrom: failed > 0 ? leastFailedScale : undefined, finishesUpTo } : undefined,
+      growth: isGrowth ? { failsFrom: failed > 0 ? minFailedScale : undefined, finishesUpTo } : undefined,
     };
   }
 }

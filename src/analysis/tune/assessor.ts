@@ -7,7 +7,7 @@ import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { figuresOf } from '../figures.js';
 import { withLargerCause } from '../findings/inferred.js';
-import { collect } from '../in-order.js';
+import { toArray } from '../in-order.js';
 import type { RunMany } from '../trials.js';
 import { costOf, type Goal, latenessOf, type Miss, missesOf } from './goal.js';
 import type { Choice, Space } from './space.js';
@@ -31,7 +31,7 @@ export interface Assessment {
   distance: number;
 }
 
-interface Trial extends Pick<Assessment, 'figures' | 'trouble' | 'misses'> {
+interface AssessedRun extends Pick<Assessment, 'figures' | 'trouble' | 'misses'> {
   lateness: Miss[];
 }
 
@@ -39,7 +39,7 @@ interface Trial extends Pick<Assessment, 'figures' | 'trouble' | 'misses'> {
 export class Assessor {
   /** The seeds under which the search tests a choice: the first, and each that has undone an answer. */
   readonly seeds: number[];
-  private readonly trials = new Map<string, Promise<Trial>>();
+  private readonly trials = new Map<string, Promise<AssessedRun>>();
   private readonly grown: Scenario;
 
   constructor(
@@ -102,16 +102,16 @@ export class Assessor {
     return undefined;
   }
 
-  private trial(choice: Choice, conf: Conf, seed: number, isGrown: boolean): Promise<Trial> {
+  private trial(choice: Choice, conf: Conf, seed: number, isGrown: boolean): Promise<AssessedRun> {
     const key = JSON.stringify([conf, seed, isGrown]);
     const trial = this.trials.get(key) ?? this.simulate(choice, this.scenarioOf(conf, seed, isGrown), isGrown);
     this.trials.set(key, trial);
     return trial;
   }
 
-  private async simulate(choice: Choice, scenario: Scenario, isGrown: boolean): Promise<Trial> {
+  private async simulate(choice: Choice, scenario: Scenario, isGrown: boolean): Promise<AssessedRun> {
     try {
-      const [run] = await collect(this.runMany([scenario]));
+      const [run] = await toArray(this.runMany([scenario]));
       const trouble = run.failure ?? (this.lacksRoom(choice, run) ? 'no_room' : undefined);
       const isJudged = !isGrown && run.outcome !== 'failed';
       return {

@@ -26,7 +26,7 @@ export interface Goal {
   trials: number;
   prices: Prices;
   /** Under the first seed. */
-  mostMs: number;
+  maxMs: number;
   /** A job that fails today has no time to keep to, so it keeps its cores unless a time is given. */
   keepsCores: boolean;
   expectations: Expectation[];
@@ -65,7 +65,7 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
       gb_hour: options.prices?.gb_hour ?? DEFAULT_PRICES.gb_hour,
       core_hour: options.prices?.core_hour ?? DEFAULT_PRICES.core_hour,
     },
-    mostMs: 'ms' in maxTime ? maxTime.ms : hasTime ? maxTime.timesToday * today.duration_ms : Infinity,
+    maxMs: 'ms' in maxTime ? maxTime.ms : hasTime ? maxTime.timesToday * today.duration_ms : Infinity,
     keepsCores: !hasTime && !('ms' in maxTime) && !boundsTime,
     // Finishing under every seed, and with the headroom, meets these two.
     expectations: kept.filter(({ metric }) => metric !== 'headroom' && metric !== 'failure_chance'),
@@ -102,8 +102,8 @@ export function missesOf(run: RunResult, today: RunResult, { expectations }: Goa
   });
 }
 
-export function latenessOf(run: RunResult, { mostMs }: Goal): Miss[] {
-  if (run.duration_ms <= mostMs) return [];
-  const text = `it takes ${formatDuration(run.duration_ms)}, and may take ${formatDuration(mostMs)}`;
-  return [{ text, distance: distanceOf(run.duration_ms, mostMs) }];
+export function latenessOf(run: RunResult, { maxMs }: Goal): Miss[] {
+  if (run.duration_ms <= maxMs) return [];
+  const text = `it takes ${formatDuration(run.duration_ms)}, and may take ${formatDuration(maxMs)}`;
+  return [{ text, distance: distanceOf(run.duration_ms, maxMs) }];
 }

@@ -1,14 +1,14 @@
 import type { Assessment, Assessor } from './assessor.js';
-import { curesFor, type Move, movesAt, poolAsOverhead } from './moves.js';
 import type { Choice } from './space.js';
+import { poolAsOverhead, type SearchStep, stepsAgainst, stepsAt } from './steps.js';
 
-const MOST_CURES = 16;
+const MAX_RESCUE_ROUNDS = 16;
 const STRIDES = [4, 2, 1.4, 1.15];
 /** A figure such as spill may not move at all until a setting has moved this far. */
 const LEAP = 16;
-const MOST_ROUNDS = 6;
+const MAX_ROUNDS = 6;
 /** A smaller gain is not worth a further round. */
-const LEAST_GAIN = 0.005;
+const MIN_GAIN = 0.005;
 /** Changes are taken back as long as the cost stays within this share of the least. */
 const SIMPLICITY_SHARE = 0.02;
 
@@ -16,8 +16,8 @@ const byMerit = (a: Assessment, b: Assessment): number => a.distance - b.distanc
 
 function beats(next: Assessment, best: Assessment): boolean {
   if (next.trouble) return false;
-  if (best.distance > 0) return next.distance < best.distance * (1 - LEAST_GAIN);
-  return next.distance === 0 && next.cost < best.cost * (1 - LEAST_GAIN);
+  if (best.distance > 0) return next.distance < best.distance * (1 - MIN_GAIN);
+  return next.distance === 0 && next.cost < best.cost * (1 - MIN_GAIN);
 }
 
 export const meetsGoal = ({ trouble, distance }: Assessment): boolean => !trouble && distance === 0;
@@ -48,14 +48,14 @@ export class Search {
     const { assessor } = this;
     const { space } = assessor;
     let current = await assessor.test(start);
-    for (let count = 0; current.trouble && count < MOST_CURES; count++) {
+    for (let count = 0; current.trouble && count < MAX_RESCUE_ROUNDS; count++) {
       const { choice } = current;
-      const cures = curesFor(space, current.trouble);
-      const tried = await Promise.all(this.neighbours(choice, cures).map((next) => assessor.test(next)));
+      const rescues = stepsAgainst(space, current.trouble);
+      const tried = await Promise.all(this.neighbours(choice, rescues).map((next) => assessor.test(next)));
       const [survivor] = tried.filter(({ trouble }) => !trouble).sort(byMerit);
       if (survivor) return survivor;
-      const together = cures.reduce(
-        (from, cure) => (space.allows(cure(from)) || !space.allows(from) ? cure(from) : from),
+      const together = rescues.reduce(
+        (from, rescue) => (space.allows(rescue(from)) || !space.allows(from) ? rescue(from) : from),
         choice,
       );
       if (isSame(together, choice)) break;
@@ -67,9 +67,9 @@ export class Search {
   private async descend(start: Assessment, strides: number[]): Promise<Assessment> {
     let best = start;
     for (const stride of start.distance > 0 ? [...strides.slice(0, 2), LEAP, ...strides] : strides) {
-      for (let round = 0; round < MOST_ROUNDS && (stride < LEAP || best.distance > 0); round++) {
+      for (let round = 0; round < MAX_ROUNDS && (stride < LEAP || best.distance > 0); round++) {
         const before = best;
-        for (const moves of movesAt(this.assessor.space, stride)) best = await this.improve(best, moves);
+        for (const steps of stepsAt(this.assessor.space, stride)) best = await this.improve(best, steps);
         if (best === before) break;
       }
     }
@@ -77,16 +77,16 @@ export class Search {
   }
 
   /** Only a move that looks better after one run is tested further. */
-  private async improve(best: Assessment, moves: Move[]): Promise<Assessment> {
-    const glanced = await Promise.all(this.neighbours(best.choice, moves).map((next) => this.inTime(next, best)));
+  private async improve(best: Assessment, steps: SearchStep[]): Promise<Assessment> {
+    const glanced = await Promise.all(this.neighbours(best.choice, steps).map((next) => this.inTime(next, best)));
     for (const { choice } of glanced.filter((next) => beats(next, best)).sort(byMerit)) {
       const tested = await this.assessor.test(choice);
       if (beats(tested, best)) return tested;
       if (!tested.trouble) continue;
       // What is cheaper and fails may be cheaper still with its likeliest cure.
-      const [cured] = this.neighbours(choice, curesFor(this.assessor.space, tested.trouble).slice(0, 1));
-      if (cured && beats(await this.assessor.glance(cured), best) && beats(await this.assessor.test(cured), best))
-        return this.assessor.test(cured);
+      const [rescued] = this.neighbours(choice, stepsAgainst(this.assessor.space, tested.trouble).slice(0, 1));
+      if (rescued && beats(await this.assessor.glance(rescued), best) && beats(await this.assessor.test(rescued), best))
+        return this.assessor.test(rescued);
     }
     return best;
   }
@@ -95,8 +95,8 @@ export class Search {
   private async inTime(choice: Choice, best: Assessment): Promise<Assessment> {
     const { assessor } = this;
     const first = await assessor.glance(choice);
-    const lateness = first.figures.duration_ms / assessor.goal.mostMs;
-    if (first.trouble || lateness <= 1 || first.cost >= best.cost * (1 - LEAST_GAIN)) return first;
+    const lateness = first.figures.duration_ms / assessor.goal.maxMs;
+    if (first.trouble || lateness <= 1 || first.cost >= best.cost * (1 - MIN_GAIN)) return first;
     const executors = Math.ceil(choice.executors * lateness ** 1.25);
     return assessor.glance(assessor.space.with(choice, { executors }));
   }
@@ -110,7 +110,7 @@ export class Search {
     for (;;) {
       const { choice } = answer;
       const shape = { memory: space.today.memory, cores: space.today.cores, executors: space.today.executors };
-      const moves: Move[] = [
+      const steps: SearchStep[] = [
         () => space.today,
         (from) => poolAsOverhead(space, from),
         (from) => space.with(from, shape),
@@ -118,20 +118,20 @@ export class Search {
           space.with(from, {
             cores: shape.cores,
             executors: Math.round((from.executors * from.cores) / shape.cores),
-            memory: space.knobs.memory.round((from.memory * shape.cores) / from.cores),
+            memory: space.tunables.memory.round((from.memory * shape.cores) / from.cores),
           }),
         (from) =>
           space.with(from, {
-            memory: space.knobs.memory.round(from.memory + from.offHeap / from.fraction),
+            memory: space.tunables.memory.round(from.memory + from.offHeap / from.fraction),
             offHeap: space.today.offHeap,
           }),
         ...space.names.map(
-          (name): Move =>
+          (name): SearchStep =>
             (from) =>
               from[name] === space.today[name] ? from : space.with(from, { [name]: space.today[name] }),
         ),
       ];
-      const simpler = this.neighbours(choice, moves).filter(
+      const simpler = this.neighbours(choice, steps).filter(
         (next) => Object.keys(space.confOf(next)).length < size(answer),
       );
       const affordable = (await Promise.all(simpler.map((next) => assessor.glance(next))))
@@ -145,9 +145,9 @@ export class Search {
     }
   }
 
-  private neighbours(choice: Choice, moves: Move[]): Choice[] {
-    return moves
-      .map((move) => move(choice))
+  private neighbours(choice: Choice, steps: SearchStep[]): Choice[] {
+    return steps
+      .map((step) => step(choice))
       .filter((next) => !isSame(next, choice) && this.assessor.space.allows(next));
   }
 }

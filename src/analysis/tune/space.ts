@@ -7,22 +7,22 @@ import { formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { type KnobName, type Knobs, knobsOf } from './knobs.js';
+import { type TunableName, type Tunables, tunablesOf } from './tunables.js';
 
-/** A value for each knob. */
-export type Choice = Readonly<Record<KnobName, number>>;
+/** A value for each setting. */
+export type Choice = Readonly<Record<TunableName, number>>;
 
 /** How many times today's cores an answer may ask for, where nothing else bounds them. */
-const MOST_CORE_GROWTH = 4;
-const NEED_ADAPTIVE: readonly KnobName[] = ['coalesce', 'skewJoin', 'advisory'];
+const MAX_CORE_GROWTH = 4;
+const NEED_ADAPTIVE: readonly TunableName[] = ['coalesce', 'skewJoin', 'advisory'];
 
 /** All in the container that the JVM's own memory, native code and Python may use, with what the manager rounds up. */
 const outsideBytesOf = (layout: Layout): number => layout.containerBytes - layout.requestedBytes + layout.overheadBytes;
 
 /** The settings that tune may give this job on its cluster. */
 export class Space {
-  readonly knobs: Knobs;
-  readonly names: KnobName[];
+  readonly tunables: Tunables;
+  readonly names: TunableName[];
   readonly today: Choice;
   readonly todayLayout: Layout;
   /** A log shows what its job did, and not what user code kept on the heap or beside it. */
@@ -30,7 +30,7 @@ export class Space {
   /** The cluster has so many nodes of an unknown size, so only today's cores are known to fit. */
   readonly hasUnknownNodes: boolean;
   private readonly todayCores: number;
-  private readonly mostCores: number;
+  private readonly maxCores: number;
 
   constructor(
     readonly scenario: Scenario,
@@ -38,16 +38,16 @@ export class Space {
     private readonly keepsCores: boolean,
   ) {
     this.isFromLog = scenario.recorded !== undefined;
-    this.knobs = knobsOf(scenario, run, this.isFromLog);
-    this.names = Object.keys(this.knobs) as KnobName[];
-    this.today = Object.fromEntries(this.names.map((name) => [name, this.knobs[name].today])) as Choice;
+    this.tunables = tunablesOf(scenario, run, this.isFromLog);
+    this.names = Object.keys(this.tunables) as TunableName[];
+    this.today = Object.fromEntries(this.names.map((name) => [name, this.tunables[name].today])) as Choice;
     this.todayLayout = layoutOf(scenario);
     const { cluster } = scenario;
     this.hasUnknownNodes = cluster?.nodes !== undefined && cluster.node?.cores === undefined;
     this.todayCores = this.today.cores * Math.min(this.today.executors, this.fitting(this.todayLayout) || Infinity);
     const granted = platformOf(scenario).manager === 'standalone' ? settingsOf(scenario)['spark.cores.max'] : undefined;
-    this.mostCores = Math.min(
-      this.todayCores * (this.hasUnknownNodes ? 1 : MOST_CORE_GROWTH),
+    this.maxCores = Math.min(
+      this.todayCores * (this.hasUnknownNodes ? 1 : MAX_CORE_GROWTH),
       granted ?? Infinity,
       LIMITS.slots,
     );
@@ -57,7 +57,7 @@ export class Space {
   confOf(choice: Choice): Conf {
     const changed = this.names.filter((name) => choice[name] !== this.today[name]);
     const conf: Conf = Object.fromEntries(
-      changed.map((name) => [this.knobs[name].key, this.knobs[name].format(choice[name])]),
+      changed.map((name) => [this.tunables[name].key, this.tunables[name].format(choice[name])]),
     );
     if (choice.offHeap > 0 !== this.today.offHeap > 0) conf['spark.memory.offHeap.enabled'] = choice.offHeap > 0;
     if (choice.offHeap === 0) delete conf['spark.memory.offHeap.size'];
@@ -70,22 +70,22 @@ export class Space {
     return this.layoutUnder(this.confOf(choice));
   }
 
-  /** The choice with these changes, within each knob's bounds and with as many executors as fit. */
+  /** The choice with these changes, within each setting's bounds and with as many executors as fit. */
   with(choice: Choice, changes: Partial<Choice>): Choice {
     const next = { ...choice };
-    for (const [name, value] of Object.entries(changes) as [KnobName, number][])
-      next[name] = clamp(value, this.knobs[name].least, this.knobs[name].most);
+    for (const [name, value] of Object.entries(changes) as [TunableName, number][])
+      next[name] = clamp(value, this.tunables[name].min, this.tunables[name].max);
     if (!next.adaptive) for (const name of NEED_ADAPTIVE) next[name] = this.today[name];
-    const least = this.keepsCores ? Math.ceil(this.todayCores / next.cores) : 1;
-    const most = Math.min(Math.floor(this.mostCores / next.cores), this.fitting(this.layoutOf(next)), LIMITS.executors);
-    next.executors = Math.max(this.knobs.executors.least, clamp(next.executors, least, most));
+    const min = this.keepsCores ? Math.ceil(this.todayCores / next.cores) : 1;
+    const max = Math.min(Math.floor(this.maxCores / next.cores), this.fitting(this.layoutOf(next)), LIMITS.executors);
+    next.executors = Math.max(this.tunables.executors.min, clamp(next.executors, min, max));
     return next;
   }
 
-  /** Each of these knobs times its factor, and moved by at least one step of its rounding. */
+  /** Each of these settings times its factor, and moved by at least one step of its rounding. */
   scaled(choice: Choice, factors: Partial<Choice>): Choice {
-    const changes = (Object.entries(factors) as [KnobName, number][]).map(([name, factor]) => {
-      const { round } = this.knobs[name];
+    const changes = (Object.entries(factors) as [TunableName, number][]).map(([name, factor]) => {
+      const { round } = this.tunables[name];
       let value = choice[name] * factor;
       while (value > 0 && factor !== 1 && round(value) === choice[name]) value *= factor > 1 ? 1.05 : 0.95;
       return [name, factor === 1 ? value : round(value)];
@@ -95,7 +95,7 @@ export class Space {
 
   /** Whether Spark would start it, within the cores that the job may have. */
   allows(choice: Choice): boolean {
-    return choice.cores <= this.mostCores && !this.layoutOf(choice).refusal;
+    return choice.cores <= this.maxCores && !this.layoutOf(choice).refusal;
   }
 
   private layoutUnder(conf: Conf): Layout {

@@ -4,7 +4,7 @@ import type { Scenario } from '../../scenario/schema.js';
 import { figuresOf } from '../figures.js';
 import { type Remedy, works } from '../findings/finding.js';
 import { examine } from '../findings/index.js';
-import { collect } from '../in-order.js';
+import { toArray } from '../in-order.js';
 import { type Summary, summarize } from '../summary.js';
 import type { RunMany } from '../trials.js';
 import { type Assessment, Assessor } from './assessor.js';
@@ -62,7 +62,7 @@ async function runnersUp(answer: Assessment, assessor: Assessor): Promise<Candid
       factor < 1
         ? {
             ...resized,
-            executors: Math.max(assessor.space.knobs.executors.least, Math.round(answer.choice.executors * factor)),
+            executors: Math.max(assessor.space.tunables.executors.min, Math.round(answer.choice.executors * factor)),
           }
         : resized;
     const other = await assessor.glance(choice);
@@ -77,7 +77,7 @@ async function runnersUp(answer: Assessment, assessor: Assessor): Promise<Candid
 async function adviceFor(scenarios: Scenario[], runMany: RunMany): Promise<Pick<Tuning, 'causes' | 'job_changes'>> {
   let causes: string[] = [];
   for (const scenario of scenarios) {
-    const [run] = await collect(runMany([scenario]));
+    const [run] = await toArray(runMany([scenario]));
     const findings = (await examine(scenario, run)).findings.filter(({ severity }) => severity !== 'note');
     if (findings.length > 0)
       causes = findings.map(({ title, text, caveats }) => [`${title}.`, text, ...caveats].join(' '));
@@ -102,7 +102,7 @@ export function assessorFor(scenario: Scenario, today: RunResult, options: TuneO
 /** The cheapest settings that survive and meet what the scenario expects. Check first that its model is not contradicted. */
 export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tuning> {
   const { runMany } = options;
-  const [today] = await collect(runMany([scenario]));
+  const [today] = await toArray(runMany([scenario]));
   const assessor = assessorFor(scenario, today, options);
   const { space, goal } = assessor;
   const best = await new Search(assessor).run();
@@ -112,7 +112,7 @@ export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tu
   const tuned = assessor.scenarioOf(best.conf, today.seed, false);
   const grown = [{}, best.conf].map((conf) => assessor.scenarioOf(conf, assessor.seeds.at(-1) ?? today.seed, true));
   const summary = async (): Promise<Summary> =>
-    summarize(tuned, (await collect(runMany([tuned])))[0], { runMany, remedies: false });
+    summarize(tuned, (await toArray(runMany([tuned])))[0], { runMany, remedies: false });
   return {
     conf: isFound ? best.conf : null,
     summary: isFound ? await summary() : null,

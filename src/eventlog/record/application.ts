@@ -15,12 +15,12 @@ export interface Application {
   /** Whether the log holds the application's end. */
   ended: boolean;
   firstLaunchMs?: number;
-  executors: Map<string, Executor>;
-  jobs: Map<number, Job>;
+  executors: Map<string, LoggedExecutor>;
+  jobs: Map<number, LoggedJob>;
   /** Those that were submitted; skipped stages are not here. */
-  stages: Map<number, Stage>;
+  stages: Map<number, LoggedStage>;
   /** The jobs that have started and not ended. */
-  runningJobs: Set<Job>;
+  runningJobs: Set<LoggedJob>;
   rdds: Map<number, Rdd>;
   queries: Map<number, Query>;
   /** SQL metrics that the driver reported, by accumulator id. */
@@ -34,7 +34,7 @@ export interface Application {
   gaps: string[];
 }
 
-export interface Executor {
+export interface LoggedExecutor {
   id: string;
   /** Its position in the application's `executors`. */
   index: number;
@@ -48,7 +48,7 @@ export interface Executor {
   lossKind?: FailureKind;
 }
 
-export interface Job {
+export interface LoggedJob {
   id: number;
   submittedMs: number;
   endedMs?: number;
@@ -60,7 +60,7 @@ export interface Job {
 }
 
 /** All attempts of a stage together. */
-export interface Stage {
+export interface LoggedStage {
   id: number;
   /** The call site, such as `count at Job.scala:12`. */
   name: string;
@@ -135,16 +135,16 @@ export interface Query {
   id: number;
   description: string;
   /** The last version of the plan. */
-  plan: PlanNode;
+  plan: SparkPlanNode;
   /** Parts that adaptive execution had started, and then dropped from the plan. */
-  droppedPlans: PlanNode[];
+  droppedPlans: SparkPlanNode[];
   /** SQL settings in force, which override the application's. */
   settings: Map<string, string>;
   endedMs?: number;
   failureKind?: FailureKind;
 }
 
-export interface PlanNode {
+export interface SparkPlanNode {
   name: string;
   /** The node's line in `EXPLAIN`. */
   detail: string;
@@ -152,7 +152,7 @@ export interface PlanNode {
   readSchema: string;
   /** Accumulator ids by metric name. */
   metricIds: Record<string, number>;
-  children: PlanNode[];
+  children: SparkPlanNode[];
 }
 
 export function emptyApplication(): Application {

@@ -1,8 +1,8 @@
-import type { Application, CachedBlock, Executor } from './application.js';
+import type { Application, CachedBlock, LoggedExecutor } from './application.js';
 import { failureKind } from './failure-kind.js';
-import { amount, type Fields, fields, optionalAmount, text } from './json.js';
+import { amount, fields, type JsonObject, optionalAmount, text } from './json.js';
 
-function executorOf(app: Application, id: string): Executor {
+function executorOf(app: Application, id: string): LoggedExecutor {
   let executor = app.executors.get(id);
   if (executor === undefined) {
     executor = { id, index: app.executors.size, host: '', cores: 0 };
@@ -15,25 +15,25 @@ export function executorIndex(app: Application, id: string): number {
   return executorOf(app, id).index;
 }
 
-export function onExecutorAdded(app: Application, event: Fields): void {
+export function onExecutorAdded(app: Application, event: JsonObject): void {
   const executor = executorOf(app, text(event['Executor ID']));
   executor.cores = amount(fields(event['Executor Info'])['Total Cores']);
   executor.host = text(fields(event['Executor Info']).Host);
   executor.addedMs = amount(event.Timestamp);
 }
 
-export function onExecutorRemoved(app: Application, event: Fields): void {
+export function onExecutorRemoved(app: Application, event: JsonObject): void {
   const executor = executorOf(app, text(event['Executor ID']));
   executor.removedMs ??= amount(event.Timestamp);
   executor.lossKind ??= failureKind(text(event['Removed Reason']));
 }
 
-export function onBlockManagerAdded(app: Application, event: Fields): void {
+export function onBlockManagerAdded(app: Application, event: JsonObject): void {
   const executor = executorOf(app, text(fields(event['Block Manager ID'])['Executor ID']));
   executor.unifiedBytes = optionalAmount(event['Maximum Onheap Memory'] ?? event['Maximum Memory']);
 }
 
-export function onBlockUpdated(app: Application, event: Fields): void {
+export function onBlockUpdated(app: Application, event: JsonObject): void {
   const update = fields(event['Block Updated Info']);
   const id = /^rdd_(\d+)_(\d+)$/.exec(text(update['Block ID']));
   if (!id) return;

@@ -1,8 +1,8 @@
 /** A parsed event, or a part of one. Logs get damaged and edited, so no field is trusted to have its type. */
-export type Fields = Record<string, unknown>;
+export type JsonObject = Record<string, unknown>;
 
-export function fields(value: unknown): Fields {
-  return typeof value === 'object' && value !== null ? (value as Fields) : {};
+export function fields(value: unknown): JsonObject {
+  return typeof value === 'object' && value !== null ? (value as JsonObject) : {};
 }
 
 export function list(value: unknown): unknown[] {
@@ -23,7 +23,7 @@ export function amount(value: unknown): number {
   return optionalAmount(value) ?? 0;
 }
 
-export function parseFields(json: string): Fields {
+export function parseFields(json: string): JsonObject {
   return fields(JSON.parse(json));
 }
 
@@ -31,7 +31,7 @@ export function parseFields(json: string): Fields {
  * Parses a line less the members from key `from` up to key `to`, which spares building what is never read.
  * A quoted key with its colon cannot occur inside a JSON string, where quotes are escaped.
  */
-export function parseWithout(line: string, from: string, to: string): Fields {
+export function parseWithout(line: string, from: string, to: string): JsonObject {
   const start = line.indexOf(`"${from}":`);
   const end = start < 0 ? -1 : line.indexOf(`"${to}":`, start);
   return parseFields(end < 0 ? line : line.slice(0, start) + line.slice(end));

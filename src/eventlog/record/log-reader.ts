@@ -1,7 +1,7 @@
 import { InputError } from '../../input/input-error.js';
 import { type Application, emptyApplication } from './application.js';
 import { onBlockManagerAdded, onBlockUpdated, onExecutorAdded, onExecutorRemoved } from './executor-events.js';
-import { amount, type Fields, fields, optionalAmount, parseFields, parseWithout, settings, text } from './json.js';
+import { amount, fields, type JsonObject, optionalAmount, parseFields, parseWithout, settings, text } from './json.js';
 import { onDriverMetrics, onPlanUpdate, onQueryEnd, onQueryStart } from './sql-events.js';
 import { onJobEnd, onJobStart, onStageCompleted, onStageSubmitted, stageOf } from './stage-events.js';
 import { TaskEndScanner } from './task-end-scanner.js';
@@ -13,7 +13,7 @@ export const MAX_UNREADABLE_LINES = 100_000;
 const SQL = 'org.apache.spark.sql.execution.ui.SparkListener';
 const EVENT_PREFIX = '{"Event":"';
 
-type Handler = (app: Application, event: Fields) => void;
+type Handler = (app: Application, event: JsonObject) => void;
 
 const onVersion: Handler = (app, event) => {
   app.sparkVersion ||= text(event['Spark Version']);
@@ -167,7 +167,7 @@ export class LogReader {
     return true;
   }
 
-  private parse(type: string, line: string): Fields {
+  private parse(type: string, line: string): JsonObject {
     const unread = UNREAD_MEMBERS.get(type) ?? (this.repeatsSubmission(line) ? ['RDD Info', 'Details'] : undefined);
     try {
       return unread ? parseWithout(line, unread[0], unread[1]) : parseFields(line);

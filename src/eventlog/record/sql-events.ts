@@ -1,12 +1,12 @@
 import { InputError } from '../../input/input-error.js';
-import type { Application, PlanNode } from './application.js';
+import type { Application, SparkPlanNode } from './application.js';
 import { driverFailureKind } from './failure-kind.js';
-import { amount, type Fields, fields, list, optionalAmount, settings, text } from './json.js';
+import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { metricName, SQL_METRICS } from './sql-metrics.js';
 
 export const MAX_PLAN_DEPTH = 1000;
 
-function planNode(info: Fields, depth = 0): PlanNode {
+function planNode(info: JsonObject, depth = 0): SparkPlanNode {
   if (depth > MAX_PLAN_DEPTH) {
     throw new InputError(`A query plan in the log is nested deeper than the limit of ${MAX_PLAN_DEPTH} operators.`);
   }
@@ -25,13 +25,13 @@ function planNode(info: Fields, depth = 0): PlanNode {
 }
 
 /** The node and all below it, parents first. */
-export function planNodes(root: PlanNode): PlanNode[] {
+export function planNodes(root: SparkPlanNode): SparkPlanNode[] {
   const nodes = [root];
   for (const node of nodes) for (const child of node.children) nodes.push(child);
   return nodes;
 }
 
-export function onQueryStart(app: Application, event: Fields): void {
+export function onQueryStart(app: Application, event: JsonObject): void {
   const id = amount(event.executionId);
   app.queries.set(id, {
     id,
@@ -42,7 +42,7 @@ export function onQueryStart(app: Application, event: Fields): void {
   });
 }
 
-export function onPlanUpdate(app: Application, event: Fields): void {
+export function onPlanUpdate(app: Application, event: JsonObject): void {
   const query = app.queries.get(amount(event.executionId));
   if (!query) {
     onQueryStart(app, event);
@@ -50,7 +50,7 @@ export function onPlanUpdate(app: Application, event: Fields): void {
   }
   const plan = planNode(fields(event.sparkPlanInfo));
   const keptIds = new Set(planNodes(plan).map((node) => node.metricIds['data size']));
-  const keepDropped = (node: PlanNode): void => {
+  const keepDropped = (node: SparkPlanNode): void => {
     const exchange = node.name.endsWith('QueryStage') ? node.children[0] : undefined;
     if (exchange && !keptIds.has(exchange.metricIds['data size'])) query.droppedPlans.push(node);
     else node.children.forEach(keepDropped);
@@ -59,14 +59,14 @@ export function onPlanUpdate(app: Application, event: Fields): void {
   query.plan = plan;
 }
 
-export function onQueryEnd(app: Application, event: Fields): void {
+export function onQueryEnd(app: Application, event: JsonObject): void {
   const query = app.queries.get(amount(event.executionId));
   if (!query) return;
   query.endedMs = amount(event.time);
   query.failureKind = driverFailureKind(text(event.errorMessage));
 }
 
-export function onDriverMetrics(app: Application, event: Fields): void {
+export function onDriverMetrics(app: Application, event: JsonObject): void {
   for (const [id, update] of list(event.accumUpdates).map(list)) {
     const value = optionalAmount(update);
     if (value !== undefined) app.driverMetrics.set(amount(id), value);

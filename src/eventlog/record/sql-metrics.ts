@@ -1,4 +1,4 @@
-import type { Stage } from './application.js';
+import type { LoggedStage } from './application.js';
 
 /** Kept for each task, since they show how unevenly each side of a join was read. */
 const PER_TASK_METRICS = ['records read', 'local bytes read', 'remote bytes read'];
@@ -24,7 +24,7 @@ export function metricName(logged: string): string {
 }
 
 /** Adds the update of the task that was last added to the stage. */
-export function addTaskMetric(stage: Stage, id: number, name: string, update: number): void {
+export function addTaskMetric(stage: LoggedStage, id: number, name: string, update: number): void {
   let metric = stage.metrics.get(id);
   if (metric === undefined) {
     metric = { total: 0, tasks: 0, perTask: PER_TASK_METRICS.includes(name) ? [] : undefined };

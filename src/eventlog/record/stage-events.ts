@@ -1,9 +1,9 @@
-import type { Application, Job, Stage } from './application.js';
+import type { Application, LoggedJob, LoggedStage } from './application.js';
 import { driverFailureKind } from './failure-kind.js';
-import { amount, type Fields, fields, list, optionalAmount, settings, text } from './json.js';
+import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { TaskTable } from './task-table.js';
 
-export function emptyStage(id: number): Stage {
+export function emptyStage(id: number): LoggedStage {
   return {
     id,
     name: '',
@@ -25,7 +25,7 @@ export function emptyStage(id: number): Stage {
 }
 
 /** The stage with this id. Its tasks count even where the log has lost its submission. */
-export function stageOf(app: Application, id: number): Stage {
+export function stageOf(app: Application, id: number): LoggedStage {
   let stage = app.stages.get(id);
   if (stage === undefined) {
     stage = { ...emptyStage(id), jobId: runningJobOf(app, id)?.id, unpersistedRddIds: app.unpersistedRddIds.splice(0) };
@@ -34,14 +34,14 @@ export function stageOf(app: Application, id: number): Stage {
   return stage;
 }
 
-function runningJobOf(app: Application, stageId: number): Job | undefined {
+function runningJobOf(app: Application, stageId: number): LoggedJob | undefined {
   for (const job of app.runningJobs) if (job.stageIds.includes(stageId)) return job;
   return undefined;
 }
 
-export function onJobStart(app: Application, event: Fields): void {
+export function onJobStart(app: Application, event: JsonObject): void {
   const properties = fields(event.Properties);
-  const job: Job = {
+  const job: LoggedJob = {
     id: amount(event['Job ID']),
     submittedMs: amount(event['Submission Time']),
     stageIds: list(event['Stage IDs']).map(amount),
@@ -58,7 +58,7 @@ export function onJobStart(app: Application, event: Fields): void {
   }
 }
 
-export function onJobEnd(app: Application, event: Fields): void {
+export function onJobEnd(app: Application, event: JsonObject): void {
   const id = amount(event['Job ID']);
   const job = app.jobs.get(id) ?? { id, submittedMs: 0, stageIds: [], failed: false };
   const result = fields(event['Job Result']);
@@ -76,7 +76,7 @@ export function onJobEnd(app: Application, event: Fields): void {
     driverFailureKind(message) ?? unfinished.flatMap((stage) => stage.failures).find((task) => task.kind)?.kind;
 }
 
-export function onStageSubmitted(app: Application, event: Fields): void {
+export function onStageSubmitted(app: Application, event: JsonObject): void {
   const info = fields(event['Stage Info']);
   const stage = stageOf(app, amount(info['Stage ID']));
   if (stage.rddIds.length > 0) return;
@@ -86,7 +86,7 @@ export function onStageSubmitted(app: Application, event: Fields): void {
   stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd)));
 }
 
-export function onStageCompleted(app: Application, event: Fields): void {
+export function onStageCompleted(app: Application, event: JsonObject): void {
   onStageSubmitted(app, event);
   const info = fields(event['Stage Info']);
   const stage = stageOf(app, amount(info['Stage ID']));
@@ -94,7 +94,7 @@ export function onStageCompleted(app: Application, event: Fields): void {
   stage.completed ||= typeof info['Failure Reason'] !== 'string';
 }
 
-function addRdd(app: Application, info: Fields): number {
+function addRdd(app: Application, info: JsonObject): number {
   const id = amount(info['RDD ID']);
   const rdd = app.rdds.get(id) ?? {
     id,
@@ -109,7 +109,7 @@ function addRdd(app: Application, info: Fields): number {
   return id;
 }
 
-function storageLevelName(level: Fields): string | undefined {
+function storageLevelName(level: JsonObject): string | undefined {
   if (level['Use Off Heap'] === true) return 'OFF_HEAP';
   if (level['Use Memory'] !== true) return level['Use Disk'] === true ? 'DISK_ONLY' : undefined;
   return `${level['Use Disk'] === true ? 'MEMORY_AND_DISK' : 'MEMORY_ONLY'}${level.Deserialized === true ? '' : '_SER'}`;

@@ -1,7 +1,7 @@
-import type { Application, ExecutorPeaks, Stage } from './application.js';
+import type { Application, ExecutorPeaks, LoggedStage } from './application.js';
 import { executorIndex } from './executor-events.js';
 import { failureKind } from './failure-kind.js';
-import { amount, type Fields, fields, list, optionalAmount, text } from './json.js';
+import { amount, fields, type JsonObject, list, optionalAmount, text } from './json.js';
 import { addTaskMetric, metricName, SQL_METRICS } from './sql-metrics.js';
 import { stageOf } from './stage-events.js';
 import { columnIndex, TASK_COLUMNS, type TaskColumn } from './task-table.js';
@@ -37,11 +37,11 @@ const PEAK_KEYS: [keyof ExecutorPeaks, string][] = [
 /** Before Spark 3 a task's peak stands only among its accumulators. */
 const PEAK_ACCUMULATORS = ['internal.metrics.peakExecutionMemory', 'peakExecutionMemory'];
 
-export function addExecutorPeaks(stage: Stage, sample: Fields): void {
+export function addExecutorPeaks(stage: LoggedStage, sample: JsonObject): void {
   for (const [peak, key] of PEAK_KEYS) stage.peaks[peak] = Math.max(stage.peaks[peak], amount(sample[key]));
 }
 
-export function onTaskEnd(app: Application, event: Fields): void {
+export function onTaskEnd(app: Application, event: JsonObject): void {
   const stage = stageOf(app, amount(event['Stage ID']));
   const info = fields(event['Task Info']);
   const metrics = fields(event['Task Metrics']);
@@ -79,7 +79,7 @@ export function onTaskEnd(app: Application, event: Fields): void {
 }
 
 export function addRow(
-  stage: Stage,
+  stage: LoggedStage,
   row: Float64Array,
   partition: number,
   launchMs: number,

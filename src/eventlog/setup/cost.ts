@@ -2,19 +2,19 @@ import { largest, sum } from '../../kernel/statistics.js';
 import type { Layout } from '../../memory/layout.js';
 import { GIB } from '../../quantities/units.js';
 import type { Recorded } from '../../scenario/schema.js';
-import type { Stage } from '../record/application.js';
+import type { LoggedStage } from '../record/application.js';
 import { significant } from '../rounding.js';
-import type { Fleet } from './executors.js';
+import type { ExecutorSet } from './executors.js';
 
 const HOUR_MS = 3_600_000;
 
 type Cost = Pick<Recorded, 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours'>;
 
 /** What the executors took while the run lasted. Their resident memory is known only where the log samples it. */
-export function recordedCost(fleet: Fleet, stages: Stage[], layout: Layout, durationMs: number): Cost {
-  const endMs = fleet.startMs + durationMs;
-  const upMs = fleet.members.map(({ addedMs = 0, removedMs = endMs }) =>
-    Math.max(0, Math.min(removedMs, endMs) - Math.max(addedMs, fleet.startMs)),
+export function recordedCost(executors: ExecutorSet, stages: LoggedStage[], layout: Layout, durationMs: number): Cost {
+  const endMs = executors.startMs + durationMs;
+  const upMs = executors.members.map(({ addedMs = 0, removedMs = endMs }) =>
+    Math.max(0, Math.min(removedMs, endMs) - Math.max(addedMs, executors.startMs)),
   );
   const hours = sum(upMs) / HOUR_MS;
   const residentBytes = largest(
@@ -23,6 +23,6 @@ export function recordedCost(fleet: Fleet, stages: Stage[], layout: Layout, dura
   return {
     peak_container_bytes: residentBytes || undefined,
     memory_gb_hours: significant((hours * layout.containerBytes) / GIB),
-    core_hours: significant(hours * fleet.cores),
+    core_hours: significant(hours * executors.cores),
   };
 }

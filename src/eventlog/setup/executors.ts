@@ -2,7 +2,7 @@ import type { Settings } from '../../conf/settings.js';
 import { LIMITS } from '../../input/limits.js';
 import { clamp, largest, median, sum } from '../../kernel/statistics.js';
 import type { Scenario } from '../../scenario/schema.js';
-import type { Application, Executor, Stage } from '../record/application.js';
+import type { Application, LoggedExecutor, LoggedStage } from '../record/application.js';
 import { commonest, finishMs, launchMs } from '../recorded.js';
 
 /** An executor that registers this soon after the first launch was as good as there. */
@@ -11,8 +11,8 @@ const READY_MS = 200;
 const EARLY_SHARE = 0.05;
 
 /** The executors that served the imported stages, as so many of one size. */
-export interface Fleet {
-  members: Executor[];
+export interface ExecutorSet {
+  members: LoggedExecutor[];
   cores: number;
   /** The most that were up at once. */
   peak: number;
@@ -22,7 +22,7 @@ export interface Fleet {
   isLocal: boolean;
 }
 
-export function fleetOf(app: Application, stages: Stage[]): Fleet {
+export function executorSetOf(app: Application, stages: LoggedStage[]): ExecutorSet {
   const isLocal = app.executors.size === 1 && app.executors.has('driver');
   const startMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
   const endMs = largest(stages.map(finishMs));
@@ -58,7 +58,7 @@ export function fleetOf(app: Application, stages: Stage[]): Fleet {
 }
 
 /** The run starts with its first task, so earlier moments count as that one. */
-export function executorsAt({ members, startMs }: Fleet, timeMs: number): number {
+export function executorsAt({ members, startMs }: ExecutorSet, timeMs: number): number {
   const atMs = Math.max(timeMs, startMs + READY_MS);
   return members.filter(({ addedMs = 0, removedMs = atMs }) => addedMs <= atMs && removedMs >= atMs).length;
 }
@@ -69,8 +69,8 @@ type Arrivals = Pick<
 >;
 
 /** How many executors were there at first, how long others took to come, and how many the cluster would give. */
-export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): Arrivals {
-  const { members, peak, startMs } = fleet;
+export function arrivalsOf(executors: ExecutorSet, stages: LoggedStage[], settings: Settings): Arrivals {
+  const { members, peak, startMs } = executors;
   const isDynamic = settings['spark.dynamicAllocation.enabled'];
   const graceMs = Math.max(READY_MS, isDynamic ? EARLY_SHARE * (largest(stages.map(finishMs)) - startMs) : 0);
   const lateMs = members
@@ -91,8 +91,8 @@ export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): A
       executor_startup: waits.length > 0 ? Math.round(sum(waits) / waits.length) : undefined,
     };
   }
-  const slots = Math.max(1, Math.floor(fleet.cores / settings['spark.task.cpus']));
-  const wanted = Math.min(
+  const slots = Math.max(1, Math.floor(executors.cores / settings['spark.task.cpus']));
+  const neededExecutors = Math.min(
     settings['spark.dynamicAllocation.maxExecutors'],
     largest(stages.map((stage) => stage.taskCount)) / slots,
   );
@@ -100,13 +100,13 @@ export function arrivalsOf(fleet: Fleet, stages: Stage[], settings: Settings): A
   return {
     ready_executors: ready,
     arrivals,
-    max_executors: wanted > peak ? peak : undefined,
+    max_executors: neededExecutors > peak ? peak : undefined,
     executor_startup: waits.length > 0 ? Math.round(median(waits)) : undefined,
   };
 }
 
 /** Once tasks queue, dynamic allocation asks for 1, 2, 4, ... more executors, one round each backlog timeout. */
-function requestWaits(arrivalsMs: number[], stages: Stage[], readySlots: number, settings: Settings): number[] {
+function requestWaits(arrivalsMs: number[], stages: LoggedStage[], readySlots: number, settings: Settings): number[] {
   const roundMs = settings['spark.dynamicAllocation.schedulerBacklogTimeout'];
   const backlogs = stages
     .filter((stage) => stage.taskCount > readySlots)

@@ -2,22 +2,27 @@ import { median } from '../../kernel/statistics.js';
 import type { Manager } from '../../memory/layout.js';
 import { MIB } from '../../quantities/units.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
-import type { Application, Stage } from '../record/application.js';
+import type { Application, LoggedStage } from '../record/application.js';
 import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from './conf.js';
-import { arrivalsOf, type Fleet } from './executors.js';
+import { arrivalsOf, type ExecutorSet } from './executors.js';
 import { matchHeap } from './heap.js';
 
 const YARN_DEFAULT_MAX_BYTES = 8192 * MIB;
 
 /** The cluster, JVM and settings under which the stages ran. */
-export function setupOf(app: Application, stages: Stage[], fleet: Fleet, assume: (text: string) => void): Setup {
+export function setupOf(
+  app: Application,
+  stages: LoggedStage[],
+  executors: ExecutorSet,
+  assume: (text: string) => void,
+): Setup {
   const master = app.sparkSettings.get('spark.master') ?? '';
-  const { isLocal } = fleet;
+  const { isLocal } = executors;
   const conf = modelledConf(app.sparkSettings);
   // With both given, a change of cores keeps the number of executors.
   delete conf['spark.cores.max'];
-  conf['spark.executor.cores'] = fleet.cores;
+  conf['spark.executor.cores'] = executors.cores;
   if (isLocal) {
     assume("The run was local: it stands here as one standalone executor with the driver's memory and cores.");
     conf['spark.executor.memory'] = conf['spark.driver.memory'] ?? '1g';
@@ -28,16 +33,16 @@ export function setupOf(app: Application, stages: Stage[], fleet: Fleet, assume:
   const settings = settingsOf({ spark, conf });
   conf['spark.executor.instances'] = settings['spark.dynamicAllocation.enabled']
     ? (settings['spark.executor.instances'] ?? settings['spark.dynamicAllocation.minExecutors'])
-    : fleet.peak;
-  if (fleet.members.some((executor) => executor.cores > 0 && executor.cores !== fleet.cores)) {
-    assume(`Executors differed in size; all have ${fleet.cores} cores here.`);
+    : executors.peak;
+  if (executors.members.some((executor) => executor.cores > 0 && executor.cores !== executors.cores)) {
+    assume(`Executors differed in size; all have ${executors.cores} cores here.`);
   }
   const manager = isLocal ? 'standalone' : managerOf(master);
   const cluster = withoutBlanks({
     manager,
     min_allocation: manager === 'yarn' ? yarnBytes(app, 'minimum') : undefined,
-    nodes: fleet.hosts,
-    ...arrivalsOf(fleet, stages, settings),
+    nodes: executors.hosts,
+    ...arrivalsOf(executors, stages, settings),
   });
   const java = Number(/^(?:1\.)?(\d\d?)\b/.exec(app.javaVersion)?.[1]);
   const given: Setup = {
@@ -47,7 +52,7 @@ export function setupOf(app: Application, stages: Stage[], fleet: Fleet, assume:
     cluster,
     conf,
   };
-  const unifiedBytes = median(fleet.members.flatMap((executor) => executor.unifiedBytes || []));
+  const unifiedBytes = median(executors.members.flatMap((executor) => executor.unifiedBytes || []));
   const setup = unifiedBytes > 0 ? matchHeap(given, unifiedBytes, assume) : given;
   // The driver may have known only YARN's defaults, which the running executors then disprove.
   const maxBytes = manager === 'yarn' ? yarnBytes(app, 'maximum') : undefined;

@@ -1,11 +1,11 @@
 import { DATA } from '../../calibration/data.js';
 import { largest, sum } from '../../kernel/statistics.js';
-import type { Stage as ScenarioStage } from '../../scenario/schema.js';
+import type { Stage } from '../../scenario/schema.js';
 import { sourceKind, sourcesOf } from '../../scenario/tree.js';
 import type { Application } from '../record/application.js';
 import type { TaskColumn } from '../record/task-table.js';
 import { roundBytes, withoutBlanks } from '../rounding.js';
-import type { Fleet } from './executors.js';
+import type { ExecutorSet } from './executors.js';
 
 /** A node could have moved this many times what it was seen to. */
 const ROOM = 2;
@@ -13,22 +13,22 @@ const ROOM = 2;
 /** A log shows only that disks and links were at least so fast, so it can raise their defaults and never lower them. */
 export function throughputOf(
   app: Application,
-  stages: ScenarioStage[],
-  fleet: Fleet,
+  stages: Stage[],
+  executors: ExecutorSet,
 ): { disk?: number; network?: number } {
-  const nodeCores = Math.max(DATA.leastCores, Math.floor(fleet.peak / fleet.hosts) * fleet.cores);
-  const rate = (bytesOf: (stage: ScenarioStage) => number, usualPerCore: number): number | undefined => {
+  const nodeCores = Math.max(DATA.minCores, Math.floor(executors.peak / executors.hosts) * executors.cores);
+  const rate = (bytesOf: (stage: Stage) => number, usualPerCore: number): number | undefined => {
     const seen = stages.map((stage) => {
-      const nodes = Math.max(1, Math.min(fleet.hosts, stage.observed?.tasks ?? 0));
+      const nodes = Math.max(1, Math.min(executors.hosts, stage.observed?.tasks ?? 0));
       return stage.observed?.duration_ms ? (1000 * bytesOf(stage)) / stage.observed.duration_ms / nodes : 0;
     });
     const needed = ROOM * largest(seen);
     return needed > usualPerCore * nodeCores ? roundBytes(Math.min(needed, 2 ** 49)) : undefined;
   };
-  const total = ({ name }: ScenarioStage, ...columns: TaskColumn[]): number =>
+  const total = ({ name }: Stage, ...columns: TaskColumn[]): number =>
     sum(columns.map((column) => app.stages.get(Number(name))?.succeeded.sum(column) ?? 0));
   // The model fetches whole files, where Spark may have skipped most of their columns.
-  const scanned = (stage: ScenarioStage): number =>
+  const scanned = (stage: Stage): number =>
     sum(
       sourcesOf(stage)
         .filter((entry) => sourceKind(entry) === 'scan')

@@ -1,20 +1,24 @@
 import { sum } from '../../kernel/statistics.js';
 import type { OperatorFields } from '../../operators/table.js';
-import type { Application, Rdd, Stage } from '../record/application.js';
+import type { Application, LoggedStage, Rdd } from '../record/application.js';
 import { finishMs, launchMs } from '../recorded.js';
 import { roundBytes, withoutBlanks } from '../rounding.js';
-import type { StageContext } from './context.js';
+import type { ImportContext } from './context.js';
 import { append, type Flow } from './flow.js';
 
 interface Kept {
   name: string;
-  keeper: Stage;
+  keeper: LoggedStage;
   readyMs: number;
   flow: Flow;
 }
 
 /** The persisted RDDs nearest below `rdd` in the stage, from left to right. */
-export function persistedBelow(app: Application, stage: Stage, rdd: Rdd): { persisted: Rdd[]; otherSources: number } {
+export function persistedBelow(
+  app: Application,
+  stage: LoggedStage,
+  rdd: Rdd,
+): { persisted: Rdd[]; otherSources: number } {
   const [inStage, seen] = [new Set(stage.rddIds), new Set<number>()];
   const persisted: Rdd[] = [];
   let otherSources = 0;
@@ -52,14 +56,14 @@ export class Caches {
   }
 
   /** The flow of a stage that finds the RDD cached already. */
-  read({ stage, isDetached }: StageContext, rdd: Rdd): Flow | undefined {
+  read({ stage, isDetached }: ImportContext, rdd: Rdd): Flow | undefined {
     const kept = this.kept.get(rdd.id);
     if (!kept || isDetached || kept.keeper === stage || kept.readyMs > launchMs(stage)) return undefined;
     return { ...kept.flow, read: [{ cache: kept.name }], operators: [] };
   }
 
   /** Caches the flow, unless another stage has. */
-  keep(context: StageContext, rdd: Rdd, flow: Flow): Flow {
+  keep(context: ImportContext, rdd: Rdd, flow: Flow): Flow {
     if (context.isDetached || this.kept.has(rdd.id)) return flow;
     const name = this.names.has(`rdd-${rdd.id}`) ? `rdd-${rdd.id}-${context.name}` : `rdd-${rdd.id}`;
     this.kept.set(rdd.id, { name, keeper: context.stage, readyMs: finishMs(context.stage), flow });
@@ -84,7 +88,7 @@ export class Caches {
   }
 
   /** Forgets what a discarded description of the stage kept. */
-  forget(stage: Stage): void {
+  forget(stage: LoggedStage): void {
     for (const id of stage.rddIds) if (this.kept.get(id)?.keeper === stage) this.kept.delete(id);
   }
 

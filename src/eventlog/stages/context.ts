@@ -1,12 +1,12 @@
 import type { Settings } from '../../conf/settings.js';
-import type { Application, Stage } from '../record/application.js';
+import type { Application, LoggedStage } from '../record/application.js';
 import type { Caches } from './caches.js';
 import type { Shuffles } from './shuffles.js';
 
 /** What is at hand while one stage is described. */
-export interface StageContext {
+export interface ImportContext {
   app: Application;
-  stage: Stage;
+  stage: LoggedStage;
   /** Its name in the scenario. */
   name: string;
   settings: Settings;

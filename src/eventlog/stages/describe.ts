@@ -4,14 +4,14 @@ import type { ReadEntry } from '../../scenario/read-schema.js';
 import { operatorsOf } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import { persistedBelow } from './caches.js';
-import type { StageContext } from './context.js';
+import type { ImportContext } from './context.js';
 import { append, type Flow, reshape } from './flow.js';
 import { exchangeId, type Fragment, isBroadcast, isShuffle } from './fragments.js';
 import type { ColumnTypes } from './plan-text.js';
 import { runsPython } from './python.js';
-import { heapPerEntry, RddTree } from './rdd-tree.js';
+import { loggedHeapPerEntry, RddTree } from './rdd-tree.js';
 import { readScan } from './scans.js';
-import { guessRowBytes, type Written } from './shuffles.js';
+import { guessRowBytes, type WrittenShuffle } from './shuffles.js';
 import { metricOf, type SqlContext } from './sql-context.js';
 import { planFlow, topThatRan } from './sql-tree.js';
 
@@ -28,7 +28,7 @@ export interface Planned {
 }
 
 /** The stage's tree. What it writes or broadcasts is noted for the stages after it. */
-export function describeStage(given: StageContext, planned: Planned | undefined): Flow {
+export function describeStage(given: ImportContext, planned: Planned | undefined): Flow {
   let context = given;
   let flow = treeOf(context, planned);
   if (!context.isDetached && !context.isUnreached && flow.tasks !== context.tasks) {
@@ -57,7 +57,7 @@ export function describeStage(given: StageContext, planned: Planned | undefined)
 }
 
 /** Some file readers take direct buffers, which shows where the log samples them. Those of a fetch are simulated. */
-function withSampledBuffers({ stage, tasks, slotsPerExecutor, assume }: StageContext, flow: Flow): Flow {
+function withSampledBuffers({ stage, tasks, slotsPerExecutor, assume }: ImportContext, flow: Flow): Flow {
   const bytes = stage.peaks.directBytes / Math.min(tasks, slotsPerExecutor);
   const onlyScans = stage.succeeded.sum('inputRows') > 0 && stage.succeeded.sum('shuffleReadRows') === 0;
   if (!onlyScans || bytes < SIZEABLE_BUFFER_BYTES || runsPython(flow)) return flow;
@@ -66,10 +66,10 @@ function withSampledBuffers({ stage, tasks, slotsPerExecutor, assume }: StageCon
 }
 
 function depthOf(read: ReadEntry[]): number {
-  return 1 + read.reduce((most, entry) => Math.max(most, entry.read ? depthOf(entry.read) : 0), 0);
+  return 1 + read.reduce((max, entry) => Math.max(max, entry.read ? depthOf(entry.read) : 0), 0);
 }
 
-function opaque(context: StageContext): Flow {
+function opaque(context: ImportContext): Flow {
   const { succeeded } = context.stage;
   const rows = (succeeded.sum('inputRows') + succeeded.sum('shuffleReadRows')) * context.growth;
   return readScan(context, {
@@ -81,24 +81,24 @@ function opaque(context: StageContext): Flow {
 }
 
 /** The mean size of the rows that the stage shuffled, which only an Exchange reports. */
-function shuffledRowBytes(context: StageContext, planned: Planned | undefined): number | undefined {
+function shuffledRowBytes(context: ImportContext, planned: Planned | undefined): number | undefined {
   const sink = planned?.fragment.sink;
   const bytes = sink && isShuffle(sink) ? metricOf(context, sink, 'data size')?.total : undefined;
   const rows = context.stage.succeeded.sum('shuffleWriteRows');
   return bytes && rows > 0 ? bytes / rows : undefined;
 }
 
-function treeOf(context: StageContext, planned: Planned | undefined): Flow {
+function treeOf(context: ImportContext, planned: Planned | undefined): Flow {
   const { app, stage } = context;
   const top = app.rdds.get(stage.rddIds[0]);
   if (!planned) return top ? withUnseenSort(context, new RddTree(context).build(top)) : opaque(context);
   const persisted = top ? (top.level ? [top] : persistedBelow(app, stage, top).persisted) : [];
-  const sql: SqlContext = { ...context, ...planned, persisted, build: (node, wanted) => planFlow(sql, node, wanted) };
+  const sql: SqlContext = { ...context, ...planned, persisted, build: (node, hints) => planFlow(sql, node, hints) };
   return sql.build(topThatRan(sql, planned.fragment.root), { rowBytes: shuffledRowBytes(context, planned) });
 }
 
 /** Generated code hides its operators from the RDD graph, but the memory that they took shows. */
-function withUnseenSort(context: StageContext, flow: Flow): Flow {
+function withUnseenSort(context: ImportContext, flow: Flow): Flow {
   const { succeeded } = context.stage;
   const heldBytes = succeeded.sum('memorySpilledBytes') || succeeded.sum('peakExecutionBytes');
   const isExplained =
@@ -110,7 +110,7 @@ function withUnseenSort(context: StageContext, flow: Flow): Flow {
   return append(reshape(flow, { rowBytes: Math.max(flow.rowBytes, spilledRowBytes) }), { sort: {} });
 }
 
-function shuffled(context: StageContext, input: Flow, planned: Planned | undefined): Flow {
+function shuffled(context: ImportContext, input: Flow, planned: Planned | undefined): Flow {
   const { stage, growth, settings } = context;
   const isMeasured = stage.succeeded.length > 0;
   const rows = isMeasured ? stage.succeeded.sum('shuffleWriteRows') * growth : input.rows;
@@ -122,11 +122,11 @@ function shuffled(context: StageContext, input: Flow, planned: Planned | undefin
     context.assume('The size of shuffled rows is estimated from their compressed bytes.');
   let flow = input;
   if (context.combinesOutput) {
-    const heap = heapPerEntry(context, stage.succeeded.column('shuffleWriteRows'));
+    const heap = loggedHeapPerEntry(context, stage.succeeded.column('shuffleWriteRows'));
     const fields = { partial: true, rows: Math.round(rows), row_size: roundRowBytes(rowBytes), heap_per_row: heap };
     flow = append(reshape(flow, { rows: Math.max(rows, flow.rows) }), { reduce_by_key: withoutBlanks(fields) });
   }
-  const written: Written = { stage: context.name, rows, bytes, rowBytes, tasks: context.tasks, flow };
+  const written: WrittenShuffle = { stage: context.name, rows, bytes, rowBytes, tasks: context.tasks, flow };
   context.shuffles.add(stage.rddIds[0], written);
   const sink = planned?.fragment.sink;
   if (sink && exchangeId(sink) >= 0) context.shuffles.byExchange.set(exchangeId(sink), written);

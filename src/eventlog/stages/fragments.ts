@@ -1,32 +1,32 @@
-import type { Application, PlanNode, Query, Stage } from '../record/application.js';
+import type { Application, LoggedStage, Query, SparkPlanNode } from '../record/application.js';
 import { planNodes } from '../record/sql-events.js';
 import { type ColumnTypes, learnTypes } from './plan-text.js';
 
 /** The part of a query's plan that one stage runs. */
 export interface Fragment {
   /** What takes the stage's output: an exchange, a subquery, or the top of the plan. */
-  sink?: PlanNode;
-  root: PlanNode;
+  sink?: SparkPlanNode;
+  root: SparkPlanNode;
   /** Without the exchanges that it reads. */
-  nodes: PlanNode[];
-  inputs: PlanNode[];
+  nodes: SparkPlanNode[];
+  inputs: SparkPlanNode[];
 }
 
-export function isBroadcast(node: PlanNode): boolean {
+export function isBroadcast(node: SparkPlanNode): boolean {
   return node.name.endsWith('BroadcastExchange');
 }
 
-export function isShuffle(node: PlanNode): boolean {
+export function isShuffle(node: SparkPlanNode): boolean {
   return node.name.endsWith('Exchange') && node.name !== 'ReusedExchange' && !isBroadcast(node);
 }
 
 /** A subquery hangs under the node that uses its value, but is no input of it. */
-export function isSubquery(node: PlanNode): boolean {
+export function isSubquery(node: SparkPlanNode): boolean {
   return node.name.includes('Subquery');
 }
 
 /** The same for every copy of an exchange in the plan and its versions. */
-export function exchangeId(node: PlanNode): number {
+export function exchangeId(node: SparkPlanNode): number {
   return node.metricIds['data size'] ?? -1;
 }
 
@@ -48,7 +48,7 @@ export class QueryPlan {
   }
 
   /** The fragment whose metrics the stage's tasks updated. With no finished task, its generated code has to tell. */
-  fragmentOf(app: Application, stage: Stage, taken: Set<Fragment>): Fragment | undefined {
+  fragmentOf(app: Application, stage: LoggedStage, taken: Set<Fragment>): Fragment | undefined {
     const votes = new Map<Fragment, number>();
     for (const id of stage.metrics.keys()) {
       for (const fragment of this.byMetric.get(id) ?? []) votes.set(fragment, (votes.get(fragment) ?? 0) + 1);
@@ -64,9 +64,9 @@ export class QueryPlan {
     return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];
   }
 
-  private cut(root: PlanNode, sink: PlanNode | undefined): void {
+  private cut(root: SparkPlanNode, sink: SparkPlanNode | undefined): void {
     const fragment: Fragment = { sink, root, nodes: [], inputs: [] };
-    const visit = (node: PlanNode): void => {
+    const visit = (node: SparkPlanNode): void => {
       if (!isShuffle(node) && !isBroadcast(node) && !isSubquery(node)) {
         fragment.nodes.push(node);
         node.children.forEach(visit);
@@ -78,7 +78,7 @@ export class QueryPlan {
       this.cut(node.children[0], node);
     };
     visit(root);
-    const metrics = (node: PlanNode, reads: boolean): number[] =>
+    const metrics = (node: SparkPlanNode, reads: boolean): number[] =>
       Object.entries(node.metricIds).flatMap(([name, id]) => (READ_METRICS.includes(name) === reads ? id : []));
     const ids = [
       ...[...fragment.nodes, ...(sink ? [sink] : [])].flatMap((node) => metrics(node, false)),

@@ -1,21 +1,21 @@
 import { type Conf, isPerQuery, resolveSettings, type Settings } from '../../conf/settings.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
-import type { Stage as ScenarioStage } from '../../scenario/schema.js';
+import type { Stage } from '../../scenario/schema.js';
 import { broadcastStagesOf, sourcesOf } from '../../scenario/tree.js';
-import type { Application, Query, Stage } from '../record/application.js';
+import type { Application, LoggedStage, Query } from '../record/application.js';
 import { emptyStage } from '../record/stage-events.js';
 import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from '../setup/conf.js';
-import { executorsAt, type Fleet } from '../setup/executors.js';
+import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 import { Caches } from './caches.js';
-import type { StageContext } from './context.js';
+import type { ImportContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
 import { exchangeId, type Fragment, isShuffle, QueryPlan } from './fragments.js';
 import { failureOf, observedIn, tasksToDescribe } from './observed.js';
 import { StageOrder, submittedMs } from './order.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
-import { TaskTimes } from './task-times.js';
+import { TaskOverheads } from './task-overheads.js';
 
 interface QueryState {
   plan: QueryPlan;
@@ -25,7 +25,7 @@ interface QueryState {
 
 /** Describes an application's stages one by one, in the order of their submission. */
 export class StageImporter {
-  readonly times: TaskTimes;
+  readonly overheads: TaskOverheads;
   private readonly order: StageOrder;
   private readonly caches: Caches;
   private readonly shuffles = new Shuffles();
@@ -39,19 +39,19 @@ export class StageImporter {
   constructor(
     private readonly app: Application,
     private readonly setup: Setup,
-    private readonly fleet: Fleet,
+    private readonly executors: ExecutorSet,
     private readonly assume: (text: string, stage: string) => void,
   ) {
     this.settings = settingsOf(setup);
     this.slotsPerExecutor = Math.max(1, layoutOf(setup).taskSlots);
-    this.times = new TaskTimes(this.slotsPerExecutor, this.settings['spark.locality.wait']);
-    this.order = new StageOrder(fleet);
+    this.overheads = new TaskOverheads(this.slotsPerExecutor, this.settings['spark.locality.wait']);
+    this.order = new StageOrder(executors);
     this.caches = new Caches(app);
     this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
   }
 
   /** Undefined for a stage that finished no task, and not for want of memory. */
-  describe(stage: Stage): ScenarioStage | undefined {
+  describe(stage: LoggedStage): Stage | undefined {
     const { app } = this;
     const name = String(stage.id);
     const job = app.jobs.get(stage.jobId ?? -1);
@@ -79,13 +79,13 @@ export class StageImporter {
       conf: state?.conf,
       read,
       operators,
-      ...this.times.measure(stage),
+      ...this.overheads.measure(stage),
       observed: observedIn(stage, failure),
     });
   }
 
   /** The parts of a failed query's plan that no stage reached. */
-  describeUnreached(query: Query, after: string[]): ScenarioStage[] {
+  describeUnreached(query: Query, after: string[]): Stage[] {
     const state = this.stateOf(query);
     const unreached = state.plan.fragments.filter(
       (fragment) => !this.described.has(fragment) && fragment.nodes.length > 0,
@@ -122,7 +122,7 @@ export class StageImporter {
   }
 
   /** A plug-in's exchanges report other metrics, so that only the RDDs link its stages. */
-  private isReadable(stage: Stage, fragment: Fragment): boolean {
+  private isReadable(stage: LoggedStage, fragment: Fragment): boolean {
     const exchanges = [...fragment.inputs, ...(fragment.sink ? [fragment.sink] : [])].filter(isShuffle);
     const readsUnplannedShuffle = stage.succeeded.sum('shuffleReadRows') > 0 && !fragment.inputs.some(isShuffle);
     return (
@@ -131,12 +131,12 @@ export class StageImporter {
   }
 
   private contextOf(
-    stage: Stage,
+    stage: LoggedStage,
     name: string,
     tasks: number,
     state: QueryState | undefined,
     planned: Planned | undefined,
-  ): StageContext {
+  ): ImportContext {
     const { app, shuffles, caches } = this;
     const rdds = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []);
     const combinesOutput = stage.writesShuffle && this.combinedRddIds.has(stage.rddIds[0]);
@@ -148,7 +148,7 @@ export class StageImporter {
       name,
       settings: state?.settings ?? this.settings,
       slotsPerExecutor: this.slotsPerExecutor,
-      cores: this.fleet.cores * Math.max(1, executorsAt(this.fleet, submittedMs(stage))),
+      cores: this.executors.cores * Math.max(1, executorsAt(this.executors, submittedMs(stage))),
       tasks,
       growth: tasks / Math.max(1, stage.succeeded.length),
       isDetached: tasks < (rdds[0]?.partitions ?? 0),

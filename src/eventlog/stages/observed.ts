@@ -1,18 +1,22 @@
 import { largest } from '../../kernel/statistics.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { Observed } from '../../scenario/schema.js';
-import type { Job, Stage } from '../record/application.js';
+import type { LoggedJob, LoggedStage } from '../record/application.js';
 import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
 import { withoutBlanks } from '../rounding.js';
 
 /** The memory failure that the stage met: its tasks', or the driver's on receiving their results. */
-export function failureOf(stage: Stage, job: Job | undefined): FailureKind | undefined {
+export function failureOf(stage: LoggedStage, job: LoggedJob | undefined): FailureKind | undefined {
   const ofDriver = !stage.completed && job?.failureKind && isDriverKind(job.failureKind) ? job.failureKind : undefined;
   return ofDriver ?? commonest(stage.failures.flatMap((task) => task.kind ?? []));
 }
 
 /** All its tasks where it completed or memory stopped its job; else those that finished. */
-export function tasksToDescribe(stage: Stage, job: Job | undefined, assume: (text: string) => void): number {
+export function tasksToDescribe(
+  stage: LoggedStage,
+  job: LoggedJob | undefined,
+  assume: (text: string) => void,
+): number {
   const finished = new Set(stage.succeeded.column('partition')).size;
   if (stage.completed && stage.succeeded.length < stage.taskCount) {
     assume('The log lacks some of its tasks, which are taken to be like the others.');
@@ -24,7 +28,7 @@ export function tasksToDescribe(stage: Stage, job: Job | undefined, assume: (tex
   return finished;
 }
 
-export function observedIn(stage: Stage, failure: Observed['failure']): Observed {
+export function observedIn(stage: LoggedStage, failure: Observed['failure']): Observed {
   const { succeeded, failures } = stage;
   return withoutBlanks({
     tasks: succeeded.length,

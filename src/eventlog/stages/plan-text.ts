@@ -1,6 +1,6 @@
 import { DATA } from '../../calibration/data.js';
 import { clamp } from '../../kernel/statistics.js';
-import type { PlanNode } from '../record/application.js';
+import type { SparkPlanNode } from '../record/application.js';
 
 /** What can be read from a plan node's line of text. */
 
@@ -27,7 +27,7 @@ export function listAfter(text: string, opening: string): string[] {
 /** The types of a query's columns, by name, where its scans and casts show them. */
 export type ColumnTypes = Map<string, string>;
 
-function scannedColumns(node: PlanNode): [name: string, type: string][] {
+function scannedColumns(node: SparkPlanNode): [name: string, type: string][] {
   const schema = node.readSchema || (/ReadSchema: (struct<.*)/.exec(node.detail)?.[1] ?? '');
   return listAfter(schema, '<').map((field) => [
     field.slice(0, field.indexOf(':')),
@@ -49,7 +49,7 @@ function typeOf(expression: string, types: ColumnTypes): string {
 }
 
 /** Notes the columns that a node scans or renames. Those below it must come first. */
-export function learnTypes(node: PlanNode, types: ColumnTypes): void {
+export function learnTypes(node: SparkPlanNode, types: ColumnTypes): void {
   for (const [name, type] of scannedColumns(node)) types.set(name, type);
   if (node.name !== 'Project' && node.name !== 'SerializeFromObject') return;
   for (const column of listAfter(node.detail, '[')) {
@@ -86,7 +86,7 @@ export function keyRowBytes(keys: string[], types: ColumnTypes): number {
 }
 
 /** From a scan's column types. Strings and the like take what the files' size suggests, within reason. */
-export function scanRowBytes(node: PlanNode, storedRowBytes: number): number {
+export function scanRowBytes(node: SparkPlanNode, storedRowBytes: number): number {
   const columns = scannedColumns(node);
   if (columns.length === 0) return node.name === 'Range' ? fixedRowBytes(1) : DATA.rowBytes;
   const variable = columns.filter(([, type]) => !isFixedWidth(type)).length;

@@ -3,15 +3,15 @@ import { median, sum } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import type { Rdd } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
-import type { StageContext } from './context.js';
+import type { ImportContext } from './context.js';
 import { append, asEntry, combine, type Flow } from './flow.js';
-import { byPartition, completed, shuffleReads } from './portions.js';
 import { pythonCode, runsPython } from './python.js';
 import { readScan, scannedRows } from './scans.js';
-import { detachedShuffle, guessRowBytes, readShuffle, type Written } from './shuffles.js';
+import { detachedShuffle, guessRowBytes, readShuffle, type WrittenShuffle } from './shuffles.js';
+import { byPartition, completed, shuffleReads } from './volumes.js';
 
 /** Lineage past this depth is left out, as if it were read from a source. */
-const MOST_LINEAGE = 500;
+const MAX_LINEAGE = 500;
 
 const REDUCES = /^(reduceByKey|combineByKey\w*|aggregateByKey|foldByKey|distinct|countBy\w+|tree(Aggregate|Reduce))$/;
 
@@ -21,7 +21,7 @@ export function combinesValues(rdd: Rdd): boolean {
 }
 
 /** What Spark estimated one entry of a task's collection to take. The median is blind to a hot key, as Spark is. */
-export function heapPerEntry({ stage: { succeeded } }: StageContext, entries: Float64Array): number | undefined {
+export function loggedHeapPerEntry({ stage: { succeeded } }: ImportContext, entries: Float64Array): number | undefined {
   const spilled = succeeded.column('memorySpilledBytes');
   // After a spill, the last collection is on average half as large as the largest.
   const bytes = succeeded
@@ -42,7 +42,7 @@ export class RddTree {
   private shuffledBytes = 0;
   private shuffleCount = 0;
 
-  constructor(private readonly context: StageContext) {
+  constructor(private readonly context: ImportContext) {
     this.inStage = new Set(context.stage.rddIds);
   }
 
@@ -65,7 +65,7 @@ export class RddTree {
   }
 
   private survey(rdd: Rdd, depth: number): void {
-    if (this.visited.has(rdd.id) || depth > MOST_LINEAGE || this.context.caches.read(this.context, rdd)) return;
+    if (this.visited.has(rdd.id) || depth > MAX_LINEAGE || this.context.caches.read(this.context, rdd)) return;
     this.visited.add(rdd.id);
     if (rdd.parentIds.length === 0) this.scans.push(rdd);
     for (const id of this.shuffleParentsOf(rdd)) {
@@ -84,7 +84,7 @@ export class RddTree {
     const { context } = this;
     const cached = rdd.level && context.caches.read(context, rdd);
     if (cached) return cached;
-    if (this.visited.has(rdd.id) || depth > MOST_LINEAGE) return this.scan(rdd, 0);
+    if (this.visited.has(rdd.id) || depth > MAX_LINEAGE) return this.scan(rdd, 0);
     this.visited.add(rdd.id);
     const rows = (rdd.level && context.caches.rowsOf(rdd)) || cachedRows;
     const inputs = [
@@ -121,7 +121,7 @@ export class RddTree {
     );
     const read = { rows: sum(reads.rows as Float64Array), bytes: sum(reads.bytes as Float64Array) };
     if (context.isDetached) return detachedShuffle(context, read, found?.rowBytes ?? guessRowBytes(read));
-    const written: Written = found ?? { stage: '', tasks: 0, ...read, rowBytes: guessRowBytes(read) };
+    const written: WrittenShuffle = found ?? { stage: '', tasks: 0, ...read, rowBytes: guessRowBytes(read) };
     const partitions = this.tasksOf(rdd);
     const isSql = rdd.name === 'ShuffledRowRDD';
     const usual = isSql
@@ -142,10 +142,9 @@ export class RddTree {
           : 'The partition count is pinned by the code.',
       );
     }
-    const portions =
-      partitions === context.tasks ? completed(context, byPartition(context, reads), written) : undefined;
+    const volumes = partitions === context.tasks ? completed(context, byPartition(context, reads), written) : undefined;
     const by = isRepartition ? 'round_robin' : /^sortBy/.test(rdd.scope) ? 'range' : undefined;
-    return readShuffle(written, { by, partitions, followsSetting, portions }, partitions);
+    return readShuffle(written, { by, partitions, followsSetting, volumes }, partitions);
   }
 
   private readsCache(): boolean {
@@ -171,7 +170,7 @@ export class RddTree {
     }
     // The tasks' peaks describe a collection only where there is no other.
     const isOnly = this.shuffleCount === rdd.parentIds.length && !context.combinesOutput;
-    const heap = isOnly ? heapPerEntry(context, context.stage.succeeded.column('shuffleReadRows')) : undefined;
+    const heap = isOnly ? loggedHeapPerEntry(context, context.stage.succeeded.column('shuffleReadRows')) : undefined;
     if (combinesValues(rdd) && inputs.length === 1) {
       return { reduce_by_key: withoutBlanks({ rows: Math.round(inputs[0].rows), heap_per_row: heap }) };
     }

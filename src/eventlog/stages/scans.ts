@@ -1,7 +1,7 @@
 import { largest } from '../../kernel/statistics.js';
 import { countTasks, splitFiles } from '../../scenario/file-splits.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
-import type { StageContext } from './context.js';
+import type { ImportContext } from './context.js';
 import { type Flow, source } from './flow.js';
 import { quantilesOf } from './skew.js';
 
@@ -17,13 +17,13 @@ export interface Scan {
   isAlone: boolean;
 }
 
-function splitCount({ settings, cores }: StageContext, files: { count: number; bytes: number }): number {
+function splitCount({ settings, cores }: ImportContext, files: { count: number; bytes: number }): number {
   const set = { files: files.count, storedBytes: files.bytes, isSplittable: true, isPacked: true };
   return countTasks(splitFiles(set, settings, settings['spark.default.parallelism'] ?? Math.max(2, cores)));
 }
 
 /** The rows that all the stage's tasks scan. Where none finished, the most that a failed one got through has to do. */
-export function scannedRows({ stage, tasks, growth, assume }: StageContext): number {
+export function scannedRows({ stage, tasks, growth, assume }: ImportContext): number {
   if (stage.succeeded.length > 0) return stage.succeeded.sum('inputRows') * growth;
   const rows = tasks * largest(stage.failures.map((task) => task.inputRows));
   if (rows > 0)
@@ -32,7 +32,7 @@ export function scannedRows({ stage, tasks, growth, assume }: StageContext): num
 }
 
 /** Files where Spark's rule gives the recorded task count, so that it follows the settings; else fixed splits. */
-export function readScan(context: StageContext, scan: Scan): Flow {
+export function readScan(context: ImportContext, scan: Scan): Flow {
   const { tasks, files } = scan;
   const { succeeded } = context.stage;
   const rows = Math.round(scan.rows);

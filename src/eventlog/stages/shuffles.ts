@@ -2,12 +2,12 @@ import { DATA } from '../../calibration/data.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { sourceKind } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
-import type { StageContext } from './context.js';
+import type { ImportContext } from './context.js';
 import { type Flow, source } from './flow.js';
-import { diluted, type Portion, skewOf, type Unevenness, unevennessOf } from './skew.js';
+import { diluted, skewOf, type Unevenness, unevennessOf, type Volume } from './skew.js';
 
 /** What a map stage wrote. `bytes` are as stored. */
-export interface Written extends Portion {
+export interface WrittenShuffle extends Volume {
   stage: string;
   rowBytes: number;
   tasks: number;
@@ -20,16 +20,16 @@ export interface Written extends Portion {
 /** The shuffles written so far. */
 export class Shuffles {
   /** By the id of the Exchange's "data size" metric. */
-  readonly byExchange = new Map<number, Written>();
+  readonly byExchange = new Map<number, WrittenShuffle>();
   /** By the RDD that the map stage computed. One RDD can feed several shuffles. */
-  private readonly byMapRdd = new Map<number, Written[]>();
-  private readonly byDependency = new Map<string, Written>();
+  private readonly byMapRdd = new Map<number, WrittenShuffle[]>();
+  private readonly byDependency = new Map<string, WrittenShuffle>();
 
-  add(rddId: number, written: Written): void {
+  add(rddId: number, written: WrittenShuffle): void {
     this.byMapRdd.set(rddId, [...(this.byMapRdd.get(rddId) ?? []).filter(({ entry }) => !entry), written]);
   }
 
-  between(mapRddId: number, readerRddId: number): Written | undefined {
+  between(mapRddId: number, readerRddId: number): WrittenShuffle | undefined {
     const dependency = `${mapRddId}>${readerRddId}`;
     const candidates = this.byMapRdd.get(mapRddId) ?? [];
     const written = this.byDependency.get(dependency) ?? candidates.find(({ entry }) => !entry) ?? candidates.at(-1);
@@ -39,7 +39,7 @@ export class Shuffles {
 }
 
 /** For rows that the log knows only as compressed bytes. */
-export function guessRowBytes({ rows, bytes }: Portion, isCompressed = true): number {
+export function guessRowBytes({ rows, bytes }: Volume, isCompressed = true): number {
   return rows > 0 && bytes > 0 ? Math.max(16, bytes / rows / (isCompressed ? DATA.compression : 1)) : DATA.rowBytes;
 }
 
@@ -49,16 +49,16 @@ export interface ShuffleShape {
   /** Whether a setting chose the partition count. */
   followsSetting: boolean;
   /** What each task read, in order; none where tasks do not map to partitions. */
-  portions?: Portion[];
+  volumes?: Volume[];
   keys?: number;
 }
 
 /** The entry by which a stage reads a shuffle. Where its writer is not in the scenario, `written.stage` is empty. */
-export function readShuffle(written: Written, shape: ShuffleShape, tasks: number): Flow {
-  const { by, partitions, portions } = shape;
+export function readShuffle(written: WrittenShuffle, shape: ShuffleShape, tasks: number): Flow {
+  const { by, partitions, volumes } = shape;
   if (!written.entry) {
     const isKeyed = by === undefined || by === 'range';
-    const unevenness = isKeyed && portions ? unevennessOf(portions, partitions) : { hotKeys: [] };
+    const unevenness = isKeyed && volumes ? unevennessOf(volumes, partitions) : { hotKeys: [] };
     const rows = Math.round(written.rows);
     const lists = written.flow?.lists;
     if (written.flow && lists) markHotKeys(written.flow, unevenness);
@@ -85,7 +85,7 @@ function markHotKeys({ read }: Flow, { hotKeys }: Unevenness): void {
 }
 
 /** A shuffle as this stage's tasks read it, apart from its writer. */
-export function detachedShuffle(context: StageContext, read: Portion, rowBytes: number): Flow {
+export function detachedShuffle(context: ImportContext, read: Volume, rowBytes: number): Flow {
   const { tasks, growth } = context;
   const written = { stage: '', rows: read.rows * growth, bytes: read.bytes * growth, rowBytes, tasks };
   return readShuffle(written, { partitions: tasks, followsSetting: false }, tasks);

@@ -5,7 +5,7 @@ import type { Skew } from '../../scenario/read-schema.js';
 import { roundBytes, roundShare, significant, withoutBlanks } from '../rounding.js';
 
 /** What one task read from one input. */
-export interface Portion {
+export interface Volume {
   rows: number;
   bytes: number;
 }
@@ -25,13 +25,13 @@ export interface Unevenness {
 
 /** Below this, an input's shape decides nothing. */
 const NEGLIGIBLE_BYTES = MIB;
-const MOST_HOT_KEYS = LIMITS.hotKeys / 5;
+const MAX_HOT_KEYS = LIMITS.hotKeys / 5;
 /** Tasks whose sizes lie within this share of their mean are even. */
 const EVEN_RANGE = 0.1;
-const MOST_COLLIDING = 4;
+const MAX_COLLIDING = 4;
 const MULTIPLE_RANGE = 0.02;
 const CLEAR_FACTOR = 4;
-const MOST_QUANTILES = 21;
+const MAX_QUANTILES = 21;
 
 export function lowerMedian(values: number[]): number {
   return Float64Array.from(values).sort()[(values.length - 1) >> 1] ?? 0;
@@ -41,10 +41,10 @@ export function lowerMedian(values: number[]): number {
  * Rows measure a task's data best, since a repeated key compresses well. Where a task's rows are far larger than
  * the others', as when they hold lists, only its bytes show that.
  */
-function weightsOf(portions: Portion[]): number[] {
-  const usualRowBytes = lowerMedian(portions.flatMap(({ rows, bytes }) => (rows > 0 ? bytes / rows : [])));
-  if (usualRowBytes === 0) return portions.map(({ rows, bytes }) => rows + bytes);
-  return portions.map(({ rows, bytes }) =>
+function weightsOf(volumes: Volume[]): number[] {
+  const usualRowBytes = lowerMedian(volumes.flatMap(({ rows, bytes }) => (rows > 0 ? bytes / rows : [])));
+  if (usualRowBytes === 0) return volumes.map(({ rows, bytes }) => rows + bytes);
+  return volumes.map(({ rows, bytes }) =>
     bytes > 1.25 * rows * usualRowBytes + NEGLIGIBLE_BYTES ? bytes / usualRowBytes : rows,
   );
 }
@@ -55,24 +55,24 @@ export function quantilesOf(weights: number[], totalBytes: number): number[] | u
   const total = sum(sorted);
   if (totalBytes < NEGLIGIBLE_BYTES || sorted[sorted.length - 1] - sorted[0] <= (EVEN_RANGE * total) / sorted.length)
     return undefined;
-  const count = Math.min(sorted.length, MOST_QUANTILES);
+  const count = Math.min(sorted.length, MAX_QUANTILES);
   return Array.from({ length: count }, (_, index) =>
     roundBytes((sorted[Math.round((index * (sorted.length - 1)) / (count - 1))] / total) * totalBytes),
   );
 }
 
 /** From what each task read, in order. There are fewer tasks than partitions where adaptive execution merged some. */
-export function unevennessOf(portions: Portion[], partitions: number): Unevenness {
-  const totalBytes = sum(portions.map((portion) => portion.bytes));
-  if (portions.length < 2 || totalBytes < NEGLIGIBLE_BYTES) return { hotKeys: [] };
-  const weights = weightsOf(portions);
-  const isMerged = portions.length < partitions;
+export function unevennessOf(volumes: Volume[], partitions: number): Unevenness {
+  const totalBytes = sum(volumes.map((volume) => volume.bytes));
+  if (volumes.length < 2 || totalBytes < NEGLIGIBLE_BYTES) return { hotKeys: [] };
+  const weights = weightsOf(volumes);
+  const isMerged = volumes.length < partitions;
   const limit = isMerged ? mergedLimit(weights) : chanceLimit(weights);
   const hot = new Set(
     [...weights.keys()]
       .filter((task) => weights[task] > limit)
       .sort((a, b) => weights[b] - weights[a])
-      .slice(0, MOST_HOT_KEYS),
+      .slice(0, MAX_HOT_KEYS),
   );
   const others = weights.filter((_, task) => !hot.has(task));
   const usual = sum(others) / Math.max(1, partitions - hot.size);
@@ -97,13 +97,13 @@ export function unevennessOf(portions: Portion[], partitions: number): Unevennes
  * Where every outsized partition holds a whole multiple of the same excess, and that stands well clear of the rest,
  * the hot keys are equally large and some of them share a partition.
  */
-function withCollisionsUndone(hotKeys: HotKey[], leastVisibleShare: number): HotKey[] {
+function withCollisionsUndone(hotKeys: HotKey[], minVisibleShare: number): HotKey[] {
   const unit = hotKeys.at(-1)?.share ?? 0;
   const counts = hotKeys.map(({ share }) => Math.round(share / unit));
   const areMultiples = hotKeys.every(
-    ({ share }, rank) => counts[rank] <= MOST_COLLIDING && Math.abs(share / unit / counts[rank] - 1) < MULTIPLE_RANGE,
+    ({ share }, rank) => counts[rank] <= MAX_COLLIDING && Math.abs(share / unit / counts[rank] - 1) < MULTIPLE_RANGE,
   );
-  if (!areMultiples || unit < CLEAR_FACTOR * leastVisibleShare) return hotKeys;
+  if (!areMultiples || unit < CLEAR_FACTOR * minVisibleShare) return hotKeys;
   return hotKeys
     .flatMap(({ share, partition }, rank) =>
       Array.from({ length: counts[rank] }, () => ({

@@ -1,9 +1,9 @@
-import type { PlanNode } from '../record/application.js';
+import type { SparkPlanNode } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
 import { append, type Flow, reshape } from './flow.js';
 import { exchangeId } from './fragments.js';
 import { exactRowBytes, fixedRowBytes, listAfter } from './plan-text.js';
-import { inputsOf, outputRows, type SqlContext, shuffleUnder, unwrapped, type Wanted } from './sql-context.js';
+import { inputsOf, type OutputHints, outputRows, type SqlContext, shuffleUnder, unwrapped } from './sql-context.js';
 
 /** A shuffled list is a binary field that holds a row that holds an array: three headers and two offsets. */
 const LIST_OVERHEAD_BYTES = 32;
@@ -18,7 +18,7 @@ interface Aggregate {
   rows?: number;
 }
 
-function aggregateOf(context: SqlContext, node: PlanNode): Aggregate {
+function aggregateOf(context: SqlContext, node: SparkPlanNode): Aggregate {
   const keys = listAfter(node.detail, node.detail.includes('keys=[') ? 'keys=[' : 'key=[');
   const functions = listAfter(node.detail, 'functions=[');
   const [child] = inputsOf(node);
@@ -42,26 +42,31 @@ function groupingOf(
 }
 
 /** The final aggregate's output counts the keys of the shuffle that it reads. */
-function inputOf(context: SqlContext, node: PlanNode, aggregate: Aggregate, likelyRowBytes: number | undefined): Flow {
+function inputOf(
+  context: SqlContext,
+  node: SparkPlanNode,
+  aggregate: Aggregate,
+  likelyRowBytes: number | undefined,
+): Flow {
   const keys = aggregate.isPartial || aggregate.keys.length === 0 ? undefined : aggregate.rows;
   return context.build(inputsOf(node)[0], { keys, likelyRowBytes });
 }
 
-export function hashAggregateFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function hashAggregateFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const aggregate = aggregateOf(context, node);
   const { keys, functions, isPartial } = aggregate;
-  const input = inputOf(context, node, aggregate, keys.length > 0 ? wanted.rowBytes : undefined);
+  const input = inputOf(context, node, aggregate, keys.length > 0 ? hints.rowBytes : undefined);
   const bufferBytes = fixedRowBytes(functions.length + functions.filter((call) => /^\w*avg\(/.test(call)).length) - 8;
   const keyBytes = exactRowBytes(keys, context.types);
   const partialBytes =
-    wanted.rowBytes ?? (keyBytes === undefined ? input.rowBytes : keyBytes + Math.max(0, bufferBytes));
+    hints.rowBytes ?? (keyBytes === undefined ? input.rowBytes : keyBytes + Math.max(0, bufferBytes));
   const rowBytes = isPartial ? partialBytes : input.rowBytes;
   const rows = Math.min(input.rows, aggregate.rows ?? (keys.length === 0 ? input.tasks : input.rows));
   const fields = withoutBlanks({ ...groupingOf(aggregate, input), row_size: roundRowBytes(rowBytes) });
-  return reshape(append(input, { hash_aggregate: fields }, { rows, rowBytes }), { rowBytes: wanted.rowBytes });
+  return reshape(append(input, { hash_aggregate: fields }, { rows, rowBytes }), { rowBytes: hints.rowBytes });
 }
 
-export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function objectAggregateFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const aggregate = aggregateOf(context, node);
   const { keys, functions, isPartial } = aggregate;
   const lists = functions.filter((call) =>
@@ -69,7 +74,7 @@ export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted:
   );
   if (lists.length === 0) {
     context.assume('An object aggregate keeps buffers of a fixed size, as a hash aggregate does.');
-    return hashAggregateFlow(context, node, wanted);
+    return hashAggregateFlow(context, node, hints);
   }
   // The shuffled bytes, less each list's overhead, are the values.
   const overheadBytes = fixedRowBytes(keys.length + functions.length) + LIST_OVERHEAD_BYTES * lists.length;
@@ -77,9 +82,9 @@ export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted:
     Math.max(8, (listRows * (listBytes - overheadBytes)) / Math.max(1, values));
   const child = inputsOf(node)[0];
   const values = isPartial ? rowsInto(context, child) : undefined;
-  const isMeasured = values && aggregate.rows && wanted.rowBytes;
+  const isMeasured = values && aggregate.rows && hints.rowBytes;
   const inputBytes = isMeasured
-    ? LIST_KEY_BYTES + valueBytes(aggregate.rows ?? 0, wanted.rowBytes ?? 0, values)
+    ? LIST_KEY_BYTES + valueBytes(aggregate.rows ?? 0, hints.rowBytes ?? 0, values)
     : undefined;
   const input = isPartial
     ? reshape(context.build(child, { likelyRowBytes: inputBytes }), { rowBytes: inputBytes })
@@ -89,7 +94,7 @@ export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted:
     ? undefined
     : exchange && context.shuffles.byExchange.get(exchangeId(exchange))?.flow?.lists?.valueBytes;
   const rows = Math.min(input.rows, aggregate.rows ?? input.rows);
-  const rowBytes = wanted.rowBytes ?? (input.rows * input.rowBytes) / Math.max(1, rows);
+  const rowBytes = hints.rowBytes ?? (input.rows * input.rowBytes) / Math.max(1, rows);
   const fields = withoutBlanks({ ...groupingOf(aggregate, input), value_size: valueSize && roundRowBytes(valueSize) });
   const valueShare = Math.min(
     1,
@@ -101,7 +106,7 @@ export function objectAggregateFlow(context: SqlContext, node: PlanNode, wanted:
 }
 
 /** The output of the nearest node below that counts its rows. */
-function rowsInto(context: SqlContext, node: PlanNode): number | undefined {
+function rowsInto(context: SqlContext, node: SparkPlanNode): number | undefined {
   const inputs = inputsOf(node);
   return (
     outputRows(context, node) ?? (inputs.length === 1 && !shuffleUnder(node) ? rowsInto(context, inputs[0]) : undefined)

@@ -1,67 +1,67 @@
-import type { PlanNode, Rdd, StageMetric } from '../record/application.js';
-import type { StageContext } from './context.js';
+import type { Rdd, SparkPlanNode, StageMetric } from '../record/application.js';
+import type { ImportContext } from './context.js';
 import type { Flow } from './flow.js';
 import { type Fragment, isBroadcast, isShuffle, isSubquery } from './fragments.js';
 import type { ColumnTypes } from './plan-text.js';
 
 /** What is at hand while a stage is described from its part of a query plan. */
-export interface SqlContext extends StageContext {
+export interface SqlContext extends ImportContext {
   fragment: Fragment;
   types: ColumnTypes;
   /** The stage that fed each broadcast exchange, by `exchangeId`. */
   broadcasts: Map<number, { name: string; flow: Flow }>;
   /** The persisted RDDs that the plan's cache scans stand for, from left to right. */
   persisted: Rdd[];
-  build(node: PlanNode, wanted: Wanted): Flow;
+  build(node: SparkPlanNode, hints: OutputHints): Flow;
 }
 
 /** What the operators above a node show about its output. */
-export interface Wanted {
+export interface OutputHints {
   /** Known: nothing between here and the measured shuffle changes the row. */
   rowBytes?: number;
   /** A likely size, for a source that has no better one. */
   likelyRowBytes?: number;
   keys?: number;
   /** The other input of the join that reads it. */
-  sibling?: PlanNode;
+  sibling?: SparkPlanNode;
 }
 
-export function metricOf({ stage }: StageContext, node: PlanNode, name: string): StageMetric | undefined {
+export function metricOf({ stage }: ImportContext, node: SparkPlanNode, name: string): StageMetric | undefined {
   return stage.metrics.get(node.metricIds[name]);
 }
 
-export function driverMetricOf({ app }: StageContext, node: PlanNode, name: string): number | undefined {
+export function driverMetricOf({ app }: ImportContext, node: SparkPlanNode, name: string): number | undefined {
   return app.driverMetrics.get(node.metricIds[name]);
 }
 
 /** Over all tasks, those that never finished included. Spark logs no update for a count that stays at zero. */
-export function outputRows(context: StageContext, node: PlanNode): number | undefined {
+export function outputRows(context: ImportContext, node: SparkPlanNode): number | undefined {
   if (node.metricIds['number of output rows'] === undefined || context.stage.succeeded.length === 0) return undefined;
   return (metricOf(context, node, 'number of output rows')?.total ?? 0) * context.growth;
 }
 
-export function inputsOf(node: PlanNode): PlanNode[] {
+export function inputsOf(node: SparkPlanNode): SparkPlanNode[] {
   return node.children.filter((child) => !isSubquery(child));
 }
 
 /** Nodes that only mark how a plan is run. */
-export function isWrapper({ name }: PlanNode): boolean {
+export function isWrapper({ name }: SparkPlanNode): boolean {
   return /^(WholeStageCodegen|InputAdapter|AdaptiveSparkPlan|ReusedExchange|\w+QueryStage|ColumnarToRow|RowToColumnar)/.test(
     name,
   );
 }
 
-export function unwrapped(node: PlanNode): PlanNode {
+export function unwrapped(node: SparkPlanNode): SparkPlanNode {
   return isWrapper(node) && node.children.length > 0 ? unwrapped(node.children[0]) : node;
 }
 
 /** How adaptive execution reads a shuffle. */
-export function isShuffleReader({ name }: PlanNode): boolean {
+export function isShuffleReader({ name }: SparkPlanNode): boolean {
   return /(AQE|Custom|Local|Coalesced)ShuffleRead/.test(name);
 }
 
 /** The shuffle that a node reads directly, with at most a sort between. */
-export function shuffleUnder(top: PlanNode): { exchange: PlanNode; reader?: PlanNode } | undefined {
+export function shuffleUnder(top: SparkPlanNode): { exchange: SparkPlanNode; reader?: SparkPlanNode } | undefined {
   const node = unwrapped(top);
   if (isShuffle(node)) return { exchange: node };
   const below = (node.name === 'Sort' || isShuffleReader(node)) && node.children[0] && shuffleUnder(node.children[0]);
@@ -69,7 +69,7 @@ export function shuffleUnder(top: PlanNode): { exchange: PlanNode; reader?: Plan
 }
 
 /** Whether the stage's tasks updated any metric of the node or its inputs. */
-export function ran(context: StageContext, node: PlanNode): boolean {
+export function ran(context: ImportContext, node: SparkPlanNode): boolean {
   if (isBroadcast(node)) return false;
   if (isShuffle(node)) return metricOf(context, node, 'records read') !== undefined;
   return (

@@ -1,6 +1,6 @@
 import { sum } from '../../kernel/statistics.js';
 import type { JoinType } from '../../operators/parts/join.js';
-import type { PlanNode } from '../record/application.js';
+import type { SparkPlanNode } from '../record/application.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import { append, combine, type Flow, keepShare } from './flow.js';
 import { exchangeId, isBroadcast } from './fragments.js';
@@ -9,11 +9,11 @@ import {
   driverMetricOf,
   inputsOf,
   metricOf,
+  type OutputHints,
   outputRows,
   type SqlContext,
   shuffleUnder,
   unwrapped,
-  type Wanted,
 } from './sql-context.js';
 
 const JOIN_TYPES: [RegExp, JoinType][] = [
@@ -25,7 +25,7 @@ const JOIN_TYPES: [RegExp, JoinType][] = [
 ];
 
 /** Undefined for an inner join. */
-function joinType({ detail }: PlanNode, isMirrored: boolean): JoinType | undefined {
+function joinType({ detail }: SparkPlanNode, isMirrored: boolean): JoinType | undefined {
   const type = JOIN_TYPES.find(([pattern]) => pattern.test(detail))?.[1];
   return isMirrored && (type === 'left' || type === 'right') ? (type === 'left' ? 'right' : 'left') : type;
 }
@@ -35,7 +35,7 @@ function joinedRowBytes(type: JoinType | undefined, leftBytes: number, rightByte
 }
 
 /** Rows that meet by chance: L rows and R rows over K keys give L × R / K matches. */
-function joinKeys(context: SqlContext, node: PlanNode): number | undefined {
+function joinKeys(context: SqlContext, node: SparkPlanNode): number | undefined {
   const [left, right] = inputsOf(node).map((side) => {
     const exchange = shuffleUnder(side)?.exchange;
     return exchange && context.shuffles.byExchange.get(exchangeId(exchange))?.rows;
@@ -45,7 +45,11 @@ function joinKeys(context: SqlContext, node: PlanNode): number | undefined {
 }
 
 /** Adaptive execution left alone a join that its rules would have changed, so something unseen forbade that. */
-function exemptions(context: SqlContext, node: PlanNode, sides: Flow[]): { hinted?: boolean; skew_split?: boolean } {
+function exemptions(
+  context: SqlContext,
+  node: SparkPlanNode,
+  sides: Flow[],
+): { hinted?: boolean; skew_split?: boolean } {
   const { settings } = context;
   if (!settings['spark.sql.adaptive.enabled']) return {};
   const threshold =
@@ -66,7 +70,7 @@ function exemptions(context: SqlContext, node: PlanNode, sides: Flow[]): { hinte
   };
 }
 
-export function shuffleJoinFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function shuffleJoinFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const isMerge = node.name.startsWith('SortMergeJoin');
   const isMirrored = !isMerge && node.detail.includes('BuildLeft');
   const nodes = inputsOf(node).map(unwrapped);
@@ -78,7 +82,7 @@ export function shuffleJoinFlow(context: SqlContext, node: PlanNode, wanted: Wan
   // The tasks that never finished may be the largest, so the others' output says little.
   const measured = context.growth <= 1 ? outputRows(context, node) : undefined;
   const rows = measured ?? Math.max(sides[0].rows, sides[1].rows);
-  const rowBytes = wanted.rowBytes ?? joinedRowBytes(type, sides[0].rowBytes, sides[1].rowBytes);
+  const rowBytes = hints.rowBytes ?? joinedRowBytes(type, sides[0].rowBytes, sides[1].rowBytes);
   const key = isMerge ? sortKey(keyColumns, context.types) : hashKey(keyColumns, context.types);
   const fields = withoutBlanks({
     type,
@@ -111,10 +115,10 @@ function builtShare(context: SqlContext): number {
   return share > 0.4 && share < 1 ? share : 1;
 }
 
-export function broadcastJoinFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function broadcastJoinFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const isMirrored = node.detail.includes('BuildLeft');
   const [streamed, built] = isMirrored ? inputsOf(node).toReversed() : inputsOf(node);
-  const input = context.build(streamed, { likelyRowBytes: wanted.rowBytes ?? wanted.likelyRowBytes });
+  const input = context.build(streamed, { likelyRowBytes: hints.rowBytes ?? hints.likelyRowBytes });
   const exchange = unwrapped(built);
   const feeder = context.broadcasts.get(exchangeId(exchange));
   const builtBytes = driverMetricOf(context, exchange, 'data size');
@@ -124,7 +128,7 @@ export function broadcastJoinFlow(context: SqlContext, node: PlanNode, wanted: W
   const type = joinType(node, isMirrored);
   const rows = input.rows > 0 ? (outputRows(context, node) ?? input.rows) : 0;
   const rowBytes =
-    wanted.rowBytes ?? joinedRowBytes(type, input.rowBytes, tableBytes / Math.max(1, tableRows) || fixedRowBytes(1));
+    hints.rowBytes ?? joinedRowBytes(type, input.rowBytes, tableBytes / Math.max(1, tableRows) || fixedRowBytes(1));
   const fields = withoutBlanks({
     from: feeder?.name,
     rows: tableRows,

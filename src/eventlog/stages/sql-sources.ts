@@ -1,35 +1,36 @@
 import { DATA } from '../../calibration/data.js';
 import { sum } from '../../kernel/statistics.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
-import type { PlanNode } from '../record/application.js';
+import type { SparkPlanNode } from '../record/application.js';
 import { persistedBelow } from './caches.js';
 import { type Flow, reshape } from './flow.js';
 import { exchangeId, isShuffle } from './fragments.js';
 import { scanRowBytes } from './plan-text.js';
-import { byPartition, completed, shuffleReads, type TaskReads, unsplit } from './portions.js';
 import { readScan, scannedRows } from './scans.js';
-import { detachedShuffle, guessRowBytes, readShuffle, type Written } from './shuffles.js';
-import type { Portion } from './skew.js';
+import { detachedShuffle, guessRowBytes, readShuffle, type WrittenShuffle } from './shuffles.js';
+import type { Volume } from './skew.js';
 import {
   driverMetricOf,
   inputsOf,
   metricOf,
+  type OutputHints,
   outputRows,
   ran,
   type SqlContext,
   shuffleUnder,
-  type Wanted,
 } from './sql-context.js';
+import { byPartition, completed, shuffleReads, type TaskReads, unsplit } from './volumes.js';
 
 /** Whether each task reads the same partition of every input. */
 function isAligned({ fragment }: SqlContext): boolean {
   return !fragment.nodes.some((node) => /^(Union|Coalesce|CartesianProduct)/.test(node.name));
 }
 
-function taskReads(context: SqlContext, exchange: PlanNode): TaskReads {
+function taskReads(context: SqlContext, exchange: SparkPlanNode): TaskReads {
   if (exchange.metricIds['records read'] === undefined) {
     // Spark 2 does not say which shuffle a task read.
-    const writtenBytes = (input: PlanNode): number => context.shuffles.byExchange.get(exchangeId(input))?.bytes ?? 1;
+    const writtenBytes = (input: SparkPlanNode): number =>
+      context.shuffles.byExchange.get(exchangeId(input))?.bytes ?? 1;
     return shuffleReads(
       context,
       writtenBytes(exchange) / (sum(context.fragment.inputs.filter(isShuffle).map(writtenBytes)) || 1),
@@ -44,7 +45,7 @@ function taskReads(context: SqlContext, exchange: PlanNode): TaskReads {
   };
 }
 
-function writtenTo(context: SqlContext, exchange: PlanNode): Written {
+function writtenTo(context: SqlContext, exchange: SparkPlanNode): WrittenShuffle {
   const written = context.shuffles.byExchange.get(exchangeId(exchange));
   if (written && !context.isDetached) return written;
   const reads = taskReads(context, exchange);
@@ -52,7 +53,7 @@ function writtenTo(context: SqlContext, exchange: PlanNode): Written {
   return { stage: '', tasks: 1, rows, bytes, rowBytes: written?.rowBytes ?? guessRowBytes({ rows, bytes }) };
 }
 
-function portionsOf(context: SqlContext, exchange: PlanNode): Portion[] {
+function volumesOf(context: SqlContext, exchange: SparkPlanNode): Volume[] {
   return completed(context, byPartition(context, taskReads(context, exchange)), writtenTo(context, exchange));
 }
 
@@ -62,7 +63,7 @@ function placementOf(detail: string): ReadEntry['by'] {
   return detail.includes('rangepartitioning') ? 'range' : undefined;
 }
 
-export function shuffleFlow(context: SqlContext, top: PlanNode, wanted: Wanted): Flow | undefined {
+export function shuffleFlow(context: SqlContext, top: SparkPlanNode, hints: OutputHints): Flow | undefined {
   const { exchange, reader } = shuffleUnder(top) ?? {};
   if (!exchange) return undefined;
   const written = writtenTo(context, exchange);
@@ -88,18 +89,18 @@ export function shuffleFlow(context: SqlContext, top: PlanNode, wanted: Wanted):
   const followsSetting =
     !exchange.detail.includes('REPARTITION_BY_NUM') &&
     planned === (initial ?? settings['spark.sql.shuffle.partitions']);
-  let portions = aligned && tasks === context.tasks ? portionsOf(context, exchange) : undefined;
-  const other = wanted.sibling && shuffleUnder(wanted.sibling);
+  let volumes = aligned && tasks === context.tasks ? volumesOf(context, exchange) : undefined;
+  const other = hints.sibling && shuffleUnder(hints.sibling);
   const splits = { own: /skew/.test(reader?.detail ?? ''), other: /skew/.test(other?.reader?.detail ?? '') };
-  if (portions && other && (splits.own || splits.other))
-    portions = unsplit(portions, portionsOf(context, other.exchange), splits);
+  if (volumes && other && (splits.own || splits.other))
+    volumes = unsplit(volumes, volumesOf(context, other.exchange), splits);
   const partitions = followsSetting ? planned : tasks;
-  if (portions && portions.length > partitions) portions = undefined;
-  return readShuffle(written, { by, partitions, followsSetting, portions, keys: wanted.keys }, tasks);
+  if (volumes && volumes.length > partitions) volumes = undefined;
+  return readShuffle(written, { by, partitions, followsSetting, volumes, keys: hints.keys }, tasks);
 }
 
 /** A leaf of the plan: files, a range, an RDD or some other source. */
-export function scanFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function scanFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const { app, stage, fragment } = context;
   const isAlone =
     !fragment.inputs.some(isShuffle) &&
@@ -115,10 +116,10 @@ export function scanFlow(context: SqlContext, node: PlanNode, wanted: Wanted): F
     rows = files.bytes / DATA.compression / scanRowBytes(node, DATA.rowBytes * DATA.compression);
   }
   const estimate = scanRowBytes(node, files && rows > 0 ? files.bytes / rows : 0);
-  const rowBytes = wanted.rowBytes ?? wanted.likelyRowBytes ?? estimate;
+  const rowBytes = hints.rowBytes ?? hints.likelyRowBytes ?? estimate;
   if (
     rowBytes === estimate &&
-    !wanted.rowBytes &&
+    !hints.rowBytes &&
     node.name !== 'Range' &&
     fragment.nodes.some(({ name }) => /^(Sort|Window)$/.test(name))
   ) {
@@ -138,7 +139,7 @@ export function scanFlow(context: SqlContext, node: PlanNode, wanted: Wanted): F
 }
 
 /** Its child is the plan that fills the cache, which only the first stage to need it runs. */
-export function cacheFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function cacheFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const rdd = context.persisted.shift();
   const [child] = inputsOf(node);
   let flow = rdd && context.caches.read(context, rdd);
@@ -149,9 +150,9 @@ export function cacheFlow(context: SqlContext, node: PlanNode, wanted: Wanted): 
     context.persisted = outer;
     flow = rdd ? context.caches.keep(context, rdd, computed) : computed;
   }
-  if (!flow) return scanFlow(context, node, wanted);
+  if (!flow) return scanFlow(context, node, hints);
   return reshape(flow, {
     rows: outputRows(context, node) || undefined,
-    rowBytes: wanted.rowBytes ?? wanted.likelyRowBytes,
+    rowBytes: hints.rowBytes ?? hints.likelyRowBytes,
   });
 }

@@ -1,4 +1,4 @@
-import type { PlanNode } from '../record/application.js';
+import type { SparkPlanNode } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
 import { append, asEntry, combine, type Flow, reshape } from './flow.js';
 import { isBroadcast, isShuffle } from './fragments.js';
@@ -9,29 +9,29 @@ import {
   inputsOf,
   isShuffleReader,
   isWrapper,
+  type OutputHints,
   outputRows,
   ran,
   type SqlContext,
   unwrapped,
-  type Wanted,
 } from './sql-context.js';
 import { broadcastJoinFlow, shuffleJoinFlow } from './sql-joins.js';
 import { cacheFlow, scanFlow, shuffleFlow } from './sql-sources.js';
 
-type Builder = (context: SqlContext, node: PlanNode, wanted: Wanted) => Flow;
+type Builder = (context: SqlContext, node: SparkPlanNode, hints: OutputHints) => Flow;
 
-const sortFlow: Builder = (context, node, wanted) => {
+const sortFlow: Builder = (context, node, hints) => {
   const key = sortKey(listAfter(node.detail, '['), context.types);
-  return append(context.build(inputsOf(node)[0], wanted), { sort: { key } });
+  return append(context.build(inputsOf(node)[0], hints), { sort: { key } });
 };
 
-const windowFlow: Builder = (context, node, wanted) => {
+const windowFlow: Builder = (context, node, hints) => {
   const addedBytes = 8 * listAfter(node.detail, '[').length;
   const below = unwrapped(inputsOf(node)[0]);
   const sort = below.name === 'Sort' && below.children.length > 0 ? below : undefined;
-  const rowBytes = wanted.rowBytes && Math.max(16, wanted.rowBytes - addedBytes);
+  const rowBytes = hints.rowBytes && Math.max(16, hints.rowBytes - addedBytes);
   const input = context.build(sort ? inputsOf(sort)[0] : below, { likelyRowBytes: rowBytes });
-  const outputBytes = wanted.rowBytes ?? input.rowBytes + addedBytes;
+  const outputBytes = hints.rowBytes ?? input.rowBytes + addedBytes;
   const order = sort ? { key: sortKey(listAfter(sort.detail, '['), context.types) } : { sorted: true };
   return append(
     input,
@@ -41,38 +41,36 @@ const windowFlow: Builder = (context, node, wanted) => {
 };
 
 /** A projection changes the size of rows, so what is known above it is only likely below. */
-const projectFlow: Builder = (context, node, wanted) => {
-  const rowBytes = wanted.rowBytes ?? exactRowBytes(listAfter(node.detail, '['), context.types);
+const projectFlow: Builder = (context, node, hints) => {
+  const rowBytes = hints.rowBytes ?? exactRowBytes(listAfter(node.detail, '['), context.types);
   const [child] = inputsOf(node);
   const isJoin = unwrapped(child).name.includes('Join');
-  return reshape(context.build(child, isJoin ? { rowBytes } : { likelyRowBytes: rowBytes ?? wanted.likelyRowBytes }), {
+  return reshape(context.build(child, isJoin ? { rowBytes } : { likelyRowBytes: rowBytes ?? hints.likelyRowBytes }), {
     rowBytes,
   });
 };
 
-const filterFlow: Builder = (context, node, wanted) =>
-  reshape(context.build(inputsOf(node)[0], { ...wanted, keys: undefined }), { rows: outputRows(context, node) });
+const filterFlow: Builder = (context, node, hints) =>
+  reshape(context.build(inputsOf(node)[0], { ...hints, keys: undefined }), { rows: outputRows(context, node) });
 
 /** Keeps nothing in memory, but may change the number and size of rows. */
-const streamingFlow: Builder = (context, node, wanted) => {
+const streamingFlow: Builder = (context, node, hints) => {
   const inputs = inputsOf(node).filter((child) => !isBroadcast(unwrapped(child)));
-  if (inputs.length === 0) return scanFlow(context, node, wanted);
-  const flows = inputs.map((child) =>
-    context.build(child, { likelyRowBytes: wanted.rowBytes ?? wanted.likelyRowBytes }),
-  );
+  if (inputs.length === 0) return scanFlow(context, node, hints);
+  const flows = inputs.map((child) => context.build(child, { likelyRowBytes: hints.rowBytes ?? hints.likelyRowBytes }));
   const flow = flows.length === 1 ? flows[0] : combine(flows, { transform: {} });
   const worked =
     /Python|Pandas|InArrow/.test(node.name) && !runsPython(flow) ? append(flow, pythonCode(context)) : flow;
-  return reshape(worked, { rows: outputRows(context, node) || undefined, rowBytes: wanted.rowBytes });
+  return reshape(worked, { rows: outputRows(context, node) || undefined, rowBytes: hints.rowBytes });
 };
 
-const unionFlow: Builder = (context, node, wanted) => {
-  const flows = inputsOf(node).map((child) => context.build(child, { rowBytes: wanted.rowBytes }));
+const unionFlow: Builder = (context, node, hints) => {
+  const flows = inputsOf(node).map((child) => context.build(child, { rowBytes: hints.rowBytes }));
   return combine(flows, context.isDetached ? { transform: {} } : { union: {} });
 };
 
-const coalesceFlow: Builder = (context, node, wanted) => {
-  const input = context.build(inputsOf(node)[0], wanted);
+const coalesceFlow: Builder = (context, node, hints) => {
+  const input = context.build(inputsOf(node)[0], hints);
   const tasks = Number(/^Coalesce (\d{1,7})/.exec(node.detail)?.[1] ?? input.tasks);
   if (tasks < 1 || tasks >= input.tasks) return input;
   return { ...input, read: [{ ...asEntry(input), coalesce: tasks }], operators: [], tasks };
@@ -95,14 +93,14 @@ const BUILDERS: [RegExp, number, Builder][] = [
 ];
 
 /** The operators under a plan node, down to the stage's sources. */
-export function planFlow(context: SqlContext, node: PlanNode, wanted: Wanted): Flow {
+export function planFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const inputs = inputsOf(node);
   if (isShuffle(node) || isShuffleReader(node))
-    return shuffleFlow(context, node, wanted) ?? scanFlow(context, node, wanted);
-  if (/^(InMemoryTableScan|Scan In-memory)/.test(node.name)) return cacheFlow(context, node, wanted);
-  if (inputs.length === 0 || isBroadcast(node)) return scanFlow(context, node, wanted);
-  if (isWrapper(node)) return context.build(inputs[0], wanted);
-  if (node.name === 'Union') return unionFlow(context, node, wanted);
+    return shuffleFlow(context, node, hints) ?? scanFlow(context, node, hints);
+  if (/^(InMemoryTableScan|Scan In-memory)/.test(node.name)) return cacheFlow(context, node, hints);
+  if (inputs.length === 0 || isBroadcast(node)) return scanFlow(context, node, hints);
+  if (isWrapper(node)) return context.build(inputs[0], hints);
+  if (node.name === 'Union') return unionFlow(context, node, hints);
   const builder = BUILDERS.find(([name, count]) => name.test(node.name) && count === inputs.length)?.[2];
   if (!builder && !STREAMING.test(node.name)) {
     // Past its first word, a node's name can hold a table's.
@@ -110,11 +108,11 @@ export function planFlow(context: SqlContext, node: PlanNode, wanted: Wanted): F
       `The operator ${/^\w*/.exec(node.name)?.[0]} is not modelled: it passes rows through and holds no memory.`,
     );
   }
-  return (builder ?? streamingFlow)(context, node, wanted);
+  return (builder ?? streamingFlow)(context, node, hints);
 }
 
 /** Leaves out the top of a fragment where the stage did not run it, as when it only filled a cache. */
-export function topThatRan(context: SqlContext, root: PlanNode): PlanNode {
+export function topThatRan(context: SqlContext, root: SparkPlanNode): SparkPlanNode {
   const { metrics } = context.stage;
   let top = root;
   for (let node = root; !isShuffle(node) && !Object.values(node.metricIds).some((id) => metrics.has(id)); ) {

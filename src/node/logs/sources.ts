@@ -14,13 +14,13 @@ import { compressionOf, MAGIC_BYTES } from './magic.js';
 export const MAX_ZIP_ENTRIES = 100_000;
 
 /** Reads a log's attempts, which are valid only until it returns. */
-type Use<T> = (attempts: Attempt[]) => Promise<T>;
+type AttemptsReader<T> = (attempts: Attempt[]) => Promise<T>;
 
 function diskFile(path: string, name: string, bytes?: number): LogFile {
   return { name, bytes, open: () => createReadStream(path, { highWaterMark: 2 ** 20 }) };
 }
 
-export async function withPath<T>(path: string, use: Use<T>): Promise<T> {
+export async function withPath<T>(path: string, use: AttemptsReader<T>): Promise<T> {
   const stats = await stat(path);
   if (stats.isDirectory()) return use([await folder(path)]);
   if (!stats.isFile()) return withStream(createReadStream(path), path, use);
@@ -30,7 +30,7 @@ export async function withPath<T>(path: string, use: Use<T>): Promise<T> {
     : use([{ files: [file], gaps: [] }]);
 }
 
-export async function withStream<T>(chunks: Chunks, name: string, use: Use<T>): Promise<T> {
+export async function withStream<T>(chunks: Chunks, name: string, use: AttemptsReader<T>): Promise<T> {
   const input = new ByteReader(chunks);
   if (compressionOf(await input.peek(MAGIC_BYTES)) !== 'zip')
     return use([{ files: [{ name, open: () => input.rest() }], gaps: [] }]);
@@ -59,7 +59,7 @@ async function folder(path: string): Promise<Attempt> {
   return folderAttempt(files);
 }
 
-async function withZip<T>(file: LogFile, name: string, use: Use<T>): Promise<T> {
+async function withZip<T>(file: LogFile, name: string, use: AttemptsReader<T>): Promise<T> {
   const openZip = promisify<string, Options, ZipFile>(yauzl.open);
   const zip = await openZip(file.name, { autoClose: false }).catch(() => undefined);
   try {

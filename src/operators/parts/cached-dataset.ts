@@ -15,7 +15,7 @@ import { Phase } from './phase.js';
 
 /** Unrolling checks its size only at every 16th element. */
 const CHECK_ELEMENTS = 16;
-const MOST_BATCH_BYTES = 4 * MIB;
+const MAX_BATCH_BYTES = 4 * MIB;
 
 export interface CacheFormat {
   usesMemory: boolean;
@@ -140,7 +140,7 @@ export class CachedDataset {
     const bytesPerRow = bytes / Math.max(1, rows);
     const batchRows = Math.min(
       settings['spark.sql.inMemoryColumnarStorage.batchSize'],
-      Math.ceil(MOST_BATCH_BYTES / bytesPerRow),
+      Math.ceil(MAX_BATCH_BYTES / bytesPerRow),
     );
     const checkRows = CHECK_ELEMENTS * (isRdd ? 1 : batchRows);
     const values = task.hold(block.use);

@@ -12,7 +12,7 @@ export interface Group {
 
 const NEGLIGIBLE_GROUP_BYTES = 64 * KIB;
 /** Past this many equal groups, more tell nothing new. */
-const MOST_TAIL_GROUPS = 2000;
+const MAX_TAIL_GROUPS = 2000;
 
 /** The groups that matter to memory: the heavy keys, then the others where they are large, else one for them all. */
 export function notableGroups(stream: Stream, context: PlanContext): Group[] {
@@ -25,7 +25,7 @@ export function notableGroups(stream: Stream, context: PlanContext): Group[] {
   for (const rows of stream.hotRows) add(rows);
   const keys = Math.max(1, Math.round(stream.keys));
   const rows = tailRows(stream) / keys;
-  const count = rows * stream.rowBytes > context.layout.pageBytes ? Math.min(keys, MOST_TAIL_GROUPS) : 1;
+  const count = rows * stream.rowBytes > context.layout.pageBytes ? Math.min(keys, MAX_TAIL_GROUPS) : 1;
   for (let index = 0; index < count; index++) add(rows);
   return groups;
 }

@@ -2,7 +2,7 @@ import { Consumer, type Steps } from '../../memory/task-memory.js';
 import type { TaskContext } from './operator.js';
 
 const BUCKET_BYTES = 16;
-const MOST_BUCKETS = 2 ** 29;
+const MAX_BUCKETS = 2 ** 29;
 /** A page starts with the count of its records. */
 const PAGE_HEADER_BYTES = 4;
 
@@ -46,7 +46,7 @@ export class HashTable extends Consumer {
       this.entries += batch;
       this.pageRoom -= batch;
       yield rowOfEntry(this.entries);
-      if (this.indexRoom <= 0 && this.canGrowIndex && this.indexBytes < MOST_BUCKETS * BUCKET_BYTES) {
+      if (this.indexRoom <= 0 && this.canGrowIndex && this.indexBytes < MAX_BUCKETS * BUCKET_BYTES) {
         this.canGrowIndex = yield* this.resizeIndex(2 * this.indexBytes);
       }
     }
@@ -75,8 +75,8 @@ export class HashTable extends Consumer {
   }
 
   private *addPage(): Steps<boolean> {
-    const leastBytes = Math.ceil(this.shape.entryBytes) + PAGE_HEADER_BYTES;
-    const bytes = yield* this.request(Math.max(this.shape.pageBytes, leastBytes), leastBytes);
+    const minBytes = Math.ceil(this.shape.entryBytes) + PAGE_HEADER_BYTES;
+    const bytes = yield* this.request(Math.max(this.shape.pageBytes, minBytes), minBytes);
     if (bytes === 0) return false;
     this.pages.push(bytes);
     this.pageRoom = Math.floor((bytes - PAGE_HEADER_BYTES) / this.shape.entryBytes);
@@ -92,10 +92,10 @@ export class HashTable extends Consumer {
     return true;
   }
 
-  private *request(wantedBytes: number, leastBytes: number): Steps<number> {
+  private *request(wantedBytes: number, minBytes: number): Steps<number> {
     if (this.memory.tryAllocatePage(this, wantedBytes)) return wantedBytes;
-    const grantedBytes = yield* this.memory.allocatePage(this, wantedBytes, leastBytes);
-    if (grantedBytes >= leastBytes) return grantedBytes;
+    const grantedBytes = yield* this.memory.allocatePage(this, wantedBytes, minBytes);
+    if (grantedBytes >= minBytes) return grantedBytes;
     this.shortfall = { wantedBytes, grantedBytes };
     return 0;
   }

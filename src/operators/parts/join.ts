@@ -52,9 +52,9 @@ export function planJoinOutput(fields: JoinFields, left: PlanNode, right: PlanNo
     totals: { rows, rowBytes, keys: Math.min(rows, leader.keys), compression: leader.compression, isCombined: false },
     emit(stream: Stream, leftStream: Stream, rightStream: Stream): void {
       const [leading, other] = followsLeft ? [leftStream, rightStream] : [rightStream, leftStream];
-      const { portion } = other;
+      const { partitionShare } = other;
       Object.assign(stream, leading, { phase: stream.phase, rowBytes });
-      scaleRows(stream, growth * portion);
+      scaleRows(stream, growth * partitionShare);
       charge(stream, ROW_COST.emit, context);
     },
   };

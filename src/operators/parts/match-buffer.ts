@@ -26,7 +26,7 @@ export function bufferEachKey(
   const groups = notableGroups(stream, context);
   if (groups.length === 0) return;
   const { rowBytes, compression, phase } = stream;
-  const shape = { ...sqlSorterShape(name, false, context), initialSlots: 1024, mostRows: thresholds.spillRows };
+  const shape = { ...sqlSorterShape(name, false, context), initialSlots: 1024, maxRows: thresholds.spillRows };
 
   function* bufferAll(): Steps {
     const copies = task.hold(Use.keyValues);

@@ -25,7 +25,7 @@ export interface Stream {
   /** This task's share of the whole input's keys. */
   keyShare: number;
   /** The share of its partition that the task reads: below 1 after a skew split. */
-  portion: number;
+  partitionShare: number;
 }
 
 /** The rows at one point of a stage, over all its tasks. */
@@ -134,7 +134,16 @@ export const NO_HOT_ROWS: readonly number[] = [];
 export function newStream(rows: number, totals: Totals): Stream {
   const { rowBytes, compression } = totals;
   const keyShare = totals.rows > 0 ? rows / totals.rows : 0;
-  return { phase: new Phase(), rows, rowBytes, compression, hotRows: NO_HOT_ROWS, keys: rows, keyShare, portion: 1 };
+  return {
+    phase: new Phase(),
+    rows,
+    rowBytes,
+    compression,
+    hotRows: NO_HOT_ROWS,
+    keys: rows,
+    keyShare,
+    partitionShare: 1,
+  };
 }
 
 /** A node that does something to each of its input's streams. */

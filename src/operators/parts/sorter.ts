@@ -16,7 +16,7 @@ export interface SorterShape {
   initialSlots: number;
   pageBytes: number;
   /** It spills at this many rows, whatever memory there is. */
-  mostRows: number;
+  maxRows: number;
   /** Whether it adds to Peak Execution Memory. */
   reportsPeak: boolean;
 }
@@ -118,9 +118,9 @@ export class Sorter extends Consumer {
   }
 
   /** Takes rows for as long as memory is granted at once, up to one step of growth. Returns how many. */
-  private takeFreely(mostTaken: number): number {
-    const { mostRows, pageBytes } = this.shape;
-    const endRows = Math.min(this.rows + mostTaken, mostRows);
+  private takeFreely(maxTaken: number): number {
+    const { maxRows, pageBytes } = this.shape;
+    const endRows = Math.min(this.rows + maxTaken, maxRows);
     const stepEndBytes = this.pagesBytes + this.context.layout.heapBytes * HEAP.stepShare - pageBytes;
     const startRows = this.rows;
     while (this.rows < endRows) {
@@ -142,7 +142,7 @@ export class Sorter extends Consumer {
   }
 
   private makeRoom(): Steps {
-    if (this.rows >= this.shape.mostRows) return this.spillAll();
+    if (this.rows >= this.shape.maxRows) return this.spillAll();
     return this.rows >= this.capacityRows ? this.growArray() : this.acquirePage();
   }
 
@@ -171,9 +171,9 @@ export class Sorter extends Consumer {
   }
 
   private *acquirePage(): Steps {
-    const leastBytes = Math.ceil(this.entryBytes);
-    const bytes = yield* this.memory.allocatePage(this, Math.max(this.shape.pageBytes, leastBytes), leastBytes);
-    if (bytes < leastBytes) throw this.memory.refusal(this, leastBytes, bytes);
+    const minBytes = Math.ceil(this.entryBytes);
+    const bytes = yield* this.memory.allocatePage(this, Math.max(this.shape.pageBytes, minBytes), minBytes);
+    if (bytes < minBytes) throw this.memory.refusal(this, minBytes, bytes);
     this.addPage(bytes);
   }
 
@@ -224,7 +224,7 @@ export function sqlSorterShape(name: string, usesRadix: boolean, context: PlanCo
     slotsPerRow: usesRadix ? 4 : 3,
     initialSlots: 4096,
     pageBytes: context.layout.pageBytes,
-    mostRows: context.settings['spark.shuffle.spill.numElementsForceSpillThreshold'],
+    maxRows: context.settings['spark.shuffle.spill.numElementsForceSpillThreshold'],
     reportsPeak: true,
   };
 }

@@ -36,7 +36,7 @@ export class SpillFiles {
       format.rowBytes *
       (context.settings['spark.shuffle.spill.compress'] ? format.compression * context.diskSpillFactor : 1);
     this.pace =
-      Math.max(TIME.leastSpillFactor, context.machineFactor) * (1 - TIME.hotSpillSaving * (format.hotShare ?? 0));
+      Math.max(TIME.minSpillFactor, context.machineFactor) * (1 - TIME.hotSpillSaving * (format.hotShare ?? 0));
   }
 
   /** Writes one file. Pass undefined for a spill that Spark reports in no metric. */

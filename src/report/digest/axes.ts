@@ -5,11 +5,11 @@ import { applyOverrides } from '../../scenario/overrides.js';
 import { presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicLabel } from '../../scenario/secrets.js';
-import type { Axis } from '../data.js';
+import type { PageAxis } from '../data.js';
 import { presentText } from './setting-lines.js';
 
 /** Looking for today's among a field's values checks the whole scenario for each. */
-const MOST_TRIED_VALUES = 24;
+const MAX_TRIED_VALUES = 24;
 
 function magnitudeOf(key: string, value: ConfValue): number | undefined {
   const parsed = isModelled(key) ? parseSetting(key, value) : (parseShare(value) ?? parseSize(value));
@@ -34,9 +34,9 @@ function isPresentField(scenario: Scenario, path: string, value: ConfValue): boo
   }
 }
 
-function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): Axis['today'] {
+function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): PageAxis['today'] {
   const magnitudes = values.map((value) => magnitudeOf(key, value) ?? Number.NaN);
-  const placed = (label: string, magnitude: number): Axis['today'] =>
+  const placed = (label: string, magnitude: number): PageAxis['today'] =>
     [magnitude, ...magnitudes].some(Number.isNaN)
       ? undefined
       : { label, position: positionAmong(magnitudes, magnitude) };
@@ -47,13 +47,13 @@ function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): Axis[
       ? undefined
       : placed(label, Number(presentValue(scenarios[0], key)));
   }
-  if (key.startsWith('spark.') || scenarios.length > 1 || values.length > MOST_TRIED_VALUES) return undefined;
+  if (key.startsWith('spark.') || scenarios.length > 1 || values.length > MAX_TRIED_VALUES) return undefined;
   const position = values.findIndex((value) => isPresentField(scenarios[0], key, value));
   return position < 0 ? undefined : { label: publicLabel(key, values[position]), position };
 }
 
 /** One varied key's axis, and each value's position on it. Numbers and sizes rise; words keep their order. */
-export function axisOf(key: string, seen: ConfValue[], scenarios: Scenario[]): [Axis, Map<ConfValue, number>] {
+export function axisOf(key: string, seen: ConfValue[], scenarios: Scenario[]): [PageAxis, Map<ConfValue, number>] {
   const values = [...new Set(seen)];
   const magnitudes = new Map(values.map((value) => [value, magnitudeOf(key, value)]));
   if (![...magnitudes.values()].includes(undefined))

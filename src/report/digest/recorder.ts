@@ -7,8 +7,8 @@ import { PartitionSizes } from './partition-sizes.js';
 import { Tracks } from './tracks.js';
 
 /** Kept for all executors while the run goes on, as the worst is known only at its end. */
-const MOST_KEPT = { bars: 60_000, marks: 40_000 };
-const MOST_SHOWN = { bars: 1500, marks: 300 };
+const MAX_KEPT = { bars: 60_000, marks: 40_000 };
+const MAX_SHOWN = { bars: 1500, marks: 300 };
 const MARK_KINDS: Readonly<Partial<Record<EventKind, Mark['kind']>>> = {
   spill: 'spill',
   eviction: 'eviction',
@@ -50,8 +50,8 @@ function memoryPoint(row: TimelineRow): MemoryPoint {
 export class Recorder implements Required<Observer> {
   private readonly courses = new Map<number, Course>();
   private readonly sizes = new Map<string, PartitionSizes>();
-  private readonly bars = new Tracks(MOST_KEPT.bars, absorbBar, (bar) => ({ ...bar, ms: { ...bar.ms } }));
-  private readonly marks = new Tracks<Mark>(MOST_KEPT.marks, (first, next) => {
+  private readonly bars = new Tracks(MAX_KEPT.bars, absorbBar, (bar) => ({ ...bar, ms: { ...bar.ms } }));
+  private readonly marks = new Tracks<Mark>(MAX_KEPT.marks, (first, next) => {
     first.bytes += next.bytes;
   });
 
@@ -109,8 +109,8 @@ export class Recorder implements Required<Observer> {
     return {
       ...this.totalsOf(executor),
       memory: this.timeline.rowsOf(executor).map(memoryPoint),
-      marks: this.marks.thinned(Object.values(course.marks), MOST_SHOWN.marks).flat(),
-      lanes: this.bars.thinned(course.lanes, MOST_SHOWN.bars),
+      marks: this.marks.thinned(Object.values(course.marks), MAX_SHOWN.marks).flat(),
+      lanes: this.bars.thinned(course.lanes, MAX_SHOWN.bars),
     };
   }
 

@@ -8,17 +8,17 @@ import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicScenario } from '../../scenario/secrets.js';
 import type { RunDigest } from '../data.js';
-import { keyedStageOf, knobsOf } from './knobs.js';
+import { controlsOf, keyedStageOf } from './controls.js';
 import type { Recorder } from './recorder.js';
 import { settingLines } from './setting-lines.js';
 
-const MOST = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };
+const MAX = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };
 
 function boundedAssumption({ text, stages }: Assumption): Assumption {
-  const more = stages.length - MOST.stagesOfAssumption;
+  const more = stages.length - MAX.stagesOfAssumption;
   return {
-    text: shortened(text, MOST.characters),
-    stages: more > 1 ? [...stages.slice(0, MOST.stagesOfAssumption), `${formatCount(more)} more`] : stages,
+    text: shortened(text, MAX.characters),
+    stages: more > 1 ? [...stages.slice(0, MAX.stagesOfAssumption), `${formatCount(more)} more`] : stages,
   };
 }
 
@@ -29,19 +29,19 @@ export function digestRun(
   recorder: Recorder,
   keyedStage: number | undefined = keyedStageOf(scenario, summary),
 ): RunDigest {
-  const stages = summary.stages.length > MOST.stages ? stagesThatMatter(summary, MOST.stages) : summary.stages;
+  const stages = summary.stages.length > MAX.stages ? stagesThatMatter(summary, MAX.stages) : summary.stages;
   const ranked = recorder.executors();
   const worstId = summary.failure_report?.executor ?? ranked[0]?.id;
-  const listed = ranked.filter(({ id }, rank) => rank < MOST.executors || id === worstId);
+  const listed = ranked.filter(({ id }, rank) => rank < MAX.executors || id === worstId);
   const layout = layoutOf(scenario);
   const shown = publicScenario(scenario);
   return {
     summary: {
       ...summary,
       stages,
-      assumptions: summary.assumptions.slice(0, MOST.assumptions).map(boundedAssumption),
+      assumptions: summary.assumptions.slice(0, MAX.assumptions).map(boundedAssumption),
     },
-    description: scenario.description && shortened(scenario.description, MOST.characters),
+    description: scenario.description && shortened(scenario.description, MAX.characters),
     stageCount: summary.stages.length,
     partitionSizes: stages.map(({ stage }) => recorder.sizesOf(stage)),
     layout,
@@ -50,7 +50,7 @@ export function digestRun(
     executors: listed.sort((a, b) => a.id - b.id),
     worst: recorder.historyOf(worstId),
     settings: settingLines(shown),
-    knobs: knobsOf(shown, summary, keyedStage),
+    controls: controlsOf(shown, summary, keyedStage),
     keyedStage,
   };
 }

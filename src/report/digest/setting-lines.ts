@@ -6,7 +6,7 @@ import type { Scenario } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';
 import type { SettingLine } from '../data.js';
 
-const MOST_LINES = 400;
+const MAX_LINES = 400;
 /** Listed even where they are left at their defaults. */
 const MAIN_KEYS: readonly SettingKey[] = [
   'spark.executor.cores',
@@ -48,5 +48,5 @@ export function settingLines(scenario: Scenario): SettingLine[] {
   );
   return [...ofJob, ...ofStages]
     .sort((a, b) => Number(a.value === null) - Number(b.value === null))
-    .slice(0, MOST_LINES);
+    .slice(0, MAX_LINES);
 }

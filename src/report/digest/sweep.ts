@@ -5,19 +5,19 @@ import { Draws } from '../../kernel/draws.js';
 import type { Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicOverrides, publicScenario } from '../../scenario/secrets.js';
-import type { Point, SweepPage, SweepPoint } from '../data.js';
+import type { PagePoint, SweepPage, SweepPoint } from '../data.js';
 import { axisOf } from './axes.js';
 
-const MOST_POINTS = 5000;
+const MAX_POINTS = 5000;
 
-export interface SweepPlan {
+export interface SweepOutline {
   title: string;
   /** What the rows start from. */
   scenarios: Scenario[];
   keys: string[];
 }
 
-export interface SweepEntry extends Point {
+export interface SweepEntry extends PagePoint {
   /** One for each varied key. */
   values: ConfValue[];
 }
@@ -30,7 +30,7 @@ export interface SweepConclusion {
   today?: (Figures | undefined)[];
 }
 
-export function pointFigures(figures: Point['figures']): Point['figures'] {
+export function pointFigures(figures: PagePoint['figures']): PagePoint['figures'] {
   const { failure_chance: chance } = figures;
   return { ...figuresOf(figures), ...(typeof chance === 'number' && { failure_chance: chance }) };
 }
@@ -43,13 +43,13 @@ export class SweepDigest {
   private pointCount = 0;
   private failedCount = 0;
 
-  constructor(readonly plan: SweepPlan) {}
+  constructor(readonly plan: SweepOutline) {}
 
   add(entry: SweepEntry): void {
     this.pointCount++;
     if (entry.figures.outcome === 'failed') this.failedCount++;
     const isDrawn = ({ point }: SweepEntry): boolean => this.lots.uniform(point) < this.keptShare;
-    if (!isDrawn(entry) || this.kept.push({ ...entry, figures: pointFigures(entry.figures) }) <= MOST_POINTS) return;
+    if (!isDrawn(entry) || this.kept.push({ ...entry, figures: pointFigures(entry.figures) }) <= MAX_POINTS) return;
     this.keptShare *= 0.8;
     this.kept = this.kept.filter(isDrawn);
   }

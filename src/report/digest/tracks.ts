@@ -11,7 +11,7 @@ export class Tracks<T extends Span> {
   private latestMs = 0;
 
   constructor(
-    private readonly mostSpans: number,
+    private readonly maxSpans: number,
     /** Adds what is particular to `next` to `first`. */
     private readonly absorb: (first: T, next: T) => void,
     private readonly copy: (span: T) => T = (span) => ({ ...span }),
@@ -26,12 +26,12 @@ export class Tracks<T extends Span> {
   add(track: T[], span: T): void {
     this.append(track, span);
     this.latestMs = Math.max(this.latestMs, span.endMs);
-    while (this.spans > this.mostSpans && this.grainMs < this.latestMs) this.coarsen();
+    while (this.spans > this.maxSpans && this.grainMs < this.latestMs) this.coarsen();
   }
 
   /** Copies of some tracks, with at most this many spans in all, or one each. */
-  thinned(tracks: T[][], mostSpans: number): T[][] {
-    const thinner = new Tracks(mostSpans, this.absorb, this.copy);
+  thinned(tracks: T[][], maxSpans: number): T[][] {
+    const thinner = new Tracks(maxSpans, this.absorb, this.copy);
     return tracks.map((track) => {
       const copy = thinner.open();
       for (const span of track) thinner.add(copy, span);

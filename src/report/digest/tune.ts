@@ -2,11 +2,11 @@ import { isModelled } from '../../conf/settings.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicConf, publicScenario } from '../../scenario/secrets.js';
-import type { Candidate, TunePage, TunePoint } from '../data.js';
+import type { PageCandidate, TunePage, TunePoint } from '../data.js';
 import { presentText } from './setting-lines.js';
 import { pointFigures } from './sweep.js';
 
-const MOST_CANDIDATES = 200;
+const MAX_CANDIDATES = 200;
 
 export interface TuneConclusion {
   /** Under today's settings. */
@@ -14,14 +14,14 @@ export interface TuneConclusion {
   verdict: string;
   warning?: string;
   notes?: string[];
-  before: Candidate;
+  before: PageCandidate;
   /** Absent where nothing was found. */
-  after: Candidate | undefined;
-  tradeOff: Candidate[];
+  after: PageCandidate | undefined;
+  tradeOff: PageCandidate[];
   costUnit: string;
 }
 
-const identityOf = ({ conf }: Candidate): string => JSON.stringify(Object.entries(conf).sort());
+const identityOf = ({ conf }: PageCandidate): string => JSON.stringify(Object.entries(conf).sort());
 
 export function digestTune(conclusion: TuneConclusion): TunePage {
   const { verdict, warning, notes = [], before, after, tradeOff, costUnit } = conclusion;
@@ -29,8 +29,8 @@ export function digestTune(conclusion: TuneConclusion): TunePage {
   const named = [before, ...(after ? [after] : [])];
   const others = new Map(tradeOff.map((candidate) => [identityOf(candidate), candidate]));
   for (const candidate of named) others.delete(identityOf(candidate));
-  const cheapest = [...others.values()].sort((a, b) => a.cost - b.cost).slice(0, MOST_CANDIDATES);
-  const pointOf = ({ conf, figures, cost }: Candidate, point: number): TunePoint => ({
+  const cheapest = [...others.values()].sort((a, b) => a.cost - b.cost).slice(0, MAX_CANDIDATES);
+  const pointOf = ({ conf, figures, cost }: PageCandidate, point: number): TunePoint => ({
     point,
     scenario: 0,
     overrides: { conf: publicConf(conf) },

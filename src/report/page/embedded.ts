@@ -1,10 +1,10 @@
 import type { PageData } from '../data.js';
-import { unpack } from '../unpack.js';
+import { decompress } from '../decompress.js';
 
 const textOf = (id: string): string => document.getElementById(id)?.textContent ?? '';
 
 export async function pageData(): Promise<PageData> {
-  return JSON.parse(await unpack(textOf('data')));
+  return JSON.parse(await decompress(textOf('data')));
 }
 
 /** '' where it was too large to carry. */
@@ -16,7 +16,7 @@ let workerAddress: Promise<string> | undefined;
 
 /** The engine is unpacked only once something is to be simulated. */
 export function workerUrl(): Promise<string> {
-  workerAddress ??= unpack(textOf('worker')).then((code) =>
+  workerAddress ??= decompress(textOf('worker')).then((code) =>
     URL.createObjectURL(new Blob([code], { type: 'text/javascript' })),
   );
   return workerAddress;

@@ -1,6 +1,6 @@
 import { render, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { PageData, Point, SweepPage, TunePage } from '../data.js';
+import type { PageData, PagePoint, SweepPage, TunePage } from '../data.js';
 import { pageData } from './embedded.js';
 import { pointHash } from './parts/links.js';
 import { PointView } from './run/point-view.js';
@@ -22,7 +22,7 @@ function useHash(): string {
 
 function Overview({ data }: { data: SweepPage | TunePage }): VNode {
   const hash = useHash();
-  const points: Point[] = data.points;
+  const points: PagePoint[] = data.points;
   const opened =
     points.find((point) => pointHash(point) === hash) ?? (data.kind === 'sweep' ? typedPoint(data, hash) : undefined);
   const isOpen = opened !== undefined;

@@ -1,17 +1,17 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Overrides } from '../../scenario/overrides.js';
-import type { Reply, Request } from '../data.js';
+import type { PageRequest, Reply } from '../data.js';
 import { packedScenario, workerUrl } from './embedded.js';
 
 /** A slider passes many values on its way. */
 const SETTLE_MS = 100;
 
-export type Question = Omit<Request, 'packedScenario'> & { scenario: number };
-type Answer = Extract<Reply, { kind: 'run' | 'executor' }>;
+export type Question = Omit<PageRequest, 'packedScenario'> & { scenario: number };
+type SimulationAnswer = Extract<Reply, { kind: 'run' | 'executor' }>;
 
 export interface Simulated {
   /** The latest, which while `isPending` or after a refusal is that of an earlier question. */
-  answer?: Answer & { overrides: Overrides };
+  answer?: SimulationAnswer & { overrides: Overrides };
   isPending: boolean;
   progress: number;
   refusal?: string;
@@ -28,7 +28,7 @@ export function useSimulation(question: Question | undefined): Simulated {
     setState(({ answer }) => ({ progress: 0, answer: question && answer }));
     if (!question) return;
     const refuse = (refusal: string): void => setState((old) => ({ ...old, refusal, answeredKey: key }));
-    const request: Request = { ...question, packedScenario: packedScenario(question.scenario) };
+    const request: PageRequest = { ...question, packedScenario: packedScenario(question.scenario) };
     if (request.packedScenario === '') return refuse(TOO_LARGE);
     let worker: Worker | undefined;
     let isWanted = true;

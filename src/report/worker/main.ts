@@ -6,10 +6,10 @@ import { InputError } from '../../input/input-error.js';
 import { Timeline } from '../../output/timeline.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
-import type { Reply, Request } from '../data.js';
+import type { PageRequest, Reply } from '../data.js';
+import { decompress } from '../decompress.js';
 import { Recorder } from '../digest/recorder.js';
 import { digestRun } from '../digest/run.js';
-import { unpack } from '../unpack.js';
 
 const EVENTS_PER_REPORT = 50_000;
 
@@ -19,8 +19,8 @@ function* runMany(scenarios: Iterable<Scenario>): Generator<RunResult> {
   for (const scenario of scenarios) yield simulate(scenario);
 }
 
-async function answer({ packedScenario, overrides, keyedStage, executor }: Request): Promise<void> {
-  const scenario = applyOverrides(JSON.parse(await unpack(packedScenario)), overrides);
+async function answer({ packedScenario, overrides, keyedStage, executor }: PageRequest): Promise<void> {
+  const scenario = applyOverrides(JSON.parse(await decompress(packedScenario)), overrides);
   const recorder = new Recorder(new Timeline(), executor);
   const simulation = createSimulation(scenario, recorder);
   while (!simulation.advance(EVENTS_PER_REPORT)) reply({ kind: 'progress', share: simulation.progress });
@@ -32,7 +32,7 @@ async function answer({ packedScenario, overrides, keyedStage, executor }: Reque
   }
 }
 
-addEventListener('message', ({ data }: MessageEvent<Request>) => {
+addEventListener('message', ({ data }: MessageEvent<PageRequest>) => {
   answer(data).catch((error: unknown) => {
     const text =
       error instanceof InputError

@@ -1,6 +1,6 @@
 import { InputError } from '../../input/input-error.js';
 import { choicesHint, isMap, type Path } from '../mistake.js';
-import { MOST_NESTING } from '../shape.js';
+import { MAX_NESTING } from '../shape.js';
 import { readYaml } from '../yaml-source.js';
 import type { JobConf } from './entries.js';
 import { type PositionOf, type Section, sectionAt } from './platforms.js';
@@ -44,7 +44,7 @@ function sectionsIn(
 ): (Section & { name: string })[] {
   const section = isMap(node) && sectionAt(node, path, positionOf);
   if (section) return [{ ...section, name: names.join('.') }];
-  if (typeof node !== 'object' || seen.has(node) || path.length > MOST_NESTING) return [];
+  if (typeof node !== 'object' || seen.has(node) || path.length > MAX_NESTING) return [];
   seen.add(node);
   return childrenOf(node).flatMap(({ step, name, child }) =>
     sectionsIn(child, [...path, step], [...names, name], positionOf, seen),

@@ -7,8 +7,8 @@ export interface Entry {
   value: string;
   /** Without the line itself where that may hold a secret. */
   position: SourcePosition;
-  /** How to mend a slip that is particular to the format. */
-  slip?: string;
+  /** How to mend a typo that is particular to the format. */
+  typo?: string;
 }
 
 /** A job's configuration, in rising order of precedence. */
@@ -32,7 +32,7 @@ export function unresolved(variable: string, what: string, hint: string, positio
   return new InputError(`${what} depends on ${variable}, which has no value here.`, hint, position);
 }
 
-function check({ key, value, position, slip }: Entry): void {
+function check({ key, value, position, typo }: Entry): void {
   const parts = key.endsWith('JavaOptions')
     ? value.split(/[\s"']+/).filter((option) => OPTION_THAT_MATTERS.test(option))
     : [value];
@@ -47,7 +47,7 @@ function check({ key, value, position, slip }: Entry): void {
   try {
     checkSetting(key, value);
   } catch (error) {
-    throw error instanceof InputError ? new InputError(error.message, slip ?? error.hint, position) : error;
+    throw error instanceof InputError ? new InputError(error.message, typo ?? error.hint, position) : error;
   }
 }
 

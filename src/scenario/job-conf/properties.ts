@@ -2,7 +2,7 @@ import { type Pair, parseLines } from 'dot-properties';
 import { isPrintable } from '../../conf/quotable.js';
 import type { Entry } from './entries.js';
 
-const SLIPS: ReadonlyArray<[value: RegExp, hint: string]> = [
+const TYPOS: ReadonlyArray<[value: RegExp, hint: string]> = [
   [/\s#/, 'In a properties file, a comment needs a line of its own.'],
   [/^["']/, 'In a properties file, quotes are part of the value. Remove them.'],
 ];
@@ -20,7 +20,7 @@ export function parseProperties(text: string, file: string): Entry[] {
     return {
       key,
       value: value.trim(),
-      slip: showsValue ? SLIPS.find(([pattern]) => pattern.test(value))?.[1] : undefined,
+      typo: showsValue ? TYPOS.find(([pattern]) => pattern.test(value))?.[1] : undefined,
       position: {
         file,
         line,

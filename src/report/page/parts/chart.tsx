@@ -4,14 +4,14 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { GIB, KIB, MIB, TIB } from '../../../quantities/units.js';
 
 export type Scale = (value: number) => number;
-export type Unit = 'bytes' | 'ms' | 'number';
+export type TickUnit = 'bytes' | 'ms' | 'number';
 export interface Tick {
   value: number;
   label: string;
 }
 
 /** The least value from which each unit is used, its size and its name. */
-const UNITS: Readonly<Record<Unit, [from: number, size: number, name: string][]>> = {
+const UNITS: Readonly<Record<TickUnit, [from: number, size: number, name: string][]>> = {
   bytes: [
     [0, 1, ' B'],
     [2 * KIB, KIB, ' KiB'],
@@ -33,9 +33,9 @@ const UNITS: Readonly<Record<Unit, [from: number, size: number, name: string][]>
 };
 
 /** Round values in the unit that suits the range. */
-export function ticksOf(unit: Unit, least: number, most: number, count: number): Tick[] {
-  const [, size, name] = UNITS[unit].findLast(([from]) => most >= from) ?? UNITS[unit][0];
-  return scaleLinear([least / size, most / size], [0, 1])
+export function ticksOf(unit: TickUnit, min: number, max: number, count: number): Tick[] {
+  const [, size, name] = UNITS[unit].findLast(([from]) => max >= from) ?? UNITS[unit][0];
+  return scaleLinear([min / size, max / size], [0, 1])
     .ticks(count)
     .map((value) => ({ value: value * size, label: value === 0 ? '0' : `${value}${name}` }));
 }

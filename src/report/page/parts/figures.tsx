@@ -3,13 +3,13 @@ import type { Figures } from '../../../engine/results.js';
 import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
 import { formatMetric } from '../../../scenario/metrics.js';
 import { OutcomeLabel } from './basics.js';
-import type { Unit } from './chart.js';
+import type { TickUnit } from './chart.js';
 
 /** One of the figures by which runs are compared. Less is better. */
-export interface Measure {
+export interface ChartedFigure {
   label: string;
   name: 'duration_ms' | 'disk_spilled_bytes' | 'memory_gb_hours';
-  unit: Unit;
+  unit: TickUnit;
   format(value: number): string;
 }
 
@@ -19,14 +19,14 @@ const SAME_SHARE = 0.0005;
 export const formatNumber = (value: number): string => formatMetric('memory_gb_hours', value);
 export const formatSpill = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : 'none');
 
-export const MEASURES: readonly Measure[] = [
+export const MEASURES: readonly ChartedFigure[] = [
   { label: 'Time', name: 'duration_ms', unit: 'ms', format: formatDuration },
   { label: 'Disk spill', name: 'disk_spilled_bytes', unit: 'bytes', format: formatSpill },
   { label: 'Cost, GB-hours', name: 'memory_gb_hours', unit: 'number', format: formatNumber },
 ];
 
 /** A run that fails early looks fast and cheap, so it has no figure to compare. */
-export function measured(figures: Figures, name: Measure['name']): number | undefined {
+export function measured(figures: Figures, name: ChartedFigure['name']): number | undefined {
   return figures.outcome === 'failed' ? undefined : figures[name];
 }
 
@@ -48,7 +48,7 @@ interface ComparisonProps {
 }
 
 export function Comparison({ headings, before, after, others = [] }: ComparisonProps): VNode {
-  const row = (label: string, format: Measure['format'], was?: number, is?: number): VNode => (
+  const row = (label: string, format: ChartedFigure['format'], was?: number, is?: number): VNode => (
     <tr key={label}>
       <th scope="row" class="text">
         {label}

@@ -1,3 +1,3 @@
-import type { Point } from '../../data.js';
+import type { PagePoint } from '../../data.js';
 
-export const pointHash = ({ point }: Point): string => `#point-${point}`;
+export const pointHash = ({ point }: PagePoint): string => `#point-${point}`;

@@ -1,7 +1,7 @@
 import { flagList } from '../../../analysis/findings/change.js';
 import { parseShare } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { Knob } from '../../data.js';
+import type { Control } from '../../data.js';
 
 /** Fields are set in order, and two paths may name one field, so the later ones go last. */
 function followedBy<T>(first: Record<string, T> = {}, next: Record<string, T> = {}): Record<string, T> {
@@ -24,8 +24,8 @@ export function flagLines(overrides: Overrides): string[] {
   ];
 }
 
-/** The knob's value within a change, if that sets it. */
-export function knobText({ flag, key, skew }: Knob, change: Overrides): string | undefined {
+/** The control's value within a change, if that sets it. */
+export function controlText({ flag, key, skew }: Control, change: Overrides): string | undefined {
   if (flag === 'scale') return change.scale?.toString();
   const value = change[flag]?.[key];
   if (value === undefined || value === null || !skew) return value?.toString();
@@ -34,14 +34,14 @@ export function knobText({ flag, key, skew }: Knob, change: Overrides): string |
   return share === undefined ? undefined : `${Number((100 * share).toPrecision(6))}%`;
 }
 
-export function withoutKnob(change: Overrides, { flag, key }: Knob): Overrides {
+export function withoutControl(change: Overrides, { flag, key }: Control): Overrides {
   if (flag === 'scale') return { ...change, scale: undefined };
   const { [key]: _removed, ...others } = change[flag] ?? {};
   return { ...change, [flag]: others };
 }
 
 /** Returns what is wrong where the text cannot be read at all. The worker judges the rest, as the command line would. */
-export function withKnob(change: Overrides, { flag, key, skew }: Knob, text: string): Overrides | string {
+export function withControl(change: Overrides, { flag, key, skew }: Control, text: string): Overrides | string {
   if (flag === 'conf') return merged(change, { conf: { [key]: text } });
   if (flag === 'scale') {
     const scale = parseShare(text.replace(/x$/i, ''));

@@ -12,7 +12,7 @@ import { TaskLanes } from './task-lanes.js';
 
 const MARGIN = { left: 68, right: 20 };
 /** Up to this many executors, each has its number under it. */
-const MOST_NUMBERED = 32;
+const MAX_NUMBERED = 32;
 
 function totalsText({ tasks, failures, spilledBytes, evictions, peakHeapBytes }: ExecutorTotals): string {
   return [
@@ -51,7 +51,7 @@ function Picker({ run, chosen, onChoose }: { run: RunDigest; chosen: number; onC
             >
               {executor.failures > 0 && '×'}
             </span>
-            {executors.length <= MOST_NUMBERED && <small>{executor.id}</small>}
+            {executors.length <= MAX_NUMBERED && <small>{executor.id}</small>}
           </label>
         ))}
       </div>

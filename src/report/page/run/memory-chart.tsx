@@ -7,9 +7,9 @@ import { formatBytes, formatDuration } from '../../../quantities/format.js';
 import type { ExecutorHistory, Mark, RunDigest } from '../../data.js';
 import { Swatch } from '../parts/basics.js';
 import { crossAt, type TimeAxis, ticksOf, ValueAxis } from '../parts/chart.js';
-import { Areas, LastStraw, Limits, type Part, STACK } from './memory-layers.js';
+import { Areas, LastStraw, Limits, type MemoryLayer, STACK } from './memory-layers.js';
 
-const PART_NAMES: Readonly<Record<Part, string>> = {
+const PART_NAMES: Readonly<Record<MemoryLayer, string>> = {
   execution: 'Execution',
   cache: 'Cache',
   user: 'User',
@@ -44,20 +44,20 @@ export function MemoryChart({
   const { x, left, right, width } = axis;
   const [cursorMs, setCursorMs] = useState<number>();
   const [fromMs, toMs] = x.domain();
-  const peakOf = (part: Part): number => largest(memory.map(({ bytes }) => bytes[part]));
-  const mostBytes = Math.max(
+  const peakOf = (part: MemoryLayer): number => largest(memory.map(({ bytes }) => bytes[part]));
+  const maxBytes = Math.max(
     run.layout.containerBytes,
     peakOf('resident'),
     largest(memory.map(({ bytes }) => sum(STACK.map((part) => bytes[part])))),
   );
-  const y = scaleLinear([0, mostBytes], [BOTTOM, TOP]);
-  const areas = useMemo(() => <Areas memory={memory} x={x} y={y} />, [memory, width, mostBytes]);
+  const y = scaleLinear([0, maxBytes], [BOTTOM, TOP]);
+  const areas = useMemo(() => <Areas memory={memory} x={x} y={y} />, [memory, width, maxBytes]);
   const kinds = (Object.keys(MARKS) as Mark['kind'][]).filter((kind) => marks.some((mark) => mark.kind === kind));
   const axisY = BOTTOM + (kinds.length > 0 ? kinds.length * MARK_ROW + 8 : 0);
   const rowY = (kind: Mark['kind']): number => BOTTOM + 14 + kinds.indexOf(kind) * MARK_ROW;
 
   const pointed = cursorMs === undefined ? undefined : memory.findLast(({ timeMs }) => timeMs <= cursorMs);
-  const readings = (Object.keys(PART_NAMES) as Part[])
+  const readings = (Object.keys(PART_NAMES) as MemoryLayer[])
     .filter((part) => peakOf(part) > 0)
     .map((part) => ({ part, text: formatBytes(pointed ? pointed.bytes[part] : peakOf(part)) }));
   const moment = cursorMs === undefined ? 'Peaks' : `At ${formatDuration(cursorMs)}`;
@@ -95,7 +95,7 @@ export function MemoryChart({
         }}
       >
         <svg viewBox={`0 0 ${width} ${axisY + 2}`} aria-hidden="true">
-          <ValueAxis ticks={ticksOf('bytes', 0, mostBytes, 4)} y={y} left={left} right={right} />
+          <ValueAxis ticks={ticksOf('bytes', 0, maxBytes, 4)} y={y} left={left} right={right} />
           <g class="axis">
             {axis.ticks.map(({ value }) => (
               <line key={value} x1={x(value)} x2={x(value)} y1={BOTTOM} y2={axisY + 8} />

@@ -5,16 +5,20 @@ import { formatBytes } from '../../../quantities/format.js';
 import type { Mark, MemoryPoint, RunDigest } from '../../data.js';
 import type { Scale, TimeAxis } from '../parts/chart.js';
 
-export type Part = keyof MemoryPoint['bytes'];
+export type MemoryLayer = keyof MemoryPoint['bytes'];
 /** From the bottom up. The pools come first and then the rest of the heap, each to be read against its limit. */
-export const STACK: readonly Part[] = ['cache', 'execution', 'user', 'spark', 'native'];
+export const STACK: readonly MemoryLayer[] = ['cache', 'execution', 'user', 'spark', 'native'];
 const LABEL_WIDTH = 180;
 /** A larger request is cut off here, just under the chart's edge. */
 const HIGHEST_Y = 6;
 
 export function Areas({ memory, x, y }: { memory: MemoryPoint[]; x: Scale; y: Scale }): VNode {
   const stackedTo = (end: number) => (point: MemoryPoint) => sum(STACK.slice(0, end).map((part) => point.bytes[part]));
-  const band = (part: Part, low: (point: MemoryPoint) => number, high: (point: MemoryPoint) => number): VNode => {
+  const band = (
+    part: MemoryLayer,
+    low: (point: MemoryPoint) => number,
+    high: (point: MemoryPoint) => number,
+  ): VNode => {
     const path = area<MemoryPoint>(
       ({ timeMs }) => x(timeMs),
       (point) => y(low(point)),

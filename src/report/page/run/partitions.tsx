@@ -13,14 +13,14 @@ const [FIRST_STAGES, MORE_STAGES] = [6, 30];
 /** From this many times the median, a task of at least a megabyte is outsized. */
 const OUTSIZED = 3;
 /** Of the columns, at most so many go to outsized tasks, which would otherwise be too few to see. */
-const [MOST_COLUMNS, MOST_OUTSIZED_COLUMNS] = [40, 10];
+const [MAX_COLUMNS, MAX_OUTSIZED_COLUMNS] = [40, 10];
 
 const skewOf = (stage: StageSummary): number => stage.max_task_input_bytes / Math.max(1, stage.median_task_input_bytes);
 
 /** The sizes of so many tasks, evenly spaced from the largest. */
-function sampled(runs: SizeRun[], most: number): number[] {
+function sampled(runs: SizeRun[], max: number): number[] {
   const tasks = sum(runs.map(([count]) => count));
-  const columns = Math.min(tasks, most);
+  const columns = Math.min(tasks, max);
   const sizes: number[] = [];
   let passed = 0;
   for (const [count, bytes] of runs) {
@@ -31,13 +31,13 @@ function sampled(runs: SizeRun[], most: number): number[] {
 }
 
 function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNode {
-  const { median_task_input_bytes: medianBytes, max_task_input_bytes: mostBytes } = stage;
+  const { median_task_input_bytes: medianBytes, max_task_input_bytes: maxBytes } = stage;
   const tasks = sum(runs.map(([count]) => count));
   const isOutsized = ([, bytes]: SizeRun): boolean => bytes >= Math.max(MIB, OUTSIZED * medianBytes);
-  const outsized = sampled(runs.filter(isOutsized), MOST_OUTSIZED_COLUMNS);
+  const outsized = sampled(runs.filter(isOutsized), MAX_OUTSIZED_COLUMNS);
   const usual = sampled(
     runs.filter((run) => !isOutsized(run)),
-    MOST_COLUMNS - outsized.length,
+    MAX_COLUMNS - outsized.length,
   );
   const skew = skewOf(stage);
   return (
@@ -61,7 +61,7 @@ function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNo
       </div>
       <figcaption>
         <span>
-          <span class="muted">largest</span> {formatBytes(mostBytes)}{' '}
+          <span class="muted">largest</span> {formatBytes(maxBytes)}{' '}
           {outsized.length > 0 && medianBytes > 0 && <span class="tag warn">×{formatCount(skew)}</span>}
         </span>
         <span>

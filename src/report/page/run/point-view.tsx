@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { Point } from '../../data.js';
+import type { PagePoint } from '../../data.js';
 import { Notice } from '../parts/basics.js';
 import { useSimulation } from '../use-simulation.js';
 import { flagLines, merged } from './changes.js';
 import { RunView } from './run-view.js';
 
 interface PointViewProps {
-  point: Pick<Point, 'scenario' | 'overrides'>;
+  point: Pick<PagePoint, 'scenario' | 'overrides'>;
   /** What makes its scenario of the input, where that is a variant. */
   implied: Overrides;
   origin: string;

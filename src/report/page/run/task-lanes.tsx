@@ -6,9 +6,9 @@ import type { Bar } from '../../data.js';
 import { Swatch } from '../parts/basics.js';
 import { BottomAxis, crossAt, type TimeAxis } from '../parts/chart.js';
 
-type Part = keyof Bar['ms'];
-const PART_NAMES: Readonly<Record<Part, string>> = { work: 'Work', spill: 'Spill', wait: 'Waiting', gc: 'GC' };
-const PARTS = Object.keys(PART_NAMES) as Part[];
+type TimePart = keyof Bar['ms'];
+const PART_NAMES: Readonly<Record<TimePart, string>> = { work: 'Work', spill: 'Spill', wait: 'Waiting', gc: 'GC' };
+const PARTS = Object.keys(PART_NAMES) as TimePart[];
 const LABEL_HEIGHT = 14;
 
 const hasFailed = ({ status }: Bar): boolean => status !== 'success' && status !== 'killed';
@@ -51,7 +51,7 @@ export function TaskLanes({ lanes, axis }: { lanes: Bar[][]; axis: TimeAxis }): 
   const pitch = clamp(240 / lanes.length, 0.5, 26);
   const height = 0.85 * pitch;
   const bars = lanes.flat();
-  const totalOf = (part: Part): number => sum(bars.map(({ ms }) => ms[part]));
+  const totalOf = (part: TimePart): number => sum(bars.map(({ ms }) => ms[part]));
   const allMs = Math.max(1, sum(PARTS.map(totalOf)));
   const shares = PARTS.map((part) => ({ part, text: formatShare(totalOf(part) / allMs) }));
   const labelEvery = Math.ceil(LABEL_HEIGHT / pitch);

@@ -9,8 +9,8 @@ import { formatNumber, formatSpill } from '../parts/figures.js';
 function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
   const rangeOf = (name: FigureName, format: (value: number) => string): string | undefined => {
     const range = summary.ranges?.[name];
-    const [least, most] = range ? [range.min, range.max].map(format) : [];
-    return least === most ? undefined : `${least} to ${most}`;
+    const [min, max] = range ? [range.min, range.max].map(format) : [];
+    return min === max ? undefined : `${min} to ${max}`;
   };
   const { task_gc_ms: gcMs, task_run_ms: runMs, failed_tasks: failed, evicted_blocks: evicted } = summary;
   const fromMemory = summary.memory_spilled_bytes > 0 && `${formatBytes(summary.memory_spilled_bytes)} from memory`;

@@ -2,23 +2,23 @@ import { Fragment, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { parseShare, parseSize } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { Knob, RunDigest } from '../../data.js';
+import type { Control, RunDigest } from '../../data.js';
 import { Flags, Notice } from '../parts/basics.js';
 import { Comparison } from '../parts/figures.js';
 import type { Simulated } from '../use-simulation.js';
-import { flagLines, knobText, withKnob, withoutKnob } from './changes.js';
+import { controlText, flagLines, withControl, withoutControl } from './changes.js';
 
 const magnitudeOf = (text: string): number => parseShare(text) ?? parseSize(text) ?? 0;
 
 interface ControlProps {
   /** At the starting point, which is always among the slider's stops. */
-  start: Knob;
+  start: Control;
   text: string;
   isChanged: boolean;
   onText(text: string): void;
 }
 
-function Control({ start, text, isChanged, onText }: ControlProps): VNode {
+function ControlField({ start, text, isChanged, onText }: ControlProps): VNode {
   const { id, label, key, value } = start;
   const [draft, setDraft] = useState<string>();
   const stops = [...start.stops.filter((stop) => magnitudeOf(stop) !== magnitudeOf(value)), value].sort(
@@ -27,10 +27,10 @@ function Control({ start, text, isChanged, onText }: ControlProps): VNode {
   const reached = stops.findLastIndex((stop) => magnitudeOf(stop) <= magnitudeOf(text));
   return (
     <div class={`knob ${isChanged ? 'changed' : ''}`} title={key}>
-      <label for={`knob-${id}`}>{label}</label>
+      <label for={`control-${id}`}>{label}</label>
       {start.stops.length === 0 ? (
         <input
-          id={`knob-${id}`}
+          id={`control-${id}`}
           type="checkbox"
           checked={text === 'true'}
           onChange={({ currentTarget }) => onText(String(currentTarget.checked))}
@@ -47,7 +47,7 @@ function Control({ start, text, isChanged, onText }: ControlProps): VNode {
             onInput={({ currentTarget }) => onText(stops[currentTarget.valueAsNumber])}
           />
           <input
-            id={`knob-${id}`}
+            id={`control-${id}`}
             type="text"
             spellcheck={false}
             autocomplete="off"
@@ -75,36 +75,41 @@ interface WhatIfProps {
 }
 
 export function WhatIf({ base, changed, change, onChange, simulated, flags }: WhatIfProps): VNode {
-  const [slip, setSlip] = useState<string>();
+  const [typo, setTypo] = useState<string>();
   const { isPending, progress, refusal } = simulated;
   const isChanged = flagLines(change).length > 0;
-  const move = (start: Knob, knob: Knob, text: string): void => {
+  const move = (start: Control, control: Control, text: string): void => {
     // The overhead follows the memory unless it is set, so going back to its first value may still be a change.
     const isFree = start.id !== 'overhead' || change.conf?.['spark.executor.memory'] === undefined;
-    const isBack = text === start.value && isFree && knobText(knob, change) !== undefined;
-    const next = isBack ? withoutKnob(change, knob) : withKnob(change, knob, text);
-    setSlip(typeof next === 'string' ? next : undefined);
+    const isBack = text === start.value && isFree && controlText(control, change) !== undefined;
+    const next = isBack ? withoutControl(change, control) : withControl(change, control, text);
+    setTypo(typeof next === 'string' ? next : undefined);
     if (typeof next !== 'string') onChange(next);
   };
   const reset = (): void => {
-    setSlip(undefined);
+    setTypo(undefined);
     onChange({});
   };
-  const control = (start: Knob): VNode => {
-    const latest = changed?.run.knobs.find(({ id }) => id === start.id) ?? start;
-    // Its own run has the hot keys as this knob wrote them, and so in another form.
-    const knob = start.skew && knobText(start, change) !== undefined ? start : latest;
-    const wasSet = changed !== undefined && knobText(knob, changed.change) !== undefined;
-    const text = knobText(knob, change) ?? (wasSet ? start : latest).value;
+  const field = (start: Control): VNode => {
+    const latest = changed?.run.controls.find(({ id }) => id === start.id) ?? start;
+    // Its own run has the hot keys as this control wrote them, and so in another form.
+    const control = start.skew && controlText(start, change) !== undefined ? start : latest;
+    const wasSet = changed !== undefined && controlText(control, changed.change) !== undefined;
+    const text = controlText(control, change) ?? (wasSet ? start : latest).value;
     return (
       <Fragment key={start.id}>
-        {knob.skew && <p class="group muted">Keys {knob.note}</p>}
-        <Control start={start} text={text} isChanged={text !== start.value} onText={(to) => move(start, knob, to)} />
-        {knob.note && !knob.skew && <p class="note muted">{knob.note}</p>}
+        {control.skew && <p class="group muted">Keys {control.note}</p>}
+        <ControlField
+          start={start}
+          text={text}
+          isChanged={text !== start.value}
+          onText={(to) => move(start, control, to)}
+        />
+        {control.note && !control.skew && <p class="note muted">{control.note}</p>}
       </Fragment>
     );
   };
-  const problem = slip ?? (isPending ? undefined : refusal);
+  const problem = typo ?? (isPending ? undefined : refusal);
   return (
     <aside class={`what-if card ${isChanged ? '' : 'screen-only'}`} aria-label="What if" aria-busy={isPending}>
       <header>
@@ -121,7 +126,7 @@ export function WhatIf({ base, changed, change, onChange, simulated, flags }: Wh
         />
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
-      <div class="knobs screen-only">{base.knobs.map(control)}</div>
+      <div class="knobs screen-only">{base.controls.map(field)}</div>
       {problem && <Notice>{problem}</Notice>}
       {flags.length > 0 && <Flags lines={flags} />}
       <p class="note muted">

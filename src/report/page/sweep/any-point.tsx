@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { parseShare } from '../../../quantities/units.js';
-import type { Point, SweepPage } from '../../data.js';
+import type { PagePoint, SweepPage } from '../../data.js';
 import { Section } from '../parts/basics.js';
 import { merged } from '../run/changes.js';
 
@@ -10,7 +10,7 @@ const PREFIX = '#at?';
 export function typedPoint(
   { axes, keyCount }: SweepPage,
   hash: string,
-): Pick<Point, 'scenario' | 'overrides'> | undefined {
+): Pick<PagePoint, 'scenario' | 'overrides'> | undefined {
   if (!hash.startsWith(PREFIX)) return undefined;
   const typed = new URLSearchParams(hash.slice(PREFIX.length));
   const changes = axes.slice(0, keyCount).map(({ key }) => {

@@ -1,14 +1,14 @@
 import { largest } from '../../../kernel/statistics.js';
 import { FAILURE_WORDS } from '../../../output/verdict.js';
 import { formatShare } from '../../../quantities/format.js';
-import type { Point } from '../../data.js';
+import type { PagePoint } from '../../data.js';
 import { OutcomeLabel } from '../parts/basics.js';
-import { type Measure, measured } from '../parts/figures.js';
+import { type ChartedFigure, measured } from '../parts/figures.js';
 import type { Column } from '../parts/table.js';
 
 const OUTCOME_ORDER = ['ok', 'retried', 'failed'];
 
-export const OUTCOME_COLUMN: Column<Point> = {
+export const OUTCOME_COLUMN: Column<PagePoint> = {
   label: 'Outcome',
   kind: 'text',
   order: ({ figures }) => OUTCOME_ORDER.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
@@ -30,9 +30,9 @@ export function barColumn<Row>(
   label: string,
   rows: Row[],
   figureOf: (row: Row) => number | undefined,
-  format: Measure['format'],
+  format: ChartedFigure['format'],
 ): Column<Row> {
-  const most = largest(rows.map((row) => figureOf(row) ?? 0)) || 1;
+  const max = largest(rows.map((row) => figureOf(row) ?? 0)) || 1;
   return {
     label,
     kind: 'barred',
@@ -42,13 +42,13 @@ export function barColumn<Row>(
       return (
         <>
           {value === undefined ? <span class="muted">–</span> : format(value)}
-          <span class="meter bare" style={{ '--fill': `${(100 * (value ?? 0)) / most}%` }} />
+          <span class="meter bare" style={{ '--fill': `${(100 * (value ?? 0)) / max}%` }} />
         </>
       );
     },
   };
 }
 
-export function measureColumn(points: Point[], { label, name, format }: Measure): Column<Point> {
+export function measureColumn(points: PagePoint[], { label, name, format }: ChartedFigure): Column<PagePoint> {
   return barColumn(label, points, ({ figures }) => measured(figures, name), format);
 }

@@ -1,16 +1,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatShare } from '../../../quantities/format.js';
-import type { Axis, SweepPage, SweepPoint } from '../../data.js';
+import type { PageAxis, SweepPage, SweepPoint } from '../../data.js';
 import { Key, Section, Status } from '../parts/basics.js';
 import { MEASURES, measured } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
-import { binSizeOf, grouped, isToday, leastOf, pointText } from './points.js';
+import { binSizeOf, grouped, isToday, minOf, pointText } from './points.js';
 
-const [MOST_COLUMNS, MOST_ROWS] = [12, 16];
+const [MAX_COLUMNS, MAX_ROWS] = [12, 16];
 
 /** A smaller difference does not get the whole range of colour. */
-const LEAST_RANGE_SHARE = 0.25;
+const MIN_RANGE_SHARE = 0.25;
 
 interface Bins {
   size: number;
@@ -18,9 +18,9 @@ interface Bins {
   today: number | undefined;
 }
 
-function binsOf(axis: Axis, most: number): Bins {
+function binsOf(axis: PageAxis, max: number): Bins {
   const { labels, today } = axis;
-  const size = binSizeOf(axis, most);
+  const size = binSizeOf(axis, max);
   const labelOf = (bin: number): string =>
     [...new Set([labels[bin * size], labels[Math.min(labels.length, (bin + 1) * size) - 1]])].join(' – ');
   return {
@@ -32,19 +32,18 @@ function binsOf(axis: Axis, most: number): Bins {
 
 export function HeatMap({ page, across, down }: { page: SweepPage; across: number; down: number }): VNode {
   const [measure, setMeasure] = useState(MEASURES[0]);
-  const [columns, rows] = [binsOf(page.axes[across], MOST_COLUMNS), binsOf(page.axes[down], MOST_ROWS)];
+  const [columns, rows] = [binsOf(page.axes[across], MAX_COLUMNS), binsOf(page.axes[down], MAX_ROWS)];
   const cells = grouped(
     page.points,
     ({ at }) => `${Math.floor(at[across] / columns.size)} ${Math.floor(at[down] / rows.size)}`,
   );
-  const figureOf = (points: SweepPoint[]): number | undefined =>
-    measured(leastOf(points, measure).figures, measure.name);
+  const figureOf = (points: SweepPoint[]): number | undefined => measured(minOf(points, measure).figures, measure.name);
   const values = [...cells.values()].flatMap((points) => figureOf(points) ?? []);
-  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const [min, max] = [Math.min(...values), Math.max(...values)];
   const isPooled = cells.size < page.points.length;
   const cell = (points: SweepPoint[] | undefined): VNode => {
     if (!points) return <td />;
-    const point = leastOf(points, measure);
+    const point = minOf(points, measure);
     const value = figureOf(points);
     const failedShare = points.filter(({ figures }) => figures.outcome === 'failed').length / points.length;
     const notes = [
@@ -54,7 +53,7 @@ export function HeatMap({ page, across, down }: { page: SweepPage; across: numbe
       failedShare > 0 && failedShare < 1 && `${formatShare(failedShare)} fail`,
     ].filter(Boolean);
     // The root keeps one outlier from leaving all the others alike.
-    const heat = Math.sqrt(((value ?? least) - least) / Math.max(most - least, LEAST_RANGE_SHARE * most));
+    const heat = Math.sqrt(((value ?? min) - min) / Math.max(max - min, MIN_RANGE_SHARE * max));
     return (
       <td
         class={`${value === undefined ? 'failed' : ''} ${notes[0] === 'best' ? 'best' : ''}`}

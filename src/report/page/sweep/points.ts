@@ -1,7 +1,7 @@
 import { verdictOf } from '../../../output/verdict.js';
 import { formatShare } from '../../../quantities/format.js';
-import type { Axis, SweepPage, SweepPoint } from '../../data.js';
-import { type Measure, measured } from '../parts/figures.js';
+import type { PageAxis, SweepPage, SweepPoint } from '../../data.js';
+import { type ChartedFigure, measured } from '../parts/figures.js';
 
 export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
@@ -18,17 +18,17 @@ export function variedAxes({ axes, points }: SweepPage): number[] {
 }
 
 /** The one with the least of the measure, among those that finish if any does. */
-export function leastOf(points: SweepPoint[], { name }: Measure): SweepPoint {
+export function minOf(points: SweepPoint[], { name }: ChartedFigure): SweepPoint {
   const rankOf = ({ figures }: SweepPoint): number => measured(figures, name) ?? Infinity;
   return points.reduce((best, point) => (rankOf(point) < rankOf(best) ? point : best));
 }
 
 /** How many of an axis's values share a place, so that there are at most this many places. */
-export function binSizeOf({ labels }: Axis, mostBins: number): number {
-  return Math.ceil(labels.length / mostBins);
+export function binSizeOf({ labels }: PageAxis, maxBins: number): number {
+  return Math.ceil(labels.length / maxBins);
 }
 
-export const labelAt = ({ labels }: Axis, position: number): string => labels[position] ?? 'as is';
+export const labelAt = ({ labels }: PageAxis, position: number): string => labels[position] ?? 'as is';
 
 export function pointText({ axes }: SweepPage, { at, figures }: SweepPoint): string {
   const values = axes

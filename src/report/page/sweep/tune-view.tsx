@@ -18,11 +18,11 @@ const finishes = ({ figures }: TunePoint): boolean => figures.outcome !== 'faile
 
 function TradeOff({ points, costUnit }: { points: TunePoint[]; costUnit: string }): VNode {
   const [holder, width] = useWidth();
-  const mostMs = 1.1 * largest(points.map(({ figures }) => figures.duration_ms));
-  const mostCost = 1.1 * largest(points.map(({ cost }) => cost));
-  const x = scaleLinear([0, mostMs], [LEFT, width - 24]);
-  const leastCost = 0.8 * Math.min(...points.map(({ cost }) => cost));
-  const y = scaleLinear([leastCost, mostCost], [FLOOR, TOP]);
+  const maxMs = 1.1 * largest(points.map(({ figures }) => figures.duration_ms));
+  const maxCost = 1.1 * largest(points.map(({ cost }) => cost));
+  const x = scaleLinear([0, maxMs], [LEFT, width - 24]);
+  const minCost = 0.8 * Math.min(...points.map(({ cost }) => cost));
+  const y = scaleLinear([minCost, maxCost], [FLOOR, TOP]);
   const xOf = ({ figures }: TunePoint): number => x(figures.duration_ms);
   const yOf = ({ cost }: TunePoint): number => y(cost);
   const unbeaten = points
@@ -34,8 +34,8 @@ function TradeOff({ points, costUnit }: { points: TunePoint[]; costUnit: string 
         <text x="0" y="10">
           Cost: {costUnit}
         </text>
-        <ValueAxis ticks={ticksOf('number', leastCost, mostCost, 5)} y={y} left={LEFT} right={width - 24} />
-        <BottomAxis ticks={ticksOf('ms', 0, mostMs, width / 140)} x={x} y={FLOOR} />
+        <ValueAxis ticks={ticksOf('number', minCost, maxCost, 5)} y={y} left={LEFT} right={width - 24} />
+        <BottomAxis ticks={ticksOf('ms', 0, maxMs, width / 140)} x={x} y={FLOOR} />
         <g class="series-0">
           <path class="line faint" d={line(xOf, yOf)(unbeaten) ?? ''} />
           {points.toReversed().map((point) => (

@@ -1,6 +1,6 @@
 import { coldFactor } from '../../calibration/time.js';
 import { largest, median, sum } from '../../kernel/statistics.js';
-import type { Stage } from '../record/application.js';
+import type { LoggedStage } from '../record/application.js';
 import { significant } from '../rounding.js';
 import { lowerMedian } from './skew.js';
 
@@ -8,12 +8,12 @@ import { lowerMedian } from './skew.js';
 const LONGEST_HANDOVER_MS = 500;
 
 /** A few launches that met a long pause say nothing about the others. */
-const MOST_MEAN_OVER_MEDIAN = 2;
+const MAX_MEAN_OVER_MEDIAN = 2;
 
 /** A slow launch matters where it holds up the stage's end, takes this long, and longer than any task runs. */
-const LEAST_STALL_MS = 1000;
+const MIN_STALL_MS = 1000;
 
-export interface StageTimes {
+export interface StageOverheads {
   task_overhead?: number;
   launch_stall?: number;
   warm_up?: number;
@@ -22,7 +22,7 @@ export interface StageTimes {
 const mean = (values: number[]): number => sum(values) / values.length;
 
 /** Measures the time around tasks. It is given the stages in order, and so knows which executors are still cold. */
-export class TaskTimes {
+export class TaskOverheads {
   private readonly firstFinishMs = new Map<number, number>();
   /** Of the first stage's executors. Later ones that take longer show as a stall of their stage. */
   private coldMs: number[] = [];
@@ -38,7 +38,7 @@ export class TaskTimes {
     return this.coldMs.length > 0 ? Math.round(Math.max(0, mean(this.coldMs) - median(this.warmMs))) : undefined;
   }
 
-  measure({ succeeded, failures }: Stage): StageTimes {
+  measure({ succeeded, failures }: LoggedStage): StageOverheads {
     const [launch, finish, run, executors] = (['launchMs', 'finishMs', 'runMs', 'executor'] as const).map((column) =>
       succeeded.column(column),
     );
@@ -71,7 +71,7 @@ export class TaskTimes {
       endMs - finish[task] <= longestMs ? finish[task] - Math.min(launch[task], heldFromMs || Infinity) - run[task] : 0,
     );
     const stallMs = largest(lastMs) - Math.max(median(overheads), colds.length > 0 ? mean(this.coldMs) : 0);
-    const isStalled = stallMs > Math.max(LEAST_STALL_MS, longestMs);
+    const isStalled = stallMs > Math.max(MIN_STALL_MS, longestMs);
     if (overheads.length > 0) this.warmMs.push(median(overheads));
     const rows = succeeded.column('inputRows');
     succeeded.column('shuffleReadRows').forEach((read, task) => {
@@ -89,7 +89,7 @@ export class TaskTimes {
           ? significant(
               Math.max(
                 0,
-                Math.min(mean(overheads), MOST_MEAN_OVER_MEDIAN * median(overheads)) +
+                Math.min(mean(overheads), MAX_MEAN_OVER_MEDIAN * median(overheads)) +
                   median(handovers) +
                   lostMs / overheads.length,
               ) / mean(coldFactors),

@@ -2,14 +2,14 @@ import { MIB } from '../../quantities/units.js';
 import type { Assessment } from './assessor.js';
 import type { Choice, Space } from './space.js';
 
-export type Move = (choice: Choice) => Choice;
+export type SearchStep = (choice: Choice) => Choice;
 
 const FILL_GRAIN_BYTES = 128 * MIB;
 
 /** Another core count for an executor, with as many cores in all. */
 function recored(space: Space, choice: Choice, factor: number, keepsShare: boolean): Choice {
   const { cores } = space.scaled(choice, { cores: factor });
-  const memory = keepsShare ? space.knobs.memory.round((choice.memory * cores) / choice.cores) : choice.memory;
+  const memory = keepsShare ? space.tunables.memory.round((choice.memory * cores) / choice.cores) : choice.memory;
   const executors = Math.round((choice.executors * choice.cores) / cores);
   return cores === choice.cores ? choice : space.with(choice, { cores, memory, executors });
 }
@@ -25,7 +25,7 @@ function filled(space: Space, choice: Choice): Choice {
 
 /** The same container with an off-heap pool given to the overhead: all that an idle pool does is make room there. */
 export function poolAsOverhead(space: Space, choice: Choice): Choice {
-  const overhead = space.knobs.overhead.round(space.layoutOf(choice).overheadBytes + choice.offHeap);
+  const overhead = space.tunables.overhead.round(space.layoutOf(choice).overheadBytes + choice.offHeap);
   return choice.offHeap > 0 ? space.with(choice, { overhead, offHeap: 0 }) : choice;
 }
 
@@ -37,12 +37,12 @@ function inWaves(space: Space, choice: Choice, round: (waves: number) => number)
 }
 
 /** The moves of one round, in groups whose members are tried side by side. `stride` is above 1. */
-export function movesAt(space: Space, stride: number): Move[][] {
+export function stepsAt(space: Space, stride: number): SearchStep[][] {
   const by =
-    (factors: Partial<Choice>): Move =>
+    (factors: Partial<Choice>): SearchStep =>
     (choice) =>
       space.scaled(choice, factors);
-  const bothWays = (move: (factor: number) => Move): Move[] => [move(1 / stride), move(stride)];
+  const bothWays = (step: (factor: number) => SearchStep): SearchStep[] => [step(1 / stride), step(stride)];
   const finer = (factor: number): Partial<Choice> => ({ partitions: factor, parallelism: factor });
   const core = [
     bothWays((factor) => by(finer(factor))),
@@ -63,20 +63,20 @@ export function movesAt(space: Space, stride: number): Move[][] {
       (choice: Choice): Choice => poolAsOverhead(space, choice),
     ],
   ];
-  const fine: Move[][] = [
+  const fine: SearchStep[][] = [
     [(choice) => inWaves(space, choice, Math.floor), (choice) => inWaves(space, choice, Math.ceil)],
     [(choice) => filled(space, choice), (choice) => filled(space, space.scaled(choice, { memory: 1 / stride }))],
     bothWays((factor) => by({ cores: factor })),
   ];
   const flip =
-    (name: 'adaptive' | 'coalesce' | 'skewJoin'): Move =>
+    (name: 'adaptive' | 'coalesce' | 'skewJoin'): SearchStep =>
     (choice) =>
       space.with(choice, { [name]: 1 - choice[name] });
-  const shift = (name: 'fraction' | 'storageFraction', step: number): Move[] =>
+  const shift = (name: 'fraction' | 'storageFraction', step: number): SearchStep[] =>
     [-step, step].map(
-      (change) => (choice) => space.with(choice, { [name]: space.knobs[name].round(choice[name] + change) }),
+      (change) => (choice) => space.with(choice, { [name]: space.tunables[name].round(choice[name] + change) }),
     );
-  const coarse: Move[][] = [
+  const coarse: SearchStep[][] = [
     [flip('adaptive'), flip('coalesce'), flip('skewJoin'), ...bothWays((factor) => by({ advisory: factor }))],
     bothWays((factor) => by({ split: factor })),
     [
@@ -88,7 +88,7 @@ export function movesAt(space: Space, stride: number): Move[][] {
       (choice) => space.with(choice, { memory: choice.memory + choice.offHeap, offHeap: 0 }),
       (choice) => {
         const smaller = space.scaled(choice, { memory: 1 / stride });
-        const offHeap = space.knobs.offHeap.round(choice.fraction * (choice.memory - smaller.memory));
+        const offHeap = space.tunables.offHeap.round(choice.fraction * (choice.memory - smaller.memory));
         return space.with(smaller, { offHeap: choice.offHeap + offHeap });
       },
     ],
@@ -97,21 +97,21 @@ export function movesAt(space: Space, stride: number): Move[][] {
 }
 
 /** What may end this trouble. */
-export function curesFor(space: Space, trouble: NonNullable<Assessment['trouble']>): Move[] {
+export function stepsAgainst(space: Space, trouble: NonNullable<Assessment['trouble']>): SearchStep[] {
   const by =
-    (factors: Partial<Choice>): Move =>
+    (factors: Partial<Choice>): SearchStep =>
     (choice) =>
       space.scaled(choice, factors);
-  const fewerCores: Move = (choice) => recored(space, choice, 0.5, false);
+  const fewerCores: SearchStep = (choice) => recored(space, choice, 0.5, false);
   const finer = by({ partitions: 4, parallelism: 4, advisory: 0.5, split: 0.5 });
-  const splitSkew: Move = (choice) => space.with(choice, { adaptive: 1, skewJoin: 1 });
+  const splitSkew: SearchStep = (choice) => space.with(choice, { adaptive: 1, skewJoin: 1 });
   const doubled =
-    (name: 'memory' | 'overhead'): Move =>
+    (name: 'memory' | 'overhead'): SearchStep =>
     (choice) => {
       const bytes = name === 'memory' ? choice.memory : space.layoutOf(choice).overheadBytes;
       // Where twice as much fits on no node, a little more may.
       const steps = [2, 1.5, 1.25, 1.1].map((factor) =>
-        space.with(choice, { [name]: space.knobs[name].round(factor * bytes) }),
+        space.with(choice, { [name]: space.tunables[name].round(factor * bytes) }),
       );
       return steps.find((step) => space.allows(step)) ?? choice;
     };
@@ -136,7 +136,7 @@ export function curesFor(space: Space, trouble: NonNullable<Assessment['trouble'
       return [
         (choice) =>
           space.with(choice, {
-            memory: choice.memory < 1024 * MIB ? 1024 * MIB : space.knobs.memory.round(0.75 * choice.memory),
+            memory: choice.memory < 1024 * MIB ? 1024 * MIB : space.tunables.memory.round(0.75 * choice.memory),
           }),
         fewerCores,
         by({ offHeap: 0.5, overhead: 0.5 }),

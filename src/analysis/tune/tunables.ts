@@ -10,23 +10,23 @@ import type { Scenario } from '../../scenario/schema.js';
 import { cachesKeptBy, isRddStage, operatorsOf } from '../../scenario/tree.js';
 
 /** One setting that tune may change. A switch is 0 or 1. */
-export interface Knob {
+export interface TunableSetting {
   key: SettingKey;
   today: number;
-  least: number;
-  most: number;
+  min: number;
+  max: number;
   /** To a value that someone might have typed. */
   round(value: number): number;
   format(value: number): ConfValue;
 }
 
-export type KnobName = keyof ReturnType<typeof allKnobs>;
-export type Knobs = Record<KnobName, Knob>;
+export type TunableName = keyof ReturnType<typeof allTunables>;
+export type Tunables = Record<TunableName, TunableSetting>;
 
-const LEAST_HEAP_BYTES = GIB;
-const MOST_HEAP_BYTES = 64 * GIB;
-const MOST_CORES = 8;
-const MOST_PARTITIONS = 200_000;
+const MIN_HEAP_BYTES = GIB;
+const MAX_HEAP_BYTES = 64 * GIB;
+const MAX_CORES = 8;
+const MAX_PARTITIONS = 200_000;
 const SMALLEST_PARTITION_BYTES = 16 * MIB;
 
 const SIZE = {
@@ -42,22 +42,28 @@ const SHARE = { round: (share: number): number => Math.round(10 * share) / 10, f
 const SWITCH = { round: Math.round, format: Boolean };
 
 /** Today's value is always within reach. */
-function knob(key: SettingKey, kind: Pick<Knob, 'round' | 'format'>, today: number, least: number, most: number): Knob {
-  return { key, ...kind, today, least: Math.min(least, today), most: Math.max(most, today) };
+function tunable(
+  key: SettingKey,
+  kind: Pick<TunableSetting, 'round' | 'format'>,
+  today: number,
+  min: number,
+  max: number,
+): TunableSetting {
+  return { key, ...kind, today, min: Math.min(min, today), max: Math.max(max, today) };
 }
 
-function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
+function allTunables(scenario: Scenario, run: RunResult, isFromLog: boolean) {
   const settings = settingsOf(scenario);
   const layout = layoutOf(scenario);
   const operators = scenario.stages.flatMap(operatorsOf);
-  const toggle = (key: SettingKey): Knob => knob(key, SWITCH, Number(settings[key]), 0, 1);
-  const upward = (key: SettingKey): Knob => {
+  const toggle = (key: SettingKey): TunableSetting => tunable(key, SWITCH, Number(settings[key]), 0, 1);
+  const upward = (key: SettingKey): TunableSetting => {
     const bytes = Number(settings[key]);
-    return knob(key, SIZE, bytes, bytes, bytes > 0 ? MOST_HEAP_BYTES : bytes);
+    return tunable(key, SIZE, bytes, bytes, bytes > 0 ? MAX_HEAP_BYTES : bytes);
   };
   const byData = largest(run.stages.map((stage) => stage.input_bytes)) / SMALLEST_PARTITION_BYTES;
-  const partitionCount = (key: SettingKey, today: number): Knob =>
-    knob(key, COUNT, today, 1, COUNT.round(Math.min(MOST_PARTITIONS, Math.max(byData, Math.min(16 * today, 4000)))));
+  const partitionCount = (key: SettingKey, today: number): TunableSetting =>
+    tunable(key, COUNT, today, 1, COUNT.round(Math.min(MAX_PARTITIONS, Math.max(byData, Math.min(16 * today, 4000)))));
 
   const initial = 'spark.sql.adaptive.coalescePartitions.initialPartitionNum';
   const partitionsKey =
@@ -71,7 +77,7 @@ function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
   );
   const isDynamic = settings['spark.dynamicAllocation.enabled'];
   const instances = settings['spark.executor.instances'];
-  const leastDynamic = Math.max(
+  const minDynamic = Math.max(
     1,
     instances ?? 0,
     settings['spark.dynamicAllocation.minExecutors'],
@@ -90,35 +96,35 @@ function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
   const storage = settings['spark.memory.storageFraction'];
   const hasCache = scenario.stages.some((stage) => cachesKeptBy(stage).length > 0);
   return {
-    memory: knob('spark.executor.memory', SIZE, layout.maxHeapBytes, LEAST_HEAP_BYTES, MOST_HEAP_BYTES),
-    cores: knob(
+    memory: tunable('spark.executor.memory', SIZE, layout.maxHeapBytes, MIN_HEAP_BYTES, MAX_HEAP_BYTES),
+    cores: tunable(
       'spark.executor.cores',
       WHOLE,
       layout.cores,
       settings['spark.task.cpus'],
-      Math.max(MOST_CORES, settings['spark.task.cpus']),
+      Math.max(MAX_CORES, settings['spark.task.cpus']),
     ),
     executors: isDynamic
-      ? knob(
+      ? tunable(
           'spark.dynamicAllocation.maxExecutors',
           WHOLE,
-          Math.max(leastDynamic, run.peak_executors),
-          leastDynamic,
+          Math.max(minDynamic, run.peak_executors),
+          minDynamic,
           Infinity,
         )
-      : knob('spark.executor.instances', WHOLE, instances ?? (run.peak_executors || 2), 1, Infinity),
+      : tunable('spark.executor.instances', WHOLE, instances ?? (run.peak_executors || 2), 1, Infinity),
     /** 0 leaves it to Spark's factor. */
-    overhead: knob(
+    overhead: tunable(
       'spark.executor.memoryOverhead',
       SIZE,
       overheadBytes,
       knowsOverhead ? 384 * MIB : overheadBytes,
-      MOST_HEAP_BYTES,
+      MAX_HEAP_BYTES,
     ),
-    offHeap: knob('spark.memory.offHeap.size', SIZE, layout.offHeapBytes, 0, MOST_HEAP_BYTES),
+    offHeap: tunable('spark.memory.offHeap.size', SIZE, layout.offHeapBytes, 0, MAX_HEAP_BYTES),
     // What a larger fraction takes away is the room for objects that no log shows.
-    fraction: knob('spark.memory.fraction', SHARE, fraction, 0.3, isFromLog ? fraction : 0.8),
-    storageFraction: knob(
+    fraction: tunable('spark.memory.fraction', SHARE, fraction, 0.3, isFromLog ? fraction : 0.8),
+    storageFraction: tunable(
       'spark.memory.storageFraction',
       SHARE,
       storage,
@@ -126,9 +132,9 @@ function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
       hasCache ? 0.9 : storage,
     ),
     partitions: partitionCount(partitionsKey, Number(settings[partitionsKey])),
-    parallelism: rddTasks > 0 ? parallelism : { ...parallelism, least: parallelism.today, most: parallelism.today },
+    parallelism: rddTasks > 0 ? parallelism : { ...parallelism, min: parallelism.today, max: parallelism.today },
     // A log does not show the row groups that decide what a larger split really reads.
-    split: knob(
+    split: tunable(
       'spark.sql.files.maxPartitionBytes',
       SIZE,
       settings['spark.sql.files.maxPartitionBytes'],
@@ -138,7 +144,7 @@ function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
     adaptive: toggle('spark.sql.adaptive.enabled'),
     coalesce: toggle('spark.sql.adaptive.coalescePartitions.enabled'),
     skewJoin: toggle('spark.sql.adaptive.skewJoin.enabled'),
-    advisory: knob(
+    advisory: tunable(
       'spark.sql.adaptive.advisoryPartitionSizeInBytes',
       SIZE,
       settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'],
@@ -151,8 +157,8 @@ function allKnobs(scenario: Scenario, run: RunResult, isFromLog: boolean) {
   };
 }
 
-/** A knob that can have no effect on this job is held at today's value. */
-export function knobsOf(scenario: Scenario, run: RunResult, isFromLog: boolean): Knobs {
+/** A setting that can have no effect on this job is held at today's value. */
+export function tunablesOf(scenario: Scenario, run: RunResult, isFromLog: boolean): Tunables {
   const switchedOn = applyOverrides(scenario, {
     conf: {
       'spark.sql.adaptive.enabled': true,
@@ -161,9 +167,9 @@ export function knobsOf(scenario: Scenario, run: RunResult, isFromLog: boolean):
       'spark.memory.offHeap.enabled': true,
     },
   });
-  const knobs = allKnobs(scenario, run, isFromLog);
-  for (const one of Object.values(knobs))
+  const tunables = allTunables(scenario, run, isFromLog);
+  for (const one of Object.values(tunables))
     if (whyNoEffect(switchedOn, one.key) && whyNoEffect(scenario, one.key))
-      Object.assign(one, { least: one.today, most: one.today });
-  return knobs;
+      Object.assign(one, { min: one.today, max: one.today });
+  return tunables;
 }

@@ -7,7 +7,7 @@ import { settingsOf } from '../../scenario/platform.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { isRddStage, sourceKind, stageName } from '../../scenario/tree.js';
-import type { Knob } from '../data.js';
+import type { Control } from '../data.js';
 import { presentText } from './setting-lines.js';
 
 const stopsOf = (list: string): string[] => list.split(' ');
@@ -23,7 +23,7 @@ const STOPS = {
   salt: stopsOf('1 2 4 8 16 32 64 128 256'),
 };
 /** Where hot keys are written out in place of another form of skew, those after the largest that are kept. */
-const MOST_OTHER_KEYS = 9;
+const MAX_OTHER_KEYS = 9;
 
 interface Keyed {
   entry: ReadEntry;
@@ -51,7 +51,7 @@ export function keyedStageOf({ stages }: Scenario, result: RunResult): number | 
     .sort((a, b) => b.weight - a.weight)[0]?.position;
 }
 
-function keyKnobs(scenario: Scenario, result: RunResult, position: number): Knob[] {
+function keyControls(scenario: Scenario, result: RunResult, position: number): Control[] {
   const stage = scenario.stages[position];
   const name = stageName(stage, position);
   const bytesOf = ({ stage: from, size, stored_size: stored }: ReadEntry): number =>
@@ -66,7 +66,7 @@ function keyKnobs(scenario: Scenario, result: RunResult, position: number): Knob
   const isWhole = entry.skew?.zipf !== undefined || entry.skew?.many_keys !== undefined;
   const otherShares = entry.skew?.hot_keys
     ? others
-    : others.slice(0, MOST_OTHER_KEYS).map((other) => Number(other.toPrecision(3)));
+    : others.slice(0, MAX_OTHER_KEYS).map((other) => Number(other.toPrecision(3)));
   const note = `in stage ${name}${entry.stage === undefined ? '' : `, from stage ${entry.stage}`}`;
   return [
     {
@@ -84,8 +84,8 @@ function keyKnobs(scenario: Scenario, result: RunResult, position: number): Knob
 }
 
 /** The page's controls, at this scenario's values. */
-export function knobsOf(scenario: Scenario, result: RunResult, keyedStage: number | undefined): Knob[] {
-  const setting = (id: string, label: string, key: SettingKey, stops: string[], seen = ''): Knob => {
+export function controlsOf(scenario: Scenario, result: RunResult, keyedStage: number | undefined): Control[] {
+  const setting = (id: string, label: string, key: SettingKey, stops: string[], seen = ''): Control => {
     const reason = whyNoEffect(scenario, key);
     const value = presentText(scenario, key) ?? seen;
     return { id, label, flag: 'conf', key, value, stops, ...(reason && { note: `No effect: ${reason}.` }) };
@@ -108,7 +108,7 @@ export function knobsOf(scenario: Scenario, result: RunResult, keyedStage: numbe
     setting('storage-fraction', 'Storage fraction', 'spark.memory.storageFraction', STOPS.fraction),
     setting('adaptive', 'Adaptive execution', 'spark.sql.adaptive.enabled', []),
     { id: 'scale', label: 'Data size, times', flag: 'scale', key: 'scale', value: '1', stops: STOPS.scale },
-    ...(keyedStage === undefined ? [] : keyKnobs(scenario, result, keyedStage)),
+    ...(keyedStage === undefined ? [] : keyControls(scenario, result, keyedStage)),
   ];
 }
 

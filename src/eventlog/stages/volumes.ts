@@ -1,7 +1,7 @@
 import { sum } from '../../kernel/statistics.js';
 import { commonest } from '../recorded.js';
-import type { StageContext } from './context.js';
-import { lowerMedian, type Portion } from './skew.js';
+import type { ImportContext } from './context.js';
+import { lowerMedian, type Volume } from './skew.js';
 
 /** What each successful task read, by row of the stage's table. */
 export interface TaskReads {
@@ -10,7 +10,7 @@ export interface TaskReads {
 }
 
 /** All shuffles together, times `share`: what is left when a log does not tell them apart. */
-export function shuffleReads({ stage: { succeeded } }: StageContext, share = 1): TaskReads {
+export function shuffleReads({ stage: { succeeded } }: ImportContext, share = 1): TaskReads {
   const remote = succeeded.column('remoteReadBytes');
   return {
     rows: succeeded.column('shuffleReadRows').map((rows) => rows * share),
@@ -19,25 +19,25 @@ export function shuffleReads({ stage: { succeeded } }: StageContext, share = 1):
 }
 
 /** By partition; undefined where no attempt succeeded. */
-export function byPartition({ stage, tasks }: StageContext, reads: TaskReads): (Portion | undefined)[] {
-  const portions: (Portion | undefined)[] = new Array(tasks).fill(undefined);
+export function byPartition({ stage, tasks }: ImportContext, reads: TaskReads): (Volume | undefined)[] {
+  const volumes: (Volume | undefined)[] = new Array(tasks).fill(undefined);
   stage.succeeded.column('partition').forEach((partition, row) => {
     // Before Spark 3.3 a later attempt of a stage numbers its tasks anew, so the first to claim a number has it.
-    if (partition < tasks) portions[partition] ??= { rows: reads.rows[row] ?? 0, bytes: reads.bytes[row] ?? 0 };
+    if (partition < tasks) volumes[partition] ??= { rows: reads.rows[row] ?? 0, bytes: reads.bytes[row] ?? 0 };
   });
-  return portions;
+  return volumes;
 }
 
 /**
  * Fills in the tasks that never finished from what the map side wrote. Each gets a usual task's data, and what is
  * left over goes to the one that failed most often.
  */
-export function completed(context: StageContext, portions: (Portion | undefined)[], written: Portion): Portion[] {
-  const known = portions.filter((portion) => portion !== undefined);
-  const missing = portions.length - known.length;
+export function completed(context: ImportContext, volumes: (Volume | undefined)[], written: Volume): Volume[] {
+  const known = volumes.filter((volume) => volume !== undefined);
+  const missing = volumes.length - known.length;
   if (missing === 0) return known;
   const failed = context.stage.failures.filter(
-    (task) => task.kind && task.partition < portions.length && !portions[task.partition],
+    (task) => task.kind && task.partition < volumes.length && !volumes[task.partition],
   );
   const culprit = known.length > 0 ? commonest(failed.map((task) => task.partition)) : undefined;
   if (context.stage.failures.length > 0) {
@@ -47,9 +47,9 @@ export function completed(context: StageContext, portions: (Portion | undefined)
         : 'What the map side wrote beyond a usual share for each unfinished task went to the task that kept failing.',
     );
   }
-  const fill = (measure: keyof Portion, isCulprit: boolean): number => {
-    const left = Math.max(0, written[measure] - sum(known.map((portion) => portion[measure])));
-    const usual = Math.min(left / missing, lowerMedian(known.map((portion) => portion[measure])));
+  const fill = (measure: keyof Volume, isCulprit: boolean): number => {
+    const left = Math.max(0, written[measure] - sum(known.map((volume) => volume[measure])));
+    const usual = Math.min(left / missing, lowerMedian(known.map((volume) => volume[measure])));
     if (culprit === undefined) return left / missing;
     return isCulprit ? left - usual * (missing - 1) : usual;
   };
@@ -57,24 +57,24 @@ export function completed(context: StageContext, portions: (Portion | undefined)
     rows: fill('rows', isCulprit),
     bytes: fill('bytes', isCulprit),
   }));
-  return portions.map((portion, partition) => portion ?? (partition === culprit ? outsized : usual));
+  return volumes.map((volume, partition) => volume ?? (partition === culprit ? outsized : usual));
 }
 
 /**
  * Undoes a skew split. Each piece of a split partition reads the whole matching partition of the other side, so
  * neighbours that read exactly the same of one side were one partition.
  */
-export function unsplit(own: Portion[], other: Portion[], splits: { own: boolean; other: boolean }): Portion[] {
-  const repeats = (side: Portion[], task: number): boolean =>
+export function unsplit(own: Volume[], other: Volume[], splits: { own: boolean; other: boolean }): Volume[] {
+  const repeats = (side: Volume[], task: number): boolean =>
     task > 0 &&
     side[task].bytes > 0 &&
     side[task].bytes === side[task - 1].bytes &&
     side[task].rows === side[task - 1].rows;
-  const merged: Portion[] = [];
-  own.forEach((portion, task) => {
+  const merged: Volume[] = [];
+  own.forEach((volume, task) => {
     if (splits.other && repeats(own, task)) return;
     const last = splits.own && repeats(other, task) ? merged.pop() : undefined;
-    merged.push({ rows: portion.rows + (last?.rows ?? 0), bytes: portion.bytes + (last?.bytes ?? 0) });
+    merged.push({ rows: volume.rows + (last?.rows ?? 0), bytes: volume.bytes + (last?.bytes ?? 0) });
   });
   return merged;
 }

@@ -14,13 +14,13 @@ const EVENTS_PER_TURN = 500;
 const WORK_PER_PAUSE = 250_000;
 
 /** `refused`: it is no valid scenario, or past a limit. */
-export type Trial = { scenario: Scenario; result: RunResult } | 'refused' | 'over_budget';
+export type BudgetedRun = { scenario: Scenario; result: RunResult } | 'refused' | 'over_budget';
 
 const fixedWork = ({ stages, peak_executors: executors }: RunResult): number =>
   WORK.executor * executors + sum(stages.map(({ partitions }) => WORK.stage + WORK.task * partitions));
 
 /** Simulates what-ifs until its budget is spent. */
-export class Lab {
+export class BudgetedRunner {
   private left: number;
   private nextPause: number;
   /** What a simulation of this job is expected to cost. One that cannot end is not begun. */
@@ -37,7 +37,7 @@ export class Lab {
     return count * this.usualWork <= this.left;
   }
 
-  async run(given: Scenario, overrides: Overrides = {}): Promise<Trial> {
+  async run(given: Scenario, overrides: Overrides = {}): Promise<BudgetedRun> {
     if (!this.affords(1)) return 'over_budget';
     const before = this.left;
     if (overrides.set) this.left -= WORK.checkedStage * given.stages.length;

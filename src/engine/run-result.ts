@@ -9,10 +9,10 @@ import { StageStats } from './stage-stats.js';
 const MS_PER_HOUR = 3_600_000;
 const rounded = (value: number): number => Number(value.toPrecision(6));
 
-export function summarise(run: Run): RunResult {
+export function runResultOf(run: Run): RunResult {
   const { scenario, journal, cluster, layout, fatal } = run;
   const executorMs = run.tasks.hasLaunched ? cluster.settle() : 0;
-  const stages = run.job.stages.map((stage) => summariseStage(run, stage));
+  const stages = run.job.stages.map((stage) => stageSummaryOf(run, stage));
   const total = (figure: keyof Omit<Figures, 'outcome' | 'failure'>): number =>
     sum(stages.map((stage) => stage[figure]));
   const report = fatal?.report ?? journal.firstFailure ?? null;
@@ -49,7 +49,7 @@ function costOf({ layout }: Run, executorMs: number): Pick<Figures, 'memory_gb_h
   return { memory_gb_hours: rounded((hours * layout.containerBytes) / GIB), core_hours: rounded(hours * layout.cores) };
 }
 
-function summariseStage(run: Run, definition: JobStage): StageSummary {
+function stageSummaryOf(run: Run, definition: JobStage): StageSummary {
   const stage = run.stages.runs.get(definition);
   const stats = stage?.stats ?? new StageStats();
   const plan = stage?.plan;
