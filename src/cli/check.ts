@@ -15,12 +15,14 @@ import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
 import { parseShare } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import { applyOverrides } from '../scenario/overrides.js';
-import type { CHECK_FLAGS } from './commands.js';
+import type { CHECK_FLAGS } from './command-flags.js';
+import { jobsFlag, shardFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
+import { logOptionsFrom } from './input.js';
 import { namedFile } from './named-file.js';
-import { NoEffect } from './no-effect.js';
+import { confKeys, NoEffect } from './no-effect.js';
+import { axesFrom, overridesFrom } from './overrides.js';
 import { styleOf, withProgress } from './terminal.js';
-import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
 
 type CheckFlags = Given<typeof CHECK_FLAGS>;
 

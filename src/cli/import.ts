@@ -5,9 +5,9 @@ import { isEventLog } from '../node/logs/detect.js';
 import { StagedFiles } from '../node/staged-files.js';
 import { printable } from '../output/text.js';
 import { counted } from '../output/verdict.js';
-import type { IMPORT_FLAGS } from './commands.js';
+import type { IMPORT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
-import { inputFrom } from './what-if.js';
+import { inputFrom } from './input.js';
 
 export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>): Promise<number> {
   const { out } = flags;

@@ -7,7 +7,7 @@ import { StagedFiles } from '../node/staged-files.js';
 import { jsonText } from '../output/json.js';
 import { paragraphs, printable, wrap } from '../output/text.js';
 import { choicesHint } from '../scenario/mistake.js';
-import type { INIT_FLAGS } from './commands.js';
+import type { INIT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
 import { styleOf } from './terminal.js';
 

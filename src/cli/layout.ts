@@ -2,10 +2,12 @@ import { jsonText } from '../output/json.js';
 import { layoutRecord, layoutText } from '../output/layout-text.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import { layoutOf, platformOf } from '../scenario/platform.js';
-import type { LAYOUT_FLAGS } from './commands.js';
+import type { LAYOUT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
+import { inputFrom } from './input.js';
+import { confKeys, warnOfNoEffect } from './no-effect.js';
+import { overridesFrom } from './overrides.js';
 import { styleOf } from './terminal.js';
-import { confKeys, inputFrom, overridesFrom, warnOfNoEffect } from './what-if.js';
 
 export async function main([path]: string[], flags: Given<typeof LAYOUT_FLAGS>): Promise<number> {
   const overrides = await overridesFrom(flags);

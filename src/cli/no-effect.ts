@@ -2,6 +2,7 @@ import { type Axis, combinationCount, isSparkKey, overridesAt, valuesAt } from '
 import { whyNoEffect } from '../scenario/no-effect.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
+import type { OverrideFlags } from './flags.js';
 import { warn } from './terminal.js';
 
 /** Finds the Spark keys, set or varied, that change the result of no scenario. */
@@ -25,4 +26,16 @@ export class NoEffect {
   warn(): void {
     for (const [key, reason] of this.reasons) if (reason) warn(`${key} has no effect here, because ${reason}.`);
   }
+}
+
+/** Says which of these Spark keys cannot change the result. `scenario` has the overrides applied. */
+export function warnOfNoEffect(scenario: Scenario, keys: Iterable<string>): void {
+  const noEffect = new NoEffect([...keys]);
+  noEffect.consider(scenario, []);
+  noEffect.warn();
+}
+
+/** The keys given with `--conf`. Those of a properties file are many, and are listed among the assumptions. */
+export function confKeys(flags: OverrideFlags): string[] {
+  return (flags.conf ?? []).map((text) => text.split('=')[0].trim());
 }

@@ -6,11 +6,14 @@ import { summaryText } from '../output/summary-text.js';
 import { printable } from '../output/text.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import { layoutOf } from '../scenario/platform.js';
-import type { RUN_FLAGS } from './commands.js';
+import type { RUN_FLAGS } from './command-flags.js';
+import { trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
+import { inputFrom } from './input.js';
+import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { showReport } from './open.js';
+import { overridesFrom } from './overrides.js';
 import { styleOf, withProgress } from './terminal.js';
-import { confKeys, inputFrom, overridesFrom, trialsFlag, warnOfNoEffect } from './what-if.js';
 
 export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Promise<number> {
   const overrides = await overridesFrom(flags);

@@ -19,13 +19,15 @@ import { counted } from '../output/verdict.js';
 import { formatCount } from '../quantities/format.js';
 import { FIGURE_NAMES, type FigureName } from '../scenario/metrics.js';
 import { choicesHint } from '../scenario/mistake.js';
-import type { SWEEP_FLAGS } from './commands.js';
+import type { SWEEP_FLAGS } from './command-flags.js';
+import { jobsFlag, shardFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
+import { logOptionsFrom } from './input.js';
 import { namedFile } from './named-file.js';
-import { NoEffect } from './no-effect.js';
+import { confKeys, NoEffect } from './no-effect.js';
 import { showReport } from './open.js';
+import { axesFrom, overridesFrom } from './overrides.js';
 import { styleOf, warn, withProgress } from './terminal.js';
-import { axesFrom, confKeys, jobsFlag, logOptionsFrom, overridesFrom, shardFlag, trialsFlag } from './what-if.js';
 
 const MANY_POINTS = 5000;
 

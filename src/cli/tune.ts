@@ -15,11 +15,14 @@ import { parseDuration, parseNumber } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
-import type { TUNE_FLAGS } from './commands.js';
+import type { TUNE_FLAGS } from './command-flags.js';
+import { factorFlag, jobsFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
+import { inputFrom } from './input.js';
+import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { showReport } from './open.js';
+import { overridesFrom } from './overrides.js';
 import { styleOf, warn, withProgress } from './terminal.js';
-import { confKeys, factorFlag, inputFrom, jobsFlag, overridesFrom, trialsFlag, warnOfNoEffect } from './what-if.js';
 
 type TuneFlags = Given<typeof TUNE_FLAGS>;
 

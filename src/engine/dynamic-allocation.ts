@@ -1,7 +1,17 @@
 import { Timer } from '../kernel/clock.js';
 import { clamp } from '../kernel/statistics.js';
 import type { Executor } from './executor.js';
-import type { Run } from './run.js';
+import type { Outcomes } from './outcomes.js';
+import type { RunCore } from './run-core.js';
+import type { StageScheduler } from './stage-scheduler.js';
+import type { TaskScheduler } from './task-scheduler.js';
+
+/** What dynamic allocation needs of its run. */
+export interface AllocationHost extends RunCore {
+  readonly tasks: TaskScheduler;
+  readonly stages: StageScheduler;
+  readonly outcomes: Outcomes;
+}
 
 /** Asks for 1, 2, 4... more executors while tasks queue, and gives back those that stay idle. */
 export class DynamicAllocation {
@@ -10,7 +20,7 @@ export class DynamicAllocation {
   private readonly backlogTimer = new Timer(() => this.raiseTarget());
   private readonly idleTimers = new WeakMap<Executor, Timer>();
 
-  constructor(private readonly run: Run) {
+  constructor(private readonly run: AllocationHost) {
     this.target = Math.max(1, run.cluster.wanted);
   }
 

@@ -7,20 +7,31 @@ import { formatBytes, formatCount, formatDuration } from '../quantities/format.j
 import type { ClusterListener } from './cluster.js';
 import type { Executor } from './executor.js';
 import type { TaskRow } from './results.js';
-import type { Run } from './run.js';
+import type { RunCore } from './run-core.js';
+import type { Speculation } from './speculation.js';
+import type { StageScheduler } from './stage-scheduler.js';
 import { MissingOutput, type Task, type TaskListener } from './task.js';
+import type { TaskScheduler } from './task-scheduler.js';
 
 /** The driver looks for silent executors this often. */
 const HEARTBEAT_CHECK_MS = 60_000;
 const RETRY_HINT =
   'The task keeps failing. Lower spark.task.maxFailures and spark.stage.maxConsecutiveAttempts to see why.';
 
+/** What the handling of outcomes needs of its run. */
+export interface OutcomesHost extends RunCore {
+  readonly tasks: TaskScheduler;
+  readonly stages: StageScheduler;
+  readonly speculation: Speculation | undefined;
+  evictedBlocks: number;
+}
+
 /** What the driver does when a task ends or an executor comes or goes: retries, lost output, and giving up. */
 export class Outcomes implements TaskListener, ClusterListener {
   private lostExecutors = 0;
   private readonly keepsShuffleOutput: boolean;
 
-  constructor(private readonly run: Run) {
+  constructor(private readonly run: OutcomesHost) {
     this.keepsShuffleOutput = run.settings['spark.shuffle.service.enabled'];
   }
 

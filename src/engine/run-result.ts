@@ -1,15 +1,29 @@
 import { largest, sum } from '../kernel/statistics.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
-import type { JobStage } from '../plan/job.js';
+import type { Job, JobStage } from '../plan/job.js';
 import { GIB } from '../quantities/units.js';
-import type { Figures, Margin, RunResult, StageSummary } from './results.js';
-import type { Run } from './run.js';
+import type { Scenario } from '../scenario/schema.js';
+import type { FailureReport, Figures, Margin, RunResult, StageSummary } from './results.js';
+import type { RunCore } from './run-core.js';
+import type { StageRun } from './stage-run.js';
+import type { StageScheduler } from './stage-scheduler.js';
 import { StageStats } from './stage-stats.js';
+import type { TaskScheduler } from './task-scheduler.js';
 
 const MS_PER_HOUR = 3_600_000;
 const rounded = (value: number): number => Number(value.toPrecision(6));
 
-export function runResultOf(run: Run): RunResult {
+/** What a result is read from. */
+export interface EndedRun extends RunCore {
+  readonly scenario: Scenario;
+  readonly job: Job;
+  readonly tasks: TaskScheduler;
+  readonly stages: StageScheduler;
+  readonly evictedBlocks: number;
+  readonly fatal: { report: FailureReport; stage: StageRun | undefined } | undefined;
+}
+
+export function runResultOf(run: EndedRun): RunResult {
   const { scenario, journal, cluster, layout, fatal } = run;
   const executorMs = run.tasks.hasLaunched ? cluster.settle() : 0;
   const stages = run.job.stages.map((stage) => stageSummaryOf(run, stage));
@@ -44,12 +58,12 @@ export function runResultOf(run: Run): RunResult {
   };
 }
 
-function costOf({ layout }: Run, executorMs: number): Pick<Figures, 'memory_gb_hours' | 'core_hours'> {
+function costOf({ layout }: EndedRun, executorMs: number): Pick<Figures, 'memory_gb_hours' | 'core_hours'> {
   const hours = executorMs / MS_PER_HOUR;
   return { memory_gb_hours: rounded((hours * layout.containerBytes) / GIB), core_hours: rounded(hours * layout.cores) };
 }
 
-function stageSummaryOf(run: Run, definition: JobStage): StageSummary {
+function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
   const stage = run.stages.runs.get(definition);
   const stats = stage?.stats ?? new StageStats();
   const plan = stage?.plan;
@@ -95,7 +109,7 @@ function stageSummaryOf(run: Run, definition: JobStage): StageSummary {
   };
 }
 
-function marginsOf(run: Run): Margin[] {
+function marginsOf(run: EndedRun): Margin[] {
   const { layout, cluster, driver, journal, settings } = run;
   const unspillableBytes = largest([...run.stages.runs.values()].map(({ stats }) => stats.peakUnspillableBytes));
   const taskShareBytes = Math.max(layout.unifiedBytes, layout.offHeapBytes) / layout.taskSlots;
@@ -119,10 +133,10 @@ function marginsOf(run: Run): Margin[] {
     }));
 }
 
-function assumeOfTheJob({ scenario, settings, cluster, journal, layout, spark, allocation }: Run): void {
+function assumeOfTheJob({ scenario, settings, cluster, journal, layout, spark }: EndedRun): void {
   for (const text of scenario.assumptions ?? []) journal.assume(text);
   if (scenario.spark === undefined) journal.assume(`The defaults are those of Spark ${spark}.`);
-  if (settings['spark.executor.instances'] === undefined && !allocation) {
+  if (settings['spark.executor.instances'] === undefined && !settings['spark.dynamicAllocation.enabled']) {
     journal.assume(`There are ${cluster.capacity} executors, as spark.executor.instances is not set.`);
   } else if (cluster.capacity < cluster.wanted && !layout.refusal) {
     journal.assume(`Only ${cluster.capacity} of the ${cluster.wanted} executors fit the cluster.`);

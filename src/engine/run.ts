@@ -16,6 +16,7 @@ import { DynamicAllocation } from './dynamic-allocation.js';
 import { Journal } from './journal.js';
 import { Outcomes } from './outcomes.js';
 import type { FailureReport, Observer, RunResult, Simulation } from './results.js';
+import type { RunCore } from './run-core.js';
 import { runResultOf } from './run-result.js';
 import { Speculation } from './speculation.js';
 import type { StageRun } from './stage-run.js';
@@ -24,7 +25,7 @@ import { MissingOutput } from './task.js';
 import { TaskScheduler } from './task-scheduler.js';
 
 /** One simulated application: its parts, and its beginning and end. */
-export class Run implements Simulation, RunState {
+export class Run implements Simulation, RunCore, RunState {
   readonly clock = new Clock();
   readonly settings: Settings;
   readonly layout: Layout;
@@ -121,7 +122,6 @@ export class Run implements Simulation, RunState {
     this.journal.assume(text, stage);
   }
 
-  /** Runs something on the driver, whose failure ends the job. */
   onDriver(stage: StageRun, action: () => void): void {
     try {
       action();
@@ -132,7 +132,6 @@ export class Run implements Simulation, RunState {
     }
   }
 
-  /** Gives the job up. Its cause is the latest failure, also where a failed fetch was the last straw. */
   abort(stage: StageRun | undefined, reason: string): void {
     if (this.isOver) return;
     const cause = this.journal.lastFailure as FailureReport;

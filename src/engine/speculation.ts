@@ -1,18 +1,24 @@
-import type { Run } from './run.js';
+import type { RunCore } from './run-core.js';
 import type { StageRun } from './stage-run.js';
 import type { Task } from './task.js';
+import type { TaskScheduler } from './task-scheduler.js';
 
 const CHECK_MS = 100;
 /** Checks grow further apart as a stage drags on, which keeps their number small at this loss of precision. */
 const CHECK_SHARE = 0.02;
 const INEFFICIENT_RATE = 0.75;
 
+/** What speculation needs of its run. */
+export interface SpeculationHost extends RunCore {
+  readonly tasks: TaskScheduler;
+}
+
 /** Starts one copy, on another node, of a task that runs much longer than the median. The copy has the same data. */
 export class Speculation {
   private readonly watched = new Set<StageRun>();
   private readonly copied = new WeakSet<Task>();
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: SpeculationHost) {}
 
   /** Call when a task of the stage has succeeded. */
   watch(stage: StageRun): void {

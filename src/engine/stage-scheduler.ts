@@ -1,13 +1,16 @@
 import { LIMITS, refuseOver } from '../input/limits.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
+import { traitsOf } from '../operators/table.js';
 import type { JobStage } from '../plan/job.js';
 import { refuseOversized, refuseTooManyTasks } from '../plan/job-limits.js';
 import { sampleOf } from '../plan/sample.js';
+import type { RunState } from '../plan/stage-context.js';
 import { planStage, type StagePlan } from '../plan/stage-plan.js';
 import { formatCount } from '../quantities/format.js';
-import { operatorsOf, sourcesOf } from '../scenario/tree.js';
-import type { Run } from './run.js';
+import { hasTrait, operatorsOf, sourcesOf } from '../scenario/tree.js';
+import type { RunCore } from './run-core.js';
 import { StageRun } from './stage-run.js';
+import type { TaskScheduler } from './task-scheduler.js';
 
 const RESUBMIT_DELAY_MS = 200;
 const FORCE_SPILL = 'spark.shuffle.spill.numElementsForceSpillThreshold';
@@ -20,14 +23,22 @@ interface Progress {
 }
 
 const broadcastNamesOf = ({ stage }: JobStage): string[] =>
-  operatorsOf(stage).flatMap(
-    ({ broadcast, broadcast_join: join }) => (broadcast ?? join)?.name ?? (broadcast ?? join)?.from ?? [],
-  );
+  operatorsOf(stage)
+    .map(traitsOf)
+    .flatMap(({ broadcast }) => broadcast?.name ?? broadcast?.from ?? []);
 
 function forcedSpillsOf({ stage, settings }: JobStage, { input, root, shuffle }: StagePlan): number {
-  const sorts = operatorsOf(stage).some((entry) => entry.sort ?? entry.window ?? entry.sort_merge_join);
+  const sorts = hasTrait(stage, 'sorts');
   const rows = (sorts ? Math.min(input.rows, root.rows) : 0) + (shuffle?.writer === 'serialised' ? root.rows : 0);
   return Math.floor(rows / settings[FORCE_SPILL]);
+}
+
+/** What the stage scheduler needs of its run. */
+export interface StageSchedulerHost extends RunCore, RunState {
+  readonly isSampled: boolean;
+  readonly tasks: TaskScheduler;
+  readonly allocation: { reconsiderIdle(): void } | undefined;
+  finish(): void;
 }
 
 /** Submits each stage when its parents are done, and runs parents again whose output a reader misses. */
@@ -40,7 +51,7 @@ export class StageScheduler {
   private readonly progress = new Map<JobStage, Progress>();
   private readonly broadcastUses = new Map<string, number>();
 
-  constructor(private readonly run: Run) {
+  constructor(private readonly run: StageSchedulerHost) {
     const { stages } = run.job;
     for (const [position, stage] of stages.entries()) {
       this.progress.set(stage, {

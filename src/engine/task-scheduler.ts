@@ -1,8 +1,16 @@
 import { Timer } from '../kernel/clock.js';
 import type { Executor } from './executor.js';
-import type { Run } from './run.js';
+import type { RunCore } from './run-core.js';
 import type { StageRun } from './stage-run.js';
+import type { TaskListener } from './task.js';
 import { Task } from './task.js';
+
+/** What the task scheduler needs of its run. */
+export interface TaskSchedulerHost extends RunCore {
+  readonly coldStartMs: number;
+  readonly outcomes: TaskListener;
+  readonly allocation: { noteBacklog(): void; noteIdle(executor: Executor): void } | undefined;
+}
 
 /** Puts pending tasks into free slots: stages first in, first out, and executors in turn. Memory plays no part. */
 export class TaskScheduler {
@@ -13,7 +21,7 @@ export class TaskScheduler {
   private readonly free = new Set<Executor>();
   private readonly localityTimer = new Timer(() => this.fillAll());
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: TaskSchedulerHost) {}
 
   get pendingTasks(): number {
     return this.stages.reduce((count, { status, pending }) => count + (status === 'running' ? pending.count : 0), 0);

@@ -1,7 +1,6 @@
 import { GC } from '../calibration/gc.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Queued } from '../kernel/event-queue.js';
-import type { SharedLink, Transfer } from '../kernel/shared-link.js';
 import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import { Holding } from '../memory/holding.js';
@@ -9,10 +8,12 @@ import { Use } from '../memory/process-memory.js';
 import { SUSPENDED, TaskMemory } from '../memory/task-memory.js';
 import type { UnifiedPool } from '../memory/unified-pool.js';
 import { costMs, type Spill, type TaskContext } from '../operators/parts/operator.js';
-import type { Phase, Program } from '../operators/parts/phase.js';
+import type { Phase } from '../operators/parts/phase.js';
 import type { Executor } from './executor.js';
 import type { StageRun } from './stage-run.js';
 import { TaskMetrics } from './task-metrics.js';
+import { type PhaseWorker, TaskPhases } from './task-phases.js';
+import { TaskTransfers } from './task-transfers.js';
 
 /** Thrown where a task needs shuffle output that was lost with its executor. */
 export class MissingOutput {
@@ -28,13 +29,13 @@ export interface TaskListener {
   peerOf(executor: Executor): Executor | undefined;
 }
 
-interface Link<T> {
-  item: T;
-  next: Link<T> | undefined;
+interface Release {
+  item: { release(): void };
+  next: Release | undefined;
 }
 
-/** One attempt at a partition: its phases in turn, each advanced to the nearest row at which an operator must act. */
-export class Task implements TaskContext, Queued {
+/** One attempt at a partition, from its launch to its end, and what operators can do in it. */
+export class Task implements TaskContext, PhaseWorker, Queued {
   queueIndex = -1;
   sequence = 0;
   isOver = false;
@@ -49,13 +50,10 @@ export class Task implements TaskContext, Queued {
   readonly heapMemory: TaskMemory;
   readonly pageMemory: TaskMemory;
   readonly metrics: TaskMetrics;
-  private phase: Phase | undefined = undefined;
-  private lastPhase: Phase | undefined = undefined;
-  private suspended: Program | undefined = undefined;
-  private releases: Link<{ release(): void }> | undefined = undefined;
-  private transfers: Link<Transfer> | undefined = undefined;
-  private hasAwaitedTransfers = false;
-  private spilling: { transfer: Transfer; sinceMs: number } | undefined = undefined;
+  readonly transfers = new TaskTransfers(this);
+  private readonly phases = new TaskPhases(this);
+  private releases: Release | undefined = undefined;
+  private spillingSinceMs = -1;
   private sleeping: { wantedBytes: number; sinceMs: number } | undefined = undefined;
 
   constructor(
@@ -87,7 +85,7 @@ export class Task implements TaskContext, Queued {
   proceed(): void {
     try {
       if (!this.hasStarted) this.start();
-      if (!this.runPhases()) return;
+      if (!this.finishSpill() || !this.phases.run()) return;
     } catch (cause) {
       if (!(cause instanceof Failure || cause instanceof MissingOutput)) throw cause;
       this.listener.failed(this, cause);
@@ -100,8 +98,7 @@ export class Task implements TaskContext, Queued {
   end(): void {
     this.isOver = true;
     for (let link = this.releases; link; link = link.next) link.item.release();
-    for (let link = this.transfers; link; link = link.next) link.item.link.cancel(link.item);
-    this.spilling?.transfer.link.cancel(this.spilling.transfer);
+    this.transfers.cancel();
     this.heapMemory.releaseAll();
     if (this.pageMemory !== this.heapMemory) this.pageMemory.releaseAll();
     this.executor.dismiss(this);
@@ -109,9 +106,7 @@ export class Task implements TaskContext, Queued {
   }
 
   close(phase: Phase): void {
-    if (this.lastPhase) this.lastPhase.next = phase;
-    else this.phase = phase;
-    this.lastPhase = phase;
+    this.phases.add(phase);
   }
 
   hold(use: Use): Holding {
@@ -132,7 +127,8 @@ export class Task implements TaskContext, Queued {
   spill(spill: Spill): number {
     this.metrics.memorySpilledBytes += spill.reportedMemoryBytes;
     this.metrics.diskSpilledBytes += spill.reportedDiskBytes;
-    this.spilling = { transfer: this.executor.machine.disk.start(spill.diskBytes), sinceMs: this.nowMs };
+    this.transfers.startSpill(this.executor.machine.disk, spill.diskBytes);
+    this.spillingSinceMs = this.nowMs;
     this.listener.spilled(this, spill);
     const isCold = this.metrics.warmUpMs > 0 && this.metrics.spillMs === 0;
     return this.work(spill.cpuMs + (isCold ? Math.min(spill.cpuMs, TIME.spillWarmUpMs) : 0));
@@ -153,11 +149,11 @@ export class Task implements TaskContext, Queued {
   }
 
   useDisk(bytes: number): void {
-    this.transfer(this.executor.machine.disk, bytes);
+    this.transfers.start(this.executor.machine.disk, bytes);
   }
 
   useNetwork(bytes: number): void {
-    this.transfer(this.executor.machine.network, bytes);
+    this.transfers.start(this.executor.machine.network, bytes);
   }
 
   reportPeak(bytes: number): void {
@@ -191,60 +187,20 @@ export class Task implements TaskContext, Queued {
     metrics.outputBytes = output.rows * output.rowBytes;
     this.pace = stage.times.paceOf(this);
     metrics.warmUpMs = stage.times.warmUpMsOf(this);
-    // Time that does not depend on the rows is spread over them, as slow code is.
-    const fixedMs = metrics.warmUpMs / this.pace + stage.times.fixedMsOf(this);
-    let cpuMs = 0;
-    for (let phase = this.phase; phase; phase = phase.next) cpuMs += phase.cpuMs;
-    if (cpuMs === 0) output.phase.cpuMs = fixedMs;
-    else for (let phase = this.phase; phase; phase = phase.next) phase.cpuMs *= 1 + fixedMs / cpuMs;
+    this.phases.spread(metrics.warmUpMs / this.pace + stage.times.fixedMsOf(this));
     this.blocks.process.owedPauseMs += GC.perTaskMs;
   }
 
-  /** Returns true when the last phase is over. */
-  private runPhases(): boolean {
-    if (this.spilling) {
-      if (this.mustAwait(this.spilling.transfer)) return false;
-      this.metrics.spillMs += this.nowMs - this.spilling.sinceMs;
-      this.spilling = undefined;
-    }
-    for (; this.phase; this.phase = this.phase.next) {
-      if (!this.runPhase(this.phase)) return false;
-      this.hasAwaitedTransfers = false;
-    }
-    return this.transfersAreDone();
-  }
-
-  private runPhase(phase: Phase): boolean {
-    for (;;) {
-      let program = this.suspended;
-      this.suspended = undefined;
-      if (!program) {
-        program = phase.nextProgram();
-        const target = program ? program.dueAt : 1;
-        const ms = (target - phase.progress) * phase.cpuMs + this.takeOwedWrites();
-        phase.progress = target;
-        if (ms > 0) {
-          this.work(ms);
-          return false;
-        }
-        if (target === 1 && !this.hasAwaitedTransfers) {
-          if (!this.transfersAreDone()) return false;
-          this.hasAwaitedTransfers = true;
-        }
-        if (!program) return true;
-      }
-      const { done, value } = program.steps.next();
-      if (value === SUSPENDED) {
-        this.suspended = program;
-        return false;
-      }
-      if (done) program.dueAt = Infinity;
-      else program.dueAt = value >= program.inputRows ? 1 : Math.max(phase.progress, value / program.inputRows);
-    }
+  private finishSpill(): boolean {
+    if (this.spillingSinceMs < 0) return true;
+    if (!this.transfers.isSpillWritten()) return false;
+    this.metrics.spillMs += this.nowMs - this.spillingSinceMs;
+    this.spillingSinceMs = -1;
+    return true;
   }
 
   /** Blocks that a request evicted to disk are written by the task that made it. */
-  private takeOwedWrites(): number {
+  takeOwedWrites(): number {
     const bytes = this.blocks.owedDiskBytes;
     if (bytes === 0) return 0;
     this.blocks.owedDiskBytes = 0;
@@ -252,22 +208,7 @@ export class Task implements TaskContext, Queued {
     return costMs(ROW_COST.blockCopy, 1, bytes);
   }
 
-  private transfer(link: SharedLink, bytes: number): void {
-    if (bytes > 0) this.transfers = { item: link.start(bytes), next: this.transfers };
-  }
-
-  private transfersAreDone(): boolean {
-    for (; this.transfers; this.transfers = this.transfers.next) if (this.mustAwait(this.transfers.item)) return false;
-    return true;
-  }
-
-  private mustAwait(transfer: Transfer): boolean {
-    if (transfer.link.isDone(transfer)) return false;
-    transfer.link.await(transfer, () => this.wake());
-    return true;
-  }
-
-  private wake(): void {
+  wake(): void {
     if (!this.isOver) this.executor.resume(this, 0);
   }
 }

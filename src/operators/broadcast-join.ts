@@ -16,6 +16,7 @@ import {
   scaleRows,
   type Totals,
 } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 import { pagedEntryBytes } from './shuffled-hash-join.js';
 
 const schema = z
@@ -87,6 +88,7 @@ export function joinWithBroadcast(
 export const broadcastJoin = defineOperator({
   schema,
   inputs: 'one',
+  traits: ({ name, from }): Traits => ({ broadcast: { name, from, isJoin: true } }),
   plan(fields, [input], context): PlanNode {
     if (fields.from === undefined && (fields.rows === undefined || fields.size === undefined)) {
       context.assume(`A broadcast table's rows have ${DATA.rowBytes} bytes.`);

@@ -4,6 +4,7 @@ import { OBJECTS } from '../calibration/memory.js';
 import { count } from '../input/fields.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 /** A map's entry, its key and its value. */
 const OBJECTS_PER_ROW = 3;
@@ -18,6 +19,7 @@ export const broadcast = defineOperator({
       error: 'A broadcast needs its value. Give `size`, or `from: STAGE`.',
     }),
   inputs: 'one',
+  traits: ({ name, from }): Traits => ({ broadcast: { name, from, isJoin: false } }),
   plan(fields, [input], context): PlanNode {
     const defaults = { rowBytes: OBJECTS_PER_ROW * OBJECTS.userObjectBytes, compression: DATA.compression };
     const { rows, rowBytes, compression } = broadcastSource(fields, fields.rows, defaults, context);

@@ -3,6 +3,7 @@ import { OBJECTS } from '../calibration/memory.js';
 import { choice, name, size } from '../input/fields.js';
 import { CachedDataset } from './parts/cached-dataset.js';
 import { defineOperator, type PlanNode } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 export const STORAGE_LEVELS = [
   'MEMORY_ONLY',
@@ -33,6 +34,8 @@ export const cache = defineOperator({
       .describe('"Size in Memory" on the Storage tab, when all of it is cached. Default: worked out.'),
   }),
   inputs: 'one',
+  settingsPrefix: 'spark.sql.inMemoryColumnarStorage.',
+  traits: ({ name }): Traits => ({ cache: name }),
   plan(fields, [input], context): PlanNode {
     const level = fields.level ?? (context.isRdd ? 'MEMORY_ONLY' : 'MEMORY_AND_DISK');
     const isOffHeap = level === 'OFF_HEAP';

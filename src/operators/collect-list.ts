@@ -7,7 +7,7 @@ import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { formatBytes } from '../quantities/format.js';
 import { groupingFields } from './hash-aggregate.js';
-import { accumulate, emitGroups, type Group, notableGroups, planGrouping } from './parts/groups.js';
+import { accumulate, emitGroups, type Group, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
 import {
   charge,
   defineOperator,
@@ -18,6 +18,7 @@ import {
   type TaskContext,
 } from './parts/operator.js';
 import { Sorter, sqlSorterShape } from './parts/sorter.js';
+import type { Traits } from './parts/traits.js';
 import { chargeSorting } from './sort.js';
 
 /** A key of one long, stored as a row of its own. */
@@ -100,7 +101,14 @@ export const collectList = defineOperator({
       .describe('Bytes of one value, where input rows hold lists already. Default: a row less its key.'),
   }),
   inputs: 'one',
-  groupsByKey: ({ partial }): boolean => !partial,
+  settingsPrefix: 'spark.sql.objectHashAggregate.',
+  traits: ({ partial, groups }): Traits => ({
+    groupsByKey: !partial,
+    spills: true,
+    gathersInput: 0,
+    whyNoSalt: NO_SALT_FOR_LISTS,
+    reducedForm: partial ? undefined : { name: 'hash_aggregate', groups },
+  }),
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const hashedKeys = context.settings['spark.sql.objectHashAggregate.sortBased.fallbackThreshold'];

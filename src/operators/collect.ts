@@ -5,6 +5,7 @@ import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { accumulate } from './parts/groups.js';
 import { charge, defineOperator, derive, type PlanContext, type PlanNode, type TaskContext } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 /** A task builds its whole result on the heap, compressed, and serialises it once more to send it. */
 function* buildResult(task: TaskContext, rows: number, storedRowBytes: number, context: PlanContext): Steps {
@@ -25,6 +26,7 @@ export const collect = defineOperator({
     stored_size: size.optional().describe('The serialised results of all tasks: the sum of their "Result Size".'),
   }),
   inputs: 'one',
+  traits: (): Traits => ({ collects: true }),
   plan({ stored_size: storedBytes }, [input], context): PlanNode {
     const bytes = input.rows * input.rowBytes;
     // An RDD's results are not compressed.

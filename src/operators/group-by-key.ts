@@ -5,9 +5,10 @@ import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
-import { accumulate, emitGroups, notableGroups, planGrouping } from './parts/groups.js';
+import { accumulate, emitGroups, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
 import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode, tailRows } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 /** A map with more keys has an array of over 400 slots, which Spark's size estimate only samples. */
 const MAX_MEASURED_KEYS = 90;
@@ -20,6 +21,12 @@ export const groupByKey = defineOperator({
   schema: z.strictObject({ groups: groupingFields.groups, heap_per_row: heapPerEntry }),
   inputs: 'many',
   isRdd: true,
+  traits: ({ groups }): Traits => ({
+    spills: true,
+    gathersInput: 0,
+    whyNoSalt: NO_SALT_FOR_LISTS,
+    reducedForm: { name: 'reduce_by_key', groups },
+  }),
   plan(fields, inputs, context): PlanNode {
     const input = zipInputs(inputs);
     const grouping = planGrouping(fields, input, context);

@@ -16,6 +16,7 @@ import {
 } from './parts/operator.js';
 import type { Phase } from './parts/phase.js';
 import { SpillFiles } from './parts/spill-files.js';
+import type { Traits } from './parts/traits.js';
 
 /** Key and buffer are two rows with a null word each, and an entry has two lengths and a link. */
 const ENTRY_OVERHEAD_BYTES = 24;
@@ -126,7 +127,11 @@ class AggregateMap extends HashTable {
 export const hashAggregate = defineOperator({
   schema: z.strictObject(groupingFields),
   inputs: 'one',
-  groupsByKey: ({ partial }): boolean => !partial,
+  traits: ({ partial, row_size }): Traits => ({
+    groupsByKey: !partial,
+    spills: true,
+    saltedFields: partial ? undefined : { row_size },
+  }),
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;

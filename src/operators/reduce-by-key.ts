@@ -5,11 +5,13 @@ import { groupingFields } from './hash-aggregate.js';
 import { emitGroups, planGrouping } from './parts/groups.js';
 import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 export const reduceByKey = defineOperator({
   schema: z.strictObject({ ...groupingFields, heap_per_row: heapPerEntry }),
   inputs: 'one',
   isRdd: true,
+  traits: ({ partial, row_size }): Traits => ({ spills: true, saltedFields: partial ? undefined : { row_size } }),
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;

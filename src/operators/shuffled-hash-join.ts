@@ -12,6 +12,7 @@ import {
   type Stream,
   type TaskContext,
 } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 const NAME = 'hash table';
 const BUCKET_BYTES = 16;
@@ -92,7 +93,12 @@ export function pagedEntryBytes(rowBytes: number, keyBytes: number | undefined):
 export const shuffledHashJoin = defineOperator({
   schema: z.strictObject({ ...shuffleJoinFields, key_size: keySize }),
   inputs: 'two',
-  groupsByKey: (): boolean => true,
+  traits: ({ key_size: _ofHashJoin, ...fields }): Traits => ({
+    groupsByKey: true,
+    join: fields,
+    hashesInput: 1,
+    spillingForm: { name: 'sort_merge_join', fields },
+  }),
   plan(fields, [left, right], context): PlanNode {
     const output = planJoinOutput(fields, left, right, context);
     // The compact table cannot hold the null keys of an outer side.

@@ -3,6 +3,7 @@ import { choice } from '../input/fields.js';
 import { keepsOnlyLeft, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import { bufferEachKey } from './parts/match-buffer.js';
 import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 import { sorted } from './sort.js';
 
 export const sortMergeJoin = defineOperator({
@@ -13,7 +14,14 @@ export const sortMergeJoin = defineOperator({
       .describe('The side that is in order already and needs no sort.'),
   }),
   inputs: 'two',
-  groupsByKey: (): boolean => true,
+  settingsPrefix: 'spark.sql.sortMergeJoinExec.',
+  traits: (fields): Traits => ({
+    groupsByKey: true,
+    sorts: true,
+    spills: true,
+    join: { ...fields, isSwappable: (fields.type ?? 'inner') === 'inner' && !fields.sorted },
+    gathersInput: keepsOnlyLeft(fields.type) ? undefined : fields.type === 'right' ? 0 : 1,
+  }),
   plan(fields, inputs, context): PlanNode {
     const [left, right] = (['left', 'right'] as const).map((side, index) =>
       fields.sorted === side || fields.sorted === 'both'

@@ -13,6 +13,7 @@ import {
   tailRows,
 } from './parts/operator.js';
 import { Sorter, sqlSorterShape } from './parts/sorter.js';
+import type { Traits } from './parts/traits.js';
 
 /** Rows with equal keys are in order already. */
 export function chargeSorting(stream: Stream, usesRadix: boolean, context: PlanContext): void {
@@ -52,6 +53,11 @@ export const sort = defineOperator({
     key: keyKind.optional().describe('long for one number (radix sort), else other. Default: other.'),
   }),
   inputs: 'one',
+  traits: (): Traits => ({
+    sorts: true,
+    spills: true,
+    whyNoSalt: 'Rows with the same key stay in one task. Where the order allows, add a second column to the key.',
+  }),
   plan: ({ key }, [input], context): PlanNode =>
     context.isRdd ? sortedAsObjects(input, 'sort', context) : sorted(input, 'sort', key === 'long', context),
 });

@@ -7,6 +7,7 @@ import { collectList } from './collect-list.js';
 import { groupByKey } from './group-by-key.js';
 import { hashAggregate } from './hash-aggregate.js';
 import type { Operator } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 import { reduceByKey } from './reduce-by-key.js';
 import { shuffledHashJoin } from './shuffled-hash-join.js';
 import { sort } from './sort.js';
@@ -49,7 +50,18 @@ export function unpack(entry: OperatorEntry): { name: OperatorName; operator: Op
   return { name, operator: OPERATORS[name] as Operator<unknown>, fields: entry[name] };
 }
 
-export function groupsByKey(entry: OperatorEntry): boolean {
+export function traitsOf(entry: OperatorEntry | undefined): Traits {
+  if (!entry) return {};
   const { operator, fields } = unpack(entry);
-  return operator.groupsByKey?.(fields) ?? false;
+  return operator.traits?.(fields) ?? {};
+}
+
+export function groupsByKey(entry: OperatorEntry): boolean {
+  return traitsOf(entry).groupsByKey ?? false;
+}
+
+/** Whether the key is one of those that only this operator reads. */
+export function readsSetting(entry: OperatorEntry, key: string): boolean {
+  const { settingsPrefix } = unpack(entry).operator;
+  return settingsPrefix !== undefined && key.startsWith(settingsPrefix);
 }

@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { combinedTotals } from './parts/combine.js';
 import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 export const union = defineOperator({
   schema: z.strictObject({}),
   inputs: 'many',
+  traits: (): Traits => ({ concatenates: true }),
   plan(_fields, inputs): PlanNode {
     const totals = combinedTotals(inputs);
     let partitions = 0;

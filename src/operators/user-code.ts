@@ -15,6 +15,7 @@ import {
   type TaskContext,
   tailRows,
 } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 
 const schema = z.strictObject({
   time_per_row: duration.optional().describe('Processor time for each row.'),
@@ -58,6 +59,7 @@ function largestGroup(stream: Stream): Group {
 export const userCode = defineOperator({
   schema,
   inputs: 'one',
+  traits: (): Traits => ({ runsUserCode: true }),
   plan(fields, [input], context): PlanNode {
     const objectBytes = fields.object_size ?? OBJECTS.userObjectBytes;
     const usesPython = context.isPython || fields.python_per_task !== undefined || fields.python_per_row !== undefined;

@@ -4,6 +4,7 @@ import { rowSize, yesOrNo } from '../input/fields.js';
 import { keyKind } from './parts/join.js';
 import { bufferEachKey } from './parts/match-buffer.js';
 import { charge, defineOperator, derive, type PlanNode } from './parts/operator.js';
+import type { Traits } from './parts/traits.js';
 import { sorted } from './sort.js';
 
 export const window = defineOperator({
@@ -13,7 +14,13 @@ export const window = defineOperator({
     row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
   }),
   inputs: 'one',
-  groupsByKey: (): boolean => true,
+  settingsPrefix: 'spark.sql.windowExec.',
+  traits: (): Traits => ({
+    groupsByKey: true,
+    sorts: true,
+    spills: true,
+    whyNoSalt: 'A window cannot be salted. It needs a finer PARTITION BY, or the hot key handled apart.',
+  }),
   plan(fields, [input], context): PlanNode {
     const thresholds = {
       inMemoryRows: context.settings['spark.sql.windowExec.buffer.in.memory.threshold'],

@@ -1,6 +1,6 @@
 import type { Settings } from '../conf/settings.js';
 import { median, sum } from '../kernel/statistics.js';
-import type { JoinType } from '../operators/parts/join.js';
+import type { JoinType } from '../operators/parts/join-type.js';
 import { MIB } from '../quantities/units.js';
 import type { Slice } from './shuffle-read.js';
 

@@ -1,5 +1,4 @@
 import { resolveSettings, type Settings } from '../conf/settings.js';
-import { nameOf } from '../operators/table.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Scenario, Stage } from '../scenario/schema.js';
@@ -7,10 +6,11 @@ import {
   broadcastStagesOf,
   dependenciesOf,
   isRddStage,
+  isUnion,
+  shuffleJoinOf,
   sourceKind,
   sourcesOf,
   stageName,
-  type Tree,
 } from '../scenario/tree.js';
 
 /** A stage as the scheduler sees it. */
@@ -40,15 +40,6 @@ export interface Job {
   stages: JobStage[];
   byName: Map<string, JobStage>;
   sources: Map<ReadEntry, Source>;
-}
-
-export function isUnion(tree: Partial<Tree>): boolean {
-  return tree.operators?.[0]?.union !== undefined;
-}
-
-export function isShuffleJoin(tree: Partial<Tree>): boolean {
-  const first = tree.operators?.[0];
-  return first !== undefined && ['sort_merge_join', 'shuffled_hash_join'].includes(nameOf(first));
 }
 
 /** Links stages by their shuffles. Like Spark, it runs a stage once for each different shuffle that is made of its output. */
@@ -108,7 +99,7 @@ function sourcesIn(entry: ReadEntry | Stage, around: Omit<Source, 'entry' | 'wri
     // A union's inputs share a task count between them.
     const partOf = (count: number | undefined): number | undefined =>
       count === undefined || !isUnion(entry) ? count : Math.max(1, Math.floor((count + index) / read.length));
-    const copies = isShuffleJoin(entry) && salts[index] === 1 ? Math.max(own.copies, salts[1 - index]) : own.copies;
+    const copies = shuffleJoinOf(entry) && salts[index] === 1 ? Math.max(own.copies, salts[1 - index]) : own.copies;
     const sources = sourcesIn(input, { pinned: partOf(own.pinned), coalesced: partOf(own.coalesced), copies });
     return sources.map((source) => (sourceKind(source.entry) === 'shuffle' ? source : { ...source, copies: 1 }));
   });

@@ -4,7 +4,7 @@ import { sum } from '../kernel/statistics.js';
 import type { CachedDataset } from '../operators/parts/cached-dataset.js';
 import { regroup } from '../operators/parts/combine.js';
 import { distinctKeys } from '../operators/parts/groups.js';
-import type { JoinType } from '../operators/parts/join.js';
+import type { JoinType } from '../operators/parts/join-type.js';
 import { derive, type PlanNode } from '../operators/parts/operator.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import { adaptPartitions, maySplit, seenSizes } from './adaptive.js';

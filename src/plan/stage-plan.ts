@@ -5,12 +5,12 @@ import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import { regroup } from '../operators/parts/combine.js';
 import type { PlanNode } from '../operators/parts/operator.js';
 import { chooseWriter, type ShuffleWriter, writeShuffle } from '../operators/shuffle-write.js';
-import { groupsByKey, type OperatorEntry, unpack } from '../operators/table.js';
+import { groupsByKey, unpack } from '../operators/table.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
-import { sourceKind, sourcesOf, type Tree } from '../scenario/tree.js';
+import { isUnion, shuffleJoinOf, sourceKind, sourcesOf, type Tree } from '../scenario/tree.js';
 import { mayBroadcast } from './adaptive.js';
 import { inputTotals } from './input-sizes.js';
-import { isShuffleJoin, isUnion, type JobStage } from './job.js';
+import type { JobStage } from './job.js';
 import { ShuffleInput } from './shuffle-read.js';
 import { type Partitioning, planGroup, type SourceGroup, shufflePartitions, storedBytesOf } from './sources.js';
 import { type RunState, StageContext } from './stage-context.js';
@@ -66,9 +66,6 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
   };
 }
 
-const joinOf = (tree: Tree): NonNullable<OperatorEntry['shuffled_hash_join']> =>
-  tree.operators?.[0].sort_merge_join ?? tree.operators?.[0].shuffled_hash_join ?? {};
-
 /** Decides the partitions of a stage's sources, group by group, and then puts the operators on top. */
 class TreePlanner {
   readonly partitioning: Partitioning;
@@ -120,13 +117,13 @@ class TreePlanner {
   /** `isKeyedLater`: an operator further up relies on how these rows are partitioned. */
   private gather(tree: Tree, group: SourceGroup, isKeyedLater: boolean): void {
     const operators = tree.operators ?? [];
-    const isJoin = isShuffleJoin(tree);
+    const isJoin = shuffleJoinOf(tree) !== undefined;
     const isKeyedAfterJoin = isKeyedLater || operators.slice(1).some(groupsByKey);
     const small = isJoin ? this.sideToBroadcast(tree) : undefined;
     if (small) this.broadcastSides.set(tree, small);
     const entries = tree.read.filter((entry) => entry !== small?.entry);
     if (isJoin && entries.every((entry) => this.shuffles.has(entry))) {
-      const { type = 'inner', skew_split: isAllowed = true } = joinOf(tree);
+      const { type = 'inner', skew_split: isAllowed = true } = shuffleJoinOf(tree) ?? {};
       const isForced =
         this.context.settings['spark.sql.adaptive.forceOptimizeSkewedJoin'] && group.shuffles.length === 0;
       if (small) group.isLocalRead = !isKeyedAfterJoin;
@@ -145,7 +142,7 @@ class TreePlanner {
 
   private sideToBroadcast(tree: Tree): ShuffleInput | undefined {
     const { settings, isRdd } = this.context;
-    const { type = 'inner', hinted } = joinOf(tree);
+    const { type = 'inner', hinted } = shuffleJoinOf(tree) ?? {};
     if (hinted || isRdd || !settings['spark.sql.adaptive.enabled']) return undefined;
     const thresholdBytes =
       settings['spark.sql.adaptive.autoBroadcastJoinThreshold'] ?? settings['spark.sql.autoBroadcastJoinThreshold'];
@@ -164,7 +161,7 @@ class TreePlanner {
   }
 
   private broadcastInstead(tree: Tree, small: ShuffleInput, streamed: PlanNode): PlanNode {
-    const { type, key, rows, row_size } = joinOf(tree);
+    const { type, key, rows, row_size } = shuffleJoinOf(tree) ?? {};
     const keep = rows === undefined || streamed.rows === 0 ? 1 : (rows * this.context.scale) / streamed.rows;
     this.context.assume(
       'Adaptive execution turns the join into a broadcast, as one side is small. `hinted: true` prevents that.',

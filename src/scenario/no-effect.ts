@@ -1,6 +1,8 @@
 import { isModelled, resolveSettings, type SettingKey, type Settings } from '../conf/settings.js';
 import { SETTINGS } from '../conf/settings-table.js';
 import type { Platform } from '../memory/layout.js';
+import type { Operator } from '../operators/parts/operator.js';
+import { OPERATORS } from '../operators/table.js';
 import { platformOf, settingsOf } from './platform.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario } from './schema.js';
@@ -15,6 +17,8 @@ interface Facts {
   noStage(test: (stage: Scenario['stages'][number]) => boolean): boolean;
 }
 
+type NoEffectRule = [key: RegExp, reason: (facts: Facts) => string | false];
+
 /** The shuffles under a tree whose partition count nothing pins. */
 function unpinnedShuffles(tree: Tree): ReadEntry[] {
   if (tree.partitions !== undefined) return [];
@@ -28,12 +32,17 @@ const unless =
   (flag: SettingKey) =>
   ({ isOn }: Facts): string | false =>
     !isOn(flag) && `${flag} is false`;
-const needs =
-  (operator: 'sort_merge_join' | 'window' | 'collect_list' | 'cache') =>
-  ({ noStage }: Facts): string | false =>
-    noStage((stage) => operatorsOf(stage).some((entry) => operator in entry)) && `no stage has a ${operator} operator`;
 
-const RULES: ReadonlyArray<[key: RegExp, reason: (facts: Facts) => string | false]> = [
+/** A key that only one operator reads needs a stage with that operator. */
+const OPERATOR_RULES = Object.entries<Operator<unknown>>(OPERATORS).flatMap(
+  ([name, { settingsPrefix }]): NoEffectRule[] => {
+    const reason = ({ noStage }: Facts): string | false =>
+      noStage((stage) => operatorsOf(stage).some((entry) => name in entry)) && `no stage has a ${name} operator`;
+    return settingsPrefix ? [[new RegExp(`^${settingsPrefix.replaceAll('.', '\\.')}`), reason]] : [];
+  },
+);
+
+const RULES: readonly NoEffectRule[] = [
   [
     /^spark\.sql\.(?!shuffle\.partitions|files\.)/,
     ({ noStage }) => noStage((stage) => !isRddStage(stage)) && 'all stages use the RDD API',
@@ -82,10 +91,7 @@ const RULES: ReadonlyArray<[key: RegExp, reason: (facts: Facts) => string | fals
       !isOn('spark.sql.adaptive.enabled') &&
       "the scenario fixes each join's strategy, and only adaptive execution, which is off, can change it",
   ],
-  [/^spark\.sql\.sortMergeJoinExec\./, needs('sort_merge_join')],
-  [/^spark\.sql\.windowExec\./, needs('window')],
-  [/^spark\.sql\.objectHashAggregate\./, needs('collect_list')],
-  [/^spark\.sql\.inMemoryColumnarStorage\./, needs('cache')],
+  ...OPERATOR_RULES,
   [/^spark\.memory\.offHeap\.size$/, unless('spark.memory.offHeap.enabled')],
   [/^spark\.speculation\./, unless('spark.speculation')],
   [/^spark\.dynamicAllocation\.(?!enabled)/, unless('spark.dynamicAllocation.enabled')],

@@ -1,6 +1,6 @@
 import { LIMITS } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
-import { unpack } from '../operators/table.js';
+import { traitsOf, unpack } from '../operators/table.js';
 import { formatBytes, formatShare } from '../quantities/format.js';
 import { choicesHint, type Mistake, type Path } from './mistake.js';
 import type { ReadEntry, Skew } from './read-schema.js';
@@ -73,10 +73,10 @@ function* operatorMistakes(
       const hint = 'List two entries under `read`. An entry may itself be { read, operators }.';
       yield { path: at, message: `${name} takes two inputs, and has ${read.length}.`, hint };
     }
-    if (name === 'collect' && !(isRoot && index === operators.length - 1)) {
-      yield { path: at, message: 'Nothing can follow collect.', hint: "Make it the stage's last operator." };
+    if (traitsOf(entry).collects && !(isRoot && index === operators.length - 1)) {
+      yield { path: at, message: `Nothing can follow ${name}.`, hint: "Make it the stage's last operator." };
     }
-    yield* unknownName('stage', (entry.broadcast_join ?? entry.broadcast)?.from, [...at, name, 'from'], names);
+    yield* unknownName('stage', traitsOf(entry).broadcast?.from, [...at, name, 'from'], names);
   }
 }
 

@@ -1,4 +1,5 @@
-import { type OperatorEntry, unpack } from '../operators/table.js';
+import type { ShuffleJoin, Traits } from '../operators/parts/traits.js';
+import { type OperatorEntry, traitsOf, unpack } from '../operators/table.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Stage } from './schema.js';
 
@@ -32,17 +33,31 @@ export function operatorsOf(tree: Partial<Tree>): OperatorEntry[] {
   return [...(tree.read ?? []).flatMap(operatorsOf), ...(tree.operators ?? [])];
 }
 
+/** Whether any operator in the tree has the trait. */
+export function hasTrait(tree: Partial<Tree>, trait: keyof Traits): boolean {
+  return operatorsOf(tree).some((entry) => (traitsOf(entry)[trait] ?? false) !== false);
+}
+
+export function isUnion(tree: Partial<Tree>): boolean {
+  return traitsOf(tree.operators?.[0]).concatenates ?? false;
+}
+
+/** The join of the tree's own two inputs, if it starts with one. */
+export function shuffleJoinOf(tree: Partial<Tree>): ShuffleJoin | undefined {
+  return traitsOf(tree.operators?.[0]).join;
+}
+
 export function isRddStage(stage: Stage): boolean {
   return stage.api ? stage.api === 'rdd' : operatorsOf(stage).some((entry) => unpack(entry).operator.isRdd);
 }
 
 /** Stages whose output the tree broadcasts. */
 export function broadcastStagesOf(tree: Tree): string[] {
-  return operatorsOf(tree).flatMap((entry) => (entry.broadcast_join ?? entry.broadcast)?.from ?? []);
+  return operatorsOf(tree).flatMap((entry) => traitsOf(entry).broadcast?.from ?? []);
 }
 
 export function cachesKeptBy(tree: Tree): string[] {
-  return operatorsOf(tree).flatMap((entry) => entry.cache?.name ?? []);
+  return operatorsOf(tree).flatMap((entry) => traitsOf(entry).cache ?? []);
 }
 
 /** For each stage, the positions of the stages that must be done before it. Unknown names are left out. */

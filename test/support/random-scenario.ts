@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { STORAGE_LEVELS } from '../../src/operators/cache.js';
-import { JOIN_TYPES } from '../../src/operators/parts/join.js';
+import { JOIN_TYPES } from '../../src/operators/parts/join-type.js';
 import { conf } from './jobs.js';
 
 const of = fc.constantFrom;

@@ -1,6 +1,7 @@
 import { isPrintable } from '../../conf/quotable.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
-import { groupsByKey, nameOf, type OperatorEntry } from '../../operators/table.js';
+import type { ShuffleJoin } from '../../operators/parts/traits.js';
+import { groupsByKey, nameOf, type OperatorEntry, traitsOf } from '../../operators/table.js';
 import { mayBroadcast, maySplit } from '../../plan/adaptive.js';
 import { inputTotals } from '../../plan/input-sizes.js';
 import { formatSparkSize } from '../../quantities/format.js';
@@ -22,16 +23,16 @@ const SALTS = [16, 128];
 const SIDES = ['left', 'right'] as const;
 const MAX_BROADCAST_BYTES = GIB;
 
-type Join = Branch & { fields: NonNullable<OperatorEntry['sort_merge_join']>; isMerge: boolean };
+type Join = Branch & { fields: ShuffleJoin };
 
 /** The joins of two shuffles. */
 function joinsOf(target: ExaminedStage): Join[] {
   return branchesOf(target).flatMap((branch) => {
     const [first, ...later] = branch.tree.operators ?? [];
-    const fields = first?.sort_merge_join ?? first?.shuffled_hash_join;
+    const fields = traitsOf(first).join;
     if (!fields || branch.tree.read.some((entry) => sourceKind(entry) !== 'shuffle')) return [];
     const isKeyedLater = branch.isKeyedLater || later.some(groupsByKey);
-    return [{ ...branch, isKeyedLater, fields, isMerge: first.sort_merge_join !== undefined }];
+    return [{ ...branch, isKeyedLater, fields }];
   });
 }
 
@@ -67,10 +68,10 @@ export function saltedJoin(subject: Subject, target: ExaminedStage): Change[] {
 export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path, summary }: ExaminedStage): Change[] {
   const [input] = stage.read;
   const [first] = stage.operators ?? [];
-  const fields = first?.hash_aggregate ?? first?.reduce_by_key;
-  if (!fields || fields.partial || !input.skew || sourceKind(input) !== 'shuffle' || isNumbered || !path) return [];
+  const fields = traitsOf(first).saltedFields;
+  if (!fields || !input.skew || sourceKind(input) !== 'shuffle' || isNumbered || !path) return [];
   const name = `${summary.stage}-salted`;
-  const operators = [{ [nameOf(first)]: { row_size: fields.row_size } }];
+  const operators = [{ [nameOf(first)]: fields }];
   return SALTS.map((salt) =>
     codeChange(`aggregate in two steps, salted by ${salt}`, {
       [`stages.${scenario.stages.length}`]: { name, read: [{ ...input, salt }], operators, after: stage.after },
@@ -81,10 +82,7 @@ export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path
 
 /** A merge join holds a key's rows from its last input only. */
 export function swappedSides(target: ExaminedStage): Change | undefined {
-  const join = joinsOf(target).find(
-    ({ tree, fields, isMerge }) =>
-      isMerge && (fields.type ?? 'inner') === 'inner' && !fields.sorted && tree.read[1].skew,
-  );
+  const join = joinsOf(target).find(({ tree, fields }) => fields.isSwappable && tree.read[1].skew);
   return join && codeChange("swap the join's sides", { [`${join.path}.read`]: join.tree.read.toReversed() });
 }
 
@@ -110,20 +108,18 @@ export function broadcastSmallSide(subject: Subject, target: ExaminedStage): Cha
 
 export function mergeJoinInstead(target: ExaminedStage): Change | false {
   const edits = placedOperators(target).flatMap(({ entry, path }) => {
-    if (!entry.shuffled_hash_join) return [];
-    const { key_size: _ofHashJoin, ...fields } = entry.shuffled_hash_join;
-    return [[path, { sort_merge_join: fields }]];
+    const form = traitsOf(entry).spillingForm;
+    return form ? [[path, { [form.name]: form.fields }]] : [];
   });
   return edits.length > 0 && codeChange('a merge join, which can spill', Object.fromEntries(edits));
 }
 
 /** For a job that only sums, counts or picks from each key's values, which no scenario says. */
 export function reducedInstead(subject: Subject, target: ExaminedStage): Change | undefined {
-  const found = placedOperators(target).find(
-    ({ entry }) => entry.group_by_key || (entry.collect_list && !entry.collect_list.partial),
-  );
-  if (!found || sourcesOf(target.stage).length > 1) return undefined;
-  const name = found.entry.group_by_key ? 'reduce_by_key' : 'hash_aggregate';
+  const found = placedOperators(target).find(({ entry }) => traitsOf(entry).reducedForm);
+  const form = traitsOf(found?.entry).reducedForm;
+  if (!found || !form || sourcesOf(target.stage).length > 1) return undefined;
+  const { name, groups } = form;
   const [input] = target.stage.read;
   const isAsWritten = (input.rows ?? input.size) === undefined && target.stage.operators?.[0] === found.entry;
   const writer = isAsWritten ? examinedStage(subject, input.stage) : undefined;
@@ -133,7 +129,7 @@ export function reducedInstead(subject: Subject, target: ExaminedStage): Change 
         [name]: { partial: true, groups: input.keys },
       },
     }),
-    [found.path]: { [name]: { groups: (found.entry.group_by_key ?? found.entry.collect_list)?.groups } },
+    [found.path]: { [name]: { groups } },
   });
 }
 
@@ -173,7 +169,7 @@ export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Cha
 }
 
 export function noCollect(target: ExaminedStage): Change | undefined {
-  const found = placedOperators(target).find(({ entry }) => entry.collect);
+  const found = placedOperators(target).find(({ entry }) => traitsOf(entry).collects);
   return found && codeChange('leave the rows on the executors, not collect()', { [found.path]: null });
 }
 

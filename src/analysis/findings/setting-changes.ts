@@ -1,8 +1,10 @@
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
+import { readsSetting } from '../../operators/table.js';
 import { formatBytes, formatSparkSize } from '../../quantities/format.js';
 import { GIB, KIB, MIB } from '../../quantities/units.js';
+import { operatorsOf } from '../../scenario/tree.js';
 import { type Change, setting } from './change.js';
-import { type ExaminedStage, hasOperator, type Subject } from './subject.js';
+import type { ExaminedStage, Subject } from './subject.js';
 
 /** Rounded up to a size that people would write. */
 export function roundSize(bytes: number): number {
@@ -139,8 +141,8 @@ const JOIN_BUFFER_ROWS = 100_000;
 
 /** A merge join's generated code also queues its output for one key, which no threshold bounds. */
 export function spillingJoinBuffer(target: ExaminedStage): Change[] {
-  if (!hasOperator(target, 'sort_merge_join')) return [];
   const key = 'spark.sql.sortMergeJoinExec.buffer.in.memory.threshold';
+  if (!operatorsOf(target.stage).some((entry) => readsSetting(entry, key))) return [];
   const conf = { [key]: Math.min(JOIN_BUFFER_ROWS, target.settings[key]) };
   return [
     setting('let the join spill a key', conf),

@@ -1,11 +1,12 @@
 import type { StageSummary } from '../../engine/results.js';
+import { traitsOf } from '../../operators/table.js';
 import { formatBytes } from '../../quantities/format.js';
-import { isRddStage } from '../../scenario/tree.js';
+import { hasTrait, isRddStage, operatorsOf } from '../../scenario/tree.js';
 import { type ChangeSeries, obvious, series } from './change.js';
 import { broadcastSmallSide, reducedInstead, saltedJoin, saltedReduction } from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import { skewSplit } from './setting-changes.js';
-import { type ExaminedStage, hasOperator, type Subject } from './subject.js';
+import type { ExaminedStage, Subject } from './subject.js';
 
 /** Spark's own test for a skewed partition. */
 const SKEW_FACTOR = 5;
@@ -27,7 +28,7 @@ export function skewText(stage: StageSummary): string {
 export function skewChanges(subject: Subject, target: ExaminedStage): ChangeSeries[] {
   const isShuffled = target.summary.partitioning === 'spark.sql.shuffle.partitions' && !isRddStage(target.stage);
   const splits = isShuffled ? skewSplit(subject, target) : [];
-  const isJoin = hasOperator(target, 'sort_merge_join', 'shuffled_hash_join');
+  const isJoin = hasTrait(target.stage, 'join');
   return [
     series(...saltedJoin(subject, target)),
     // Only a join is ever split, but people expect adaptive execution to cure any skew.
@@ -43,11 +44,14 @@ export function skewChanges(subject: Subject, target: ExaminedStage): ChangeSeri
 export function whyNoSalt(subject: Subject, target: ExaminedStage): string[] {
   const isSalted = saltedJoin(subject, target).length + saltedReduction(subject, target).length > 0;
   if (isSalted || target.summary.largest_key_bytes === 0) return [];
-  if (hasOperator(target, 'window'))
-    return ['A window cannot be salted. It needs a finer PARTITION BY, or the hot key handled apart.'];
-  if (hasOperator(target, 'collect_list', 'group_by_key'))
-    return ["Salt is no cure for a list: the key's values are gathered again in the second step."];
-  return hasOperator(target, 'sort') && !hasOperator(target, 'user_code') && target.stage.read.length === 1
-    ? ['Rows with the same key stay in one task. Where the order allows, add a second column to the key.']
-    : [];
+  const { stage } = target;
+  const reasons = operatorsOf(stage)
+    .map(traitsOf)
+    .filter(({ whyNoSalt }) => whyNoSalt);
+  // A sort may only serve a join or the job's own code, and then its key is not the one to change.
+  const isAlone = stage.read.length === 1 && !hasTrait(stage, 'runsUserCode');
+  const traits =
+    reasons.find(({ groupsByKey, gathersInput }) => groupsByKey || gathersInput !== undefined) ??
+    (isAlone ? reasons[0] : undefined);
+  return traits?.whyNoSalt ? [traits.whyNoSalt] : [];
 }

@@ -1,10 +1,10 @@
 import { resolveSettings, type Settings } from '../../conf/settings.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import type { Layout } from '../../memory/layout.js';
-import { groupsByKey, type OperatorEntry, type OperatorName } from '../../operators/table.js';
+import { groupsByKey, type OperatorEntry } from '../../operators/table.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario, Stage } from '../../scenario/schema.js';
-import { operatorsOf, stageName, type Tree } from '../../scenario/tree.js';
+import { stageName, type Tree } from '../../scenario/tree.js';
 
 /** A run under examination. */
 export interface Subject {
@@ -79,8 +79,4 @@ export function placedOperators(target: ExaminedStage): { entry: OperatorEntry; 
   return branchesOf(target).flatMap(({ tree, path }) =>
     (tree.operators ?? []).map((entry, index) => ({ entry, path: `${path}.operators.${index}` })),
   );
-}
-
-export function hasOperator({ stage }: ExaminedStage, ...names: OperatorName[]): boolean {
-  return operatorsOf(stage).some((entry) => names.some((name) => name in entry));
 }

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../input/limits.js';
 import { MIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
-import { operatorsOf } from '../../scenario/tree.js';
+import { hasTrait } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import { persistedBelow } from './caches.js';
 import type { ImportContext } from './context.js';
@@ -101,9 +101,7 @@ function treeOf(context: ImportContext, planned: Planned | undefined): Flow {
 function withUnseenSort(context: ImportContext, flow: Flow): Flow {
   const { succeeded } = context.stage;
   const heldBytes = succeeded.sum('memorySpilledBytes') || succeeded.sum('peakExecutionBytes');
-  const isExplained =
-    context.stage.writesShuffle ||
-    operatorsOf(flow).some((entry) => entry.group_by_key ?? entry.reduce_by_key ?? entry.sort);
+  const isExplained = context.stage.writesShuffle || hasTrait(flow, 'spills');
   if (heldBytes === 0 || isExplained || flow.rows === 0) return flow;
   context.assume('The log does not show which operator took execution memory; a sort stands for it.');
   const spilledRowBytes = (succeeded.sum('memorySpilledBytes') * context.growth) / flow.rows;

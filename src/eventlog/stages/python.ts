@@ -1,6 +1,6 @@
 import { NATIVE } from '../../calibration/memory.js';
 import type { OperatorEntry } from '../../operators/table.js';
-import { operatorsOf } from '../../scenario/tree.js';
+import { hasTrait } from '../../scenario/tree.js';
 import { roundBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import type { Flow } from './flow.js';
@@ -16,5 +16,5 @@ export function pythonCode({ stage, tasks, slotsPerExecutor, settings }: ImportC
 
 /** The samples cover all of a task's workers, so one operator stands for them all. */
 export function runsPython(flow: Flow): boolean {
-  return operatorsOf(flow).some((entry) => entry.user_code);
+  return hasTrait(flow, 'runsUserCode');
 }

@@ -1,5 +1,5 @@
 import { sum } from '../../kernel/statistics.js';
-import type { JoinType } from '../../operators/parts/join.js';
+import type { JoinType } from '../../operators/parts/join-type.js';
 import type { SparkPlanNode } from '../record/application.js';
 import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
 import { append, combine, type Flow, keepShare } from './flow.js';

@@ -10,6 +10,8 @@ export interface Group {
   rows: number;
 }
 
+export const NO_SALT_FOR_LISTS = "Salt is no cure for a list: the key's values are gathered again in the second step.";
+
 const NEGLIGIBLE_GROUP_BYTES = 64 * KIB;
 /** Past this many equal groups, more tell nothing new. */
 const MAX_TAIL_GROUPS = 2000;

@@ -1,9 +1,7 @@
 import { ROW_COST } from '../../calibration/time.js';
 import { choice, count, rowSize, yesOrNo } from '../../input/fields.js';
+import { JOIN_TYPES, type JoinType } from './join-type.js';
 import { charge, type PlanContext, type PlanNode, type Stream, scaleRows, type Totals } from './operator.js';
-
-export const JOIN_TYPES = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'] as const;
-export type JoinType = (typeof JOIN_TYPES)[number];
 
 export const keyKind = choice(['long', 'other']);
 

@@ -9,6 +9,7 @@ import type { TaskMemory } from '../../memory/task-memory.js';
 import type { Broadcast } from './broadcast-value.js';
 import type { CachedDataset } from './cached-dataset.js';
 import { Phase } from './phase.js';
+import type { Traits } from './traits.js';
 
 /** The rows at one point of one task. Operators change it as it passes through them. */
 export interface Stream {
@@ -119,8 +120,9 @@ export interface Operator<Parameters> {
   inputs: 'one' | 'two' | 'many';
   /** Whether it belongs to the RDD API, which has its own partition count and no adaptive execution. */
   isRdd?: boolean;
-  /** Whether it needs all rows of a key in one task, which rules out a skew split before it. */
-  groupsByKey?(parameters: Parameters): boolean;
+  /** The start of the Spark keys that only this operator reads. */
+  settingsPrefix?: string;
+  traits?(parameters: Parameters): Traits;
   plan(parameters: Parameters, inputs: PlanNode[], context: PlanContext): PlanNode;
 }
 

@@ -1,0 +1,89 @@
+import {
+  DATA_FLAGS,
+  EXPECT_FLAG,
+  JOBS_FLAG,
+  JSON_FLAG,
+  LOG_FLAGS,
+  MARKDOWN_FLAG,
+  OPEN_FLAG,
+  repeatable,
+  SETTING_FLAGS,
+  SHARD_FLAG,
+  single,
+  TRIALS_FLAG,
+  VARY_FLAG,
+} from './flags.js';
+
+export const RUN_FLAGS = {
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  ...TRIALS_FLAG,
+  remedies: { type: 'boolean', describe: 'Try cures for what is found. --no-remedies skips that' },
+  ...JSON_FLAG,
+  out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/NAME, or none with --json' },
+  ...OPEN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
+export const SWEEP_FLAGS = {
+  ...VARY_FLAG,
+  best: { ...single, describe: 'The figure of which the least is best. Default: duration_ms' },
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  ...TRIALS_FLAG,
+  ...JOBS_FLAG,
+  ...SHARD_FLAG,
+  ...JSON_FLAG,
+  out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/NAME/sweep' },
+  ...MARKDOWN_FLAG,
+  ...OPEN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
+export const CHECK_FLAGS = {
+  ...EXPECT_FLAG,
+  ...VARY_FLAG,
+  baseline: { ...repeatable, describe: 'What `check --json` printed on the main branch. Only what is new then fails' },
+  tolerance: { ...single, describe: 'How much worse than the baseline time and cost may get. Default: 10%' },
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  ...TRIALS_FLAG,
+  ...JOBS_FLAG,
+  ...SHARD_FLAG,
+  ...JSON_FLAG,
+  junit: { ...single, describe: 'Write the result to this file, as JUnit XML' },
+  ...MARKDOWN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
+export const TUNE_FLAGS = {
+  headroom: { ...single, describe: 'The answer must also survive this many times the data. Default: 1.5' },
+  'max-time': { ...single, describe: "How long it may take: 45min, 1.5x today's time, or any. Default: 1x" },
+  'gb-hour-price': { ...single, describe: 'Default: 0.005' },
+  'core-hour-price': { ...single, describe: 'Default: 0.04' },
+  ...EXPECT_FLAG,
+  ...SETTING_FLAGS,
+  ...DATA_FLAGS,
+  trials: { ...single, describe: 'The answer must survive this many seeds. Default: 20' },
+  ...JOBS_FLAG,
+  ...JSON_FLAG,
+  out: {
+    ...single,
+    alias: 'o',
+    describe: 'The folder for report.html. Default: results/NAME/tune, or none with --json',
+  },
+  ...OPEN_FLAG,
+  ...LOG_FLAGS,
+} as const;
+
+export const LAYOUT_FLAGS = { ...SETTING_FLAGS, ...JSON_FLAG } as const;
+
+export const IMPORT_FLAGS = {
+  out: { ...single, alias: 'o', describe: 'The file to write. Default: standard output' },
+  ...LOG_FLAGS,
+} as const;
+
+export const INIT_FLAGS = {
+  out: { ...single, alias: 'o', describe: 'The file to write. Default: NAME.yaml' },
+  ...JSON_FLAG,
+} as const;

@@ -1,0 +1,43 @@
+import type { Shard } from '../analysis/sweep/shard.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS } from '../input/limits.js';
+import { formatCount } from '../quantities/format.js';
+import { parseCount, parseShare } from '../quantities/units.js';
+
+export function wholeNumberFlag(
+  flag: string,
+  text: string | undefined,
+  min: number,
+  max: number = Number.MAX_SAFE_INTEGER,
+): number | undefined {
+  if (text === undefined) return undefined;
+  const value = parseCount(text) ?? Number.NaN;
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  throw new InputError(
+    `--${flag} cannot be ${text}.`,
+    value > max ? `The limit is ${formatCount(max)}.` : `Write a whole number from ${min} up.`,
+  );
+}
+
+export function trialsFlag(text: string | undefined): number | undefined {
+  return wholeNumberFlag('trials', text, 1, LIMITS.trials);
+}
+
+/** `2`, `2x` or `200%`. */
+export function factorFlag(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const factor = parseShare(text.replace(/x$/i, ''));
+  if (!factor) throw new InputError(`--${flag} cannot be ${text}.`, 'Write a factor above 0, such as 2 or 0.5.');
+  return factor;
+}
+
+export function shardFlag(text: string | undefined): Shard | undefined {
+  if (text === undefined) return undefined;
+  const [index, count] = /^\s*(\d{1,6})\s*\/\s*(\d{1,6})\s*$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InputError(`--shard cannot be ${text}.`, 'Write I/N, such as 2/4. I runs from 1 to N.');
+}
+
+export function jobsFlag(text: string | undefined): number | undefined {
+  return wholeNumberFlag('jobs', text, 1, LIMITS.threads);
+}

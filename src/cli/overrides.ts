@@ -1,0 +1,51 @@
+import { InputError } from '../input/input-error.js';
+import { readConf } from '../node/conf-from.js';
+import { type Axis, parseAxis } from '../scenario/axes.js';
+import type { Overrides } from '../scenario/overrides.js';
+import { readYaml } from '../scenario/yaml-source.js';
+import { factorFlag, wholeNumberFlag } from './flag-values.js';
+import type { OverrideFlags } from './flags.js';
+
+/** Splits `KEY=VALUE` at its first `=`. */
+export function assignment(flag: string, text: string, example: string): [key: string, value: string] {
+  const equals = text.indexOf('=');
+  if (equals < 1)
+    throw new InputError(
+      `--${flag} ${text} has no ${equals < 0 ? 'value' : 'key'}.`,
+      `Write it as in --${flag} ${example}.`,
+    );
+  return [text.slice(0, equals).trim(), text.slice(equals + 1).trim()];
+}
+
+/** The value of `--set PATH=VALUE`, which is written as in a scenario file. */
+export function fieldValue(path: string, text: string): unknown {
+  if (text === '') throw new InputError(`--set ${path} has no value.`, `To remove the field, write ${path}=null.`);
+  // A bound is never YAML, which would take > for the start of a block of text.
+  return /^[>!]/.test(text) ? text : readYaml(text, `--set ${path}`).data;
+}
+
+export async function overridesFrom(flags: OverrideFlags): Promise<Overrides> {
+  const file = flags['properties-file'];
+  const settings = (flags.conf ?? []).map((text) => assignment('conf', text, 'spark.executor.memory=8g'));
+  const fields = (flags.set ?? []).map((text) => assignment('set', text, 'stages.join.read.0.salt=16'));
+  for (const [path] of fields) {
+    if (path.startsWith('spark.'))
+      throw new InputError(`${path} is a Spark setting, not a field.`, 'Give it with --conf.');
+  }
+  return {
+    conf: { ...(file !== undefined && (await readConf(file))), ...Object.fromEntries(settings) },
+    set: Object.fromEntries(fields.map(([path, text]) => [path, fieldValue(path, text)])),
+    scale: factorFlag('scale', flags.scale),
+    seed: wholeNumberFlag('seed', flags.seed, 0),
+  };
+}
+
+export function axesFrom(vary: string[] = []): Axis[] {
+  const axes = vary.map((text) => {
+    const [key, list] = assignment('vary', text, 'spark.sql.shuffle.partitions=200,400,800');
+    return parseAxis(key, [list]);
+  });
+  const twice = axes.find(({ key }, index) => axes.findIndex((other) => other.key === key) < index);
+  if (twice) throw new InputError(`--vary names ${twice.key} twice.`, 'Put its values into one list, with commas.');
+  return axes;
+}

@@ -1,0 +1,46 @@
+import type { JoinType } from './join-type.js';
+
+/** What the planner, the scheduler, the fit and the findings need to know of an operator. Absent means "no". */
+export interface Traits {
+  /** It needs all rows of a key in one task, which rules out a skew split before it. */
+  groupsByKey?: boolean;
+  /** It runs its inputs' tasks one after another, not side by side. */
+  concatenates?: boolean;
+  /** It joins two shuffles. */
+  join?: ShuffleJoin;
+  /** It sends a value to every executor. `isJoin`: Spark's planner chose that, not the job's code. */
+  broadcast?: { name?: string; from?: string; isJoin: boolean };
+  /** The name of the cache that it fills. */
+  cache?: string;
+  /** It sends the stage's rows to the driver, so nothing can follow it. */
+  collects?: boolean;
+  /** It sorts rows in memory pages. */
+  sorts?: boolean;
+  /** It takes execution memory, and spills when that runs short. */
+  spills?: boolean;
+  /** The input of which it keeps one key's rows on the heap, where they cannot spill. */
+  gathersInput?: number;
+  /** The input that it keeps whole in execution memory, where it cannot spill. */
+  hashesInput?: number;
+  /** It runs the job's own functions, whose memory Spark does not track. */
+  runsUserCode?: boolean;
+  /** It gives the same result when run on salted keys first, and then once more with these fields. */
+  saltedFields?: object;
+  /** Why salt, the usual advice, does not cure a hot key in it. */
+  whyNoSalt?: string;
+  /** The operator that does its work and can spill. */
+  spillingForm?: { name: string; fields: object };
+  /** The operator that does its work where the job only sums, counts or picks from each key's values. */
+  reducedForm?: { name: string; groups: number | undefined };
+}
+
+export interface ShuffleJoin {
+  type?: JoinType;
+  key?: 'long' | 'other';
+  rows?: number;
+  row_size?: number;
+  hinted?: boolean;
+  skew_split?: boolean;
+  /** Swapping its inputs changes the side that it gathers, and nothing else. */
+  isSwappable?: boolean;
+}
