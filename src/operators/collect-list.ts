@@ -8,6 +8,7 @@ import type { Steps } from '../memory/task-memory.js';
 import { formatBytes } from '../quantities/format.js';
 import { groupingFields } from './hash-aggregate.js';
 import { accumulate, emitGroups, type Group, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
+import { NUMBER_KEY_BYTES } from './parts/join.js';
 import {
   charge,
   defineOperator,
@@ -21,8 +22,6 @@ import { Sorter, sqlSorterShape } from './parts/sorter.js';
 import type { Traits } from './parts/traits.js';
 import { chargeSorting } from './sort.js';
 
-/** A key of one long, stored as a row of its own. */
-const KEY_BYTES = 16;
 const MAX_ROW_BYTES = 2 ** 31 - 16;
 
 /** What the lists of one input row take. */
@@ -32,8 +31,8 @@ interface ListCost {
   heap: { bytes: number; objects: number };
 }
 
-function listCost(rowBytes: number, valueSize: number | undefined): ListCost {
-  const valueBytes = Math.max(8, rowBytes - KEY_BYTES);
+function listCost(rowBytes: number, keyBytes: number, valueSize: number | undefined): ListCost {
+  const valueBytes = Math.max(8, rowBytes - keyBytes);
   const values = Math.max(1, valueBytes / (valueSize ?? valueBytes));
   return {
     valueBytes,
@@ -75,10 +74,16 @@ function* gather(
 }
 
 /** Past a number of keys, the first lists go into one sorter and all further rows into a second. */
-function sortByKey(task: TaskContext, stream: Stream, firstKeys: number, context: PlanContext): Sorter {
+function sortByKey(
+  task: TaskContext,
+  stream: Stream,
+  firstKeys: number,
+  keyBytes: number,
+  context: PlanContext,
+): Sorter {
   const shape = { ...sqlSorterShape('sorter of collect_list', false, context), initialSlots: 8192, reportsPeak: false };
   const [firstLists, rest] = [0, 1].map(
-    () => new Sorter(task, context, shape, stream.rowBytes + KEY_BYTES + 4, stream.compression),
+    () => new Sorter(task, context, shape, stream.rowBytes + keyBytes + 4, stream.compression),
   );
   function* holdFirstLists(): Steps {
     yield* firstLists.insert(firstKeys, -firstKeys);
@@ -96,6 +101,9 @@ function sortByKey(task: TaskContext, stream: Stream, firstKeys: number, context
 export const collectList = defineOperator({
   schema: z.strictObject({
     ...groupingFields,
+    key_size: rowSize
+      .optional()
+      .describe('Bytes of the grouping key as a row of its own. Default: 16, as for one number.'),
     value_size: rowSize
       .optional()
       .describe('Bytes of one value, where input rows hold lists already. Default: a row less its key.'),
@@ -111,9 +119,10 @@ export const collectList = defineOperator({
   }),
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
+    const keyBytes = fields.key_size ?? NUMBER_KEY_BYTES;
     const hashedKeys = context.settings['spark.sql.objectHashAggregate.sortBased.fallbackThreshold'];
     const resultBytes = ({ rows, rowBytes }: Pick<Stream, 'rows' | 'rowBytes'>, groups: number): number =>
-      fields.row_size ?? KEY_BYTES + (rows * listCost(rowBytes, undefined).valueBytes) / Math.max(1, groups);
+      fields.row_size ?? keyBytes + (rows * listCost(rowBytes, keyBytes, undefined).valueBytes) / Math.max(1, groups);
     const totals = {
       rows: grouping.outputRows,
       keys: grouping.groups,
@@ -122,10 +131,10 @@ export const collectList = defineOperator({
     };
     return derive(input, totals, (task, stream) => {
       const groups = grouping.groupsIn(stream);
-      const cost = listCost(stream.rowBytes, fields.value_size);
+      const cost = listCost(stream.rowBytes, keyBytes, fields.value_size);
       stream.keys = Math.max(1, groups - stream.hotRows.length);
       const lists = notableGroups(stream, context);
-      const sorter = groups > hashedKeys ? sortByKey(task, stream, hashedKeys, context) : undefined;
+      const sorter = groups > hashedKeys ? sortByKey(task, stream, hashedKeys, keyBytes, context) : undefined;
       charge(stream, ROW_COST.objectInsert, context);
       const { rows, phase } = stream;
       // With few keys the hash map holds every list at once.

@@ -3,7 +3,7 @@ import { ROW_COST } from '../calibration/time.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
 import { MIB } from '../quantities/units.js';
 import { HashTable } from './parts/hash-table.js';
-import { keySize, planJoinOutput, shuffleJoinFields } from './parts/join.js';
+import { keySize, NUMBER_KEY_BYTES, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import {
   charge,
   defineOperator,
@@ -17,8 +17,6 @@ import type { Traits } from './parts/traits.js';
 const NAME = 'hash table';
 const BUCKET_BYTES = 16;
 const MAX_ARRAY_BYTES = 8192 * MIB;
-/** A key of one long, stored as a row of its own. */
-const KEY_ROW_BYTES = 16;
 
 /** Rows in a single array and an index, both doubling on the heap: Spark's LongToUnsafeRowMap. It cannot spill. */
 class LongKeyTable extends Consumer {
@@ -87,7 +85,7 @@ function* buildPagedTable(
 
 /** What a table with any other key than one long stores for a row. */
 export function pagedEntryBytes(rowBytes: number, keyBytes: number | undefined): number {
-  return (keyBytes ?? KEY_ROW_BYTES) + rowBytes + 16;
+  return (keyBytes ?? NUMBER_KEY_BYTES) + rowBytes + 16;
 }
 
 export const shuffledHashJoin = defineOperator({

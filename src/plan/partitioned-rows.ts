@@ -2,7 +2,6 @@ import type { Draws } from '../kernel/draws.js';
 import { sum } from '../kernel/statistics.js';
 import { NO_HOT_ROWS } from '../operators/parts/operator.js';
 import type { KeyShape } from './key-shape.js';
-import { positiveModulo, usualHashesAt } from './usual-keys.js';
 
 /** Up to this many light keys are placed one by one; beyond it each partition's count is drawn. */
 const MAX_PLACED_KEYS = 4096;
@@ -21,7 +20,6 @@ export interface Placement {
   maxRowsPerKey: number;
   /** Range partitioning samples the data, so that the light keys fall evenly. */
   isEven: boolean;
-  isRdd: boolean;
 }
 
 /** Whole rows in proportion to weights, as running totals that end at exactly `rows`. */
@@ -52,19 +50,15 @@ export class PartitionedRows {
     const seenOrder = draws.permutation(shape.seenPartitions ?? 1);
     const hashOf = (rank: number, drawn: number): number => {
       const { seenPartitions = 1 } = shape;
-      const statedAt = shape.seenAt?.[rank];
-      const seenAt = statedAt ?? (shape.isInferred ? seenOrder(rank) : undefined);
-      const earlier = shape.seenAt?.slice(0, rank).filter((at) => at === statedAt).length ?? 0;
-      const usual =
-        statedAt === undefined ? undefined : usualHashesAt(statedAt, seenPartitions, placement.isRdd).at(earlier);
+      const seenAt = shape.seenAt?.[rank] ?? (shape.isInferred ? seenOrder(rank) : undefined);
       // A key seen in partition p of n has a hash that leaves p when divided by n.
-      return usual ?? (seenAt === undefined ? drawn : seenAt + (drawn % 2 ** 20) * seenPartitions);
+      return seenAt === undefined ? drawn : seenAt + (drawn % 2 ** 20) * seenPartitions;
     };
     let [heavyRows, heavyKeys] = [0, 0];
     for (const [rank, share] of shape.hotShares.slice(0, MAX_HEAVY_KEYS / spread).entries()) {
       for (let part = 0; part < spread; part++) {
         const drawn = draws.integer(rank, 1 + part);
-        const place = positiveModulo(spread > 1 ? drawn : hashOf(rank, drawn), partitions);
+        const place = (spread > 1 ? drawn : hashOf(rank, drawn)) % partitions;
         const keyRows = Math.min(Math.round((rows * share) / spread), maxRowsPerKey, rows - heavyRows);
         if (keyRows === 0) continue;
         const neighbours = this.heavy.get(place) ?? [];

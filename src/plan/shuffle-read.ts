@@ -85,7 +85,6 @@ export class ShuffleInput {
       shape: isKeyed ? this.shape : NO_SKEW,
       spread: this.spread,
       maxRowsPerKey: isCombined ? this.maps : Infinity,
-      isRdd: this.context.isRdd,
       isEven: !isKeyed || this.entry.by === 'range',
     };
     return new PartitionedRows(placement, this.context.draws('keys'));

@@ -80,7 +80,7 @@ export function exactRowBytes(columns: string[], types: ColumnTypes): number | u
     : undefined;
 }
 
-/** A join key as a row of its own. A string is taken to be as long as a short code. */
+/** A key as a row of its own. A string is taken to be as long as a short code. */
 export function keyRowBytes(keys: string[], types: ColumnTypes): number {
   return fixedRowBytes(keys.length) + 2 * WORD_BYTES * keys.filter((key) => !isFixedWidth(typeOf(key, types))).length;
 }

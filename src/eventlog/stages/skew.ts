@@ -28,9 +28,6 @@ const NEGLIGIBLE_BYTES = MIB;
 const MAX_HOT_KEYS = LIMITS.hotKeys / 5;
 /** Tasks whose sizes lie within this share of their mean are even. */
 const EVEN_RANGE = 0.1;
-const MAX_COLLIDING = 4;
-const MULTIPLE_RANGE = 0.02;
-const CLEAR_FACTOR = 4;
 const MAX_QUANTILES = 21;
 
 export function lowerMedian(values: number[]): number {
@@ -87,31 +84,10 @@ export function unevennessOf(volumes: Volume[], partitions: number): Unevenness 
   hotKeys.sort((a, b) => b.share - a.share);
   if (isMerged) return { hotKeys };
   return {
-    hotKeys: withCollisionsUndone(hotKeys, (limit - usual) / total),
+    hotKeys,
     quantiles: quantilesOf(others, (totalBytes * sum(others)) / total),
     keys: keysFromSpread(others),
   };
-}
-
-/**
- * Where every outsized partition holds a whole multiple of the same excess, and that stands well clear of the rest,
- * the hot keys are equally large and some of them share a partition.
- */
-function withCollisionsUndone(hotKeys: HotKey[], minVisibleShare: number): HotKey[] {
-  const unit = hotKeys.at(-1)?.share ?? 0;
-  const counts = hotKeys.map(({ share }) => Math.round(share / unit));
-  const areMultiples = hotKeys.every(
-    ({ share }, rank) => counts[rank] <= MAX_COLLIDING && Math.abs(share / unit / counts[rank] - 1) < MULTIPLE_RANGE,
-  );
-  if (!areMultiples || unit < CLEAR_FACTOR * minVisibleShare) return hotKeys;
-  return hotKeys
-    .flatMap(({ share, partition }, rank) =>
-      Array.from({ length: counts[rank] }, () => ({
-        share: roundShare((share / counts[rank]) * (counts[rank] > 1 ? 1 - 5e-5 : 1)),
-        partition,
-      })),
-    )
-    .sort((a, b) => b.share - a.share);
 }
 
 /** More than hashing puts in a partition by chance. */

@@ -2,13 +2,11 @@ import type { SparkPlanNode } from '../record/application.js';
 import { roundRowBytes, withoutBlanks } from '../rounding.js';
 import { append, type Flow, reshape } from './flow.js';
 import { exchangeId } from './fragments.js';
-import { exactRowBytes, fixedRowBytes, listAfter } from './plan-text.js';
+import { exactRowBytes, fixedRowBytes, keyRowBytes, listAfter } from './plan-text.js';
 import { inputsOf, type OutputHints, outputRows, type SqlContext, shuffleUnder, unwrapped } from './sql-context.js';
 
 /** A shuffled list is a binary field that holds a row that holds an array: three headers and two offsets. */
 const LIST_OVERHEAD_BYTES = 32;
-/** `collect_list` counts this much of each row as its key. */
-const LIST_KEY_BYTES = 16;
 
 interface Aggregate {
   keys: string[];
@@ -76,16 +74,17 @@ export function objectAggregateFlow(context: SqlContext, node: SparkPlanNode, hi
     context.assume('An object aggregate keeps buffers of a fixed size, as a hash aggregate does.');
     return hashAggregateFlow(context, node, hints);
   }
+  const keyBytes = keyRowBytes(keys, context.types);
+  const keyDataBytes = keyBytes - fixedRowBytes(keys.length);
   // The shuffled bytes, less each list's overhead, are the values.
-  const overheadBytes = fixedRowBytes(keys.length + functions.length) + LIST_OVERHEAD_BYTES * lists.length;
+  const overheadBytes =
+    fixedRowBytes(keys.length + functions.length) + keyDataBytes + LIST_OVERHEAD_BYTES * lists.length;
   const valueBytes = (listRows: number, listBytes: number, values: number): number =>
     Math.max(8, (listRows * (listBytes - overheadBytes)) / Math.max(1, values));
   const child = inputsOf(node)[0];
   const values = isPartial ? rowsInto(context, child) : undefined;
   const isMeasured = values && aggregate.rows && hints.rowBytes;
-  const inputBytes = isMeasured
-    ? LIST_KEY_BYTES + valueBytes(aggregate.rows ?? 0, hints.rowBytes ?? 0, values)
-    : undefined;
+  const inputBytes = isMeasured ? keyBytes + valueBytes(aggregate.rows ?? 0, hints.rowBytes ?? 0, values) : undefined;
   const input = isPartial
     ? reshape(context.build(child, { likelyRowBytes: inputBytes }), { rowBytes: inputBytes })
     : inputOf(context, node, aggregate, undefined);
@@ -95,13 +94,14 @@ export function objectAggregateFlow(context: SqlContext, node: SparkPlanNode, hi
     : exchange && context.shuffles.byExchange.get(exchangeId(exchange))?.flow?.lists?.valueBytes;
   const rows = Math.min(input.rows, aggregate.rows ?? input.rows);
   const rowBytes = hints.rowBytes ?? (input.rows * input.rowBytes) / Math.max(1, rows);
-  const fields = withoutBlanks({ ...groupingOf(aggregate, input), value_size: valueSize && roundRowBytes(valueSize) });
-  const valueShare = Math.min(
-    1,
-    (input.rows * (input.rowBytes - LIST_KEY_BYTES)) / (rows * (rowBytes - LIST_KEY_BYTES)),
-  );
+  const fields = withoutBlanks({
+    ...groupingOf(aggregate, input),
+    key_size: keyBytes || undefined,
+    value_size: valueSize && roundRowBytes(valueSize),
+  });
+  const valueShare = Math.min(1, (input.rows * (input.rowBytes - keyBytes)) / (rows * (rowBytes - keyBytes)));
   const collected =
-    isPartial && isMeasured && valueShare > 0 ? { valueBytes: input.rowBytes - LIST_KEY_BYTES, valueShare } : undefined;
+    isPartial && isMeasured && valueShare > 0 ? { valueBytes: input.rowBytes - keyBytes, valueShare } : undefined;
   return append(input, { collect_list: fields }, { rows, rowBytes, lists: collected });
 }
 

@@ -129,13 +129,16 @@ export function broadcastJoinFlow(context: SqlContext, node: SparkPlanNode, hint
   const rows = input.rows > 0 ? (outputRows(context, node) ?? input.rows) : 0;
   const rowBytes =
     hints.rowBytes ?? joinedRowBytes(type, input.rowBytes, tableBytes / Math.max(1, tableRows) || fixedRowBytes(1));
+  const keyColumns = listAfter(node.detail, '[');
+  const key = node.name.includes('Hash') ? hashKey(keyColumns, context.types) : undefined;
   const fields = withoutBlanks({
     from: feeder?.name,
     rows: tableRows,
     size: roundBytes(tableBytes),
     built_size: builtBytes && roundBytes(builtBytes * builtShare(context)),
     type,
-    key: node.name.includes('Hash') ? hashKey(listAfter(node.detail, '['), context.types) : undefined,
+    key,
+    key_size: key === 'other' ? keyRowBytes(keyColumns, context.types) : undefined,
     keep: rows === input.rows ? undefined : keepShare(rows, input.rows),
     row_size: roundRowBytes(rowBytes),
   });

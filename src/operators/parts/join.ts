@@ -5,6 +5,9 @@ import { charge, type PlanContext, type PlanNode, type Stream, scaleRows, type T
 
 export const keyKind = choice(['long', 'other']);
 
+/** Spark stores one number as a row of a null word and a value. */
+export const NUMBER_KEY_BYTES = 16;
+
 export const keySize = rowSize.optional().describe('Bytes of an `other` key as a row of its own. Default: 16.');
 
 export const joinFields = {
