@@ -1,7 +1,14 @@
 import type { ScoredFigures } from './observation.js';
 import type { PlannedRun, RunConf } from './plan.js';
 
-export const SET_NAMES = ['reference', 'fitted', 'held-out', 'any-base'] as const;
+export const SET_NAMES = [
+  'ordinary-held-out',
+  'ordinary-fitted',
+  'reference',
+  'fitted',
+  'held-out',
+  'any-base',
+] as const;
 export type SetName = (typeof SET_NAMES)[number];
 
 export interface RecordedRun extends PlannedRun {
@@ -56,14 +63,24 @@ function otherBases(family: RecordedRun[]): RecordedRun[] {
 }
 
 function isInSet({ family }: PlannedRun, set: SetName): boolean {
+  if (family.ordinary) return set === (family.heldOut ? 'ordinary-held-out' : 'ordinary-fitted');
   if (family.reference) return set === 'reference' || set === 'any-base';
   return set === (family.heldOut ? 'held-out' : 'fitted');
 }
 
+/** People ask what a sample says about the whole data, and not the other way round. A run with retries counts. */
+function ordinaryCases(runs: RecordedRun[]): Case[] {
+  const base = runs.find((run) => run.name === 'base') as RecordedRun;
+  return runs
+    .filter((run) => run !== base)
+    .map((run) => (run.scale < base.scale ? { base: run, target: base } : { base, target: run }));
+}
+
 export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
-  const families = new Set(recordings.filter((run) => isInSet(run, set)).map((run) => run.family));
+  const families = new Set(recordings.filter((run) => isInSet(run, set)).map((run) => run.family.name));
   return [...families].flatMap((family) => {
-    const runs = recordings.filter((run) => run.family === family);
+    const runs = recordings.filter((run) => run.family.name === family);
+    if (runs[0].family.ordinary) return ordinaryCases(runs);
     const bases = set === 'any-base' ? otherBases(runs) : runs.filter((run) => run.name === 'base');
     return bases.flatMap((base) =>
       runs.filter((run) => run !== base && isClear(run)).map((target) => ({ base, target })),

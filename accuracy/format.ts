@@ -1,5 +1,5 @@
 import type { Case } from './cases.js';
-import { gcPercent, MEASURES, type Measure, type Scores, shortfall } from './measures.js';
+import { gcPercent, type Measure, type Scores, shortfall } from './measures.js';
 import type { ScoredFigures } from './observation.js';
 
 const MIB = 2 ** 20;
@@ -29,9 +29,9 @@ export function formatRuns(cases: Case[], predictions: (ScoredFigures | null)[])
       (show) => `${predicted ? show(predicted) : '?'}/${show(target.observed)}`,
     );
     const label = base.name === 'base' ? target.id : `${target.id} from ${base.name}`;
-    return [base.disturbed || target.disturbed ? `${label} (disturbed)` : label, ...cells];
+    return [base.disturbed || target.disturbed ? `${label} (disturbed)` : label, predicted?.certainty ?? '?', ...cells];
   });
-  return align([['predicted/observed', ...Object.keys(RUN_COLUMNS)], ...rows]);
+  return align([['predicted/observed', 'certainty', ...Object.keys(RUN_COLUMNS)], ...rows]);
 }
 
 function targetCells(measure: Measure, value: number | null): string[] {
@@ -40,8 +40,13 @@ function targetCells(measure: Measure, value: number | null): string[] {
   return [`${measure.better === 'higher' ? '>=' : '<='} ${measure.target}`, isMissed ? 'missed' : ''];
 }
 
-export function formatScores(title: string, simulator: Scores, baselines: Record<string, Scores>): string {
-  const rows = MEASURES.map((measure) => [
+export function formatScores(
+  title: string,
+  measures: Measure[],
+  simulator: Scores,
+  baselines: Record<string, Scores>,
+): string {
+  const rows = measures.map((measure) => [
     measure.name,
     ...[simulator, ...Object.values(baselines)].map((scores) => String(scores[measure.name] ?? '-')),
     ...targetCells(measure, simulator[measure.name]),

@@ -65,7 +65,46 @@ function gcPointsOff({ predicted, observed }: Pair): number {
   return predicted ? Math.abs(gcPercent(predicted) - gcPercent(observed)) : 100;
 }
 
-export const MEASURES: Measure[] = [
+const isHealthy = (run: ScoredFigures | null): boolean => run?.outcome === 'ok';
+const isDoubted = (run: ScoredFigures | null): boolean => run?.certainty !== 'high';
+const troubled = (pairs: Pair[]): Pair[] => pairs.filter(({ observed }) => !isHealthy(observed));
+const healthy = (pairs: Pair[]): Pair[] => pairs.filter(({ observed }) => isHealthy(observed));
+const missed = (pairs: Pair[]): Pair[] => troubled(pairs).filter(({ predicted }) => !predicted || isHealthy(predicted));
+
+function onHealthyRuns(measure: Measure): Measure {
+  return { ...measure, of: (pairs) => measure.of(healthy(pairs)) };
+}
+
+/** On ordinary jobs a run that lost tasks for want of memory counts as one that ran out, even if it then finished. */
+export const ORDINARY_MEASURES: Measure[] = [
+  { name: 'runs', of: (pairs) => pairs.length },
+  { name: 'ran out of memory', of: (pairs) => troubled(pairs).length },
+  { name: 'of those, missed', of: (pairs) => missed(pairs).length, better: 'lower', target: 0 },
+  {
+    name: 'missed, and with no doubt',
+    of: (pairs) => missed(pairs).filter(({ predicted }) => !isDoubted(predicted)).length,
+    better: 'lower',
+    target: 0,
+  },
+  {
+    name: 'false alarms',
+    of: (pairs) => healthy(pairs).filter(({ predicted }) => !isHealthy(predicted)).length,
+    better: 'lower',
+  },
+  {
+    name: 'healthy runs doubted',
+    of: (pairs) => healthy(pairs).filter(({ predicted }) => !isHealthy(predicted) || isDoubted(predicted)).length,
+    better: 'lower',
+  },
+  ...[
+    percentOff('memory spill, median % off', 'memory_spilled_bytes', 0.5),
+    percentOff('task peak, median % off', 'peak_task_execution_bytes', 0.5),
+    onTimedRuns({ name: 'finished runs with sound times', of: (pairs) => pairs.length }),
+    onTimedRuns(percentOff('duration, median % off', 'duration_ms', 0.5)),
+  ].map(onHealthyRuns),
+];
+
+export const LABORATORY_MEASURES: Measure[] = [
   { name: 'runs', of: (pairs) => pairs.length },
   { name: 'real failures', of: (pairs) => died(pairs).length },
   {
@@ -119,8 +158,8 @@ export const MEASURES: Measure[] = [
   percentOff('resident memory, median % off', 'peak_container_bytes', 0.5),
 ];
 
-export function score(pairs: Pair[]): Scores {
-  return Object.fromEntries(MEASURES.map((measure) => [measure.name, measure.of(pairs)]));
+export function score(measures: Measure[], pairs: Pair[]): Scores {
+  return Object.fromEntries(measures.map((measure) => [measure.name, measure.of(pairs)]));
 }
 
 /** How much worse `value` is than `standard`; negative when it is better. */
@@ -129,10 +168,12 @@ export function shortfall({ better }: Measure, value: number, standard: number):
 }
 
 /** Describes each figure that is worse than the baseline's by more than its tolerance. */
-export function regressions(scores: Scores, baseline: Scores): string[] {
-  return MEASURES.filter((measure) => measure.better).flatMap((measure) => {
-    const [now, before] = [scores[measure.name], baseline[measure.name]];
-    const isWorse = now !== null && before !== null && shortfall(measure, now, before) > (measure.tolerance ?? 0);
-    return isWorse ? [`${measure.name}: ${now}, was ${before}`] : [];
-  });
+export function regressions(measures: Measure[], scores: Scores, baseline: Scores): string[] {
+  return measures
+    .filter((measure) => measure.better)
+    .flatMap((measure) => {
+      const [now, before] = [scores[measure.name], baseline[measure.name]];
+      const isWorse = now !== null && before !== null && shortfall(measure, now, before) > (measure.tolerance ?? 0);
+      return isWorse ? [`${measure.name}: ${now}, was ${before}`] : [];
+    });
 }

@@ -7,6 +7,7 @@ import { accuracyPath } from './plan.js';
 export const figuresSchema = z.object({
   outcome: z.enum(['ok', 'retried', 'failed']),
   failure: z.string().nullable(),
+  certainty: z.enum(['high', 'low', 'none']).default('high'),
   duration_ms: z.coerce.number(),
   memory_spilled_bytes: z.coerce.number(),
   disk_spilled_bytes: z.coerce.number(),
@@ -19,7 +20,7 @@ export const figuresSchema = z.object({
 });
 
 export type ScoredFigures = z.infer<typeof figuresSchema>;
-export type ScoredFigure = Exclude<keyof ScoredFigures, 'outcome' | 'failure'>;
+export type ScoredFigure = Exclude<keyof ScoredFigures, 'outcome' | 'failure' | 'certainty'>;
 
 /** Reads observed.csv or repeat.csv, by `FAMILY/RUN`. */
 export function readObservations(file: string): Map<string, ScoredFigures> {

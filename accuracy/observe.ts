@@ -1,9 +1,10 @@
 // Writes observed.csv: what Spark did in each recorded run.
 // It shares no code with the simulator's log reader, so that a fault there cannot hide in both sides of the score.
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { stringify } from 'csv-stringify/sync';
-import { accuracyPath, type PlannedRun, plannedRuns } from './plan.js';
+import { ordinaryRuns } from './ordinary/plan.js';
+import { accuracyPath, laboratoryRuns, type PlannedRun } from './plan.js';
 
 type Metrics = Record<string, number>;
 
@@ -68,6 +69,12 @@ function peakResidentBytes(events: SparkEvent[]): number {
   return largest(samples.map((peak) => peak.ProcessTreeJVMRSSMemory + peak.ProcessTreePythonRSSMemory));
 }
 
+/** The recorder of the ordinary jobs measures the processes itself, and keeps the peak beside the log. */
+function watchedResidentBytes(logPath: string): string {
+  const path = logPath.replace(/zstd$/, 'resident');
+  return existsSync(path) ? readFileSync(path, 'utf8').trim() : '';
+}
+
 function observe({ logPath, cause }: PlannedRun): Record<string, string | number> {
   const text = execFileSync('zstd', ['-dc', logPath], { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY });
   const events: SparkEvent[] = text
@@ -99,11 +106,11 @@ function observe({ logPath, cause }: PlannedRun): Record<string, string | number
     task_gc_ms: total('JVM GC Time'),
     task_run_ms: total('Executor Run Time'),
     evicted_blocks: countEvictions(named('BlockUpdated')),
-    peak_container_bytes: peakResidentBytes(events) || '',
+    peak_container_bytes: peakResidentBytes(events) || watchedResidentBytes(logPath),
   };
 }
 
-const rows = plannedRuns()
+const rows = [...laboratoryRuns(), ...ordinaryRuns()]
   .filter((run) => existsSync(run.logPath))
   .map((run) => ({
     family: run.family.name,

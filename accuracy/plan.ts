@@ -33,35 +33,42 @@ const planSchema = z.strictObject({ data: z.record(z.string(), shape), families:
 
 export type RunConf = z.infer<typeof settings>;
 
-/** One run of the plan, with its family's settings and data filled in. */
+/** One run of a plan, with its family's settings and data filled in. */
 export interface PlannedRun {
   /** `FAMILY/RUN` */
   id: string;
   name: string;
-  family: z.infer<typeof family>;
+  family: { name: string; job: string; heldOut: boolean; reference?: boolean; ordinary?: boolean };
   /** What differs from the family's settings. */
   changes: RunConf;
   conf: RunConf;
-  dataName: string;
-  data: z.infer<typeof shape>;
   /** Rows, as a multiple of the family's. */
   scale: number;
-  processMetrics: boolean;
+  /** The recorder killed an executor that passed its container, as YARN does. */
+  enforced?: boolean;
   /** The kind of failure, from the executor's own output, where the event log holds only an exit code. */
-  cause: string | undefined;
+  cause?: string;
   /** Other programs competed for the CPU during the recording, so its times say little. */
   disturbed: boolean;
   logPath: string;
+}
+
+/** A run of `plan.json`, with what its recorder needs. */
+export interface LaboratoryRun extends PlannedRun {
+  family: z.infer<typeof family>;
+  dataName: string;
+  data: z.infer<typeof shape>;
+  processMetrics: boolean;
 }
 
 export function accuracyPath(relativePath: string): string {
   return fileURLToPath(new URL(relativePath, import.meta.url));
 }
 
-export function plannedRuns(): PlannedRun[] {
+export function laboratoryRuns(): LaboratoryRun[] {
   const plan = planSchema.parse(JSON.parse(readFileSync(accuracyPath('plan.json'), 'utf8')));
   return plan.families.flatMap((family) =>
-    Object.entries(family.runs).map(([name, change]): PlannedRun => {
+    Object.entries(family.runs).map(([name, change]): LaboratoryRun => {
       const id = `${family.name}/${name}`;
       const dataName = change.data ?? family.data;
       return {

@@ -9,6 +9,7 @@ import { accuracyPath } from './plan.js';
 
 const SIMULATIONS_AT_ONCE = 2;
 const TIME_LIMIT_MS = 120_000;
+const AS_YARN = ['--set', 'cluster.manager=yarn', '--set', 'cluster.min_allocation=1m'];
 
 /** Returns the simulator's summary, or null when it gave no answer. */
 async function simulate(question: Case): Promise<ScoredFigures | null> {
@@ -17,6 +18,7 @@ async function simulate(question: Case): Promise<ScoredFigures | null> {
   const log = join(folder, 'log');
   const settings = Object.entries(changedSettings(question)).flatMap(([key, value]) => ['--conf', `${key}=${value}`]);
   const command = ['run', log, '--json', '--no-remedies', '--scale', String(scaleOf(question)), ...settings];
+  if (question.base.enforced) command.push(...AS_YARN);
   try {
     await copyFile(question.base.logPath, log);
     const { stdout } = await promisify(execFile)(process.execPath, [accuracyPath('../bin/spillway.js'), ...command], {

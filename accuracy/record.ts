@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { accuracyPath, type PlannedRun, plannedRuns, type RunConf } from './plan.js';
+import { accuracyPath, type LaboratoryRun, laboratoryRuns, type RunConf } from './plan.js';
 import { scrub } from './scrub.js';
 import { jobsJar, sparkHome, submit } from './spark.js';
 
@@ -28,12 +28,12 @@ const PROCESS_METRICS: RunConf = {
   'spark.executor.metrics.pollingInterval': '500ms',
 };
 
-function javaProgram(run: PlannedRun, scratch: string): string[] {
+function javaProgram(run: LaboratoryRun, scratch: string): string[] {
   return ['--class', 'Jobs', jobsJar(run.family.spark, scratch)];
 }
 
 /** Returns the folder of the run's data, which is generated on first use. */
-async function prepareData(run: PlannedRun, scratch: string): Promise<string> {
+async function prepareData(run: LaboratoryRun, scratch: string): Promise<string> {
   const data = join(scratch, 'data', run.dataName);
   if (existsSync(join(data, 'users', '_SUCCESS'))) return data;
   const { events, users, payload_chars, hot_share, hot_keys, files } = run.data;
@@ -50,7 +50,7 @@ async function prepareData(run: PlannedRun, scratch: string): Promise<string> {
   return data;
 }
 
-async function record(run: PlannedRun, scratch: string): Promise<void> {
+async function record(run: LaboratoryRun, scratch: string): Promise<void> {
   const data = await prepareData(run, scratch);
   const { job, spark: major } = run.family;
   const folder = join(scratch, 'runs', run.id);
@@ -79,7 +79,7 @@ async function record(run: PlannedRun, scratch: string): Promise<void> {
 
 const [scratch, ...wanted] = process.argv.slice(2);
 if (!scratch) throw new Error('Usage: tsx accuracy/record.ts SCRATCH_DIR [FAMILY | FAMILY/RUN]...');
-for (const run of plannedRuns()) {
+for (const run of laboratoryRuns()) {
   const isWanted = wanted.length === 0 || wanted.includes(run.id) || wanted.includes(run.family.name);
   if (isWanted && !existsSync(run.logPath)) await record(run, resolve(scratch));
 }

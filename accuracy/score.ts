@@ -4,9 +4,10 @@ import yargs from 'yargs';
 import { hideBin } from 'yargs/helpers';
 import { type Case, casesOf, type RecordedRun, SET_NAMES, type SetName } from './cases.js';
 import { formatRuns, formatScores } from './format.js';
-import { regressions, type Scores, score } from './measures.js';
+import { LABORATORY_MEASURES, type Measure, ORDINARY_MEASURES, regressions, type Scores, score } from './measures.js';
 import { readObservations, type ScoredFigures } from './observation.js';
-import { accuracyPath, plannedRuns } from './plan.js';
+import { ordinaryRuns } from './ordinary/plan.js';
+import { accuracyPath, laboratoryRuns } from './plan.js';
 import { guessNoChange, simulateAll } from './predict.js';
 
 const BASELINE_PATH = accuracyPath('baseline.json');
@@ -14,14 +15,19 @@ const BASELINE_PATH = accuracyPath('baseline.json');
 function readRecordings(): RecordedRun[] {
   const observations = readObservations('observed.csv');
   const repeats = readObservations('repeat.csv');
-  return plannedRuns().flatMap((run) => {
+  return [...ordinaryRuns(), ...laboratoryRuns()].flatMap((run) => {
     const observed = observations.get(run.id);
     return observed ? [{ ...run, observed, repeat: repeats.get(run.id) }] : [];
   });
 }
 
-function scorePredictions(cases: Case[], predictions: (ScoredFigures | null)[]): Scores {
+function measuresOf(set: string): Measure[] {
+  return set.startsWith('ordinary') ? ORDINARY_MEASURES : LABORATORY_MEASURES;
+}
+
+function scorePredictions(set: SetName, cases: Case[], predictions: (ScoredFigures | null)[]): Scores {
   return score(
+    measuresOf(set),
     cases.map(({ base, target }, index) => ({
       predicted: predictions[index],
       observed: target.observed,
@@ -33,19 +39,19 @@ function scorePredictions(cases: Case[], predictions: (ScoredFigures | null)[]):
 
 async function scoreSet(set: SetName, cases: Case[], isVerbose: boolean): Promise<Scores> {
   const predictions = await simulateAll(cases);
-  const scores = scorePredictions(cases, predictions);
-  const baselines: Record<string, Scores> = { 'no change': scorePredictions(cases, cases.map(guessNoChange)) };
+  const scores = scorePredictions(set, cases, predictions);
+  const baselines: Record<string, Scores> = { 'no change': scorePredictions(set, cases, cases.map(guessNoChange)) };
   const repeats = cases.map(({ target }) => target.repeat ?? null);
-  if (!repeats.includes(null)) baselines['Spark again'] = scorePredictions(cases, repeats);
+  if (!repeats.includes(null)) baselines['Spark again'] = scorePredictions(set, cases, repeats);
   if (isVerbose) console.log(formatRuns(cases, predictions));
-  console.log(formatScores(set, scores, baselines));
+  console.log(formatScores(set, measuresOf(set), scores, baselines));
   return scores;
 }
 
 function checkAgainstBaseline(scoresBySet: Record<string, Scores>): void {
   const baseline: Record<string, Scores> = JSON.parse(readFileSync(BASELINE_PATH, 'utf8'));
   const worse = Object.entries(scoresBySet).flatMap(([set, scores]) =>
-    regressions(scores, baseline[set]).map((line) => `  ${set}: ${line}`),
+    regressions(measuresOf(set), scores, baseline[set]).map((line) => `  ${set}: ${line}`),
   );
   if (worse.length === 0) return;
   console.error(['Worse than accuracy/baseline.json:', ...worse].join('\n'));

@@ -26,6 +26,11 @@ const HOLDS: Readonly<Record<Comparison, (seen: number, bound: number) => boolea
   '>=': (seen, bound) => seen >= bound,
 };
 
+/** For an expectation whose bound is a plain number. */
+export function meetsBound({ comparison, value }: Expectation, seen: number): boolean {
+  return HOLDS[comparison](seen, Number(value));
+}
+
 export function gcShareOf({
   task_gc_ms: gcMs,
   task_run_ms: runMs,

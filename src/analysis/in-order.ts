@@ -1,11 +1,11 @@
 /** Works on up to `width` items at once, and gives their results in the items' order. */
 export async function* inOrder<Item, Result>(
-  items: Iterable<Item>,
+  items: Iterable<Item> | AsyncIterable<Item>,
   width: number,
   work: (item: Item) => Promise<Result>,
 ): AsyncGenerator<Result> {
   const started: Promise<Result>[] = [];
-  for (const item of items) {
+  for await (const item of items) {
     const result = work(item);
     // Its failure is met in its turn, not as an unhandled one before that.
     result.catch(() => undefined);

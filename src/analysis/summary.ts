@@ -1,20 +1,26 @@
 import type { Assumption, Figures, RunResult } from '../engine/results.js';
+import { simulate } from '../engine/simulate.js';
+import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
+import { clauseOf, listedUnknowns } from '../scenario/unknowns.js';
+import { seedDoubts, weigh } from './certainty/certainty.js';
+import { type Confidence, confidenceOf } from './certainty/doubt.js';
 import { figuresOf } from './figures.js';
 import type { Finding, Remedy } from './findings/finding.js';
 import { examine, findingsOf } from './findings/index.js';
 import { type RunMany, runTrials, type Trials } from './trials.js';
-import { compareWithRecorded } from './trust.js';
 
 export { type Finding, figuresOf, type Remedy };
 
 /** What `run --json` prints. */
-export interface Summary extends RunResult, Partial<Trials> {
+export interface Summary extends RunResult, Confidence, Partial<Trials> {
   findings: Finding[];
-  /** With `recorded`: the simulation under the recorded settings, whatever the flags. */
+  /** With a recording: the simulation under the recorded settings, whatever the flags. */
   replayed?: Figures;
-  /** With `recorded`: how `replayed` is at odds with it, or null where the two agree. */
+  /** The figures of `replayed` that were fitted, and so prove nothing. */
+  fitted?: FittedFigure[];
+  /** With a recording: how `replayed` is at odds with it, or null where the two agree. */
   contradiction?: string | null;
 }
 
@@ -31,25 +37,33 @@ export interface SummaryOptions {
 export async function summarize(scenario: Scenario, result: RunResult, options: SummaryOptions): Promise<Summary> {
   const { asRecorded, trials, remedies = true, runMany } = options;
   const { stages, assumptions, ...whole } = result;
-  const comparison = asRecorded && compareWithRecorded(asRecorded);
-  // A cure proves nothing on a model that contradicts the real run.
+  const contradiction = scenario.fit?.replay?.contradiction;
+  // A cure proves nothing on a model that does not end as the real run did.
   const examined =
-    remedies && !comparison?.contradiction
+    remedies && contradiction?.about !== 'outcome'
       ? await examine(scenario, result, { hasTrials: trials !== undefined })
       : undefined;
+  const seeded = trials === undefined ? examined?.trials : await runTrials(scenario, result, trials, runMany);
+  const { unknowns } = await weigh(scenario, result, runMany, true);
   return {
     ...figuresOf(result),
-    ...(trials === undefined ? examined?.trials : await runTrials(scenario, result, trials, runMany)),
+    ...confidenceOf([...unknowns, ...(seeded ? seedDoubts(result, seeded, unknowns) : [])]),
+    ...seeded,
     ...whole,
-    ...(comparison && {
-      recorded: comparison.recorded,
-      replayed: figuresOf(comparison.simulated),
-      contradiction: comparison.contradiction ?? null,
-    }),
+    ...(asRecorded && { replayed: figuresOf(simulate(asRecorded)), fitted: fittedFigures(asRecorded) }),
+    ...(scenario.fit?.replay && { contradiction: contradiction?.text ?? null }),
     findings: examined?.findings ?? findingsOf(scenario, result),
-    assumptions: [...settingAssumptions(scenario), ...assumptions],
+    assumptions: [...settingAssumptions(scenario), ...fitAssumptions(scenario), ...assumptions],
     stages,
   };
+}
+
+function fitAssumptions(scenario: Scenario): Assumption[] {
+  return listedUnknowns(scenario).flatMap((unknown) =>
+    unknown.value === undefined
+      ? []
+      : { text: `It is taken that ${clauseOf(unknown, unknown.value)}.`, stages: unknown.stages ?? [] },
+  );
 }
 
 function settingAssumptions(scenario: Scenario): Assumption[] {

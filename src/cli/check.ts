@@ -73,7 +73,7 @@ export async function main(operands: string[], flags: CheckFlags): Promise<numbe
           job,
           async load() {
             const loaded = await load({ path, ...logOptions });
-            noEffect.consider(applyOverrides(loaded.scenario, overrides), vary);
+            noEffect.consider(applyOverrides(loaded, overrides), vary);
             return loaded;
           },
         }),

@@ -1,13 +1,12 @@
-import { basename, dirname } from 'node:path';
-import { scenarioText } from '../eventlog/scenario-text.js';
+import { fitInput } from '../fit/fit-input.js';
 import { InputError } from '../input/input-error.js';
+import { importedText, refuseToLose, writeImported } from '../node/imported-file.js';
 import { isEventLog } from '../node/logs/detect.js';
-import { StagedFiles } from '../node/staged-files.js';
 import { printable } from '../output/text.js';
 import { counted } from '../output/verdict.js';
 import type { IMPORT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
-import { inputFrom } from './input.js';
+import { statedInputFrom } from './input.js';
 
 export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>): Promise<number> {
   const { out } = flags;
@@ -16,14 +15,16 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
       file: out,
     });
   }
-  const { scenario, isFromLog } = await inputFrom(path, flags);
-  if (!isFromLog)
+  if (out !== undefined && out !== '-') await refuseToLose(out);
+  const stated = await statedInputFrom(path, flags);
+  if (!stated.isFromLog)
     throw new InputError('This is a scenario already, not an event log.', 'Give it to `spillway run`.', { file: path });
 
-  const text = scenarioText(scenario);
+  const { scenario } = fitInput(stated);
+  const text = importedText(scenario);
   if (out === undefined || out === '-') process.stdout.write(text);
   else {
-    await StagedFiles.write(dirname(out), (files) => files.create(basename(out), '')(text));
+    await writeImported(out, text);
     process.stderr.write(`Wrote ${counted(scenario.stages.length, 'stage')} to ${printable(out)}\n`);
   }
   return 0;

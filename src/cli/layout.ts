@@ -4,14 +4,15 @@ import { applyOverrides } from '../scenario/overrides.js';
 import { layoutOf, platformOf } from '../scenario/platform.js';
 import type { LAYOUT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
-import { inputFrom } from './input.js';
+import { statedInputFrom } from './input.js';
 import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { overridesFrom } from './overrides.js';
 import { styleOf } from './terminal.js';
 
 export async function main([path]: string[], flags: Given<typeof LAYOUT_FLAGS>): Promise<number> {
   const overrides = await overridesFrom(flags);
-  const given = path === undefined ? { stages: [] } : (await inputFrom(path, {}, { settingsOnly: true })).scenario;
+  const given =
+    path === undefined ? { stages: [] } : (await statedInputFrom(path, {}, { settingsOnly: true })).scenario;
   const scenario = applyOverrides(given, overrides);
   warnOfNoEffect(scenario, confKeys(flags));
   const layout = layoutOf(scenario);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { fitInput } from '../fit/fit-input.js';
 import { runScenario } from '../node/run.js';
 import { safeFileName } from '../node/staged-files.js';
 import { jsonText } from '../output/json.js';
@@ -9,7 +10,7 @@ import { layoutOf } from '../scenario/platform.js';
 import type { RUN_FLAGS } from './command-flags.js';
 import { trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { inputFrom } from './input.js';
+import { statedInputFrom } from './input.js';
 import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { showReport } from './open.js';
 import { overridesFrom } from './overrides.js';
@@ -18,7 +19,7 @@ import { styleOf, withProgress } from './terminal.js';
 export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Promise<number> {
   const overrides = await overridesFrom(flags);
   const trials = trialsFlag(flags.trials);
-  const { scenario: given, asRecorded } = await inputFrom(path, flags);
+  const { scenario: given, asRecorded } = fitInput(await statedInputFrom(path, flags));
   const scenario = applyOverrides(given, overrides);
   warnOfNoEffect(scenario, confKeys(flags));
 

@@ -24,7 +24,7 @@ export function sweepPage(
     scenario: row.series,
     values: plan.keys.map((key) => variedValue(plan, row, key) ?? 'as is'),
     overrides: row.overrides,
-    figures: { ...row.figures, failure_chance: row.trials?.failure_chance },
+    figures: { ...row.figures, failure_chance: row.trials?.failure_chance, certainty: row.certainty },
   });
   return {
     add: (row) => digest.add(entryOf(row)),

@@ -8,17 +8,18 @@ import { Standings } from '../analysis/sweep/standings.js';
 import { InputError } from '../input/input-error.js';
 import { findInputs } from '../node/find-inputs.js';
 import { StagedFiles, safeFileName } from '../node/staged-files.js';
-import type { Loaded } from '../node/work.js';
 import { Workers } from '../node/workers.js';
 import { csvLines } from '../output/csv.js';
 import { jsonText } from '../output/json.js';
 import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
 import { type SweepView, sweepMarkdown, sweepText } from '../output/sweep-text.js';
+import { doubtWarnings } from '../output/sweep-verdict.js';
 import { printable } from '../output/text.js';
 import { counted } from '../output/verdict.js';
 import { formatCount } from '../quantities/format.js';
 import { FIGURE_NAMES, type FigureName } from '../scenario/metrics.js';
 import { choicesHint } from '../scenario/mistake.js';
+import type { Scenario } from '../scenario/schema.js';
 import type { SWEEP_FLAGS } from './command-flags.js';
 import { jobsFlag, shardFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
@@ -42,36 +43,29 @@ function metricFlag(text = 'duration_ms'): FigureName {
   );
 }
 
-async function loadAll(operands: string[], flags: SweepFlags, workers: Workers): Promise<Loaded[]> {
+async function loadAll(operands: string[], flags: SweepFlags, workers: Workers): Promise<Scenario[]> {
   const found = await findInputs(operands);
   const options = logOptionsFrom(flags);
   const inputs = await withProgress('Reading', (show) => {
     let done = 0;
-    const load = (path: string): Promise<Loaded> =>
+    const load = (path: string): Promise<Scenario> =>
       workers.load({ path, ...options }).finally(() => show(++done / found.length));
     return toArray(inOrder(found, 2 * workers.jobs, ({ path }) => load(path)));
   });
   // Rows must tell their inputs apart, as those of monday/job.yaml and tuesday/job.yaml.
-  const isUnique = new Set(inputs.map(({ scenario }) => scenario.name)).size === inputs.length;
-  return isUnique
-    ? inputs
-    : inputs.map((input, index) => ({ ...input, scenario: { ...input.scenario, name: found[index].path } }));
+  const isUnique = new Set(inputs.map(({ name }) => name)).size === inputs.length;
+  return isUnique ? inputs : inputs.map((input, index) => ({ ...input, name: found[index].path }));
 }
 
-function warningsOf(inputs: Loaded[], plan: SweepPlan, shard: Shard | undefined): string[] {
-  const contradictions = inputs.flatMap(({ scenario, contradiction }) =>
-    contradiction
-      ? `Do not rely on the rows of ${scenario.name}: the model contradicts the recorded run. ${contradiction}`
-      : [],
-  );
-  if (!shard || shard.count === 1) return contradictions;
+function shardWarnings(plan: SweepPlan, shard: Shard | undefined): string[] {
+  if (!shard || shard.count === 1) return [];
   const part = `${formatCount(sizeOf(plan.points, shard))} of the sweep's ${counted(plan.points, 'row')}`;
-  return [...contradictions, `This is shard ${shard.index} of ${shard.count}, with ${part}.`];
+  return [`This is shard ${shard.index} of ${shard.count}, with ${part}.`];
 }
 
-function defaultFolder(inputs: Loaded[], shard: Shard | undefined): string {
+function defaultFolder(inputs: Scenario[], shard: Shard | undefined): string {
   const folder = shard ? `sweep-${shard.index}-of-${shard.count}` : 'sweep';
-  return join('results', inputs.length === 1 ? safeFileName(inputs[0].scenario.name ?? '') : '', folder);
+  return join('results', inputs.length === 1 ? safeFileName(inputs[0].name ?? '') : '', folder);
 }
 
 export async function main(operands: string[], flags: SweepFlags): Promise<number> {
@@ -83,16 +77,10 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
   return Workers.with(jobsFlag(flags.jobs), async (workers) => {
     const { runMany } = workers;
     const inputs = await loadAll(operands, flags, workers);
-    const plan = planSweep(
-      inputs.map(({ scenario }) => scenario),
-      vary,
-      overrides,
-    );
+    const plan = planSweep(inputs, vary, overrides);
     const noEffect = new NoEffect(confKeys(flags));
     for (const { scenario, axes } of plan.series) noEffect.consider(scenario, axes);
     noEffect.warn();
-    const warnings = warningsOf(inputs, plan, shard);
-    if (flags.json) for (const warning of warnings) warn(warning);
     const out = flags.out ?? defaultFolder(inputs, shard);
     const standings = new Standings(plan, metric);
     const columns = sweepColumns(plan, trials !== undefined);
@@ -123,12 +111,14 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
           take(row);
           show(done / total);
         }
-        return { plan, metric, warnings, standings: await standings.conclude(runMany) };
+        const judged = await standings.conclude(runMany);
+        return { plan, metric, warnings: [...doubtWarnings(judged), ...shardWarnings(plan, shard)], standings: judged };
       });
       writeMarkdown(sweepMarkdown(concluded));
       page?.write(concluded);
       return concluded;
     });
+    if (flags.json) for (const warning of view.warnings) warn(warning);
     await writeComment?.(sweepMarkdown(view));
     if (flags.json) process.stdout.write(done === 0 ? '[]\n' : '\n]\n');
     else {

@@ -1,16 +1,17 @@
 import { join } from 'node:path';
-import { figuresOf } from '../analysis/figures.js';
+import { confidenceOf, doubtText } from '../analysis/certainty/doubt.js';
+import { standingDoubts } from '../analysis/certainty/standing-doubts.js';
 import type { RunMany } from '../analysis/trials.js';
-import { compareWithRecorded } from '../analysis/trust.js';
 import type { GoalOptions } from '../analysis/tune/goal.js';
 import { type Candidate, type Tuning, tune } from '../analysis/tune/tune.js';
+import { fitInput } from '../fit/fit-input.js';
 import { InputError } from '../input/input-error.js';
 import { safeFileName } from '../node/staged-files.js';
 import { Workers } from '../node/workers.js';
 import { jsonText } from '../output/json.js';
 import { printable } from '../output/text.js';
 import { tuneNotes, tuneText, tuneVerdict } from '../output/tune-text.js';
-import { counted } from '../output/verdict.js';
+import { counted, doubtLines } from '../output/verdict.js';
 import { parseDuration, parseNumber } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import { applyOverrides } from '../scenario/overrides.js';
@@ -18,7 +19,7 @@ import type { Scenario } from '../scenario/schema.js';
 import type { TUNE_FLAGS } from './command-flags.js';
 import { factorFlag, jobsFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { inputFrom } from './input.js';
+import { statedInputFrom } from './input.js';
 import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { showReport } from './open.js';
 import { overridesFrom } from './overrides.js';
@@ -77,9 +78,10 @@ async function writeReport(out: string, scenario: Scenario, tuning: Tuning): Pro
   const changes = tuning.job_changes.map(({ title, effect }) => `${title}: ${effect}.`);
   return writeTuneReport(out, {
     scenario,
+    warning: doubtLines(tuning).join(' ') || undefined,
     verdict: [tuneVerdict(tuning), ...tuning.causes, ...changes].join(' '),
     before: shown(tuning.today),
-    after: conf && summary && cost !== null ? shown({ conf, summary: figuresOf(summary), cost }) : undefined,
+    after: conf && summary && cost !== null ? shown({ conf, summary, cost }) : undefined,
     tradeOff: tuning.runners_up.map(shown),
     costUnit: `${prices.gb_hour} a GB-hour + ${prices.core_hour} a core-hour`,
     notes: tuneNotes(tuning),
@@ -89,13 +91,15 @@ async function writeReport(out: string, scenario: Scenario, tuning: Tuning): Pro
 export async function main([path]: string[], flags: TuneFlags): Promise<number> {
   const overrides = await overridesFrom(flags);
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
-  const { scenario: given, asRecorded } = await inputFrom(path, flags);
+  const { scenario: given } = fitInput(await statedInputFrom(path, flags));
   const scenario = applyOverrides(given, overrides);
   warnOfNoEffect(scenario, confKeys(flags));
-  const contradiction = asRecorded && compareWithRecorded(asRecorded)?.contradiction;
-  if (contradiction) {
-    warn(`The model contradicts the recorded run, so it cannot be tuned. ${contradiction}`);
-    if (flags.json) process.stdout.write(jsonText({ conf: null, summary: null, contradiction }));
+  const doubts = standingDoubts(scenario);
+  if (doubts.length > 0) {
+    warn(`${scenario.name} cannot be tuned. ${doubts.map(doubtText).join(' ')}`);
+    const contradiction = scenario.fit?.replay?.contradiction?.text ?? null;
+    if (flags.json)
+      process.stdout.write(jsonText({ conf: null, ...confidenceOf(doubts), summary: null, contradiction }));
     return CANNOT_TELL;
   }
 

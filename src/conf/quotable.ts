@@ -2,6 +2,9 @@ import { javaOptions } from './java-options.js';
 import { isModelled } from './settings.js';
 import { SETTINGS } from './settings-table.js';
 
+/** Stands for a value that may be a secret. */
+export const HIDDEN = '(hidden)';
+
 /** Whether a setting's value may be shown. Java options, and settings that we do not know, may hold secrets. */
 export function isPrintable(key: string): boolean {
   return isModelled(key) && SETTINGS[key].type !== javaOptions;

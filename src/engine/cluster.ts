@@ -6,7 +6,7 @@ import type { Clock } from '../kernel/clock.js';
 import { SharedLink } from '../kernel/shared-link.js';
 import type { Layout, Manager } from '../memory/layout.js';
 import { ProcessMemory } from '../memory/process-memory.js';
-import type { Scenario } from '../scenario/schema.js';
+import type { FittedScenario } from '../scenario/apply-fit.js';
 import { Executor, type ExecutorListener, type Machine } from './executor.js';
 
 export interface ClusterListener extends ExecutorListener {
@@ -36,7 +36,7 @@ export class Cluster {
   private readonly freedPlaces: number[] = [];
 
   constructor(
-    private readonly scenario: Scenario,
+    private readonly scenario: FittedScenario,
     settings: Settings,
     private readonly layout: Layout,
     private readonly clock: Clock,
@@ -123,7 +123,8 @@ export class Cluster {
 
   private add(): void {
     const place = this.freedPlaces.pop() ?? this.alive.size;
-    const process = new ProcessMemory(this.layout, this.manager, this.scenario.jvm?.own_memory);
+    const { jvm, guesses } = this.scenario;
+    const process = new ProcessMemory(this.layout, this.manager, jvm?.own_memory, guesses?.resident_factor);
     const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener);
     this.countTime();
     this.alive.add(executor);

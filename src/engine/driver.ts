@@ -26,7 +26,12 @@ export class Driver {
   private readonly resultBytes = new Map<StageRun, number>();
   private readonly sent = new Set<Broadcast>();
 
-  constructor(settings: Settings, java: number) {
+  /** `factor` corrects the heap that it needs beyond an idle driver's. */
+  constructor(
+    settings: Settings,
+    java: number,
+    private readonly factor = 1,
+  ) {
     const collector = java < 9 ? 'parallel' : 'g1';
     this.heapBytes = reportedHeapBytes(settings['spark.driver.memory'], collector);
     this.heapLimitBytes = usableHeapBytes({ heapBytes: this.heapBytes, collector });
@@ -96,10 +101,12 @@ export class Driver {
     if (this.sent.delete(broadcast)) this.liveBytes -= keptBytes(broadcast.sizes);
   }
 
-  private require(bytes: number, purpose: string, sparkMessage: string): void {
-    this.peakHeapBytes = Math.max(this.peakHeapBytes, this.liveBytes + bytes);
-    if (this.liveBytes + bytes <= this.heapLimitBytes) return;
-    const left = formatBytes(Math.max(0, this.heapLimitBytes - this.liveBytes));
+  private require(usualBytes: number, purpose: string, sparkMessage: string): void {
+    const liveBytes = DRIVER.idleBytes + this.factor * (this.liveBytes - DRIVER.idleBytes);
+    const bytes = this.factor * usualBytes;
+    this.peakHeapBytes = Math.max(this.peakHeapBytes, liveBytes + bytes);
+    if (liveBytes + bytes <= this.heapLimitBytes) return;
+    const left = formatBytes(Math.max(0, this.heapLimitBytes - liveBytes));
     const explanation = `The driver needed ${formatBytes(bytes)} ${purpose}, and had ${left} left of its ${formatBytes(this.heapBytes)} heap.`;
     throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
   }

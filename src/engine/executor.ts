@@ -115,7 +115,9 @@ export class Executor {
       running_tasks: this.runningTasks,
       execution_bytes: whileAlive(onHeap.executionUsedBytes + offHeap.executionUsedBytes),
       storage_bytes: whileAlive(onHeap.storageUsedBytes + offHeap.storageUsedBytes),
-      user_bytes: whileAlive(usedBytes[Use.keyValues] + usedBytes[Use.userObjects] + usedBytes[Use.buffers]),
+      user_bytes: whileAlive(
+        usedBytes[Use.keyValues] + usedBytes[Use.userObjects] + usedBytes[Use.unseen] + usedBytes[Use.buffers],
+      ),
       heap_live_bytes: whileAlive(heapLiveBytes),
       off_heap_bytes: whileAlive(usedBytes[Use.offHeap]),
       direct_bytes: whileAlive(usedBytes[Use.direct]),

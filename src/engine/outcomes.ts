@@ -95,6 +95,8 @@ export class Outcomes implements TaskListener, ClusterListener {
     const victims = executor.slots.filter((task) => task !== undefined);
     for (const task of victims) if (!task.isOver) this.retry(task, failure.kind, task.hasStarted);
     run.journal.sample(executor);
+    if (failure.kind === 'heap_oom' && run.scenario.fit?.rejects_retries)
+      run.abort(culprit.stage, 'The dying executor rejected its retries, and the job was given up.');
     if (++this.lostExecutors >= this.maxLostExecutors()) {
       run.abort(culprit.stage, `The application was given up after ${formatCount(this.lostExecutors)} lost executors.`);
     }

@@ -1,6 +1,7 @@
 import type { Settings } from '../conf/settings.js';
 import type { Clock } from '../kernel/clock.js';
 import type { Layout } from '../memory/layout.js';
+import type { FittedScenario } from '../scenario/apply-fit.js';
 import type { Cluster } from './cluster.js';
 import type { Driver } from './driver.js';
 import type { Journal } from './journal.js';
@@ -8,6 +9,7 @@ import type { StageRun } from './stage-run.js';
 
 /** What all the schedulers of a run share. Each adds the other schedulers that it calls. */
 export interface RunCore {
+  readonly scenario: FittedScenario;
   readonly clock: Clock;
   readonly settings: Settings;
   readonly layout: Layout;

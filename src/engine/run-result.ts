@@ -2,7 +2,7 @@ import { largest, sum } from '../kernel/statistics.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
 import type { Job, JobStage } from '../plan/job.js';
 import { GIB } from '../quantities/units.js';
-import type { Scenario } from '../scenario/schema.js';
+import { recordedFigures } from '../scenario/recording.js';
 import type { FailureReport, Figures, Margin, RunResult, StageSummary } from './results.js';
 import type { RunCore } from './run-core.js';
 import type { StageRun } from './stage-run.js';
@@ -15,7 +15,6 @@ const rounded = (value: number): number => Number(value.toPrecision(6));
 
 /** What a result is read from. */
 export interface EndedRun extends RunCore {
-  readonly scenario: Scenario;
   readonly job: Job;
   readonly tasks: TaskScheduler;
   readonly stages: StageScheduler;
@@ -54,7 +53,7 @@ export function runResultOf(run: EndedRun): RunResult {
     margins: marginsOf(run),
     assumptions: journal.assumptions,
     stages,
-    ...(scenario.recorded && { recorded: scenario.recorded }),
+    ...(scenario.recorded && { recorded: recordedFigures(scenario.recorded) }),
   };
 }
 

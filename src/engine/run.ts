@@ -8,8 +8,8 @@ import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { CachedDataset } from '../operators/parts/cached-dataset.js';
 import { buildJob, type Job, type JobStage } from '../plan/job.js';
 import type { RunState, StageOutput } from '../plan/stage-context.js';
+import type { FittedScenario } from '../scenario/apply-fit.js';
 import { platformOf, settingsOf } from '../scenario/platform.js';
-import type { Scenario } from '../scenario/schema.js';
 import { Cluster } from './cluster.js';
 import { Driver } from './driver.js';
 import { DynamicAllocation } from './dynamic-allocation.js';
@@ -50,7 +50,7 @@ export class Run implements Simulation, RunCore, RunState {
   private events = 0;
 
   constructor(
-    readonly scenario: Scenario,
+    readonly scenario: FittedScenario,
     observer: Observer | undefined,
     readonly isSampled = false,
   ) {
@@ -62,7 +62,7 @@ export class Run implements Simulation, RunCore, RunState {
     this.coldStartMs = scenario.jvm?.cold_start ?? TIME.coldStartMs;
     this.job = buildJob(scenario, this.settings);
     this.journal = new Journal(this.clock, observer);
-    this.driver = new Driver(this.settings, platform.java);
+    this.driver = new Driver(this.settings, platform.java, scenario.guesses?.driver_factor);
     this.outcomes = new Outcomes(this);
     this.cluster = new Cluster(scenario, this.settings, this.layout, this.clock, this.outcomes);
     this.tasks = new TaskScheduler(this);

@@ -1,10 +1,12 @@
 import { GC } from '../calibration/gc.js';
+import { Use } from '../memory/process-memory.js';
 import type { JobStage } from '../plan/job.js';
 import type { StagePlan } from '../plan/stage-plan.js';
 import { PendingTasks } from './pending-tasks.js';
 import { StageStats } from './stage-stats.js';
 import type { Task } from './task.js';
 import { TaskTimes } from './task-times.js';
+import { UnseenMemory } from './unseen-memory.js';
 
 const Output = { never: 0, there: 1, lost: 2 } as const;
 
@@ -20,7 +22,7 @@ export class StageRun {
   readonly pending: PendingTasks;
   readonly times: TaskTimes;
   readonly gcFactor: number;
-  readonly keyHeapFactor: number;
+  readonly unseenMemory: UnseenMemory | undefined;
   readonly garbageBytesPerMs: number;
   /** Stages whose shuffle output it reads, and stalled stages that wait for its own. */
   readonly sources = new Set<StageRun>();
@@ -43,13 +45,20 @@ export class StageRun {
     this.attempts = new Uint16Array(partitions);
     this.pending = new PendingTasks(partitions, locate, definition.settings['spark.locality.wait'], nowMs);
     this.times = new TaskTimes(definition, partitions, plan.input.bytes / plan.tasks, seed);
-    this.keyHeapFactor = definition.stage.key_heap_factor ?? 1;
+    const { guesses } = definition.stage;
+    this.unseenMemory = guesses && new UnseenMemory(definition.stage, guesses);
     this.gcFactor = definition.stage.gc_factor ?? 1;
     this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * this.gcFactor);
   }
 
   get name(): string {
     return this.definition.name;
+  }
+
+  /** What corrects the sizes that its tasks hold for this use. */
+  factorFor(use: Use): number {
+    const { key_heap_factor: keyFactor, guesses } = this.definition.stage;
+    return (use === Use.keyValues ? keyFactor : use === Use.buffers ? guesses?.buffer_factor : 1) ?? 1;
   }
 
   nextAttempt(index: number): number {

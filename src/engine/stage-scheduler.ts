@@ -34,7 +34,7 @@ function forcedSpillsOf({ stage, settings }: JobStage, { input, root, shuffle }:
 }
 
 /** What the stage scheduler needs of its run. */
-export interface StageSchedulerHost extends RunCore, RunState {
+export interface StageSchedulerHost extends RunCore, Omit<RunState, 'scenario'> {
   readonly isSampled: boolean;
   readonly tasks: TaskScheduler;
   readonly allocation: { reconsiderIdle(): void } | undefined;

@@ -4,7 +4,7 @@ import type { Queued } from '../kernel/event-queue.js';
 import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import { Holding } from '../memory/holding.js';
-import { Use } from '../memory/process-memory.js';
+import type { Use } from '../memory/process-memory.js';
 import { SUSPENDED, TaskMemory } from '../memory/task-memory.js';
 import type { UnifiedPool } from '../memory/unified-pool.js';
 import { costMs, type Spill, type TaskContext } from '../operators/parts/operator.js';
@@ -110,7 +110,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   }
 
   hold(use: Use): Holding {
-    const holding = new Holding(this.blocks.process, use, use === Use.keyValues ? this.stage.keyHeapFactor : 1);
+    const holding = new Holding(this.blocks.process, use, this.stage.factorFor(use));
     this.releases = { item: holding, next: this.releases };
     return holding;
   }
@@ -183,6 +183,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
     metrics.start(this.nowMs, this.executor.gcMs);
     const output = stage.plan.root.open(this, this.index);
     this.close(output.phase);
+    stage.unseenMemory?.attach(this, this.phases.current as Phase, metrics.inputRows, metrics.inputBytes);
     metrics.outputRows = output.rows;
     metrics.outputBytes = output.rows * output.rowBytes;
     this.pace = stage.times.paceOf(this);

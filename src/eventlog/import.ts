@@ -1,11 +1,17 @@
+import { BOUNDS } from '../calibration/unknowns.js';
+import { engineOfNode } from '../conf/unmodelled-settings.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
+import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import { layoutOf } from '../scenario/platform.js';
 import { type Scenario, scenarioSchema } from '../scenario/schema.js';
+import { unmodelledEngine } from '../scenario/unmodelled.js';
+import { Caveats, listed } from './caveats.js';
 import type { Application, LoggedStage } from './record/application.js';
-import { recordedTotals, stagesOf } from './recorded.js';
-import { withoutBlanks } from './rounding.js';
+import { planNodes } from './record/sql-events.js';
+import { gapsOf, recordedTotals, stagesOf } from './recorded.js';
+import { unmodelledConf } from './setup/conf.js';
 import { recordedCost } from './setup/cost.js';
 import { executorSetOf } from './setup/executors.js';
 import { setupOf } from './setup/setup.js';
@@ -20,24 +26,15 @@ export interface ImportOptions {
   execution?: number;
 }
 
-const MAX_LISTED = 8;
-
-function listed(values: (string | number)[]): string {
-  const rest = values.length - MAX_LISTED;
-  return values.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
-
-/** The causes behind a recorded run, as a scenario. What only a simulation can tell is left to be fitted. */
+/** The causes behind a recorded run, as a scenario. What the log leaves open stands apart, as `unknowns`. */
 export function importScenario(app: Application, { keepNames, execution }: ImportOptions = {}): Scenario {
   const ran = selectedStages(app, execution);
-  const assumptions = new Map<string, Set<string>>(app.gaps.map((gap) => [gap, new Set()]));
-  const assume = (text: string, stage?: string): void => {
-    const stages = assumptions.get(text) ?? new Set();
-    assumptions.set(text, stage === undefined ? stages : stages.add(stage));
-  };
+  const caveats = new Caveats();
+  const { assume } = caveats;
+  for (const note of app.notes) assume(note);
   const executors = executorSetOf(app, ran);
   const setup = setupOf(app, ran, executors, assume);
-  const importer = new StageImporter(app, setup, executors, assume);
+  const importer = new StageImporter(app, setup, executors, caveats);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
@@ -49,6 +46,10 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     const last = stages.findLast((stage) => stage.execution === query.id)?.name;
     if (last) stages.push(...importer.describeUnreached(query, [last]));
   }
+  const layout = layoutOf(setup);
+  caveats.leaveOpen({ name: 'native_per_executor', max: BOUNDS.nativeBytes });
+  const engine = engineOf(app, ran);
+  if (engine) caveats.cannotModel(unmodelledEngine(engine));
   if (recorded.outcome === 'failed') {
     assume(
       recorded.failure
@@ -63,14 +64,29 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     cluster: withoutBlanks({ ...setup.cluster, node: throughputOf(app, stages, executors) }),
     jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.overheads.coldStartMs }),
     stages,
-    assumptions: [...assumptions].map(([text, names]) =>
-      names.size === 0 ? text : `${names.size === 1 ? 'Stage' : 'Stages'} ${listed([...names])}: ${text}`,
-    ),
+    ...caveats.fields,
     // In the schema's order, so that a log and its imported file give the same bytes.
     recorded: scenarioSchema.shape.recorded.parse(
-      withoutBlanks({ ...recorded, ...recordedCost(executors, ran, layoutOf(setup), recorded.duration_ms) }),
+      withoutBlanks({
+        ...recorded,
+        ...recordedCost(executors, ran, layout, recorded.duration_ms),
+        gaps: gapsOf(app, ran, execution),
+        conf: { ...setup.conf, ...unmodelledConf(app) },
+      }),
     ),
   });
+}
+
+/** An engine shows in the names of a plan's nodes, and of the RDDs that they make. */
+function engineOf(app: Application, stages: LoggedStage[]): string | undefined {
+  const queries = new Set(
+    stages.flatMap((stage) => app.queries.get(app.jobs.get(stage.jobId ?? -1)?.queryId ?? -1) ?? []),
+  );
+  const names = new Set([
+    ...[...queries].flatMap(({ plan }) => planNodes(plan).map(({ name }) => name)),
+    ...stages.flatMap(({ rddIds }) => rddIds.map((id) => app.rdds.get(id)?.scope ?? '')),
+  ]);
+  return [...names].map(engineOfNode).find(Boolean);
 }
 
 function selectedStages(app: Application, execution: number | undefined): LoggedStage[] {

@@ -1,10 +1,13 @@
 import type { FailureKind } from '../memory/failure.js';
 import type { Recorded } from '../scenario/schema.js';
+import { listed } from './caveats.js';
 import type { Application, LoggedJob, LoggedStage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 
 /** What really happened, under the names of a simulation's summary. */
-export type RecordedTotals = Required<Omit<Recorded, 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours'>>;
+export type RecordedTotals = Required<
+  Omit<Recorded, 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours' | 'gaps' | 'conf'>
+>;
 
 /** Attempts that Spark itself called off, such as the slower of two speculative copies. */
 export const CALLED_OFF = ['TaskKilled', 'TaskCommitDenied'];
@@ -40,6 +43,25 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
     evicted_blocks: whole ? app.evictedBlocks : 0,
     complete: app.ended || (!whole && queries[0]?.endedMs !== undefined),
   };
+}
+
+/** Spark drops events when its queue is full. Up to this share of a stage's tasks, the others stand for them. */
+const MAX_LOST_SHARE = 0.1;
+
+/** What is missing from the log, other than its end. What is lost elsewhere does not touch a query that it holds whole. */
+export function gapsOf(app: Application, stages: LoggedStage[], queryId?: number): string[] {
+  const lacking = stages.filter(
+    ({ completed, succeeded, taskCount }) => completed && succeeded.length < (1 - MAX_LOST_SHARE) * taskCount,
+  );
+  return [
+    ...(queryId === undefined ? app.gaps : []),
+    ...(app.sparkSettings.size === 0 ? ["The log lacks the application's settings."] : []),
+    ...(lacking.length > 0
+      ? [
+          `The log lacks many tasks of ${lacking.length === 1 ? 'stage' : 'stages'} ${listed(lacking.map(({ id }) => id))}.`,
+        ]
+      : []),
+  ];
 }
 
 /** The stages that ran tasks, of the whole application or of one SQL execution. */

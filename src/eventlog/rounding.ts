@@ -20,10 +20,3 @@ export function roundShare(share: number): number {
 export function roundRowBytes(bytes: number): number {
   return Math.min(2 ** 31, Math.max(1, significant(bytes, 5)));
 }
-
-/** The same data without its undefined fields, empty lists, and such maps as hold nothing else. */
-export function withoutBlanks<T extends object>(value: T): T {
-  const isBlank = (field: unknown): boolean =>
-    field === undefined || (typeof field === 'object' && field !== null && Object.keys(field).length === 0);
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field))) as T;
-}

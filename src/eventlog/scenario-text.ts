@@ -14,18 +14,25 @@ import { parseDuration, parseShare, parseSize } from '../quantities/units.js';
 import type { Scenario } from '../scenario/schema.js';
 import { significant } from './rounding.js';
 
-const HEADER = ` A Spark job, recovered from its event log. LoggedStage names and execution numbers are those of the Spark UI.
+const TITLE = ' A Spark job, recovered from its event log.';
+const HEADER = `${TITLE} Stage names and execution numbers are those of the Spark UI.
  Change a setting or a size here, then: spillway run FILE`;
+
+/** The start of every file that `import` writes. */
+export const IMPORT_SIGNATURE = `#${TITLE}`;
 
 const SECTION_NOTES: Record<string, string> = {
   cluster: 'What the job ran on.',
   jvm: "What the log shows of the executors' JVM.",
-  conf: 'The settings that the model uses. No other is copied from the log.',
+  conf: 'The settings that the model uses. A change here is a what-if.',
   stages:
     'Causes: `read` is the data and `operators` the work; `delay` is time on the driver.\n' +
-    ' `observed` is what Spark measured, to which the factors beside it are fitted.',
+    ' `observed` is what Spark measured.',
   assumptions: 'What the log does not show.',
+  unknowns: 'What the log leaves open, and how far each could go.',
+  unmodelled: 'What the job has and the model lacks. While an entry stands here, no result is certain.',
   recorded: 'What really happened. No setting changes it.',
+  fit: 'Guesses, not facts: speeds, and the values that the recording allows for each unknown.\n Delete this block to have it fitted again.',
 };
 
 interface FieldUnit {
@@ -38,7 +45,7 @@ interface FieldUnit {
 const UNITS: FieldUnit[] = [
   {
     fields:
-      /^(size|\w+_size|quantiles|\w+_allocation|\w*memory|disk|network|\w+_bytes|(heap|direct|native|python)_\w+)$/,
+      /^(min|max|value|size|\w+_size|quantiles|\w+_allocation|\w*memory|disk|network|\w+_bytes|(heap|direct|native|python)_\w+)$/,
     parse: parseSize,
     suffixes: [
       ['t', 2 ** 40],
@@ -75,10 +82,12 @@ const VERBATIM = ['conf', 'expect', 'variants', 'sweep'];
 /** The scenario as a commented YAML file that reads back as the same scenario. */
 export function scenarioText(scenario: Scenario): string {
   // Stages that share a shuffle share its entry, which must not become an alias.
-  const document = new Document(scenario, { aliasDuplicateObjects: false });
+  const { replay: _workedOutOnLoading, ...fit } = scenario.fit ?? {};
+  const document = new Document({ ...scenario, fit: scenario.fit && fit }, { aliasDuplicateObjects: false });
   const inline = (node: YAMLMap | YAMLSeq, path: readonly unknown[]): void => {
     const isNested = path.filter(isPair).length > 1 && !['conf', 'observed'].includes(keyOf(path.at(-1)));
-    node.flow = isNested && node.items.every((item) => isScalar(isPair(item) ? item.value : item));
+    const isUnknown = isMap(node) && keyOf(path.at(-2)) === 'unknowns';
+    node.flow = isUnknown || (isNested && node.items.every((item) => isScalar(isPair(item) ? item.value : item)));
   };
   visit(document, {
     Map: (_, node, path) => inline(node, path),

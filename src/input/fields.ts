@@ -56,6 +56,12 @@ export const share = quantity(
   'a share such as 30% or 0.3',
   (value) => value > 1 && 'A share is at most 100%: write 30% or 0.3.',
 );
+/** A size, a share or a factor, whichever the quantity is. */
+export const amount = quantity(
+  (value) => parseShare(value) ?? parseSize(value),
+  'a size such as 512m, a share such as 30%, or a factor such as 1.5',
+  between(0, LIMITS.bytes, formatBytes),
+);
 /** A share that may pass 100%. */
 export const ratio = quantity(parseShare, 'a share such as 30% or 2.5', between(0, 1e9, percent));
 export const name = z

@@ -12,11 +12,12 @@ export const Use = {
   broadcast: 2,
   keyValues: 3,
   userObjects: 4,
-  buffers: 5,
-  offHeap: 6,
-  direct: 7,
-  native: 8,
-  python: 9,
+  unseen: 5,
+  buffers: 6,
+  offHeap: 7,
+  direct: 8,
+  native: 9,
+  python: 10,
 } as const;
 export type Use = (typeof Use)[keyof typeof Use];
 export type UseName = keyof typeof Use;
@@ -28,6 +29,7 @@ const DESCRIPTIONS: Readonly<Record<UseName, string>> = {
   broadcast: 'broadcast values',
   keyValues: "one key's values",
   userObjects: 'objects of user code',
+  unseen: 'memory that Spark does not track',
   buffers: 'read and write buffers',
   offHeap: 'off-heap memory',
   direct: 'direct buffers',
@@ -56,6 +58,7 @@ export class ProcessMemory {
   private touchedHeapBytes = HEAP.idleBytes;
   private garbageBytes = 0;
   private outsideHeapBytes = 0;
+  private keptNativeBytes = 0;
   private readonly jvmFixedBytes: number;
   private readonly collectorShare: number;
   private readonly maxTouchedBytes: number;
@@ -67,6 +70,7 @@ export class ProcessMemory {
     readonly layout: Layout,
     private readonly manager: Manager,
     jvmBytes: number = NATIVE.jvmBytes,
+    private readonly residentFactor = 1,
   ) {
     this.collector = new GarbageCollector(layout);
     this.heapLimitBytes = usableHeapBytes(layout);
@@ -86,7 +90,7 @@ export class ProcessMemory {
   }
 
   get residentBytes(): number {
-    return this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes;
+    return (this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes) * this.residentFactor;
   }
 
   /** Under Parallel and Serial, an array too large for the young generation needs its room in the old one. */
@@ -123,6 +127,14 @@ export class ProcessMemory {
       this.heapLiveBytes -= bytes;
       this.liveObjects -= objects;
     } else this.outsideHeapBytes -= bytes;
+  }
+
+  /** From now on the whole heap is resident, with at least this much native memory beside it. */
+  touchWholeHeap(nativeBytes: number): void {
+    this.touchedHeapBytes = this.layout.maxHeapBytes;
+    const addedBytes = Math.max(0, Math.ceil(nativeBytes) - this.keptNativeBytes);
+    this.allocate(Use.native, addedBytes, 0);
+    this.keptNativeBytes += addedBytes;
   }
 
   /** Brings resident memory up to date after more garbage. Returns whether the container is now over its limit. */

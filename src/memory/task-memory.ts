@@ -168,8 +168,10 @@ export class TaskMemory {
     }
   }
 
+  /** Unseen memory is allocated again and again, so a page can take its room, and the heap then runs out. */
   private heapHasRoom(bytes: number): boolean {
-    return this.use !== Use.execution || bytes <= this.process.roomForArray(bytes);
+    const { process } = this;
+    return this.use !== Use.execution || bytes <= process.roomForArray(bytes) + process.usedBytes[Use.unseen];
   }
 
   private notePeak(): void {

@@ -4,6 +4,8 @@ import { InputError } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import { formatBytes } from '../quantities/format.js';
 
+export const STANDARD_INPUT = '-';
+
 /** Turns the operating system's refusal into a message. Any other error comes back as it is. */
 export function explained(error: unknown, action: string, file: string, hint?: string): unknown {
   const { errno, code, syscall } = error as NodeJS.ErrnoException;

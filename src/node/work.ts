@@ -1,18 +1,10 @@
-import { compareWithRecorded } from '../analysis/trust.js';
 import { InputError, type SourcePosition } from '../input/input-error.js';
 import { ScenarioError } from '../scenario/mistake.js';
 import type { Scenario } from '../scenario/schema.js';
-import type { LoadOptions } from './load-input.js';
+import type { ReadOptions } from './read-input.js';
 
-export interface LoadRequest extends Pick<LoadOptions, 'execution' | 'keepNames'> {
+export interface LoadRequest extends Pick<ReadOptions, 'execution' | 'keepNames'> {
   path: string;
-}
-
-/** An input, and how far to trust it. */
-export interface Loaded {
-  scenario: Scenario;
-  /** How the model is at odds with the recorded run. */
-  contradiction: string | undefined;
 }
 
 /** What one thread can be asked for. */
@@ -27,15 +19,14 @@ interface InputErrorData {
 /** An error loses its class between threads, so mistakes in the input travel as data. */
 export type Answer = { value: unknown } | { refusals: InputErrorData[] };
 
-export async function loadTrusted({ path, ...options }: LoadRequest): Promise<Loaded> {
+export async function loadScenario({ path, ...options }: LoadRequest): Promise<Scenario> {
   const { loadInput } = await import('./load-input.js');
-  const { scenario, asRecorded } = await loadInput(path, options);
-  return { scenario, contradiction: asRecorded && compareWithRecorded(asRecorded)?.contradiction };
+  return (await loadInput(path, options)).scenario;
 }
 
 export async function answerTo(work: Work, simulate: (scenario: Scenario) => unknown): Promise<Answer> {
   try {
-    return { value: await ('load' in work ? loadTrusted(work.load) : simulate(work.simulate)) };
+    return { value: await ('load' in work ? loadScenario(work.load) : simulate(work.simulate)) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const all = [error, ...(error instanceof ScenarioError ? error.others : [])];

@@ -5,9 +5,9 @@ import type { RunResult } from '../engine/results.js';
 import { clamp } from '../kernel/statistics.js';
 import type { Scenario } from '../scenario/schema.js';
 import { drive } from './drive.js';
-import { STANDARD_INPUT } from './load-input.js';
+import { STANDARD_INPUT } from './files.js';
 import { PACKAGE_FOLDER } from './package.js';
-import { type Answer, answerTo, type Loaded, type LoadRequest, loadTrusted, unwrap, type Work } from './work.js';
+import { type Answer, answerTo, type LoadRequest, loadScenario, unwrap, type Work } from './work.js';
 
 interface Request {
   work: Work;
@@ -50,8 +50,8 @@ export class Workers {
     }
   }
 
-  readonly load = async (load: LoadRequest): Promise<Loaded> =>
-    load.path === STANDARD_INPUT ? loadTrusted(load) : unwrap(await this.ask({ load }));
+  readonly load = async (load: LoadRequest): Promise<Scenario> =>
+    load.path === STANDARD_INPUT ? loadScenario(load) : unwrap(await this.ask({ load }));
 
   readonly runMany = (scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> => this.runInOrder(scenarios);
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { NATIVE, OBJECTS } from '../calibration/memory.js';
 import { duration, rowSize, size, yesOrNo } from '../input/fields.js';
 import { Failure } from '../memory/failure.js';
+import type { Layout } from '../memory/layout.js';
 import { type ProcessMemory, Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { formatBytes } from '../quantities/format.js';
@@ -35,18 +36,28 @@ type UserCodeFields = z.output<typeof schema>;
 
 const PYTHON_STEPS = 8;
 
+/** Fails the task where its worker, which needs `neededBytes` in the end, may not hold `bytes`. */
+export function checkPythonLimit(bytes: number, neededBytes: number, { pythonBytes, cores }: Layout): void {
+  const limitBytes = pythonBytes / cores || Infinity;
+  if (bytes <= limitBytes) return;
+  const explanation = `needed ${formatBytes(neededBytes)} in its Python worker, and spark.executor.pyspark.memory allows each ${formatBytes(limitBytes)}.`;
+  throw new Failure('python_oom', 'task', explanation, 'PythonException: MemoryError', bytes);
+}
+
+/** The operator's fields with all its memory so many times as large. */
+export function withMoreMemory(fields: UserCodeFields, factor: number): UserCodeFields {
+  const grown = Object.entries(fields).filter(([field]) => /^(heap|direct|native|python)_/.test(field));
+  return { ...fields, ...Object.fromEntries(grown.map(([field, bytes]) => [field, Number(bytes) * factor])) };
+}
+
 function* runPython(task: TaskContext, group: Group, fields: UserCodeFields, context: PlanContext): Steps {
   const worker = task.hold(Use.python);
-  const limitBytes = context.layout.pythonBytes / context.layout.cores || Infinity;
   const baseBytes = NATIVE.pythonWorkerBytes + (fields.python_per_task ?? 0);
   const groupBytes = group.rows * (fields.python_per_row ?? 0);
   const steps = groupBytes > baseBytes ? PYTHON_STEPS : 1;
   for (let step = 1; step <= steps; step++) {
     const bytes = baseBytes + (groupBytes * step) / steps;
-    if (bytes > limitBytes) {
-      const explanation = `needed ${formatBytes(baseBytes + groupBytes)} in its Python worker, and spark.executor.pyspark.memory allows each ${formatBytes(limitBytes)}.`;
-      throw new Failure('python_oom', 'task', explanation, 'PythonException: MemoryError', bytes);
-    }
+    checkPythonLimit(bytes, baseBytes + groupBytes, context.layout);
     worker.resize(bytes);
     yield (group.rows * step) / steps;
   }
@@ -59,7 +70,11 @@ function largestGroup(stream: Stream): Group {
 export const userCode = defineOperator({
   schema,
   inputs: 'one',
-  traits: (): Traits => ({ runsUserCode: true }),
+  traits: (fields): Traits => ({
+    runsUserCode: true,
+    pythonBytes: fields.python_per_task,
+    isInferred: fields.inferred,
+  }),
   plan(fields, [input], context): PlanNode {
     const objectBytes = fields.object_size ?? OBJECTS.userObjectBytes;
     const usesPython = context.isPython || fields.python_per_task !== undefined || fields.python_per_row !== undefined;

@@ -44,10 +44,10 @@ export function checkedText(result: Checked, style: Style): string {
     error: colors.red,
   };
   const indent = ' '.repeat(LABEL_WIDTH);
-  const lines = result.status === 'unsure' ? [] : result.expectations;
+  const lines = result.certainty === 'none' ? [] : result.expectations;
   const rows = columns(
     lines.map((line) => [
-      line.holds ? '✓' : '✗',
+      line.unsure ? '?' : line.holds ? '✓' : '✗',
       line.name,
       line.expected_text,
       `seen ${line.seen_text}`,
@@ -57,7 +57,9 @@ export function checkedText(result: Checked, style: Style): string {
   );
   return `${[
     paint[result.status](LABELS[result.status].padEnd(LABEL_WIDTH)) + colors.bold(printable(checkedName(result))),
-    ...rows.map((row, index) => indent + (lines[index].holds ? row : paint[result.status](row))),
+    ...rows.map(
+      (row, index) => indent + (lines[index].holds && !lines[index].unsure ? row : paint[result.status](row)),
+    ),
     ...result.notes.flatMap((note) => wrap(note, style, indent)).map(colors.dim),
   ].join('\n')}\n`;
 }
@@ -83,7 +85,7 @@ export function checkMarkdown(report: CheckReport): string {
   const of = (...statuses: Status[]): Checked[] => report.results.filter(({ status }) => statuses.includes(status));
   const rows = of('failed').flatMap((result) =>
     result.expectations
-      .filter(({ holds, known }) => !holds && !known)
+      .filter(({ holds, known, unsure }) => !holds && !known && !unsure)
       .map((line) => [checkedName(result), line.name, line.expected_text, line.seen_text]),
   );
   const remarks = of('error', 'unsure', 'failed').flatMap((result) => [

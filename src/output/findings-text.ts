@@ -1,5 +1,6 @@
 import { flagList } from '../analysis/findings/change.js';
 import { type Finding, type Remedy, type RemedyVerdict, works } from '../analysis/findings/finding.js';
+import type { Summary } from '../analysis/summary.js';
 import { printable, type Style, shortened, wrap } from './text.js';
 import { counted } from './verdict.js';
 
@@ -21,8 +22,13 @@ const INDENT = 10;
 const MAX_FLAG_LINES = 3;
 const NAME_WIDTH = 30;
 
-export function findingsText(findings: Finding[], detail: FindingDetail, style: Style): string[] {
-  if (findings.length === 0) return wrap('No findings: skew, partitions, GC and memory are in order.', style);
+export function findingsText(
+  { findings, certainty }: Pick<Summary, 'findings' | 'certainty'>,
+  detail: FindingDetail,
+  style: Style,
+): string[] {
+  if (findings.length === 0)
+    return certainty === 'high' ? wrap('No findings: skew, partitions, GC and memory are in order.', style) : [];
   const shown = findings.slice(0, detail.findings);
   const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail, style) }));
   const hidden = blocks.reduce((count, { finding, remedies }) => count + finding.remedies.length - remedies.length, 0);
@@ -45,7 +51,10 @@ function chosen(remedies: Remedy[], { working, failing }: FindingDetail, style: 
   const best = good.slice(0, working);
   const setting = good.find(({ change }) => change === 'setting');
   if (setting && working > 1 && !best.includes(setting)) best[working - 1] = setting;
-  return [...best, ...(failing > 0 ? remedies.filter(isShort).slice(-failing) : [])];
+  const short = remedies.filter(isShort);
+  // The cheapest risky one may be what a real run proves, so it goes before the dearer ones.
+  const shown = [...new Set([...short.filter(works).slice(0, 1), ...short.toReversed()])].slice(0, failing);
+  return [...best, ...short.filter((remedy) => shown.includes(remedy))];
 }
 
 function findingLines(finding: Finding, remedies: Remedy[], style: Style): string[] {

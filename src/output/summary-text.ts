@@ -1,5 +1,6 @@
+import { doubtText } from '../analysis/certainty/doubt.js';
 import { gcShareOf } from '../analysis/expectations.js';
-import { LIMIT_WORDS, marginText, nearLimits } from '../analysis/findings/near-limits.js';
+import { LIMIT_WORDS, marginText, nearLimits } from '../analysis/margins.js';
 import type { Summary } from '../analysis/summary.js';
 import type { Layout } from '../memory/layout.js';
 import { formatBytes, formatShare } from '../quantities/format.js';
@@ -10,7 +11,7 @@ import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
 import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
 import type { Timeline } from './timeline.js';
-import { counted, verdictOf } from './verdict.js';
+import { counted, doubtLines, FITTED_NOTE, verdictOf } from './verdict.js';
 
 export interface RunView {
   summary: Summary;
@@ -40,14 +41,19 @@ const DETAILS: readonly Detail[] = [
 /** One run on one screen. */
 export function summaryText({ summary, layout, timeline }: RunView, style: Style): string {
   const hasRun = summary.failure !== 'cannot_start';
-  const figures = [...keyFigures(summary, layout, style), ...limits(summary, layout, style)];
+  const moving = summary.unknowns.find(({ certainty }) => certainty === 'high');
+  const figures = [
+    ...keyFigures(summary, layout, style),
+    ...limits(summary, layout, style),
+    ...(moving ? labelled('Unknown', doubtText(moving), style) : []),
+  ];
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
   const screens = DETAILS.map((detail) =>
     paragraphs([
-      contradiction(summary, style),
+      summary.certainty === 'none' ? doubts(summary, style) : [],
       verdict(summary, layout, style),
       comparison(summary, style),
-      findingsText(summary.findings, detail, style),
+      findingsText(summary, detail, style),
       ...(hasRun ? [figures, stageTable(summary, detail.stages, style), chart] : []),
       assumptions(summary, detail.assumptions, style),
     ]),
@@ -55,22 +61,25 @@ export function summaryText({ summary, layout, timeline }: RunView, style: Style
   return screens.find((screen) => screen.split('\n').length - 1 <= SCREEN_LINES) ?? screens[screens.length - 1];
 }
 
-function contradiction({ contradiction: text }: Summary, style: Style): string[] {
-  if (!text) return [];
-  return wrap(`Do not rely on this result: the model contradicts the recorded run. ${text}`, style).map(
-    style.colors.yellow,
-  );
+function doubts(summary: Summary, style: Style): string[] {
+  return doubtLines(summary)
+    .flatMap((line) => wrap(line, style))
+    .map(style.colors.yellow);
 }
 
 function verdict(summary: Summary, layout: Layout, style: Style): string[] {
   const { colors } = style;
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
   const [near] = summary.outcome === 'ok' ? nearLimits(summary, layout) : [];
-  const paint = { ok: near ? colors.yellow : colors.green, retried: colors.yellow, failed: colors.red }[
-    summary.outcome
-  ];
+  const paint = {
+    ok: summary.certainty === 'high' ? colors.green : colors.yellow,
+    retried: colors.yellow,
+    failed: colors.red,
+  }[summary.outcome];
   const margin = near ? ` It is close to a limit: ${LIMIT_WORDS[near.limit]} at ${formatShare(near.used_share)}.` : '';
-  const lines = wrap(`${summary.name} ${verdictOf(summary)}${margin}`, style).map((line) => colors.bold(paint(line)));
+  const subject = summary.certainty === 'none' ? `In the model, ${summary.name}` : summary.name;
+  const lines = wrap(`${subject} ${verdictOf(summary)}${margin}`, style).map((line) => colors.bold(paint(line)));
+  if (summary.certainty === 'low') lines.push(...doubts(summary, style));
   if (trials !== undefined) {
     const retries = retryChance > 0 ? ` It needs retries in ${Math.round(retryChance * trials)}.` : '';
     lines.push(
@@ -137,21 +146,22 @@ const COMPARED = {
 
 /** The third row appears only where a flag changed the result. */
 function comparison(summary: Summary, style: Style): string[] {
-  const { recorded, replayed } = summary;
+  const { recorded, replayed, fitted = [] } = summary;
   if (!recorded || !replayed) return [];
   const names = Object.keys(COMPARED) as (keyof typeof COMPARED)[];
   const cells = (figures: Recorded): string[] => [
     figures.outcome,
     ...names.map((name) => (figures[name] === undefined ? '?' : formatMetric(name, figures[name]))),
   ];
-  const isChanged = [...names, 'outcome' as const].some((name) => summary[name] !== replayed[name]);
+  const columns = ['outcome' as const, ...names];
+  const isChanged = columns.some((name) => summary[name] !== replayed[name]);
   const rows = [
     ['', 'outcome', ...Object.values(COMPARED)],
     [recorded.complete === false ? 'recorded (part)' : 'recorded', ...cells(recorded)],
-    ['simulated', ...cells(replayed)],
+    ['simulated', ...cells(replayed).map((cell, column) => (fitted.includes(columns[column]) ? `*${cell}` : cell))],
     ...(isChanged ? [['with changes', ...cells(summary)]] : []),
   ];
-  return table(rows, style, 'll');
+  return [...table(rows, style, 'll'), ...(fitted.length > 0 ? wrap(FITTED_NOTE, style).map(style.colors.dim) : [])];
 }
 
 function assumptions({ assumptions: all }: Summary, max: number, style: Style): string[] {

@@ -9,7 +9,7 @@ import { formatBytes, formatCount, formatDuration, formatShare } from '../quanti
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { settingsOf } from '../scenario/platform.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
-import { shortKey, sweepVerdict } from './sweep-verdict.js';
+import { doubtedRow, shortKey, sweepVerdict } from './sweep-verdict.js';
 import { paragraphs, type Style, shortened, table, wrap } from './text.js';
 
 export interface SweepView {
@@ -65,6 +65,11 @@ function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best,
       heading: 'outcome',
       align: 'l',
       cell: ({ outcome, failure }) => (outcome === 'failed' ? String(failure) : outcome),
+    },
+    [present, ...rows].some(({ certainty }) => certainty !== 'high') && {
+      heading: 'certainty',
+      align: 'l',
+      cell: (_figures, row) => (row ?? present).certainty,
     },
     rows.some((row) => row.trials) && {
       heading: 'fails',
@@ -132,7 +137,8 @@ export function sweepText(view: SweepView, style: Style): string {
   const verdicts = verdictsOf(view);
   const blocks = view.standings.map((standing, index) => {
     const { cells, align } = cellsOf(view, standing);
-    const lines = table(cells, style, align).map((line) => (line.startsWith('best') ? colors.green(line) : line));
+    const paint = doubtedRow(standing) ? colors.yellow : colors.green;
+    const lines = table(cells, style, align).map((line) => (line.startsWith('best') ? paint(line) : line));
     return [...lines, ...leftOut(standing).map(colors.dim), ...wrap(verdicts[index], style).map(colors.bold)];
   });
   return paragraphs([view.warnings.flatMap((warning) => wrap(warning, style)).map(colors.yellow), ...blocks]);

@@ -1,3 +1,4 @@
+import { decidingDoubts, doubtText } from '../analysis/certainty/doubt.js';
 import type { SweepPlan } from '../analysis/sweep/plan.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
@@ -52,8 +53,33 @@ function cheapestOfTies(plan: SweepPlan, best: SweepRow, ties: SweepRow[]): stri
   return saving > CLEAR_SAVING && `Of these, ${rowName(plan, cheapest)} takes ${formatShare(saving)} fewer GB-hours.`;
 }
 
-/** One job's sweep in a sentence or two. */
+/** What has to be said before any row is read. */
+export function doubtWarnings(standings: Standing[]): string[] {
+  return standings.flatMap(({ scenario, hopeless }) =>
+    hopeless.length > 0
+      ? `Do not rely on the rows of ${scenario.name} whose certainty is none. ${hopeless.map(({ text }) => text).join(' ')}`
+      : [],
+  );
+}
+
+/** The row that a verdict rests on, where that is in doubt. */
+export function doubtedRow({ best, growth, firstDoubted, rows }: Standing): SweepRow | undefined {
+  const row = growth ? firstDoubted : (best ?? rows.find((other) => decidingDoubts(other).length > 0));
+  return row?.certainty === 'high' ? undefined : row;
+}
+
+/** One job's sweep in a few sentences. */
 export function sweepVerdict(plan: SweepPlan, standing: Standing, metric: FigureName): string {
+  const row = doubtedRow(standing);
+  const ranking = rankingText(plan, standing, metric);
+  if (!row) return ranking;
+  const place = row === standing.best ? '' : ` for ${rowName(plan, row)}`;
+  // A doubt that leaves no certainty stands above the table already.
+  if (row.certainty === 'none') return `${ranking} That cannot be relied on${place}.`;
+  return `${ranking} That is not certain${place}. ${doubtText(row.unknowns[0])}`;
+}
+
+function rankingText(plan: SweepPlan, standing: Standing, metric: FigureName): string {
   const { best, bestTrials, ties, growth, count, rows, scenario } = standing;
   if (growth) return growthVerdict(growth);
   if (!best) return count === 1 ? 'It fails.' : `None of the ${formatCount(count)} rows finishes.`;

@@ -6,7 +6,7 @@ import { formatMetric } from '../scenario/metrics.js';
 import { presentValue } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import { paragraphs, printable, type Style, table, wrap } from './text.js';
-import { counted } from './verdict.js';
+import { counted, doubtLines } from './verdict.js';
 
 const formatCost = (cost: number): string => (cost >= 100 ? formatCount(cost) : String(Number(cost.toPrecision(3))));
 
@@ -89,13 +89,18 @@ export function tuneNotes({ conf, headroom, trials, prices, simulations, notes }
 
 export function tuneText(scenario: Scenario, tuning: Tuning, style: Style): string {
   const { colors } = style;
-  const paint = tuning.conf ? colors.green : colors.red;
+  const paint = !tuning.conf ? colors.red : tuning.certainty === 'high' ? colors.green : colors.yellow;
   const changes = tuning.job_changes.flatMap(({ title, effect, flags }) => [
     ...wrap(`${title}: ${effect}`, style, '- '),
     colors.dim(`  ${printable(flags)}`),
   ]);
   return paragraphs([
-    wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
+    [
+      ...wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
+      ...doubtLines(tuning)
+        .flatMap((line) => wrap(line, style))
+        .map(colors.yellow),
+    ],
     tuning.causes.flatMap((cause) => wrap(cause, style)),
     changes.length > 0 ? [colors.bold('What would help'), ...changes] : [],
     ...settingLines(scenario, tuning.conf ?? {}, style),

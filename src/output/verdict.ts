@@ -1,3 +1,4 @@
+import { type Confidence, decidingDoubts } from '../analysis/certainty/doubt.js';
 import type { Summary } from '../analysis/summary.js';
 import type { FailureKind } from '../memory/failure.js';
 import { formatBytes, formatCount, formatDuration } from '../quantities/format.js';
@@ -15,6 +16,8 @@ export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
   cannot_start: 'no executor can start',
 };
 
+export const FITTED_NOTE = '* Fitted to the recording, so agreement here says nothing about the model.';
+
 export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
@@ -31,4 +34,22 @@ export function verdictOf(
   if (outcome === 'retried')
     return `finishes in ${time}, after ${counted(summary.failed_tasks, 'failed attempt')}${cause}.`;
   return `finishes in ${time}, ${spilledBytes > 0 ? `and spills ${formatBytes(spilledBytes)} to disk` : 'with no spill'}.`;
+}
+
+/** As many doubts as a verdict has room for. The summary has them all. */
+const MAX_DOUBTS = 2;
+
+/** What a verdict says of its own certainty, a paragraph for each doubt. Nothing where none decides. */
+export function doubtLines(confidence: Confidence): string[] {
+  const doubts = decidingDoubts(confidence).filter(({ certainty }) => certainty === confidence.certainty);
+  const shown = confidence.certainty === 'none' ? doubts : doubts.slice(0, MAX_DOUBTS);
+  const lead = confidence.certainty === 'none' ? 'Do not rely on this result.' : 'This is not certain.';
+  const said = new Set<string>();
+  return shown.map(({ text, settle_with: settleWith }, index) => {
+    // Two doubts about one failure begin alike.
+    const news = text.split(/(?<=\.) /).filter((sentence) => !said.has(sentence));
+    for (const sentence of news) said.add(sentence);
+    const isSettledLater = shown.slice(index + 1).some((later) => later.settle_with === settleWith);
+    return [index === 0 && lead, ...news, !isSettledLater && settleWith].filter(Boolean).join(' ');
+  });
 }

@@ -1,4 +1,5 @@
 import { resolveSettings, type Settings } from '../conf/settings.js';
+import type { FittedStage } from '../scenario/apply-fit.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Scenario, Stage } from '../scenario/schema.js';
@@ -16,7 +17,7 @@ import {
 /** A stage as the scheduler sees it. */
 export interface JobStage {
   name: string;
-  stage: Stage;
+  stage: FittedStage;
   settings: Settings;
   isRdd: boolean;
   /** What must be done before it starts. */

@@ -1,9 +1,7 @@
 import { LIMITS } from '../input/limits.js';
 import { sum } from '../kernel/statistics.js';
 import type { ReadEntry, Skew } from '../scenario/read-schema.js';
-
-/** A partition more than this many times the median is outsized. */
-const OUTSIZED_FACTOR = 2;
+import { OUTSIZED_FACTOR } from '../scenario/unknowns.js';
 
 /** Every form of skew, as heavy keys and the unevenness of the rest. */
 export interface KeyShape {

@@ -47,10 +47,13 @@ export class PartitionedRows {
 
   constructor(placement: Placement, draws: Draws) {
     const { rows, keys, partitions, shape, spread, maxRowsPerKey } = placement;
-    const seenOrder = draws.permutation(shape.seenPartitions ?? 1);
+    const { seenPartitions = 1 } = shape;
+    const seenOrder = draws.permutation(seenPartitions);
+    // Outsized partitions were seen apart. The largest is where the other side of a join has its largest key.
+    const apartFromFirst = (rank: number): number =>
+      (draws.integer(0, 1) + seenOrder(rank) - seenOrder(0) + seenPartitions) % seenPartitions;
     const hashOf = (rank: number, drawn: number): number => {
-      const { seenPartitions = 1 } = shape;
-      const seenAt = shape.seenAt?.[rank] ?? (shape.isInferred ? seenOrder(rank) : undefined);
+      const seenAt = shape.seenAt?.[rank] ?? (shape.isInferred && rank > 0 ? apartFromFirst(rank) : undefined);
       // A key seen in partition p of n has a hash that leaves p when divided by n.
       return seenAt === undefined ? drawn : seenAt + (drawn % 2 ** 20) * seenPartitions;
     };

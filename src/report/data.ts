@@ -1,3 +1,4 @@
+import type { Certainty } from '../analysis/certainty/doubt.js';
 import type { Summary } from '../analysis/summary.js';
 import type { Conf } from '../conf/settings.js';
 import type { EventKind, Figures } from '../engine/results.js';
@@ -116,7 +117,7 @@ export interface PagePoint {
   /** Which of the page's scenarios it starts from. */
   scenario: number;
   overrides: Overrides;
-  figures: Figures & { failure_chance?: number };
+  figures: Figures & { failure_chance?: number; certainty?: Certainty };
 }
 
 export interface SweepPoint extends PagePoint {
@@ -147,7 +148,7 @@ export interface SweepPage {
   failedCount: number;
   best?: number;
   /** By scenario: under its present settings. */
-  today: (Figures | null)[];
+  today: (PagePoint['figures'] | null)[];
   /** By scenario: what makes it of its input, where it is a variant. */
   variants: Overrides[];
 }

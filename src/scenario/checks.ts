@@ -1,12 +1,13 @@
 import { type Conf, checkSetting, isModelled, isPerQuery } from '../conf/settings.js';
 import { sum } from '../kernel/statistics.js';
 import { parseExpectations, parseMetric } from './expectation.js';
-import { caught, type Locator, type Mistake, type Path, refuse } from './mistake.js';
+import { caught, choicesHint, type Locator, type Mistake, type Path, refuse } from './mistake.js';
 import { type Names, treeMistakes, unknownName } from './read-checks.js';
 import type { ReadEntry } from './read-schema.js';
 import { type Scenario, type Stage, scenarioSchema, settingsOnlySchema } from './schema.js';
 import { parseShape } from './shape.js';
 import { cachesKeptBy, dependenciesOf, sourcesOf, stageName } from './tree.js';
+import { inputName } from './unknowns.js';
 
 export interface ValidationOptions {
   locate?: Locator;
@@ -49,7 +50,30 @@ function* scenarioMistakes(scenario: Scenario): Generator<Mistake> {
   yield* duplicates(stages);
   for (const [position, stage] of stages.entries()) yield* stageMistakes(stage, position, names);
   yield* expectMistakes(scenario.expect, ['expect'], names);
+  yield* unknownMistakes(scenario, names);
   yield* circle(stages);
+}
+
+function* unknownMistakes({ unknowns = [], stages, recorded }: Scenario, names: Names): Generator<Mistake> {
+  for (const [index, unknown] of unknowns.entries()) {
+    const path = ['unknowns', index];
+    // A what-if may take a stage out of a log's scenario.
+    for (const name of recorded ? [] : (unknown.stages ?? []))
+      yield* unknownName('stage', name, [...path, 'stages'], names);
+    const given = [unknown.min, unknown.value, unknown.max].filter((value) => value !== undefined);
+    if (given.some((value, at) => value < given[at - 1]))
+      yield { path, message: 'min, value and max must ascend.', hint: 'Put the likeliest value between the bounds.' };
+    if (unknown.input === undefined || recorded) continue;
+    const inputs = stages
+      .filter((stage, position) => unknown.stages?.includes(stageName(stage, position)) ?? true)
+      .flatMap((stage) => sourcesOf(stage).map((entry) => inputName(stage, entry)));
+    if (!inputs.includes(unknown.input))
+      yield {
+        path: [...path, 'input'],
+        message: `No input is named ${unknown.input}.`,
+        hint: choicesHint(unknown.input, inputs),
+      };
+  }
 }
 
 export function* confMistakes(conf: Conf | undefined, path: Path): Generator<Mistake> {

@@ -21,6 +21,12 @@ function merge(base: unknown, own: unknown, field = ''): unknown {
   return Object.fromEntries(merged);
 }
 
+/** What a file takes over. The base's fit comes later, and its observed figures belong to its own settings. */
+export function inheritance(base: Scenario | undefined, keepsObserved: boolean): Scenario {
+  const { name: _name, description: _description, fit: _fit, stages, ...shared } = base ?? { stages: [] };
+  return { ...shared, stages: keepsObserved ? stages : stages.map(({ observed: _observed, ...stage }) => stage) };
+}
+
 /** A file's fields on top of the scenario that it extends. Stages merge by name, and new ones come last. */
 export function mergeOnto(base: Scenario, own: Record<string, unknown>, locate: Locator): YamlSource {
   const { stages: written, ...fields } = own;

@@ -43,7 +43,8 @@ export const FIGURE_UNITS = {
 export type FigureName = keyof typeof FIGURE_UNITS;
 export const FIGURE_NAMES = Object.keys(FIGURE_UNITS) as FigureName[];
 
-const OUTCOMES = ['ok', 'retried', 'failed'];
+/** The best first. */
+export const OUTCOMES = ['ok', 'retried', 'failed'] as const;
 const shared = { failure: { words: ['none', ...FAILURE_KINDS] }, ...FIGURE_UNITS, gc_share: share };
 
 /** What `expect` can bound for a whole job. `gc_share` is task_gc_ms over task_run_ms. */

@@ -5,6 +5,7 @@ import { choicesHint } from './mistake.js';
 import { type Scenario, type Stage, scenarioSchema } from './schema.js';
 import { setPath } from './set-path.js';
 import { parseShape } from './shape.js';
+import { withUnmodelledChanges } from './unmodelled.js';
 
 /** A what-if. */
 export interface Overrides {
@@ -26,7 +27,8 @@ export function applyOverrides(scenario: Scenario, { conf = {}, set = {}, scale,
     ...(scale !== undefined && { scale: scale * (changed.scale ?? 1) }),
     ...(seed !== undefined && { seed }),
   };
-  return { ...changed, ...parseShape(numbersSchema, numbers) };
+  const noted = changed === scenario ? changed : withUnmodelledChanges(scenario, changed);
+  return { ...noted, ...parseShape(numbersSchema, numbers) };
 }
 
 /** The variant as a scenario of its own, named `SCENARIO/VARIANT`. It expects only what the variant expects. */

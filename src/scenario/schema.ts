@@ -15,6 +15,7 @@ import {
 import { LIMITS } from '../input/limits.js';
 import { FAILURE_KINDS } from '../memory/failure.js';
 import { MANAGERS } from '../memory/layout.js';
+import { fitSchema, speedFields, unknownSchema, unmodelledSchema } from './fit-schema.js';
 import { listOf, operatorSchema, readSchema, taskCount } from './read-schema.js';
 
 const plainValue = z.union([z.string(), z.number(), z.boolean()], { error: 'Write one plain value here.' });
@@ -86,7 +87,11 @@ const figures = {
   failure: choice(FAILURE_KINDS).nullable().optional(),
 };
 
-const observedSchema = z.strictObject({ ...figures, max_task_ms: duration.optional() });
+const observedSchema = z.strictObject({
+  ...figures,
+  max_task_ms: duration.optional(),
+  warm_up_ms: duration.optional(),
+});
 
 const recordedSchema = z.strictObject({
   outcome: choice(['ok', 'retried', 'failed']),
@@ -97,6 +102,10 @@ const recordedSchema = z.strictObject({
   core_hours: decimalNumber(0, 1e15).optional(),
   /** False where the log ends before the application does. */
   complete: z.boolean().optional(),
+  /** What else is missing from the log. */
+  gaps: listOf(z.string()).optional(),
+  /** The settings that it ran under. */
+  conf: confSchema.optional(),
 });
 
 const stageSchema = z.strictObject({
@@ -113,15 +122,10 @@ const stageSchema = z.strictObject({
   coalesce: taskCount.optional().describe('Merges its input into this many tasks, without a shuffle.'),
   unpersist: listOf(name).optional().describe('Caches that are dropped before it starts.'),
   conf: confSchema.optional().describe('Its own spark.sql.* settings.'),
-  cpu_factor: decimalNumber(0, 1e9).optional().describe("Multiplies the built-in operators' processor time."),
-  gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work for its tasks."),
-  key_time_factor: decimalNumber(0.01, 100)
-    .optional()
-    .describe("A hot key's time per row, over that of other rows. Default: 0.85."),
+  ...speedFields,
   key_heap_factor: decimalNumber(0, 1000)
     .optional()
     .describe("Multiplies the heap that one key's values take as objects."),
-  time_per_task: duration.optional().describe('What each task takes whatever its data.'),
   task_overhead: duration
     .optional()
     .describe(
@@ -132,11 +136,6 @@ const stageSchema = z.strictObject({
     .describe(
       'How much longer its last task takes to launch, as on a node that is still fetching jars, or while it waits for locality.',
     ),
-  warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
-  task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
-  disk_spill_factor: decimalNumber(0, 1000)
-    .optional()
-    .describe('Multiplies the size of its spill files, which by default compress as its shuffles do.'),
   observed: observedSchema
     .optional()
     .describe("Figures from the stage's page in the Spark UI. What was not given is fitted to them."),
@@ -172,7 +171,14 @@ export const scenarioSchema = z.strictObject({
   variants: mapOf(variantSchema).optional(),
   sweep: mapOf(listOf(plainValue, 1)).optional().describe('Keys to vary, each with a list or a range.'),
   assumptions: listOf(z.string()).optional().describe('What its author could not know. Listed with every result.'),
+  unknowns: listOf(unknownSchema).optional().describe('Quantities that are left open, with their bounds.'),
+  unmodelled: listOf(unmodelledSchema)
+    .optional()
+    .describe('What the job has and the model lacks. No result is then certain.'),
   recorded: recordedSchema.optional().describe('What really happened, from an event log.'),
+  fit: fitSchema
+    .optional()
+    .describe('What was fitted to `observed` and `recorded`. Delete it to have it fitted again.'),
 });
 
 export const settingsOnlySchema = scenarioSchema.extend({ stages: listOf(stageSchema, 0, LIMITS.stages).default([]) });

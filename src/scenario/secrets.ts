@@ -1,5 +1,5 @@
 import { javaOptions } from '../conf/java-options.js';
-import { quotable } from '../conf/quotable.js';
+import { HIDDEN, quotable } from '../conf/quotable.js';
 import { type Conf, type ConfValue, isModelled } from '../conf/settings.js';
 import { SETTINGS } from '../conf/settings-table.js';
 import { isMap } from './mistake.js';
@@ -8,7 +8,6 @@ import type { Scenario } from './schema.js';
 
 // Results are passed around, and settings hold passwords. So they get only the values that the simulation reads.
 
-const HIDDEN = '(hidden)';
 /** On, off, or a number. All the Java options that the simulation reads are of this form. */
 const JVM_SWITCH = /^-XX:[+-]?\w+(=\d+[a-z]{0,2})?$/i;
 
@@ -55,5 +54,10 @@ export function publicOverrides({ conf, set, ...numbers }: Overrides): Overrides
 export function publicScenario({ variants: _variants, sweep: _sweep, ...scenario }: Scenario): Scenario {
   const withPublicConf = <T extends { conf?: Conf }>(owner: T): T =>
     owner.conf ? { ...owner, conf: publicConf(owner.conf) } : owner;
-  return { ...withPublicConf(scenario), stages: scenario.stages.map(withPublicConf) };
+  const { stages, recorded } = scenario;
+  return {
+    ...withPublicConf(scenario),
+    stages: stages.map(withPublicConf),
+    ...(recorded && { recorded: withPublicConf(recorded) }),
+  };
 }

@@ -1,18 +1,20 @@
 import { checkAxis, parseAxis } from './axes.js';
 import { confMistakes, expectMistakes, namesOf, resolveScenario, type ValidationOptions } from './checks.js';
 import { expectationsOf } from './expectation.js';
+import { migrated } from './migrate.js';
 import { caught, type Mistake, refuse } from './mistake.js';
 import { applyVariant } from './overrides.js';
 import type { Scenario } from './schema.js';
 import { setPath } from './set-path.js';
 import { stageName } from './tree.js';
+import { withUnmodelledEngine } from './unmodelled.js';
 
 /** Turns data as people write it into a Scenario, or throws an InputError. Variants and the sweep are tried too. */
 export function validateScenario(data: unknown, options: ValidationOptions = {}): Scenario {
   const scenario = resolveScenario(data, options);
   refuse(relativeBounds(scenario), options.locate);
   if (scenario.stages.length > 0) refuse([...variantMistakes(scenario), ...sweepMistakes(scenario)], options.locate);
-  return scenario;
+  return withUnmodelledEngine(migrated(scenario));
 }
 
 function* relativeBounds(scenario: Scenario): Generator<Mistake> {

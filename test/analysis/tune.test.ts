@@ -74,7 +74,7 @@ stages: [{ name: s, read: { size: 20g, keys: 1000, skew: { hot_keys: [60%] } }, 
 test('threads change no answer, and a contradicted model is not tuned', async () => {
   const { spillway } = workspace({
     'job.yaml': SORT,
-    'odd.yaml': `${SORT}recorded: { outcome: failed, failure: heap_oom }`,
+    'odd.yaml': `${SORT}recorded: { outcome: failed, failure: result_too_large }`,
   });
   const [one, three] = await Promise.all(
     ['1', '3'].map((jobs) => spillway(['tune', 'job.yaml', '--jobs', jobs, '--out', jobs])),

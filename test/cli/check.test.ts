@@ -9,7 +9,7 @@ const keeping = (size, more = '') => `conf: { spark.executor.memory: 2g }
 stages: [{ name: s, partitions: 1, read: { rows: 1000, row_size: 100 }, operators: [{ user_code: { heap_per_row: ${size} } }] }]
 ${more}`;
 const DIES = keeping('9m');
-const CONTRADICTED = `${SORT}recorded: { outcome: failed, failure: heap_oom }`;
+const CONTRADICTED = `${SORT}recorded: { outcome: failed, failure: result_too_large }`;
 const statuses = ({ results }) =>
   results.map(({ job, variant, status }) => [job, variant, status].filter(Boolean).join(' '));
 

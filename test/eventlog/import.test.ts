@@ -97,10 +97,10 @@ describe('a query', () => {
     expect(stages[1].read).toEqual([{ stage: '0', rows: 4e6, row_size: 100, stored_size: 190.7 * MIB }]);
   });
 
-  test('an excess of twice another is two keys in one partition', () => {
+  test('each partition with an excess has one hot key, whatever the ratio between them', () => {
     const { skew } = imported(sortQuery({ reads: [1e6, 5e6, 1e6, 1e6, 3e6, 1e6, 1e6, 1e6] })).stages[1].read[0];
-    expect(skew.hot_keys).toEqual([0, 1, 2].map(() => expect.closeTo(2 / 14, 3)));
-    expect(skew.at.toSorted()).toEqual([1, 1, 4]);
+    expect(skew.hot_keys).toEqual([4, 2].map((excess) => expect.closeTo(excess / 14, 3)));
+    expect(skew.at.toSorted()).toEqual([1, 4]);
   });
 
   test('an outsized partition is a hot key of its excess', () => {
@@ -136,9 +136,9 @@ describe('a query', () => {
     expect(assumptions.join()).toContain('lacks some of its tasks');
   });
 
-  test('an unknown operator is an assumption', () => {
-    expect(imported(sortQuery()).assumptions).toEqual([
-      expect.stringMatching(/^Stage 1: The operator AcmeEncrypt is not modelled/),
+  test('an unknown operator is listed as not modelled', () => {
+    expect(imported(sortQuery()).unmodelled).toEqual([
+      { kind: 'operator', text: expect.stringContaining('AcmeEncrypt'), stages: ['1'] },
     ]);
   });
 

@@ -58,7 +58,7 @@ describe('recorded totals', () => {
   test('an unfinished job ends with its last task', () => {
     const app = e.fold([...e.start(), e.jobStart(0, [0]), e.taskEnd({ launch: 1000, run: 250 })]);
     expect(recordedTotals(app).duration_ms).toBe(250);
-    expect(app.gaps).toEqual([expect.stringContaining('stops before the end')]);
+    expect(app.notes).toEqual([expect.stringContaining('stops before the end')]);
   });
 
   test('only a cached block that leaves memory is evicted', () => {

@@ -3,6 +3,7 @@ import { figuresOf } from '../../src/analysis/figures.js';
 import { examine, findingsOf } from '../../src/analysis/findings/index.js';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
+import { fitScenario } from '../../src/fit/fit.js';
 import { FAILURE_KINDS } from '../../src/memory/failure.js';
 import { loadInput } from '../../src/node/load-input.js';
 import { applyOverrides } from '../../src/scenario/overrides.js';
@@ -141,14 +142,14 @@ test('two settings are combined where neither does alone', async () => {
 });
 
 test('a cure for an inferred cause is sure only if it holds across the range', async () => {
-  // Four tasks hold 4.4 GiB, 8.8 GiB at twice the cause and 17.6 GiB at four times.
+  // Four tasks hold 4.4 GiB, and 17.6 GiB at four times the cause.
   const [finding] = await findings(job(working({ user_code: { heap_per_task: '1.1g', inferred: true } })));
   expect(finding.caveats.join()).toContain('inferred');
   expect(titled(finding, /8g/)).toMatchObject({
     verdict: 'uncertain',
     inferred_range: [
       { factor: 1, outcome: 'ok' },
-      { factor: 2, outcome: 'failed' },
+      { factor: 4, outcome: 'failed' },
     ],
   });
   expect(titled(finding, /32g/).verdict).toBe('cures');
@@ -195,7 +196,7 @@ test('what the budget leaves no room for is listed as untried, alike every time'
 
 test('findings stay without remedies, when those are off or the model contradicts the recording', async () => {
   const summaryOf = (scenario, options) => summarize(scenario, simulate(scenario), { runMany: () => [], ...options });
-  const contradicted = { ...FAILING.heap_oom, recorded: { outcome: 'ok' } };
+  const contradicted = fitScenario({ ...FAILING.heap_oom, recorded: { outcome: 'failed', failure: 'driver_oom' } });
   for (const summary of [
     await summaryOf(FAILING.heap_oom, { remedies: false }),
     await summaryOf(contradicted, { asRecorded: contradicted }),

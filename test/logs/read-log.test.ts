@@ -72,7 +72,7 @@ describe('layouts', () => {
   test('a line that is cut off is left out', async () => {
     const app = await readLog(stream(e.lines(e.start()) + tasks(3).slice(0, -40)));
     expect(order(app)).toEqual([0, 1]);
-    expect(app.gaps.join()).toContain('middle of line 6');
+    expect(app.notes.join()).toContain('middle of line 6');
   });
 
   test.each([
@@ -129,7 +129,7 @@ describe('layouts', () => {
     });
     for (const app of [await readLog(file(archive)), await readLog(stream(archive))]) {
       expect(order(app)).toEqual([0, 1]);
-      expect(app.gaps.join()).toContain('attempt 2 of the 3');
+      expect(app.notes.join()).toContain('attempt 2 of the 3');
     }
   });
 

@@ -2,6 +2,7 @@ import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
+import { fitScenario } from '../../src/fit/fit.js';
 import { InputError } from '../../src/input/input-error.js';
 import { csvRows } from '../../src/output/csv.js';
 import { errorText } from '../../src/output/error-text.js';
@@ -17,7 +18,7 @@ const SMALL = { read: { size: '1m' }, partitions: 1 };
 const FATAL = { ...SMALL, operators: { user_code: { heap_per_task: '9g' } } };
 
 async function screenOf(data, style = PLAIN) {
-  const scenario = validateScenario(data);
+  const scenario = fitScenario(validateScenario(data));
   const timeline = new Timeline();
   const result = simulate(scenario, { sample: (row) => timeline.add(row) });
   const summary = await summarize(scenario, result, {

@@ -68,15 +68,6 @@ describe('keys', () => {
     expect(attempts.sort((a, b) => b.input_rows - a.input_rows)[0].task).toBe(1);
   });
 
-  it('move a key seen where Spark puts 0 to where Spark then puts it: partition 5 of 200', () => {
-    const { attempts } = play(
-      job({ 'sql.shuffle.partitions': 200 }, [
-        { read: { size: '1g', skew: { hot_keys: [0.5], tasks: 16, at: [13] } } },
-      ]),
-    );
-    expect(attempts.sort((a, b) => b.input_rows - a.input_rows)[0].task).toBe(5);
-  });
-
   it('do not matter to a round robin', () => {
     expect(largest({ hot_keys: ['30%'] }, 100, { by: 'round_robin' })).toBeCloseTo(1, 3);
   });

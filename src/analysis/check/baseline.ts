@@ -1,11 +1,10 @@
 import * as z from 'zod';
 import { InputError } from '../../input/input-error.js';
 import { formatShare } from '../../quantities/format.js';
-import { formatMetric } from '../../scenario/metrics.js';
-import type { Checked, Line } from './results.js';
+import { formatMetric, OUTCOMES } from '../../scenario/metrics.js';
+import { type Checked, cannotTell, type Line } from './results.js';
 
 const COSTS = ['duration_ms', 'memory_gb_hours', 'core_hours'] as const;
-const OUTCOMES = ['ok', 'retried', 'failed'] as const;
 
 const earlierSchema = z.object({
   file: z.string(),
@@ -62,7 +61,7 @@ export class Baseline {
 
   /** The result with old breakage marked as known, and with a line for each regression. */
   weigh(now: Checked): Checked {
-    if (!now.figures || now.status === 'unsure') return now;
+    if (!now.figures || now.certainty === 'none') return now;
     const earlier = this.byFile.get(keyOf(now.file, now)) ?? this.byJob.get(keyOf(now.job, now));
     if (!earlier?.figures) return { ...now, notes: [...now.notes, 'The baseline has no result for it.'] };
     const [figures, before] = [now.figures, earlier.figures];
@@ -84,12 +83,10 @@ export class Baseline {
         seen_text: formatMetric(name, seen),
       });
     }
-    const broken = lines.filter(({ holds }) => !holds);
-    return {
-      ...now,
-      expectations: lines,
-      status: broken.some(({ known }) => !known) ? 'failed' : broken.length > 0 ? 'known' : 'passed',
-    };
+    const broken = lines.filter(({ holds, unsure }) => !holds && !unsure);
+    // What cannot be told stays so, unless something new breaks for sure.
+    const otherwise = cannotTell(now) ? 'unsure' : broken.length > 0 ? 'known' : 'passed';
+    return { ...now, expectations: lines, status: broken.some(({ known }) => !known) ? 'failed' : otherwise };
   }
 
   private isKnown({ name, comparison, bound, seen }: Line, earlier: Earlier): boolean {

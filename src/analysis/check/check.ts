@@ -15,7 +15,7 @@ export interface CheckInput {
   file: string;
   job: string;
   /** Called at most once, and only by the shard that needs it. */
-  load(): Promise<{ scenario: Scenario; contradiction?: string }>;
+  load(): Promise<Scenario>;
 }
 
 export interface CheckOptions {
@@ -74,7 +74,16 @@ function refused(subject: CheckedJob, error: unknown): Checked {
       position: position ?? { file: subject.file },
     }),
   );
-  return { ...subject, status: 'error', expectations: [], figures: null, notes: [], errors };
+  return {
+    ...subject,
+    status: 'error',
+    certainty: 'none',
+    unknowns: [],
+    expectations: [],
+    figures: null,
+    notes: [],
+    errors,
+  };
 }
 
 async function checkPart({ input, loading, combination }: CheckPart, options: CheckOptions): Promise<Checked[]> {
@@ -88,7 +97,7 @@ async function checkPart({ input, loading, combination }: CheckPart, options: Ch
     vary: Object.fromEntries(vary.map(({ key }, index) => [key, publicVaried(key, values[index])])),
   };
   try {
-    const { scenario: given, contradiction } = await loading;
+    const given = await loading;
     const present = applyOverrides(given, overrides);
     subject.scenario = present.name ?? input.job;
     const checkOne = async (variant: string | null): Promise<Checked> => {
@@ -104,13 +113,7 @@ async function checkPart({ input, loading, combination }: CheckPart, options: Ch
           trials,
           base,
         });
-        if (contradiction === undefined) return { ...named, ...result };
-        return {
-          ...named,
-          ...result,
-          status: 'unsure',
-          notes: [`The model contradicts the recorded run. ${contradiction}`],
-        };
+        return { ...named, ...result };
       } catch (error) {
         return refused(named, error);
       }

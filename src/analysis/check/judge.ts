@@ -4,12 +4,16 @@ import { formatShare } from '../../quantities/format.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
 import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { confidenceFrom } from '../certainty/certainty.js';
+import { confidenceOf, type Doubt, doubtText } from '../certainty/doubt.js';
+import { runVariations, variationsOf } from '../certainty/variations.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
 import { figuresOf } from '../figures.js';
 import { trialsOf } from '../sweep/rows.js';
 import type { RunMany } from '../trials.js';
 import { headroomOf } from './headroom.js';
-import type { Checked, Line } from './results.js';
+import { hedgesOf } from './hedges.js';
+import { barsPassing, type Checked, type Line } from './results.js';
 
 export interface JudgeOptions {
   runMany: RunMany;
@@ -106,7 +110,7 @@ export async function judge(
   scenario: Scenario,
   expectations: Expectation[],
   options: JudgeOptions,
-): Promise<Pick<Checked, 'status' | 'expectations' | 'figures' | 'notes'>> {
+): Promise<Pick<Checked, 'status' | 'certainty' | 'unknowns' | 'expectations' | 'figures' | 'notes'>> {
   const relative = expectations.filter(({ isRelative }) => isRelative);
   const base = options.base && relative.length > 0 ? (await measure(options.base, relative, options)).run : undefined;
   const brokenLater = new Map<Expectation, Line>();
@@ -116,15 +120,32 @@ export async function judge(
       if (!verdict.holds) brokenLater.set(expectation, lineOf(verdict, ` (seed ${later.seed})`));
     }
   });
-  const lines = expectations.map((expectation) => {
-    const line = lineOf(evaluateExpectation(expectation, run, base), remarks[expectation.metric]);
-    return (line.holds && brokenLater.get(expectation)) || line;
+  const varied = await runVariations(variationsOf(scenario, run, true), options.runMany);
+  const { certainty, unknowns } = confidenceFrom(scenario, run, varied);
+  const hedges = await hedgesOf(certainty === 'none' ? [] : expectations, { scenario, run, varied, base }, options);
+  const lines = expectations.map((expectation): Line => {
+    const first = lineOf(evaluateExpectation(expectation, run, base), remarks[expectation.metric]);
+    const line = (first.holds && brokenLater.get(expectation)) || first;
+    // What breaks under one seed is broken, whatever else is unknown.
+    return hedges.has(expectation) && line === first ? { ...line, unsure: true } : line;
   });
-  const holds = lines.every((line) => line.holds);
+  const hedged = expectations.flatMap((expectation, index) => (lines[index].unsure && hedges.get(expectation)) || []);
+  const doubts = [...unknowns.filter(barsPassing), ...hedged];
+  const isBroken = lines.some(({ holds, unsure }) => !holds && !unsure);
+  const isNew = ({ text }: Doubt, index: number, all: Doubt[]): boolean =>
+    all.findIndex((other) => other.text === text) === index;
   return {
-    status: holds ? 'passed' : 'failed',
+    status: certainty === 'none' ? 'unsure' : isBroken ? 'failed' : doubts.length > 0 ? 'unsure' : 'passed',
+    certainty,
+    unknowns: confidenceOf([...unknowns, ...hedged].filter(isNew)).unknowns,
     expectations: lines,
     figures: figuresOf(run),
-    notes: notesOn(run, holds),
+    notes: [
+      ...doubts.filter(isNew).map(doubtText),
+      ...notesOn(
+        run,
+        lines.every(({ holds }) => holds),
+      ),
+    ],
   };
 }

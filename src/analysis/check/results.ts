@@ -2,8 +2,9 @@ import type { Conf } from '../../conf/settings.js';
 import type { Figures } from '../../engine/results.js';
 import type { SourcePosition } from '../../input/input-error.js';
 import type { Comparison } from '../../scenario/expectation.js';
+import type { Confidence, Doubt } from '../certainty/doubt.js';
 
-/** `known`: broken, and no worse than on the baseline. `unsure`: the model contradicts the recorded run. */
+/** `known`: broken, and no worse than on the baseline. `unsure`: the certainty is none, or the evidence allows both. */
 export type Status = 'passed' | 'known' | 'unsure' | 'failed' | 'error';
 
 /** One expectation beside the value seen. */
@@ -16,12 +17,14 @@ export interface Line {
   holds: boolean;
   /** It is broken on the baseline too, and by about as much. */
   known?: boolean;
+  /** It holds for some values that the evidence allows, and not for others. */
+  unsure?: boolean;
   expected_text: string;
   seen_text: string;
 }
 
 /** One scenario or variant, under one combination of what is varied. */
-export interface Checked {
+export interface Checked extends Confidence {
   file: string;
   /** The file's path within the folder that was named. */
   job: string;
@@ -35,6 +38,16 @@ export interface Checked {
   /** Why it fails, why it cannot be told, or what it comes close to. */
   notes: string[];
   errors?: { message: string; hint?: string; position?: SourcePosition }[];
+}
+
+/** Whether it would be `unsure` but for what is broken for sure. */
+export function cannotTell({ expectations, unknowns }: Pick<Checked, 'expectations' | 'unknowns'>): boolean {
+  return expectations.some(({ unsure }) => unsure) || unknowns.some(barsPassing);
+}
+
+/** A log that ends in a failure lacks the rest of the job, even where the failure itself is cured. */
+export function barsPassing({ certainty, kind }: Doubt): boolean {
+  return certainty === 'none' || kind === 'failed_recording';
 }
 
 export type Counts = Record<Status, number>;

@@ -3,6 +3,7 @@ import type { FailureKind } from '../../memory/failure.js';
 import type { UseName } from '../../memory/process-memory.js';
 import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { broadcastStagesOf, stageName } from '../../scenario/tree.js';
+import { likeliestCause } from '../../scenario/unknowns.js';
 import { startChanges } from './cannot-start.js';
 import { type ChangeSeries, obvious, series } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
@@ -19,6 +20,7 @@ type Explain = (subject: Subject, target: ExaminedStage, held: Held) => Explanat
 const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
   keyValues: "One key's values",
   userObjects: 'Objects of user code',
+  unseen: 'Objects that Spark does not track',
   broadcast: 'Broadcast values',
   buffers: 'Read and write buffers',
 };
@@ -56,8 +58,16 @@ const heap: Explain = (subject, target, held) => {
   const cores = series(...changes.fewerCores(subject));
   const isOneKey = use === 'keyValues' && target.summary.largest_key_bytes > 0;
   const buffer = series(...(use === 'keyValues' ? changes.spillingJoinBuffer(target) : []));
-  if (isOneKey || (isSkewed(target.summary) && use !== 'broadcast'))
-    return blamingSkew(subject, target, 'fills the heap', [memory, buffer, series(swappedSides(target)), pools]);
+  const againstSkew = [memory, buffer, series(swappedSides(target)), pools];
+  if (isOneKey) return blamingSkew(subject, target, 'fills the heap', againstSkew);
+  const isAnyTask =
+    use === 'broadcast' || (use === 'unseen' && likeliestCause(subject.scenario)?.name !== 'heap_per_row');
+  if (isSkewed(target.summary) && !isAnyTask) {
+    const blamed = blamingSkew(subject, target, 'fills the heap', againstSkew);
+    if (use !== 'unseen' && use !== 'userObjects') return blamed;
+    const text = `${blamed.text} ${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)}.`;
+    return { ...blamed, title: 'What an outsized task keeps for its rows fills the heap', text };
+  }
   const pooledBytes = (held.execution ?? 0) + (held.cache ?? 0);
   const untracked =
     use && (held[use] ?? 0) > subject.layout.heapBytes / 10

@@ -26,8 +26,8 @@ export interface Finding {
 }
 
 /**
- * `cures`: the trouble is gone. `helps`: it is less. `uncertain`: it works with some seeds, or for part of an inferred
- * cause's range. `no_help`: the job finishes, and is no better. `fails`: the job fails.
+ * `cures`: the trouble is gone. `helps`: it is less. `uncertain`: it works with some seeds, or for only part of what
+ * the evidence allows. `no_help`: the job finishes, and is no better. `fails`: the job fails.
  */
 export type RemedyVerdict = 'cures' | 'helps' | 'uncertain' | 'no_help' | 'fails';
 

@@ -1,13 +1,16 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { runsOnOtherEngine, standingDoubts } from '../certainty/standing-doubts.js';
+import { nearLimits } from '../margins.js';
 import { foldTrials, type Trials } from '../trials.js';
 import { BudgetedRunner } from './budgeted-runner.js';
+import { causeCaveats } from './cause-caveats.js';
 import type { Diagnosis } from './diagnosis.js';
 import { diagnoseEviction } from './eviction.js';
 import { diagnoseFailure } from './failures.js';
 import { FINDING_KINDS, type Finding } from './finding.js';
-import { hasInferredCause, manyKeysCaveat } from './inferred.js';
-import { diagnoseNearLimit, nearLimits } from './near-limits.js';
+import { manyKeysCaveat } from './many-keys.js';
+import { diagnoseNearLimit } from './near-limit.js';
 import { diagnoseOversized } from './oversized.js';
 import { RemedySearch, SEEDS } from './remedies.js';
 import { diagnoseSlowdowns } from './slowdowns.js';
@@ -15,18 +18,19 @@ import { type Subject, subjectOf } from './subject.js';
 
 /** A failure first. Where it ends the job it stands alone, since the figures of an unfinished run mislead. */
 function diagnose(subject: Subject): Diagnosis[] {
+  if (runsOnOtherEngine(subject.scenario)) return [];
   const failure = diagnoseFailure(subject);
   if (failure && subject.result.outcome === 'failed') return [failure];
   const warnings = [...diagnoseSlowdowns(subject), ...diagnoseEviction(subject), ...diagnoseNearLimit(subject)].sort(
     (a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind),
   );
   if (failure) return [failure, ...warnings];
-  return warnings.length > 0 ? warnings : diagnoseOversized(subject);
+  // Advice to give memory back needs a model that has the whole job.
+  return warnings.length > 0 || standingDoubts(subject.scenario).length > 0 ? warnings : diagnoseOversized(subject);
 }
 
 function findingOf({ scenario }: Subject, diagnosis: Diagnosis): Finding {
   const { kind, severity, target, title, text, evidence, caveats = [] } = diagnosis;
-  const inferred = severity === 'failure' && hasInferredCause(scenario);
   return {
     kind,
     severity,
@@ -34,12 +38,7 @@ function findingOf({ scenario }: Subject, diagnosis: Diagnosis): Finding {
     title,
     text,
     evidence,
-    caveats: [
-      ...(inferred
-        ? ['The cause is inferred: the least that reproduces the failure. It may be larger, or another.']
-        : []),
-      ...caveats,
-    ],
+    caveats: [...(severity === 'failure' ? causeCaveats(scenario, target) : []), ...caveats],
     remedies: [],
     untried: [],
   };

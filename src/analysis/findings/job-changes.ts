@@ -65,7 +65,10 @@ export function saltedJoin(subject: Subject, target: ExaminedStage): Change[] {
 }
 
 /** A reduction can run on salted keys first, and then once more on what is left. */
-export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path, summary }: ExaminedStage): Change[] {
+export function saltedReduction(
+  { scenario, isNumbered }: Subject,
+  { stage, stated, path, summary }: ExaminedStage,
+): Change[] {
   const [input] = stage.read;
   const [first] = stage.operators ?? [];
   const fields = traitsOf(first).saltedFields;
@@ -74,7 +77,12 @@ export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path
   const operators = [{ [nameOf(first)]: fields }];
   return SALTS.map((salt) =>
     codeChange(`aggregate in two steps, salted by ${salt}`, {
-      [`stages.${scenario.stages.length}`]: { name, read: [{ ...input, salt }], operators, after: stage.after },
+      [`stages.${scenario.stages.length}`]: {
+        name,
+        read: [{ ...stated.read[0], salt }],
+        operators,
+        after: stage.after,
+      },
       [`${path}.read.0`]: { stage: name, keys: input.keys },
     }),
   );
@@ -83,7 +91,7 @@ export function saltedReduction({ scenario, isNumbered }: Subject, { stage, path
 /** A merge join holds a key's rows from its last input only. */
 export function swappedSides(target: ExaminedStage): Change | undefined {
   const join = joinsOf(target).find(({ tree, fields }) => fields.isSwappable && tree.read[1].skew);
-  return join && codeChange("swap the join's sides", { [`${join.path}.read`]: join.tree.read.toReversed() });
+  return join && codeChange("swap the join's sides", { [`${join.path}.read`]: join.stated.read.toReversed() });
 }
 
 /** Through adaptive execution, which needs no hint. The shuffles are still written. */
@@ -148,9 +156,9 @@ export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Cha
     )
     .toSorted((a, b) => b.bytes - a.bytes);
   if (!largest) return undefined;
-  const { tree, path, index, fields } = largest;
-  const { operators = [] } = tree;
-  const streamed = { read: tree.read, operators: operators.slice(0, index) };
+  const { stated, path, index, fields } = largest;
+  const { operators = [] } = stated;
+  const streamed = { read: stated.read, operators: operators.slice(0, index) };
   const name = `${target.summary.stage}-input`;
   const { cpu_factor, after } = target.stage;
   const conf =

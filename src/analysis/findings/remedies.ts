@@ -1,16 +1,21 @@
 import type { RunResult } from '../../engine/results.js';
+import { isRival } from '../../fit/alternatives.js';
 import { formatShare } from '../../quantities/format.js';
+import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { likeliestCause, likeliestValue } from '../../scenario/unknowns.js';
+import { conditionText } from '../certainty/certainty.js';
+import { standingDoubts } from '../certainty/standing-doubts.js';
+import { variationsOf } from '../certainty/variations.js';
 import { figuresOf } from '../figures.js';
+import { LIMIT_WORDS, nearLimits } from '../margins.js';
 import type { BudgetedRunner } from './budgeted-runner.js';
 import { type Change, type ChangeSeries, described, together } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { effectOf } from './effect.js';
 import { diagnoseFailure } from './failures.js';
 import { type Finding, type Remedy, type RemedyVerdict, works } from './finding.js';
-import { hasInferredCause, INFERRED_FACTORS, withLargerCause } from './inferred.js';
-import { LIMIT_WORDS, nearLimits } from './near-limits.js';
 import { type Subject, subjectOf } from './subject.js';
 
 /** How many seeds decide a chance of failure. */
@@ -19,11 +24,16 @@ const VERDICTS: readonly RemedyVerdict[] = ['cures', 'helps', 'uncertain', 'no_h
 /** How many failures in a row one remedy may work through, beyond the first. */
 const MAX_FOLLOW_UPS = 2;
 
+/** Once a change works for the likeliest cause, only so many steps of it are spent on causes that are merely possible. */
+const MAX_UNCERTAIN_STEPS = 2;
+
 interface TriedChange {
   change: Change;
   remedy: Remedy;
   scenario: Scenario;
   result: RunResult;
+  /** It fails for the likeliest cause, and cures another. */
+  curesOtherCause?: boolean;
 }
 
 const rankOf = ({ verdict }: Remedy): number => VERDICTS.indexOf(verdict);
@@ -35,15 +45,12 @@ export class RemedySearch {
   /** The largest step of each series that did not do. */
   private readonly fallenShort: TriedChange[] = [];
   private readonly untried: Change[] = [];
-  private readonly isInferred: boolean;
 
   constructor(
     private readonly subject: Subject,
     private readonly diagnosis: Diagnosis,
     private readonly runner: BudgetedRunner,
-  ) {
-    this.isInferred = diagnosis.severity === 'failure' && hasInferredCause(subject.scenario);
-  }
+  ) {}
 
   /** The best first, and of equally good ones the cheapest. */
   get outcome(): Pick<Finding, 'remedies' | 'untried'> {
@@ -60,7 +67,7 @@ export class RemedySearch {
     const [best] = attempts.toSorted((a, b) => rankOf(a.remedy) - rankOf(b.remedy));
     if (!best) return;
     if (works(best.remedy)) this.kept.push(best);
-    if (isObvious && !this.kept.includes(attempts[0])) this.kept.push(attempts[0]);
+    if ((isObvious || attempts[0].curesOtherCause) && !this.kept.includes(attempts[0])) this.kept.push(attempts[0]);
     if (!cures(best))
       this.fallenShort.push(
         attempts.find((attempt) => this.hasMovedOn(attempt.result)) ?? attempts[attempts.length - 1],
@@ -117,7 +124,8 @@ export class RemedySearch {
       if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(step);
       if (typeof attempt === 'string') break;
       attempts.push(attempt);
-      if (cures(attempt) || attempt.result.failure === 'cannot_start') break;
+      const isOverdone = attempts.filter(({ remedy }) => remedy.verdict === 'uncertain').length >= MAX_UNCERTAIN_STEPS;
+      if (cures(attempt) || isOverdone || attempt.result.failure === 'cannot_start') break;
     }
     return attempts;
   }
@@ -137,7 +145,10 @@ export class RemedySearch {
       result: figuresOf(result),
     };
     const attempt = { change, remedy, scenario, result };
-    if (works(attempt.remedy)) await (this.isInferred ? this.tryLargerCauses(attempt) : this.trySeeds(attempt));
+    if (works(remedy)) {
+      await this.tryUnknowns(attempt);
+      if (remedy.verdict !== 'uncertain') await this.trySeeds(attempt);
+    } else if (result.outcome === 'failed' && diagnosis.severity === 'failure') await this.tryOtherCauses(attempt);
     return attempt;
   }
 
@@ -156,22 +167,41 @@ export class RemedySearch {
     remedy.effect = [remedy.effect, near, chance].filter(Boolean).join('; ');
   }
 
-  private async tryLargerCauses({ remedy, scenario, result }: TriedChange): Promise<void> {
-    const range = [{ factor: 1, outcome: result.outcome }];
-    for (const factor of INFERRED_FACTORS) {
-      const trial = await this.runner.run(withLargerCause(scenario, factor));
-      if (typeof trial === 'string') break;
-      range.push({ factor, outcome: trial.result.outcome });
-      if (trial.result.outcome === 'failed') break;
+  private async tryOtherCauses(attempt: TriedChange): Promise<void> {
+    const { remedy, scenario, result } = attempt;
+    for (const variation of variationsOf(scenario, result, false).filter(({ alternative }) =>
+      alternative?.unknowns.some(isRival),
+    )) {
+      const trial = await this.runner.run(variation.scenario);
+      if (typeof trial === 'string' || trial.result.outcome !== 'ok') continue;
+      remedy.effect += `; finishes if instead ${conditionText({ ...variation, result })}`;
+      attempt.curesOtherCause = true;
+      return;
     }
-    const { factor, outcome } = range[range.length - 1];
-    remedy.inferred_range = range;
-    if (outcome === 'failed' || range.length <= INFERRED_FACTORS.length) remedy.verdict = 'uncertain';
-    const held = range.findLast((tried) => tried.outcome !== 'failed')?.factor ?? 1;
-    const findings = [
-      held > 1 && `holds at ${held} times the cause`,
-      outcome === 'failed' && `fails at ${factor} times the cause`,
-    ];
-    remedy.effect += `; ${findings.filter(Boolean).join(', ') || 'not tried with a larger cause'}`;
+  }
+
+  /** A remedy cures only if it does so for all that the evidence allows. */
+  private async tryUnknowns({ remedy, scenario, result }: TriedChange): Promise<void> {
+    const cause = likeliestCause(scenario);
+    const range = [{ factor: 1, outcome: result.outcome }];
+    const remarks = standingDoubts(scenario).length > 0 ? ['the model cannot vouch for it'] : [];
+    for (const variation of variationsOf(scenario, result, false)) {
+      const trial = await this.runner.run(variation.scenario);
+      if (trial === 'over_budget') remarks.push('not tried for all that is unknown');
+      if (typeof trial === 'string') continue;
+      const run = { ...variation, result: trial.result };
+      const [varied] = variation.alternative?.unknowns ?? [];
+      if (cause && varied?.name === cause.name && variation.alternative?.bound === 'max')
+        range.push({
+          factor: Number(((varied.max as number) / likeliestValue(varied)).toPrecision(2)),
+          outcome: run.result.outcome,
+        });
+      if (OUTCOMES.indexOf(run.result.outcome) > OUTCOMES.indexOf(result.outcome))
+        remarks.push(`${run.result.outcome === 'failed' ? 'fails' : 'loses attempts'} if ${conditionText(run)}`);
+    }
+    if (cause && this.diagnosis.severity === 'failure') remedy.inferred_range = range;
+    if (remarks.length === 0) return;
+    remedy.verdict = 'uncertain';
+    remedy.effect += `; ${remarks[0]}`;
   }
 }

@@ -2,6 +2,7 @@ import { resolveSettings, type Settings } from '../../conf/settings.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import type { Layout } from '../../memory/layout.js';
 import { groupsByKey, type OperatorEntry } from '../../operators/table.js';
+import { applyFit } from '../../scenario/apply-fit.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario, Stage } from '../../scenario/schema.js';
 import { stageName, type Tree } from '../../scenario/tree.js';
@@ -9,6 +10,8 @@ import { stageName, type Tree } from '../../scenario/tree.js';
 /** A run under examination. */
 export interface Subject {
   scenario: Scenario;
+  /** Its stages as they were simulated, with the fit. */
+  fittedStages: Stage[];
   result: RunResult;
   layout: Layout;
   settings: Settings;
@@ -20,7 +23,10 @@ export interface Subject {
 /** One of its stages. */
 export interface ExaminedStage {
   summary: StageSummary;
+  /** With the fit. */
   stage: Stage;
+  /** Without it, for a change that has to repeat some of the stage. */
+  stated: Stage;
   settings: Settings;
   /** How `--set` names it. Undefined where its name cannot stand in a path. */
   path: string | undefined;
@@ -29,6 +35,7 @@ export interface ExaminedStage {
 /** A stage, or one of its subtrees. */
 export interface Branch {
   tree: Tree;
+  stated: Tree;
   path: string;
   /** An operator further up relies on how its rows are partitioned. */
   isKeyedLater: boolean;
@@ -37,6 +44,7 @@ export interface Branch {
 export function subjectOf(scenario: Scenario, result: RunResult): Subject {
   return {
     scenario,
+    fittedStages: applyFit(scenario).stages,
     result,
     layout: layoutOf(scenario),
     settings: settingsOf(scenario),
@@ -53,25 +61,33 @@ export function examinedStage(subject: Subject, name: string | null | undefined)
   // A stage that feeds two different shuffles runs again as "NAME (2)".
   const declared = names.includes(summary.stage) ? summary.stage : summary.stage.replace(/ \(\d+\)$/, '');
   const position = names.indexOf(declared);
-  const stage = scenario.stages[position];
+  const stage = subject.fittedStages[position];
   const step = /^[\w-]+$/.test(declared) ? declared : isNumbered ? undefined : position;
   return {
     summary,
     stage,
+    stated: scenario.stages[position],
     settings: resolveSettings(stage.conf ?? {}, spark, settings),
     path: step === undefined ? undefined : `stages.${step}`,
   };
 }
 
-export function branchesOf({ stage, path }: ExaminedStage): Branch[] {
+export function branchesOf({ stage, stated, path }: ExaminedStage): Branch[] {
   const under = (branch: Branch): Branch[] => {
     const isKeyedLater = branch.isKeyedLater || (branch.tree.operators ?? []).some(groupsByKey);
     const inner = branch.tree.read.flatMap((entry, index) =>
-      entry.read ? under({ tree: entry as Tree, path: `${branch.path}.read.${index}`, isKeyedLater }) : [],
+      entry.read
+        ? under({
+            tree: entry as Tree,
+            stated: branch.stated.read[index] as Tree,
+            path: `${branch.path}.read.${index}`,
+            isKeyedLater,
+          })
+        : [],
     );
     return [branch, ...inner];
   };
-  return path === undefined ? [] : under({ tree: stage, path, isKeyedLater: false });
+  return path === undefined ? [] : under({ tree: stage, stated, path, isKeyedLater: false });
 }
 
 /** Every operator of the stage, with its path. */

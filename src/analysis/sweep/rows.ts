@@ -5,12 +5,15 @@ import { combinationText } from '../../scenario/axes.js';
 import { FIGURE_NAMES } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicVaried } from '../../scenario/secrets.js';
+import { seedDoubts, weigh } from '../certainty/certainty.js';
+import { type Confidence, confidenceOf } from '../certainty/doubt.js';
 import { figuresOf } from '../figures.js';
+import { inOrder } from '../in-order.js';
 import { foldTrials, laterTrials, type RunMany, type Trials } from '../trials.js';
 import { type Point, pointsOf, type SweepPlan, scenarioAt } from './plan.js';
 import type { Shard } from './shard.js';
 
-export interface SweepRow extends Point {
+export interface SweepRow extends Point, Confidence {
   /** Those of the first seed. */
   figures: Figures;
   trials?: Trials;
@@ -30,35 +33,63 @@ export function* trialsOf(scenario: Scenario, trials: number): Generator<Scenari
   yield* laterTrials(scenario, scenario.seed ?? 0, trials);
 }
 
+/** How many rows may wait at once for the runs that try their unknowns. */
+const ROWS_BEING_WEIGHED = 32;
+
+/** A point's runs, or what ended the sweep at it. */
+type Simulated = { point: Point } & ({ scenario: Scenario; first: RunResult; runs: Figures[] } | { refusal: unknown });
+
 /** The rows in the order of their numbers. Only those being simulated are held. */
-export async function* sweepRows(plan: SweepPlan, { runMany, trials, shard }: SweepOptions): AsyncGenerator<SweepRow> {
-  const waiting: Point[] = [];
+export function sweepRows(plan: SweepPlan, options: SweepOptions): AsyncGenerator<SweepRow> {
+  return inOrder(simulatePoints(plan, options), ROWS_BEING_WEIGHED, async (simulated): Promise<SweepRow> => {
+    const { point } = simulated;
+    if ('refusal' in simulated) throw atPoint(simulated.refusal, plan, point);
+    const { scenario, first, runs } = simulated;
+    const { unknowns } = await weigh(scenario, first, options.runMany);
+    const trials = options.trials === undefined ? undefined : foldTrials(runs);
+    const confidence = confidenceOf([...unknowns, ...(trials ? seedDoubts(first, trials, unknowns) : [])]);
+    return { ...point, ...confidence, figures: runs[0], ...(trials && { trials }) };
+  });
+}
+
+async function* simulatePoints(
+  plan: SweepPlan,
+  { runMany, trials = 1, shard }: SweepOptions,
+): AsyncGenerator<Simulated> {
+  const waiting: { point: Point; scenario?: Scenario }[] = [];
   // A combination that is no valid scenario ends the sweep only after the rows before it.
   let refusal: unknown;
   function* scenarios(): Generator<Scenario> {
     try {
       for (const point of pointsOf(plan, shard)) {
-        waiting.push(point);
-        yield* trialsOf(scenarioAt(plan, point), trials ?? 1);
+        const entry = waiting[waiting.push({ point }) - 1];
+        entry.scenario = scenarioAt(plan, point);
+        yield* trialsOf(entry.scenario, trials);
       }
     } catch (error) {
       refusal = error;
     }
   }
+  let first: RunResult | undefined;
   let runs: Figures[] = [];
   try {
-    for await (const run of runMany(scenarios()) as AsyncIterable<RunResult>) {
-      if (runs.push(figuresOf(run)) < (trials ?? 1)) continue;
-      yield { ...(waiting.shift() as Point), figures: runs[0], ...(trials && { trials: foldTrials(runs) }) };
-      runs = [];
+    for await (const run of runMany(scenarios())) {
+      first ??= run;
+      if (runs.push(figuresOf(run)) < trials) continue;
+      yield { ...(waiting.shift() as { point: Point; scenario: Scenario }), first, runs };
+      [first, runs] = [undefined, []];
     }
-    if (refusal) throw refusal;
   } catch (error) {
-    if (!(error instanceof InputError) || waiting.length === 0) throw error;
-    const { scenario, axes } = plan.series[waiting[0].series];
-    const place = [scenario.name, combinationText(axes, waiting[0].values)].filter(Boolean).join(' at ');
-    throw new InputError(`${place}: ${error.message}`, error.hint);
+    refusal = error;
   }
+  if (refusal) yield { point: waiting[0].point, refusal };
+}
+
+function atPoint(error: unknown, plan: SweepPlan, point: Point): unknown {
+  if (!(error instanceof InputError)) return error;
+  const { scenario, axes } = plan.series[point.series];
+  const place = [scenario.name, combinationText(axes, point.values)].filter(Boolean).join(' at ');
+  return new InputError(`${place}: ${error.message}`, error.hint);
 }
 
 export function sweepColumns({ keys }: SweepPlan, hasTrials: boolean): string[] {
@@ -67,7 +98,17 @@ export function sweepColumns({ keys }: SweepPlan, hasTrials: boolean): string[] 
     'retry_chance',
     ...FIGURE_NAMES.flatMap((name) => [`${name}_min`, `${name}_max`]),
   ];
-  return ['point', 'scenario', ...keys, 'outcome', 'failure', ...FIGURE_NAMES, ...(hasTrials ? ofTrials : [])];
+  return [
+    'point',
+    'scenario',
+    ...keys,
+    'outcome',
+    'failure',
+    ...FIGURE_NAMES,
+    ...(hasTrials ? ofTrials : []),
+    'certainty',
+    'unknowns',
+  ];
 }
 
 /** The row's value for a key, or null where its series does not vary that key. */
@@ -85,12 +126,14 @@ export function sweepRecord(plan: SweepPlan, row: SweepRow): SweepRecord {
   const record: SweepRecord = { point: row.point, scenario: plan.series[row.series].scenario.name ?? 'scenario' };
   for (const key of plan.keys) record[key] = shownValue(plan, row, key);
   Object.assign(record, row.figures);
-  if (!row.trials) return record;
-  record.failure_chance = row.trials.failure_chance;
-  record.retry_chance = row.trials.retry_chance;
-  for (const name of FIGURE_NAMES) {
-    record[`${name}_min`] = row.trials.ranges[name].min;
-    record[`${name}_max`] = row.trials.ranges[name].max;
+  const { trials, certainty, unknowns } = row;
+  if (trials) {
+    record.failure_chance = trials.failure_chance;
+    record.retry_chance = trials.retry_chance;
+    for (const name of FIGURE_NAMES) {
+      record[`${name}_min`] = trials.ranges[name].min;
+      record[`${name}_max`] = trials.ranges[name].max;
+    }
   }
-  return record;
+  return { ...record, certainty, unknowns: unknowns.map(({ text }) => text).join(' ') || null };
 }

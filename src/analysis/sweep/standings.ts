@@ -1,6 +1,8 @@
 import type { Figures } from '../../engine/results.js';
 import type { FigureName } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { weigh } from '../certainty/certainty.js';
+import { type Confidence, type Doubt, decidingDoubts } from '../certainty/doubt.js';
 import { figuresOf } from '../figures.js';
 import { toArray } from '../in-order.js';
 import { foldTrials, type RunMany, type Trials } from '../trials.js';
@@ -10,11 +12,15 @@ import { type SweepRow, trialsOf } from './rows.js';
 /** The rows of one job, judged against its present settings. */
 export interface Standing {
   scenario: Scenario;
-  present: Figures;
+  present: Figures & Pick<Confidence, 'certainty'>;
   /** In the order of their numbers: all, or the best of many. */
   rows: SweepRow[];
   count: number;
   failed: number;
+  /** The doubts that leave any of its rows with no certainty, each once. */
+  hopeless: Doubt[];
+  /** The row of the least scale that finishes and is in doubt. */
+  firstDoubted: SweepRow | undefined;
   /** Undefined where no row finishes. */
   best: SweepRow | undefined;
   /** The best row under several seeds. */
@@ -32,18 +38,22 @@ interface Tally {
   failed: number;
   minFailedScale: number;
   finishedScales: Set<number>;
+  hopeless: Map<string, Doubt>;
+  firstDoubted?: SweepRow;
 }
 
 const MAX_ROWS = 40;
 const ROWS_OF_MANY = 20;
 const SPREAD_SEEDS = 5;
+const DOUBT_TROUBLE = 0.5;
 
 const scaleOf = (row: SweepRow): number => (row.values.length > 0 && row.overrides.scale) || 1;
 
-/** 0 for a clean finish, up to 1 for retries, and more for the chance of failure. */
-function troubleOf({ figures, trials }: Pick<SweepRow, 'figures' | 'trials'>): number {
-  if (!trials) return { ok: 0, retried: 1, failed: 2 }[figures.outcome];
-  return trials.failure_chance > 0 ? 1 + trials.failure_chance : trials.retry_chance;
+/** 0 for a clean finish, up to 1 for retries, and more for the chance of failure. A finish that is in doubt comes after a sure one. */
+function troubleOf({ figures, trials, unknowns }: SweepRow): number {
+  const doubt = decidingDoubts({ unknowns }).some(({ kind }) => kind !== 'failed_recording') ? DOUBT_TROUBLE : 0;
+  if (!trials) return { ok: doubt, retried: 1, failed: 2 }[figures.outcome];
+  return trials.failure_chance > 0 ? 1 + trials.failure_chance : Math.max(doubt, trials.retry_chance);
 }
 
 /** Follows a sweep's rows in bounded memory. */
@@ -58,15 +68,19 @@ export class Standings {
 
   add(row: SweepRow): void {
     const { present } = this.plan.series[row.series];
-    const tally = this.tallies.get(present) ?? {
+    const tally: Tally = this.tallies.get(present) ?? {
       rows: [],
       count: 0,
       failed: 0,
       minFailedScale: Infinity,
       finishedScales: new Set(),
+      hopeless: new Map(),
     };
     this.tallies.set(present, tally);
     tally.count++;
+    for (const doubt of row.unknowns) if (doubt.certainty === 'none') tally.hopeless.set(doubt.text, doubt);
+    const isDoubted = row.figures.outcome !== 'failed' && decidingDoubts(row).length > 0;
+    if (isDoubted && (!tally.firstDoubted || scaleOf(row) < scaleOf(tally.firstDoubted))) tally.firstDoubted = row;
     if (row.figures.outcome === 'failed') {
       tally.failed++;
       tally.minFailedScale = Math.min(tally.minFailedScale, scaleOf(row));
@@ -97,7 +111,8 @@ export class Standings {
     const best = isGrowth ? undefined : ranked.find((row) => row.figures.outcome !== 'failed');
     const needsSeeds = best && (best.trials?.trials ?? 1) < SPREAD_SEEDS;
     const seeds = needsSeeds ? [...trialsOf(scenarioAt(plan, best), SPREAD_SEEDS)] : [];
-    const [present, ...seeded] = (await toArray(runMany([scenario, ...seeds]))).map(figuresOf);
+    const [presentRun, ...seeded] = await toArray(runMany([scenario, ...seeds]));
+    const present = { ...figuresOf(presentRun), certainty: (await weigh(scenario, presentRun, runMany)).certainty };
     const bestTrials = needsSeeds ? foldTrials(seeded) : best?.trials;
     const spread = bestTrials ? bestTrials.ranges[metric].max - bestTrials.ranges[metric].min : 0;
     const isTie = (figures: Figures, scale: number): boolean =>
@@ -111,6 +126,8 @@ export class Standings {
       rows: ranked.toSorted((a, b) => a.point - b.point),
       count,
       failed,
+      hopeless: [...tally.hopeless.values()],
+      firstDoubted: tally.firstDoubted,
       best,
       bestTrials,
       ties: ranked.filter(

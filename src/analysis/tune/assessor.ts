@@ -5,14 +5,14 @@ import { sum } from '../../kernel/statistics.js';
 import type { FailureKind } from '../../memory/failure.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { likeliestCause, likeliestValue, withUnknown } from '../../scenario/unknowns.js';
 import { figuresOf } from '../figures.js';
-import { withLargerCause } from '../findings/inferred.js';
 import { toArray } from '../in-order.js';
 import type { RunMany } from '../trials.js';
 import { costOf, type Goal, latenessOf, type Miss, missesOf } from './goal.js';
 import type { Choice, Space } from './space.js';
 
-/** A cause that was fitted to a failure is the least that explains it, so an answer must survive this many times as much. */
+/** A cause that was fitted to a failure is the least that explains it, so an answer must survive up to this many times as much. */
 export const INFERRED_ROOM = 2;
 /** For a job from a log, each task must leave this share of its present user memory unused. */
 export const UNSEEN_HEAP_SHARE = 0.25;
@@ -49,7 +49,7 @@ export class Assessor {
     private readonly runMany: RunMany,
   ) {
     this.seeds = [today.seed];
-    this.grown = applyOverrides(withLargerCause(space.scenario, INFERRED_ROOM), { scale: goal.headroom });
+    this.grown = applyOverrides(withLargerCause(space.scenario), { scale: goal.headroom });
   }
 
   get simulations(): number {
@@ -134,6 +134,15 @@ export class Assessor {
     const perTaskBytes = (UNSEEN_HEAP_SHARE * todayLayout.userBytes) / Math.max(1, todayLayout.taskSlots);
     return heap.allowed - heap.peak < perTaskBytes * this.space.layoutOf(choice).taskSlots;
   }
+}
+
+function withLargerCause(scenario: Scenario): Scenario {
+  const cause = likeliestCause(scenario);
+  if (!cause) return scenario;
+  return withUnknown(scenario, {
+    ...cause,
+    value: Math.min(cause.max ?? Infinity, INFERRED_ROOM * likeliestValue(cause)),
+  });
 }
 
 function distanceOf(misses: Miss[]): number {

@@ -1,5 +1,5 @@
 import { formatBytes, formatShare } from '../../quantities/format.js';
-import { hasInferredCause } from '../findings/inferred.js';
+import { likeliestCause } from '../../scenario/unknowns.js';
 import { type Assessment, INFERRED_ROOM, UNSEEN_HEAP_SHARE } from './assessor.js';
 import type { Goal } from './goal.js';
 import type { Space } from './space.js';
@@ -29,8 +29,8 @@ export function notesOn(space: Space, goal: Goal, answer: Assessment | undefined
       "The job fails today, so there is no time to keep to, and it keeps today's number of cores. --max-time frees them.",
     space.isFromLog &&
       `A log does not show what user code keeps, so each task leaves ${formatShare(UNSEEN_HEAP_SHARE)} of its present user memory free${overhead} and spark.memory.fraction does not grow.`,
-    hasInferredCause(scenario) &&
-      `The recorded failure's cause is a lower bound, so it was taken ${INFERRED_ROOM} times as large.`,
+    likeliestCause(scenario) !== undefined &&
+      `The recorded failure's cause is a lower bound, so it was taken up to ${INFERRED_ROOM} times as large.`,
     space.hasUnknownNodes &&
       "The nodes' size is unknown, so it asks for no more cores than today. Give cluster.node.cores to allow more.",
     !knowsNodes &&

@@ -157,7 +157,7 @@ function allTunables(scenario: Scenario, run: RunResult, isFromLog: boolean) {
   };
 }
 
-/** A setting that can have no effect on this job is held at today's value. */
+/** A setting that can have no effect on this job, or one that the model cannot follow, is held at today's value. */
 export function tunablesOf(scenario: Scenario, run: RunResult, isFromLog: boolean): Tunables {
   const switchedOn = applyOverrides(scenario, {
     conf: {
@@ -167,9 +167,16 @@ export function tunablesOf(scenario: Scenario, run: RunResult, isFromLog: boolea
       'spark.memory.offHeap.enabled': true,
     },
   });
+  const isUnmodelled = ({ key, min, max, today, format }: TunableSetting): boolean =>
+    [min, max].some(
+      (value) =>
+        value !== today &&
+        value < Infinity &&
+        applyOverrides(scenario, { conf: { [key]: format(value) } }).unmodelled !== scenario.unmodelled,
+    );
   const tunables = allTunables(scenario, run, isFromLog);
   for (const one of Object.values(tunables))
-    if (whyNoEffect(switchedOn, one.key) && whyNoEffect(scenario, one.key))
+    if ((whyNoEffect(switchedOn, one.key) && whyNoEffect(scenario, one.key)) || isUnmodelled(one))
       Object.assign(one, { min: one.today, max: one.today });
   return tunables;
 }

@@ -1,6 +1,8 @@
 import type { Conf } from '../../conf/settings.js';
 import type { Figures, RunResult } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { weigh } from '../certainty/certainty.js';
+import type { Confidence } from '../certainty/doubt.js';
 import { figuresOf } from '../figures.js';
 import { type Remedy, works } from '../findings/finding.js';
 import { examine } from '../findings/index.js';
@@ -27,7 +29,7 @@ export interface Candidate {
 export type JobChange = Pick<Remedy, 'title' | 'change' | 'flags' | 'effect'>;
 
 /** What `tune --json` prints. `conf`, `summary` and `cost` are null where nothing was found. */
-export interface Tuning {
+export interface Tuning extends Confidence {
   conf: Conf | null;
   summary: Summary | null;
   cost: number | null;
@@ -99,7 +101,7 @@ export function assessorFor(scenario: Scenario, today: RunResult, options: TuneO
   return new Assessor(new Space(scenario, today, goal.keepsCores), goal, today, options.runMany);
 }
 
-/** The cheapest settings that survive and meet what the scenario expects. Check first that its model is not contradicted. */
+/** The cheapest settings that survive and meet what the scenario expects. Check first that it has no `standingDoubts`. */
 export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tuning> {
   const { runMany } = options;
   const [today] = await toArray(runMany([scenario]));
@@ -111,11 +113,15 @@ export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tu
   const others = isFound ? await runnersUp(best, assessor) : [];
   const tuned = assessor.scenarioOf(best.conf, today.seed, false);
   const grown = [{}, best.conf].map((conf) => assessor.scenarioOf(conf, assessor.seeds.at(-1) ?? today.seed, true));
-  const summary = async (): Promise<Summary> =>
-    summarize(tuned, (await toArray(runMany([tuned])))[0], { runMany, remedies: false });
+  const summary = isFound
+    ? await summarize(tuned, (await toArray(runMany([tuned])))[0], { runMany, remedies: false })
+    : null;
+  const { certainty, unknowns } = summary ?? (await weigh(scenario, today, runMany));
   return {
     conf: isFound ? best.conf : null,
-    summary: isFound ? await summary() : null,
+    certainty,
+    unknowns,
+    summary,
     cost: isFound ? best.cost : null,
     today: { conf: {}, summary: figuresOf(today), cost: costOf(today, goal.prices) },
     today_falls_short: meetsGoal(present) ? null : obstacleOf(present, goal),

@@ -30,7 +30,9 @@ export interface Application {
   evictedBlocks: number;
   /** RDDs that were unpersisted since the last stage began. */
   unpersistedRddIds: number[];
-  /** What the log lacks, as sentences for the user. */
+  /** What was amiss in reading the log, as sentences for the user. */
+  notes: string[];
+  /** Those of the notes that tell of work which is missing from it, other than at its end. */
   gaps: string[];
 }
 
@@ -173,6 +175,7 @@ export function emptyApplication(): Application {
     cachedBlocks: new Map(),
     evictedBlocks: 0,
     unpersistedRddIds: [],
+    notes: [],
     gaps: [],
   };
 }

@@ -104,13 +104,18 @@ export class LogReader {
     try {
       JSON.parse(line.trim());
     } catch {
-      this.addGap(`The log is cut off in the middle of line ${++this.lineCount}, which was left out.`);
+      this.addNote(`The log is cut off in the middle of line ${++this.lineCount}, which was left out.`);
       return;
     }
     this.addLine(line);
   }
 
+  addNote(sentence: string): void {
+    this.app.notes.push(sentence);
+  }
+
   addGap(sentence: string): void {
+    this.addNote(sentence);
     this.app.gaps.push(sentence);
   }
 
@@ -120,7 +125,7 @@ export class LogReader {
 
   finish(): Application {
     const { app } = this;
-    const damage = app.gaps.join(' ');
+    const damage = app.notes.join(' ');
     if (this.eventCount === 0) {
       throw this.error('This is not a Spark event log: it holds no events, and so no tasks.', damage || WHERE_LOGS_ARE);
     }
@@ -134,8 +139,8 @@ export class LogReader {
       const more = this.unreadableCount > 1 ? ` So were ${this.unreadableCount - 1} more.` : '';
       this.addGap(`Line ${this.firstUnreadableLine} is not a readable event and was left out.${more}`);
     }
-    if (app.sparkSettings.size === 0) this.addGap("The log lacks the application's settings.");
-    if (!app.ended) this.addGap('The log stops before the end of the application: later work is missing.');
+    if (app.sparkSettings.size === 0) this.addNote("The log lacks the application's settings.");
+    if (!app.ended) this.addNote('The log stops before the end of the application: later work is missing.');
     return app;
   }
 

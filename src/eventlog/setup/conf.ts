@@ -1,7 +1,10 @@
 import { javaOptions } from '../../conf/java-options.js';
+import { HIDDEN } from '../../conf/quotable.js';
 import { type Conf, type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
+import { hasUnmodelledEffect, isPlainValue } from '../../conf/unmodelled-settings.js';
 import { InputError } from '../../input/input-error.js';
 import { formatSparkSize } from '../../quantities/format.js';
+import type { Application } from '../record/application.js';
 
 /** Rebuilt from the parts that the model uses, since the rest may hold secrets. */
 function safeJavaOptions(text: string): string {
@@ -34,4 +37,17 @@ export function modelledConf(logged: Map<string, string>): Conf {
     }
   }
   return conf;
+}
+
+/** The settings that bear on memory and that the model does not read, so that a change to one can be told. */
+export function unmodelledConf({ sparkSettings }: Application): Conf {
+  const keys = [...sparkSettings.keys()]
+    .filter((key) => hasUnmodelledEffect(key) && /^[\w.-]{1,120}$/.test(key))
+    .sort();
+  return Object.fromEntries(
+    keys.map((key) => {
+      const value = (sparkSettings.get(key) ?? '').trim();
+      return [key, isPlainValue(value) ? value : HIDDEN];
+    }),
+  );
 }

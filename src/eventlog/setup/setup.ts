@@ -1,9 +1,9 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import { median } from '../../kernel/statistics.js';
 import type { Manager } from '../../memory/layout.js';
 import { MIB } from '../../quantities/units.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
 import type { Application, LoggedStage } from '../record/application.js';
-import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from './conf.js';
 import { arrivalsOf, type ExecutorSet } from './executors.js';
 import { matchHeap } from './heap.js';

@@ -1,10 +1,11 @@
 import { DATA } from '../../calibration/data.js';
+import { withoutBlanks } from '../../kernel/objects.js';
 import { largest, sum } from '../../kernel/statistics.js';
 import type { Stage } from '../../scenario/schema.js';
 import { sourceKind, sourcesOf } from '../../scenario/tree.js';
 import type { Application } from '../record/application.js';
 import type { TaskColumn } from '../record/task-table.js';
-import { roundBytes, withoutBlanks } from '../rounding.js';
+import { roundBytes } from '../rounding.js';
 import type { ExecutorSet } from './executors.js';
 
 /** A node could have moved this many times what it was seen to. */

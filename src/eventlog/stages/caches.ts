@@ -1,8 +1,9 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import { sum } from '../../kernel/statistics.js';
 import type { OperatorFields } from '../../operators/table.js';
 import type { Application, LoggedStage, Rdd } from '../record/application.js';
 import { finishMs, launchMs } from '../recorded.js';
-import { roundBytes, withoutBlanks } from '../rounding.js';
+import { roundBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import { append, type Flow } from './flow.js';
 

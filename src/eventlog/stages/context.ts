@@ -1,4 +1,5 @@
 import type { Settings } from '../../conf/settings.js';
+import type { Unknown, Unmodelled } from '../../scenario/fit-schema.js';
 import type { Application, LoggedStage } from '../record/application.js';
 import type { Caches } from './caches.js';
 import type { Shuffles } from './shuffles.js';
@@ -13,6 +14,8 @@ export interface ImportContext {
   /** Of all executors that were up when it was planned. */
   cores: number;
   slotsPerExecutor: number;
+  /** The heap outside Spark's pools, for each slot. */
+  userBytesPerSlot: number;
   /** How many tasks the description has to make. */
   tasks: number;
   /** Turns a sum over the successful tasks into one over all. */
@@ -29,4 +32,6 @@ export interface ImportContext {
   caches: Caches;
   /** Lists an assumption about this stage. */
   assume(text: string): void;
+  leaveOpen(unknown: Unknown): void;
+  cannotModel(unmodelled: Unmodelled): void;
 }

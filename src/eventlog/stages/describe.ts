@@ -1,19 +1,21 @@
 import { LIMITS } from '../../input/limits.js';
+import { withoutBlanks } from '../../kernel/objects.js';
 import { MIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { hasTrait } from '../../scenario/tree.js';
-import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundBytes, roundRowBytes } from '../rounding.js';
 import { persistedBelow } from './caches.js';
 import type { ImportContext } from './context.js';
 import { append, type Flow, reshape } from './flow.js';
 import { exchangeId, type Fragment, isBroadcast, isShuffle } from './fragments.js';
+import { leaveHiddenKeysOpen } from './hidden-keys.js';
 import type { ColumnTypes } from './plan-text.js';
-import { runsPython } from './python.js';
 import { loggedHeapPerEntry, RddTree } from './rdd-tree.js';
 import { readScan } from './scans.js';
 import { guessRowBytes, type WrittenShuffle } from './shuffles.js';
 import { metricOf, type SqlContext } from './sql-context.js';
 import { planFlow, topThatRan } from './sql-tree.js';
+import { runsPython } from './user-code.js';
 
 /** Results count as collected data once they average this much for each task, beyond Spark's own bookkeeping. */
 const SIZEABLE_RESULT_BYTES = MIB / 4;
@@ -38,9 +40,13 @@ export function describeStage(given: ImportContext, planned: Planned | undefined
   }
   if (depthOf(flow.read) >= LIMITS.treeDepth) {
     context.caches.forget(context.stage);
-    context.assume('Its operators nest too deeply to model: it passes rows through.');
+    context.cannotModel({
+      kind: 'operator',
+      text: 'The operators nest too deeply to model, so the memory that they hold is missing.',
+    });
     flow = opaque(context);
   }
+  leaveHiddenKeysOpen(context, flow);
   flow = withSampledBuffers(context, flow);
   const sink = planned?.fragment.sink;
   const { stage } = context;
@@ -110,10 +116,12 @@ function withUnseenSort(context: ImportContext, flow: Flow): Flow {
 
 function shuffled(context: ImportContext, input: Flow, planned: Planned | undefined): Flow {
   const { stage, growth, settings } = context;
-  const isMeasured = stage.succeeded.length > 0;
-  const rows = isMeasured ? stage.succeeded.sum('shuffleWriteRows') * growth : input.rows;
+  const hasFinishedTasks = stage.succeeded.length > 0;
+  const rows = hasFinishedTasks ? stage.succeeded.sum('shuffleWriteRows') * growth : input.rows;
   const bytes = stage.succeeded.sum('shuffleWriteBytes') * growth;
-  const guessed = isMeasured ? guessRowBytes({ rows, bytes }, settings['spark.shuffle.compress']) : input.rowBytes;
+  const guessed = hasFinishedTasks
+    ? guessRowBytes({ rows, bytes }, settings['spark.shuffle.compress'])
+    : input.rowBytes;
   const measuredRowBytes = shuffledRowBytes(context, planned);
   const rowBytes = measuredRowBytes ?? guessed;
   if (measuredRowBytes === undefined && bytes > MIB)
@@ -124,7 +132,15 @@ function shuffled(context: ImportContext, input: Flow, planned: Planned | undefi
     const fields = { partial: true, rows: Math.round(rows), row_size: roundRowBytes(rowBytes), heap_per_row: heap };
     flow = append(reshape(flow, { rows: Math.max(rows, flow.rows) }), { reduce_by_key: withoutBlanks(fields) });
   }
-  const written: WrittenShuffle = { stage: context.name, rows, bytes, rowBytes, tasks: context.tasks, flow };
+  const written: WrittenShuffle = {
+    stage: context.name,
+    rows,
+    bytes,
+    rowBytes,
+    isMeasured: measuredRowBytes !== undefined,
+    tasks: context.tasks,
+    flow,
+  };
   context.shuffles.add(stage.rddIds[0], written);
   const sink = planned?.fragment.sink;
   if (sink && exchangeId(sink) >= 0) context.shuffles.byExchange.set(exchangeId(sink), written);

@@ -1,6 +1,7 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
-import { roundRowBytes, roundShare, withoutBlanks } from '../rounding.js';
+import { roundRowBytes, roundShare } from '../rounding.js';
 
 /** A part of a stage's tree, with what is known of the rows that leave it. */
 export interface Flow {

@@ -1,3 +1,5 @@
+import type { Unmodelled } from '../../scenario/fit-schema.js';
+import { unmodelledOperator } from '../../scenario/unmodelled.js';
 import type { Application, LoggedStage, Query, SparkPlanNode } from '../record/application.js';
 import { planNodes } from '../record/sql-events.js';
 import { type ColumnTypes, learnTypes } from './plan-text.js';
@@ -28,6 +30,15 @@ export function isSubquery(node: SparkPlanNode): boolean {
 /** The same for every copy of an exchange in the plan and its versions. */
 export function exchangeId(node: SparkPlanNode): number {
   return node.metricIds['data size'] ?? -1;
+}
+
+export function shufflesOf({ inputs, sink }: Fragment): SparkPlanNode[] {
+  return [...inputs, ...(sink ? [sink] : [])].filter(isShuffle);
+}
+
+/** Past its first word, a node's name can hold a table's. */
+export function unmodelledNode({ name }: SparkPlanNode): Unmodelled {
+  return unmodelledOperator(/^\w*/.exec(name)?.[0] ?? '');
 }
 
 const READ_METRICS = ['records read', 'local bytes read', 'remote bytes read'];

@@ -1,16 +1,17 @@
 import { type Conf, isPerQuery, resolveSettings, type Settings } from '../../conf/settings.js';
+import { withoutBlanks } from '../../kernel/objects.js';
 import { DEFAULT_SPARK, layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
 import type { Stage } from '../../scenario/schema.js';
 import { broadcastStagesOf, sourcesOf } from '../../scenario/tree.js';
+import type { Caveats } from '../caveats.js';
 import type { Application, LoggedStage, Query } from '../record/application.js';
 import { emptyStage } from '../record/stage-events.js';
-import { withoutBlanks } from '../rounding.js';
 import { modelledConf } from '../setup/conf.js';
 import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 import { Caches } from './caches.js';
 import type { ImportContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
-import { exchangeId, type Fragment, isShuffle, QueryPlan } from './fragments.js';
+import { exchangeId, type Fragment, isShuffle, QueryPlan, shufflesOf, unmodelledNode } from './fragments.js';
 import { failureOf, observedIn, tasksToDescribe } from './observed.js';
 import { StageOrder, submittedMs } from './order.js';
 import { combinesValues } from './rdd-tree.js';
@@ -35,15 +36,18 @@ export class StageImporter {
   private readonly combinedRddIds: Set<number>;
   private readonly settings: Settings;
   private readonly slotsPerExecutor: number;
+  private readonly userBytesPerSlot: number;
 
   constructor(
     private readonly app: Application,
     private readonly setup: Setup,
     private readonly executors: ExecutorSet,
-    private readonly assume: (text: string, stage: string) => void,
+    private readonly caveats: Caveats,
   ) {
     this.settings = settingsOf(setup);
-    this.slotsPerExecutor = Math.max(1, layoutOf(setup).taskSlots);
+    const { taskSlots, userBytes } = layoutOf(setup);
+    this.slotsPerExecutor = Math.max(1, taskSlots);
+    this.userBytesPerSlot = userBytes / this.slotsPerExecutor;
     this.overheads = new TaskOverheads(this.slotsPerExecutor, this.settings['spark.locality.wait']);
     this.order = new StageOrder(executors);
     this.caches = new Caches(app);
@@ -58,18 +62,21 @@ export class StageImporter {
     const query = app.queries.get(job?.queryId ?? -1);
     const unpersist = this.caches.drop(stage.unpersistedRddIds);
     const failure = failureOf(stage, job);
-    const tasks = tasksToDescribe(stage, job, (text) => this.assume(text, name));
+    const tasks = tasksToDescribe(stage, job, (text) => this.caveats.assume(text, name));
     if (tasks === 0) return undefined;
 
     const state = query && this.stateOf(query);
     const fragment = state?.plan.fragmentOf(app, stage, this.described);
     const planned = state && fragment && this.isReadable(stage, fragment) ? this.planned(state, fragment) : undefined;
     const context = this.contextOf(stage, name, tasks, state, planned);
+    const foreign = fragment && shufflesOf(fragment).find(({ name }) => !/^(Tungsten)?Exchange$/.test(name));
+    if (foreign) context.cannotModel(unmodelledNode(foreign));
     const { read, operators } = describeStage(context, planned);
     const inputs = [
       ...sourcesOf({ read }).flatMap((source) => source.stage ?? []),
       ...broadcastStagesOf({ read, operators }),
     ];
+    const { warm_up: warmUpMs, ...overheads } = this.overheads.measure(stage);
     return withoutBlanks({
       name,
       execution: job?.queryId,
@@ -79,8 +86,8 @@ export class StageImporter {
       conf: state?.conf,
       read,
       operators,
-      ...this.overheads.measure(stage),
-      observed: observedIn(stage, failure),
+      ...overheads,
+      observed: observedIn(stage, failure, warmUpMs),
     });
   }
 
@@ -100,7 +107,7 @@ export class StageImporter {
       const name = `unreached-${query.id}-${index}`;
       const planned = this.planned(state, fragment);
       const context = { ...this.contextOf(emptyStage(-1), name, 1, state, planned), isUnreached: true };
-      this.assume(
+      this.caveats.assume(
         'It never ran. Its operators come from the query plan, and pass on all the rows that they get.',
         name,
       );
@@ -123,7 +130,7 @@ export class StageImporter {
 
   /** A plug-in's exchanges report other metrics, so that only the RDDs link its stages. */
   private isReadable(stage: LoggedStage, fragment: Fragment): boolean {
-    const exchanges = [...fragment.inputs, ...(fragment.sink ? [fragment.sink] : [])].filter(isShuffle);
+    const exchanges = shufflesOf(fragment);
     const readsUnplannedShuffle = stage.succeeded.sum('shuffleReadRows') > 0 && !fragment.inputs.some(isShuffle);
     return (
       !readsUnplannedShuffle && exchanges.every((exchange) => exchange.name === 'Exchange' && exchangeId(exchange) >= 0)
@@ -148,6 +155,7 @@ export class StageImporter {
       name,
       settings: state?.settings ?? this.settings,
       slotsPerExecutor: this.slotsPerExecutor,
+      userBytesPerSlot: this.userBytesPerSlot,
       cores: this.executors.cores * Math.max(1, executorsAt(this.executors, submittedMs(stage))),
       tasks,
       growth: tasks / Math.max(1, stage.succeeded.length),
@@ -156,7 +164,9 @@ export class StageImporter {
       combinesOutput: combinesOutput && !planned,
       shuffles,
       caches,
-      assume: (text) => this.assume(text, name),
+      assume: (text) => this.caveats.assume(text, name),
+      leaveOpen: (unknown) => this.caveats.leaveOpen(unknown, name),
+      cannotModel: (unmodelled) => this.caveats.cannotModel(unmodelled, name),
     };
   }
 

@@ -1,9 +1,9 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { Observed } from '../../scenario/schema.js';
 import type { LoggedJob, LoggedStage } from '../record/application.js';
 import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
-import { withoutBlanks } from '../rounding.js';
 
 /** The memory failure that the stage met: its tasks', or the driver's on receiving their results. */
 export function failureOf(stage: LoggedStage, job: LoggedJob | undefined): FailureKind | undefined {
@@ -28,18 +28,19 @@ export function tasksToDescribe(
   return finished;
 }
 
-export function observedIn(stage: LoggedStage, failure: Observed['failure']): Observed {
+export function observedIn(stage: LoggedStage, failure: Observed['failure'], warmUpMs: number | undefined): Observed {
   const { succeeded, failures } = stage;
   return withoutBlanks({
     tasks: succeeded.length,
     duration_ms: Math.max(0, finishMs(stage) - launchMs(stage)),
     task_run_ms: succeeded.sum('runMs'),
     task_gc_ms: succeeded.sum('gcMs'),
-    max_task_ms: largest(succeeded.column('runMs')),
     memory_spilled_bytes: succeeded.sum('memorySpilledBytes'),
     disk_spilled_bytes: succeeded.sum('diskSpilledBytes'),
     peak_task_execution_bytes: succeeded.max('peakExecutionBytes'),
     failed_tasks: failures.length || undefined,
     failure,
+    max_task_ms: largest(succeeded.column('runMs')),
+    warm_up_ms: warmUpMs,
   });
 }

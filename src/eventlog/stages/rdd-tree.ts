@@ -1,13 +1,15 @@
 import { OBJECTS } from '../../calibration/memory.js';
+import { BOUNDS } from '../../calibration/unknowns.js';
+import { withoutBlanks } from '../../kernel/objects.js';
 import { median, sum } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import type { Rdd } from '../record/application.js';
-import { roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundRowBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import { append, asEntry, combine, type Flow } from './flow.js';
-import { pythonCode, runsPython } from './python.js';
 import { readScan, scannedRows } from './scans.js';
-import { detachedShuffle, guessRowBytes, readShuffle, type WrittenShuffle } from './shuffles.js';
+import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle, type WrittenShuffle } from './shuffles.js';
+import { leavePythonOpen, leaveUserObjectsOpen, pythonCode, runsPython } from './user-code.js';
 import { byPartition, completed, shuffleReads } from './volumes.js';
 
 /** Lineage past this depth is left out, as if it were read from a source. */
@@ -50,6 +52,7 @@ export class RddTree {
     this.survey(top, 0);
     this.visited.clear();
     const flow = this.flowOf(top, 0, undefined);
+    if (flow.rows > 0 && !this.context.isSql && !runsPython(flow)) leaveUserObjectsOpen(this.context);
     // The job's own functions need an operator to spend their time in, which reading a cache is not.
     const onlyReads =
       flow.operators.length === 0 && flow.read[0].cache !== undefined && !this.context.stage.writesShuffle;
@@ -120,6 +123,7 @@ export class RddTree {
       this.shuffledBytes > 0 ? (found?.bytes ?? 0) / this.shuffledBytes : 1 / this.shuffleCount,
     );
     const read = { rows: sum(reads.rows as Float64Array), bytes: sum(reads.bytes as Float64Array) };
+    leaveRowSizeOpen(context, found);
     if (context.isDetached) return detachedShuffle(context, read, found?.rowBytes ?? guessRowBytes(read));
     const written: WrittenShuffle = found ?? { stage: '', tasks: 0, ...read, rowBytes: guessRowBytes(read) };
     const partitions = this.tasksOf(rdd);
@@ -163,7 +167,10 @@ export class RddTree {
 
   private operatorOf(rdd: Rdd, inputs: Flow[]): OperatorEntry | undefined {
     const { context } = this;
-    if (rdd.name === 'PythonRDD') return inputs.some(runsPython) ? undefined : pythonCode(context);
+    if (rdd.name === 'PythonRDD') {
+      leavePythonOpen(context, undefined, BOUNDS.pythonRddBytes);
+      return inputs.some(runsPython) ? undefined : pythonCode(context);
+    }
     if (this.shuffleParentsOf(rdd).length === 0) {
       const adds = inputs.length > 1 && sum(inputs.map((input) => input.tasks)) === rdd.partitions;
       return adds && !context.isDetached ? { union: {} } : undefined;

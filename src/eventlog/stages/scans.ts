@@ -1,6 +1,7 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
 import { countTasks, splitFiles } from '../../scenario/file-splits.js';
-import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundBytes, roundRowBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import { type Flow, source } from './flow.js';
 import { quantilesOf } from './skew.js';

@@ -1,7 +1,11 @@
 import { DATA } from '../../calibration/data.js';
+import { BOUNDS } from '../../calibration/unknowns.js';
+import { withoutBlanks } from '../../kernel/objects.js';
+import { largest } from '../../kernel/statistics.js';
+import { MIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { sourceKind } from '../../scenario/tree.js';
-import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundBytes, roundRowBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import { type Flow, source } from './flow.js';
 import { diluted, skewOf, type Unevenness, unevennessOf, type Volume } from './skew.js';
@@ -10,11 +14,15 @@ import { diluted, skewOf, type Unevenness, unevennessOf, type Volume } from './s
 export interface WrittenShuffle extends Volume {
   stage: string;
   rowBytes: number;
+  /** Whether the log gives `rowBytes`. Otherwise that is an estimate. */
+  isMeasured?: boolean;
   tasks: number;
   /** The map stage's tree. */
   flow?: Flow;
   /** How its first reader described it. Later ones repeat that, and so share the shuffle. */
   entry?: ReadEntry;
+  /** The share of its rows that one key could hold unseen, where its reader's tasks were not its partitions. */
+  hiddenKeyShare?: number;
 }
 
 /** The shuffles written so far. */
@@ -24,9 +32,16 @@ export class Shuffles {
   /** By the RDD that the map stage computed. One RDD can feed several shuffles. */
   private readonly byMapRdd = new Map<number, WrittenShuffle[]>();
   private readonly byDependency = new Map<string, WrittenShuffle>();
+  private readonly byStage = new Map<string, WrittenShuffle>();
 
   add(rddId: number, written: WrittenShuffle): void {
+    this.byStage.set(written.stage, written);
     this.byMapRdd.set(rddId, [...(this.byMapRdd.get(rddId) ?? []).filter(({ entry }) => !entry), written]);
+  }
+
+  /** By the name of the stage that wrote it. */
+  writtenBy(stage: string | undefined): WrittenShuffle | undefined {
+    return this.byStage.get(stage ?? '');
   }
 
   between(mapRddId: number, readerRddId: number): WrittenShuffle | undefined {
@@ -41,6 +56,12 @@ export class Shuffles {
 /** For rows that the log knows only as compressed bytes. */
 export function guessRowBytes({ rows, bytes }: Volume, isCompressed = true): number {
   return rows > 0 && bytes > 0 ? Math.max(16, bytes / rows / (isCompressed ? DATA.compression : 1)) : DATA.rowBytes;
+}
+
+/** For a stage that reads a sizeable shuffle whose rows the log knows only as compressed bytes. */
+export function leaveRowSizeOpen({ leaveOpen }: ImportContext, written: WrittenShuffle | undefined): void {
+  if (written && !written.isMeasured && written.bytes > MIB)
+    leaveOpen({ name: 'row_size_factor', ...BOUNDS.rowSizeFactor });
 }
 
 export interface ShuffleShape {
@@ -63,6 +84,8 @@ export function readShuffle(written: WrittenShuffle, shape: ShuffleShape, tasks:
     const lists = written.flow?.lists;
     if (written.flow && lists) markHotKeys(written.flow, unevenness);
     const keys = shape.keys ?? (by === undefined ? unevenness.keys : undefined);
+    if (isKeyed && (volumes?.length ?? 0) < partitions && rows > 0)
+      written.hiddenKeyShare = volumes ? largest(volumes.map((volume) => volume.rows)) / rows : 1;
     written.entry = withoutBlanks({
       stage: written.stage || undefined,
       by,

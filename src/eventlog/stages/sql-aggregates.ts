@@ -1,5 +1,6 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import type { SparkPlanNode } from '../record/application.js';
-import { roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundRowBytes } from '../rounding.js';
 import { append, type Flow, reshape } from './flow.js';
 import { exchangeId } from './fragments.js';
 import { exactRowBytes, fixedRowBytes, keyRowBytes, listAfter } from './plan-text.js';

@@ -1,7 +1,8 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import { sum } from '../../kernel/statistics.js';
 import type { JoinType } from '../../operators/parts/join-type.js';
 import type { SparkPlanNode } from '../record/application.js';
-import { roundBytes, roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundBytes, roundRowBytes } from '../rounding.js';
 import { append, combine, type Flow, keepShare } from './flow.js';
 import { exchangeId, isBroadcast } from './fragments.js';
 import { fixedRowBytes, hashKey, keyRowBytes, listAfter, sortKey } from './plan-text.js';

@@ -1,4 +1,5 @@
 import { DATA } from '../../calibration/data.js';
+import { BOUNDS } from '../../calibration/unknowns.js';
 import { sum } from '../../kernel/statistics.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { SparkPlanNode } from '../record/application.js';
@@ -7,7 +8,7 @@ import { type Flow, reshape } from './flow.js';
 import { exchangeId, isShuffle } from './fragments.js';
 import { scanRowBytes } from './plan-text.js';
 import { readScan, scannedRows } from './scans.js';
-import { detachedShuffle, guessRowBytes, readShuffle, type WrittenShuffle } from './shuffles.js';
+import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle, type WrittenShuffle } from './shuffles.js';
 import type { Volume } from './skew.js';
 import {
   driverMetricOf,
@@ -67,6 +68,7 @@ export function shuffleFlow(context: SqlContext, top: SparkPlanNode, hints: Outp
   const { exchange, reader } = shuffleUnder(top) ?? {};
   if (!exchange) return undefined;
   const written = writtenTo(context, exchange);
+  leaveRowSizeOpen(context, context.shuffles.byExchange.get(exchangeId(exchange)));
   if (context.isDetached) return detachedShuffle(context, written, written.rowBytes);
   const { settings } = context;
   const by = placementOf(exchange.detail);
@@ -124,6 +126,7 @@ export function scanFlow(context: SqlContext, node: SparkPlanNode, hints: Output
     fragment.nodes.some(({ name }) => /^(Sort|Window)$/.test(name))
   ) {
     context.assume("No shuffle shows the size of the scan's rows; it is estimated from their columns.");
+    context.leaveOpen({ name: 'row_size_factor', ...BOUNDS.rowSizeFactor });
   }
   let tasks = context.tasks;
   if (!isAligned(context) && !context.isDetached) {

@@ -1,9 +1,9 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import type { SparkPlanNode } from '../record/application.js';
-import { roundRowBytes, withoutBlanks } from '../rounding.js';
+import { roundRowBytes } from '../rounding.js';
 import { append, asEntry, combine, type Flow, reshape } from './flow.js';
-import { isBroadcast, isShuffle } from './fragments.js';
+import { isBroadcast, isShuffle, unmodelledNode } from './fragments.js';
 import { exactRowBytes, listAfter, sortKey } from './plan-text.js';
-import { pythonCode, runsPython } from './python.js';
 import { hashAggregateFlow, objectAggregateFlow } from './sql-aggregates.js';
 import {
   inputsOf,
@@ -17,6 +17,7 @@ import {
 } from './sql-context.js';
 import { broadcastJoinFlow, shuffleJoinFlow } from './sql-joins.js';
 import { cacheFlow, scanFlow, shuffleFlow } from './sql-sources.js';
+import { leavePythonOpen, leaveUserObjectsOpen, pythonCode, runsPython } from './user-code.js';
 
 type Builder = (context: SqlContext, node: SparkPlanNode, hints: OutputHints) => Flow;
 
@@ -59,8 +60,9 @@ const streamingFlow: Builder = (context, node, hints) => {
   if (inputs.length === 0) return scanFlow(context, node, hints);
   const flows = inputs.map((child) => context.build(child, { likelyRowBytes: hints.rowBytes ?? hints.likelyRowBytes }));
   const flow = flows.length === 1 ? flows[0] : combine(flows, { transform: {} });
-  const worked =
-    /Python|Pandas|InArrow/.test(node.name) && !runsPython(flow) ? append(flow, pythonCode(context)) : flow;
+  const isPython = /Python|Pandas|InArrow/.test(node.name);
+  if (isPython) leavePythonOpen(context, /Group|Aggregate|Window/.test(node.name) ? flow.rowBytes : undefined);
+  const worked = isPython && !runsPython(flow) ? append(flow, pythonCode(context)) : flow;
   return reshape(worked, { rows: outputRows(context, node) || undefined, rowBytes: hints.rowBytes });
 };
 
@@ -77,7 +79,7 @@ const coalesceFlow: Builder = (context, node, hints) => {
 };
 
 const STREAMING =
-  /^(Generate|Expand|Sample|SortAggregate|\w*Limit|TakeOrderedAndProject|(De)?[sS]erialize\w+|Map(Partitions|Elements|Groups)|AppendColumns|CollectMetrics|Execute|WriteFiles|AppendData|Overwrite\w+|WriteToDataSourceV2|\w*(Python|Pandas|InArrow)\w*)\b/;
+  /^(Generate|Expand|Sample|SortAggregate|\w*Limit|TakeOrderedAndProject|(De)?[sS]erialize\w+|Map(Partitions|Elements|Groups)|AppendColumns|CollectMetrics|Execute|WriteFiles|AppendData|Overwrite\w+|WriteToDataSourceV2|ReplaceData|WriteDelta|MergeRows|\w+TableAsSelect|DeltaInvariantChecker|EventTimeWatermark|\w*(Python|Pandas|InArrow)\w*)\b/;
 
 /** By a node's name, with the number of inputs that it needs. */
 const BUILDERS: [RegExp, number, Builder][] = [
@@ -102,12 +104,8 @@ export function planFlow(context: SqlContext, node: SparkPlanNode, hints: Output
   if (isWrapper(node)) return context.build(inputs[0], hints);
   if (node.name === 'Union') return unionFlow(context, node, hints);
   const builder = BUILDERS.find(([name, count]) => name.test(node.name) && count === inputs.length)?.[2];
-  if (!builder && !STREAMING.test(node.name)) {
-    // Past its first word, a node's name can hold a table's.
-    context.assume(
-      `The operator ${/^\w*/.exec(node.name)?.[0]} is not modelled: it passes rows through and holds no memory.`,
-    );
-  }
+  if (!builder && !STREAMING.test(node.name)) context.cannotModel(unmodelledNode(node));
+  if (/^Map(Partitions|Groups)\b/.test(node.name)) leaveUserObjectsOpen(context);
   return (builder ?? streamingFlow)(context, node, hints);
 }
 

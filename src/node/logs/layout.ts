@@ -17,6 +17,8 @@ export interface LogFile {
 export interface Attempt {
   files: LogFile[];
   gaps: string[];
+  /** Says that it is one of several. */
+  note?: string;
 }
 
 const ROLLING_PART = /^events_(\d+)_/;
@@ -77,11 +79,11 @@ export function archiveAttempts(files: LogFile[], archive: string): Attempt[] {
   }
   return names.map((name, index) => {
     const group = groups.get(name) as LogFile[];
-    const attempt = isLogPart(posix.basename(group[0].name)) ? folderAttempt(group) : { files: group, gaps: [] };
+    const attempt: Attempt = isLogPart(posix.basename(group[0].name))
+      ? folderAttempt(group)
+      : { files: group, gaps: [] };
     if (names.length > 1) {
-      attempt.gaps.push(
-        `Only attempt ${names.length - index} of the ${names.length} in the zip was read; unzip it to read another.`,
-      );
+      attempt.note = `Only attempt ${names.length - index} of the ${names.length} in the zip was read; unzip it to read another.`;
     }
     return attempt;
   });

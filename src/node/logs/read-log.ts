@@ -71,6 +71,7 @@ class AttemptReading {
   }
 
   async read(): Promise<LogReader> {
+    if (this.attempt.note) this.reader.addNote(this.attempt.note);
     for (const gap of this.attempt.gaps) this.reader.addGap(gap);
     for (const [index, file] of this.attempt.files.entries()) await this.readLines(this.salvaged(file, index));
     return this.reader;

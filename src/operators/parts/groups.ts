@@ -33,7 +33,7 @@ export function notableGroups(stream: Stream, context: PlanContext): Group[] {
 }
 
 /** How many rows of this size make one step of growth on the heap. */
-export function rowsPerStep(bytesPerRow: number, context: PlanContext): number {
+export function rowsPerStep(bytesPerRow: number, context: Pick<PlanContext, 'layout'>): number {
   return Math.max(1, (context.layout.heapBytes * HEAP.stepShare) / bytesPerRow);
 }
 
@@ -42,7 +42,7 @@ export function* accumulate(
   holding: Holding,
   group: Group,
   perRow: { bytes: number; objects: number },
-  context: PlanContext,
+  context: Pick<PlanContext, 'layout'>,
 ): Steps {
   const stepRows = rowsPerStep(perRow.bytes, context);
   yield group.firstRow;

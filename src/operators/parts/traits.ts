@@ -24,6 +24,10 @@ export interface Traits {
   hashesInput?: number;
   /** It runs the job's own functions, whose memory Spark does not track. */
   runsUserCode?: boolean;
+  /** What its Python worker holds whatever the task's rows. */
+  pythonBytes?: number;
+  /** Its memory was inferred from a failure, and is a lower bound. */
+  isInferred?: boolean;
   /** It gives the same result when run on salted keys first, and then once more with these fields. */
   saltedFields?: object;
   /** Why salt, the usual advice, does not cure a hot key in it. */

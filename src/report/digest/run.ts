@@ -14,9 +14,11 @@ import { settingLines } from './setting-lines.js';
 
 const MAX = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };
 
-function boundedAssumption({ text, stages }: Assumption): Assumption {
+function bounded<Note extends Assumption>(note: Note): Note {
+  const { text, stages } = note;
   const more = stages.length - MAX.stagesOfAssumption;
   return {
+    ...note,
     text: shortened(text, MAX.characters),
     stages: more > 1 ? [...stages.slice(0, MAX.stagesOfAssumption), `${formatCount(more)} more`] : stages,
   };
@@ -39,7 +41,8 @@ export function digestRun(
     summary: {
       ...summary,
       stages,
-      assumptions: summary.assumptions.slice(0, MAX.assumptions).map(boundedAssumption),
+      assumptions: summary.assumptions.slice(0, MAX.assumptions).map(bounded),
+      unknowns: summary.unknowns.slice(0, MAX.assumptions).map(bounded),
     },
     description: scenario.description && shortened(scenario.description, MAX.characters),
     stageCount: summary.stages.length,

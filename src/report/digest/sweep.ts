@@ -1,6 +1,5 @@
 import { figuresOf } from '../../analysis/summary.js';
 import type { ConfValue } from '../../conf/settings.js';
-import type { Figures } from '../../engine/results.js';
 import { Draws } from '../../kernel/draws.js';
 import type { Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
@@ -27,12 +26,16 @@ export interface SweepConclusion {
   warning?: string;
   best?: SweepEntry;
   /** By scenario: under its present settings. */
-  today?: (Figures | undefined)[];
+  today?: (PagePoint['figures'] | undefined)[];
 }
 
 export function pointFigures(figures: PagePoint['figures']): PagePoint['figures'] {
-  const { failure_chance: chance } = figures;
-  return { ...figuresOf(figures), ...(typeof chance === 'number' && { failure_chance: chance }) };
+  const { failure_chance: chance, certainty = 'high' } = figures;
+  return {
+    ...figuresOf(figures),
+    ...(typeof chance === 'number' && { failure_chance: chance }),
+    ...(certainty !== 'high' && { certainty }),
+  };
 }
 
 /** Keeps all of a sweep's rows or, of very many, a sample. It is drawn by lot, since every nth row of a grid would miss whole columns. */
@@ -88,7 +91,7 @@ export class SweepDigest {
       pointCount: this.pointCount,
       failedCount: this.failedCount,
       best: best?.point,
-      today: scenarios.map((_, index) => (today[index] ? figuresOf(today[index]) : null)),
+      today: scenarios.map((_, index) => (today[index] ? pointFigures(today[index]) : null)),
       variants: variantsAmong(this.plan.scenarios),
     };
   }

@@ -38,7 +38,6 @@ function Overview({ data }: { data: SweepPage | TunePage }): VNode {
           point={opened}
           implied={(data.kind === 'sweep' && data.variants[opened.scenario]) || {}}
           origin={data.kind}
-          warning={data.warning}
         />
       )}
       <div

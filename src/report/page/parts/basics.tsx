@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Certainty } from '../../../analysis/certainty/doubt.js';
 import type { StageSummary } from '../../../engine/results.js';
 
 const COPIED_MS = 1500;
@@ -31,16 +32,27 @@ export function Status({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
-export const OUTCOMES: Readonly<Record<StageSummary['outcome'], [Tone, string]>> = {
+const OUTCOME_LABELS: Readonly<Record<StageSummary['outcome'], [Tone, string]>> = {
   ok: ['good', 'finishes'],
   retried: ['warn', 'retries'],
   failed: ['bad', 'fails'],
   not_run: ['plain', 'not run'],
 };
 
-export function OutcomeLabel({ outcome }: Pick<StageSummary, 'outcome'>): VNode {
-  const [tone, word] = OUTCOMES[outcome];
-  return <Status tone={tone}>{word}</Status>;
+/** A finish that is in doubt never gets the sign of a good one. */
+export function toneOf(outcome: StageSummary['outcome'], certainty: Certainty = 'high'): Tone {
+  return outcome === 'ok' && certainty !== 'high' ? 'warn' : OUTCOME_LABELS[outcome][0];
+}
+
+export function OutcomeLabel({
+  outcome,
+  certainty = 'high',
+}: {
+  outcome: StageSummary['outcome'];
+  certainty?: Certainty;
+}): VNode {
+  const doubt = certainty === 'high' || outcome === 'not_run' ? '' : ', unsure';
+  return <Status tone={toneOf(outcome, certainty)}>{OUTCOME_LABELS[outcome][1] + doubt}</Status>;
 }
 
 interface SectionProps {

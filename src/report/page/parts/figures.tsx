@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { Figures } from '../../../engine/results.js';
 import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
 import { formatMetric } from '../../../scenario/metrics.js';
+import type { PagePoint } from '../../data.js';
 import { OutcomeLabel } from './basics.js';
 import type { TickUnit } from './chart.js';
 
@@ -41,8 +42,8 @@ export function changeText(before: number | undefined, after: number | undefined
 
 interface ComparisonProps {
   headings: [string, string];
-  before: Figures;
-  after: Figures | undefined;
+  before: PagePoint['figures'];
+  after: PagePoint['figures'] | undefined;
   /** Further rows, with their two values. */
   others?: [label: string, before: number, after: number][];
 }
@@ -76,9 +77,9 @@ export function Comparison({ headings, before, after, others = [] }: ComparisonP
             Job
           </th>
           <td>
-            <OutcomeLabel outcome={before.outcome} />
+            <OutcomeLabel outcome={before.outcome} certainty={before.certainty} />
           </td>
-          <td>{after ? <OutcomeLabel outcome={after.outcome} /> : '–'}</td>
+          <td>{after ? <OutcomeLabel outcome={after.outcome} certainty={after.certainty} /> : '–'}</td>
           <td />
         </tr>
         {MEASURES.map(({ label, name, format }) =>

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { Certainty } from '../../../analysis/certainty/doubt.js';
 import type { Finding, Remedy } from '../../../analysis/summary.js';
 import { VERDICT_WORDS } from '../../../output/findings-text.js';
 import type { Overrides } from '../../../scenario/overrides.js';
@@ -20,6 +21,7 @@ const CHANGES: Readonly<Record<Remedy['change'], string>> = {
 
 interface FindingsProps {
   findings: Finding[];
+  certainty: Certainty;
   isTrying: boolean;
   onTry(overrides: Overrides): void;
 }
@@ -56,7 +58,8 @@ function RemedyRow({
   );
 }
 
-export function Findings({ findings, isTrying, onTry }: FindingsProps): VNode {
+export function Findings({ findings, certainty, isTrying, onTry }: FindingsProps): VNode | null {
+  if (findings.length === 0 && certainty !== 'high') return null;
   if (findings.length === 0) {
     return (
       <section class="card" aria-label="Findings">

@@ -12,11 +12,10 @@ interface PointViewProps {
   /** What makes its scenario of the input, where that is a variant. */
   implied: Overrides;
   origin: string;
-  warning: string | undefined;
 }
 
 /** One point of a sweep or a tune, simulated again as a run. */
-export function PointView({ point: { scenario, overrides }, implied, origin, warning }: PointViewProps): VNode {
+export function PointView({ point: { scenario, overrides }, implied, origin }: PointViewProps): VNode {
   const { answer, progress, refusal } = useSimulation({ scenario, overrides });
   const backLink = useRef<HTMLAnchorElement>(null);
   const isReady = answer?.kind === 'run';
@@ -32,7 +31,6 @@ export function PointView({ point: { scenario, overrides }, implied, origin, war
         </a>
         <code class="muted">{flagLines(merged(implied, overrides)).join(' ')}</code>
       </nav>
-      {warning && <Notice>{warning}</Notice>}
     </>
   );
   if (isReady) {

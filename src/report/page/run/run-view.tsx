@@ -2,14 +2,13 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { Overrides } from '../../../scenario/overrides.js';
 import type { RunDigest } from '../../data.js';
-import { Notice } from '../parts/basics.js';
 import { useSimulation } from '../use-simulation.js';
 import { flagLines, merged } from './changes.js';
 import { Container } from './container.js';
 import { ExecutorSection } from './executor.js';
 import { Findings } from './findings.js';
 import { Partitions } from './partitions.js';
-import { Assumptions, Recorded, Settings, Stages } from './tables.js';
+import { Assumptions, Recorded, Settings, Stages, Unknowns } from './tables.js';
 import { Verdict } from './verdict.js';
 import { WhatIf } from './what-if.js';
 
@@ -38,16 +37,10 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
   const run = answer?.run ?? base;
   const shownOverrides = answer?.overrides ?? start;
 
-  const { contradiction } = base.summary;
   return (
     <div class="run">
       <div class={`lead ${simulated.isPending || simulated.refusal ? 'stale' : ''}`}>
         {children}
-        {contradiction && (
-          <Notice>
-            <strong>Do not rely on this result:</strong> the model contradicts the recorded run. {contradiction}
-          </Notice>
-        )}
         <Verdict run={run} changes={answer ? flagLines(answeredChange.current).length : 0} />
       </div>
       <WhatIf
@@ -61,6 +54,7 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
       <main class={simulated.isPending || simulated.refusal ? 'stale' : ''}>
         <Findings
           findings={run.summary.findings}
+          certainty={run.summary.certainty}
           isTrying={answer ? !answer.isFinal : isProvisional}
           onTry={(remedy) => {
             setChange(merged(answeredChange.current, remedy));
@@ -68,6 +62,7 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
             document.querySelector('h1')?.focus();
           }}
         />
+        <Unknowns unknowns={run.summary.unknowns} />
         <Recorded base={base.summary} now={run.summary} />
         {run.worst && (
           <ExecutorSection

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { Certainty, Doubt } from '../../../analysis/certainty/doubt.js';
 import type { Summary } from '../../../analysis/summary.js';
 import type { Assumption, StageSummary } from '../../../engine/results.js';
 import { stagesThatMatter } from '../../../output/stage-table.js';
@@ -23,11 +24,19 @@ function stageFigure(
 
 export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VNode {
   const { stages } = summary;
+  const certaintyOf = (stage: string): Certainty | undefined =>
+    summary.unknowns.find(
+      (doubt) => doubt.stages.includes(stage) || (doubt.certainty === 'none' && doubt.stages.length === 0),
+    )?.certainty;
   const figure = (label: string, name: keyof StageSummary, format: (value: number) => string): Column<StageSummary> =>
     stageFigure(label, (stage) => Number(stage[name]), format);
   const columns: Column<StageSummary>[] = [
     { label: 'Stage', kind: 'text', cell: ({ stage }) => <strong>{stage}</strong> },
-    { label: 'Outcome', kind: 'text', cell: ({ outcome }) => <OutcomeLabel outcome={outcome} /> },
+    {
+      label: 'Outcome',
+      kind: 'text',
+      cell: ({ outcome, stage }) => <OutcomeLabel outcome={outcome} certainty={certaintyOf(stage)} />,
+    },
     figure('Tasks', 'partitions', formatCount),
     figure('Input', 'input_bytes', formatBytes),
     figure('Time', 'duration_ms', formatDuration),
@@ -87,6 +96,20 @@ export function Assumptions({ assumptions }: { assumptions: Assumption[] }): VNo
   );
 }
 
+export function Unknowns({ unknowns }: { unknowns: Doubt[] }): VNode | null {
+  if (unknowns.length === 0) return null;
+  const columns: Column<Doubt>[] = [
+    { label: 'Not known', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
+    { label: 'To settle it', kind: 'text', cell: (doubt) => <Prose text={doubt.settle_with} /> },
+    { label: 'Stages', kind: 'text', cell: ({ stages }) => <span class="muted">{stages.join(', ')}</span> },
+  ];
+  return (
+    <Section title="Unknowns" hint="What could move the answer, the weightiest first.">
+      <Table rows={unknowns} columns={columns} first={FIRST_ROWS} />
+    </Section>
+  );
+}
+
 const COMPARED: Readonly<Partial<Record<FigureName, string>>> = {
   duration_ms: 'Time',
   tasks: 'Tasks done',
@@ -99,33 +122,43 @@ const COMPARED: Readonly<Partial<Record<FigureName, string>>> = {
 };
 
 /** `now` gets a column only where a flag or a control changed the result. */
-export function Recorded({ base: { recorded, replayed }, now }: { base: Summary; now: Summary }): VNode | null {
+export function Recorded({
+  base: { recorded, replayed, fitted = [] },
+  now,
+}: {
+  base: Summary;
+  now: Summary;
+}): VNode | null {
   if (!recorded || !replayed) return null;
   type Row = FigureName | 'outcome';
   const names = (Object.keys(COMPARED) as FigureName[]).filter((name) => recorded[name] || replayed[name] || now[name]);
   const rows: Row[] = ['outcome', ...names];
-  const of = (label: string, figures: RecordedFigures): Column<Row> => ({
+  const of = (label: string, figures: RecordedFigures, certainty?: Certainty): Column<Row> => ({
     label,
     cell: (name) => {
-      if (name === 'outcome') return <OutcomeLabel outcome={figures.outcome} />;
+      if (name === 'outcome') return <OutcomeLabel outcome={figures.outcome} certainty={certainty} />;
       return figures[name] === undefined ? 'unknown' : formatMetric(name, figures[name]);
     },
   });
   const columns: Column<Row>[] = [
     { label: 'Figure', kind: 'text', cell: (name) => (name === 'outcome' ? 'Job' : COMPARED[name]) },
     of('Recorded', recorded),
-    of('Simulated', replayed),
+    of('Simulated', replayed, now.certainty === 'none' ? 'none' : undefined),
     {
       label: 'Difference',
-      cell: (name) => <span class="muted">{name !== 'outcome' && changeText(recorded[name], replayed[name])}</span>,
+      cell: (name) => (
+        <span class="muted">
+          {fitted.includes(name) ? 'fitted' : name !== 'outcome' && changeText(recorded[name], replayed[name])}
+        </span>
+      ),
     },
-    ...(rows.some((name) => now[name] !== replayed[name]) ? [of('With changes', now)] : []),
+    ...(rows.some((name) => now[name] !== replayed[name]) ? [of('With changes', now, now.certainty)] : []),
   ];
   const part = recorded.complete === false ? ' The log ends before the application does.' : '';
   return (
     <Section
       title="Recorded and simulated"
-      hint={`The real run beside the model of it, under the same settings. Times are fitted to the log.${part}`}
+      hint={`The real run beside the model of it, under the same settings. A fitted figure was made to agree, and says nothing about the model.${part}`}
     >
       <Table rows={rows} columns={columns} />
     </Section>

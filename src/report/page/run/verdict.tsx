@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import { counted, verdictOf } from '../../../output/verdict.js';
+import { counted, doubtLines, verdictOf } from '../../../output/verdict.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { FigureName } from '../../../scenario/metrics.js';
 import type { RunDigest } from '../../data.js';
-import { OUTCOMES, Sign } from '../parts/basics.js';
+import { Notice, Prose, Sign, toneOf } from '../parts/basics.js';
 import { formatNumber, formatSpill } from '../parts/figures.js';
 
 function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
@@ -51,17 +51,25 @@ function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
 export function Verdict({ run, changes }: { run: RunDigest; changes: number }): VNode {
   const { summary, description } = run;
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
+  const doubts = doubtLines(summary).map((line) => (
+    <Notice key={line}>
+      <Prose text={line} />
+    </Notice>
+  ));
   return (
     <div class="verdict">
+      {summary.certainty === 'none' && doubts}
       <p class="eyebrow">
         {changes > 0 ? <span class="tag accent">What if · {counted(changes, 'change')}</span> : description}
       </p>
       <h1 tabIndex={-1}>
-        <Sign tone={OUTCOMES[summary.outcome][0]} />
+        <Sign tone={toneOf(summary.outcome, summary.certainty)} />
         <span>
+          {summary.certainty === 'none' && 'In the model, '}
           <b>{summary.name}</b> {verdictOf(summary).replace(` (${summary.failure})`, '')}
         </span>
       </h1>
+      {summary.certainty === 'low' && doubts}
       {trials !== undefined && (
         <p>
           <strong>Chance of failure: {formatShare(chance)}.</strong> It fails in {Math.round(chance * trials)} of{' '}

@@ -12,9 +12,9 @@ export const OUTCOME_COLUMN: Column<PagePoint> = {
   label: 'Outcome',
   kind: 'text',
   order: ({ figures }) => OUTCOME_ORDER.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
-  cell: ({ figures: { outcome, failure, failure_chance: chance } }) => (
+  cell: ({ figures: { outcome, failure, failure_chance: chance, certainty } }) => (
     <span class="outcome">
-      <OutcomeLabel outcome={outcome} />{' '}
+      <OutcomeLabel outcome={outcome} certainty={certainty} />{' '}
       {failure && (
         <code class="muted" title={FAILURE_WORDS[failure]}>
           {failure}

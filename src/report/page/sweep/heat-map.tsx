@@ -50,6 +50,7 @@ export function HeatMap({ page, across, down }: { page: SweepPage; across: numbe
       points.some(({ point: number }) => number === page.best) && 'best',
       points.length === 1 && isToday(page, point) && 'today',
       point.figures.outcome === 'retried' && 'retries',
+      point.figures.certainty && 'unsure',
       failedShare > 0 && failedShare < 1 && `${formatShare(failedShare)} fail`,
     ].filter(Boolean);
     // The root keeps one outlier from leaving all the others alike.

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { counted } from '../../../output/verdict.js';
 import { formatCount } from '../../../quantities/format.js';
 import type { SweepPage, SweepPoint } from '../../data.js';
-import { Flags, Headline, Notice, Section } from '../parts/basics.js';
+import { Flags, Headline, Notice, Section, toneOf } from '../parts/basics.js';
 import { Comparison, changeText, MEASURES, measured } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
 import { type Column, Table } from '../parts/table.js';
@@ -114,7 +114,12 @@ export function SweepView({ page }: { page: SweepPage }): VNode {
           <b>{title}</b> · {counted(pointCount, 'point')}
           {failedCount > 0 && `, ${formatCount(failedCount)} failing`}
         </p>
-        <Headline tone={failedCount === pointCount ? 'bad' : best ? 'good' : 'plain'} text={verdict} />
+        <Headline
+          tone={
+            failedCount === pointCount ? 'bad' : best ? toneOf(best.figures.outcome, best.figures.certainty) : 'plain'
+          }
+          text={verdict}
+        />
       </div>
       {best && present && bestFlags.length > 0 && (
         <section class="card halves" aria-label="The best point">

@@ -4,7 +4,7 @@ import type { VNode } from 'preact';
 import { largest } from '../../../kernel/statistics.js';
 import { formatDuration } from '../../../quantities/format.js';
 import type { TunePage, TunePoint } from '../../data.js';
-import { Flags, Headline, Key, Notice, Section } from '../parts/basics.js';
+import { Flags, Headline, Key, Notice, Section, toneOf } from '../parts/basics.js';
 import { BottomAxis, ticksOf, useWidth, ValueAxis } from '../parts/chart.js';
 import { Comparison, formatNumber, MEASURES } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
@@ -90,7 +90,7 @@ export function TuneView({ page }: { page: TunePage }): VNode {
         <p class="eyebrow">
           <b>{title}</b> · the cheapest safe settings
         </p>
-        <Headline tone={chosen ? 'good' : 'bad'} text={verdict} />
+        <Headline tone={chosen ? toneOf('ok', chosen.figures.certainty) : 'bad'} text={verdict} />
         <p class="muted">{notes.join(' ')}</p>
       </div>
       {chosen && changes.length > 0 && (

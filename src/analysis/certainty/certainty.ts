@@ -1,0 +1,140 @@
+import type { RunResult } from '../../engine/results.js';
+import type { Alternative } from '../../fit/alternatives.js';
+import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
+import { GIB } from '../../quantities/units.js';
+import { OUTCOMES } from '../../scenario/metrics.js';
+import { layoutOf } from '../../scenario/platform.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
+import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
+import { LIMIT_WORDS, nearLimits } from '../margins.js';
+import type { RunMany, Trials } from '../trials.js';
+import { type Confidence, confidenceOf, type Doubt } from './doubt.js';
+import { standingDoubts, unreachedWork } from './standing-doubts.js';
+import { runVariations, type VariedRun, variationsOf } from './variations.js';
+
+/** An unknown moves a figure where it changes it by this factor, and by more than is negligible. */
+const NOTABLE = { factor: 1.25, ms: 10_000, bytes: GIB };
+
+/** Simulates the bounds that matter to `result`, and says how far it can be relied on. */
+export async function weigh(
+  scenario: Scenario,
+  result: RunResult,
+  runMany: RunMany,
+  forFigures = false,
+): Promise<Confidence> {
+  return confidenceFrom(scenario, result, await runVariations(variationsOf(scenario, result, forFigures), runMany));
+}
+
+export function confidenceFrom(scenario: Scenario, result: RunResult, varied: VariedRun[]): Confidence {
+  const ends = (run: VariedRun): number =>
+    Math.abs(OUTCOMES.indexOf(run.result.outcome) - OUTCOMES.indexOf(result.outcome));
+  const telling = varied.filter(
+    (run) => endsOtherwise(run, result) || (run.alternative && movesFigures(result, run.result)),
+  );
+  // Of a quantity's two bounds, the one that does more speaks for it.
+  const byQuantity = new Map<string, Doubt>();
+  for (const run of telling.toSorted((a, b) => ends(b) - ends(a))) {
+    const [first] = run.alternative?.unknowns ?? [];
+    const key = JSON.stringify([first?.name, first?.input]);
+    if (!byQuantity.has(key)) byQuantity.set(key, doubtFrom(scenario, result, run));
+  }
+  return confidenceOf([
+    ...standingDoubts(scenario),
+    ...byQuantity.values(),
+    ...(result.outcome === 'failed' ? [] : [...unreachedWork(scenario), ...closeLimit(scenario, result)]),
+  ]);
+}
+
+/** That less data ends better is no news. */
+export function endsOtherwise({ alternative, result: other }: VariedRun, { outcome }: RunResult): boolean {
+  return alternative ? other.outcome !== outcome : OUTCOMES.indexOf(other.outcome) > OUTCOMES.indexOf(outcome);
+}
+
+function movesFigures(result: RunResult, other: RunResult): boolean {
+  const differs = (figure: 'duration_ms' | 'memory_spilled_bytes', negligible: number): boolean =>
+    Math.max(result[figure], other[figure]) > NOTABLE.factor * Math.min(result[figure], other[figure]) + negligible;
+  return (
+    result.outcome !== 'failed' &&
+    (differs('duration_ms', NOTABLE.ms) || differs('memory_spilled_bytes', NOTABLE.bytes))
+  );
+}
+
+/** To follow "the job". */
+export function endText({ outcome, failure, failure_report: report }: RunResult): string {
+  const where = report?.stage ? ` in stage ${report.stage}` : '';
+  return { ok: 'finishes', retried: `loses attempts to ${failure}${where}`, failed: `fails with ${failure}${where}` }[
+    outcome
+  ];
+}
+
+function figuresText({ duration_ms: durationMs, memory_spilled_bytes: spilledBytes }: RunResult): string {
+  return `takes ${formatDuration(durationMs)} and spills ${spilledBytes > 0 ? formatBytes(spilledBytes) : 'nothing'}`;
+}
+
+/** The alternative as a clause that follows "if", for the stage in which `result` fails where it names that. */
+export function alternativeText({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): string {
+  const unknown = unknowns.find(({ stages }) => stages?.includes(report?.stage ?? '')) ?? unknowns[0];
+  return clauseOf(unknown, unknown[bound] as number);
+}
+
+/** The condition of a varied run, to follow "if". */
+export function conditionText({ alternative, result }: VariedRun): string {
+  return alternative ? alternativeText(alternative, result) : 'the data does not grow';
+}
+
+export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun): Doubt {
+  const { alternative, result: other } = run;
+  const failing = other.failure_report?.stage ?? result.failure_report?.stage;
+  if (!alternative) {
+    return {
+      kind: 'less_data',
+      certainty: 'low',
+      text: `At this scale the job ${endText(result)}, but with less data, at scale 1, it ${endText(other)}. More data is no cure.`,
+      stages: failing ? [failing] : [],
+      settle_with: 'Cure the failure at scale 1 first.',
+    };
+  }
+  const [first] = alternative.unknowns;
+  const { subject, settleWith } = UNKNOWN_KINDS[first.name];
+  const decides = other.outcome !== result.outcome;
+  const describe = decides ? endText : figuresText;
+  const cause = first.explains ? likeliestCause(scenario) : undefined;
+  const likeliest =
+    cause?.value === undefined ? 'As modelled' : `If ${clauseOf(cause, cause.value)}, which is likeliest`;
+  const lead = cause ? `what caused the recorded ${first.explains}` : subject;
+  return {
+    kind: 'quantity',
+    certainty: decides ? 'low' : 'high',
+    text: `${decides ? 'The outcome depends' : 'The figures depend'} on ${lead}. ${likeliest}, the job ${describe(result)}. If ${conditionText(run)}, it ${describe(other)}.`,
+    stages: decides && failing ? [failing] : [...new Set(alternative.unknowns.flatMap(({ stages = [] }) => stages))],
+    settle_with: settleWith,
+  };
+}
+
+function closeLimit(scenario: Scenario, result: RunResult): Doubt[] {
+  const [margin] = nearLimits(result, layoutOf(scenario));
+  if (result.outcome === 'ok' && !margin) return [];
+  const stage = result.failure_report?.stage;
+  return [
+    {
+      kind: 'close_limit',
+      certainty: 'low',
+      text:
+        result.outcome === 'ok'
+          ? `The job finishes close to a limit, with the ${LIMIT_WORDS[margin.limit]} at ${formatShare(margin.used_share)}. A little more memory in use would fail it.`
+          : `The job ${endText(result)}. Whether it then finishes or fails is a matter of timing.`,
+      stages: stage ? [stage] : [],
+      settle_with: 'Give it more room, or run --trials 20 for the chance of failure.',
+    },
+  ];
+}
+
+/** Where other seeds end otherwise, a limit is close, whatever the first seed's margins say. */
+export function seedDoubts({ outcome }: RunResult, trials: Omit<Trials, 'ranges'>, known: Doubt[]): Doubt[] {
+  const { failure_chance: failed, retry_chance: retried } = trials;
+  const agreeing = { ok: 1 - failed - retried, retried, failed }[outcome];
+  if (agreeing >= 1 || known.some(({ kind }) => kind === 'close_limit')) return [];
+  const text = `A limit is close: the job ends in this way under only ${formatShare(agreeing)} of ${trials.trials} seeds.`;
+  return [{ kind: 'close_limit', certainty: 'low', text, stages: [], settle_with: 'Give it more room.' }];
+}

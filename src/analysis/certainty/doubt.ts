@@ -1,0 +1,49 @@
+/**
+ * `high`: all that the evidence allows gives this outcome. `low`: the outcome depends on an unknown, or a limit is close.
+ * `none`: the model contradicts the recording, or what decides is not modelled.
+ */
+export type Certainty = (typeof CERTAINTIES)[number];
+
+/** The least first. */
+export const CERTAINTIES = ['none', 'low', 'high'] as const;
+
+/** One thing that is not known and that moves the answer: an entry of a summary's `unknowns`. */
+export interface Doubt {
+  kind:
+    | 'failed_recording'
+    | 'partial_recording'
+    | 'contradiction'
+    | 'not_fitted'
+    | 'unmodelled'
+    | 'quantity'
+    | 'less_data'
+    | 'close_limit';
+  /** What it leaves of the result's certainty. `high` where it moves only figures. */
+  certainty: Certainty;
+  /** What is not known, and for a quantity what happens either way. */
+  text: string;
+  /** None where it is about the whole job. */
+  stages: string[];
+  settle_with: string;
+}
+
+/** How far one result can be relied on. */
+export interface Confidence {
+  certainty: Certainty;
+  /** The weightiest first. */
+  unknowns: Doubt[];
+}
+
+export function confidenceOf(doubts: Doubt[]): Confidence {
+  const unknowns = doubts.toSorted((a, b) => CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty));
+  return { certainty: unknowns[0]?.certainty ?? 'high', unknowns };
+}
+
+/** The doubts that a verdict has to name. A close limit has a finding of its own. */
+export function decidingDoubts({ unknowns }: Pick<Confidence, 'unknowns'>): Doubt[] {
+  return unknowns.filter(({ certainty, kind }) => certainty !== 'high' && kind !== 'close_limit');
+}
+
+export function doubtText({ text, settle_with: settleWith }: Doubt): string {
+  return `${text} ${settleWith}`;
+}

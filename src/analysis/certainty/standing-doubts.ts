@@ -1,0 +1,73 @@
+import type { Unmodelled } from '../../scenario/fit-schema.js';
+import { recordingOf } from '../../scenario/recording.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Doubt } from './doubt.js';
+
+const SETTLE_UNMODELLED: Readonly<Record<Unmodelled['kind'], string>> = {
+  engine: 'Only a real run can tell.',
+  operator:
+    'If you know what it holds, import the log, add that as `user_code`, and delete the entry under `unmodelled`.',
+  setting: 'Run the job once with this setting, and give Spillway that log.',
+};
+
+const hopeless = (kind: Doubt['kind'], text: string, settleWith: string, stages: string[] = []): Doubt => ({
+  kind,
+  certainty: 'none',
+  text,
+  stages,
+  settle_with: settleWith,
+});
+
+/** What makes every result of this scenario unreliable, whatever the simulation says. */
+export function standingDoubts(scenario: Scenario): Doubt[] {
+  const { recorded, unmodelled = [], fit } = scenario;
+  const { contradiction } = fit?.replay ?? {};
+  const gaps = [
+    ...(recorded?.complete === false ? ['It ends before the application does.'] : []),
+    ...(recorded?.gaps ?? []),
+  ];
+  const doubts = [
+    recorded?.outcome === 'failed' &&
+      !recorded.failure &&
+      hopeless(
+        'failed_recording',
+        'The recorded run failed, though not for want of executor or driver memory. The model has only the work that ran.',
+        'Mend that failure and give Spillway the new log, or take a query that finished with --execution.',
+      ),
+    ...unmodelled.map(({ kind, text, stages }) => hopeless('unmodelled', text, SETTLE_UNMODELLED[kind], stages)),
+    gaps.length > 0 &&
+      hopeless(
+        'partial_recording',
+        `The log is partial. ${gaps.join(' ')}`,
+        'Use the whole log of a finished run, or take a query that finished with --execution.',
+      ),
+    !fit?.replay &&
+      recordingOf(scenario) !== undefined &&
+      hopeless('not_fitted', 'The model was never set against what was recorded.', 'Call fitScenario on it first.'),
+    contradiction &&
+      hopeless(
+        'contradiction',
+        `The model contradicts the recorded run. ${contradiction.text}`,
+        'Check the sizes and operators of the stage against the Spark UI, and add what its own code holds as `user_code`.',
+      ),
+  ];
+  return doubts.filter((doubt) => typeof doubt === 'object');
+}
+
+/** For a result in which the job finishes: a log that ends in a failure cannot show what would have come next. */
+export function unreachedWork({ recorded }: Scenario): Doubt[] {
+  if (recorded?.outcome !== 'failed' || !recorded.failure) return [];
+  return [
+    {
+      kind: 'failed_recording',
+      certainty: 'low',
+      text: `The recorded run failed with ${recorded.failure}, so the work after that point never ran. It may finish too, or fail there.`,
+      stages: [],
+      settle_with: 'Run these settings once, and give Spillway that log.',
+    },
+  ];
+}
+
+export function runsOnOtherEngine({ unmodelled = [] }: Scenario): boolean {
+  return unmodelled.some(({ kind }) => kind === 'engine');
+}

@@ -1,0 +1,50 @@
+import type { RunResult } from '../../engine/results.js';
+import { type Alternative, alternativesOf, isRival, underAlternative } from '../../fit/alternatives.js';
+import { InputError } from '../../input/input-error.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
+import { toArray } from '../in-order.js';
+import type { RunMany } from '../trials.js';
+
+/** The same question, asked once more: under an alternative, or without one at the scenario's own amount of data. */
+export interface Variation {
+  alternative: Alternative | undefined;
+  scenario: Scenario;
+}
+
+export interface VariedRun extends Variation {
+  result: RunResult;
+}
+
+/** More memory cannot save a job that fails, nor less memory sink one that finishes. */
+function mayEndOtherwise({ bound }: Alternative, { outcome }: RunResult): boolean {
+  if (outcome === 'retried') return true;
+  return (outcome === 'ok') === (bound === 'max');
+}
+
+/** The few that could change the outcome of `result`, and with `forFigures` those that could change its spill or time. */
+export function variationsOf(scenario: Scenario, result: RunResult, forFigures: boolean): Variation[] {
+  if (result.failure === 'cannot_start') return [];
+  const movesFigures = ({ unknowns: [first] }: Alternative): boolean =>
+    forFigures && result.outcome !== 'failed' && !isRival(first) && UNKNOWN_KINDS[first.name].movesFigures === true;
+  const variations: Variation[] = alternativesOf(scenario, result)
+    .filter((alternative) => mayEndOtherwise(alternative, result) || movesFigures(alternative))
+    .map((alternative) => ({ alternative, scenario: underAlternative(scenario, alternative) }));
+  // Spark splits files and partitions by thresholds, so a job can fail with less data than it survives.
+  if ((scenario.scale ?? 1) > 1 && result.outcome !== 'failed')
+    variations.push({ alternative: undefined, scenario: { ...scenario, scale: 1 } });
+  return variations;
+}
+
+/** One that is past a limit of the simulator is left out. */
+export async function runVariations(variations: Variation[], runMany: RunMany): Promise<VariedRun[]> {
+  const run = async (variation: Variation): Promise<VariedRun[]> => {
+    try {
+      return (await toArray(runMany([variation.scenario]))).map((result) => ({ ...variation, result }));
+    } catch (error) {
+      if (error instanceof InputError) return [];
+      throw error;
+    }
+  };
+  return (await Promise.all(variations.map(run))).flat();
+}

@@ -1,0 +1,123 @@
+import { underAlternative } from '../../fit/alternatives.js';
+import { InputError } from '../../input/input-error.js';
+import { sum } from '../../kernel/statistics.js';
+import type { Expectation } from '../../scenario/expectation.js';
+import type { ReplayError } from '../../scenario/fit-schema.js';
+import { formatMetric } from '../../scenario/metrics.js';
+import { applyOverrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { conditionText, doubtFrom, endsOtherwise } from '../certainty/certainty.js';
+import type { Doubt } from '../certainty/doubt.js';
+import { runVariations, type VariedRun, variationsOf } from '../certainty/variations.js';
+import { evaluateExpectation, type Measured, meetsBound } from '../expectations.js';
+import { toArray } from '../in-order.js';
+import type { RunMany } from '../trials.js';
+
+/** One scenario's likeliest run, and its runs at the bounds of its unknowns. */
+export interface Evidence {
+  scenario: Scenario;
+  run: Measured;
+  varied: VariedRun[];
+  /** The run that a multiple such as `0.5x` refers to. */
+  base: Measured | undefined;
+}
+
+interface HedgeOptions {
+  runMany: RunMany;
+  base?: Scenario;
+}
+
+/** The expectations that hold for some values which the evidence allows and not for others, each with the reason. */
+export async function hedgesOf(
+  expectations: Expectation[],
+  evidence: Evidence,
+  options: HedgeOptions,
+): Promise<Map<Expectation, Doubt>> {
+  const hedges = new Map<Expectation, Doubt>();
+  for (const expectation of expectations) {
+    const doubt =
+      expectation.metric === 'headroom'
+        ? await atHeadroom(expectation, evidence.scenario, options.runMany)
+        : ((await underUnknowns(expectation, evidence, options)) ?? withReplayError(expectation, evidence));
+    if (doubt) hedges.set(expectation, doubt);
+  }
+  return hedges;
+}
+
+async function underUnknowns(
+  expectation: Expectation,
+  { scenario, run, varied, base }: Evidence,
+  options: HedgeOptions,
+): Promise<Doubt | undefined> {
+  const { holds, name } = evaluateExpectation(expectation, run, base);
+  const isOfOutcome = ['outcome', 'failure', 'failure_chance'].includes(expectation.metric);
+  for (const other of varied) {
+    const { alternative, result } = other;
+    const isOtherEnd = endsOtherwise(other, run);
+    // Figures at another scale, or of a run that died at another moment, say nothing about this one.
+    if ((!alternative && !isOtherEnd) || (!isOfOutcome && (!alternative || result.outcome === 'failed'))) continue;
+    const chance = isOtherEnd ? Number(result.outcome === 'failed') : run.failure_chance;
+    const [otherBase = base] =
+      expectation.isRelative && alternative && options.base
+        ? await toArray(options.runMany([underAlternative(options.base, alternative)]))
+        : [];
+    const verdict = evaluateExpectation(expectation, { ...result, failure_chance: chance }, otherBase);
+    if (verdict.holds === holds) continue;
+    const doubt = doubtFrom(scenario, run, other);
+    return isOtherEnd
+      ? doubt
+      : { ...doubt, text: `${name} is ${verdict.seen_text} if ${conditionText(other)}, which is not ruled out.` };
+  }
+  return undefined;
+}
+
+/** A bound on the headroom is settled by whether the job fails at that scale. */
+async function atHeadroom(
+  { value, isRelative }: Expectation,
+  given: Scenario,
+  runMany: RunMany,
+): Promise<Doubt | undefined> {
+  const scale = Number(value);
+  if (isRelative || !(scale > 0)) return undefined;
+  try {
+    const scenario = applyOverrides(given, { scale });
+    const [run] = await toArray(runMany([scenario]));
+    const varied = await runVariations(
+      variationsOf(scenario, run, false).filter(({ alternative }) => alternative),
+      runMany,
+    );
+    const other = varied.find(({ result }) => (result.outcome === 'failed') !== (run.outcome === 'failed'));
+    const doubt = other && doubtFrom(scenario, run, other);
+    return doubt && { ...doubt, text: `The headroom is judged at ${scale} times the data. ${doubt.text}` };
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** A job's sums are off by as much as those of its observed stages are. */
+function errorIn({ metric, stage }: Expectation, errors: ReplayError[]): ReplayError | undefined {
+  const ofFigure = errors.filter(({ figure }) => figure === metric);
+  const own = ofFigure.find((error) => error.stage === stage);
+  if (own || stage !== undefined || ofFigure.length === 0) return own;
+  const total = (side: 'recorded' | 'replayed'): number => sum(ofFigure.map((error) => error[side]));
+  return { figure: ofFigure[0].figure, recorded: total('recorded'), replayed: total('replayed') };
+}
+
+/** Where the model misses a recorded figure, the prediction may be off by as much. */
+function withReplayError(expectation: Expectation, { scenario, run, base }: Evidence): Doubt | undefined {
+  const error = expectation.isRelative ? undefined : errorIn(expectation, scenario.fit?.replay?.errors ?? []);
+  if (!error || run.outcome === 'failed') return undefined;
+  const { figure, recorded, replayed } = error;
+  const { holds, name, seen } = evaluateExpectation(expectation, run, base);
+  const corrected = replayed > 0 ? (Number(seen) * recorded) / replayed : Number(seen) + recorded;
+  if (meetsBound(expectation, corrected) === holds) return undefined;
+  const [real, modelled, likely] = [recorded, replayed, corrected].map((value) => formatMetric(figure, value));
+  return {
+    kind: 'contradiction',
+    certainty: 'high',
+    text: `The recorded ${name} is ${real}, and the model of that run gives ${modelled}. Off by as much here, it would be ${likely}.`,
+    stages: expectation.stage === undefined ? [] : [expectation.stage],
+    settle_with: 'Leave more room in the bound, or record a run under these settings.',
+  };
+}

@@ -1,0 +1,33 @@
+import { isRival } from '../../fit/alternatives.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { sourcesOf } from '../../scenario/tree.js';
+import { clauseOf, likeliestCause, unknownsOf } from '../../scenario/unknowns.js';
+import type { ExaminedStage } from './subject.js';
+
+/** What a failure's finding has to admit about a cause that was not seen. */
+export function causeCaveats(scenario: Scenario, target: ExaminedStage | undefined): string[] {
+  const { observed } = target?.stated ?? {};
+  const showsSurvivors =
+    target &&
+    observed?.failure &&
+    !scenario.recorded &&
+    sourcesOf(target.stated).some(({ skew }) => skew?.quantiles && (observed.tasks ?? Infinity) < (skew.tasks ?? 0));
+  return [
+    ...(showsSurvivors
+      ? ["The Spark UI's quantiles leave out the task that died, so their largest is only a lower bound for it."]
+      : []),
+    ...inferredCause(scenario),
+  ];
+}
+
+function inferredCause(scenario: Scenario): string[] {
+  const cause = likeliestCause(scenario);
+  if (!cause) return [];
+  if (cause.value === undefined)
+    return ['The cause is inferred: the least that reproduces the failure. It may be larger.'];
+  const rivals = unknownsOf(scenario)
+    .filter(isRival)
+    .map((rival) => clauseOf(rival, rival.min as number));
+  const others = rivals.length > 0 ? ` Or else ${rivals.join(', or ')}. Each remedy is tried for all of these.` : '';
+  return [`The cause is inferred from the failure: most likely ${clauseOf(cause, cause.value)}, or more.${others}`];
+}

@@ -1,0 +1,51 @@
+import type { RunResult } from '../../engine/results.js';
+import { sum } from '../../kernel/statistics.js';
+import { keyShapeOf } from '../../plan/key-shape.js';
+import { GIB } from '../../quantities/units.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import type { BudgetedRunner } from './budgeted-runner.js';
+import { flagList } from './change.js';
+import { briefly } from './effect.js';
+import type { Finding } from './finding.js';
+import { repartitioned } from './partition-changes.js';
+import { branchesOf, type ExaminedStage, type Subject } from './subject.js';
+
+/** A log's outsized partitions are imported as hot keys with the places where they were seen. */
+function asManyKeys(entry: ReadEntry, path: string): [path: string, value: unknown][] {
+  if (keyShapeOf(entry, 1).isInferred) return [[`${path}.many_keys`, true]];
+  const { hot_keys: shares = [], at, tasks = 0 } = entry.skew ?? {};
+  if (!at || tasks <= shares.length) return [];
+  // Only the proportions of the sizes count.
+  const sizeOf = (share: number): number => Math.round(GIB * (share + (1 - sum(shares)) / tasks));
+  const outsized = shares.map((share) => ({ count: 1, size: sizeOf(share) }));
+  return [[path, { partitions: [{ count: tasks - shares.length, size: sizeOf(0) }, ...outsized], many_keys: true }]];
+}
+
+/** Reads the stage's outsized partitions as many keys, and says so where the job or more partitions then fare otherwise. */
+export async function manyKeysCaveat(
+  subject: Subject,
+  target: ExaminedStage,
+  finding: Finding,
+  runner: BudgetedRunner,
+): Promise<string[]> {
+  const edits = branchesOf(target).flatMap(({ stated, path }) =>
+    stated.read.flatMap((entry, index) => asManyKeys(entry, `${path}.read.${index}.skew`)),
+  );
+  // A recorded failure that one key reproduces speaks for one key.
+  const isBorneOut = subject.scenario.recorded?.outcome === 'failed';
+  if (edits.length === 0 || isBorneOut || target.summary.largest_key_bytes === 0) return [];
+  const set = Object.fromEntries(edits);
+  const how = edits.every(([, value]) => value === true) ? flagList({ set }).join(' ') : 'skew.many_keys';
+  const lead = `The outsized task was read as one key. If it is many keys (${how}),`;
+  const asMany = await runner.run(subject.scenario, { set });
+  if (typeof asMany === 'string') return [`${lead} more partitions may cure it.`];
+  if (asMany.result.outcome !== subject.result.outcome) return [`${lead} the job ${briefly(asMany.result)}.`];
+
+  const more = repartitioned(subject, target, 4);
+  const asOne = finding.remedies.find(({ overrides }) => JSON.stringify(overrides) === JSON.stringify(more?.overrides));
+  const trial = more && asOne && (await runner.run(asMany.scenario, more.overrides));
+  if (!more || !asOne || typeof trial !== 'object') return [];
+  const isBetter = ({ outcome, duration_ms: durationMs }: RunResult): boolean =>
+    outcome !== 'failed' && (asOne.result.outcome === 'failed' || durationMs < 0.8 * asOne.result.duration_ms);
+  return isBetter(trial.result) ? [`${lead} then with ${more.title} the job ${briefly(trial.result)}.`] : [];
+}

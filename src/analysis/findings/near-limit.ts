@@ -1,0 +1,49 @@
+import type { LimitName, RunResult, StageSummary } from '../../engine/results.js';
+import { formatShare } from '../../quantities/format.js';
+import { LIMIT_WORDS, marginText, nearLimits } from '../margins.js';
+import type { Diagnosis } from './diagnosis.js';
+import { changesAgainst } from './failures.js';
+import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
+
+const FAILURES = {
+  heap: 'heap_oom',
+  execution: 'unable_to_acquire',
+  direct: 'direct_oom',
+  container: 'container_killed',
+  heartbeat: 'heartbeat_timeout',
+  driver_heap: 'driver_oom',
+  result_size: 'result_too_large',
+} as const;
+
+/** Margins are kept for the whole run, so this is the stage that most likely set one. */
+function likeliestStage({ stages }: RunResult, limit: LimitName): StageSummary {
+  const weightOf = (stage: StageSummary): number => {
+    if (limit === 'driver_heap' || limit === 'result_size') return stage.shuffle_writer ? 0 : stage.output_bytes;
+    if (limit === 'container') return stage.peak_container_bytes;
+    return stage.peak_task_held_bytes + stage.largest_key_bytes + stage.max_task_input_bytes;
+  };
+  return stages.reduce((max, stage) => (weightOf(stage) > weightOf(max) ? stage : max));
+}
+
+export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
+  const { result, layout } = subject;
+  const [margin] = result.outcome === 'ok' ? nearLimits(result, layout) : [];
+  if (!margin) return [];
+  const { limit, unit, peak, allowed, used_share } = margin;
+  const target = examinedStage(subject, likeliestStage(result, limit).stage) as ExaminedStage;
+  const shareIn = ({ margins }: RunResult): number => margins.find((other) => other.limit === limit)?.used_share ?? 0;
+  return [
+    {
+      kind: limit === 'heartbeat' ? 'gc' : limit === 'driver_heap' || limit === 'result_size' ? 'driver' : 'memory',
+      severity: 'warning',
+      target,
+      title: `Close to the limit of the ${LIMIT_WORDS[limit]}`,
+      text: `It reaches ${marginText(margin)} (${formatShare(used_share)}). Passing it ends in ${FAILURES[limit]}.`,
+      evidence: { [`peak_${unit}`]: peak, [`allowed_${unit}`]: allowed, used_share },
+      candidates: changesAgainst(FAILURES[limit], subject, target),
+      judge: (after, afterLayout) =>
+        nearLimits(after, afterLayout).some((other) => other.limit === limit) ? 'no_help' : 'cures',
+      shows: (after) => `${LIMIT_WORDS[limit]} ${formatShare(shareIn(after))}`,
+    },
+  ];
+}

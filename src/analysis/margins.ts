@@ -1,0 +1,28 @@
+import type { LimitName, Margin, RunResult } from '../engine/results.js';
+import type { Layout } from '../memory/layout.js';
+import { formatBytes, formatDuration } from '../quantities/format.js';
+
+const NEAR_SHARE = 0.9;
+
+export const LIMIT_WORDS: Readonly<Record<LimitName, string>> = {
+  heap: 'heap',
+  execution: "task's share",
+  direct: 'direct buffers',
+  container: 'container',
+  heartbeat: 'heartbeat',
+  driver_heap: "driver's heap",
+  result_size: 'result size',
+};
+
+/** The limits that a run nearly met, the closest first. */
+export function nearLimits({ margins }: RunResult, layout: Layout): Margin[] {
+  // Any busy JVM fills its heap in time, so in a container only the room beside the heap counts.
+  const isNear = ({ limit, peak, allowed, used_share: share }: Margin): boolean =>
+    limit === 'container' ? allowed - peak < (1 - NEAR_SHARE) * (allowed - layout.maxHeapBytes) : share >= NEAR_SHARE;
+  return margins.filter(isNear).sort((a, b) => b.used_share - a.used_share);
+}
+
+export function marginText({ unit, peak, allowed }: Margin): string {
+  const format = unit === 'ms' ? formatDuration : formatBytes;
+  return `${format(peak)} of ${format(allowed)}`;
+}

@@ -1,0 +1,32 @@
+import { MIB } from '../quantities/units.js';
+
+/** How far an unknown may go before any evidence narrows it. These are judgements, not measurements. */
+export const BOUNDS = {
+  /** Half of a Parquet row group. Set with the shop jobs under accuracy/ordinary in view. */
+  buffersPerTaskBytes: 64 * MIB,
+  /** A task buffers at most this many times the bytes of its rows. */
+  buffersPerInputByte: 2,
+  /** The job's own functions, as a share of the user memory that a task had in the recorded run. */
+  userMemoryShare: 0.25,
+  /** Beside a heap that is touched in full, and beyond the JVM's own calibrated memory. */
+  nativeBytes: 128 * MIB,
+  /** pandas and Arrow with a batch, beyond a bare worker. */
+  pythonLibraryBytes: 256 * MIB,
+  /** The default of spark.python.worker.memory, up to which a worker groups an RDD's rows. */
+  pythonRddBytes: 512 * MIB,
+  /** A group in pandas, with the copies that a function makes of it, per byte of its rows. */
+  pythonPerGroupByte: 6,
+  /** A key whose partition adaptive execution merged with others. A larger one would stand out among the tasks. */
+  hiddenKeyShare: 0.2,
+  /** Bytes in memory per stored byte. */
+  expansion: { min: 1.5, max: 5 },
+  /** A row's size, over an estimate from its compressed bytes or its columns. */
+  rowSizeFactor: { min: 0.5, max: 2 },
+  /** The cause of a failure, over the least that reproduces it. The likeliest is the first of these that fails firmly. */
+  likeliestCauseFactors: [1.1, 1.25, 1.5, 2],
+  maxCauseFactor: 4,
+  /** Reported kills of a JVM were cured by a little more room: up to this share of what was beside the heap. */
+  overheadShortfallShare: 0.5,
+  /** Memory that does not grow with a task's rows is the likelier cause of a full heap up to this size. */
+  likelyFixedBytes: 256 * MIB,
+};

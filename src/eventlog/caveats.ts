@@ -1,0 +1,56 @@
+import type { Unknown, Unmodelled } from '../scenario/fit-schema.js';
+import type { Scenario } from '../scenario/schema.js';
+
+const MAX_LISTED = 8;
+
+export function listed(values: (string | number)[]): string {
+  const rest = values.length - MAX_LISTED;
+  return values.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** Keeps each note once, with the stages that it was made for. */
+class Notes<Note> {
+  private readonly notes = new Map<string, { note: Note; stages: Set<string> }>();
+
+  add(note: Note, stage: string | undefined): void {
+    const key = JSON.stringify(note);
+    const entry = this.notes.get(key) ?? { note, stages: new Set() };
+    if (stage !== undefined) entry.stages.add(stage);
+    this.notes.set(key, entry);
+  }
+
+  map<T>(make: (note: Note, stages: string[]) => T): T[] {
+    return [...this.notes.values()].map(({ note, stages }) => make(note, [...stages]));
+  }
+}
+
+/** What an import cannot state as a fact. */
+export class Caveats {
+  private readonly assumed = new Notes<string>();
+  private readonly open = new Notes<Unknown>();
+  private readonly lacking = new Notes<Unmodelled>();
+
+  readonly assume = (text: string, stage?: string): void => this.assumed.add(text, stage);
+
+  leaveOpen(unknown: Unknown, stage?: string): void {
+    this.open.add(unknown, stage);
+  }
+
+  cannotModel(unmodelled: Unmodelled, stage?: string): void {
+    this.lacking.add(unmodelled, stage);
+  }
+
+  get fields(): Pick<Scenario, 'assumptions' | 'unknowns' | 'unmodelled'> {
+    return {
+      assumptions: this.assumed.map((text, names) =>
+        names.length === 0 ? text : `${names.length === 1 ? 'Stage' : 'Stages'} ${listed(names)}: ${text}`,
+      ),
+      unknowns: this.open.map(({ name, ...bounds }, stages) => ({
+        name,
+        ...(stages.length > 0 && { stages }),
+        ...bounds,
+      })),
+      unmodelled: this.lacking.map((note, stages) => ({ ...note, ...(stages.length > 0 && { stages }) })),
+    };
+  }
+}

@@ -1,0 +1,78 @@
+import { HEAP } from '../calibration/memory.js';
+import type { RunResult } from '../engine/results.js';
+import type { Unknown } from '../scenario/fit-schema.js';
+import { layoutOf } from '../scenario/platform.js';
+import type { Scenario } from '../scenario/schema.js';
+import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
+import { identityOf, likeliestValue, unknownsOf, withUnknowns } from '../scenario/unknowns.js';
+
+export type Bound = 'min' | 'max';
+
+/** One quantity at a bound, in all the stages where it is open, with everything else at its likeliest. */
+export interface Alternative {
+  unknowns: Unknown[];
+  bound: Bound;
+}
+
+/** A cause that is not the likeliest one. Its bounds hold only in place of that. */
+export function isRival({ explains, value }: Unknown): boolean {
+  return explains !== undefined && value === undefined;
+}
+
+/** Every bound that differs from the likeliest run, but for those that `result` shows to have room to spare. */
+export function alternativesOf(scenario: Scenario, result: RunResult): Alternative[] {
+  const groups = new Map<string, Alternative>();
+  const ranks = new Map<string, number>();
+  for (const unknown of unknownsOf(scenario)) {
+    // Two inputs of one stage are two ways in which it can be skewed, and are tried apart.
+    const place = identityOf({ ...unknown, input: undefined });
+    const rank = ranks.get(place) ?? 0;
+    ranks.set(place, rank + 1);
+    for (const bound of ['max', 'min'] as const) {
+      const value = unknown[bound];
+      if (
+        value === undefined ||
+        (!isRival(unknown) && (value === likeliestValue(unknown) || hasRoomFor(unknown, value, scenario, result)))
+      )
+        continue;
+      const key = JSON.stringify([unknown.name, bound, unknown.explains, rank]);
+      const group = groups.get(key) ?? { unknowns: [], bound };
+      group.unknowns.push(unknown);
+      groups.set(key, group);
+    }
+  }
+  return [...groups.values()];
+}
+
+function hasRoomFor({ name }: Unknown, bytes: number, scenario: Scenario, { margins, outcome }: RunResult): boolean {
+  const { addsTo } = UNKNOWN_KINDS[name];
+  const margin = margins.find(({ limit }) => limit === addsTo);
+  if (addsTo !== 'heap') return addsTo === 'container' && !margin;
+  if (!margin || outcome !== 'ok') return false;
+  const { taskSlots, maxHeapBytes } = layoutOf(scenario);
+  const container = margins.find(({ limit }) => limit === 'container');
+  // A fuller heap is touched further, up to all of it.
+  const residentBytes = Math.min(HEAP.growthFactor * taskSlots * bytes, Math.max(0, maxHeapBytes - margin.peak));
+  return (
+    margin.peak + taskSlots * bytes < margin.allowed &&
+    (!container || container.peak + residentBytes < container.allowed)
+  );
+}
+
+/** The scenario under the alternative. `valueOf` gives other values than the bounds. */
+export function underAlternative(
+  scenario: Scenario,
+  { unknowns, bound }: Alternative,
+  valueFor: (unknown: Unknown) => number | undefined = (unknown) => unknown[bound],
+): Scenario {
+  const changed = new Map(unknowns.map((unknown) => [identityOf(unknown), unknown]));
+  const replacesCause = unknowns.some(isRival);
+  return withUnknowns(
+    scenario,
+    unknownsOf(scenario).map((unknown) => {
+      const own = changed.get(identityOf(unknown));
+      if (own) return { ...unknown, value: valueFor(own) };
+      return replacesCause && unknown.explains ? { ...unknown, value: undefined } : unknown;
+    }),
+  );
+}

@@ -1,0 +1,89 @@
+import { BOUNDS } from '../calibration/unknowns.js';
+import type { RunResult } from '../engine/results.js';
+import type { FailureKind } from '../memory/failure.js';
+import type { Traits } from '../operators/parts/traits.js';
+import { traitsOf } from '../operators/table.js';
+import { statesKeys } from '../scenario/apply-fit.js';
+import type { Unknown } from '../scenario/fit-schema.js';
+import { layoutOf } from '../scenario/platform.js';
+import type { Scenario, Stage } from '../scenario/schema.js';
+import { hasTrait, sourceKind } from '../scenario/tree.js';
+import { inputName, OUTSIZED_FACTOR } from '../scenario/unknowns.js';
+
+/** Something that neither a log nor the Spark UI shows, and that could have caused a failure. */
+export interface Cause extends Pick<Unknown, 'name' | 'input'> {
+  /** Where to search for the least value that reproduces the failure. */
+  range: [min: number, max: number];
+  /** The most that it may be, given that least value. Default: a few times as much. */
+  maxFor?(min: number): number;
+  /** Past this it is a less likely cause than the others. */
+  likelyUpTo?: number;
+}
+
+const RANGE_SPAN = 4096;
+const upTo = (max: number): Cause['range'] => [max / RANGE_SPAN, max];
+
+/** A hot key in the input that the stage's first operator has to hold, where none is known there. */
+function unseenHotKey(stage: Stage, held: keyof Pick<Traits, 'gathersInput' | 'hashesInput'>): Cause[] {
+  const entry = stage.read[traitsOf(stage.operators?.[0])[held] ?? -1];
+  if (!entry || sourceKind(entry) === 'tree' || statesKeys(entry)) return [];
+  const maxFor = (min: number): number => Math.min(1, BOUNDS.maxCauseFactor * min);
+  return [{ name: 'hot_key_share', input: inputName(stage, entry), range: [0.001, 1], maxFor }];
+}
+
+/** The causes of a failure in this stage, the likeliest first. `result` is a run without any of them. */
+export function causesOf(
+  kind: FailureKind,
+  scenario: Scenario,
+  stage: Stage,
+  name: string,
+  result: RunResult,
+): Cause[] {
+  const { containerBytes, heapBytes, maxHeapBytes, directLimitBytes, taskSlots } = layoutOf(scenario);
+  const sizes = result.stages.find((summary) => summary.stage === name);
+  const isSkewed = sizes !== undefined && sizes.max_task_input_bytes > OUTSIZED_FACTOR * sizes.median_task_input_bytes;
+  const largestRows = sizes?.input_bytes ? (sizes.input_rows * sizes.max_task_input_bytes) / sizes.input_bytes : 0;
+  const perRow = (name: Cause['name'], maxBytes: number): Cause[] =>
+    largestRows > 0 ? [{ name, range: upTo(maxBytes / largestRows) }] : [];
+  // Where one task is far larger than the rest and the job dies, that task's rows are the first suspect.
+  const bySkew = (fixed: Cause, growing: Cause[]): Cause[] => (isSkewed ? [...growing, fixed] : [fixed, ...growing]);
+  const python = bySkew(
+    { name: 'python_per_task', range: upTo(containerBytes) },
+    perRow('python_per_row', 4 * containerBytes),
+  );
+
+  switch (kind) {
+    case 'heap_oom':
+    case 'heartbeat_timeout':
+      return [
+        ...(isSkewed && hasTrait(stage, 'gathersInput')
+          ? [{ name: 'key_heap_factor', range: [1, 8] } satisfies Cause]
+          : []),
+        ...unseenHotKey(stage, 'gathersInput'),
+        ...bySkew(
+          { name: 'heap_per_task', range: upTo(heapBytes), likelyUpTo: BOUNDS.likelyFixedBytes },
+          perRow('heap_per_row', 2 * heapBytes),
+        ),
+      ];
+    case 'unable_to_acquire':
+      return unseenHotKey(stage, 'hashesInput');
+    case 'container_killed': {
+      // A log shows which stages run Python. A scenario written by hand may leave that out.
+      const runsPython = scenario.language === 'python' && (!scenario.recorded || hasTrait(stage, 'runsUserCode'));
+      const shortfallBytes = BOUNDS.overheadShortfallShare * (containerBytes - maxHeapBytes);
+      return [
+        ...(runsPython ? python : []),
+        { name: 'native_per_executor', range: upTo(containerBytes), maxFor: (min) => min + shortfallBytes },
+        { name: 'native_per_task', range: upTo(containerBytes), maxFor: (min) => min + shortfallBytes / taskSlots },
+      ];
+    }
+    case 'python_oom':
+      return python;
+    case 'direct_oom':
+      return [{ name: 'direct_per_task', range: upTo(1.01 * directLimitBytes) }];
+    case 'driver_oom':
+      return [{ name: 'driver_factor', range: [1, 8] }];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,54 @@
+import type { Fit } from '../scenario/fit-schema.js';
+import { asRecorded, recordingOf } from '../scenario/recording.js';
+import type { Scenario } from '../scenario/schema.js';
+import { stageName } from '../scenario/tree.js';
+import { withUnknown } from '../scenario/unknowns.js';
+import { withUnmodelled, withUnmodelledChanges } from '../scenario/unmodelled.js';
+import { fitScenario } from './fit.js';
+
+/** A scenario, and the one that it extends. */
+export interface Lineage {
+  scenario: Scenario;
+  base: Lineage | undefined;
+}
+
+export interface FittedInput {
+  /** With its `fit`. Overrides go on top of this. */
+  scenario: Scenario;
+  /** The scenario under the settings that its recorded or observed figures belong to, where it has any. */
+  asRecorded: Scenario | undefined;
+}
+
+/** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
+export function fitInput({ scenario: stated, base }: Lineage): FittedInput {
+  const inherited = base && fitInput(base);
+  if (!inherited?.asRecorded) {
+    const fitted = fitScenario(stated);
+    if (!recordingOf(fitted)) return { scenario: fitted, asRecorded: undefined };
+    return { scenario: withUnmodelledChanges(asRecorded(fitted), fitted), asRecorded: asRecorded(fitted) };
+  }
+  const changed = withUnmodelledChanges(
+    inherited.scenario,
+    withUnmodelled(stated, inherited.scenario.unmodelled ?? []),
+  );
+  return {
+    scenario: { ...changed, fit: withOwnFigures(changed, inherited.scenario) },
+    asRecorded: inherited.asRecorded,
+  };
+}
+
+/** The base's fit, and on top of it one to the figures that the file itself gives. */
+function withOwnFigures(scenario: Scenario, { fit = {}, unknowns: ofBase }: Scenario): Fit {
+  const { replay, speeds, ...rest } = fit;
+  const stated = (scenario.unknowns ?? []).filter(
+    (unknown) => !ofBase?.some((other) => JSON.stringify(other) === JSON.stringify(unknown)),
+  );
+  const { unknowns } = stated.reduce(withUnknown, { ...scenario, fit }).fit ?? {};
+  const observed = new Set(
+    scenario.stages.flatMap((stage, position) => (stage.observed ? stageName(stage, position) : [])),
+  );
+  if (observed.size === 0) return { ...fit, unknowns };
+  const start = { ...rest, unknowns, speeds: speeds?.filter(({ stage }) => !observed.has(stage)) };
+  const own = fitScenario({ ...scenario, recorded: undefined, fit: start }).fit;
+  return { ...own, replay: replay?.contradiction ? replay : own?.replay };
+}

@@ -1,0 +1,49 @@
+import { simulate } from '../engine/simulate.js';
+import { withoutBlanks } from '../kernel/objects.js';
+import type { Fit } from '../scenario/fit-schema.js';
+import { asRecorded, type Recording, recordingOf } from '../scenario/recording.js';
+import type { Scenario } from '../scenario/schema.js';
+import { likeliestCause, unknownsOf } from '../scenario/unknowns.js';
+import { narrowBounds } from './bounds.js';
+import { fitFailure, fitRetries, meetsFailure } from './failure.js';
+import { otherEnd, replayOf } from './replay.js';
+import { fitRowSizes } from './row-sizes.js';
+import { simulateForFit } from './sampling.js';
+import { falseFailure, fitSurvival } from './survival.js';
+import { fitTimes, stagesToTime } from './times.js';
+
+/**
+ * The scenario with a `fit` block, in which the model does what its `observed` and `recorded` figures say as far as it can.
+ * Nothing else changes. A fit that a file holds is kept, and only set against the recording again.
+ */
+export function fitScenario(scenario: Scenario): Scenario {
+  const recording = recordingOf(scenario);
+  if (!recording || scenario.fit?.replay) return scenario;
+  const base = asRecorded(scenario);
+  const fit = scenario.fit?.unknowns && stagesToTime(scenario).length === 0 ? scenario.fit : fitOf(base, recording);
+  const fitted = { ...base, fit };
+  return {
+    ...scenario,
+    fit: { ...fit, replay: replayOf(recording, simulate(fitted), likeliestCause(fitted) !== undefined) },
+  };
+}
+
+function fitOf(stated: Scenario, recording: Recording): Fit {
+  const { failure } = recording;
+  const sized = fitRowSizes(stated, recording);
+  let { scenario, result } = fitTimes(sized);
+  if (falseFailure(recording, result) || (failure && !meetsFailure(failure, result))) {
+    // Stages after a false failure have no times yet, and times decide which tasks meet. So each is fitted twice.
+    const explain = (timed: Scenario): Scenario => {
+      const survives = fitSurvival({ ...timed, fit: { ...timed.fit, unknowns: sized.fit?.unknowns } }, recording);
+      return failure ? fitFailure(survives, failure) : survives;
+    };
+    const { unknowns } = explain(scenario).fit ?? {};
+    scenario = explain(fitTimes({ ...sized, fit: { ...sized.fit, unknowns } }).scenario);
+    result = simulateForFit(scenario);
+  }
+  scenario = fitRetries(scenario, recording, result);
+  if (!otherEnd(recording, result)) scenario = narrowBounds(scenario, recording, simulateForFit(scenario));
+  const { speeds, rejects_retries } = scenario.fit ?? {};
+  return withoutBlanks({ speeds, unknowns: unknownsOf(scenario).map(withoutBlanks), rejects_retries });
+}

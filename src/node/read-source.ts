@@ -1,0 +1,29 @@
+import { createReadStream } from 'node:fs';
+import type { ImportOptions } from '../eventlog/import.js';
+import type { Scenario } from '../scenario/schema.js';
+import { readYaml, type YamlSource } from '../scenario/yaml-source.js';
+import { explained, readText, STANDARD_INPUT } from './files.js';
+import { ByteReader } from './logs/byte-reader.js';
+import { HEAD_BYTES, isEventLog, looksLikeEventLog } from './logs/detect.js';
+import { readEventLog } from './logs/index.js';
+import type { ReadLogOptions } from './logs/read-log.js';
+
+/** One file as what its content shows it to be: an event log, or YAML. */
+export async function readSource(
+  path: string,
+  options: ImportOptions & ReadLogOptions,
+): Promise<{ imported: Scenario } | YamlSource> {
+  if (path !== STANDARD_INPUT && (await isEventLog(path))) return { imported: await readEventLog(path, options) };
+  const file = path === STANDARD_INPUT ? 'standard input' : path;
+  const bytes = new ByteReader(path === STANDARD_INPUT ? process.stdin : createReadStream(path));
+  const head = await bytes.peek(HEAD_BYTES).catch((error: unknown) => {
+    throw explained(
+      error,
+      'read it',
+      file,
+      'Name a scenario file or a Spark event log. `spillway init` lists examples.',
+    );
+  });
+  if (looksLikeEventLog(head)) return { imported: await readEventLog(bytes.rest(), options) };
+  return readYaml(await readText(file, bytes.rest()), file);
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { amount, choice, decimalNumber, duration, name, yesOrNo } from '../input/fields.js';
+import { FAILURE_KINDS } from '../memory/failure.js';
+import { FIGURE_NAMES } from './metrics.js';
+import { listOf } from './read-schema.js';
+import { UNKNOWN_NAMES } from './unknown-kinds.js';
+
+/** The fields of a stage that a fit finds where the stage does not state them. */
+export const speedFields = {
+  cpu_factor: decimalNumber(0, 1e9).optional().describe("Multiplies the built-in operators' processor time."),
+  gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work for its tasks."),
+  key_time_factor: decimalNumber(0.01, 100)
+    .optional()
+    .describe("A hot key's time per row, over that of other rows. Default: 0.85."),
+  time_per_task: duration.optional().describe('What each task takes whatever its data.'),
+  warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
+  task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
+  disk_spill_factor: decimalNumber(0, 1000)
+    .optional()
+    .describe('Multiplies the size of its spill files, which by default compress as its shuffles do.'),
+};
+
+export const unknownSchema = z.strictObject({
+  name: choice(UNKNOWN_NAMES).describe('The quantity that is not known.'),
+  stages: listOf(name, 1).optional().describe('Default: all.'),
+  input: name.optional().describe("The input's name, stage or cache, or else # and its position from 0."),
+  value: amount.optional().describe("The likeliest value. Default: the model's own."),
+  min: amount.optional(),
+  max: amount.optional(),
+  explains: choice(FAILURE_KINDS)
+    .optional()
+    .describe('The failure that it could have caused. Of several such, one applies at a time.'),
+});
+
+export const unmodelledSchema = z.strictObject({
+  kind: choice(['engine', 'operator', 'setting']),
+  text: z.string(),
+  stages: listOf(name).optional(),
+});
+
+const replayErrorSchema = z.strictObject({
+  stage: name.optional(),
+  figure: z.enum([...FIGURE_NAMES, 'max_task_ms']),
+  recorded: z.number(),
+  replayed: z.number(),
+});
+
+const replaySchema = z.strictObject({
+  contradiction: z.strictObject({ about: z.enum(['outcome', 'figures']), text: z.string() }).optional(),
+  errors: z.array(replayErrorSchema),
+});
+
+export const fitSchema = z.strictObject({
+  speeds: listOf(z.strictObject({ stage: name, ...speedFields })).optional(),
+  unknowns: listOf(unknownSchema).optional().describe('Each unknown, with the values that the recording allows.'),
+  rejects_retries: yesOrNo
+    .optional()
+    .describe("An executor whose heap has run out is still sent the task's retries, and rejects them."),
+  replay: replaySchema.optional().describe('How the model differs from the recording. It is worked out on loading.'),
+});
+
+export type Speeds = z.output<z.ZodObject<typeof speedFields>>;
+export type Unknown = z.output<typeof unknownSchema>;
+export type Unmodelled = z.output<typeof unmodelledSchema>;
+export type Fit = z.output<typeof fitSchema>;
+export type Replay = z.output<typeof replaySchema>;
+/** A measured figure of the job or of a stage, beside the model's. */
+export type ReplayError = z.output<typeof replayErrorSchema>;

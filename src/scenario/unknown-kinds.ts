@@ -1,0 +1,143 @@
+import { DATA } from '../calibration/data.js';
+import { formatBytes, formatShare } from '../quantities/format.js';
+
+/** A quantity that a scenario or a log can leave open. A larger value always takes more memory. */
+export interface UnknownKind {
+  /** What the model takes where the unknown has no `value`. */
+  neutral: number;
+  /** What is not known, to follow "depends on". */
+  subject: string;
+  /** The quantity at one value, to follow "if". */
+  clause(value: number): string;
+  /** The cheapest way to find out. */
+  settleWith: string;
+  /** Set where it adds its value for each running task to the heap, or adds to the container alone. */
+  addsTo?: 'heap' | 'container';
+  /** It changes spill and time too, and not only whether the job survives. */
+  movesFigures?: boolean;
+}
+
+const times = (factor: number): string => `${Number(factor.toPrecision(2))} times`;
+
+const TRIAL_RUN = 'Run these settings once, and give Spillway that log.';
+const HEAP_DUMP =
+  'Run it with -XX:+HeapDumpOnOutOfMemoryError in spark.executor.extraJavaOptions, and give what the dump shows as `user_code`.';
+const PROCESS_SAMPLES =
+  'Record a run with spark.executor.processTreeMetrics.enabled=true and spark.eventLog.logStageExecutorMetrics=true.';
+const COUNT_KEYS =
+  'Count each input\'s keys with df.groupBy(KEY).count().orderBy(desc("count")), and give them as `skew.hot_keys`.';
+
+const KINDS = {
+  buffers_per_task: {
+    neutral: 0,
+    subject: "the heap that each task's file readers and writers hold",
+    clause: (bytes) => `each task holds another ${formatBytes(bytes)} of buffers`,
+    settleWith: TRIAL_RUN,
+    addsTo: 'heap',
+  },
+  buffer_factor: {
+    neutral: 1,
+    subject: 'the size of read and write buffers',
+    clause: (factor) => `buffers take ${formatShare(factor)} of their usual size`,
+    settleWith: TRIAL_RUN,
+  },
+  heap_per_task: {
+    neutral: 0,
+    subject: 'the heap that each task holds and Spark does not track',
+    clause: (bytes) => `each task holds ${formatBytes(bytes)} of heap whatever its rows`,
+    settleWith: HEAP_DUMP,
+    addsTo: 'heap',
+  },
+  heap_per_row: {
+    neutral: 0,
+    subject: "the heap that grows with a task's rows and Spark does not track",
+    clause: (bytes) => `a task keeps ${formatBytes(bytes)} of heap for each row that it reads`,
+    settleWith: HEAP_DUMP,
+  },
+  key_heap_factor: {
+    neutral: 1,
+    subject: "the heap that one key's values take",
+    clause: (factor) => `one key's values take ${times(factor)} the usual heap`,
+    settleWith: TRIAL_RUN,
+  },
+  hot_key_share: {
+    neutral: 0,
+    subject: 'the size of the largest key',
+    clause: (share) => `one key holds ${formatShare(share)} of the rows`,
+    settleWith: COUNT_KEYS,
+  },
+  one_key: {
+    neutral: 1,
+    subject: 'whether an outsized partition is one key',
+    clause: (isOne) => `the outsized partition is ${isOne > 0 ? 'one key' : 'many keys'}`,
+    settleWith: `${COUNT_KEYS} If no key stands out, set \`skew.many_keys\`.`,
+  },
+  expansion: {
+    neutral: 1 / DATA.compression,
+    subject: 'the size of the stored data in memory',
+    clause: (factor) => `the rows take ${times(factor)} their stored size`,
+    settleWith: 'Give `size`, which is "data size" of the Exchange in the SQL tab.',
+    movesFigures: true,
+  },
+  row_size_factor: {
+    neutral: 1,
+    subject: 'the size of a row, which the log does not show',
+    clause: (factor) => `rows are ${times(factor)} as large as estimated`,
+    settleWith: 'Record a run in which the stage spills, or set its `row_size`.',
+    movesFigures: true,
+  },
+  native_per_executor: {
+    neutral: 0,
+    subject: "the JVM's resident memory",
+    clause: (bytes) => `the whole heap is resident, with ${formatBytes(bytes)} of native memory beyond the JVM's own`,
+    settleWith: PROCESS_SAMPLES,
+    addsTo: 'container',
+  },
+  native_per_task: {
+    neutral: 0,
+    subject: 'the native memory of each task',
+    clause: (bytes) => `the whole heap is resident, and each task holds ${formatBytes(bytes)} of native memory`,
+    settleWith: PROCESS_SAMPLES,
+    addsTo: 'container',
+  },
+  resident_factor: {
+    neutral: 1,
+    subject: 'the memory that counts against the container',
+    clause: (factor) => `${formatShare(factor)} of the modelled memory counts against the container`,
+    settleWith: PROCESS_SAMPLES,
+  },
+  python_per_task: {
+    neutral: 0,
+    subject: "each Python worker's memory",
+    clause: (bytes) => `each Python worker holds ${formatBytes(bytes)} more`,
+    settleWith: PROCESS_SAMPLES,
+  },
+  python_per_row: {
+    neutral: 0,
+    subject: "how a Python worker's memory grows with its task's rows",
+    clause: (bytes) => `a Python worker holds ${formatBytes(bytes)} for each row of its task`,
+    settleWith: `${PROCESS_SAMPLES} Take data of this size for it.`,
+  },
+  direct_per_task: {
+    neutral: 0,
+    subject: 'the direct buffers of each task',
+    clause: (bytes) => `each task holds ${formatBytes(bytes)} of direct buffers`,
+    settleWith: 'Record a run with spark.eventLog.logStageExecutorMetrics=true.',
+  },
+  driver_factor: {
+    neutral: 1,
+    subject: "the driver's heap for results and broadcasts",
+    clause: (factor) => `results and broadcasts take ${times(factor)} the usual heap on the driver`,
+    settleWith: TRIAL_RUN,
+  },
+  inferred_factor: {
+    neutral: 1,
+    subject: 'the memory that is marked as inferred',
+    clause: (factor) => `the inferred memory is ${times(factor)} as large as stated`,
+    settleWith: HEAP_DUMP,
+  },
+} satisfies Record<string, UnknownKind>;
+
+export type UnknownName = keyof typeof KINDS;
+export const UNKNOWN_KINDS: Readonly<Record<UnknownName, UnknownKind>> = KINDS;
+export const UNKNOWN_NAMES = Object.keys(KINDS) as [UnknownName, ...UnknownName[]];

@@ -1,0 +1,109 @@
+import { BOUNDS } from '../calibration/unknowns.js';
+import { traitsOf } from '../operators/table.js';
+import type { Unknown } from './fit-schema.js';
+import type { ReadEntry } from './read-schema.js';
+import type { Scenario, Stage } from './schema.js';
+import { operatorsOf, shuffleJoinOf, sourceKind, sourcesOf, stageName } from './tree.js';
+import { UNKNOWN_KINDS } from './unknown-kinds.js';
+
+/** A partition more than this many times the median is outsized. */
+export const OUTSIZED_FACTOR = 2;
+
+/** Those that the fit or the file lists, and those that follow from what the scenario leaves out. */
+export function unknownsOf(scenario: Scenario): Unknown[] {
+  const listed = listedUnknowns(scenario);
+  const identities = new Set(listed.map(identityOf));
+  return [...listed, ...impliedUnknowns(scenario).filter((unknown) => !identities.has(identityOf(unknown)))];
+}
+
+/** Only these can have a `value`. */
+export function listedUnknowns({ fit, unknowns }: Scenario): Unknown[] {
+  return fit?.unknowns ?? unknowns ?? [];
+}
+
+export function withUnknowns(scenario: Scenario, unknowns: Unknown[]): Scenario {
+  return { ...scenario, fit: { ...scenario.fit, unknowns } };
+}
+
+/** With this unknown in place of the one of the same name, stages and input, if there is one. */
+export function withUnknown(scenario: Scenario, unknown: Unknown): Scenario {
+  const others = listedUnknowns(scenario).filter((other) => identityOf(other) !== identityOf(unknown));
+  return withUnknowns(scenario, [...others, unknown]);
+}
+
+export function identityOf({ name, stages, input }: Unknown): string {
+  return JSON.stringify([name, stages, input]);
+}
+
+/** The cause that a recorded failure is put down to, where the stated causes do not explain it. */
+export function likeliestCause(scenario: Scenario): Unknown | undefined {
+  const unknowns = unknownsOf(scenario);
+  return (
+    unknowns.find(({ explains, value }) => explains && value !== undefined) ??
+    unknowns.find(({ name }) => name === 'inferred_factor')
+  );
+}
+
+export function likeliestValue({ name, value }: Unknown): number {
+  return value ?? UNKNOWN_KINDS[name].neutral;
+}
+
+/** The unknown at one value, to follow "if". */
+export function clauseOf({ name, input }: Unknown, value: number): string {
+  const clause = UNKNOWN_KINDS[name].clause(value);
+  return name === 'hot_key_share' && input !== undefined ? `${clause} of input ${input}` : clause;
+}
+
+/** How an unknown names an input. A name stays with its input when a join's sides are swapped. */
+export function inputName(stage: Stage, entry: ReadEntry): string {
+  const sources = sourcesOf(stage);
+  const nameOf = (source: ReadEntry): string | undefined => source.name ?? source.stage ?? source.cache;
+  const isUnique = sources.filter((source) => nameOf(source) === nameOf(entry)).length === 1;
+  return (isUnique && nameOf(entry)) || `#${sources.indexOf(entry)}`;
+}
+
+/** Whether only the input's compressed size is known. */
+export function lacksSize(entry: ReadEntry): boolean {
+  const knowsRows = entry.stage !== undefined || (entry.rows !== undefined && entry.row_size !== undefined);
+  return entry.stored_size !== undefined && entry.size === undefined && !knowsRows;
+}
+
+function impliedUnknowns(scenario: Scenario): Unknown[] {
+  return [
+    { name: 'buffers_per_task', max: BOUNDS.buffersPerTaskBytes },
+    ...scenario.stages.flatMap((stage, position) =>
+      [...stageUnknowns(stage), ...skewUnknowns(stage)].map((unknown) => ({
+        ...unknown,
+        stages: [stageName(stage, position)],
+      })),
+    ),
+  ];
+}
+
+function* stageUnknowns(stage: Stage): Generator<Unknown> {
+  if (sourcesOf(stage).some(lacksSize)) yield { name: 'expansion', ...BOUNDS.expansion };
+  if ((stage.key_heap_factor ?? 1) > 1 || operatorsOf(stage).some((entry) => traitsOf(entry).isInferred))
+    yield { name: 'inferred_factor', max: BOUNDS.maxCauseFactor };
+}
+
+/** Task sizes from the Spark UI show neither keys, nor the side of a join, nor a task that never finished. */
+function* skewUnknowns(stage: Stage): Generator<Unknown> {
+  for (const entry of sourcesOf(stage)) {
+    const { quantiles, partitions, tasks = 0, hot_keys: hotKeys, many_keys: isMany } = entry.skew ?? {};
+    const sizes = quantiles ?? partitions?.map(({ size }) => size).sort((a, b) => a - b);
+    if (!sizes || hotKeys || isMany !== undefined || sourceKind(entry) !== 'shuffle') continue;
+    const input = inputName(stage, entry);
+    const [largest, usual] = [sizes[sizes.length - 1], sizes[(sizes.length - 1) >> 1]];
+    const total = entry.size ?? entry.stored_size;
+    const { failure, tasks: finished = tasks } = stage.observed ?? {};
+    if (failure && finished < tasks && total && !entry.stage)
+      yield { name: 'hot_key_share', input, max: Math.min(1, (BOUNDS.maxCauseFactor * largest) / total) };
+    if (largest <= OUTSIZED_FACTOR * usual) continue;
+    yield { name: 'one_key', input, min: 0 };
+    const other =
+      shuffleJoinOf(stage) && stage.read.includes(entry) ? stage.read.find((side) => side !== entry) : undefined;
+    const otherTotal = (entry.size === undefined ? other?.stored_size : other?.size) ?? 0;
+    if (other && !other.skew && largest - usual <= otherTotal)
+      yield { name: 'hot_key_share', input: inputName(stage, other), max: (largest - usual) / otherTotal };
+  }
+}
