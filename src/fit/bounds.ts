@@ -13,6 +13,8 @@ import { rounded } from './search.js';
 import { falseFailure } from './survival.js';
 
 const HALVINGS = 5;
+/** A bound far wider than the recording allows takes more halvings, or it would shrink to nothing. */
+const MAX_HALVINGS = 12;
 /** A bound stays this far inside the last value that the recording allows, so that another seed does not cross it. */
 const ROOM = 0.9;
 /** How many stages get bounds of their own, before the rest are narrowed together. */
@@ -84,7 +86,7 @@ function narrowed(scenario: Scenario, alternative: Alternative, allows: (run: Ru
     return rounded(from + share * ((unknown[bound] as number) - from));
   };
   let [allowed, refused] = [0, 1];
-  for (let step = 0; step < HALVINGS; step++) {
+  for (let step = 0; step < HALVINGS || (step < MAX_HALVINGS && refused > 1.25 * allowed); step++) {
     const share = (allowed + refused) / 2;
     if (allows(simulateForFit(underAlternative(scenario, alternative, (unknown) => partWay(unknown, share)))))
       allowed = share;

@@ -1,9 +1,10 @@
 import { simulate } from '../engine/simulate.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import type { Fit } from '../scenario/fit-schema.js';
+import { memorySizesOf } from '../scenario/platform.js';
 import { asRecorded, type Recording, recordingOf } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
-import { likeliestCause, unknownsOf } from '../scenario/unknowns.js';
+import { likeliestCause, unstatedUnknowns } from '../scenario/unknowns.js';
 import { narrowBounds } from './bounds.js';
 import { fitFailure, fitRetries, meetsFailure } from './failure.js';
 import { otherEnd, replayOf } from './replay.js';
@@ -22,10 +23,9 @@ export function fitScenario(scenario: Scenario): Scenario {
   const base = asRecorded(scenario);
   const fit = scenario.fit?.unknowns && stagesToTime(scenario).length === 0 ? scenario.fit : fitOf(base, recording);
   const fitted = { ...base, fit };
-  return {
-    ...scenario,
-    fit: { ...fit, replay: replayOf(recording, simulate(fitted), likeliestCause(fitted) !== undefined) },
-  };
+  const replay = replayOf(recording, simulate(fitted), likeliestCause(fitted) !== undefined);
+  if (recording.job?.outcome === 'ok') replay.survived_with = memorySizesOf(base);
+  return { ...scenario, fit: { ...fit, replay } };
 }
 
 function fitOf(stated: Scenario, recording: Recording): Fit {
@@ -45,5 +45,5 @@ function fitOf(stated: Scenario, recording: Recording): Fit {
   scenario = fitRetries(scenario, recording, result);
   if (!otherEnd(recording, result)) scenario = narrowBounds(scenario, recording, simulateForFit(scenario));
   const { speeds, rejects_retries } = scenario.fit ?? {};
-  return withoutBlanks({ speeds, unknowns: unknownsOf(scenario).map(withoutBlanks), rejects_retries });
+  return withoutBlanks({ speeds, unknowns: unstatedUnknowns(scenario).map(withoutBlanks), rejects_retries });
 }

@@ -48,11 +48,13 @@ const replayErrorSchema = z.strictObject({
 const replaySchema = z.strictObject({
   contradiction: z.strictObject({ about: z.enum(['outcome', 'figures']), text: z.string() }).optional(),
   errors: z.array(replayErrorSchema),
+  /** The bytes of each memory setting, where the recorded run had no failed attempt. */
+  survived_with: z.record(z.string(), z.number()).optional(),
 });
 
 export const fitSchema = z.strictObject({
   speeds: listOf(z.strictObject({ stage: name, ...speedFields })).optional(),
-  unknowns: listOf(unknownSchema).optional().describe('Each unknown, with the values that the recording allows.'),
+  unknowns: listOf(unknownSchema).optional().describe('The unknowns that the recording adds or narrows.'),
   rejects_retries: yesOrNo
     .optional()
     .describe("An executor whose heap has run out is still sent the task's retries, and rejects them."),

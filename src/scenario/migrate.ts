@@ -3,7 +3,7 @@ import { unmodelledOperator } from './unmodelled.js';
 
 const OPERATOR_NOTE = /The operator (\w*) is not modelled: it passes rows through/;
 const GAP_NOTE =
-  /^The (rolling log lacks|History Server compacted|log lacks the application's settings)|is cut off or damaged/;
+  /^The (rolling log lacks|History Server compacted|log lacks the application's settings)|is cut off or damaged|is not a readable event/;
 
 /** An import of format 1 has no `recorded.conf`, and says only in its assumptions what the model or the log lacks. */
 export function migrated(scenario: Scenario): Scenario {

@@ -33,6 +33,16 @@ export function layoutOf(setup: Setup): Layout {
   return computeLayout(settingsOf(setup), platformOf(setup));
 }
 
+/** The bytes that the scenario gives to the heap, the overhead and the driver, by their settings. */
+export function memorySizesOf(setup: Setup): Record<string, number> {
+  const settings = settingsOf(setup);
+  return {
+    'spark.executor.memory': settings['spark.executor.memory'],
+    'spark.executor.memoryOverhead': layoutOf(setup).overheadBytes,
+    'spark.driver.memory': settings['spark.driver.memory'],
+  };
+}
+
 /** The value that a setting has in the end, parsed. */
 export function presentValue(scenario: Scenario, key: SettingKey): unknown {
   if (key === 'spark.executor.memoryOverhead') return layoutOf(scenario).overheadBytes;

@@ -9,16 +9,30 @@ import { UNKNOWN_KINDS } from './unknown-kinds.js';
 /** A partition more than this many times the median is outsized. */
 export const OUTSIZED_FACTOR = 2;
 
+/** Open in every job. */
+const BUFFERS: Unknown = { name: 'buffers_per_task', max: BOUNDS.buffersPerTaskBytes };
+
 /** Those that the fit or the file lists, and those that follow from what the scenario leaves out. */
 export function unknownsOf(scenario: Scenario): Unknown[] {
-  const listed = listedUnknowns(scenario);
-  const identities = new Set(listed.map(identityOf));
-  return [...listed, ...impliedUnknowns(scenario).filter((unknown) => !identities.has(identityOf(unknown)))];
+  return withOthers(listedUnknowns(scenario), impliedUnknowns(scenario));
 }
 
 /** Only these can have a `value`. */
-export function listedUnknowns({ fit, unknowns }: Scenario): Unknown[] {
-  return fit?.unknowns ?? unknowns ?? [];
+export function listedUnknowns({ fit, unknowns = [] }: Scenario): Unknown[] {
+  return withOthers(fit?.unknowns ?? [], unknowns);
+}
+
+function withOthers(first: Unknown[], others: Unknown[]): Unknown[] {
+  const identities = new Set(first.map(identityOf));
+  return [...first, ...others.filter((unknown) => !identities.has(identityOf(unknown)))];
+}
+
+/** What a fit has to keep. A copy of a stated unknown would hide a later edit of it. */
+export function unstatedUnknowns(scenario: Scenario): Unknown[] {
+  const keyOf = (unknown: Unknown): string =>
+    JSON.stringify([identityOf(unknown), unknown.value, unknown.min, unknown.max, unknown.explains]);
+  const stated = new Set([...(scenario.unknowns ?? []), BUFFERS].map(keyOf));
+  return unknownsOf(scenario).filter((unknown) => !stated.has(keyOf(unknown)));
 }
 
 export function withUnknowns(scenario: Scenario, unknowns: Unknown[]): Scenario {
@@ -51,7 +65,9 @@ export function likeliestValue({ name, value }: Unknown): number {
 /** The unknown at one value, to follow "if". */
 export function clauseOf({ name, input }: Unknown, value: number): string {
   const clause = UNKNOWN_KINDS[name].clause(value);
-  return name === 'hot_key_share' && input !== undefined ? `${clause} of input ${input}` : clause;
+  if (name !== 'hot_key_share' || input === undefined) return clause;
+  // In a log's scenario an input goes by the number of the stage that feeds it.
+  return /^\d+$/.test(input) ? `${clause} from stage ${input}` : `${clause} of input ${input}`;
 }
 
 /** How an unknown names an input. A name stays with its input when a join's sides are swapped. */
@@ -70,7 +86,7 @@ export function lacksSize(entry: ReadEntry): boolean {
 
 function impliedUnknowns(scenario: Scenario): Unknown[] {
   return [
-    { name: 'buffers_per_task', max: BOUNDS.buffersPerTaskBytes },
+    BUFFERS,
     ...scenario.stages.flatMap((stage, position) =>
       [...stageUnknowns(stage), ...skewUnknowns(stage)].map((unknown) => ({
         ...unknown,

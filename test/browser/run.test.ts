@@ -123,3 +123,17 @@ test('it follows the dark theme, prints light with no controls, and fits a narro
   expect(await isLight()).toBe(true);
   expect(await page.locator('input:visible').count()).toBe(0);
 });
+
+test('a doubt stands by the verdict, and goes when a control settles it', async () => {
+  // Two tasks of up to 2g each do not fit a heap of 1g, and do fit one of 16g.
+  const { page } = await openReport(RUN, { 'job.yaml': `${SORT}unknowns: [{ name: heap_per_task, max: 2g }]` });
+  const text = () => page.locator('body').innerText();
+  expect(await text()).toMatch(/This is not certain.*the job finishes.*it fails with heap_oom/);
+  expect((await simulatedAfter(page, () => type(page, 'Executor memory', '16g'))).certainty).toBe('high');
+  expect(await text()).not.toContain('This is not certain');
+});
+
+test('a run that cannot be relied on says so before its verdict', async () => {
+  const { page } = await openReport(['run', resolve('test/fixtures/faults/observed-spill.yaml')]);
+  expect(await page.locator('body').innerText()).toMatch(/Do not rely on this result.*contradicts.*finishes in/s);
+});

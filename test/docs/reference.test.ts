@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { scenarioJsonSchema } from '../../scripts/json-schema.js';
 import { FINDING_KINDS } from '../../src/analysis/findings/finding.js';
 import { summarize } from '../../src/analysis/summary.js';
-import { RUN_FLAGS } from '../../src/cli/commands.js';
+import { RUN_FLAGS } from '../../src/cli/command-flags.js';
 import { simulate } from '../../src/engine/simulate.js';
 import { FAILURE_KINDS } from '../../src/memory/failure.js';
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../../src/output/csv.js';

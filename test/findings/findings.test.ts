@@ -196,12 +196,14 @@ test('what the budget leaves no room for is listed as untried, alike every time'
 
 test('findings stay without remedies, when those are off or the model contradicts the recording', async () => {
   const summaryOf = (scenario, options) => summarize(scenario, simulate(scenario), { runMany: () => [], ...options });
-  const contradicted = fitScenario({ ...FAILING.heap_oom, recorded: { outcome: 'failed', failure: 'driver_oom' } });
-  for (const summary of [
-    await summaryOf(FAILING.heap_oom, { remedies: false }),
-    await summaryOf(contradicted, { asRecorded: contradicted }),
-  ])
-    expect(summary.findings).toMatchObject([{ kind: 'skew', remedies: [] }]);
+  const stated = job(working({ user_code: { heap_per_task: '9g' } }), {}, { recorded: { outcome: 'ok' } });
+  const contradicted = fitScenario(stated);
+  expect((await summaryOf(FAILING.heap_oom, { remedies: false })).findings).toMatchObject([
+    { kind: 'skew', remedies: [] },
+  ]);
+  expect((await summaryOf(contradicted, { asRecorded: contradicted })).findings).toMatchObject([
+    { kind: 'memory', remedies: [] },
+  ]);
 });
 
 test("a log's outsized partition may be many keys, unless its failure speaks for one", async () => {

@@ -36,7 +36,7 @@ export function confidenceFrom(scenario: Scenario, result: RunResult, varied: Va
   const byQuantity = new Map<string, Doubt>();
   for (const run of telling.toSorted((a, b) => ends(b) - ends(a))) {
     const [first] = run.alternative?.unknowns ?? [];
-    const key = JSON.stringify([first?.name, first?.input]);
+    const key = JSON.stringify([first?.name, first?.input, run.less]);
     if (!byQuantity.has(key)) byQuantity.set(key, doubtFrom(scenario, result, run));
   }
   return confidenceOf([
@@ -46,9 +46,11 @@ export function confidenceFrom(scenario: Scenario, result: RunResult, varied: Va
   ]);
 }
 
-/** That less data ends better is no news. */
-export function endsOtherwise({ alternative, result: other }: VariedRun, { outcome }: RunResult): boolean {
-  return alternative ? other.outcome !== outcome : OUTCOMES.indexOf(other.outcome) > OUTCOMES.indexOf(outcome);
+/** That less data ends better, or less memory worse, is no news. */
+export function endsOtherwise({ less, result: other }: VariedRun, { outcome }: RunResult): boolean {
+  const worsening = OUTCOMES.indexOf(other.outcome) - OUTCOMES.indexOf(outcome);
+  if (less) return less === 'data' ? worsening > 0 : worsening < 0;
+  return worsening !== 0;
 }
 
 function movesFigures(result: RunResult, other: RunResult): boolean {
@@ -79,13 +81,22 @@ export function alternativeText({ unknowns, bound }: Alternative, { failure_repo
 }
 
 /** The condition of a varied run, to follow "if". */
-export function conditionText({ alternative, result }: VariedRun): string {
-  return alternative ? alternativeText(alternative, result) : 'the data does not grow';
+export function conditionText({ alternative, less, result }: VariedRun): string {
+  return alternative ? alternativeText(alternative, result) : `the ${less} does not grow`;
 }
 
 export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun): Doubt {
   const { alternative, result: other } = run;
   const failing = other.failure_report?.stage ?? result.failure_report?.stage;
+  if (run.less === 'memory') {
+    return {
+      kind: 'less_memory',
+      certainty: 'low',
+      text: `With this memory the job ${endText(result)}, but with less, as it was recorded, it ${endText(other)}. It is close to a limit either way.`,
+      stages: failing ? [failing] : [],
+      settle_with: 'Run these settings once, and give Spillway that log.',
+    };
+  }
   if (!alternative) {
     return {
       kind: 'less_data',

@@ -17,6 +17,7 @@ export interface Doubt {
     | 'unmodelled'
     | 'quantity'
     | 'less_data'
+    | 'less_memory'
     | 'close_limit';
   /** What it leaves of the result's certainty. `high` where it moves only figures. */
   certainty: Certainty;

@@ -1,14 +1,17 @@
 import type { RunResult } from '../../engine/results.js';
 import { type Alternative, alternativesOf, isRival, underAlternative } from '../../fit/alternatives.js';
 import { InputError } from '../../input/input-error.js';
+import { MIB } from '../../quantities/units.js';
+import { memorySizesOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { toArray } from '../in-order.js';
 import type { RunMany } from '../trials.js';
 
-/** The same question, asked once more: under an alternative, or without one at the scenario's own amount of data. */
+/** The same question, asked once more: under an alternative, or else with less of something. */
 export interface Variation {
-  alternative: Alternative | undefined;
+  alternative?: Alternative;
+  less?: 'data' | 'memory';
   scenario: Scenario;
 }
 
@@ -32,8 +35,18 @@ export function variationsOf(scenario: Scenario, result: RunResult, forFigures: 
     .map((alternative) => ({ alternative, scenario: underAlternative(scenario, alternative) }));
   // Spark splits files and partitions by thresholds, so a job can fail with less data than it survives.
   if ((scenario.scale ?? 1) > 1 && result.outcome !== 'failed')
-    variations.push({ alternative: undefined, scenario: { ...scenario, scale: 1 } });
-  return variations;
+    variations.push({ less: 'data', scenario: { ...scenario, scale: 1 } });
+  return result.outcome === 'ok' ? variations : [...variations, ...withRecordedMemory(scenario)];
+}
+
+/** A larger pool spills later and is shared otherwise, so a model near a limit can fail with more memory than it survives. */
+function withRecordedMemory(scenario: Scenario): Variation[] {
+  const now = memorySizesOf(scenario);
+  const recorded = Object.entries(scenario.fit?.replay?.survived_with ?? {});
+  const hasMore =
+    recorded.some(([key, bytes]) => now[key] > bytes) && recorded.every(([key, bytes]) => now[key] >= bytes);
+  const conf = Object.fromEntries(recorded.map(([key, bytes]) => [key, `${Math.ceil(bytes / MIB)}m`]));
+  return hasMore ? [{ less: 'memory', scenario: { ...scenario, conf: { ...scenario.conf, ...conf } } }] : [];
 }
 
 /** One that is past a limit of the simulator is left out. */

@@ -38,6 +38,8 @@ interface TriedChange {
 
 const rankOf = ({ verdict }: Remedy): number => VERDICTS.indexOf(verdict);
 const cures = ({ remedy }: TriedChange): boolean => remedy.verdict === 'cures';
+const curesOnlyLikeliest = ({ remedy: { verdict, inferred_range: range = [] } }: TriedChange): boolean =>
+  verdict === 'uncertain' && range.every(({ outcome }) => outcome === 'ok');
 
 /** Tries the cures of one diagnosis. */
 export class RemedySearch {
@@ -124,7 +126,7 @@ export class RemedySearch {
       if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(step);
       if (typeof attempt === 'string') break;
       attempts.push(attempt);
-      const isOverdone = attempts.filter(({ remedy }) => remedy.verdict === 'uncertain').length >= MAX_UNCERTAIN_STEPS;
+      const isOverdone = attempts.filter(curesOnlyLikeliest).length >= MAX_UNCERTAIN_STEPS;
       if (cures(attempt) || isOverdone || attempt.result.failure === 'cannot_start') break;
     }
     return attempts;
@@ -185,7 +187,7 @@ export class RemedySearch {
     const cause = likeliestCause(scenario);
     const range = [{ factor: 1, outcome: result.outcome }];
     const remarks = standingDoubts(scenario).length > 0 ? ['the model cannot vouch for it'] : [];
-    for (const variation of variationsOf(scenario, result, false)) {
+    for (const variation of variationsOf(scenario, result, false).filter(({ less }) => less !== 'memory')) {
       const trial = await this.runner.run(variation.scenario);
       if (trial === 'over_budget') remarks.push('not tried for all that is unknown');
       if (typeof trial === 'string') continue;

@@ -1,0 +1,51 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { LOG, SORT, workspace } from './workspace.js';
+
+vi.setConfig({ testTimeout: 60_000 });
+
+const IMPORT = ['import', LOG, '--out', 'job.yaml'];
+
+test('a file that was written by hand is refused and kept', async () => {
+  const { spillway, read } = workspace({ 'job.yaml': SORT });
+  expect((await spillway(IMPORT)).status).toBe(2);
+  expect(read('job.yaml')).toBe(SORT);
+});
+
+test('an import is replaced, also with other line ends, until it has been edited', async () => {
+  const { spillway, read, path } = workspace();
+  await spillway(IMPORT);
+  writeFileSync(path('job.yaml'), read('job.yaml').replaceAll('\n', '\r\n'));
+  expect((await spillway(IMPORT)).status).toBe(0);
+
+  const edited = read('job.yaml').replace('spark.executor.cores: 2', 'spark.executor.cores: 3');
+  writeFileSync(path('job.yaml'), edited);
+  expect(await spillway(IMPORT)).toMatchObject({ status: 2, stderr: expect.stringContaining('was edited') });
+  expect(read('job.yaml')).toBe(edited);
+});
+
+test('a setting that is edited in an import is a what-if, and the recording keeps its own', async () => {
+  const { spillway, read, json, path } = workspace();
+  await spillway(IMPORT);
+  writeFileSync(
+    path('edited.yaml'),
+    read('job.yaml').replace(/spark.executor.memory: \w+/, 'spark.executor.memory: 8g'),
+  );
+  const [edited, flagged] = await Promise.all([
+    json(['run', 'edited.yaml', '--no-remedies']),
+    json(['run', 'job.yaml', '--no-remedies', '--conf', 'spark.executor.memory=8g']),
+  ]);
+  expect(edited).toMatchObject({ memory_spilled_bytes: 0, replayed: flagged.replayed, contradiction: null });
+});
+
+test('an unknown that is added to an import counts beside those of its fit', async () => {
+  const { spillway, read, json, path } = workspace();
+  await spillway(IMPORT);
+  const stated = parse(read('job.yaml'));
+  const unknowns = [...(stated.unknowns ?? []), { name: 'heap_per_task', max: '9g' }];
+  writeFileSync(path('edited.yaml'), stringify({ ...stated, unknowns }));
+  const certaintyOf = async (file) =>
+    (await json(['run', file, '--no-remedies', '--conf', 'spark.executor.memory=600m'])).certainty;
+  expect([await certaintyOf('job.yaml'), await certaintyOf('edited.yaml')]).toEqual(['high', 'low']);
+});

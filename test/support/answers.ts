@@ -1,0 +1,19 @@
+import { weigh } from '../../src/analysis/certainty/certainty.js';
+import { simulate } from '../../src/engine/simulate.js';
+import { applyOverrides } from '../../src/scenario/overrides.js';
+import { memorySizesOf } from '../../src/scenario/platform.js';
+
+const runMany = (scenarios) => scenarios.map((scenario) => simulate(scenario));
+
+/** A run's result with its certainty. */
+export async function answerTo(scenario) {
+  const result = simulate(scenario);
+  return { ...result, ...(await weigh(scenario, result, runMany)) };
+}
+
+/** The heap, the overhead and the driver, each so many times as large. */
+export function withMoreMemory(scenario, factor) {
+  const sizes = Object.entries(memorySizesOf(scenario)).filter(([, bytes]) => bytes > 0);
+  const grown = sizes.map(([key, bytes]) => [key, `${Math.ceil((factor * bytes) / 2 ** 20)}m`]);
+  return applyOverrides(scenario, { conf: Object.fromEntries(grown) });
+}
