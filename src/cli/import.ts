@@ -1,9 +1,10 @@
-import { fitInput } from '../fit/fit-input.js';
+import { fitOf } from '../fit/fit.js';
 import { InputError } from '../input/input-error.js';
 import { importedText, refuseToLose, writeImported } from '../node/imported-file.js';
 import { isEventLog } from '../node/logs/detect.js';
 import { printable } from '../output/text.js';
 import { counted } from '../output/verdict.js';
+import { asRecorded, type Recording, recordingOf } from '../scenario/recording.js';
 import type { IMPORT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
 import { statedInputFrom } from './input.js';
@@ -20,8 +21,8 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   if (!stated.isFromLog)
     throw new InputError('This is a scenario already, not an event log.', 'Give it to `spillway run`.', { file: path });
 
-  const { scenario } = fitInput(stated);
-  const text = importedText(scenario);
+  const { scenario } = stated;
+  const text = importedText({ ...scenario, fit: fitOf(asRecorded(scenario), recordingOf(scenario) as Recording) });
   if (out === undefined || out === '-') process.stdout.write(text);
   else {
     await writeImported(out, text);

@@ -28,7 +28,8 @@ export function fitScenario(scenario: Scenario): Scenario {
   return { ...scenario, fit: { ...fit, replay } };
 }
 
-function fitOf(stated: Scenario, recording: Recording): Fit {
+/** The fit alone, without the replay, which is one more simulation of the whole job. */
+export function fitOf(stated: Scenario, recording: Recording): Fit {
   const { failure } = recording;
   const sized = fitRowSizes(stated, recording);
   let { scenario, result } = fitTimes(sized);

@@ -7,6 +7,7 @@ import type { ReadEntry } from './read-schema.js';
 import { type Scenario, type Stage, scenarioSchema, settingsOnlySchema } from './schema.js';
 import { parseShape } from './shape.js';
 import { cachesKeptBy, dependenciesOf, sourcesOf, stageName } from './tree.js';
+import { MEASURES, UNKNOWN_KINDS } from './unknown-kinds.js';
 import { inputName } from './unknowns.js';
 
 export interface ValidationOptions {
@@ -61,6 +62,9 @@ function* unknownMistakes({ unknowns = [], stages, recorded }: Scenario, names: 
     for (const name of recorded ? [] : (unknown.stages ?? []))
       yield* unknownName('stage', name, [...path, 'stages'], names);
     const given = [unknown.min, unknown.value, unknown.max].filter((value) => value !== undefined);
+    const { allows, example } = MEASURES[UNKNOWN_KINDS[unknown.name].measure];
+    if (!given.every(allows))
+      yield { path, message: `${unknown.name} is ${example}.`, hint: 'Write its value, min and max in that way.' };
     if (given.some((value, at) => value < given[at - 1]))
       yield { path, message: 'min, value and max must ascend.', hint: 'Put the likeliest value between the bounds.' };
     if (unknown.input === undefined || recorded) continue;

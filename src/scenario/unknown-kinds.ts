@@ -1,8 +1,17 @@
 import { DATA } from '../calibration/data.js';
 import { formatBytes, formatShare } from '../quantities/format.js';
 
+/** One field takes them all, so a value in the wrong measure has to be told by its size. */
+export const MEASURES = {
+  size: { allows: (bytes: number) => bytes === 0 || bytes >= 1, example: 'a size, such as 512m' },
+  rowSize: { allows: () => true, example: 'a size, such as 200' },
+  share: { allows: (share: number) => share <= 1, example: 'a share, such as 30%' },
+  factor: { allows: (factor: number) => factor > 0 && factor <= 1000, example: 'a factor above 0, such as 1.5' },
+};
+
 /** A quantity that a scenario or a log can leave open. A larger value always takes more memory. */
 export interface UnknownKind {
+  measure: keyof typeof MEASURES;
   /** What the model takes where the unknown has no `value`. */
   neutral: number;
   /** What is not known, to follow "depends on". */
@@ -29,6 +38,7 @@ const COUNT_KEYS =
 
 const KINDS = {
   buffers_per_task: {
+    measure: 'size',
     neutral: 0,
     subject: "the heap that each task's file readers and writers hold",
     clause: (bytes) => `each task holds another ${formatBytes(bytes)} of buffers`,
@@ -36,12 +46,14 @@ const KINDS = {
     addsTo: 'heap',
   },
   buffer_factor: {
+    measure: 'factor',
     neutral: 1,
     subject: 'the size of read and write buffers',
     clause: (factor) => `buffers take ${formatShare(factor)} of their usual size`,
     settleWith: TRIAL_RUN,
   },
   heap_per_task: {
+    measure: 'size',
     neutral: 0,
     subject: 'the heap that each task holds and Spark does not track',
     clause: (bytes) => `each task holds ${formatBytes(bytes)} of heap whatever its rows`,
@@ -49,30 +61,35 @@ const KINDS = {
     addsTo: 'heap',
   },
   heap_per_row: {
+    measure: 'rowSize',
     neutral: 0,
     subject: "the heap that grows with a task's rows and Spark does not track",
     clause: (bytes) => `a task keeps ${formatBytes(bytes)} of heap for each row that it reads`,
     settleWith: HEAP_DUMP,
   },
   key_heap_factor: {
+    measure: 'factor',
     neutral: 1,
     subject: "the heap that one key's values take",
     clause: (factor) => `one key's values take ${times(factor)} the usual heap`,
     settleWith: TRIAL_RUN,
   },
   hot_key_share: {
+    measure: 'share',
     neutral: 0,
     subject: 'the size of the largest key',
     clause: (share) => `one key holds ${formatShare(share)} of the rows`,
     settleWith: COUNT_KEYS,
   },
   one_key: {
+    measure: 'share',
     neutral: 1,
     subject: 'whether an outsized partition is one key',
     clause: (isOne) => `the outsized partition is ${isOne > 0 ? 'one key' : 'many keys'}`,
     settleWith: `${COUNT_KEYS} If no key stands out, set \`skew.many_keys\`.`,
   },
   expansion: {
+    measure: 'factor',
     neutral: 1 / DATA.compression,
     subject: 'the size of the stored data in memory',
     clause: (factor) => `the rows take ${times(factor)} their stored size`,
@@ -80,6 +97,7 @@ const KINDS = {
     movesFigures: true,
   },
   row_size_factor: {
+    measure: 'factor',
     neutral: 1,
     subject: 'the size of a row, which the log does not show',
     clause: (factor) => `rows are ${times(factor)} as large as estimated`,
@@ -87,6 +105,7 @@ const KINDS = {
     movesFigures: true,
   },
   native_per_executor: {
+    measure: 'size',
     neutral: 0,
     subject: "the JVM's resident memory",
     clause: (bytes) => `the whole heap is resident, with ${formatBytes(bytes)} of native memory beyond the JVM's own`,
@@ -94,6 +113,7 @@ const KINDS = {
     addsTo: 'container',
   },
   native_per_task: {
+    measure: 'size',
     neutral: 0,
     subject: 'the native memory of each task',
     clause: (bytes) => `the whole heap is resident, and each task holds ${formatBytes(bytes)} of native memory`,
@@ -101,36 +121,42 @@ const KINDS = {
     addsTo: 'container',
   },
   resident_factor: {
+    measure: 'factor',
     neutral: 1,
     subject: 'the memory that counts against the container',
     clause: (factor) => `${formatShare(factor)} of the modelled memory counts against the container`,
     settleWith: PROCESS_SAMPLES,
   },
   python_per_task: {
+    measure: 'size',
     neutral: 0,
     subject: "each Python worker's memory",
     clause: (bytes) => `each Python worker holds ${formatBytes(bytes)} more`,
     settleWith: PROCESS_SAMPLES,
   },
   python_per_row: {
+    measure: 'rowSize',
     neutral: 0,
     subject: "how a Python worker's memory grows with its task's rows",
     clause: (bytes) => `a Python worker holds ${formatBytes(bytes)} for each row of its task`,
     settleWith: `${PROCESS_SAMPLES} Take data of this size for it.`,
   },
   direct_per_task: {
+    measure: 'size',
     neutral: 0,
     subject: 'the direct buffers of each task',
     clause: (bytes) => `each task holds ${formatBytes(bytes)} of direct buffers`,
     settleWith: 'Record a run with spark.eventLog.logStageExecutorMetrics=true.',
   },
   driver_factor: {
+    measure: 'factor',
     neutral: 1,
     subject: "the driver's heap for results and broadcasts",
     clause: (factor) => `results and broadcasts take ${times(factor)} the usual heap on the driver`,
     settleWith: TRIAL_RUN,
   },
   inferred_factor: {
+    measure: 'factor',
     neutral: 1,
     subject: 'the memory that is marked as inferred',
     clause: (factor) => `the inferred memory is ${times(factor)} as large as stated`,

@@ -21,7 +21,7 @@ test('a failing run shows its verdict, its cures, the failure in the chart and t
 test('every control, moved by keyboard, agrees with the command line', async () => {
   const report = await openReport(RUN, joinJob());
   const { page } = report;
-  const controls = await page.locator('.knob :is([type=range], [type=checkbox])').all();
+  const controls = await page.locator('.control :is([type=range], [type=checkbox])').all();
   expect(controls).toHaveLength(11);
   for (const [index, control] of controls.entries()) {
     const key = (await control.getAttribute('type')) === 'range' ? 'ArrowRight' : 'Space';

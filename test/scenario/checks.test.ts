@@ -68,3 +68,14 @@ test('a circle of 50,000 stages is found, and told in one line', () => {
     /circle: 0 needs 1 needs .{0,60} \.\.\. needs 0\.$/,
   );
 }, 30_000);
+
+test.each([
+  ['name: heap_per_task, stages: b, max: 1g', 'No stage is named b'],
+  ['name: hot_key_share, input: b, max: 30%', 'No input is named b'],
+  ['name: heap_per_task, value: 2g, max: 1g', 'must ascend'],
+  ['name: heap_per_task, max: 30%', 'is a size'],
+  ['name: hot_key_share, max: 30', 'is a share'],
+  ['name: row_size_factor, max: 2g', 'is a factor'],
+])('the unknown { %s } is refused', (fields, words) => {
+  expect(wordsOf(refusal(() => parseScenario(`stages: [${FIRST}]\nunknowns: [{ ${fields} }]`)))).toContain(words);
+});

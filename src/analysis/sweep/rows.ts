@@ -37,7 +37,10 @@ export function* trialsOf(scenario: Scenario, trials: number): Generator<Scenari
 const ROWS_BEING_WEIGHED = 32;
 
 /** A point's runs, or what ended the sweep at it. */
-type Simulated = { point: Point } & ({ scenario: Scenario; first: RunResult; runs: Figures[] } | { refusal: unknown });
+type SimulatedPoint = { point: Point } & (
+  | { scenario: Scenario; first: RunResult; runs: Figures[] }
+  | { refusal: unknown }
+);
 
 /** The rows in the order of their numbers. Only those being simulated are held. */
 export function sweepRows(plan: SweepPlan, options: SweepOptions): AsyncGenerator<SweepRow> {
@@ -55,7 +58,7 @@ export function sweepRows(plan: SweepPlan, options: SweepOptions): AsyncGenerato
 async function* simulatePoints(
   plan: SweepPlan,
   { runMany, trials = 1, shard }: SweepOptions,
-): AsyncGenerator<Simulated> {
+): AsyncGenerator<SimulatedPoint> {
   const waiting: { point: Point; scenario?: Scenario }[] = [];
   // A combination that is no valid scenario ends the sweep only after the rows before it.
   let refusal: unknown;

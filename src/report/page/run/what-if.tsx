@@ -26,7 +26,7 @@ function ControlField({ start, text, isChanged, onText }: ControlProps): VNode {
   );
   const reached = stops.findLastIndex((stop) => magnitudeOf(stop) <= magnitudeOf(text));
   return (
-    <div class={`knob ${isChanged ? 'changed' : ''}`} title={key}>
+    <div class={`control ${isChanged ? 'changed' : ''}`} title={key}>
       <label for={`control-${id}`}>{label}</label>
       {start.stops.length === 0 ? (
         <input
@@ -126,7 +126,7 @@ export function WhatIf({ base, changed, change, onChange, simulated, flags }: Wh
         />
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
-      <div class="knobs screen-only">{base.controls.map(field)}</div>
+      <div class="controls screen-only">{base.controls.map(field)}</div>
       {problem && <Notice>{problem}</Notice>}
       {flags.length > 0 && <Flags lines={flags} />}
       <p class="note muted">
