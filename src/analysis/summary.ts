@@ -4,8 +4,8 @@ import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
 import { clauseOf, listedUnknowns } from '../scenario/unknowns.js';
-import { seedDoubts, weigh } from './certainty/certainty.js';
-import { type Confidence, confidenceOf } from './certainty/doubt.js';
+import { weigh, withSeedDoubt } from './certainty/certainty.js';
+import type { Confidence } from './certainty/doubt.js';
 import { figuresOf } from './figures.js';
 import type { Finding, Remedy } from './findings/finding.js';
 import { examine, findingsOf } from './findings/index.js';
@@ -44,10 +44,10 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
       ? await examine(scenario, result, { hasTrials: trials !== undefined })
       : undefined;
   const seeded = trials === undefined ? examined?.trials : await runTrials(scenario, result, trials, runMany);
-  const { unknowns } = await weigh(scenario, result, runMany, true);
+  const confidence = await weigh(scenario, result, runMany, true);
   return {
     ...figuresOf(result),
-    ...confidenceOf([...unknowns, ...(seeded ? seedDoubts(result, seeded, unknowns) : [])]),
+    ...withSeedDoubt(confidence, result, seeded),
     ...seeded,
     ...whole,
     ...(asRecorded && { replayed: figuresOf(simulate(asRecorded)), fitted: fittedFigures(asRecorded) }),

@@ -6,7 +6,7 @@ export const BOUNDS = {
   buffersPerTaskBytes: 64 * MIB,
   /** A task buffers at most this many times the bytes of its rows. */
   buffersPerInputByte: 2,
-  /** The job's own functions, as a share of the user memory that a task had in the recorded run. */
+  /** The job's own functions, as a share of the user memory that a task had in the recorded run. `tune` leaves it free. */
   userMemoryShare: 0.25,
   /** Beside a heap that is touched in full, and beyond the JVM's own calibrated memory. */
   nativeBytes: 128 * MIB,

@@ -1,9 +1,7 @@
+import { significant } from '../kernel/statistics.js';
 import { KIB } from '../quantities/units.js';
 
 /** Measured causes are rounded, so that the file reads well; four digits change no prediction. */
-export function significant(value: number, digits = 4): number {
-  return Number(value.toPrecision(digits));
-}
 
 /** To four digits of the largest unit that fits. */
 export function roundBytes(bytes: number): number {

@@ -10,9 +10,9 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
+import { significant } from '../kernel/statistics.js';
 import { parseDuration, parseShare, parseSize } from '../quantities/units.js';
 import type { Scenario } from '../scenario/schema.js';
-import { significant } from './rounding.js';
 
 const TITLE = ' A Spark job, recovered from its event log.';
 const HEADER = `${TITLE} Stage names and execution numbers are those of the Spark UI.

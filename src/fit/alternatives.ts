@@ -59,7 +59,7 @@ function hasRoomFor({ name }: Unknown, bytes: number, scenario: Scenario, { marg
   );
 }
 
-/** The scenario under the alternative. `valueOf` gives other values than the bounds. */
+/** The scenario under the alternative. `valueFor` gives other values than the bounds. */
 export function underAlternative(
   scenario: Scenario,
   { unknowns, bound }: Alternative,

@@ -5,6 +5,7 @@ import { applyOverrides } from '../scenario/overrides.js';
 import type { RecordedFailure, Recording } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
 import { stageName } from '../scenario/tree.js';
+import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { withUnknown } from '../scenario/unknowns.js';
 import { type Cause, causesOf } from './causes.js';
 import { simulateForFit } from './sampling.js';
@@ -33,7 +34,7 @@ export function fitFailure(scenario: Scenario, failure: RecordedFailure): Scenar
       const stages = cause.input === undefined && failure.stages.length > 0 ? failure.stages : [name];
       const unknown = {
         name: cause.name,
-        ...(cause.name !== 'driver_factor' && { stages }),
+        ...(!UNKNOWN_KINDS[cause.name].isOfJob && { stages }),
         ...(cause.input && { input: cause.input }),
       };
       return reproducing(scenario, failure, cause, unknown) ?? [];

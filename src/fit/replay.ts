@@ -1,5 +1,5 @@
 import type { RunResult } from '../engine/results.js';
-import { sum } from '../kernel/statistics.js';
+import { isFarOff, sum } from '../kernel/statistics.js';
 import { GIB, MIB } from '../quantities/units.js';
 import type { Replay, ReplayError } from '../scenario/fit-schema.js';
 import { FIGURE_NAMES, formatMetric } from '../scenario/metrics.js';
@@ -111,11 +111,7 @@ function farOff(
 ): string | undefined {
   const [words, ofStage] = STAGE_FIGURES[figure] ?? [];
   const tolerance = stage === undefined ? jobTolerance(figure, recording, result) : ofStage;
-  if (
-    !tolerance ||
-    Math.max(recorded, replayed) <= tolerance.factor * Math.min(recorded, replayed) + tolerance.negligible
-  )
-    return undefined;
+  if (!tolerance || !isFarOff(recorded, replayed, tolerance.factor, tolerance.negligible)) return undefined;
   const subject = stage === undefined ? 'The recorded run' : `The observed stage ${stage}`;
   return `${subject} ${words} ${formatMetric(figure, recorded)}, against ${formatMetric(figure, replayed)} in the model of it.`;
 }

@@ -1,6 +1,7 @@
+import { significant } from '../kernel/statistics.js';
 /** Fitted figures have three digits, so that an imported scenario stays readable. */
 export function rounded(value: number): number {
-  return Number(value.toPrecision(3));
+  return significant(value, 3);
 }
 
 const HALVINGS = 9;

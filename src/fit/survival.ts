@@ -4,6 +4,7 @@ import type { Unknown } from '../scenario/fit-schema.js';
 import type { Recording } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { UnknownName } from '../scenario/unknown-kinds.js';
+import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { likeliestValue, unknownsOf, withUnknown } from '../scenario/unknowns.js';
 import { simulateForFit } from './sampling.js';
 import { nearestThatHolds, rounded } from './search.js';
@@ -21,7 +22,6 @@ const SUSPECTS: Readonly<Partial<Record<FailureKind, UnknownName[]>>> = {
   container_killed: ['resident_factor'],
   driver_oom: ['driver_factor'],
 };
-const OF_THE_JOB: readonly UnknownName[] = ['resident_factor', 'driver_factor'];
 
 /** A failure of the model that the recording rules out. */
 export function falseFailure(
@@ -56,7 +56,7 @@ export function fitSurvival(given: Scenario, recording: Recording): Scenario {
 }
 
 function lowerUntilPassed(scenario: Scenario, report: FailureReport, name: UnknownName): Unknown | undefined {
-  const stages = OF_THE_JOB.includes(name) ? undefined : [report.stage ?? ''];
+  const stages = UNKNOWN_KINDS[name].isOfJob ? undefined : [report.stage ?? ''];
   const known = unknownsOf(scenario).find((other) => other.name === name && String(other.stages) === String(stages));
   const usual = likeliestValue(known ?? { name });
   const passes = (value: number): boolean => {

@@ -4,3 +4,8 @@ export function withoutBlanks<T extends object>(value: T): T {
     field === undefined || (typeof field === 'object' && field !== null && Object.keys(field).length === 0);
   return Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field))) as T;
 }
+
+/** The first of each text. */
+export function uniqueByText<T extends { text: string }>(notes: T[]): T[] {
+  return notes.filter(({ text }, index) => notes.findIndex((other) => other.text === text) === index);
+}

@@ -21,6 +21,15 @@ export function clamp(value: number, min: number, max: number): number {
   return Math.min(max, Math.max(min, value));
 }
 
+export function significant(value: number, digits = 4): number {
+  return Number(value.toPrecision(digits));
+}
+
+/** Whether the larger of two values passes `factor` times the smaller, by more than is negligible. */
+export function isFarOff(a: number, b: number, factor: number, negligible: number): boolean {
+  return Math.max(a, b) > factor * Math.min(a, b) + negligible;
+}
+
 export function nextPowerOfTwo(value: number): number {
   let power = 1;
   while (power < value) power *= 2;

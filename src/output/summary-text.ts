@@ -11,7 +11,7 @@ import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
 import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
 import type { Timeline } from './timeline.js';
-import { counted, doubtLines, FITTED_NOTE, verdictOf } from './verdict.js';
+import { counted, FITTED_NOTE, paintedDoubts, verdictOf } from './verdict.js';
 
 export interface RunView {
   summary: Summary;
@@ -50,7 +50,7 @@ export function summaryText({ summary, layout, timeline }: RunView, style: Style
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
   const screens = DETAILS.map((detail) =>
     paragraphs([
-      summary.certainty === 'none' ? doubts(summary, style) : [],
+      summary.certainty === 'none' ? paintedDoubts(summary, style) : [],
       verdict(summary, layout, style),
       comparison(summary, style),
       findingsText(summary, detail, style),
@@ -59,12 +59,6 @@ export function summaryText({ summary, layout, timeline }: RunView, style: Style
     ]),
   );
   return screens.find((screen) => screen.split('\n').length - 1 <= SCREEN_LINES) ?? screens[screens.length - 1];
-}
-
-function doubts(summary: Summary, style: Style): string[] {
-  return doubtLines(summary)
-    .flatMap((line) => wrap(line, style))
-    .map(style.colors.yellow);
 }
 
 function verdict(summary: Summary, layout: Layout, style: Style): string[] {
@@ -79,7 +73,7 @@ function verdict(summary: Summary, layout: Layout, style: Style): string[] {
   const margin = near ? ` It is close to a limit: ${LIMIT_WORDS[near.limit]} at ${formatShare(near.used_share)}.` : '';
   const subject = summary.certainty === 'none' ? `In the model, ${summary.name}` : summary.name;
   const lines = wrap(`${subject} ${verdictOf(summary)}${margin}`, style).map((line) => colors.bold(paint(line)));
-  if (summary.certainty === 'low') lines.push(...doubts(summary, style));
+  if (summary.certainty === 'low') lines.push(...paintedDoubts(summary, style));
   if (trials !== undefined) {
     const retries = retryChance > 0 ? ` It needs retries in ${Math.round(retryChance * trials)}.` : '';
     lines.push(

@@ -6,7 +6,7 @@ import { formatMetric } from '../scenario/metrics.js';
 import { presentValue } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import { paragraphs, printable, type Style, table, wrap } from './text.js';
-import { counted, doubtLines } from './verdict.js';
+import { counted, paintedDoubts } from './verdict.js';
 
 const formatCost = (cost: number): string => (cost >= 100 ? formatCount(cost) : String(Number(cost.toPrecision(3))));
 
@@ -97,9 +97,7 @@ export function tuneText(scenario: Scenario, tuning: Tuning, style: Style): stri
   return paragraphs([
     [
       ...wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
-      ...doubtLines(tuning)
-        .flatMap((line) => wrap(line, style))
-        .map(colors.yellow),
+      ...paintedDoubts(tuning, style),
     ],
     tuning.causes.flatMap((cause) => wrap(cause, style)),
     changes.length > 0 ? [colors.bold('What would help'), ...changes] : [],

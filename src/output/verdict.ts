@@ -2,6 +2,7 @@ import { type Confidence, decidingDoubts } from '../analysis/certainty/doubt.js'
 import type { Summary } from '../analysis/summary.js';
 import type { FailureKind } from '../memory/failure.js';
 import { formatBytes, formatCount, formatDuration } from '../quantities/format.js';
+import { type Style, wrap } from './text.js';
 
 export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
   heap_oom: "an executor's heap runs out",
@@ -52,4 +53,11 @@ export function doubtLines(confidence: Confidence): string[] {
     const isSettledLater = shown.slice(index + 1).some((later) => later.settle_with === settleWith);
     return [index === 0 && lead, ...news, !isSettledLater && settleWith].filter(Boolean).join(' ');
   });
+}
+
+/** The same for a terminal. */
+export function paintedDoubts(confidence: Confidence, style: Style): string[] {
+  return doubtLines(confidence)
+    .flatMap((line) => wrap(line, style))
+    .map(style.colors.yellow);
 }

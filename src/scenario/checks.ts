@@ -7,7 +7,7 @@ import type { ReadEntry } from './read-schema.js';
 import { type Scenario, type Stage, scenarioSchema, settingsOnlySchema } from './schema.js';
 import { parseShape } from './shape.js';
 import { cachesKeptBy, dependenciesOf, sourcesOf, stageName } from './tree.js';
-import { MEASURES, UNKNOWN_KINDS } from './unknown-kinds.js';
+import { UNKNOWN_KINDS, UNKNOWN_MEASURES } from './unknown-kinds.js';
 import { inputName } from './unknowns.js';
 
 export interface ValidationOptions {
@@ -62,7 +62,7 @@ function* unknownMistakes({ unknowns = [], stages, recorded }: Scenario, names: 
     for (const name of recorded ? [] : (unknown.stages ?? []))
       yield* unknownName('stage', name, [...path, 'stages'], names);
     const given = [unknown.min, unknown.value, unknown.max].filter((value) => value !== undefined);
-    const { allows, example } = MEASURES[UNKNOWN_KINDS[unknown.name].measure];
+    const { allows, example } = UNKNOWN_MEASURES[UNKNOWN_KINDS[unknown.name].measure];
     if (!given.every(allows))
       yield { path, message: `${unknown.name} is ${example}.`, hint: 'Write its value, min and max in that way.' };
     if (given.some((value, at) => value < given[at - 1]))

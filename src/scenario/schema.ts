@@ -16,6 +16,7 @@ import { LIMITS } from '../input/limits.js';
 import { FAILURE_KINDS } from '../memory/failure.js';
 import { MANAGERS } from '../memory/layout.js';
 import { fitSchema, speedFields, unknownSchema, unmodelledSchema } from './fit-schema.js';
+import { OUTCOMES } from './metrics.js';
 import { listOf, operatorSchema, readSchema, taskCount } from './read-schema.js';
 
 const plainValue = z.union([z.string(), z.number(), z.boolean()], { error: 'Write one plain value here.' });
@@ -94,7 +95,7 @@ const observedSchema = z.strictObject({
 });
 
 const recordedSchema = z.strictObject({
-  outcome: choice(['ok', 'retried', 'failed']),
+  outcome: choice(OUTCOMES),
   ...figures,
   evicted_blocks: count.optional(),
   peak_container_bytes: size.optional(),

@@ -1,8 +1,9 @@
 import { DATA } from '../calibration/data.js';
+import { significant } from '../kernel/statistics.js';
 import { formatBytes, formatShare } from '../quantities/format.js';
 
 /** One field takes them all, so a value in the wrong measure has to be told by its size. */
-export const MEASURES = {
+export const UNKNOWN_MEASURES = {
   size: { allows: (bytes: number) => bytes === 0 || bytes >= 1, example: 'a size, such as 512m' },
   rowSize: { allows: () => true, example: 'a size, such as 200' },
   share: { allows: (share: number) => share <= 1, example: 'a share, such as 30%' },
@@ -11,7 +12,7 @@ export const MEASURES = {
 
 /** A quantity that a scenario or a log can leave open. A larger value always takes more memory. */
 export interface UnknownKind {
-  measure: keyof typeof MEASURES;
+  measure: keyof typeof UNKNOWN_MEASURES;
   /** What the model takes where the unknown has no `value`. */
   neutral: number;
   /** What is not known, to follow "depends on". */
@@ -24,11 +25,13 @@ export interface UnknownKind {
   addsTo?: 'heap' | 'container';
   /** It changes spill and time too, and not only whether the job survives. */
   movesFigures?: boolean;
+  /** It belongs to an executor or the driver, and so to no one stage. */
+  isOfJob?: boolean;
 }
 
-const times = (factor: number): string => `${Number(factor.toPrecision(2))} times`;
+const times = (factor: number): string => `${significant(factor, 2)} times`;
 
-const TRIAL_RUN = 'Run these settings once, and give Spillway that log.';
+export const TRIAL_RUN = 'Run these settings once, and give Spillway that log.';
 const HEAP_DUMP =
   'Run it with -XX:+HeapDumpOnOutOfMemoryError in spark.executor.extraJavaOptions, and give what the dump shows as `user_code`.';
 const PROCESS_SAMPLES =
@@ -121,6 +124,7 @@ const KINDS = {
     addsTo: 'container',
   },
   resident_factor: {
+    isOfJob: true,
     measure: 'factor',
     neutral: 1,
     subject: 'the memory that counts against the container',
@@ -149,6 +153,7 @@ const KINDS = {
     settleWith: 'Record a run with spark.eventLog.logStageExecutorMetrics=true.',
   },
   driver_factor: {
+    isOfJob: true,
     measure: 'factor',
     neutral: 1,
     subject: "the driver's heap for results and broadcasts",

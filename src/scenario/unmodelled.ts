@@ -1,6 +1,7 @@
 import { HIDDEN } from '../conf/quotable.js';
 import { type Conf, type ConfValue, resolveSettings, type Settings } from '../conf/settings.js';
 import { engineOfConf, engineOfNode, hasUnmodelledEffect, isPlainValue } from '../conf/unmodelled-settings.js';
+import { uniqueByText } from '../kernel/objects.js';
 import { traitsOf } from '../operators/table.js';
 import { parseSize } from '../quantities/units.js';
 import type { Unmodelled } from './fit-schema.js';
@@ -98,11 +99,7 @@ export function unmodelledOperator(operator: string): Unmodelled {
 
 export function withUnmodelled(scenario: Scenario, found: Unmodelled[]): Scenario {
   if (found.length === 0) return scenario;
-  const all = [...(scenario.unmodelled ?? []), ...found];
-  return {
-    ...scenario,
-    unmodelled: all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index),
-  };
+  return { ...scenario, unmodelled: uniqueByText([...(scenario.unmodelled ?? []), ...found]) };
 }
 
 function isSameValue(was: ConfValue | undefined, now: ConfValue | undefined): boolean {

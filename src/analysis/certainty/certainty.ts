@@ -1,11 +1,12 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Alternative } from '../../fit/alternatives.js';
+import { isFarOff } from '../../kernel/statistics.js';
 import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import { GIB } from '../../quantities/units.js';
 import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
+import { TRIAL_RUN, UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
 import { LIMIT_WORDS, nearLimits } from '../margins.js';
 import type { RunMany, Trials } from '../trials.js';
@@ -55,7 +56,7 @@ export function endsOtherwise({ less, result: other }: VariedRun, { outcome }: R
 
 function movesFigures(result: RunResult, other: RunResult): boolean {
   const differs = (figure: 'duration_ms' | 'memory_spilled_bytes', negligible: number): boolean =>
-    Math.max(result[figure], other[figure]) > NOTABLE.factor * Math.min(result[figure], other[figure]) + negligible;
+    isFarOff(result[figure], other[figure], NOTABLE.factor, negligible);
   return (
     result.outcome !== 'failed' &&
     (differs('duration_ms', NOTABLE.ms) || differs('memory_spilled_bytes', NOTABLE.bytes))
@@ -63,7 +64,7 @@ function movesFigures(result: RunResult, other: RunResult): boolean {
 }
 
 /** To follow "the job". */
-export function endText({ outcome, failure, failure_report: report }: RunResult): string {
+function endText({ outcome, failure, failure_report: report }: RunResult): string {
   const where = report?.stage ? ` in stage ${report.stage}` : '';
   return { ok: 'finishes', retried: `loses attempts to ${failure}${where}`, failed: `fails with ${failure}${where}` }[
     outcome
@@ -75,7 +76,7 @@ function figuresText({ duration_ms: durationMs, memory_spilled_bytes: spilledByt
 }
 
 /** The alternative as a clause that follows "if", for the stage in which `result` fails where it names that. */
-export function alternativeText({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): string {
+function alternativeText({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): string {
   const unknown = unknowns.find(({ stages }) => stages?.includes(report?.stage ?? '')) ?? unknowns[0];
   return clauseOf(unknown, unknown[bound] as number);
 }
@@ -94,7 +95,7 @@ export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun)
       certainty: 'low',
       text: `With this memory the job ${endText(result)}, but with less, as it was recorded, it ${endText(other)}. It is close to a limit either way.`,
       stages: failing ? [failing] : [],
-      settle_with: 'Run these settings once, and give Spillway that log.',
+      settle_with: TRIAL_RUN,
     };
   }
   if (!alternative) {
@@ -142,10 +143,19 @@ function closeLimit(scenario: Scenario, result: RunResult): Doubt[] {
 }
 
 /** Where other seeds end otherwise, a limit is close, whatever the first seed's margins say. */
-export function seedDoubts({ outcome }: RunResult, trials: Omit<Trials, 'ranges'>, known: Doubt[]): Doubt[] {
+export function withSeedDoubt(
+  confidence: Confidence,
+  { outcome }: RunResult,
+  trials: Omit<Trials, 'ranges'> | undefined,
+): Confidence {
+  const { unknowns } = confidence;
+  if (!trials || unknowns.some(({ kind }) => kind === 'close_limit')) return confidence;
   const { failure_chance: failed, retry_chance: retried } = trials;
   const agreeing = { ok: 1 - failed - retried, retried, failed }[outcome];
-  if (agreeing >= 1 || known.some(({ kind }) => kind === 'close_limit')) return [];
+  if (agreeing >= 1) return confidence;
   const text = `A limit is close: the job ends in this way under only ${formatShare(agreeing)} of ${trials.trials} seeds.`;
-  return [{ kind: 'close_limit', certainty: 'low', text, stages: [], settle_with: 'Give it more room.' }];
+  return confidenceOf([
+    ...unknowns,
+    { kind: 'close_limit', certainty: 'low', text, stages: [], settle_with: 'Give it more room.' },
+  ]);
 }

@@ -1,6 +1,7 @@
 import type { Unmodelled } from '../../scenario/fit-schema.js';
 import { recordingOf } from '../../scenario/recording.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { TRIAL_RUN } from '../../scenario/unknown-kinds.js';
 import type { Doubt } from './doubt.js';
 
 const SETTLE_UNMODELLED: Readonly<Record<Unmodelled['kind'], string>> = {
@@ -63,7 +64,7 @@ export function unreachedWork({ recorded }: Scenario): Doubt[] {
       certainty: 'low',
       text: `The recorded run failed with ${recorded.failure}, so the work after that point never ran. It may finish too, or fail there.`,
       stages: [],
-      settle_with: 'Run these settings once, and give Spillway that log.',
+      settle_with: TRIAL_RUN,
     },
   ];
 }

@@ -1,11 +1,12 @@
 import type { LimitName, RunResult } from '../../engine/results.js';
+import { uniqueByText } from '../../kernel/objects.js';
 import { clamp } from '../../kernel/statistics.js';
 import { formatShare } from '../../quantities/format.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
 import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { confidenceFrom } from '../certainty/certainty.js';
-import { confidenceOf, type Doubt, doubtText } from '../certainty/doubt.js';
+import { confidenceOf, doubtText } from '../certainty/doubt.js';
 import { runVariations, variationsOf } from '../certainty/variations.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
 import { figuresOf } from '../figures.js';
@@ -132,16 +133,14 @@ export async function judge(
   const hedged = expectations.flatMap((expectation, index) => (lines[index].unsure && hedges.get(expectation)) || []);
   const doubts = [...unknowns.filter(barsPassing), ...hedged];
   const isBroken = lines.some(({ holds, unsure }) => !holds && !unsure);
-  const isNew = ({ text }: Doubt, index: number, all: Doubt[]): boolean =>
-    all.findIndex((other) => other.text === text) === index;
   return {
     status: certainty === 'none' ? 'unsure' : isBroken ? 'failed' : doubts.length > 0 ? 'unsure' : 'passed',
     certainty,
-    unknowns: confidenceOf([...unknowns, ...hedged].filter(isNew)).unknowns,
+    unknowns: confidenceOf(uniqueByText([...unknowns, ...hedged])).unknowns,
     expectations: lines,
     figures: figuresOf(run),
     notes: [
-      ...doubts.filter(isNew).map(doubtText),
+      ...uniqueByText(doubts).map(doubtText),
       ...notesOn(
         run,
         lines.every(({ holds }) => holds),

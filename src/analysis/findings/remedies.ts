@@ -1,5 +1,6 @@
 import type { RunResult } from '../../engine/results.js';
 import { isRival } from '../../fit/alternatives.js';
+import { significant } from '../../kernel/statistics.js';
 import { formatShare } from '../../quantities/format.js';
 import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
@@ -195,7 +196,7 @@ export class RemedySearch {
       const [varied] = variation.alternative?.unknowns ?? [];
       if (cause && varied?.name === cause.name && variation.alternative?.bound === 'max')
         range.push({
-          factor: Number(((varied.max as number) / likeliestValue(varied)).toPrecision(2)),
+          factor: significant((varied.max as number) / likeliestValue(varied), 2),
           outcome: run.result.outcome,
         });
       if (OUTCOMES.indexOf(run.result.outcome) > OUTCOMES.indexOf(result.outcome))

@@ -5,8 +5,8 @@ import { combinationText } from '../../scenario/axes.js';
 import { FIGURE_NAMES } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicVaried } from '../../scenario/secrets.js';
-import { seedDoubts, weigh } from '../certainty/certainty.js';
-import { type Confidence, confidenceOf } from '../certainty/doubt.js';
+import { weigh, withSeedDoubt } from '../certainty/certainty.js';
+import type { Confidence } from '../certainty/doubt.js';
 import { figuresOf } from '../figures.js';
 import { inOrder } from '../in-order.js';
 import { foldTrials, laterTrials, type RunMany, type Trials } from '../trials.js';
@@ -48,9 +48,8 @@ export function sweepRows(plan: SweepPlan, options: SweepOptions): AsyncGenerato
     const { point } = simulated;
     if ('refusal' in simulated) throw atPoint(simulated.refusal, plan, point);
     const { scenario, first, runs } = simulated;
-    const { unknowns } = await weigh(scenario, first, options.runMany);
     const trials = options.trials === undefined ? undefined : foldTrials(runs);
-    const confidence = confidenceOf([...unknowns, ...(trials ? seedDoubts(first, trials, unknowns) : [])]);
+    const confidence = withSeedDoubt(await weigh(scenario, first, options.runMany), first, trials);
     return { ...point, ...confidence, figures: runs[0], ...(trials && { trials }) };
   });
 }

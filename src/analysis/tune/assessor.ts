@@ -1,3 +1,4 @@
+import { BOUNDS } from '../../calibration/unknowns.js';
 import type { Conf } from '../../conf/settings.js';
 import type { Figures, RunResult } from '../../engine/results.js';
 import { InputError } from '../../input/input-error.js';
@@ -14,8 +15,6 @@ import type { Choice, Space } from './space.js';
 
 /** A cause that was fitted to a failure is the least that explains it, so an answer must survive up to this many times as much. */
 export const INFERRED_ROOM = 2;
-/** For a job from a log, each task must leave this share of its present user memory unused. */
-export const UNSEEN_HEAP_SHARE = 0.25;
 
 /** A choice, and how it fares. */
 export interface Assessment {
@@ -131,7 +130,7 @@ export class Assessor {
     const { isFromLog, todayLayout } = this.space;
     const heap = margins.find(({ limit }) => limit === 'heap');
     if (!isFromLog || !heap) return false;
-    const perTaskBytes = (UNSEEN_HEAP_SHARE * todayLayout.userBytes) / Math.max(1, todayLayout.taskSlots);
+    const perTaskBytes = (BOUNDS.userMemoryShare * todayLayout.userBytes) / Math.max(1, todayLayout.taskSlots);
     return heap.allowed - heap.peak < perTaskBytes * this.space.layoutOf(choice).taskSlots;
   }
 }

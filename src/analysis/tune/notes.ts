@@ -1,6 +1,7 @@
+import { BOUNDS } from '../../calibration/unknowns.js';
 import { formatBytes, formatShare } from '../../quantities/format.js';
 import { likeliestCause } from '../../scenario/unknowns.js';
-import { type Assessment, INFERRED_ROOM, UNSEEN_HEAP_SHARE } from './assessor.js';
+import { type Assessment, INFERRED_ROOM } from './assessor.js';
 import type { Goal } from './goal.js';
 import type { Space } from './space.js';
 
@@ -28,7 +29,7 @@ export function notesOn(space: Space, goal: Goal, answer: Assessment | undefined
     goal.keepsCores &&
       "The job fails today, so there is no time to keep to, and it keeps today's number of cores. --max-time frees them.",
     space.isFromLog &&
-      `A log does not show what user code keeps, so each task leaves ${formatShare(UNSEEN_HEAP_SHARE)} of its present user memory free${overhead} and spark.memory.fraction does not grow.`,
+      `A log does not show what user code keeps, so each task leaves ${formatShare(BOUNDS.userMemoryShare)} of its present user memory free${overhead} and spark.memory.fraction does not grow.`,
     likeliestCause(scenario) !== undefined &&
       `The recorded failure's cause is a lower bound, so it was taken up to ${INFERRED_ROOM} times as large.`,
     space.hasUnknownNodes &&

@@ -1,9 +1,8 @@
-import { largest, sum } from '../../kernel/statistics.js';
+import { largest, significant, sum } from '../../kernel/statistics.js';
 import type { Layout } from '../../memory/layout.js';
 import { GIB } from '../../quantities/units.js';
 import type { Recorded } from '../../scenario/schema.js';
 import type { LoggedStage } from '../record/application.js';
-import { significant } from '../rounding.js';
 import type { ExecutorSet } from './executors.js';
 
 const HOUR_MS = 3_600_000;

@@ -1,9 +1,9 @@
 import { COLLECTORS } from '../../conf/java-options.js';
+import { significant } from '../../kernel/statistics.js';
 import { RESERVED_BYTES } from '../../memory/layout.js';
 import { formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { layoutOf, type Setup, settingsOf } from '../../scenario/platform.js';
-import { significant } from '../rounding.js';
 
 /** Within this share, a collector's formula explains the heap that the log shows. */
 const EXACT = 0.001;

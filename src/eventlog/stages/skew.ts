@@ -1,9 +1,9 @@
 import { LIMITS } from '../../input/limits.js';
 import { withoutBlanks } from '../../kernel/objects.js';
-import { median, sum } from '../../kernel/statistics.js';
+import { median, significant, sum } from '../../kernel/statistics.js';
 import { MIB } from '../../quantities/units.js';
 import type { Skew } from '../../scenario/read-schema.js';
-import { roundBytes, roundShare, significant } from '../rounding.js';
+import { roundBytes, roundShare } from '../rounding.js';
 
 /** What one task read from one input. */
 export interface Volume {

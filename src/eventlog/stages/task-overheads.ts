@@ -1,7 +1,6 @@
 import { coldFactor } from '../../calibration/time.js';
-import { largest, median, sum } from '../../kernel/statistics.js';
+import { largest, median, significant, sum } from '../../kernel/statistics.js';
 import type { LoggedStage } from '../record/application.js';
-import { significant } from '../rounding.js';
 import { lowerMedian } from './skew.js';
 
 /** A slot that stays empty for longer was waiting for work, not for the scheduler. */

@@ -1,8 +1,9 @@
 import { NATIVE } from '../../calibration/memory.js';
 import { BOUNDS } from '../../calibration/unknowns.js';
+import { significant } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import { hasTrait } from '../../scenario/tree.js';
-import { roundBytes, significant } from '../rounding.js';
+import { roundBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import type { Flow } from './flow.js';
 

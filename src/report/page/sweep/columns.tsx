@@ -1,17 +1,16 @@
 import { largest } from '../../../kernel/statistics.js';
 import { FAILURE_WORDS } from '../../../output/verdict.js';
 import { formatShare } from '../../../quantities/format.js';
+import { OUTCOMES } from '../../../scenario/metrics.js';
 import type { PagePoint } from '../../data.js';
 import { OutcomeLabel } from '../parts/basics.js';
 import { type ChartedFigure, measured } from '../parts/figures.js';
 import type { Column } from '../parts/table.js';
 
-const OUTCOME_ORDER = ['ok', 'retried', 'failed'];
-
 export const OUTCOME_COLUMN: Column<PagePoint> = {
   label: 'Outcome',
   kind: 'text',
-  order: ({ figures }) => OUTCOME_ORDER.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
+  order: ({ figures }) => OUTCOMES.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
   cell: ({ figures: { outcome, failure, failure_chance: chance, certainty } }) => (
     <span class="outcome">
       <OutcomeLabel outcome={outcome} certainty={certainty} />{' '}
