@@ -5,6 +5,10 @@ export const SET_NAMES = [
   'ordinary-held-out',
   'ordinary-fitted',
   'ordinary-more-data',
+  'python-held-out',
+  'python-fitted',
+  'python-from-kills',
+  'resident',
   'reference',
   'fitted',
   'held-out',
@@ -26,7 +30,10 @@ export interface Case {
 
 /** What a setting is in a run that does not name it. Undoes the changes of a base that is not the family's own. */
 const UNSET: RunConf = {
+  'spark.python.worker.reuse': 'true',
   'spark.executor.extraJavaOptions': '-XX:+UseG1GC',
+  'spark.executor.pyspark.memory': '0',
+  'spark.sql.execution.arrow.maxRecordsPerBatch': '10000',
   'spark.memory.fraction': '0.6',
   'spark.memory.storageFraction': '0.5',
   'spark.memory.offHeap.enabled': 'false',
@@ -64,8 +71,11 @@ function otherBases(family: RecordedRun[]): RecordedRun[] {
 }
 
 function isInSet({ family, name, scale }: PlannedRun, set: SetName): boolean {
-  if (family.ordinary && set === 'ordinary-more-data') return name === 'base' || scale !== 1;
-  if (family.ordinary) return scale === 1 && set === (family.heldOut ? 'ordinary-held-out' : 'ordinary-fitted');
+  if (family.topic === 'resident') return set === 'resident';
+  if (family.topic === 'python')
+    return set === 'python-from-kills' || set === (family.heldOut ? 'python-held-out' : 'python-fitted');
+  if (family.topic && set === 'ordinary-more-data') return name === 'base' || scale !== 1;
+  if (family.topic) return scale === 1 && set === (family.heldOut ? 'ordinary-held-out' : 'ordinary-fitted');
   if (family.reference) return set === 'reference' || set === 'any-base';
   return set === (family.heldOut ? 'held-out' : 'fitted');
 }
@@ -78,11 +88,18 @@ function ordinaryCases(runs: RecordedRun[]): Case[] {
     .map((run) => (run.scale < base.scale ? { base: run, target: base } : { base, target: run }));
 }
 
+/** What people have in hand is the log of the night that failed. */
+function casesFromKill(runs: RecordedRun[]): Case[] {
+  const base = runs.find(({ observed }) => observed.failure === 'container_killed');
+  return base ? runs.filter((run) => run !== base).map((target) => ({ base, target })) : [];
+}
+
 export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
   const families = new Set(recordings.filter((run) => isInSet(run, set)).map((run) => run.family.name));
   return [...families].flatMap((family) => {
     const runs = recordings.filter((run) => run.family.name === family && isInSet(run, set));
-    if (runs[0].family.ordinary) return ordinaryCases(runs);
+    if (set === 'python-from-kills') return casesFromKill(runs);
+    if (runs[0].family.topic) return ordinaryCases(runs);
     const bases = set === 'any-base' ? otherBases(runs) : runs.filter((run) => run.name === 'base');
     return bases.flatMap((base) =>
       runs.filter((run) => run !== base && isClear(run)).map((target) => ({ base, target })),

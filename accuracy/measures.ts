@@ -90,8 +90,23 @@ function ofSizeable(name: string, quantity: ScoredFigure, share: number, target:
   };
 }
 
+const ALARM_MEASURES: Measure[] = [
+  {
+    name: 'false alarms',
+    of: (pairs) => pairs.filter(({ predicted }) => !predicted).length,
+    better: 'lower',
+    target: 1,
+  },
+  {
+    name: 'healthy runs doubted, %',
+    of: (pairs) => percentOf(pairs, ({ predicted }) => isDoubted(predicted)),
+    better: 'lower',
+    target: 25,
+  },
+];
+
 /** On ordinary jobs a run that lost tasks for want of memory counts as one that ran out, even if it then finished. */
-export const ORDINARY_MEASURES: Measure[] = [
+const OUTCOME_MEASURES: Measure[] = [
   { name: 'runs', of: (pairs) => pairs.length },
   { name: 'ran out of memory', of: (pairs) => troubled(pairs).length },
   { name: 'of those, missed', of: (pairs) => missed(pairs).length, better: 'lower', target: 1 },
@@ -101,20 +116,20 @@ export const ORDINARY_MEASURES: Measure[] = [
     better: 'lower',
     target: 0,
   },
+  ...ALARM_MEASURES.map(onHealthyRuns),
+];
+
+export const RESIDENT_MEASURES: Measure[] = [
+  percentOff('resident memory, median % off', 'peak_container_bytes', 0.5, 12),
+  percentOff('resident memory, p90 % off', 'peak_container_bytes', 0.9),
+].map(onHealthyRuns);
+
+export const PYTHON_MEASURES: Measure[] = [...OUTCOME_MEASURES, ...RESIDENT_MEASURES];
+
+export const ORDINARY_MEASURES: Measure[] = [
+  ...OUTCOME_MEASURES,
   ...(
     [
-      {
-        name: 'false alarms',
-        of: (pairs) => pairs.filter(({ predicted }) => !predicted).length,
-        better: 'lower',
-        target: 1,
-      },
-      {
-        name: 'healthy runs doubted, %',
-        of: (pairs) => percentOf(pairs, ({ predicted }) => isDoubted(predicted)),
-        better: 'lower',
-        target: 25,
-      },
       {
         name: 'spills or not, % right',
         of: (pairs) => percentOf(pairs, ({ predicted: p, observed: o }) => p !== null && spills(p) === spills(o)),
@@ -131,6 +146,7 @@ export const ORDINARY_MEASURES: Measure[] = [
       onTimedRuns(percentOff('duration, p90 % off', 'duration_ms', 0.9, 20)),
     ] satisfies Measure[]
   ).map(onHealthyRuns),
+  ...RESIDENT_MEASURES,
 ];
 
 export const LABORATORY_MEASURES: Measure[] = [

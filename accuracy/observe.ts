@@ -107,7 +107,7 @@ function observe({ logPath, cause }: PlannedRun): Record<string, string | number
     task_gc_ms: total('JVM GC Time'),
     task_run_ms: total('Executor Run Time'),
     evicted_blocks: countEvictions(named('BlockUpdated')),
-    peak_container_bytes: peakResidentBytes(events) || watchedResidentBytes(logPath),
+    peak_container_bytes: watchedResidentBytes(logPath) || peakResidentBytes(events) || '',
   };
 }
 

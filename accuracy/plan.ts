@@ -2,6 +2,10 @@ import { fileURLToPath } from 'node:url';
 
 export type RunConf = Record<string, string>;
 
+/** What the jobs under `ordinary/` were recorded to check. The laboratory jobs have no topic. */
+export const TOPICS = ['ordinary', 'python', 'resident'] as const;
+export type Topic = (typeof TOPICS)[number];
+
 /** How the recorder makes a run. */
 export interface Recipe {
   /** Spark's major version. */
@@ -18,7 +22,7 @@ export interface PlannedRun {
   /** `FAMILY/RUN` */
   id: string;
   name: string;
-  family: { name: string; job: string; heldOut: boolean; reference?: boolean; ordinary?: boolean };
+  family: { name: string; job: string; heldOut: boolean; reference?: boolean; topic?: Topic };
   /** What differs from the family's settings. */
   changes: RunConf;
   conf: RunConf;

@@ -1,5 +1,6 @@
 // Watches a running application through /proc: its executor's resident memory, and what else the machine does.
-import { readdirSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 
 const POLL_MS = 500;
 const TICKS_PER_SECOND = 100;
@@ -58,8 +59,11 @@ function busyTicks(): number {
   return user + nice + system;
 }
 
-/** Kills an executor that passes `limitBytes`, as YARN's monitor does. Call what it returns when the driver has ended. */
-export function watch(driver: number, limitBytes = Number.POSITIVE_INFINITY): () => Watched {
+/**
+ * Kills an executor that passes `limitBytes`, as YARN's monitor does. Each line of `tracePath` gets the time, and the
+ * resident bytes of the JVM and of each Python process. Call what it returns when the driver has ended.
+ */
+export function watch(driver: number, tracePath: string, limitBytes = Number.POSITIVE_INFINITY): () => Watched {
   const [startedMs, startTicks] = [Date.now(), busyTicks()];
   const ticksByPid = new Map<number, number>();
   const watched: Watched = { peakResidentBytes: 0, otherCores: 0 };
@@ -70,9 +74,11 @@ export function watch(driver: number, limitBytes = Number.POSITIVE_INFINITY): ()
     const ownTicks = [...ticksByPid.values()].reduce((sum, ticks) => sum + ticks, 0);
     watched.otherCores = (busyTicks() - startTicks - ownTicks) / TICKS_PER_SECOND / ((Date.now() - startedMs) / 1000);
     const tree = executorTree(application);
-    const resident = tree.reduce((sum, pid) => sum + residentBytes(pid), 0);
+    const sizes = tree.map(residentBytes);
+    const resident = sizes.reduce((sum, bytes) => sum + bytes, 0);
+    appendFileSync(tracePath, `${[Date.now() - startedMs, ...sizes]}\n`);
     watched.peakResidentBytes = Math.max(watched.peakResidentBytes, resident);
-    if (resident > limitBytes) for (const pid of tree) process.kill(pid, 'SIGKILL');
+    if (resident > limitBytes) spawnSync('kill', ['-9', ...tree.map(String)]);
   }, POLL_MS);
   return () => {
     clearInterval(timer);

@@ -7,7 +7,7 @@ import { laboratoryRuns } from './laboratory.js';
 import { ordinaryRuns } from './ordinary/plan.js';
 import { accuracyPath, type PlannedRun, type Recipe, type RunConf } from './plan.js';
 import { scrub } from './scrub.js';
-import { jobsJar, sparkHome, submit } from './spark.js';
+import { jobsJar, pythonFor, sparkHome, submit } from './spark.js';
 
 const SHARED_CONF: RunConf = {
   'spark.ui.enabled': 'false',
@@ -48,7 +48,7 @@ function containerBytes(conf: RunConf): number {
 }
 
 function keepLog(run: PlannedRun, log: string, scratch: string): void {
-  const python = process.env.PYSPARK_PYTHON;
+  const python = pythonFor(run.recipe.spark);
   const folders = [scratch, sparkHome(run.recipe.spark), accuracyPath('jobs'), accuracyPath('ordinary')];
   const input = scrub(readFileSync(log, 'utf8'), python ? [...folders, dirname(dirname(python))] : folders);
   mkdirSync(dirname(run.logPath), { recursive: true });
@@ -77,7 +77,7 @@ async function record(run: PlannedRun, scratch: string): Promise<void> {
   const log = readdirSync(events).find((name) => !name.startsWith('.'));
   if (status === null || !log) return;
   keepLog(run, join(events, log), scratch);
-  if (run.family.ordinary) writeFileSync(run.logPath.replace(/zstd$/, 'resident'), `${peakResidentBytes}\n`);
+  if (run.family.topic) writeFileSync(run.logPath.replace(/zstd$/, 'resident'), `${peakResidentBytes}\n`);
 }
 
 const [scratch, ...wanted] = process.argv.slice(2);

@@ -5,7 +5,16 @@ import { hideBin } from 'yargs/helpers';
 import { type Case, casesOf, type RecordedRun, SET_NAMES, type SetName } from './cases.js';
 import { formatRuns, formatScores } from './format.js';
 import { laboratoryRuns } from './laboratory.js';
-import { LABORATORY_MEASURES, type Measure, ORDINARY_MEASURES, regressions, type Scores, score } from './measures.js';
+import {
+  LABORATORY_MEASURES,
+  type Measure,
+  ORDINARY_MEASURES,
+  PYTHON_MEASURES,
+  RESIDENT_MEASURES,
+  regressions,
+  type Scores,
+  score,
+} from './measures.js';
 import { readObservations, type ScoredFigures } from './observation.js';
 import { ordinaryRuns } from './ordinary/plan.js';
 import { accuracyPath } from './plan.js';
@@ -23,6 +32,8 @@ function readRecordings(): RecordedRun[] {
 }
 
 function measuresOf(set: string): Measure[] {
+  if (set === 'resident') return RESIDENT_MEASURES;
+  if (set.startsWith('python')) return PYTHON_MEASURES;
   return set.startsWith('ordinary') ? ORDINARY_MEASURES : LABORATORY_MEASURES;
 }
 

@@ -13,7 +13,7 @@ export interface Submission {
   conf: RunConf;
   /** The program and its arguments, as spark-submit takes them. */
   program: string[];
-  /** Emptied first. Receives `events/`, `driver.log` and each JVM's `gc-PID.log`. */
+  /** Emptied first. Receives `events/`, `driver.log`, `resident.csv` and each JVM's `gc-PID.log`. */
   folder: string;
   /** An executor whose processes hold more is killed. */
   containerBytes?: number;
@@ -28,6 +28,11 @@ export function sparkHome(major: number): string {
   const home = process.env[`SPARK${major}_HOME`];
   if (!home) throw new Error(`Set SPARK${major}_HOME to the folder of a pyspark ${major} package.`);
   return home;
+}
+
+/** Spark 3.5 needs an older Python than Spark 4 comes with. */
+export function pythonFor(major: number): string | undefined {
+  return process.env[`PYSPARK${major}_PYTHON`] ?? process.env.PYSPARK_PYTHON;
 }
 
 /** Compiles Jobs.java against one Spark version, unless that is done already. */
@@ -57,6 +62,7 @@ export async function submit({ major, master, conf, program, folder, containerBy
     env: {
       ...process.env,
       SPARK_HOME: home,
+      PYSPARK_PYTHON: pythonFor(major),
       SPARK_LOCAL_IP: '127.0.0.1',
       SPARK_LOCAL_HOSTNAME: 'localhost',
       SPARK_LOCAL_DIRS: localDir,
@@ -66,7 +72,7 @@ export async function submit({ major, master, conf, program, folder, containerBy
     },
   });
   const timer = setTimeout(() => driver.pid && process.kill(-driver.pid, 'SIGKILL'), TIME_LIMIT_MS);
-  const stopWatching = watch(driver.pid as number, containerBytes);
+  const stopWatching = watch(driver.pid as number, join(folder, 'resident.csv'), containerBytes);
   const [status] = await once(driver, 'exit');
   clearTimeout(timer);
   closeSync(log);

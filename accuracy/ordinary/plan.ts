@@ -1,12 +1,14 @@
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { z } from 'zod';
-import { accuracyPath, type PlannedRun } from '../plan.js';
+import { accuracyPath, type PlannedRun, TOPICS } from '../plan.js';
 
-const PLANS = ['shop', 'transit', 'clinic', 'arcade', 'freight'];
+const PLANS = ['shop', 'transit', 'clinic', 'arcade', 'freight', 'meters', 'resident', 'campus', 'radio'];
 
 const conf = z.record(z.string(), z.string()).default({});
 const planSchema = z.object({
   script: z.string(),
+  topic: z.enum(TOPICS).default('ordinary'),
   heldOut: z.boolean().default(false),
   disturbed: z.boolean().default(false),
   data: z.record(z.string(), z.object({ facts: z.number(), dimensions: z.number() })),
@@ -33,7 +35,7 @@ export function ordinaryRuns(): PlannedRun[] {
       Object.entries(family.runs).map(([name, change]) => ({
         id: `${family.name}/${name}`,
         name,
-        family: { name: family.name, job: family.name, heldOut: plan.heldOut, ordinary: true },
+        family: { name: family.name, job: family.name, heldOut: plan.heldOut, topic: plan.topic },
         changes: change.conf,
         conf: { ...plan.conf, ...family.conf, ...change.conf },
         scale: plan.data[change.data].facts,
@@ -43,7 +45,11 @@ export function ordinaryRuns(): PlannedRun[] {
         recipe: {
           spark: family.spark,
           script,
-          data: { name: `${schema}-${change.data}`, script, shape: Object.values(plan.data[change.data]) },
+          data: {
+            name: `${basename(script, '.py')}-${change.data}`,
+            script,
+            shape: Object.values(plan.data[change.data]),
+          },
           conf: { 'spark.driver.memory': '2g' },
         },
         logPath: accuracyPath(`ordinary/runs/${family.name}/${name}.zstd`),
