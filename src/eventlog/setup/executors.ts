@@ -22,14 +22,21 @@ export interface ExecutorSet {
   isLocal: boolean;
 }
 
+/** One that dies before it registers is in the log only as removed. */
+function hasStarted({ addedMs, unifiedBytes, removedMs }: LoggedExecutor): boolean {
+  return (addedMs ?? unifiedBytes) !== undefined || removedMs === undefined;
+}
+
 export function executorSetOf(app: Application, stages: LoggedStage[]): ExecutorSet {
   const isLocal = app.executors.size === 1 && app.executors.has('driver');
   const startMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
   const endMs = largest(stages.map(finishMs));
-  const members = [...app.executors.values()].filter(
-    ({ id, addedMs = 0, removedMs = endMs }) =>
-      (id === 'driver') === isLocal && addedMs <= endMs && removedMs >= startMs,
-  );
+  const members = [...app.executors.values()]
+    .filter(hasStarted)
+    .filter(
+      ({ id, addedMs = 0, removedMs = endMs }) =>
+        (id === 'driver') === isLocal && addedMs <= endMs && removedMs >= startMs,
+    );
   const loggedCores = Number(app.sparkSettings.get('spark.executor.cores')) || 1;
   const cores = commonest(members.flatMap((executor) => executor.cores || [])) ?? loggedCores;
   const changes = members.flatMap((executor) => {
