@@ -17,9 +17,9 @@ stages:
   - name: decode
     read: { splits: 2000, size: 250g, row_size: 1000 }
     operators:
-      - user_code: { time_per_row: 20us, native_per_task: 256m, native_leak_per_task: 12m }
+      - user_code: { time_per_row: 20us, native_per_task: 256m, native_leak_per_task: 10m }
 expect:
-  outcome: retried
+  outcome: not ok
   failure: container_killed
 variants:
   fewer-cores:

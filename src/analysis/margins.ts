@@ -11,6 +11,7 @@ export const LIMIT_WORDS: Readonly<Record<LimitName, string>> = {
   container: 'container',
   heartbeat: 'heartbeat',
   driver_heap: "driver's heap",
+  driver_container: "driver's container",
   result_size: 'result size',
 };
 

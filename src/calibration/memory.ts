@@ -1,6 +1,6 @@
 import { KIB, MIB } from '../quantities/units.js';
 
-// Unless a comment says otherwise, a figure is fitted to the families under accuracy/runs that are not held out.
+// Unless a comment says otherwise, a figure is fitted to the recordings under accuracy/ that are not held out.
 
 /** Sizes on a 64-bit JVM with compressed references. */
 export const OBJECTS = {
@@ -37,11 +37,16 @@ export const HEAP = {
   largeArrayShare: 0.25,
   /** It then fails once live data pass this share: the old generation, and a little that stays young. */
   oldGenerationReach: 0.72,
-  /** A heap that starts small grows to about this many times its live data, this much more, and what is promoted. */
-  growthFactor: 2.3,
-  growthBytes: 64 * MIB,
+  /** A heap of up to 1 GiB that starts small grows to this many times its live data, this much more, and a share of all garbage. */
+  growthFactor: 1.38,
+  growthBytes: 120 * MIB,
+  creepShare: 0.012,
+  /** In a heap that starts at its full size, G1 moves on to new regions, and touches this share of the garbage too. */
+  fullSizeCreepShare: 0.055,
+  /** A collector with more room grows by larger steps, with this power of -Xmx. Recorded up to 12 GiB. */
+  growthExponent: 0.21,
   /** The most of a heap that is touched, unless live data need more. */
-  touchedShare: { g1: 0.93, parallel: 0.98, serial: 0.98 },
+  touchedShare: 0.99,
   /** Growth on the heap is simulated in steps of this share of it. */
   stepShare: 1 / 64,
 };
@@ -68,14 +73,13 @@ export const FILES = {
 /** Resident memory outside the heap. */
 export const NATIVE = {
   /** Classes, compiled code and the like. */
-  jvmBytes: 185 * MIB,
-  perSlotBytes: 2 * MIB,
+  jvmBytes: 215 * MIB,
+  /** Each task thread's stack, its arena of malloc, and the buffers that the JDK keeps for it. */
+  perSlotBytes: 6 * MIB,
   /** The collector's tables, per byte of heap that was touched and per live object. */
   collectorShare: { g1: 0.037, parallel: 0.045, serial: 0.005 },
   /** Fitted to a reported kill of a full 5g heap at 5.5 GB. */
   collectorBytesPerObject: 3,
-  /** A Python worker before it holds data. */
-  pythonWorkerBytes: 60 * MIB,
 };
 
 export const DRIVER = {

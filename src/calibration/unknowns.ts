@@ -16,25 +16,25 @@ export const BOUNDS = {
   minGroupShare: 0.01,
   /** Beside a heap that is touched in full, and beyond the JVM's own calibrated memory. */
   nativeBytes: 128 * MIB,
-  /** pandas and Arrow with a batch, beyond a bare worker. */
-  pythonLibraryBytes: 256 * MIB,
-  /** The default of spark.python.worker.memory, up to which a worker groups an RDD's rows. */
-  pythonRddBytes: 512 * MIB,
-  /** A group in pandas, with the copies that a function makes of it, per byte of its rows. */
-  pythonPerGroupByte: 6,
   /** A task's result beyond the usual, for a stage with many metrics or a large map status. Public logs reach 28 KB. */
   resultPerTaskBytes: 16 * KIB,
   /** A key whose partition adaptive execution merged with others. A larger one would stand out among the tasks. */
   hiddenKeyShare: 0.2,
+  /** The same for a Python function, whose few large tasks have hidden a group of 30%. */
+  hiddenGroupShare: 0.4,
   /** A log shows a table's files and the columns that were read, but Spark's estimate also goes by those that were not. */
   overestimateFactor: { min: 0.5, max: 2 },
   /** Bytes in memory per stored byte. */
   expansion: { min: 1.5, max: 5 },
   /** A row's size, over an estimate from its compressed bytes or its columns. */
   rowSizeFactor: { min: 0.5, max: 2 },
+  /** The same where no task finished, so that not even the number of rows in the files is known. */
+  unseenRowFactor: 4,
   /** The cause of a failure, over the least that reproduces it. The likeliest is the first of these that fails firmly. */
   likeliestCauseFactors: [1.1, 1.25, 1.5, 2],
   maxCauseFactor: 4,
+  /** The same for what a Python function adds, where the plan has accounted for its data. */
+  maxPythonCauseFactor: 2,
   /** Reported kills of a JVM were cured by a little more room: up to this share of what was beside the heap. */
   overheadShortfallShare: 0.5,
   /** Memory that does not grow with a task's rows is the likelier cause of a full heap up to this size. */

@@ -10,6 +10,8 @@ export interface JavaOptions {
   /** A collector that we have no model of, and treat as G1. */
   unmodelledCollector?: string;
   maxDirectBytes?: number;
+  initialHeapBytes?: number;
+  isPreTouched?: boolean;
 }
 
 const COLLECTOR_FLAGS: Readonly<Record<string, Collector>> = {
@@ -32,6 +34,8 @@ export const javaOptions: ValueType<JavaOptions> = {
         options.collector = COLLECTOR_FLAGS[collector] ?? 'g1';
         options.unmodelledCollector = COLLECTOR_FLAGS[collector] ? undefined : collector;
       }
+      if (option.startsWith('-Xms')) options.initialHeapBytes = size(1).parse(option.slice(4));
+      if (/^-XX:[+-]AlwaysPreTouch$/.test(option)) options.isPreTouched = option.includes('+');
       const direct = /^-XX:MaxDirectMemorySize=(.*)$/.exec(option)?.[1];
       // The JVM reads 0 as "no choice made".
       if (direct !== undefined) options.maxDirectBytes = size(1).parse(direct) || undefined;

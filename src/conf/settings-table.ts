@@ -56,6 +56,8 @@ export const SETTINGS = {
   'spark.task.cpus': row(integer(1), 1),
   'spark.submit.deployMode': row(words, 'cluster'),
   'spark.driver.memory': row(heapSize, GIB),
+  'spark.driver.memoryOverhead': unset(size(MIB)),
+  'spark.driver.memoryOverheadFactor': unset(positive, 3.3),
   'spark.driver.maxResultSize': row(bytesOrOff, GIB),
 
   'spark.memory.fraction': row(share, (spark) => (spark < 2 ? 0.75 : 0.6)),
@@ -68,6 +70,13 @@ export const SETTINGS = {
     decimal('above 1', (value) => value > 1),
     1.5,
   ),
+
+  'spark.python.worker.reuse': row(flag, true),
+  'spark.python.worker.memory': row(size(MIB), 512 * MIB),
+  'spark.sql.execution.arrow.maxRecordsPerBatch': row(integer(-NEVER_ROWS), 10_000, 2.3),
+  'spark.sql.execution.arrow.maxBytesPerBatch': row(someBytes, 64 * MIB, 4.1),
+  'spark.sql.execution.arrow.useLargeVarTypes': row(flag, false, 3.5),
+  'spark.sql.execution.arrow.pyspark.enabled': row(flag, false, 3),
 
   'spark.default.parallelism': unset(integer(1)),
   'spark.serializer': row(words, 'org.apache.spark.serializer.JavaSerializer'),
@@ -120,6 +129,7 @@ export const SETTINGS = {
   'spark.network.timeout': row(seconds, 120_000),
   'spark.network.timeoutInterval': row(time(1), 60_000),
   'spark.executor.heartbeatInterval': row(time(1), 10_000),
+  'spark.executor.metrics.pollingInterval': row(time(1), 0, 3),
   'spark.storage.blockManagerHeartbeatTimeoutMs': unset(time(1), 3.1),
   'spark.cleaner.periodicGC.interval': row(seconds, 1_800_000, 1.6),
   'spark.locality.wait': row(time(1), 3000),

@@ -11,7 +11,6 @@ const EXECUTION = new RegExp(
     'databricks\\.(photon|adaptive|optimizer|io\\.cache|delta\\.(optimize|autoCompact|merge))',
     '(executor|task)\\.resource\\.',
     'files\\.(maxPartitionBytes|openCostInBytes)',
-    'driver\\.memoryOverhead',
     'maxRemoteBlockSizeFetchToMem',
     'executorEnv\\.(MALLOC_|ARROW_|OMP_NUM)',
     'hadoop\\.(parquet\\.|orc\\.|.*\\.split\\.m(ax|in)size|fs\\.s3a\\.(fast\\.upload|multipart\\.size))',

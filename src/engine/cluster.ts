@@ -139,7 +139,12 @@ export class Cluster {
   private add(): void {
     const place = this.freedPlaces.pop() ?? this.alive.size;
     const { jvm, guesses } = this.scenario;
-    const process = new ProcessMemory(this.layout, this.manager, jvm?.own_memory, guesses?.resident_factor);
+    const process = new ProcessMemory(this.layout, this.manager, {
+      jvmBytes: jvm?.own_memory,
+      nativeBytes: guesses?.sampled_native,
+      touchedFactor: guesses?.touched_heap_factor,
+      residentFactor: guesses?.resident_factor,
+    });
     const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener);
     this.countTime();
     this.alive.add(executor);

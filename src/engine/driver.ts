@@ -1,9 +1,10 @@
-import { DRIVER, OBJECTS } from '../calibration/memory.js';
+import { DRIVER, NATIVE, OBJECTS } from '../calibration/memory.js';
+import { PYTHON_FORMATS } from '../calibration/python.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
 import { Failure } from '../memory/failure.js';
-import { type Platform, reportedHeapBytes } from '../memory/layout.js';
-import { usableHeapBytes } from '../memory/process-memory.js';
+import { driverLimitBytes, type Platform, reportedHeapBytes } from '../memory/layout.js';
+import { grownHeapBytes, usableHeapBytes } from '../memory/process-memory.js';
 import type { Broadcast, BroadcastSizes } from '../operators/parts/broadcast-value.js';
 import { costMs } from '../operators/parts/operator.js';
 import { formatBytes, formatCount } from '../quantities/format.js';
@@ -18,8 +19,12 @@ const HEAP_MESSAGE = 'java.lang.OutOfMemoryError: Java heap space (in the driver
 export class Driver {
   readonly heapLimitBytes: number;
   readonly resultLimitBytes: number;
+  /** Undefined where it does not run in a container. */
+  readonly limitBytes: number | undefined;
   peakHeapBytes = DRIVER.idleBytes;
   peakResultBytes = 0;
+  /** Of its JVM and its Python process, where the job calls toPandas. */
+  peakResidentBytes = 0;
   private readonly heapBytes: number;
   private readonly spark: number;
   private liveBytes = DRIVER.idleBytes;
@@ -30,11 +35,12 @@ export class Driver {
   /** `factor` corrects the heap that it needs beyond an idle driver's. */
   constructor(
     settings: Settings,
-    { java, spark }: Platform,
+    platform: Platform,
     private readonly factor = 1,
   ) {
-    this.spark = spark;
-    const collector = java < 9 ? 'parallel' : 'g1';
+    this.spark = platform.spark;
+    this.limitBytes = driverLimitBytes(settings, platform);
+    const collector = platform.java < 9 ? 'parallel' : 'g1';
     this.heapBytes = reportedHeapBytes(settings['spark.driver.memory'], collector);
     this.heapLimitBytes = usableHeapBytes({ heapBytes: this.heapBytes, collector });
     this.resultLimitBytes =
@@ -88,7 +94,9 @@ export class Driver {
 
   finish(stage: StageRun): void {
     const { outputRows, outputBytes } = stage.stats;
-    if (stage.plan.result === 'rows') {
+    const { result, pandasRowBytes } = stage.plan;
+    if (pandasRowBytes !== undefined) this.loadInPython(outputRows, pandasRowBytes);
+    else if (result === 'rows') {
       this.require(
         stage.definition.isRdd
           ? outputBytes + outputRows * OBJECTS.rddRowOverheadBytes
@@ -117,6 +125,22 @@ export class Driver {
     const left = formatBytes(Math.max(0, this.heapLimitBytes - liveBytes));
     const explanation = `The driver needed ${formatBytes(bytes)} ${purpose}, and had ${left} left of its ${formatBytes(this.heapBytes)} heap.`;
     throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
+  }
+
+  private loadInPython(rows: number, rowBytes: number): void {
+    const pythonBytes = PYTHON_FORMATS.pandas.libraryBytes + this.factor * rows * rowBytes;
+    const jvmBytes = NATIVE.jvmBytes + Math.min(this.heapBytes, grownHeapBytes(this.peakHeapBytes, 0, this.heapBytes));
+    this.peakResidentBytes = Math.max(this.peakResidentBytes, jvmBytes + pythonBytes);
+    if (this.limitBytes === undefined || jvmBytes + pythonBytes <= this.limitBytes) return;
+    const [python, jvm, limit] = [pythonBytes, jvmBytes, this.limitBytes].map(formatBytes);
+    const explanation = `The driver's Python process needed ${python} for the ${formatCount(rows)} rows of toPandas, beside ${jvm} of its JVM, and its container has ${limit}.`;
+    throw new Failure(
+      'driver_oom',
+      'job',
+      explanation,
+      "The driver's container was killed (exit code 137)",
+      pythonBytes,
+    );
   }
 
   private checkResults(bytes: number, tasks?: number): void {

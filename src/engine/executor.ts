@@ -4,6 +4,7 @@ import type { SharedLink } from '../kernel/shared-link.js';
 import { type Block, BlockManager } from '../memory/block-manager.js';
 import type { Failure } from '../memory/failure.js';
 import { type ProcessMemory, Use } from '../memory/process-memory.js';
+import { PythonWorkers } from '../memory/python-workers.js';
 import type { TimelineRow } from './results.js';
 import type { StageRun } from './stage-run.js';
 import type { Task } from './task.js';
@@ -27,6 +28,7 @@ export interface ExecutorListener {
  */
 export class Executor {
   readonly blocks: BlockManager;
+  readonly pythonWorkers: PythonWorkers;
   readonly slots: (Task | undefined)[];
   /** The map outputs that would be lost with it. */
   readonly outputs = new Map<StageRun, number[]>();
@@ -57,6 +59,7 @@ export class Executor {
     private readonly listener: ExecutorListener,
   ) {
     this.blocks = new BlockManager(id, process, (block) => listener.evicted(this, block));
+    this.pythonWorkers = new PythonWorkers(process);
     this.slots = new Array(process.layout.taskSlots).fill(undefined);
     this.syncedMs = clock.nowMs;
   }
@@ -132,10 +135,10 @@ export class Executor {
 
   /** Takes note of memory as it stands. Returns whether the container is over its limit. */
   measure(task: Task): boolean {
+    this.pythonWorkers.stopUnused(this.clock.nowMs);
     const isOver = this.process.touch(this.newGarbageBytes);
-    const { stats } = task.stage;
     this.newGarbageBytes = 0;
-    stats.peakContainerBytes = Math.max(stats.peakContainerBytes, this.process.residentBytes);
+    task.stage.stats.noteResident(this.process.residentBytes, this.process.usedBytes[Use.python]);
     return isOver;
   }
 

@@ -1,3 +1,4 @@
+import { largest } from '../kernel/statistics.js';
 import type { FailureKind } from '../memory/failure.js';
 import type { UseName } from '../memory/process-memory.js';
 import type { ShuffleWriter } from '../operators/shuffle-write.js';
@@ -56,6 +57,9 @@ export interface StageSummary extends Omit<Figures, 'outcome'> {
   recomputed_ms: number;
   /** The most execution memory that one task really held at once. */
   peak_task_held_bytes: number;
+  /** The most resident memory of one executor's JVM, and of its Python processes together. */
+  peak_jvm_bytes: number;
+  peak_python_bytes: number;
 }
 
 export interface FailureReport {
@@ -72,7 +76,8 @@ export interface FailureReport {
   held_bytes: Partial<Record<UseName, number>>;
 }
 
-export type LimitName = 'heap' | 'execution' | 'direct' | 'container' | 'heartbeat' | 'driver_heap' | 'result_size';
+export type LimitName =
+  'heap' | 'execution' | 'direct' | 'container' | 'heartbeat' | 'driver_heap' | 'driver_container' | 'result_size';
 
 /** How close the run came to one limit. `execution` is memory that cannot spill, against a task's fair share. */
 export interface Margin {
@@ -181,4 +186,8 @@ export interface Simulation {
   /** From 0 to 1, roughly. */
   readonly progress: number;
   summary(): RunResult;
+}
+
+export function peakPythonBytes({ stages }: RunResult): number {
+  return largest(stages.map((stage) => stage.peak_python_bytes));
 }

@@ -2,6 +2,7 @@ import { hasContainers } from '../conf/managers.js';
 import { largest, sum } from '../kernel/statistics.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
 import type { Job, JobStage } from '../plan/job.js';
+import { formatBytes } from '../quantities/format.js';
 import { GIB } from '../quantities/units.js';
 import { heartbeatTimeoutMs, takesAllGranted } from '../scenario/platform.js';
 import { recordedFigures } from '../scenario/recording.js';
@@ -109,6 +110,8 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
     recomputed_tasks: stats.recomputedTasks,
     recomputed_ms: Math.round(stats.recomputedMs),
     peak_task_held_bytes: stats.peakHeldBytes,
+    peak_jvm_bytes: Math.round(stats.peakJvmBytes),
+    peak_python_bytes: stats.peakPythonBytes,
   };
 }
 
@@ -120,9 +123,10 @@ function marginsOf(run: EndedRun): Margin[] {
     ['heap', cluster.peaks.heapBytes, usableHeapBytes(layout)],
     ['execution', unspillableBytes, taskShareBytes],
     ['direct', cluster.peaks.directBytes, layout.directLimitBytes],
-    ['container', cluster.peaks.residentBytes, layout.isEnforced ? layout.containerBytes : Infinity],
+    ['container', cluster.peaks.residentBytes, layout.limitBytes ?? Infinity],
     ['heartbeat', journal.longestPauseMs, cluster.manager === 'local' ? Infinity : heartbeatTimeoutMs(settings)],
     ['driver_heap', driver.peakHeapBytes, driver.heapLimitBytes],
+    ['driver_container', driver.peakResidentBytes, driver.peakResidentBytes && (driver.limitBytes ?? Infinity)],
     ['result_size', driver.peakResultBytes, driver.resultLimitBytes],
   ];
   return limits
@@ -136,7 +140,7 @@ function marginsOf(run: EndedRun): Margin[] {
     }));
 }
 
-function assumeOfTheJob({ scenario, settings, cluster, journal, layout, spark }: EndedRun): void {
+function assumeOfTheJob({ scenario, settings, cluster, driver, journal, layout, spark }: EndedRun): void {
   for (const text of scenario.assumptions ?? []) journal.assume(text);
   if (scenario.spark === undefined) journal.assume(`The defaults are those of Spark ${spark}.`);
   const isFixed = !settings['spark.dynamicAllocation.enabled'] && !takesAllGranted(scenario);
@@ -155,6 +159,10 @@ function assumeOfTheJob({ scenario, settings, cluster, journal, layout, spark }:
   } else if (cluster.capacity < cluster.wanted && !layout.refusal) {
     journal.assume(`Only ${cluster.capacity} of the ${cluster.wanted} executors fit the cluster.`);
   }
+  if (driver.peakResidentBytes > 0 && driver.limitBytes === undefined)
+    journal.assume(
+      `The driver's machine has room for ${formatBytes(driver.peakResidentBytes)}, which it takes with the result of toPandas.`,
+    );
   const { unmodelledCollector } = settings['spark.executor.extraJavaOptions'];
   if (unmodelledCollector) journal.assume(`The ${unmodelledCollector} collector behaves like G1.`);
   if (scenario.stages.some((stage) => stage.cpu_factor === undefined && !stage.observed)) {

@@ -30,6 +30,8 @@ export class StageStats {
   peakHeldBytes = 0;
   peakUnspillableBytes = 0;
   peakContainerBytes = 0;
+  peakJvmBytes = 0;
+  peakPythonBytes = 0;
   largestKeyBytes = 0;
   maxInputBytes = 0;
   maxRunMs = 0;
@@ -44,6 +46,12 @@ export class StageStats {
   noteLaunch(nowMs: number): void {
     if (this.startMs < 0) this.startMs = nowMs;
     if (this.attemptStartMs < 0) this.attemptStartMs = nowMs;
+  }
+
+  noteResident(bytes: number, pythonBytes: number): void {
+    this.peakContainerBytes = Math.max(this.peakContainerBytes, bytes);
+    this.peakJvmBytes = Math.max(this.peakJvmBytes, bytes - pythonBytes);
+    this.peakPythonBytes = Math.max(this.peakPythonBytes, pythonBytes);
   }
 
   startStageAttempt(): void {

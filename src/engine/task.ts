@@ -5,7 +5,8 @@ import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import { Holding } from '../memory/holding.js';
 import type { Use } from '../memory/process-memory.js';
-import { SUSPENDED, TaskMemory } from '../memory/task-memory.js';
+import type { PythonWorker } from '../memory/python-workers.js';
+import { type Steps, SUSPENDED, TaskMemory } from '../memory/task-memory.js';
 import type { UnifiedPool } from '../memory/unified-pool.js';
 import { costMs, type Spill, type TaskContext } from '../operators/parts/operator.js';
 import type { Phase } from '../operators/parts/phase.js';
@@ -119,6 +120,18 @@ export class Task implements TaskContext, PhaseWorker, Queued {
 
   atEnd(release: () => void): void {
     this.releases = { item: { release }, next: this.releases };
+  }
+
+  *inPython(program: (worker: PythonWorker) => Steps): Steps {
+    const { stage, executor } = this;
+    const worker = executor.pythonWorkers.take(this.nowMs);
+    let isReused = false;
+    this.atEnd(() => isReused || worker.stop());
+    worker.functionBytes = stage.unseenMemory?.pythonBytes(this.metrics.inputRows) ?? 0;
+    yield* program(worker);
+    isReused = stage.definition.settings['spark.python.worker.reuse'];
+    if (isReused) executor.pythonWorkers.giveBack(worker, this.nowMs);
+    else worker.stop();
   }
 
   work(ms: number): number {

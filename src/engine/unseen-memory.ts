@@ -1,15 +1,14 @@
-import { NATIVE, OBJECTS } from '../calibration/memory.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { PYTHON_FORMATS } from '../calibration/python.js';
 import { BOUNDS } from '../calibration/unknowns.js';
-import { sum } from '../kernel/statistics.js';
 import { Use } from '../memory/process-memory.js';
+import type { PythonWorker } from '../memory/python-workers.js';
 import type { Steps } from '../memory/task-memory.js';
 import { accumulate } from '../operators/parts/groups.js';
 import type { TaskContext } from '../operators/parts/operator.js';
 import type { Phase } from '../operators/parts/phase.js';
-import { traitsOf } from '../operators/table.js';
-import { checkPythonLimit } from '../operators/user-code.js';
 import type { FittedStage, Guesses } from '../scenario/apply-fit.js';
-import { operatorsOf } from '../scenario/tree.js';
+import { hasTrait } from '../scenario/tree.js';
 
 /** Heap that does not go with a task's rows is there once this share of them has been read. */
 const FIXED_GROWTH_SHARE = 0.5;
@@ -19,15 +18,27 @@ function grow(task: TaskContext, rows: number, bytes: number): Steps {
   return accumulate(task.hold(Use.unseen), { firstRow: 0, rows }, perRow, task.blocks.process);
 }
 
+function* idle(worker: PythonWorker): Steps {
+  worker.load(PYTHON_FORMATS.rows, 0);
+  yield 1;
+}
+
 /** The memory that unknowns give a stage's tasks, beside what its operators hold. A task keeps it until it ends. */
 export class UnseenMemory {
-  private readonly statedPythonBytes: number;
+  /** The stage has no operator that takes a Python worker, and yet one may have run. */
+  private readonly lacksWorker: boolean;
 
   constructor(
     stage: FittedStage,
     private readonly guesses: Guesses,
   ) {
-    this.statedPythonBytes = sum(operatorsOf(stage).map((entry) => traitsOf(entry).pythonBytes ?? 0));
+    this.lacksWorker = !hasTrait(stage, 'runsUserCode');
+  }
+
+  /** What the function of a task with this many rows adds to its worker. */
+  pythonBytes(rows: number): number {
+    const { python_per_task: perTask = 0, python_per_row: perRow = 0 } = this.guesses;
+    return perTask + perRow * rows;
   }
 
   /** What goes with the rows grows as `first`, the task's first phase, goes on. */
@@ -35,10 +46,7 @@ export class UnseenMemory {
     first.run(Math.max(1, rows), this.holdInJvm(task, rows, bytes));
     const { heap_per_row: rowBytes } = this.guesses;
     if (rowBytes && rows > 0) first.run(rows, grow(task, rows, rows * rowBytes));
-    const { python_per_task: perTask = 0, python_per_row: perRow = 0 } = this.guesses;
-    // What a worker was seen to hold had its rows in it already.
-    const pythonBytes = perTask + Math.max(0, perRow * rows - this.statedPythonBytes);
-    if (pythonBytes > 0) first.run(1, this.holdInPython(task, pythonBytes));
+    if (this.lacksWorker && this.pythonBytes(rows) > 0) first.run(1, task.inPython(idle));
   }
 
   private *holdInJvm(task: TaskContext, rows: number, bytes: number): Steps {
@@ -51,12 +59,5 @@ export class UnseenMemory {
     task.hold(Use.direct).resize(guesses.direct_per_task ?? 0);
     task.hold(Use.unseen).resize(Math.min(guesses.buffers_per_task ?? 0, BOUNDS.buffersPerInputByte * bytes));
     if (heapBytes > 0) yield* grow(task, Math.max(1, FIXED_GROWTH_SHARE * rows), heapBytes);
-  }
-
-  private *holdInPython(task: TaskContext, bytes: number): Steps {
-    yield 0;
-    const workerBytes = NATIVE.pythonWorkerBytes + this.statedPythonBytes + bytes;
-    checkPythonLimit(workerBytes, workerBytes, task.blocks.process.layout);
-    task.hold(Use.python).resize(bytes);
   }
 }

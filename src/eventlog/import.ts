@@ -6,6 +6,7 @@ import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import { DEFAULT_SPARK, layoutOf } from '../scenario/platform.js';
 import { type Scenario, scenarioSchema } from '../scenario/schema.js';
+import { WHOLE_HEAP } from '../scenario/unknowns.js';
 import { LEGACY_MEMORY, unmodelledEngine } from '../scenario/unmodelled.js';
 import { Caveats, listed } from './caveats.js';
 import type { Application, LoggedStage } from './record/application.js';
@@ -49,7 +50,7 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
   const layout = layoutOf(setup);
   const node = setup.cluster?.node;
   if (node) assume('The cluster has only the nodes that the run used. If it has more, raise `cluster.nodes`.');
-  caveats.leaveOpen({ name: 'native_per_executor', max: BOUNDS.nativeBytes });
+  caveats.leaveOpen(WHOLE_HEAP);
   caveats.leaveOpen({ name: 'buffer_factor', ...BOUNDS.bufferFactor });
   const engine = engineOf(app, ran);
   if (engine) caveats.cannotModel(unmodelledEngine(engine));

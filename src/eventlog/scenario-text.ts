@@ -42,7 +42,7 @@ interface FieldUnit {
 const UNITS: FieldUnit[] = [
   {
     fields:
-      /^(min|max|value|size|\w+_size|quantiles|\w+_allocation|\w*memory|disk|network|\w+_bytes|(heap|direct|native|python)_\w+)$/,
+      /^(min|max|value|size|\w+_size|quantiles|\w+_allocation|\w*memory|memory_limit|disk|network|\w+_bytes|(heap|direct|native|python)_\w+)$/,
     parse: parseSize,
     suffixes: [
       ['t', 2 ** 40],

@@ -1,6 +1,6 @@
-import { HEAP } from '../calibration/memory.js';
 import type { RunResult } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
+import { grownHeapBytes } from '../memory/process-memory.js';
 import type { Unknown } from '../scenario/fit-schema.js';
 import { layoutOf } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
@@ -61,7 +61,7 @@ function hasRoomFor(
   const container = margins.find(({ limit }) => limit === 'container');
   const addedBytes = multipliesHeap ? (value - 1) * margin.peak : taskSlots * value;
   // A fuller heap is touched further, up to all of it.
-  const residentBytes = Math.min(HEAP.growthFactor * addedBytes, Math.max(0, maxHeapBytes - margin.peak));
+  const residentBytes = Math.min(grownHeapBytes(addedBytes, 0, maxHeapBytes), Math.max(0, maxHeapBytes - margin.peak));
   return (
     margin.peak + addedBytes < margin.allowed && (!container || container.peak + residentBytes < container.allowed)
   );

@@ -1,5 +1,7 @@
+import { PYTHON_FUNCTION } from '../calibration/python.js';
 import { BOUNDS } from '../calibration/unknowns.js';
 import type { RunResult } from '../engine/results.js';
+import { largest } from '../kernel/statistics.js';
 import type { FailureKind } from '../memory/failure.js';
 import type { Traits } from '../operators/parts/traits.js';
 import { traitsOf } from '../operators/table.js';
@@ -7,9 +9,10 @@ import { MIB } from '../quantities/units.js';
 import { statesKeys } from '../scenario/apply-fit.js';
 import type { Unknown } from '../scenario/fit-schema.js';
 import { layoutOf } from '../scenario/platform.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Scenario, Stage } from '../scenario/schema.js';
-import { hasTrait, sourceKind } from '../scenario/tree.js';
-import { inputName, OUTSIZED_FACTOR } from '../scenario/unknowns.js';
+import { hasTrait, holdsInPython, sourceKind } from '../scenario/tree.js';
+import { inputName, OUTSIZED_FACTOR, unknownsOf } from '../scenario/unknowns.js';
 
 /** Something that neither a log nor the Spark UI shows, and that could have caused a failure. */
 export interface Cause extends Pick<Unknown, 'name' | 'input'> {
@@ -28,10 +31,37 @@ const upTo = (max: number): Cause['range'] => [max / RANGE_SPAN, max];
 
 /** A hot key in the input that the stage's first operator has to hold, where none is known there. */
 function unseenHotKey(stage: Stage, held: keyof Pick<Traits, 'gathersInput' | 'hashesInput'>): Cause[] {
-  const entry = stage.read[traitsOf(stage.operators?.[0])[held] ?? -1];
+  return hotKeyIn(stage, stage.read[traitsOf(stage.operators?.[0])[held] ?? -1]);
+}
+
+function hotKeyIn(stage: Stage, entry: ReadEntry | undefined): Cause[] {
   if (!entry || sourceKind(entry) === 'tree' || statesKeys(entry)) return [];
   const maxFor = (min: number): number => Math.min(1, BOUNDS.maxCauseFactor * min);
   return [{ name: 'hot_key_share', input: inputName(stage, entry), range: [0.001, 1], maxFor }];
+}
+
+const largerGroup = (stage: Stage): Cause[] => (holdsInPython(stage, 'group') ? hotKeyIn(stage, stage.read[0]) : []);
+
+const openIn = (scenario: Scenario, stage: string): Unknown[] =>
+  unknownsOf(scenario).filter(({ stages }) => stages?.includes(stage));
+
+/** Where the plan shows what a Python function gets, a failure says that it added more than most do. */
+function functionCauses(stage: Stage, open: Unknown[], containerBytes: number): Cause[] {
+  const maxOf = (name: Cause['name']): number =>
+    largest(open.flatMap((unknown) => (unknown.name === name && unknown.max) || []));
+  const [maxFactor, maxBytes] = [maxOf('python_data_factor'), maxOf('python_per_task')];
+  const maxFor = (usualMax: number) => (min: number) => Math.max(usualMax, BOUNDS.maxPythonCauseFactor * min);
+  const copies: Cause = {
+    name: 'python_data_factor',
+    range: [PYTHON_FUNCTION.dataFactor.likeliest, BOUNDS.maxCauseFactor * maxFactor],
+    likelyUpTo: maxFactor,
+    maxFor: maxFor(maxFactor),
+  };
+  return [
+    ...(maxFactor > 0 ? [copies] : []),
+    ...largerGroup(stage),
+    { name: 'python_per_task', range: upTo(containerBytes), maxFor: maxFor(maxBytes) },
+  ];
 }
 
 /** The causes of a failure in this stage, the likeliest first. `result` is a run without any of them. */
@@ -42,7 +72,14 @@ export function causesOf(
   name: string,
   result: RunResult,
 ): Cause[] {
-  const { containerBytes, heapBytes, maxHeapBytes, directLimitBytes, taskSlots } = layoutOf(scenario);
+  const layout = layoutOf(scenario);
+  const {
+    heapBytes,
+    maxHeapBytes,
+    directLimitBytes,
+    taskSlots,
+    limitBytes: containerBytes = layout.containerBytes,
+  } = layout;
   const sizes = result.stages.find((summary) => summary.stage === name);
   const isSkewed = sizes !== undefined && sizes.max_task_input_bytes > OUTSIZED_FACTOR * sizes.median_task_input_bytes;
   const largestRows = sizes?.input_bytes ? (sizes.input_rows * sizes.max_task_input_bytes) / sizes.input_bytes : 0;
@@ -50,10 +87,9 @@ export function causesOf(
     largestRows > 0 ? [{ name, range: upTo(maxBytes / largestRows) }] : [];
   // Where one task is far larger than the rest and the job dies, that task's rows are the first suspect.
   const bySkew = (fixed: Cause, growing: Cause[]): Cause[] => (isSkewed ? [...growing, fixed] : [fixed, ...growing]);
-  const python = bySkew(
-    { name: 'python_per_task', range: upTo(containerBytes) },
-    perRow('python_per_row', 4 * containerBytes),
-  );
+  const python = hasTrait(stage, 'python')
+    ? functionCauses(stage, openIn(scenario, name), containerBytes)
+    : bySkew({ name: 'python_per_task', range: upTo(containerBytes) }, perRow('python_per_row', 4 * containerBytes));
 
   switch (kind) {
     case 'heap_oom':
@@ -72,18 +108,24 @@ export function causesOf(
       return unseenHotKey(stage, 'hashesInput');
     case 'container_killed': {
       // A log shows which stages run Python. A scenario written by hand may leave that out.
-      const runsPython = scenario.language === 'python' && (!scenario.recorded || hasTrait(stage, 'runsUserCode'));
-      const shortfallBytes = BOUNDS.overheadShortfallShare * (containerBytes - maxHeapBytes);
+      const mayRunPython = scenario.language === 'python' && (!scenario.recorded || hasTrait(stage, 'runsUserCode'));
+      const shortfallBytes = BOUNDS.overheadShortfallShare * Math.max(0, containerBytes - maxHeapBytes);
+      const ofExecutor: Cause = {
+        name: 'native_per_executor',
+        range: upTo(containerBytes),
+        maxFor: (min) => min + shortfallBytes,
+      };
+      if (hasTrait(stage, 'python')) return [...python, ofExecutor];
       return [
-        ...(runsPython ? python : []),
-        { name: 'native_per_executor', range: upTo(containerBytes), maxFor: (min) => min + shortfallBytes },
+        ...(mayRunPython ? python : []),
+        ofExecutor,
         { name: 'native_per_task', range: upTo(containerBytes), maxFor: (min) => min + shortfallBytes / taskSlots },
       ];
     }
     case 'python_oom':
       return python;
     case 'direct_oom':
-      return [{ name: 'direct_per_task', range: upTo(1.01 * directLimitBytes) }];
+      return [...largerGroup(stage), { name: 'direct_per_task', range: upTo(1.01 * directLimitBytes) }];
     case 'driver_oom':
       return [{ name: 'driver_factor', range: [1, 8] }];
     case 'result_too_large':

@@ -2,11 +2,11 @@ import { BOUNDS } from '../calibration/unknowns.js';
 import type { RunResult } from '../engine/results.js';
 import type { Unknown } from '../scenario/fit-schema.js';
 import { applyOverrides } from '../scenario/overrides.js';
-import type { RecordedFailure, Recording } from '../scenario/recording.js';
+import { outlivedKill, type RecordedFailure, type Recording } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
 import { stageName } from '../scenario/tree.js';
 import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
-import { withUnknown } from '../scenario/unknowns.js';
+import { identityOf, listedUnknowns, withUnknown } from '../scenario/unknowns.js';
 import { type Cause, causesOf } from './causes.js';
 import { simulateForFit } from './sampling.js';
 import { nearestThatHolds, rounded } from './search.js';
@@ -41,7 +41,12 @@ export function fitFailure(scenario: Scenario, failure: RecordedFailure): Scenar
     },
   );
   const likeliest = found.find(({ isLikely }) => isLikely) ?? found[0];
+  // A rival has no value, and so must not take the place of one that samples gave.
+  const valued = new Set(
+    listedUnknowns(scenario).flatMap((unknown) => (unknown.value === undefined ? [] : identityOf(unknown))),
+  );
   return found
+    .filter((one) => one === likeliest || !valued.has(identityOf(one.unknown)))
     .map((one) => (one === likeliest ? one.unknown : { ...one.unknown, value: undefined }))
     .reduce(withUnknown, scenario);
 }
@@ -75,9 +80,11 @@ function reproducing(
       BOUNDS.likeliestCauseFactors.map((factor) => rounded(Math.min(max, factor * min))).find(isFirm) ?? min;
     return { unknown: { ...unknown, value, min, max, explains }, isLikely };
   }
-  const value = runAt(min).outcome === 'failed' ? rounded(JUST_BELOW * min) : min;
+  const value = !outlivedKill(failure) && runAt(min).outcome === 'failed' ? rounded(JUST_BELOW * min) : min;
+  const near = rounded(BOUNDS.likeliestCauseFactors[0] * min);
   return {
-    unknown: { ...unknown, value, min: value, max: rounded(BOUNDS.likeliestCauseFactors[0] * min), explains },
+    // A killed executor never reached its peak, and the next may only have had fewer tasks at once.
+    unknown: { ...unknown, value, min: value, max: outlivedKill(failure) ? max : near, explains },
     isLikely,
   };
 }

@@ -3,7 +3,7 @@ import { isFarOff, sum } from '../kernel/statistics.js';
 import { GIB, MIB } from '../quantities/units.js';
 import type { Replay, ReplayError } from '../scenario/fit-schema.js';
 import { FIGURE_NAMES, formatMetric } from '../scenario/metrics.js';
-import type { Recording } from '../scenario/recording.js';
+import { outlivedKill, type Recording } from '../scenario/recording.js';
 
 type Figure = ReplayError['figure'];
 
@@ -35,6 +35,7 @@ const STAGE_FIGURES: Readonly<Partial<Record<Figure, [words: string, Tolerance]>
 export function replayOf(recording: Recording, result: RunResult, hasCause: boolean): Replay {
   const outcome = otherEnd(recording, result);
   if (outcome) return { contradiction: { about: 'outcome', text: outcome }, errors: [] };
+  if (result.outcome === 'failed' && outlivedKill(recording.failure)) return { errors: [] };
   const errors = errorsOf(recording, result);
   const text = [
     missedFailure(recording, result, hasCause),
@@ -53,7 +54,7 @@ export function otherEnd({ job, stages, failure }: Recording, result: RunResult)
     return result.failure === failure.kind ? undefined : `${lead}, but the model of it fails with ${result.failure}.`;
   }
   const survived = job !== undefined || stages.get(result.failure_report?.stage ?? '')?.failure === null;
-  if (!dies || !survived) return undefined;
+  if (!dies || !survived || (outlivedKill(failure) && result.failure === failure?.kind)) return undefined;
   return `The recorded run did not fail${job?.outcome === 'failed' ? ' for want of memory' : ''}, but the model of it fails with ${result.failure}.`;
 }
 

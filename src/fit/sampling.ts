@@ -12,6 +12,15 @@ export function simulateForFit(given: Scenario): RunResult {
   return (scenario.recorded?.tasks ?? 0) > TASK_BUDGET ? simulateSample(scenario) : simulate(scenario);
 }
 
+/** The scenario with nothing to stop an executor or a Python worker that grows. */
+export function withoutLimits(scenario: Scenario): Scenario {
+  return {
+    ...scenario,
+    cluster: { ...scenario.cluster, enforced: false, memory_limit: undefined },
+    conf: { ...scenario.conf, 'spark.executor.pyspark.memory': 0 },
+  };
+}
+
 /** A sampled stage's figures, as they would be for all its tasks. */
 export function extrapolated(sample: StageSummary, spread = 0): StageSummary {
   if (sample.outcome !== 'ok' || sample.tasks >= sample.partitions) return sample;

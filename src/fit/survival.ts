@@ -19,7 +19,9 @@ const SUSPECTS: Readonly<Partial<Record<FailureKind, UnknownName[]>>> = {
   heap_oom: ['key_heap_factor', 'buffer_factor', 'expansion'],
   heartbeat_timeout: ['key_heap_factor', 'expansion'],
   unable_to_acquire: ['expansion'],
-  container_killed: ['resident_factor'],
+  container_killed: ['group_share', 'resident_factor'],
+  python_oom: ['group_share', 'python_data_factor'],
+  direct_oom: ['group_share'],
   driver_oom: ['driver_factor'],
 };
 

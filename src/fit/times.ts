@@ -4,7 +4,7 @@ import type { Speeds } from '../scenario/fit-schema.js';
 import type { Scenario, Stage } from '../scenario/schema.js';
 import { stageName } from '../scenario/tree.js';
 import { withoutRecomputation } from './recomputation.js';
-import { extrapolated, simulateForFit, TASK_BUDGET } from './sampling.js';
+import { extrapolated, simulateForFit, TASK_BUDGET, withoutLimits } from './sampling.js';
 import { rounded } from './search.js';
 import { firstSpeeds, improvedSpeeds } from './speeds.js';
 
@@ -30,6 +30,12 @@ export function fitTimes(given: Scenario): { scenario: Scenario; result: RunResu
   if (!given.stages.some(({ stragglers }) => stragglers)) return fitUsualTimes(given);
   const { fit } = fitUsualTimes({ ...given, stages: given.stages.map(withoutStragglers) }).scenario;
   const scenario = { ...given, fit };
+  return { scenario, result: simulateForFit(scenario) };
+}
+
+/** The same for a job that went on after a kill, where the model of it may not. */
+export function fitTimesPastKills(given: Scenario): { scenario: Scenario; result: RunResult } {
+  const scenario = { ...given, fit: fitTimes(withoutLimits(given)).scenario.fit };
   return { scenario, result: simulateForFit(scenario) };
 }
 

@@ -12,6 +12,8 @@ export interface Platform {
   isPython: boolean;
   manager: Manager;
   isEnforced: boolean;
+  /** What an executor's processes may hold where no container's limit is enforced. */
+  memoryLimitBytes?: number;
   minAllocationBytes: number;
   maxAllocationBytes?: number;
   nodes?: number;
@@ -27,6 +29,10 @@ export interface Layout {
   collector: Collector;
   /** -Xmx. */
   maxHeapBytes: number;
+  /** -Xms, or 0 where the JVM starts with a small heap. */
+  initialHeapBytes: number;
+  /** The JVM touches all of that as it starts. */
+  isPreTouched: boolean;
   /** As the JVM reports it. */
   heapBytes: number;
   unifiedBytes: number;
@@ -39,8 +45,8 @@ export interface Layout {
   pythonBytes: number;
   requestedBytes: number;
   containerBytes: number;
-  /** Whether anything kills an executor that outgrows its container. */
-  isEnforced: boolean;
+  /** An executor whose processes hold more is killed. Undefined where nothing is known to do that. */
+  limitBytes: number | undefined;
   cores: number;
   taskSlots: number;
   pageBytes: number;
@@ -57,6 +63,7 @@ export interface Refusal {
 }
 
 export const RESERVED_BYTES = 300 * MIB;
+const MIN_DRIVER_OVERHEAD_BYTES = 384 * MIB;
 const MIN_HEAP_BYTES = 1.5 * RESERVED_BYTES;
 /** Below this a JVM does not count its machine as a server, and picks the Serial collector. */
 const SERVER_CLASS_BYTES = 1792 * MIB;
@@ -94,12 +101,15 @@ export function defaultPageBytes(executionPoolBytes: number, cores: number, fill
   return fillsG1Regions ? bytes - ARRAY_HEADER_BYTES : bytes;
 }
 
-function overheadFactor(settings: Settings, platform: Platform): number {
-  const factor = settings['spark.executor.memoryOverheadFactor'];
-  if (platform.manager === 'yarn') return factor ?? settings['spark.yarn.executor.memoryOverheadFactor'] ?? 0.1;
-  if (factor !== undefined || platform.manager !== 'kubernetes') return factor ?? 0.1;
-  const isPythonPod = platform.isPython && settings['spark.submit.deployMode'] !== 'client';
+function usualOverheadFactor(settings: Settings, { manager, isPython }: Platform): number {
+  if (manager !== 'kubernetes') return 0.1;
+  const isPythonPod = isPython && settings['spark.submit.deployMode'] !== 'client';
   return settings['spark.kubernetes.memoryOverheadFactor'] ?? (isPythonPod ? 0.4 : 0.1);
+}
+
+function overheadFactor(settings: Settings, platform: Platform): number {
+  const onEmr = platform.manager === 'yarn' ? settings['spark.yarn.executor.memoryOverheadFactor'] : undefined;
+  return settings['spark.executor.memoryOverheadFactor'] ?? onEmr ?? usualOverheadFactor(settings, platform);
 }
 
 function overheadBytesOf(settings: Settings, platform: Platform): number {
@@ -110,6 +120,25 @@ function overheadBytesOf(settings: Settings, platform: Platform): number {
     settings['spark.yarn.executor.memoryOverhead'] ??
     Math.max(byFactor, settings['spark.executor.minMemoryOverhead'])
   );
+}
+
+function grantedBytes(requestedBytes: number, { manager, minAllocationBytes }: Platform): number {
+  return manager === 'yarn' ? roundUp(requestedBytes, minAllocationBytes) : requestedBytes;
+}
+
+function limitBytesOf(containerBytes: number, { manager, isEnforced, memoryLimitBytes }: Platform): number | undefined {
+  return hasContainers(manager) && isEnforced ? containerBytes : memoryLimitBytes;
+}
+
+/** The driver has a container only in cluster mode. */
+export function driverLimitBytes(settings: Settings, platform: Platform): number | undefined {
+  const isContained = hasContainers(platform.manager) && platform.isEnforced;
+  if (!isContained || settings['spark.submit.deployMode'] === 'client') return undefined;
+  const heapBytes = settings['spark.driver.memory'];
+  const factor = settings['spark.driver.memoryOverheadFactor'] ?? usualOverheadFactor(settings, platform);
+  const overheadBytes =
+    settings['spark.driver.memoryOverhead'] ?? Math.max(roundDown(factor * heapBytes, MIB), MIN_DRIVER_OVERHEAD_BYTES);
+  return grantedBytes(heapBytes + overheadBytes, platform);
 }
 
 /** A standalone worker then gives one executor all its cores, or its share of spark.cores.max. */
@@ -129,7 +158,7 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
   const requestsOffHeap = spark >= (manager === 'kubernetes' ? 3.1 : 3);
   const requestedBytes =
     maxHeapBytes + overheadBytes + pythonBytes + (requestsOffHeap ? roundDown(offHeapBytes, MIB) : 0);
-  const containerBytes = manager === 'yarn' ? roundUp(requestedBytes, platform.minAllocationBytes) : requestedBytes;
+  const containerBytes = grantedBytes(requestedBytes, platform);
 
   const options = { ...settings['spark.executor.defaultJavaOptions'], ...settings['spark.executor.extraJavaOptions'] };
   const isSmallPod = manager === 'kubernetes' && containerBytes < SERVER_CLASS_BYTES;
@@ -155,6 +184,9 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
   const layout: Layout = {
     collector,
     maxHeapBytes,
+    // On Kubernetes Spark sets -Xms too.
+    initialHeapBytes: manager === 'kubernetes' ? maxHeapBytes : (options.initialHeapBytes ?? 0),
+    isPreTouched: options.isPreTouched ?? false,
     heapBytes,
     unifiedBytes,
     storageRegionBytes: regionOf(unifiedBytes),
@@ -166,7 +198,7 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
     pythonBytes,
     requestedBytes,
     containerBytes,
-    isEnforced: platform.isEnforced && hasContainers(manager),
+    limitBytes: limitBytesOf(containerBytes, platform),
     cores,
     taskSlots,
     pageBytes:
@@ -185,6 +217,12 @@ function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refu
     return {
       explanation: `The JVM reports a heap of ${formatBytes(layout.heapBytes)}, and Spark needs at least 450 MiB.`,
       sparkMessage: `System memory ${layout.heapBytes} must be at least ${MIN_HEAP_BYTES}`,
+    };
+  }
+  if (layout.initialHeapBytes > layout.maxHeapBytes) {
+    return {
+      explanation: `-Xms asks for ${formatBytes(layout.initialHeapBytes)}, and the heap has ${formatBytes(layout.maxHeapBytes)}.`,
+      sparkMessage: 'Initial heap size set to a larger value than the maximum heap size',
     };
   }
   if (settings['spark.memory.offHeap.enabled'] && layout.offHeapBytes === 0) {

@@ -1,7 +1,8 @@
-import { GC } from '../calibration/gc.js';
 import { HEAP, NATIVE } from '../calibration/memory.js';
-import type { Manager } from '../conf/managers.js';
+import { hasContainers, type Manager } from '../conf/managers.js';
+import { clamp } from '../kernel/statistics.js';
 import { formatBytes } from '../quantities/format.js';
+import { GIB } from '../quantities/units.js';
 import { Failure } from './failure.js';
 import { GarbageCollector } from './garbage-collector.js';
 import type { Layout } from './layout.js';
@@ -40,9 +41,31 @@ const DESCRIPTIONS: Readonly<Record<UseName, string>> = {
   python: 'Python workers',
 };
 
+function killMessage(manager: Manager, usage: string): string {
+  if (manager === 'yarn')
+    return `Container killed by YARN for exceeding physical memory limits. ${usage} physical memory used`;
+  return hasContainers(manager)
+    ? 'The executor exited with exit code 137 (SIGKILL, possible container OOM). Reason: OOMKilled'
+    : 'ExecutorLostFailure: Command exited with code 137';
+}
+
+/** How far the collector grows a heap that starts small, before -Xmx stops it. */
+export function grownHeapBytes(liveBytes: number, garbageBytes: number, maxHeapBytes: number): number {
+  const bytes = HEAP.growthFactor * liveBytes + HEAP.growthBytes + HEAP.creepShare * garbageBytes;
+  return bytes * Math.max(1, maxHeapBytes / GIB) ** HEAP.growthExponent;
+}
+
 /** How much live data the heap takes before allocation fails. */
 export function usableHeapBytes({ heapBytes, collector }: Pick<Layout, 'heapBytes' | 'collector'>): number {
   return Math.floor(heapBytes * HEAP.usableShare[collector]);
+}
+
+/** What a scenario states, or a recording shows, of an executor's resident memory. */
+export interface ResidentCorrections {
+  jvmBytes?: number;
+  nativeBytes?: number;
+  touchedFactor?: number;
+  residentFactor?: number;
 }
 
 /** The memory of one executor's processes: the heap, and what lies beside it in the container. */
@@ -66,22 +89,20 @@ export class ProcessMemory {
   private readonly collectorShare: number;
   private readonly maxTouchedBytes: number;
   private readonly largeArrayBytes: number;
-  /** On Kubernetes Spark sets -Xms too. */
-  private readonly startsAtFullSize: boolean;
 
   constructor(
     readonly layout: Layout,
     private readonly manager: Manager,
-    jvmBytes: number = NATIVE.jvmBytes,
-    private readonly residentFactor = 1,
+    private readonly corrections: ResidentCorrections = {},
   ) {
     this.collector = new GarbageCollector(layout);
     this.heapLimitBytes = usableHeapBytes(layout);
-    this.jvmFixedBytes = jvmBytes + layout.taskSlots * NATIVE.perSlotBytes;
-    this.maxTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare[layout.collector];
+    this.jvmFixedBytes = (corrections.jvmBytes ?? NATIVE.jvmBytes) + layout.taskSlots * NATIVE.perSlotBytes;
+    this.maxTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare;
     this.largeArrayBytes = layout.collector === 'g1' ? Infinity : HEAP.largeArrayShare * layout.maxHeapBytes;
-    this.startsAtFullSize = manager === 'kubernetes';
+    if (layout.isPreTouched) this.touchedHeapBytes = Math.max(HEAP.idleBytes, layout.initialHeapBytes);
     this.collectorShare = NATIVE.collectorShare[layout.collector];
+    this.allocate(Use.native, Math.ceil(corrections.nativeBytes ?? 0), 0);
   }
 
   get heapFreeBytes(): number {
@@ -93,7 +114,7 @@ export class ProcessMemory {
   }
 
   get residentBytes(): number {
-    return (this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes) * this.residentFactor;
+    return (this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes) * (this.corrections.residentFactor ?? 1);
   }
 
   /** Under Parallel and Serial, an array too large for the young generation needs its room in the old one. */
@@ -144,15 +165,15 @@ export class ProcessMemory {
   touch(garbageBytes: number): boolean {
     this.garbageBytes += garbageBytes;
     const live = this.heapLiveBytes;
-    const grownBytes = Math.max(
-      HEAP.growthFactor * live + HEAP.growthBytes + GC.promotedShare * this.garbageBytes,
-      this.startsAtFullSize ? live + this.collector.edenBytes(live) : 0,
+    const usualBytes = Math.min(live + this.garbageBytes, this.grownBytes(live));
+    const reachedBytes = Math.max(
+      live,
+      Math.min((this.corrections.touchedFactor ?? 1) * usualBytes, this.maxTouchedBytes),
     );
-    const reachedBytes = Math.max(live, Math.min(live + this.garbageBytes, grownBytes, this.maxTouchedBytes));
     if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;
     if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
-    return residentBytes > this.layout.containerBytes && this.layout.isEnforced;
+    return residentBytes > (this.layout.limitBytes ?? Infinity);
   }
 
   /** Bytes by use, for those in use. */
@@ -161,22 +182,20 @@ export class ProcessMemory {
   }
 
   containerKill(): Failure {
-    const [used, limit] = [this.residentBytes, this.layout.containerBytes].map(formatBytes);
+    const [used, limit] = [this.residentBytes, this.layout.limitBytes ?? 0].map(formatBytes);
     const heap = `${formatBytes(this.touchedHeapBytes)} of touched heap (${formatBytes(this.heapLiveBytes)} live)`;
     const parts = [heap, `${formatBytes(this.jvmOwnBytes)} of the JVM's own`, ...this.holders(false)];
     return new Failure(
       'container_killed',
       'executor',
       `was running when its container reached ${used}, past the limit of ${limit}: ${parts.join(', ')}.`,
-      this.manager === 'yarn'
-        ? `Container killed by YARN for exceeding physical memory limits. ${used} of ${limit} physical memory used`
-        : 'The executor exited with exit code 137 (SIGKILL, possible container OOM). Reason: OOMKilled',
+      killMessage(this.manager, `${used} of ${limit}`),
       this.residentBytes,
     );
   }
 
   directExhausted(bytes: number, casualty: 'fetch' | 'executor'): Failure {
-    const purpose = casualty === 'fetch' ? 'to fetch shuffle blocks' : 'for user code';
+    const purpose = casualty === 'fetch' ? 'to fetch shuffle blocks' : 'for Arrow or user code';
     return new Failure(
       'direct_oom',
       casualty,
@@ -191,6 +210,18 @@ export class ProcessMemory {
   private get jvmOwnBytes(): number {
     const tableBytes = this.touchedHeapBytes * this.collectorShare + this.liveObjects * NATIVE.collectorBytesPerObject;
     return this.jvmFixedBytes + tableBytes;
+  }
+
+  private grownBytes(liveBytes: number): number {
+    const { maxHeapBytes, initialHeapBytes, collector } = this.layout;
+    const bytes = grownHeapBytes(liveBytes, this.garbageBytes, maxHeapBytes);
+    if (initialHeapBytes <= bytes) return bytes;
+    // The other collectors fill a young generation of fixed size.
+    const spreadBytes =
+      collector === 'g1'
+        ? bytes + HEAP.fullSizeCreepShare * this.garbageBytes
+        : liveBytes + this.collector.edenBytes(liveBytes);
+    return clamp(spreadBytes, bytes, initialHeapBytes);
   }
 
   private heapExhausted(use: Use, bytes: number, freeBytes: number): Failure {

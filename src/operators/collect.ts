@@ -1,10 +1,12 @@
 import * as z from 'zod';
+import { PYTHON, PYTHON_FORMATS } from '../calibration/python.js';
 import { ROW_COST } from '../calibration/time.js';
-import { size } from '../input/fields.js';
+import { size, yesOrNo } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { accumulate } from './parts/groups.js';
 import { charge, defineOperator, derive, type PlanContext, type PlanNode, type TaskContext } from './parts/operator.js';
+import { bytesInPython, pythonRow, stringFields } from './parts/python-data.js';
 import type { Traits } from './parts/traits.js';
 
 /** A task builds its whole result on the heap, compressed, and serialises it once more to send it. */
@@ -21,17 +23,29 @@ export function sentToDriver(input: PlanNode, compression: number, context: Plan
   });
 }
 
+const schema = z.strictObject({
+  stored_size: size.optional().describe('The serialised results of all tasks: the sum of their "Result Size".'),
+  to_pandas: yesOrNo.optional().describe("It is toPandas, which also holds the rows in the driver's Python process."),
+  ...stringFields,
+});
+
 export const collect = defineOperator({
-  schema: z.strictObject({
-    stored_size: size.optional().describe('The serialised results of all tasks: the sum of their "Result Size".'),
-  }),
+  schema,
   inputs: 'one',
-  traits: (): Traits => ({ collects: true }),
-  plan({ stored_size: storedBytes }, [input], context): PlanNode {
+  settingsPrefix: 'spark.sql.execution.arrow.pyspark.',
+  traits: ({ to_pandas: toPandas }): Traits => ({ collects: true, toPandas }),
+  plan(fields, [input], context): PlanNode {
+    const { stored_size: storedBytes, to_pandas: toPandas } = fields;
     const bytes = input.rows * input.rowBytes;
-    // An RDD's results are not compressed.
+    const usesArrow = toPandas && context.settings['spark.sql.execution.arrow.pyspark.enabled'];
+    const row = pythonRow(fields, input.rowBytes);
+    const pandasRowBytes = usesArrow
+      ? bytesInPython(row, PYTHON_FORMATS.pandas)
+      : PYTHON.toPandasCopies * bytesInPython(row, PYTHON_FORMATS.rows);
+    context.collect(toPandas ? pandasRowBytes : undefined);
+    // Neither an RDD's results nor Arrow's batches are compressed.
+    if (usesArrow) return sentToDriver(input, 1, context);
     const usual = context.isRdd ? 1 : input.compression;
-    context.collect();
     return sentToDriver(
       input,
       storedBytes === undefined || bytes === 0 ? usual : (storedBytes * context.scale) / bytes,

@@ -9,6 +9,7 @@ import { hashAggregate } from './hash-aggregate.js';
 import { mapGroups } from './map-groups.js';
 import type { Operator } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
+import { python } from './python.js';
 import { reduceByKey } from './reduce-by-key.js';
 import { shuffledHashJoin } from './shuffled-hash-join.js';
 import { sort } from './sort.js';
@@ -39,6 +40,7 @@ export const OPERATORS = {
   reduce_by_key: reduceByKey,
   cache,
   transform,
+  python,
   user_code: userCode,
   write,
   collect,

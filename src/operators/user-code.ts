@@ -1,21 +1,12 @@
 import * as z from 'zod';
-import { NATIVE, OBJECTS } from '../calibration/memory.js';
+import { OBJECTS } from '../calibration/memory.js';
+import { PYTHON_FORMATS } from '../calibration/python.js';
 import { duration, rowSize, size, yesOrNo } from '../input/fields.js';
-import { Failure } from '../memory/failure.js';
-import type { Layout } from '../memory/layout.js';
 import { type ProcessMemory, Use } from '../memory/process-memory.js';
+import type { PythonWorker } from '../memory/python-workers.js';
 import type { Steps } from '../memory/task-memory.js';
-import { formatBytes } from '../quantities/format.js';
 import { accumulate, type Group } from './parts/groups.js';
-import {
-  defineOperator,
-  derive,
-  type PlanContext,
-  type PlanNode,
-  type Stream,
-  type TaskContext,
-  tailRows,
-} from './parts/operator.js';
+import { defineOperator, derive, type PlanNode, type Stream, type TaskContext, tailRows } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 
 const schema = z.strictObject({
@@ -36,31 +27,21 @@ type UserCodeFields = z.output<typeof schema>;
 
 const PYTHON_STEPS = 8;
 
-/** Fails the task where its worker, which needs `neededBytes` in the end, may not hold `bytes`. */
-export function checkPythonLimit(bytes: number, neededBytes: number, { pythonBytes, cores }: Layout): void {
-  const limitBytes = pythonBytes / cores || Infinity;
-  if (bytes <= limitBytes) return;
-  const explanation = `needed ${formatBytes(neededBytes)} in its Python worker, and spark.executor.pyspark.memory allows each ${formatBytes(limitBytes)}.`;
-  throw new Failure('python_oom', 'task', explanation, 'PythonException: MemoryError', bytes);
-}
-
 /** The operator's fields with all its memory so many times as large. */
 export function withMoreMemory(fields: UserCodeFields, factor: number): UserCodeFields {
   const grown = Object.entries(fields).filter(([field]) => /^(heap|direct|native|python)_/.test(field));
   return { ...fields, ...Object.fromEntries(grown.map(([field, bytes]) => [field, Number(bytes) * factor])) };
 }
 
-function* runPython(task: TaskContext, group: Group, fields: UserCodeFields, context: PlanContext): Steps {
-  const worker = task.hold(Use.python);
-  const baseBytes = NATIVE.pythonWorkerBytes + (fields.python_per_task ?? 0);
+function* runPython(worker: PythonWorker, group: Group, rows: number, fields: UserCodeFields): Steps {
   const groupBytes = group.rows * (fields.python_per_row ?? 0);
-  const steps = groupBytes > baseBytes ? PYTHON_STEPS : 1;
+  const steps = groupBytes > 0 ? PYTHON_STEPS : 1;
+  worker.functionBytes += fields.python_per_task ?? 0;
   for (let step = 1; step <= steps; step++) {
-    const bytes = baseBytes + (groupBytes * step) / steps;
-    checkPythonLimit(bytes, baseBytes + groupBytes, context.layout);
-    worker.resize(bytes);
+    worker.load(PYTHON_FORMATS.rows, (groupBytes * step) / steps);
     yield (group.rows * step) / steps;
   }
+  yield rows;
 }
 
 function largestGroup(stream: Stream): Group {
@@ -72,7 +53,6 @@ export const userCode = defineOperator({
   inputs: 'one',
   traits: (fields): Traits => ({
     runsUserCode: true,
-    pythonBytes: fields.python_per_task,
     isInferred: fields.inferred,
   }),
   plan(fields, [input], context): PlanNode {
@@ -101,7 +81,12 @@ export const userCode = defineOperator({
     return derive(input, {}, (task, stream) => {
       stream.phase.cpuMs += stream.rows * (fields.time_per_row ?? 0);
       stream.phase.run(stream.rows, runInJvm(task, stream.rows));
-      if (usesPython) stream.phase.run(stream.rows, runPython(task, largestGroup(stream), fields, context));
+      if (!usesPython) return;
+      const [group, { rows }] = [largestGroup(stream), stream];
+      stream.phase.run(
+        rows,
+        task.inPython((worker) => runPython(worker, group, rows, fields)),
+      );
     });
   },
 });

@@ -81,6 +81,8 @@ export const STAGES_CSV: CsvTable<StageSummary> = {
     'warm_up_ms',
     'recomputed_tasks',
     'recomputed_ms',
+    'peak_jvm_bytes',
+    'peak_python_bytes',
   ],
 };
 

@@ -37,7 +37,7 @@ export function memoryChart(timeline: Timeline, layout: Layout, durationMs: numb
     ['execution', 'execution_bytes', poolBytes],
     ['cache', 'storage_bytes', poolBytes],
     ['live heap', 'heap_live_bytes', layout.heapBytes],
-    ['container', 'container_bytes', layout.isEnforced ? layout.containerBytes : 0],
+    ['container', 'container_bytes', layout.limitBytes ?? 0],
   ];
   const rows = series.flatMap(([label, column, limitBytes]) => {
     const peaks = peaksOverTime(executors, column, durationMs, steps);

@@ -22,6 +22,8 @@ export interface RunView {
 interface Detail extends FindingDetail {
   stages: number;
   assumptions: number;
+  /** For a run that meets a failure, whose cures count for more than its chart. */
+  isForCures?: boolean;
 }
 
 const FAR_SHARE = 0.25;
@@ -32,6 +34,8 @@ const DETAILS: readonly Detail[] = [
   { findings: 9, working: 3, failing: 2, stages: 4, assumptions: 1 },
   { findings: 9, working: 3, failing: 2, stages: 3, assumptions: 0 },
   { findings: 3, working: 2, failing: 2, stages: 2, assumptions: 0 },
+  { findings: 1, working: 3, failing: 2, stages: 0, assumptions: 0, isForCures: true },
+  { findings: 1, working: 2, failing: 1, stages: 0, assumptions: 0, isForCures: true },
   { findings: 3, working: 1, failing: 1, stages: 2, assumptions: 0 },
   { findings: 2, working: 1, failing: 1, stages: 1, assumptions: 0 },
   { findings: 1, working: 1, failing: 1, stages: 1, assumptions: 0 },
@@ -48,13 +52,13 @@ export function summaryText({ summary, layout, timeline }: RunView, style: Style
     ...(moving ? labelled('Unknown', doubtText(moving), style) : []),
   ];
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
-  const screens = DETAILS.map((detail) =>
+  const screens = DETAILS.filter(({ isForCures }) => !isForCures || summary.failure).map((detail) =>
     paragraphs([
       summary.certainty === 'none' ? paintedDoubts(summary, style) : [],
       verdict(summary, layout, style),
       comparison(summary, style),
       findingsText(summary, detail, style),
-      ...(hasRun ? [figures, stageTable(summary, detail.stages, style), chart] : []),
+      ...(hasRun ? [figures, stageTable(summary, detail.stages, style), detail.isForCures ? [] : chart] : []),
       assumptions(summary, detail.assumptions, style),
     ]),
   );

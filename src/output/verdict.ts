@@ -11,7 +11,7 @@ export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
   container_killed: 'a container is killed for using too much memory',
   heartbeat_timeout: 'a GC pause outlasts the heartbeat timeout',
   python_oom: 'a Python worker runs out of memory',
-  driver_oom: "the driver's heap runs out",
+  driver_oom: 'the driver runs out of memory',
   result_too_large: 'the results are too large for the driver',
   broadcast_too_large: 'a table is too large to broadcast',
   broadcast_timeout: 'a table to broadcast takes too long',

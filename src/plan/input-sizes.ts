@@ -7,7 +7,7 @@ import type { ReadEntry } from '../scenario/read-schema.js';
 /** Completes what a `read` entry says about its size, from what feeds it or else by assumption. */
 export function inputTotals(
   entry: ReadEntry,
-  { scale, assume }: Pick<PlanContext, 'scale' | 'assume'>,
+  { scale, keyScale = scale, assume }: Pick<PlanContext, 'scale' | 'assume'> & { keyScale?: number },
   fed?: Pick<Totals, 'rows' | 'rowBytes'>,
 ): Totals {
   const scaled = (value: number | undefined): number | undefined => (value === undefined ? undefined : value * scale);
@@ -33,7 +33,7 @@ export function inputTotals(
   return {
     rows,
     rowBytes,
-    keys: Math.min(rows, Math.max(1, Math.round(scaled(entry.keys) ?? rows))),
+    keys: Math.min(rows, Math.max(1, Math.round(entry.keys === undefined ? rows : entry.keys * keyScale))),
     compression: isMeasured && rows > 0 ? storedBytes / (rows * rowBytes) : DATA.compression,
     isCombined: false,
   };

@@ -9,6 +9,7 @@ import type { PlanContext, Totals } from '../operators/parts/operator.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Scenario } from '../scenario/schema.js';
+import { holdsInPython } from '../scenario/tree.js';
 import { inputTotals } from './input-sizes.js';
 import type { Job, JobStage, Source } from './job.js';
 import type { PlannedEntry } from './stage-editor.js';
@@ -48,12 +49,16 @@ export class StageContext implements PlanContext {
   readonly machineFactor: number;
   readonly diskSpillFactor: number;
   readonly spillFileFactor: number;
+  readonly pythonDataFactor: number | undefined;
+  /** How many times as many keys its shuffles have at this scale. */
+  readonly keyScale: number;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
   readonly input = { rows: 0, bytes: 0, storedBytes: 0 };
   /** How many its scans read. */
   files = 0;
   collects = false;
+  pandasRowBytes: number | undefined = undefined;
 
   constructor(
     readonly stage: JobStage,
@@ -70,6 +75,10 @@ export class StageContext implements PlanContext {
     this.machineFactor = Math.min(this.cpuFactor, TIME.maxMachineFactor);
     this.diskSpillFactor = stage.stage.disk_spill_factor ?? 1;
     this.spillFileFactor = stage.stage.guesses?.spill_file_factor ?? 1;
+    this.pythonDataFactor = stage.stage.guesses?.python_data_factor;
+    // A Python function holds a whole group, so it is only safe to take it that more data make larger groups.
+    const groupGrowth = holdsInPython(stage.stage, 'group') ? (stage.stage.guesses?.group_growth ?? 1) : 0;
+    this.keyScale = this.scale ** (1 - groupGrowth);
     this.defaultParallelism =
       this.settings['spark.default.parallelism'] ?? Math.max(2, run.executors * run.layout.cores);
   }
@@ -119,7 +128,8 @@ export class StageContext implements PlanContext {
     return dataset;
   }
 
-  collect(): void {
+  collect(pandasRowBytes?: number): void {
     this.collects = true;
+    this.pandasRowBytes = pandasRowBytes;
   }
 }

@@ -21,6 +21,8 @@ export interface StagePlan {
   shuffle: { writer: ShuffleWriter; partitions: number } | undefined;
   /** `rows`: the driver turns the results into objects. `table`: it builds a broadcast of them. */
   result: 'rows' | 'table' | undefined;
+  /** What a row of its result takes in the driver's Python process, where it ends in toPandas. */
+  pandasRowBytes: number | undefined;
   broadcasts: Broadcast[];
 }
 
@@ -62,6 +64,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
     files: context.files,
     shuffle,
     result,
+    pandasRowBytes: context.pandasRowBytes,
     broadcasts: [...context.broadcasts],
   };
 }

@@ -6,7 +6,7 @@ import { withMoreMemory } from '../operators/user-code.js';
 import type { Speeds, Unknown } from './fit-schema.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
-import { stageName } from './tree.js';
+import { sourceKind, stageName } from './tree.js';
 import type { UnknownName } from './unknown-kinds.js';
 import { inputName, lacksSize, listedUnknowns } from './unknowns.js';
 
@@ -81,6 +81,7 @@ function fittedSource(stated: ReadEntry, guesses: Guesses): ReadEntry {
   const entry = expansion !== undefined && lacksSize(stated) ? expanded(stated, expansion) : { ...stated };
   if (rowFactor !== undefined && entry.row_size !== undefined) entry.row_size *= rowFactor;
   if (hotShare && !statesKeys(entry)) entry.skew = { ...entry.skew, hot_keys: [Math.min(1, hotShare)] };
+  if (guesses.group_share && sourceKind(entry) === 'shuffle') entry.keys ??= Math.round(1 / guesses.group_share);
   if (isOneKey === 0) entry.skew = { many_keys: true, ...entry.skew };
   return entry;
 }

@@ -50,6 +50,8 @@ const replaySchema = z.strictObject({
   errors: z.array(replayErrorSchema),
   /** The bytes of each memory setting, where the recorded run had no failed attempt. */
   survived_with: z.record(z.string(), z.number()).optional(),
+  /** What an executor's Python processes held in the model of that run. */
+  survived_python_bytes: z.number().optional(),
 });
 
 export const fitSchema = z.strictObject({

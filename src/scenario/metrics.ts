@@ -73,6 +73,8 @@ export const STAGE_METRICS: Readonly<Record<string, Unit>> = {
   spill_ms: ms,
   wait_ms: ms,
   peak_task_held_bytes: bytes,
+  peak_jvm_bytes: bytes,
+  peak_python_bytes: bytes,
 };
 
 /** A value of any metric, with its unit. */

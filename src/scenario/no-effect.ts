@@ -7,7 +7,16 @@ import { OPERATORS } from '../operators/table.js';
 import { platformOf, settingsOf, takesAllGranted } from './platform.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario } from './schema.js';
-import { estimatesOf, isRddStage, operatorsOf, sourceKind, sourcesOf, type Tree } from './tree.js';
+import {
+  estimatesOf,
+  hasTrait,
+  holdsInPython,
+  isRddStage,
+  operatorsOf,
+  sourceKind,
+  sourcesOf,
+  type Tree,
+} from './tree.js';
 
 interface Facts {
   scenario: Scenario;
@@ -123,7 +132,7 @@ const RULES: readonly NoEffectRule[] = [
   ],
   [/^spark\.cores\.max$/, ({ platform }) => platform.manager !== 'standalone' && 'only a standalone cluster reads it'],
   [
-    /emoryOverheadFactor$|minMemoryOverhead$/,
+    /(?<!driver\.m)emoryOverheadFactor$|minMemoryOverhead$/,
     ({ settings }) =>
       (settings['spark.executor.memoryOverhead'] ?? settings['spark.yarn.executor.memoryOverhead']) !== undefined &&
       'spark.executor.memoryOverhead is set, and wins',
@@ -139,6 +148,18 @@ const RULES: readonly NoEffectRule[] = [
     ({ settings }) =>
       settings['spark.executor.memoryOverhead'] !== undefined && 'spark.executor.memoryOverhead is set, and wins',
   ],
+  [
+    /^spark\.driver\.memoryOverhead/,
+    ({ noStage, settings }) =>
+      settings['spark.submit.deployMode'] === 'client'
+        ? 'in client mode the driver has no container'
+        : noStage((stage) => hasTrait(stage, 'toPandas')) && "only toPandas is held against the driver's container",
+  ],
+  [
+    /^spark\.python\.worker\.memory$/,
+    ({ noStage }) => noStage((stage) => holdsInPython(stage, 'partition')) && 'no stage shuffles an RDD in Python',
+  ],
+  [/^spark\.executor\.metrics\./, () => 'it only decides what a log records'],
   [
     /^spark\.executor\.pyspark\.memory$/,
     ({ platform }) => !platform.isPython && "the scenario's language is not python",

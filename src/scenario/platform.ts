@@ -24,6 +24,7 @@ export function platformOf({ spark = DEFAULT_SPARK, java, language, cluster, jvm
     isPython: language === 'python',
     manager: cluster?.manager ?? 'yarn',
     isEnforced: cluster?.enforced ?? true,
+    memoryLimitBytes: cluster?.memory_limit,
     minAllocationBytes: Math.max(1, cluster?.min_allocation ?? GIB),
     maxAllocationBytes: cluster?.max_allocation,
     nodes: cluster?.nodes,

@@ -20,6 +20,14 @@ export interface RecordedFailure {
   endedJob: boolean;
 }
 
+/**
+ * Whether a job outlives a kill depends on how much of its heap the next JVM happens to touch, which no model knows. So
+ * a model that fails in this way agrees with a run that only lost attempts.
+ */
+export function outlivedKill(failure: RecordedFailure | undefined): boolean {
+  return failure?.kind === 'container_killed' && !failure.endedJob;
+}
+
 export function recordingOf({ recorded: job, stages: all }: Scenario): Recording | undefined {
   const stages = new Map(
     all.flatMap((stage, position) => (stage.observed ? [[stageName(stage, position), stage.observed] as const] : [])),

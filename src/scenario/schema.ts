@@ -45,6 +45,9 @@ const clusterSchema = z.strictObject({
   min_allocation: size.optional().describe('YARN rounds containers up to a multiple of this. Default: 1g.'),
   max_allocation: size.optional().describe('YARN refuses containers over this.'),
   enforced: yesOrNo.optional().describe('false where the manager does not kill a container that passes its limit.'),
+  memory_limit: size
+    .optional()
+    .describe('Where no container is enforced: an executor whose JVM and Python workers hold more is killed.'),
   nodes: executorCount.optional().describe('Default: as many as the executors need.'),
   node: z
     .strictObject({
@@ -94,6 +97,10 @@ const observedSchema = z.strictObject({
   warm_up_ms: duration.optional(),
   recomputed_tasks: count.optional(),
   recomputed_ms: duration.optional(),
+  peak_jvm_bytes: size.optional(),
+  peak_python_bytes: size.optional(),
+  /** How often those two were sampled. Default: often enough to have met their peaks. */
+  memory_samples: count.optional(),
 });
 
 const recordedSchema = z.strictObject({

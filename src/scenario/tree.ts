@@ -1,4 +1,4 @@
-import type { ShuffleJoin, Traits } from '../operators/parts/traits.js';
+import type { PythonUnit, PythonUse, ShuffleJoin, Traits } from '../operators/parts/traits.js';
 import { type OperatorEntry, traitsOf, unpack } from '../operators/table.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Stage } from './schema.js';
@@ -36,6 +36,15 @@ export function operatorsOf(tree: Partial<Tree>): OperatorEntry[] {
 /** Whether any operator in the tree has the trait. */
 export function hasTrait(tree: Partial<Tree>, trait: keyof Traits): boolean {
   return operatorsOf(tree).some((entry) => (traitsOf(entry)[trait] ?? false) !== false);
+}
+
+export function pythonUsesOf(tree: Partial<Tree>): PythonUse[] {
+  return operatorsOf(tree).flatMap((entry) => traitsOf(entry).python ?? []);
+}
+
+/** Whether a Python function in the tree gets this much at once. */
+export function holdsInPython(tree: Partial<Tree>, unit: PythonUnit): boolean {
+  return pythonUsesOf(tree).some((use) => use.unit === unit);
 }
 
 export function isUnion(tree: Partial<Tree>): boolean {

@@ -1,6 +1,8 @@
 import { DATA } from '../calibration/data.js';
+import { PYTHON_FUNCTION } from '../calibration/python.js';
 import { significant } from '../kernel/statistics.js';
-import { formatBytes, formatShare } from '../quantities/format.js';
+import { formatBytes, formatCount, formatShare } from '../quantities/format.js';
+import { MIB } from '../quantities/units.js';
 
 /** One field takes them all, so a value in the wrong measure has to be told by its size. */
 export const UNKNOWN_MEASURES = {
@@ -31,6 +33,7 @@ export interface UnknownKind {
   isOfJob?: boolean;
 }
 
+const NEGLIGIBLE_BYTES = 4 * MIB;
 const times = (factor: number): string => `${significant(factor, 2)} times`;
 
 export const TRIAL_RUN = 'Run these settings once, and give Spillway that log.';
@@ -136,7 +139,8 @@ const KINDS = {
     measure: 'size',
     neutral: 0,
     subject: "the JVM's resident memory",
-    clause: (bytes) => `the whole heap is resident, with ${formatBytes(bytes)} of native memory beyond the JVM's own`,
+    clause: (bytes) =>
+      `the whole heap is resident${bytes < NEGLIGIBLE_BYTES ? '' : `, with ${formatBytes(bytes)} of native memory beyond the JVM's own`}`,
     settleWith: PROCESS_SAMPLES,
     addsTo: 'container',
   },
@@ -147,6 +151,22 @@ const KINDS = {
     clause: (bytes) => `the whole heap is resident, and each task holds ${formatBytes(bytes)} of native memory`,
     settleWith: PROCESS_SAMPLES,
     addsTo: 'container',
+  },
+  touched_heap_factor: {
+    isOfJob: true,
+    measure: 'factor',
+    neutral: 1,
+    subject: 'how much of its heap the JVM touches',
+    clause: (factor) => `the JVM grows its heap to ${times(factor)} the usual size`,
+    settleWith: PROCESS_SAMPLES,
+  },
+  sampled_native: {
+    isOfJob: true,
+    measure: 'size',
+    neutral: 0,
+    subject: "an executor's native memory",
+    clause: (bytes) => `an executor holds ${formatBytes(bytes)} of native memory beyond the JVM's own`,
+    settleWith: PROCESS_SAMPLES,
   },
   resident_factor: {
     isOfJob: true,
@@ -159,9 +179,31 @@ const KINDS = {
   python_per_task: {
     measure: 'size',
     neutral: 0,
-    subject: "each Python worker's memory",
-    clause: (bytes) => `each Python worker holds ${formatBytes(bytes)} more`,
+    subject: 'what the Python function keeps whatever its rows, such as a model',
+    clause: (bytes) => `the function keeps another ${formatBytes(bytes)} in each Python worker whatever its rows`,
     settleWith: PROCESS_SAMPLES,
+  },
+  python_data_factor: {
+    measure: 'factor',
+    neutral: PYTHON_FUNCTION.dataFactor.likeliest,
+    subject: 'the copies that the Python function makes of its data',
+    clause: (factor) => `the function takes ${times(factor)} the memory of the data that it is given`,
+    settleWith: PROCESS_SAMPLES,
+  },
+  group_share: {
+    measure: 'share',
+    neutral: 0,
+    subject: 'the size of the groups, which merged partitions hide',
+    clause: (share) =>
+      share > 0 ? `there are ${formatCount(Math.round(1 / share))} groups of one size` : 'the groups are small',
+    settleWith: 'Count them with df.select(KEY).distinct().count(), and give that as `keys` of the input.',
+  },
+  group_growth: {
+    measure: 'share',
+    neutral: 1,
+    subject: 'whether more data means more groups or larger ones',
+    clause: (share) => (share > 0 ? 'the groups grow with the data' : 'the groups keep their size'),
+    settleWith: 'If the groups keep their size, give `group_growth` the value 0 under `unknowns`.',
   },
   python_per_row: {
     measure: 'rowSize',

@@ -1,10 +1,20 @@
+import { PYTHON_FUNCTION } from '../calibration/python.js';
 import { BOUNDS } from '../calibration/unknowns.js';
 import { traitsOf } from '../operators/table.js';
 import type { Unknown } from './fit-schema.js';
 import { joinUnknowns } from './join-unknowns.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
-import { operatorsOf, shuffleJoinOf, sourceKind, sourcesOf, stageName } from './tree.js';
+import {
+  hasTrait,
+  holdsInPython,
+  operatorsOf,
+  pythonUsesOf,
+  shuffleJoinOf,
+  sourceKind,
+  sourcesOf,
+  stageName,
+} from './tree.js';
 import { UNKNOWN_KINDS } from './unknown-kinds.js';
 
 /** A partition more than this many times the median is outsized. */
@@ -13,6 +23,8 @@ export const OUTSIZED_FACTOR = 2;
 /** Open in every job. */
 const BUFFERS: Unknown = { name: 'buffers_per_task', max: BOUNDS.buffersPerTaskBytes };
 const RESULTS: Unknown = { name: 'result_per_task', max: BOUNDS.resultPerTaskBytes };
+
+export const WHOLE_HEAP: Unknown = { name: 'native_per_executor', max: BOUNDS.nativeBytes };
 
 /** Those that the fit or the file lists, and those that follow from what the scenario leaves out. */
 export function unknownsOf(scenario: Scenario): Unknown[] {
@@ -89,10 +101,17 @@ export function lacksSize(entry: ReadEntry): boolean {
 function impliedUnknowns(scenario: Scenario): Unknown[] {
   return [
     BUFFERS,
+    // The workers live in what the JVM leaves of the container.
+    ...(scenario.stages.some((stage) => hasTrait(stage, 'python')) ? [WHOLE_HEAP] : []),
     // A log has the size of its results.
     ...(scenario.recorded ? [] : [RESULTS]),
     ...scenario.stages.flatMap((stage, position) =>
-      [...stageUnknowns(stage), ...skewUnknowns(stage), ...joinUnknowns(stage, scenario)].map((unknown) => ({
+      [
+        ...stageUnknowns(stage),
+        ...pythonUnknowns(stage, scenario),
+        ...skewUnknowns(stage),
+        ...joinUnknowns(stage, scenario),
+      ].map((unknown) => ({
         ...unknown,
         stages: [stageName(stage, position)],
       })),
@@ -106,6 +125,17 @@ function* stageUnknowns(stage: Stage): Generator<Unknown> {
     yield { name: 'inferred_factor', max: BOUNDS.maxCauseFactor };
   if (operatorsOf(stage).filter((entry) => traitsOf(entry).pagesKeys).length > 1)
     yield { name: 'spill_file_factor', max: BOUNDS.spillFileFactor };
+}
+
+/** No plan shows what a function does with its data. */
+function* pythonUnknowns(stage: Stage, { scale = 1 }: Scenario): Generator<Unknown> {
+  const uses = pythonUsesOf(stage);
+  const { dataFactor, perTaskBytes } = PYTHON_FUNCTION;
+  if (uses.some((use) => use.unit !== 'row' && use.dataFactor === undefined))
+    yield { name: 'python_data_factor', min: dataFactor.min, max: dataFactor.max };
+  if (uses.some((use) => use.perTaskBytes === undefined)) yield { name: 'python_per_task', max: perTaskBytes.max };
+  if (scale > 1 && holdsInPython(stage, 'group') && sourcesOf(stage).some(({ keys }) => keys !== undefined))
+    yield { name: 'group_growth', min: 0 };
 }
 
 /** Task sizes from the Spark UI show neither keys, nor the side of a join, nor a task that never finished. */

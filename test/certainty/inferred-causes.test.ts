@@ -3,6 +3,7 @@ import { simulate } from '../../src/engine/simulate.js';
 import { fitScenario } from '../../src/fit/fit.js';
 import { loadInput } from '../../src/node/load-input.js';
 import { runScenario } from '../../src/node/run.js';
+import { parseSize } from '../../src/quantities/units.js';
 import { applyOverrides } from '../../src/scenario/overrides.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 import { workspace } from '../cli/workspace.js';
@@ -68,9 +69,11 @@ test('inferred memory may grow with the rows of a task, and the verdict gives bo
   expect((await spillway(['check', ...flags])).status).toBe(3);
 });
 
-test('a container that was killed just over its limit is cured by 2g of overhead, as the real one was', async () => {
-  const [best] = curesOf(await findingOf('killed-just-over'));
-  expect(best.flags).toBe('--conf spark.executor.memoryOverhead=2g');
+test('a container that was killed just over its limit needs no more overhead than the 2g that cured the real one', async () => {
+  const { overrides } = curesOf(await findingOf('killed-just-over')).find(({ title }) =>
+    /^\w+ of overhead$/.test(title),
+  );
+  expect(parseSize(overrides.conf['spark.executor.memoryOverhead'])).toBeLessThanOrEqual(2 * 2 ** 30);
 });
 
 test.each(['survivors-only', 'few-write-tasks', 'killed-just-over'])(

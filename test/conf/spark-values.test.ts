@@ -87,7 +87,7 @@ describe('other values', () => {
   test('a near miss of a key is an error, and other Spark keys pass', () => {
     expect(hintFor('spark.sql.shuffle.partition', 1)).toBe('Did you mean spark.sql.shuffle.partitions?');
     expect(hintFor('executor.memory', '1g')).toBe('Did you mean spark.executor.memory?');
-    for (const key of ['spark.driver.cores', 'spark.driver.memoryOverhead', 'spark.rdd.compress', 'spark.app.name']) {
+    for (const key of ['spark.driver.cores', 'spark.yarn.am.memory', 'spark.rdd.compress', 'spark.app.name']) {
       expect(() => checkSetting(key, 'anything')).not.toThrow();
     }
   });

@@ -79,8 +79,9 @@ it('the 48th result of 21.4 MB passes the 1g limit, and 10g cures it (bigdatagen
 
 it('a Python worker of 2,704 MiB gets the pod killed, and 300 MB more overhead cures it (Open-EO/openeo-geopyspark-driver, issue 496)', () => {
   const stage = {
-    read: { splits: 8, size: '8g' },
-    operators: [{ user_code: { python_per_task: '2640m', heap_per_task: '500m' } }],
+    read: { splits: 8, size: '1g' },
+    // The report has no figure for the heap, only the 1,137 MiB that the whole JVM held.
+    operators: [{ user_code: { python_per_task: '2654m', heap_per_task: '390m' } }],
   };
   const run = (overhead) =>
     play(
@@ -89,6 +90,7 @@ it('a Python worker of 2,704 MiB gets the pod killed, and 300 MB more overhead c
   const killed = run('2500m');
   expect([killed.failure, run('2900m').outcome]).toEqual(['container_killed', 'ok']);
   expect(killed.failure_report.explanation).toContain('of Python workers');
+  expect(run('2900m').stages[0].peak_jvm_bytes / 2 ** 20 / 1137).toBeCloseTo(1, 1);
 });
 
 it('an aggregation on 10g passes with 4 threads and fails with 6 or 8 (hammerlab/guacamole, issue 572)', () => {

@@ -142,3 +142,24 @@ describe('the driver', () => {
     ).toContain('2,500,000 tasks');
   });
 });
+
+describe("the JVM's resident memory", () => {
+  const residentWith = (options, timePerRow = '1us') =>
+    withUserCode({ time_per_row: timePerRow }, { 'executor.memory': '4g', 'executor.extraJavaOptions': options })
+      .peak_container_bytes;
+
+  it('has all of -Xms from the start under AlwaysPreTouch', () => {
+    expect(residentWith('')).toBeLessThan(GIB);
+    expect(residentWith('-Xms3g -XX:+AlwaysPreTouch')).toBeGreaterThan(3 * GIB);
+  });
+
+  it('reaches a heap that starts at its full size sooner, and any heap in a long job', () => {
+    expect(residentWith('-Xms4g', '30us')).toBeGreaterThan(4 * GIB);
+    expect(residentWith('', '30us')).toBeLessThan(3 * GIB);
+    expect(residentWith('', '300us')).toBeGreaterThan(4 * GIB);
+  });
+
+  it('does not start with more -Xms than heap', () => {
+    expect(withUserCode({}, { 'executor.extraJavaOptions': '-Xms2g' }).failure).toBe('cannot_start');
+  });
+});

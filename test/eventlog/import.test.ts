@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { NATIVE } from '../../src/calibration/memory.js';
 import { importScenario } from '../../src/eventlog/import.js';
 import { scenarioText } from '../../src/eventlog/scenario-text.js';
 import { InputError } from '../../src/input/input-error.js';
@@ -205,7 +204,10 @@ test('sampled resident memory gives the container and the Python workers', () =>
   ]);
   expect(scenario.language).toBe('python');
   expect(scenario.recorded).toMatchObject({ peak_container_bytes: 3000 * MIB, core_hours: 2, memory_gb_hours: 2 });
-  expect(scenario.stages[0].operators[0].user_code.python_per_task).toBe(1000 * MIB - NATIVE.pythonWorkerBytes);
+  expect(scenario.stages[0].observed).toMatchObject({
+    peak_jvm_bytes: expect.closeTo(2000 * MIB, -6),
+    peak_python_bytes: 1000 * MIB,
+  });
 });
 
 describe('executors', () => {

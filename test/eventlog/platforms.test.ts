@@ -56,7 +56,7 @@ describe('overhead', () => {
       { 'spark.master': master, 'spark.executor.memory': '10g', 'spark.dynamicAllocation.enabled': 'true' },
       { version: '3.3.0' },
     );
-    expect(layoutOf(scenario)).toMatchObject({ containerBytes: 11 * GIB, isEnforced: true });
+    expect(layoutOf(scenario)).toMatchObject({ containerBytes: 11 * GIB, limitBytes: 11 * GIB });
     expect(simulate(scenario).outcome).toBe('ok');
   });
 });
@@ -90,7 +90,7 @@ describe("YARN's nodes", () => {
   });
 
   test('kill nothing where the check is off', () => {
-    expect(layoutOf(onNodes('7000', { 'yarn.nodemanager.pmem-check-enabled': 'false' })).isEnforced).toBe(false);
+    expect(layoutOf(onNodes('7000', { 'yarn.nodemanager.pmem-check-enabled': 'false' })).limitBytes).toBeUndefined();
   });
 });
 

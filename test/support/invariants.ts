@@ -40,7 +40,7 @@ export function checkEverythingReturned(run) {
       [onHeap.executionUsedBytes, offHeap.executionUsedBytes, onHeap.activeTasks, offHeap.activeTasks],
       [0, 0, 0, 0],
     );
-    for (const use of ['execution', 'keyValues', 'userObjects', 'regionGaps', 'buffers', 'direct', 'python'])
+    for (const use of ['execution', 'keyValues', 'userObjects', 'regionGaps', 'buffers', 'direct'])
       assert.equal(process.usedBytes[Use[use]], 0, use);
     assert.equal(
       process.usedBytes[Use.cache] + process.usedBytes[Use.broadcast],

@@ -74,6 +74,12 @@ const operator = fc.oneof(
   all({ broadcast: all({ size: of('1m', '200m') }) }),
   all({ cache: all({ level: of(...STORAGE_LEVELS), name: of('set later') }) }),
   all({
+    python: merged(
+      all({ function: of('udf', 'pandas_udf', 'mapInArrow', 'applyInPandas', 'rdd_shuffle') }),
+      some({ strings: of(0, 3), memory_per_task: of('100m') }),
+    ),
+  }),
+  all({
     user_code: some({
       heap_per_task: of('100m'),
       heap_per_row: of(90),

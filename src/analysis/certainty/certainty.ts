@@ -11,7 +11,7 @@ import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
 import { LIMIT_WORDS, nearLimits } from '../margins.js';
 import type { RunMany, Trials } from '../trials.js';
 import { type Confidence, confidenceOf, type Doubt } from './doubt.js';
-import { standingDoubts, unreachedWork } from './standing-doubts.js';
+import { standingDoubts, unknownLimit, unreachedWork } from './standing-doubts.js';
 import { runVariations, type VariedRun, variationsOf } from './variations.js';
 
 /** An unknown moves a figure where it changes it by this factor, and by more than is negligible. */
@@ -43,7 +43,9 @@ export function confidenceFrom(scenario: Scenario, result: RunResult, varied: Va
   return confidenceOf([
     ...standingDoubts(scenario),
     ...byQuantity.values(),
-    ...(result.outcome === 'failed' ? [] : [...unreachedWork(scenario), ...closeLimit(scenario, result)]),
+    ...(result.outcome === 'failed'
+      ? []
+      : [...unknownLimit(scenario, result), ...unreachedWork(scenario), ...closeLimit(scenario, result)]),
   ]);
 }
 

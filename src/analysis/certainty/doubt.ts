@@ -18,6 +18,7 @@ export interface Doubt {
     | 'quantity'
     | 'less_data'
     | 'less_memory'
+    | 'unknown_limit'
     | 'close_limit';
   /** What it leaves of the result's certainty. `high` where it moves only figures. */
   certainty: Certainty;

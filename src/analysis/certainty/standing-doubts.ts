@@ -1,4 +1,7 @@
+import { peakPythonBytes, type RunResult } from '../../engine/results.js';
+import { formatBytes } from '../../quantities/format.js';
 import type { Unmodelled } from '../../scenario/fit-schema.js';
+import { layoutOf } from '../../scenario/platform.js';
 import { recordingOf } from '../../scenario/recording.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { TRIAL_RUN } from '../../scenario/unknown-kinds.js';
@@ -65,6 +68,26 @@ export function unreachedWork({ recorded }: Scenario): Doubt[] {
       text: `The recorded run failed with ${recorded.failure}, so the work after that point never ran. It may finish too, or fail there.`,
       stages: [],
       settle_with: TRIAL_RUN,
+    },
+  ];
+}
+
+/** Python may take this share of the heap's size, or this many times what it was seen to get by with, on any machine. */
+const PYTHON_ROOM = { heapShare: 0.5, growth: 1.5 };
+
+/** For a result in which the job finishes: without a container, only the machine's memory stops a Python worker. */
+export function unknownLimit(scenario: Scenario, result: RunResult): Doubt[] {
+  const bytes = peakPythonBytes(result);
+  if (bytes <= PYTHON_ROOM.growth * (scenario.fit?.replay?.survived_python_bytes ?? 0)) return [];
+  const { limitBytes, maxHeapBytes } = layoutOf(scenario);
+  if (limitBytes !== undefined || bytes <= PYTHON_ROOM.heapShare * maxHeapBytes) return [];
+  return [
+    {
+      kind: 'unknown_limit',
+      certainty: 'low',
+      text: `An executor grows to ${formatBytes(result.peak_container_bytes)}, of which its Python workers hold ${formatBytes(bytes)}. If its machine has less for it, it is killed with exit code 137.`,
+      stages: result.stages.flatMap(({ stage, peak_python_bytes: peak }) => (peak === bytes ? stage : [])),
+      settle_with: 'Give the memory that the machine has for one executor as `cluster.memory_limit`.',
     },
   ];
 }

@@ -33,6 +33,7 @@ const NEAR_WORDS: Partial<Record<LimitName, string>> = {
   direct: 'the direct buffers',
   container: 'the container',
   heartbeat: 'the heartbeat timeout',
+  driver_container: "the driver's container",
   driver_heap: "the driver's heap",
   result_size: 'spark.driver.maxResultSize',
 };

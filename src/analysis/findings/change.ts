@@ -1,4 +1,5 @@
 import type { Conf } from '../../conf/settings.js';
+import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import type { Remedy } from './finding.js';
 
 /** Something to try. Its title starts in lower case, so that two can be joined. */
@@ -15,6 +16,8 @@ export interface ChangeSeries {
   steps: Change[];
   /** What people try first. It is shown even where it does not work. */
   isObvious?: boolean;
+  /** The smaller steps between the one at this index and the one before. The least of them that does as well is offered. */
+  finer?: (index: number) => Change[];
 }
 
 export function setting(title: string, conf: Conf): Change {
@@ -33,6 +36,27 @@ export const obvious = (...steps: (Change | false | undefined)[]): ChangeSeries 
   ...series(...steps),
   isObvious: true,
 });
+
+const MAX_FINER_STEPS = 16;
+
+/** Steps from a present amount to each of `amounts` in turn, with finer ones at multiples of `grain`. */
+export function leastOf(
+  present: number,
+  amounts: number[],
+  grain: number,
+  change: (amount: number) => Change,
+): ChangeSeries {
+  const distinct = [...new Set(amounts)].filter((amount) => amount !== present);
+  return {
+    steps: distinct.map(change),
+    finer(index: number): Change[] {
+      const [from, to] = [distinct[index - 1] ?? present, distinct[index]];
+      const step = grain * nextPowerOfTwo(Math.max(1, Math.abs(to - from) / grain / MAX_FINER_STEPS));
+      const length = Math.ceil(Math.abs(to - from) / step) - 1;
+      return Array.from({ length }, (_, place) => change(to - Math.sign(to - from) * (length - place) * step));
+    },
+  };
+}
 
 const overlap = (first: object = {}, second: object = {}): boolean => Object.keys(first).some((key) => key in second);
 
@@ -58,7 +82,7 @@ function shellWord(text: string): string {
 
 /** JSON is YAML. Escapes keep what a terminal would act on out of a printed command. */
 function fieldText(value: unknown): string {
-  if (typeof value === 'string' && /^[A-Z]+(_[A-Z]+)+$/.test(value)) return value;
+  if (typeof value === 'string' && /^([A-Z]+(_[A-Z]+)+|\d+[kmgt])$/.test(value)) return value;
   return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 

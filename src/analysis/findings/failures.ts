@@ -1,22 +1,29 @@
-import type { FailureReport } from '../../engine/results.js';
+import { hasContainers } from '../../conf/managers.js';
+import type { LimitName } from '../../engine/results.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { UseName } from '../../memory/process-memory.js';
 import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
-import { heartbeatTimeoutMs } from '../../scenario/platform.js';
-import { broadcastStagesOf, stageName } from '../../scenario/tree.js';
+import { heartbeatTimeoutMs, platformOf } from '../../scenario/platform.js';
+import { broadcastStagesOf, holdsInPython, stageName } from '../../scenario/tree.js';
 import { likeliestCause } from '../../scenario/unknowns.js';
 import { startChanges } from './cannot-start.js';
 import { type ChangeSeries, obvious, series } from './change.js';
+import { containerKill, pythonLimit } from './container.js';
+import {
+  arrowForToPandas,
+  finerGroups,
+  largeStrings,
+  moreDriverOverhead,
+  moreRoom,
+  smallerBatches,
+} from './container-changes.js';
 import type { Diagnosis } from './diagnosis.js';
-import { lookupOffHeap, mergeJoinInstead, noCollect, noLeak, shuffleJoinInstead, swappedSides } from './job-changes.js';
+import { blamingSkew, type Explain, type Explanation, largestUse } from './explanation.js';
+import { lookupOffHeap, mergeJoinInstead, noCollect, shuffleJoinInstead, swappedSides } from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import * as changes from './setting-changes.js';
-import { isSkewed, skewChanges, skewText, taskSizes, whyNoSalt } from './skew.js';
+import { isSkewed, taskSizes } from './skew.js';
 import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
-
-type Held = FailureReport['held_bytes'];
-type Explanation = Pick<Diagnosis, 'kind' | 'title' | 'text' | 'candidates' | 'caveats'>;
-type Explain = (subject: Subject, target: ExaminedStage, held: Held) => Explanation;
 
 const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
   keyValues: "One key's values",
@@ -25,31 +32,9 @@ const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
   broadcast: 'Broadcast values',
   buffers: 'Read and write buffers',
 };
-const OUTSIDE_USES: Readonly<Partial<Record<UseName, string>>> = {
-  python: 'Python workers',
-  native: 'Native libraries',
-  offHeap: "Spark's off-heap pools",
-  direct: 'Direct buffers',
-};
-
-function largestUse(held: Held, uses: Partial<Record<UseName, string>>): UseName | undefined {
-  return (Object.keys(uses) as UseName[]).filter((use) => held[use]).sort((a, b) => (held[b] ?? 0) - (held[a] ?? 0))[0];
-}
 
 const smallerTasks = (subject: Subject, target: ExaminedStage): ChangeSeries =>
   obvious(...[4, 16, 64].map((factor) => repartitioned(subject, target, factor)));
-
-/** Where one task is far larger than the rest, that is the cause, whichever limit it meets. */
-function blamingSkew(subject: Subject, target: ExaminedStage, title: string, candidates: ChangeSeries[]): Explanation {
-  const { summary } = target;
-  return {
-    kind: 'skew',
-    title: `${summary.largest_key_bytes > 0 ? 'A hot key' : 'An outsized task'} ${title}`,
-    text: skewText(summary),
-    caveats: whyNoSalt(subject, target),
-    candidates: [...skewChanges(subject, target), ...candidates],
-  };
-}
 
 const heap: Explain = (subject, target, held) => {
   const use = largestUse(held, HEAP_USES);
@@ -108,54 +93,18 @@ const execution: Explain = (subject, target) => {
   };
 };
 
-const container: Explain = (subject, target, held) => {
-  const { layout } = subject;
-  const use = largestUse(held, OUTSIDE_USES);
-  const candidates = [
-    obvious(...changes.moreOverhead(subject)),
-    obvious(...changes.moreMemory(subject, [2])),
-    series(...changes.fewerCores(subject)),
-    series(noLeak(target)),
-    series(...(use === 'python' ? changes.morePythonMemory(subject) : [])),
-    series(...(use === 'direct' ? changes.smallerFetches(subject) : [])),
-  ];
-  if (use === 'python' && isSkewed(target.summary))
-    return blamingSkew(subject, target, 'swells a Python worker', candidates);
-  const holder = use ? ` ${OUTSIDE_USES[use]} hold ${formatBytes(held[use] ?? 0)}, beside the JVM's own memory.` : '';
-  return {
-    kind: 'memory',
-    title: 'Memory outside the heap overflows the container',
-    text: `The container leaves ${formatBytes(layout.containerBytes - layout.maxHeapBytes)} beside the heap.${holder}`,
-    caveats: noLeak(target) && ['A leak fills any room in time, so more room holds only for a job of this length.'],
-    candidates: use === 'python' ? [...candidates, series(repartitioned(subject, target, 4))] : candidates,
-  };
-};
-
-const python: Explain = (subject, target) => {
-  const { layout } = subject;
-  const candidates = [
-    series(...changes.morePythonMemory(subject)),
-    series(...changes.fewerCores(subject)),
-    obvious(...changes.moreMemory(subject, [2])),
-  ];
-  if (isSkewed(target.summary)) return blamingSkew(subject, target, 'swells a Python worker', candidates);
-  return {
-    kind: 'memory',
-    title: 'A Python worker passes its limit',
-    text: `${formatBytes(layout.pythonBytes)} for Python is ${formatBytes(layout.pythonBytes / layout.cores)} for each of ${layout.cores} workers.`,
-    candidates,
-  };
-};
-
-const direct: Explain = (subject) => ({
+const direct: Explain = (subject, target) => ({
   kind: 'memory',
   title: 'Direct buffers pass their limit',
-  text: `${subject.layout.taskSlots} tasks share ${formatBytes(subject.layout.directLimitBytes)}, a limit that the JVM sets and overhead does not.`,
+  text: `${subject.layout.taskSlots} tasks share ${formatBytes(subject.layout.directLimitBytes)}, a limit that the JVM sets and overhead does not.${holdsInPython(target.stage, 'group') ? ' A group passes through them on its way to Python.' : ''}`,
   candidates: [
     series(...changes.moreDirectMemory(subject)),
     series(...changes.smallerFetches(subject)),
     series(...changes.fewerCores(subject)),
-    obvious(changes.moreOverhead(subject)[0]),
+    smallerBatches(target),
+    finerGroups(target),
+    largeStrings(subject, target),
+    obvious(hasContainers(platformOf(subject.scenario).manager) && moreRoom(subject).steps[0]),
   ],
 });
 
@@ -176,13 +125,17 @@ const heartbeat: Explain = (subject, target, held) => {
 /** From here on, what the driver keeps and gets for each task adds up. */
 const MANY_TASKS = 10_000;
 
-function onDriver(title: string, text: (subject: Subject) => string, own: (subject: Subject) => ChangeSeries): Explain {
+function onDriver(
+  title: string,
+  text: (subject: Subject) => string,
+  own: (subject: Subject) => ChangeSeries[],
+): Explain {
   return (subject, target) => ({
     kind: 'driver',
     title,
     text: text(subject),
     candidates: [
-      own(subject),
+      ...own(subject),
       series(noCollect(target)),
       series(
         ...(target.summary.partitions >= MANY_TASKS ? [1 / 4, 1 / 16, 1 / 64] : []).map((factor) =>
@@ -202,34 +155,46 @@ function broadcastReader(subject: Subject, target: ExaminedStage): ExaminedStage
   return (position >= 0 && examinedStage(subject, stageName(stages[position], position))) || target;
 }
 
+const driverHeap = onDriver(
+  "The driver's heap is too small",
+  ({ settings }) =>
+    `Results and broadcasts pass through the driver, which also keeps track of each task and file. It has ${formatBytes(settings['spark.driver.memory'])}.`,
+  (subject) => [obvious(...changes.moreDriverMemory(subject))],
+);
+
+const driverContainer = onDriver(
+  "The result of toPandas overflows the driver's container",
+  () => "The driver's Python process holds all the rows, and lives in what the container has beside the heap.",
+  (subject) => [moreDriverOverhead(subject), arrowForToPandas(subject)],
+);
+
 const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explain>> = {
   heap_oom: heap,
   unable_to_acquire: execution,
   direct_oom: direct,
-  container_killed: container,
+  container_killed: containerKill,
   heartbeat_timeout: heartbeat,
-  python_oom: python,
-  driver_oom: onDriver(
-    "The driver's heap is too small",
-    ({ settings }) =>
-      `Results and broadcasts pass through the driver, which also keeps track of each task and file. It has ${formatBytes(settings['spark.driver.memory'])}.`,
-    (subject) => obvious(...changes.moreDriverMemory(subject)),
-  ),
+  python_oom: pythonLimit,
+  driver_oom: (subject, ...rest) => {
+    const shareOf = (name: LimitName): number =>
+      subject.result.margins.find(({ limit }) => limit === name)?.used_share ?? 0;
+    return (shareOf('driver_container') > shareOf('driver_heap') ? driverContainer : driverHeap)(subject, ...rest);
+  },
   result_too_large: onDriver(
     'Too much is sent to the driver',
     ({ settings }) => `One stage may send it ${formatBytes(settings['spark.driver.maxResultSize'])}.`,
-    (subject) => obvious(...changes.largerResults(subject)),
+    (subject) => [obvious(...changes.largerResults(subject))],
   ),
   broadcast_too_large: onDriver(
     'The table is too large to broadcast',
     ({ settings }) =>
       `Spark broadcasts less than ${formatBytes(settings['spark.sql.maxBroadcastTableSize'])} and ${formatCount(512e6)} rows, whatever the memory.`,
-    (subject) => obvious(changes.moreDriverMemory(subject)[0]),
+    (subject) => [obvious(changes.moreDriverMemory(subject)[0])],
   ),
   broadcast_timeout: onDriver(
     'The table to broadcast takes too long',
     ({ settings }) => `The driver waits ${formatDuration(settings['spark.sql.broadcastTimeout'])} for its rows.`,
-    (subject) => obvious(...changes.longerTimeout(subject, 'spark.sql.broadcastTimeout')),
+    (subject) => [obvious(...changes.longerTimeout(subject, 'spark.sql.broadcastTimeout'))],
   ),
 };
 

@@ -1,6 +1,6 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { runsOnOtherEngine, standingDoubts } from '../certainty/standing-doubts.js';
+import { runsOnOtherEngine, standingDoubts, unknownLimit } from '../certainty/standing-doubts.js';
 import { nearLimits } from '../margins.js';
 import { foldTrials, type Trials } from '../trials.js';
 import { BudgetedRunner } from './budgeted-runner.js';
@@ -25,8 +25,9 @@ function diagnose(subject: Subject): Diagnosis[] {
     (a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind),
   );
   if (failure) return [failure, ...warnings];
-  // Advice to give memory back needs a model that has the whole job.
-  return warnings.length > 0 || standingDoubts(subject.scenario).length > 0 ? warnings : diagnoseOversized(subject);
+  // Advice to give memory back needs a model that has the whole job, and a limit to hold it against.
+  const doubts = [...standingDoubts(subject.scenario), ...unknownLimit(subject.scenario, subject.result)];
+  return warnings.length + doubts.length > 0 ? warnings : diagnoseOversized(subject);
 }
 
 function findingOf({ scenario }: Subject, diagnosis: Diagnosis): Finding {
@@ -86,6 +87,7 @@ export async function examine(
   }
   const findings: Finding[] = [];
   for (const [index, diagnosis] of diagnoses.entries()) {
+    await searches[index].refine();
     await searches[index].combine();
     const finding = { ...findingOf(subject, diagnosis), ...searches[index].outcome };
     if (diagnosis.kind === 'skew' && diagnosis.target)

@@ -12,13 +12,16 @@ const FAILURES = {
   container: 'container_killed',
   heartbeat: 'heartbeat_timeout',
   driver_heap: 'driver_oom',
+  driver_container: 'driver_oom',
   result_size: 'result_too_large',
 } as const;
+
+const isOfDriver = (limit: LimitName): boolean => limit.startsWith('driver') || limit === 'result_size';
 
 /** Margins are kept for the whole run, so this is the stage that most likely set one. */
 function likeliestStage({ stages }: RunResult, limit: LimitName): StageSummary {
   const weightOf = (stage: StageSummary): number => {
-    if (limit === 'driver_heap' || limit === 'result_size') return stage.shuffle_writer ? 0 : stage.output_bytes;
+    if (isOfDriver(limit)) return stage.shuffle_writer ? 0 : stage.output_bytes;
     if (limit === 'container') return stage.peak_container_bytes;
     return stage.peak_task_held_bytes + stage.largest_key_bytes + stage.max_task_input_bytes;
   };
@@ -34,7 +37,7 @@ export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
   const shareIn = ({ margins }: RunResult): number => margins.find((other) => other.limit === limit)?.used_share ?? 0;
   return [
     {
-      kind: limit === 'heartbeat' ? 'gc' : limit === 'driver_heap' || limit === 'result_size' ? 'driver' : 'memory',
+      kind: limit === 'heartbeat' ? 'gc' : isOfDriver(limit) ? 'driver' : 'memory',
       severity: 'warning',
       target,
       title: `Close to the limit of the ${LIMIT_WORDS[limit]}`,

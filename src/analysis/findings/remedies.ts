@@ -35,9 +35,14 @@ interface TriedChange {
   result: RunResult;
   /** It fails for the likeliest cause, and cures another. */
   curesOtherCause?: boolean;
+  /** How many bounds of the unknowns, or near limits, speak against it. */
+  risks: number;
 }
 
 const rankOf = ({ verdict }: Remedy): number => VERDICTS.indexOf(verdict);
+/** Negative where the first is the better. */
+const byRank = (a: TriedChange, b: TriedChange): number => rankOf(a.remedy) - rankOf(b.remedy);
+const byRisk = (a: TriedChange, b: TriedChange): number => byRank(a, b) || a.risks - b.risks;
 const cures = ({ remedy }: TriedChange): boolean => remedy.verdict === 'cures';
 const curesOnlyLikeliest = ({ remedy: { verdict, inferred_range: range = [] } }: TriedChange): boolean =>
   verdict === 'uncertain' && range.every(({ outcome }) => outcome === 'ok');
@@ -47,6 +52,8 @@ export class RemedySearch {
   private readonly kept: TriedChange[] = [];
   /** The largest step of each series that did not do. */
   private readonly fallenShort: TriedChange[] = [];
+  /** For a step that was kept, the smaller ones that have yet to be tried. */
+  private readonly finer = new Map<TriedChange, Change[]>();
   private readonly untried: Change[] = [];
 
   constructor(
@@ -65,16 +72,32 @@ export class RemedySearch {
     };
   }
 
-  async try({ steps, isObvious }: ChangeSeries): Promise<void> {
-    const attempts = await this.climb(steps);
-    const [best] = attempts.toSorted((a, b) => rankOf(a.remedy) - rankOf(b.remedy));
+  async try({ steps, isObvious, finer }: ChangeSeries): Promise<void> {
+    // A step that goes too far for the likeliest cause is taken back later.
+    const attempts = await this.climb(steps, finer ? Infinity : MAX_UNCERTAIN_STEPS);
+    const [best] = attempts.toSorted(finer ? byRisk : byRank);
     if (!best) return;
     if (works(best.remedy)) this.kept.push(best);
+    if (finer && works(best.remedy)) this.finer.set(best, finer(attempts.indexOf(best)));
     if ((isObvious || attempts[0].curesOtherCause) && !this.kept.includes(attempts[0])) this.kept.push(attempts[0]);
     if (!cures(best))
       this.fallenShort.push(
         attempts.find((attempt) => this.hasMovedOn(attempt.result)) ?? attempts[attempts.length - 1],
       );
+  }
+
+  /** Replaces each step that was kept by the least one that does as well. */
+  async refine(): Promise<void> {
+    for (const [coarse, steps] of this.finer) {
+      const place = this.kept.indexOf(coarse);
+      for (let [low, high] = [0, steps.length]; low < high; ) {
+        const middle = (low + high) >> 1;
+        const attempt = await this.attempt(steps[middle]);
+        if (typeof attempt === 'string') break;
+        if (byRisk(attempt, coarse) > 0) low = middle + 1;
+        else [high, this.kept[place]] = [middle, attempt];
+      }
+    }
   }
 
   /** Where no single setting cures a failure: mends what fails next, or else tries two changes at once. */
@@ -120,15 +143,16 @@ export class RemedySearch {
     return now.kind !== was.kind || now.stage !== was.stage;
   }
 
-  private async climb(steps: Change[]): Promise<TriedChange[]> {
+  private async climb(steps: Change[], maxUncertain = MAX_UNCERTAIN_STEPS): Promise<TriedChange[]> {
     const attempts: TriedChange[] = [];
     for (const step of steps) {
       const attempt = await this.attempt(step);
       if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(step);
       if (typeof attempt === 'string') break;
       attempts.push(attempt);
-      const isOverdone = attempts.filter(curesOnlyLikeliest).length >= MAX_UNCERTAIN_STEPS;
-      if (cures(attempt) || isOverdone || attempt.result.failure === 'cannot_start') break;
+      const isOverdone = attempts.filter(curesOnlyLikeliest).length >= maxUncertain;
+      const isSafest = attempt.remedy.verdict === 'uncertain' && attempt.risks === 0 && maxUncertain === Infinity;
+      if (cures(attempt) || isSafest || isOverdone || attempt.result.failure === 'cannot_start') break;
     }
     return attempts;
   }
@@ -147,7 +171,7 @@ export class RemedySearch {
       overrides: change.overrides,
       result: figuresOf(result),
     };
-    const attempt = { change, remedy, scenario, result };
+    const attempt = { change, remedy, scenario, result, risks: 0 };
     if (works(remedy)) {
       await this.tryUnknowns(attempt);
       if (remedy.verdict !== 'uncertain') await this.trySeeds(attempt);
@@ -155,13 +179,17 @@ export class RemedySearch {
     return attempt;
   }
 
-  private async trySeeds({ remedy, scenario, result }: TriedChange): Promise<void> {
+  private async trySeeds(attempt: TriedChange): Promise<void> {
+    const { remedy, scenario, result } = attempt;
     const [margin] = nearLimits(result, layoutOf(scenario));
     if (!margin && result.outcome === 'ok') return;
     const runs = await this.runner.seeds(scenario, result, SEEDS);
     const failures = runs.filter(({ outcome }) => outcome === 'failed').length;
     if (runs.length > 1) remedy.failure_chance = failures / runs.length;
-    if (failures > 0 || margin) remedy.verdict = 'uncertain';
+    if (failures > 0 || margin) {
+      remedy.verdict = 'uncertain';
+      attempt.risks++;
+    }
     const near =
       margin && result.outcome === 'ok' && `${LIMIT_WORDS[margin.limit]} at ${formatShare(margin.used_share)}`;
     const chance =
@@ -184,10 +212,11 @@ export class RemedySearch {
   }
 
   /** A remedy cures only if it does so for all that the evidence allows. */
-  private async tryUnknowns({ remedy, scenario, result }: TriedChange): Promise<void> {
+  private async tryUnknowns(attempt: TriedChange): Promise<void> {
+    const { remedy, scenario, result } = attempt;
     const cause = likeliestCause(scenario);
     const range = [{ factor: 1, outcome: result.outcome }];
-    const remarks = standingDoubts(scenario).length > 0 ? ['the model cannot vouch for it'] : [];
+    const remarks: string[] = [];
     for (const variation of variationsOf(scenario, result, false).filter(({ less }) => less !== 'memory')) {
       const trial = await this.runner.run(variation.scenario);
       if (trial === 'over_budget') remarks.push('not tried for all that is unknown');
@@ -203,6 +232,8 @@ export class RemedySearch {
         remarks.push(`${run.result.outcome === 'failed' ? 'fails' : 'loses attempts'} if ${conditionText(run)}`);
     }
     if (cause && this.diagnosis.severity === 'failure') remedy.inferred_range = range;
+    attempt.risks = remarks.length + Number(result.outcome !== 'ok');
+    if (standingDoubts(scenario).length > 0) remarks.unshift('the model cannot vouch for it');
     if (remarks.length === 0) return;
     remedy.verdict = 'uncertain';
     remedy.effect += `; ${remarks[0]}`;

@@ -33,32 +33,16 @@ export function moreMemory(subject: Subject, factors: number[]): Change[] {
   });
 }
 
+export function executorSlots({ settings, scenario }: Subject, count: number): Change {
+  const cores = count * settings['spark.task.cpus'];
+  return setting(`${cores} ${cores === 1 ? 'core' : 'cores'} per executor`, executorCoresConf(scenario, cores));
+}
+
 /** Half as many tasks at once, then one. */
-export function fewerCores({ layout, settings, scenario }: Subject): Change[] {
-  const slots = new Set([Math.floor(layout.taskSlots / 2), 1].filter((count) => count > 0 && count < layout.taskSlots));
-  return [...slots].map((count) => {
-    const cores = count * settings['spark.task.cpus'];
-    return setting(`${cores} ${cores === 1 ? 'core' : 'cores'} per executor`, executorCoresConf(scenario, cores));
-  });
-}
-
-export function moreOverhead({ layout }: Subject): Change[] {
-  const roomBytes = Math.max(
-    layout.overheadBytes,
-    layout.containerBytes - layout.requestedBytes + layout.overheadBytes,
-  );
-  return [2, 4, 8, 16, 32].map((factor) => {
-    const size = formatSparkSize(roundSize(factor * Math.max(roomBytes, 512 * MIB)));
-    return setting(`${size} of overhead`, { 'spark.executor.memoryOverhead': size });
-  });
-}
-
-export function morePythonMemory({ layout, scenario }: Subject): Change[] {
-  if (scenario.language !== 'python') return [];
-  return [2, 4, 8, 16].map((factor) => {
-    const size = formatSparkSize(roundSize(factor * (layout.pythonBytes || GIB)));
-    return setting(`${size} for Python`, { 'spark.executor.pyspark.memory': size });
-  });
+export function fewerCores(subject: Subject): Change[] {
+  const { taskSlots } = subject.layout;
+  const slots = new Set([Math.floor(taskSlots / 2), 1].filter((count) => count > 0 && count < taskSlots));
+  return [...slots].map((count) => executorSlots(subject, count));
 }
 
 /** With off-heap memory on, SQL operators can use no other. */
@@ -89,11 +73,11 @@ export function largerResults({ settings }: Subject): Change[] {
   });
 }
 
-/** Keeps the JVM's other -XX options. The rest is not modelled, and may hold secrets. */
+/** Keeps the JVM's other -XX options, and -Xms. The rest is not modelled, and may hold secrets. */
 function javaOption({ scenario }: Subject, title: string, option: string, replaces: RegExp): Change {
   const kept = String(scenario.conf?.['spark.executor.extraJavaOptions'] ?? '')
     .split(/\s+/)
-    .filter((word) => /^-XX:[+-]?\w+(=\d+\w?)?$/.test(word) && !replaces.test(word));
+    .filter((word) => /^-(XX:[+-]?\w+(=\d+\w?)?|Xms\d+\w?)$/.test(word) && !replaces.test(word));
   return setting(title, { 'spark.executor.extraJavaOptions': [...kept, option].join(' ') });
 }
 

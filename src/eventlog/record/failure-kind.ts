@@ -9,8 +9,8 @@ const SIGNS: [FailureKind, RegExp][] = [
     'unable_to_acquire',
     /SparkOutOfMemoryError|build hash relation|Unable to acquire \d+ bytes|UNABLE_TO_ACQUIRE_MEMORY/,
   ],
-  ['python_oom', /\nMemoryError\b|ArrowMemoryError|_ArrayMemoryError/],
-  ['direct_oom', /OutOfDirectMemoryError|direct buffer memory/i],
+  ['python_oom', /\nMemoryError\b|ArrowMemoryError|_ArrayMemoryError|ImportError: .*failed to map segment/],
+  ['direct_oom', /OutOfDirectMemoryError|direct buffer memory|arrow\.vector\.util\.OversizedAllocationException/i],
   // A GPU or native library may throw the JVM's error class about memory that is not the heap.
   ['heap_oom', /Java heap space|GC overhead limit|Requested array size|(code|status):? 52\b/],
   ['heap_oom', /java\.lang\.OutOfMemoryError(?!: (Could not allocate native|GPU|unable to create|Metaspace))/],

@@ -24,6 +24,8 @@ export const SQL_METRICS = [
   'number of skewed splits',
   'number of written files',
   'number of dynamic part',
+  'data sent to Python workers',
+  'data returned from Python workers',
 ];
 
 /** Spark 2 appends "total (min, med, max)" to a metric's name. */

@@ -8,10 +8,18 @@ import type { Application } from '../record/application.js';
 
 /** Rebuilt from the parts that the model uses, since the rest may hold secrets. */
 function safeJavaOptions(text: string): string {
-  const { maxDirectBytes } = javaOptions.parse(text);
+  const { maxDirectBytes, initialHeapBytes, isPreTouched } = javaOptions.parse(text);
   const collector = text.match(/-XX:\+Use(G1|Parallel|ParallelOld|Serial|Z|Shenandoah|ConcMarkSweep)GC\b/g)?.at(-1);
-  const direct = maxDirectBytes && `-XX:MaxDirectMemorySize=${formatSparkSize(maxDirectBytes).replace('b', '')}`;
-  return [collector, direct].filter(Boolean).join(' ');
+  const sized = (option: string, bytes = 0): string =>
+    bytes > 0 ? option + formatSparkSize(bytes).replace('b', '') : '';
+  return [
+    collector,
+    sized('-XX:MaxDirectMemorySize=', maxDirectBytes),
+    sized('-Xms', initialHeapBytes),
+    isPreTouched && '-XX:+AlwaysPreTouch',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function safeValue(key: string, logged: string): ConfValue | undefined {

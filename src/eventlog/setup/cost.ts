@@ -1,9 +1,10 @@
-import { largest, significant, sum } from '../../kernel/statistics.js';
+import { significant, sum } from '../../kernel/statistics.js';
 import type { Layout } from '../../memory/layout.js';
 import { GIB } from '../../quantities/units.js';
 import type { Recorded } from '../../scenario/schema.js';
 import type { LoggedStage } from '../record/application.js';
 import type { ExecutorSet } from './executors.js';
+import { sampledResidentBytes } from './memory-limit.js';
 
 const HOUR_MS = 3_600_000;
 
@@ -16,11 +17,8 @@ export function recordedCost(executors: ExecutorSet, stages: LoggedStage[], layo
     Math.max(0, Math.min(removedMs, endMs) - Math.max(addedMs, executors.startMs)),
   );
   const hours = sum(upMs) / HOUR_MS;
-  const residentBytes = largest(
-    stages.map(({ peaks }) => peaks.jvmResidentBytes + peaks.pythonResidentBytes + peaks.otherResidentBytes),
-  );
   return {
-    peak_container_bytes: residentBytes || undefined,
+    peak_container_bytes: sampledResidentBytes(stages) || undefined,
     memory_gb_hours: significant((hours * layout.containerBytes) / GIB),
     core_hours: significant(hours * executors.cores),
   };

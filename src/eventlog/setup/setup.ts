@@ -7,6 +7,7 @@ import type { Application, LoggedStage } from '../record/application.js';
 import { modelledConf } from './conf.js';
 import { arrivalsOf, type ExecutorSet } from './executors.js';
 import { matchHeap } from './heap.js';
+import { withMemoryLimit } from './memory-limit.js';
 import { withVendorConf } from './vendors.js';
 import { withYarn } from './yarn.js';
 
@@ -64,7 +65,7 @@ export function setupOf(
   };
   const unifiedBytes = median(executors.members.flatMap((executor) => executor.unifiedBytes || []));
   const setup = unifiedBytes > 0 && !hasLegacyMemory(app, spark) ? matchHeap(given, unifiedBytes, assume) : given;
-  return manager === 'yarn' ? withYarn(setup, app, executors) : setup;
+  return manager === 'yarn' ? withYarn(setup, app, executors) : withMemoryLimit(setup, stages, assume);
 }
 
 /** Whether the run had the fixed regions of Spark before 1.6, which stayed on offer until 3.0. */

@@ -14,9 +14,9 @@ import { guessRowBytes, type WrittenShuffle } from './shuffles.js';
 import { metricOf, type SqlContext } from './sql/context.js';
 import { exchangeId, type Fragment, isBroadcast, isShuffle } from './sql/fragments.js';
 import type { ColumnTypes } from './sql/plan-text.js';
+import { stringsOf } from './sql/python.js';
 import type { RowSizes } from './sql/row-sizes.js';
 import { planFlow, topThatRan } from './sql/tree.js';
-import { runsPython } from './user-code.js';
 
 /** Results count as collected data once they average this much for each task, beyond Spark's own bookkeeping. */
 const SIZEABLE_RESULT_BYTES = MIB / 4;
@@ -60,16 +60,17 @@ export function describeStage(given: ImportContext, planned: Planned | undefined
   }
   flow = context.writes.add(context, flow, planned);
   const resultBytes = stage.succeeded.sum('resultBytes') * context.growth;
-  return resultBytes > SIZEABLE_RESULT_BYTES * context.tasks
-    ? append(flow, { collect: { stored_size: roundBytes(resultBytes) } })
-    : flow;
+  if (resultBytes <= SIZEABLE_RESULT_BYTES * context.tasks) return flow;
+  const columns = planned?.rowSizes.columns.of(planned.fragment.root);
+  const pandas = stage.name.startsWith('toPandas ') && { to_pandas: true, ...stringsOf(columns, flow.rowBytes) };
+  return append(flow, { collect: { stored_size: roundBytes(resultBytes), ...pandas } });
 }
 
 /** Some file readers take direct buffers, which shows where the log samples them. Those of a fetch are simulated. */
 function withSampledBuffers({ stage, tasks, slotsPerExecutor, assume }: ImportContext, flow: Flow): Flow {
   const bytes = stage.peaks.directBytes / Math.min(tasks, slotsPerExecutor);
   const onlyScans = stage.succeeded.sum('inputRows') > 0 && stage.succeeded.sum('shuffleReadRows') === 0;
-  if (!onlyScans || bytes < SIZEABLE_BUFFER_BYTES || runsPython(flow)) return flow;
+  if (!onlyScans || bytes < SIZEABLE_BUFFER_BYTES || hasTrait(flow, 'python')) return flow;
   assume('The direct buffers that were sampled belong to its running tasks.');
   return append(flow, { user_code: { direct_per_task: roundBytes(bytes) } });
 }

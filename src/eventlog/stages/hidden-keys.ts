@@ -1,19 +1,25 @@
 import { BOUNDS } from '../../calibration/unknowns.js';
 import { traitsOf } from '../../operators/table.js';
-import type { Tree } from '../../scenario/tree.js';
+import { holdsInPython, shuffleJoinOf, type Tree } from '../../scenario/tree.js';
 import { roundShare } from '../rounding.js';
 import type { ImportContext } from './context.js';
 
 /** Merged partitions hide a hot key. That matters in an input of which an operator holds one key's rows. */
 export function leaveHiddenKeysOpen(context: ImportContext, tree: Tree): void {
   for (const entry of tree.read) if (entry.read) leaveHiddenKeysOpen(context, entry as Tree);
-  const { pagesKeys, gathersInput = pagesKeys ? 0 : -1, join } = traitsOf(tree.operators?.[0]);
-  const { stage, rows, skew } = tree.read[gathersInput] ?? {};
+  const { pagesKeys, gathersInput = pagesKeys ? 0 : -1, python } = traitsOf(tree.operators?.[0]);
+  for (const input of python?.unit === 'group' ? tree.read.keys() : [gathersInput]) leaveKeyOpen(context, tree, input);
+}
+
+function leaveKeyOpen(context: ImportContext, tree: Tree, input: number): void {
+  const join = shuffleJoinOf(tree);
+  const { stage, rows, skew } = tree.read[input] ?? {};
   const hiddenShare = context.shuffles.writtenBy(stage)?.hiddenKeyShare;
   if (!hiddenShare || !rows || skew?.hot_keys) return;
   // Each further row of a key on the buffered side adds at least one row to the join's output.
-  const streamedRows = join && tree.read[1 - gathersInput].rows;
+  const streamedRows = join && tree.read[1 - input].rows;
   const repeatedShare = join?.rows === undefined || streamedRows === undefined ? 1 : (join.rows - streamedRows) / rows;
-  const max = roundShare(Math.min(BOUNDS.hiddenKeyShare, hiddenShare, repeatedShare));
+  const most = holdsInPython(tree, 'group') ? BOUNDS.hiddenGroupShare : BOUNDS.hiddenKeyShare;
+  const max = roundShare(Math.min(most, hiddenShare, repeatedShare));
   if (max > 0) context.leaveOpen({ name: 'hot_key_share', input: stage, max });
 }

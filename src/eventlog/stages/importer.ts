@@ -12,7 +12,7 @@ import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 import { Caches } from './caches.js';
 import type { ImportContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
-import { failureOf, observedIn, resultSizeOf, tasksToDescribe } from './observed.js';
+import { failureOf, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from './observed.js';
 import { StageOrder, submittedMs } from './order.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
@@ -113,7 +113,7 @@ export class StageImporter {
       operators,
       ...times,
       result_size: resultSizeOf(stage, { read, operators }),
-      observed: { ...observedIn(stage, failure, warmUpMs), ...recomputed },
+      observed: { ...observedIn(stage, failure, warmUpMs), ...recomputed, ...sampledIn(stage, this.settings) },
     });
   }
 

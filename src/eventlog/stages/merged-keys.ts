@@ -7,6 +7,8 @@ import type { Volume } from './skew.js';
 export interface Merging {
   /** For each task, a count in proportion to the partitions in it. */
   spans?: number[];
+  /** A count that may just follow the task's rows instead, and then shows nothing. */
+  looseSpans?: number[];
   /** A key's rows are collected in one, so that only bytes show how many there were. */
   holdsLists?: boolean;
   advisoryBytes?: number;
@@ -37,6 +39,10 @@ export function hotWeights(volumes: Volume[], weights: number[], partitions: num
   // Where few partitions have rows and none was merged with another, each task is one key.
   if (filled <= Math.min(weights.length, MAX_FILLED_SHARE * partitions)) return weights;
   if (spans) return beyondSpans(weights, spans);
+  if (merging.looseSpans) {
+    const traced = hotWeights(volumes, weights, partitions, { ...merging, looseSpans: undefined });
+    return traced.some(Boolean) ? traced : beyondSpans(weights, merging.looseSpans);
+  }
   const maxWeight = ALONE_FACTOR * median(weights.filter((weight) => weight > 0));
   // Nothing is merged past the advisory size, so a few large groups stand alone even where they are alike.
   const maxBytes = Math.max(advisoryBytes, (OUTSIZED_FACTOR * bytesOf(volumes)) / filled);

@@ -1,3 +1,4 @@
+import type { Settings } from '../../conf/settings.js';
 import { withoutBlanks } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
 import type { FailureKind } from '../../memory/failure.js';
@@ -5,6 +6,7 @@ import type { Observed } from '../../scenario/schema.js';
 import { hasTrait, type Tree } from '../../scenario/tree.js';
 import type { LoggedJob, LoggedStage } from '../record/application.js';
 import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
+import { roundBytes } from '../rounding.js';
 
 /** The memory failure that the stage met: its tasks', or the driver's on receiving their results. */
 export function failureOf(stage: LoggedStage, job: LoggedJob | undefined): FailureKind | undefined {
@@ -43,6 +45,20 @@ export function observedIn(stage: LoggedStage, failure: Observed['failure'], war
     failure,
     max_task_ms: largest(succeeded.column('runMs')),
     warm_up_ms: warmUpMs,
+  });
+}
+
+/** Resident memory, where the log samples it. Without a polling interval, that happens with each heartbeat. */
+export function sampledIn(stage: LoggedStage, settings: Settings): Observed {
+  const { jvmResidentBytes, pythonResidentBytes } = stage.peaks;
+  if (jvmResidentBytes === 0) return {};
+  const intervalMs = settings['spark.executor.metrics.pollingInterval'] || settings['spark.executor.heartbeatInterval'];
+  return withoutBlanks({
+    peak_jvm_bytes: roundBytes(jvmResidentBytes),
+    peak_python_bytes: pythonResidentBytes > 0 ? roundBytes(pythonResidentBytes) : undefined,
+    // An executor that is killed does not report its last samples.
+    memory_samples:
+      stage.failures.length > 0 ? 1 : Math.max(1, Math.round((finishMs(stage) - launchMs(stage)) / intervalMs)),
   });
 }
 

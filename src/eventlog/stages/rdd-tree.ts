@@ -1,15 +1,15 @@
 import { OBJECTS } from '../../calibration/memory.js';
-import { BOUNDS } from '../../calibration/unknowns.js';
 import { withoutBlanks } from '../../kernel/objects.js';
 import { median, sum } from '../../kernel/statistics.js';
 import type { OperatorEntry } from '../../operators/table.js';
+import { hasTrait } from '../../scenario/tree.js';
 import type { Rdd } from '../record/application.js';
 import { roundRowBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import { append, asEntry, combine, type Flow } from './flow.js';
-import { readScan, scannedRows } from './scans.js';
+import { filesSplitByCores, readScan, scannedRows } from './scans.js';
 import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle, type WrittenShuffle } from './shuffles.js';
-import { leavePythonOpen, leaveUserObjectsOpen, pythonCode, runsPython } from './user-code.js';
+import { leaveUserObjectsOpen } from './user-code.js';
 import { byPartition, completed, shuffleReads } from './volumes.js';
 
 /** Lineage past this depth is left out, as if it were read from a source. */
@@ -41,18 +41,22 @@ export class RddTree {
   private readonly visited = new Set<number>();
   /** The sources that it found. They share the tasks' figures, which do not tell them apart. */
   private readonly scans: Rdd[] = [];
+  /** The RDDs whose rows Python deals out for a shuffle. */
+  private readonly pairedRddIds: Set<number>;
   private shuffledBytes = 0;
   private shuffleCount = 0;
 
   constructor(private readonly context: ImportContext) {
     this.inStage = new Set(context.stage.rddIds);
+    const rdds = context.stage.rddIds.flatMap((id) => context.app.rdds.get(id) ?? []);
+    this.pairedRddIds = new Set(rdds.flatMap(({ name, parentIds }) => (name === 'PairwiseRDD' ? parentIds : [])));
   }
 
   build(top: Rdd): Flow {
     this.survey(top, 0);
     this.visited.clear();
     const flow = this.flowOf(top, 0, undefined);
-    if (flow.rows > 0 && !this.context.isSql && !runsPython(flow)) leaveUserObjectsOpen(this.context);
+    if (flow.rows > 0 && !this.context.isSql && !hasTrait(flow, 'python')) leaveUserObjectsOpen(this.context);
     // The job's own functions need an operator to spend their time in, which reading a cache is not.
     const onlyReads =
       flow.operators.length === 0 && flow.read[0].cache !== undefined && !this.context.stage.writesShuffle;
@@ -109,10 +113,14 @@ export class RddTree {
       (share && (scannedRows(this.context) * share) / this.context.growth) ||
       cachedRows ||
       (this.shuffleCount === 0 ? written.rows * share : 0);
-    const rowBytes = written.rows > 0 ? guessRowBytes(written) : guessRowBytes(read, false);
+    // Spark under-reports the bytes of a scan that Python reads, and counts each batch that Python shuffles as one row.
+    const seen = { rows: read.rows, bytes: Math.max(read.bytes, written.bytes) };
+    const usualRowBytes = written.rows > 0 ? guessRowBytes(written) : guessRowBytes(read, false);
+    const rowBytes = this.pairedRddIds.size > 0 ? guessRowBytes(seen) : usualRowBytes;
     const tasks = this.tasksOf(rdd);
     const isAlone = this.scans.length === 1 && this.scans[0] === rdd && tasks === this.context.tasks;
-    return readScan(this.context, { tasks, rows, rowBytes, isAlone });
+    const files = rdd.name === 'FileScanRDD' && isAlone ? filesSplitByCores(this.context, seen.bytes) : undefined;
+    return readScan(this.context, { tasks, rows, rowBytes, isAlone, files });
   }
 
   private shuffle(rdd: Rdd, mapRddId: number): Flow {
@@ -171,12 +179,20 @@ export class RddTree {
     return tasks < flow.tasks ? { ...flow, read: [{ ...asEntry(flow), coalesce: tasks }], operators: [], tasks } : flow;
   }
 
+  /** Python groups, reduces and sorts in its own workers, on both sides of a shuffle. */
+  private pythonOf(rdd: Rdd, [input]: Flow[]): OperatorEntry {
+    const { app, stage, growth } = this.context;
+    const readsShuffle =
+      !hasTrait(input, 'python') && stage.rddIds.some((id) => app.rdds.get(id)?.name === 'ShuffledRDD');
+    if (readsShuffle) return { python: { function: 'rdd_shuffle' } };
+    const written = { rows: input.rows, bytes: stage.succeeded.sum('shuffleWriteBytes') * growth };
+    if (!this.pairedRddIds.has(rdd.id)) return { python: { function: 'rdd' } };
+    return { python: { function: 'rdd_shuffle', row_size: roundRowBytes(guessRowBytes(written)) } };
+  }
+
   private operatorOf(rdd: Rdd, inputs: Flow[]): OperatorEntry | undefined {
     const { context } = this;
-    if (rdd.name === 'PythonRDD') {
-      leavePythonOpen(context, undefined, BOUNDS.pythonRddBytes);
-      return inputs.some(runsPython) ? undefined : pythonCode(context);
-    }
+    if (rdd.name === 'PythonRDD') return this.pythonOf(rdd, inputs);
     if (this.shuffleParentsOf(rdd).length === 0) {
       const adds = inputs.length > 1 && sum(inputs.map((input) => input.tasks)) === rdd.partitions;
       return adds && !context.isDetached ? { union: {} } : undefined;

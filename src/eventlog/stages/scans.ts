@@ -70,6 +70,18 @@ function splitting(
   return { fields: withoutBlanks({ row_group_size: smaller }), givesSizes: smaller !== undefined };
 }
 
+/** A DataFrame that is used as an RDD has no plan to count its files. Small ones make a task for each core, however many those are. */
+export function filesSplitByCores(
+  { settings, cores, tasks, growth, assume }: ImportContext,
+  readBytes: number,
+): Scan['files'] {
+  const bytes = Math.round(readBytes * growth);
+  const isByCores = tasks === (settings['spark.default.parallelism'] ?? Math.max(2, cores));
+  if (!isByCores || bytes < tasks * settings['spark.sql.files.openCostInBytes']) return undefined;
+  assume('Its scan had a task for each core, and is taken to follow their number. The log does not count its files.');
+  return { count: 1, bytes };
+}
+
 /** Files where the log counts them, so that the tasks follow the settings; else fixed splits. */
 export function readScan(context: ImportContext, scan: Scan): Flow {
   const { tasks, writer } = scan;

@@ -5,7 +5,8 @@ import type { BlockManager } from '../../memory/block-manager.js';
 import type { Holding } from '../../memory/holding.js';
 import type { Layout } from '../../memory/layout.js';
 import type { Use } from '../../memory/process-memory.js';
-import type { TaskMemory } from '../../memory/task-memory.js';
+import type { PythonWorker } from '../../memory/python-workers.js';
+import type { Steps, TaskMemory } from '../../memory/task-memory.js';
 import type { Broadcast } from './broadcast-value.js';
 import type { CachedDataset } from './cached-dataset.js';
 import { Phase } from './phase.js';
@@ -74,6 +75,8 @@ export interface TaskContext {
   close(phase: Phase): void;
   /** Memory that is given back when the task ends, at the latest. */
   hold(use: Use): Holding;
+  /** The program, with a Python worker to itself until it ends. */
+  inPython(program: (worker: PythonWorker) => Steps): Steps;
   atEnd(release: () => void): void;
   work(ms: number): number;
   spill(spill: Spill): number;
@@ -105,6 +108,8 @@ export interface PlanContext {
   readonly diskSpillFactor: number;
   /** The value of the unknown `spill_file_factor`. */
   readonly spillFileFactor: number;
+  /** The value of the unknown `python_data_factor`, where it has one. */
+  readonly pythonDataFactor: number | undefined;
   /** How well this stage's output compresses, where it writes a shuffle. */
   readonly writtenCompression: number | undefined;
   readonly cpuFactor: number;
@@ -118,8 +123,8 @@ export interface PlanContext {
   broadcast(name: string | undefined, create: () => Broadcast): Broadcast;
   /** Makes a dataset readable by later stages. */
   keep(name: string, create: () => CachedDataset): CachedDataset;
-  /** The stage's output goes to the driver. */
-  collect(): void;
+  /** The stage's output goes to the driver. With toPandas, each row takes so many bytes in its Python process. */
+  collect(pandasRowBytes?: number): void;
 }
 
 export interface Operator<Parameters> {

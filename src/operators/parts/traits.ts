@@ -14,6 +14,8 @@ export interface Traits {
   cache?: string;
   /** It sends the stage's rows to the driver, so nothing can follow it. */
   collects?: boolean;
+  /** Those rows go on to the driver's Python process. */
+  toPandas?: boolean;
   /** It sorts rows in memory pages. */
   sorts?: boolean;
   /** It takes execution memory, and spills when that runs short. */
@@ -26,8 +28,8 @@ export interface Traits {
   hashesInput?: number;
   /** It runs the job's own functions, whose memory Spark does not track. */
   runsUserCode?: boolean;
-  /** What its Python worker holds whatever the task's rows. */
-  pythonBytes?: number;
+  /** It hands its rows to a Python function. */
+  python?: PythonUse;
   /** Its memory was inferred from a failure, and is a lower bound. */
   isInferred?: boolean;
   /** It gives the same result when run on salted keys first, and then once more with these fields. */
@@ -38,6 +40,16 @@ export interface Traits {
   spillingForm?: { name: string; fields: object };
   /** The operator that does its work where the job only sums, counts or picks from each key's values. */
   reducedForm?: { name: string; groups: number | undefined };
+}
+
+/** What a Python function gets at once. */
+export type PythonUnit = 'row' | 'batch' | 'group' | 'partition';
+
+export interface PythonUse {
+  unit: PythonUnit;
+  /** What the function adds, where that is stated. */
+  dataFactor?: number;
+  perTaskBytes?: number;
 }
 
 export interface BroadcastUse {

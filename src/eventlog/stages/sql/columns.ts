@@ -107,6 +107,8 @@ export class PlanColumns {
     // Its rows are a mixture, in which each column has a size of its own.
     if (name === 'Union') return first.map(anew);
     if (name === 'Expand') return scope.select(detail.slice(detail.lastIndexOf('[')));
+    if (/EvalPython$/.test(name)) return [...first, ...returnedBy(detail)];
+    if (/^(FlatMap|Map|PythonMap).*In(Pandas|Arrow)$/.test(name)) return returnedBy(detail);
     if (name === 'Generate') return generated(detail, scope);
     return name.endsWith('Aggregate') ? aggregated(detail, scope) : undefined;
   }
@@ -126,12 +128,18 @@ export class PlanColumns {
   }
 }
 
+/** The last list in a Python node's text. It shows no types, but for the L of a long. */
+function returnedBy(detail: string): Column[] {
+  return listAfter(detail.slice(detail.lastIndexOf('[')), '[').map(untyped);
+}
+
+function untyped(entry: string): Column {
+  return entry.endsWith('L') ? fixed(nameIn(entry)) : guessed(nameIn(entry), SHORT_TEXT_BYTES);
+}
+
 function generated(detail: string, scope: Scope): Column[] {
   const [, kept = '[]', made = '[]'] = /(?:, (\[[^[\]]*\]))?, (?:true|false), (\[[^[\]]*\])$/.exec(detail) ?? [];
-  const values = listAfter(made, '[').map((entry) =>
-    entry.endsWith('L') ? fixed(nameIn(entry)) : guessed(nameIn(entry), SHORT_TEXT_BYTES),
-  );
-  return [...scope.select(kept), ...values];
+  return [...scope.select(kept), ...listAfter(made, '[').map(untyped)];
 }
 
 /** Undefined where a buffer is an object, whose size says nothing of the columns that went into it. */

@@ -28,6 +28,8 @@ export interface OutputHints {
   groups?: number;
   /** For each task, a count in proportion to the partitions in it. */
   spans?: number[];
+  /** A count that may be such a one, or may just follow the task's rows, as what a Python function returns. */
+  looseSpans?: number[];
   /** The other input of the join that reads it. */
   sibling?: SparkPlanNode;
 }

@@ -109,7 +109,7 @@ function mergingOf(
   context: SqlContext,
   { exchange, reader }: { exchange: SparkPlanNode; reader: SparkPlanNode },
   partitions: number,
-  { spans, sibling, groups = Infinity }: OutputHints,
+  { spans, looseSpans, sibling, groups = Infinity }: OutputHints,
   volumes: Volume[] | undefined,
 ): Merging {
   const { rowSizes, settings } = context;
@@ -120,6 +120,7 @@ function mergingOf(
   const isTraced = exchange.detail.includes('hashpartitioning(') && !sibling;
   return {
     spans: spans?.length === volumes?.length ? spans : undefined,
+    looseSpans: looseSpans?.length === volumes?.length ? looseSpans : undefined,
     advisoryBytes: settings['spark.sql.adaptive.advisoryPartitionSizeInBytes'],
     filled: Math.max(1, Math.min(groups, partitions - emptyCount)),
     keyShare: isTraced ? keyBytes / (rowSizes.estimated(exchange) ?? Infinity) : undefined,

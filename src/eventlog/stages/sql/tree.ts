@@ -3,7 +3,7 @@ import { withoutBlanks } from '../../../kernel/objects.js';
 import type { SparkPlanNode } from '../../record/application.js';
 import { roundRowBytes } from '../../rounding.js';
 import { append, asEntry, combine, type Flow, reshape } from '../flow.js';
-import { leavePythonOpen, leaveUserObjectsOpen, pythonCode, runsPython } from '../user-code.js';
+import { leaveUserObjectsOpen } from '../user-code.js';
 import { groupLimitFlow, hashAggregateFlow, sortAggregateFlow } from './aggregates.js';
 import {
   inputsOf,
@@ -20,6 +20,7 @@ import { broadcastJoinFlow, shuffleJoinFlow } from './joins.js';
 import { keepsLists, objectAggregateFlow } from './lists.js';
 import { orderedInput } from './order.js';
 import { exactRowBytes, listAfter, sortKey } from './plan-text.js';
+import { pythonFlow, pythonFunctionOf } from './python.js';
 import { shuffleFlow } from './shuffles.js';
 import { cacheFlow, scanFlow } from './sources.js';
 
@@ -83,10 +84,7 @@ const streamingFlow: Builder = (context, node, hints) => {
   if (inputs.length === 0) return scanFlow(context, node, hints);
   const flows = inputs.map((child) => context.build(child, { likelyRowBytes: hints.rowBytes ?? hints.likelyRowBytes }));
   const flow = flows.length === 1 ? flows[0] : combine(flows, { transform: {} });
-  const isPython = /Python|Pandas|InArrow/.test(node.name);
-  if (isPython) leavePythonOpen(context, /Group|Aggregate|Window/.test(node.name) ? flow.rowBytes : undefined);
-  const worked = isPython && !runsPython(flow) ? append(flow, pythonCode(context)) : flow;
-  return reshape(worked, { rows: outputRows(context, node) || undefined, rowBytes: hints.rowBytes });
+  return reshape(flow, { rows: outputRows(context, node) || undefined, rowBytes: hints.rowBytes });
 };
 
 const unionFlow: Builder = (context, node, hints) => {
@@ -102,7 +100,7 @@ const coalesceFlow: Builder = (context, node, hints) => {
 };
 
 const STREAMING =
-  /^(Generate|Expand|Sample|\w*Limit|(De)?[sS]erialize\w+|Map(Partitions|Elements)|AppendColumns|CollectMetrics|Execute|WriteFiles|AppendData|Overwrite\w+|WriteToDataSourceV2|ReplaceData|WriteDelta|MergeRows|\w+TableAsSelect|DeltaInvariantChecker|EventTimeWatermark|\w*(Python|Pandas|InArrow)\w*)\b/;
+  /^(Generate|Expand|Sample|\w*Limit|(De)?[sS]erialize\w+|Map(Partitions|Elements)|AppendColumns|CollectMetrics|Execute|WriteFiles|AppendData|Overwrite\w+|WriteToDataSourceV2|ReplaceData|WriteDelta|MergeRows|\w+TableAsSelect|DeltaInvariantChecker|EventTimeWatermark)\b/;
 
 /** By a node's name, with the number of inputs that it needs. */
 const BUILDERS: [RegExp, number, Builder][] = [
@@ -136,6 +134,7 @@ export function planFlow(context: SqlContext, node: SparkPlanNode, given: Output
   if (inputs.length === 0 || isBroadcast(node)) return scanFlow(context, node, hints);
   if (isWrapper(node)) return context.build(inputs[0], hints);
   if (node.name === 'Union') return unionFlow(context, node, hints);
+  if (pythonFunctionOf(node)) return pythonFlow(context, node, hints);
   const builder = BUILDERS.find(([name, count]) => name.test(node.name) && count === inputs.length)?.[2];
   if (!builder && !STREAMING.test(node.name)) context.cannotModel(unmodelledNode(node));
   if (/^Map(Partitions|Groups)\b/.test(node.name)) leaveUserObjectsOpen(context);

@@ -16,6 +16,7 @@ const LIMIT_NAMES: Readonly<Record<LimitName, string>> = {
   direct: 'Direct buffers',
   container: 'Container',
   heartbeat: 'Longest pause',
+  driver_container: "Driver's container",
   driver_heap: "Driver's heap",
   result_size: 'Result size',
 };

@@ -46,7 +46,7 @@ export function MemoryChart({
   const [fromMs, toMs] = x.domain();
   const peakOf = (part: MemoryLayer): number => largest(memory.map(({ bytes }) => bytes[part]));
   const maxBytes = Math.max(
-    run.layout.containerBytes,
+    run.layout.limitBytes ?? run.layout.containerBytes,
     peakOf('resident'),
     largest(memory.map(({ bytes }) => sum(STACK.map((part) => bytes[part])))),
   );

@@ -35,12 +35,12 @@ export function Areas({ memory, x, y }: { memory: MemoryPoint[]; x: Scale; y: Sc
 }
 
 export function Limits({ run, axis, y }: { run: RunDigest; axis: TimeAxis; y: Scale }): VNode {
-  const { containerBytes, unifiedBytes, offHeapBytes, isEnforced } = run.layout;
+  const { limitBytes, unifiedBytes, offHeapBytes } = run.layout;
   const limits: [name: string, bytes: number][] = [
     ['Execution and cache', unifiedBytes + offHeapBytes],
     [offHeapBytes > 0 ? 'Heap and off-heap' : 'Heap limit', run.usableHeapBytes + offHeapBytes],
   ];
-  if (isEnforced) limits.push(['Container limit', containerBytes]);
+  if (limitBytes) limits.push(['Container limit', limitBytes]);
   let indent = 0;
   return (
     <>

@@ -1,0 +1,134 @@
+import { hasContainers } from '../../conf/managers.js';
+import { traitsOf } from '../../operators/table.js';
+import { formatCount, formatSparkSize } from '../../quantities/format.js';
+import { GIB, MIB } from '../../quantities/units.js';
+import { platformOf } from '../../scenario/platform.js';
+import { holdsInPython, sourceKind } from '../../scenario/tree.js';
+import { type Change, type ChangeSeries, codeChange, leastOf, series, setting, together } from './change.js';
+import { executorMemory, executorSlots } from './setting-changes.js';
+import { branchesOf, type ExaminedStage, type Subject } from './subject.js';
+
+const DOUBLINGS = Array.from({ length: 9 }, (_, power) => 2 ** power);
+const MIN_HEAP_BYTES = 512 * MIB;
+const BATCH_ROWS = [100_000, 50_000, 20_000, 10_000, 5000, 2000, 1000, 500, 100];
+
+/** A step in size that people would write. */
+const grainOf = (bytes: number): number => (bytes > 4 * GIB ? 512 * MIB : 128 * MIB);
+
+/** From a present size upward, by twice as much each time. */
+function growing(bytes: number, grain: number, change: (size: string) => Change): ChangeSeries {
+  const first = grain * Math.ceil(Math.max(bytes / 4, 256 * MIB) / grain);
+  const from = grain * Math.floor(bytes / grain);
+  return leastOf(
+    from,
+    DOUBLINGS.map((factor) => from + factor * first),
+    grain,
+    (amount) => change(formatSparkSize(amount)),
+  );
+}
+
+const overhead = (size: string): Change => setting(`${size} of overhead`, { 'spark.executor.memoryOverhead': size });
+
+function isContained({ scenario }: Subject): boolean {
+  const { manager, isEnforced } = platformOf(scenario);
+  return hasContainers(manager) && isEnforced;
+}
+
+/** The overhead with what YARN rounds up. A cure states all of it, and so holds where YARN rounds otherwise. */
+function roomBytes({ layout }: Subject): number {
+  return layout.containerBytes - layout.requestedBytes + layout.overheadBytes;
+}
+
+/** More overhead, or without a container a larger machine. */
+export function moreRoom(subject: Subject): ChangeSeries {
+  const { limitBytes = 0 } = subject.layout;
+  if (isContained(subject)) return growing(roomBytes(subject), grainOf(roomBytes(subject)), overhead);
+  return growing(limitBytes, grainOf(limitBytes), (size) => ({
+    title: `machines with ${size} for each executor`,
+    change: 'cluster',
+    overrides: { set: { 'cluster.memory_limit': size } },
+  }));
+}
+
+/** The container stays as large as it is. */
+export function smallerHeap(subject: Subject): ChangeSeries {
+  const { maxHeapBytes } = subject.layout;
+  const grain = grainOf(maxHeapBytes);
+  const sizes = [7 / 8, 3 / 4, 1 / 2, 1 / 4, 1 / 8].map((share) => grain * Math.floor((share * maxHeapBytes) / grain));
+  return leastOf(
+    maxHeapBytes,
+    sizes.filter((bytes) => bytes >= MIN_HEAP_BYTES),
+    grain,
+    (bytes) => {
+      const heap = executorMemory(subject, bytes, `a heap of ${formatSparkSize(bytes)}`);
+      const room = overhead(formatSparkSize(roomBytes(subject) + maxHeapBytes - bytes));
+      return (isContained(subject) && together(heap, room)) || heap;
+    },
+  );
+}
+
+export function fewerSlots(subject: Subject): ChangeSeries {
+  const { taskSlots } = subject.layout;
+  const counts = DOUBLINGS.map((divisor) => Math.ceil(taskSlots / 2 / divisor));
+  return leastOf(taskSlots, counts, 1, (count) => executorSlots(subject, count));
+}
+
+export function morePythonMemory({ layout: { pythonBytes } }: Subject): ChangeSeries {
+  return growing(pythonBytes, grainOf(pythonBytes), (size) =>
+    setting(`${size} for Python`, { 'spark.executor.pyspark.memory': size }),
+  );
+}
+
+export function moreDriverOverhead({ settings }: Subject): ChangeSeries {
+  const key = 'spark.driver.memoryOverhead';
+  const bytes = settings[key] ?? 0;
+  return growing(bytes, grainOf(bytes), (size) => setting(`${size} of overhead for the driver`, { [key]: size }));
+}
+
+export function arrowForToPandas({ settings, spark }: Subject): ChangeSeries {
+  const key = 'spark.sql.execution.arrow.pyspark.enabled';
+  return series(spark >= 3 && !settings[key] && setting('Arrow for toPandas', { [key]: true }));
+}
+
+export function smallerBatches({ stage, settings }: ExaminedStage): ChangeSeries {
+  const key = 'spark.sql.execution.arrow.maxRecordsPerBatch';
+  const counts = BATCH_ROWS.filter(
+    (rows) => holdsInPython(stage, 'batch') && (rows < settings[key] || settings[key] <= 0),
+  );
+  return {
+    ...series(...counts.map((rows) => setting(`batches of ${formatCount(rows)} rows`, { [key]: rows }))),
+    finer: () => [],
+  };
+}
+
+export function largeStrings({ spark }: Subject, { stage, settings }: ExaminedStage): ChangeSeries {
+  const key = 'spark.sql.execution.arrow.useLargeVarTypes';
+  return series(
+    spark >= 3.5 && holdsInPython(stage, 'group') && !settings[key] && setting("Arrow's large types", { [key]: true }),
+  );
+}
+
+/** An RDD's worker then spills sooner. */
+export function earlierPythonSpill({ stage, settings }: ExaminedStage): ChangeSeries {
+  const key = 'spark.python.worker.memory';
+  const sizes = [256, 128].filter((size) => holdsInPython(stage, 'partition') && size * MIB < settings[key]);
+  return series(...sizes.map((size) => setting(`Python workers that spill from ${size}m`, { [key]: `${size}m` })));
+}
+
+/** Each group of a Python function becomes several, as with a date added to its key. */
+export function finerGroups(target: ExaminedStage): ChangeSeries {
+  const inputs = branchesOf(target)
+    .filter(({ tree }) => tree.operators?.some((entry) => traitsOf(entry).python?.unit === 'group'))
+    .flatMap(({ tree, path }) =>
+      tree.read.flatMap((entry, index) =>
+        sourceKind(entry) === 'shuffle' ? { entry, path: `${path}.read.${index}.salt` } : [],
+      ),
+    );
+  const factors = inputs.length > 0 ? [2, 4, 16, 64, 256, 1024] : [];
+  return leastOf(1, factors, 1, (factor) =>
+    codeChange(
+      `a grouping key that is ${factor} times finer`,
+      Object.fromEntries(inputs.map(({ entry, path }) => [path, factor * (entry.salt ?? 1)])),
+    ),
+  );
+}

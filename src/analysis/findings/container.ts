@@ -1,0 +1,79 @@
+import type { UseName } from '../../memory/process-memory.js';
+import { formatBytes } from '../../quantities/format.js';
+import { hasTrait, holdsInPython } from '../../scenario/tree.js';
+import { type ChangeSeries, obvious, series } from './change.js';
+import * as cures from './container-changes.js';
+import { blamingSkew, type Explain, type Explanation, largestUse } from './explanation.js';
+import { noLeak } from './job-changes.js';
+import { repartitioned } from './partition-changes.js';
+import { moreMemory, smallerFetches } from './setting-changes.js';
+import { isSkewed } from './skew.js';
+import type { ExaminedStage, Subject } from './subject.js';
+
+const OUTSIDE_USES: Readonly<Partial<Record<UseName, string>>> = {
+  python: 'Python workers',
+  native: 'Native libraries',
+  offHeap: "Spark's off-heap pools",
+  direct: 'Direct buffers',
+};
+
+/** What leaves less data in each worker. Each is empty where the stage has no such function. */
+function lessInPython(target: ExaminedStage): ChangeSeries[] {
+  return [cures.smallerBatches(target), cures.finerGroups(target), cures.earlierPythonSpill(target)];
+}
+
+function withPythonCause(subject: Subject, target: ExaminedStage, found: Explanation): Explanation {
+  const { stage, summary } = target;
+  const add = (text: string): Explanation => ({ ...found, text: `${found.text} ${text}` });
+  const withSmallerTasks = { ...found, candidates: [...found.candidates, series(repartitioned(subject, target, 4))] };
+  if (holdsInPython(stage, 'group')) {
+    const largest =
+      summary.largest_key_bytes > 0 ? `, and the largest has ${formatBytes(summary.largest_key_bytes)} of rows` : '';
+    const caveat = 'A finer key changes what the function sees. It suits one whose groups can be cut up, as by date.';
+    return { ...add(`Each loads a whole group${largest}, whatever the number of partitions.`), caveats: [caveat] };
+  }
+  if (holdsInPython(stage, 'batch'))
+    return add('Each holds its libraries, a batch of rows, and what the function adds.');
+  const mayGrowWithRows = !hasTrait(stage, 'python') || holdsInPython(stage, 'partition');
+  if (!mayGrowWithRows) return found;
+  return isSkewed(summary)
+    ? blamingSkew(subject, target, 'swells a Python worker', found.candidates)
+    : withSmallerTasks;
+}
+
+export const containerKill: Explain = (subject, target, held) => {
+  const { limitBytes = 0, maxHeapBytes } = subject.layout;
+  const use = held.python && hasTrait(target.stage, 'python') ? 'python' : largestUse(held, OUTSIDE_USES);
+  const holder = use ? ` ${OUTSIDE_USES[use]} hold ${formatBytes(held[use] ?? 0)}, beside the JVM's own memory.` : '';
+  const found: Explanation = {
+    kind: 'memory',
+    title: 'Memory outside the heap overflows the container',
+    text: `The container leaves ${formatBytes(Math.max(0, limitBytes - maxHeapBytes))} beside the heap.${holder}`,
+    caveats: noLeak(target) && ['A leak fills any room in time, so more room holds only for a job of this length.'],
+    candidates: [
+      cures.moreRoom(subject),
+      ...lessInPython(target),
+      cures.fewerSlots(subject),
+      cures.smallerHeap(subject),
+      obvious(...moreMemory(subject, [2])),
+      series(noLeak(target)),
+      series(...(use === 'direct' ? smallerFetches(subject) : [])),
+    ],
+  };
+  return use === 'python' ? withPythonCause(subject, target, found) : found;
+};
+
+export const pythonLimit: Explain = (subject, target) => {
+  const { pythonBytes, cores } = subject.layout;
+  return withPythonCause(subject, target, {
+    kind: 'memory',
+    title: 'A Python worker passes its limit',
+    text: `${formatBytes(pythonBytes)} for Python is ${formatBytes(pythonBytes / cores)} of address space for each of ${cores} workers.`,
+    candidates: [
+      cures.morePythonMemory(subject),
+      ...lessInPython(target),
+      cures.fewerSlots(subject),
+      obvious(...moreMemory(subject, [2])),
+    ],
+  });
+};

@@ -1,0 +1,149 @@
+import * as z from 'zod';
+import { PYTHON, PYTHON_FORMATS, PYTHON_FUNCTION, type PythonFormat } from '../calibration/python.js';
+import { choice, decimalNumber, duration, ratio, rowSize, size } from '../input/fields.js';
+import { Failure } from '../memory/failure.js';
+import type { Holding } from '../memory/holding.js';
+import { Use } from '../memory/process-memory.js';
+import type { PythonWorker } from '../memory/python-workers.js';
+import type { Steps } from '../memory/task-memory.js';
+import { formatBytes } from '../quantities/format.js';
+import { zipInputs } from './parts/combine.js';
+import { type Group, notableGroups } from './parts/groups.js';
+import { defineOperator, derive, type PlanContext, type PlanNode, type Stream } from './parts/operator.js';
+import { bytesInPython, type PythonRow, pythonRow, stringFields } from './parts/python-data.js';
+import type { PythonUnit, Traits } from './parts/traits.js';
+import { inOrder, orderFields } from './sort.js';
+
+const MAX_VECTOR_BYTES = 2 ** 31;
+const { rows: objects, arrow, pandas } = PYTHON_FORMATS;
+
+/** By PySpark's names: the form in which a function gets its rows, and how many it gets at once. */
+const FUNCTIONS = {
+  udf: [objects, 'row'],
+  pandas_udf: [pandas, 'batch'],
+  mapInPandas: [pandas, 'batch'],
+  mapInArrow: [arrow, 'batch'],
+  applyInPandas: [pandas, 'group'],
+  applyInArrow: [arrow, 'group'],
+  grouped_agg: [pandas, 'group'],
+  rdd: [objects, 'row'],
+  rdd_shuffle: [objects, 'partition'],
+} satisfies Record<string, [PythonFormat, PythonUnit]>;
+export type PythonFunction = keyof typeof FUNCTIONS;
+
+const schema = z.strictObject({
+  function: choice(Object.keys(FUNCTIONS) as [PythonFunction, ...PythonFunction[]]).describe('The kind of function.'),
+  row_size: rowSize.optional().describe('Bytes of the columns that it is given. Default: its whole input row.'),
+  ...stringFields,
+  returned: ratio.optional().describe('The bytes that it returns, as a share of those that it gets. Default: 100%.'),
+  data_factor: decimalNumber(0.01, 1000)
+    .optional()
+    .describe("Multiplies the worker's data, for the copies that the function makes. Default: an unknown."),
+  memory_per_task: size
+    .optional()
+    .describe('What the function keeps whatever its rows, such as a model. Default: an unknown.'),
+  time_per_row: duration.optional().describe('Processor time for each row.'),
+  ...orderFields,
+});
+
+/** The rows that are in the worker at once, from `firstRow` on, and those of the time before. */
+interface Load extends Group {
+  earlierRows: number;
+}
+
+function batchRows({ bytes }: PythonRow, { settings, spark }: PlanContext): number {
+  const maxRows = settings['spark.sql.execution.arrow.maxRecordsPerBatch'];
+  const maxBytes = spark >= 4.1 ? settings['spark.sql.execution.arrow.maxBytesPerBatch'] : Infinity;
+  return Math.min(maxRows > 0 ? maxRows : Infinity, maxBytes / bytes);
+}
+
+function loadsOf(unit: PythonUnit, stream: Stream, row: PythonRow, context: PlanContext): Load[] {
+  const groups = unit === 'group' ? notableGroups(stream, context) : [];
+  if (groups.length === 0) {
+    const most = unit === 'batch' ? batchRows(row, context) : unit === 'partition' ? Infinity : 1;
+    const rows = Math.min(stream.rows, most);
+    return [{ firstRow: 0, rows, earlierRows: Math.min(rows, stream.rows - rows) }];
+  }
+  // Groups come in no order of size, so the one before is taken to be of the mean size of the others.
+  const others = stream.hotRows.length + stream.keys - 1;
+  return groups.map((group) => ({ ...group, earlierRows: (stream.rows - group.rows) / Math.max(1, others) }));
+}
+
+/** The JVM keeps each whole row until its result comes back. It does so in pages, which spill past the task's share. */
+function queueBytes({ rows, earlierRows }: Load, { rowBytes }: Stream, { layout }: PlanContext): number {
+  return Math.min(
+    layout.taskMinBytes,
+    Math.ceil(((rows + earlierRows) * rowBytes) / layout.pageBytes) * layout.pageBytes,
+  );
+}
+
+/** Before Spark 4.1 the JVM builds a whole group in Arrow's vectors. What is returned comes back whole in any version. */
+function fillVectors(vectors: Holding, row: PythonRow, rows: number, returned: number, context: PlanContext): void {
+  const sentRows = context.spark >= 4.1 ? Math.min(rows, batchRows(row, context)) : rows;
+  const [sentBytes, stringBytes] = [row.bytes, row.stringBytes].map((bytes) => sentRows * bytes);
+  if (stringBytes >= MAX_VECTOR_BYTES && !context.settings['spark.sql.execution.arrow.useLargeVarTypes']) {
+    const explanation = `had ${formatBytes(stringBytes)} of strings to send to Python at once, and a column in Arrow holds less than 2 GiB.`;
+    throw new Failure(
+      'direct_oom',
+      'task',
+      explanation,
+      'OversizedAllocationException: Memory required for vector is more than max allowed',
+      stringBytes,
+    );
+  }
+  vectors.resize(PYTHON.vectorSlack * sentBytes + PYTHON.vectorCopies * stringBytes);
+  vectors.resize(PYTHON.vectorSlack * sentBytes + returned * rows * row.bytes);
+}
+
+export const python = defineOperator({
+  schema,
+  inputs: 'many',
+  settingsPrefix: 'spark.sql.execution.arrow.max',
+  traits(fields): Traits {
+    const [, unit] = FUNCTIONS[fields.function];
+    const isGrouped = unit === 'group';
+    return {
+      runsUserCode: true,
+      python: { unit, dataFactor: fields.data_factor, perTaskBytes: fields.memory_per_task },
+      groupsByKey: isGrouped,
+      sorts: isGrouped && !fields.sorted,
+      spills: isGrouped && !fields.sorted,
+    };
+  },
+  plan(fields, inputs, context): PlanNode {
+    const [format, unit] = FUNCTIONS[fields.function];
+    const input = zipInputs(unit === 'group' ? inputs.map((one) => inOrder(one, fields, context)) : inputs);
+    const row = pythonRow(fields, fields.row_size ?? input.rowBytes);
+    const factor = fields.data_factor ?? context.pythonDataFactor ?? PYTHON_FUNCTION.dataFactor.likeliest;
+    const loadedRowBytes = factor * bytesInPython(row, format);
+    // An RDD's worker spills once its whole process has passed the setting.
+    const spillBytes = Math.max(0, context.settings['spark.python.worker.memory'] - format.libraryBytes);
+    const maxDataBytes = unit === 'partition' ? spillBytes : Infinity;
+
+    return derive(input, {}, (task, stream) => {
+      const { rows, phase } = stream;
+      const loads = loadsOf(unit, stream, row, context);
+      const queuedBytes = fields.function === 'pandas_udf' ? queueBytes(loads[0], stream, context) : 0;
+
+      function* work(worker: PythonWorker): Steps {
+        const vectors = task.hold(Use.direct);
+        const queue = task.hold(Use.buffers);
+        queue.resize(queuedBytes);
+        worker.functionBytes += fields.memory_per_task ?? format.functionBytes;
+        worker.load(format, 0);
+        for (const load of loads) {
+          yield load.firstRow;
+          if (format !== objects) fillVectors(vectors, row, load.rows, fields.returned ?? 1, context);
+          const heldRows = load.rows + format.overlapShare * load.earlierRows;
+          worker.load(format, Math.min(maxDataBytes, heldRows * loadedRowBytes));
+        }
+        yield rows;
+        vectors.release();
+        queue.release();
+      }
+      phase.cpuMs += rows * (fields.time_per_row ?? 0);
+      // Only a grouped function's task looks whether it has rows before it asks for a worker.
+      if (rows > 0 || unit !== 'group') phase.run(rows, task.inPython(work));
+    });
+  },
+});
