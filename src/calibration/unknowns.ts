@@ -24,6 +24,8 @@ export const BOUNDS = {
   hiddenGroupShare: 0.4,
   /** A log shows a table's files and the columns that were read, but Spark's estimate also goes by those that were not. */
   overestimateFactor: { min: 0.5, max: 2 },
+  /** A log shows neither the types of the columns that toPandas gets, nor the version of pandas. */
+  toPandasFactor: { min: 0.25, max: 1.5 },
   /** Bytes in memory per stored byte. */
   expansion: { min: 1.5, max: 5 },
   /** A row's size, over an estimate from its compressed bytes or its columns. */

@@ -95,8 +95,16 @@ export class Driver {
   finish(stage: StageRun): void {
     const { outputRows, outputBytes } = stage.stats;
     const { result, pandasRowBytes } = stage.plan;
-    if (pandasRowBytes !== undefined) this.loadInPython(outputRows, pandasRowBytes);
-    else if (result === 'rows') {
+    if (pandasRowBytes !== undefined) {
+      // Arrow's batches pass through as they came.
+      if (!stage.definition.settings['spark.sql.execution.arrow.pyspark.enabled'])
+        this.require(
+          outputBytes + outputRows * OBJECTS.rowOverheadBytes,
+          `to unpack ${formatCount(outputRows)} rows`,
+          HEAP_MESSAGE,
+        );
+      this.loadInPython(outputRows, pandasRowBytes);
+    } else if (result === 'rows') {
       this.require(
         stage.definition.isRdd
           ? outputBytes + outputRows * OBJECTS.rddRowOverheadBytes

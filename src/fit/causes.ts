@@ -40,13 +40,16 @@ function hotKeyIn(stage: Stage, entry: ReadEntry | undefined): Cause[] {
   return [{ name: 'hot_key_share', input: inputName(stage, entry), range: [0.001, 1], maxFor }];
 }
 
-const largerGroup = (stage: Stage): Cause[] => (holdsInPython(stage, 'group') ? hotKeyIn(stage, stage.read[0]) : []);
+function largerGroup(stage: Stage): Cause[] {
+  const causes = holdsInPython(stage, 'group') ? hotKeyIn(stage, stage.read[0]) : [];
+  return causes.map((cause) => ({ ...cause, likelyUpTo: BOUNDS.hiddenGroupShare }));
+}
 
 const openIn = (scenario: Scenario, stage: string): Unknown[] =>
   unknownsOf(scenario).filter(({ stages }) => stages?.includes(stage));
 
 /** Where the plan shows what a Python function gets, a failure says that it added more than most do. */
-function functionCauses(stage: Stage, open: Unknown[], containerBytes: number): Cause[] {
+function functionCauses(stage: Stage, open: Unknown[], limitBytes: number): Cause[] {
   const maxOf = (name: Cause['name']): number =>
     largest(open.flatMap((unknown) => (unknown.name === name && unknown.max) || []));
   const [maxFactor, maxBytes] = [maxOf('python_data_factor'), maxOf('python_per_task')];
@@ -60,7 +63,7 @@ function functionCauses(stage: Stage, open: Unknown[], containerBytes: number): 
   return [
     ...(maxFactor > 0 ? [copies] : []),
     ...largerGroup(stage),
-    { name: 'python_per_task', range: upTo(containerBytes), maxFor: maxFor(maxBytes) },
+    { name: 'python_per_task', range: upTo(limitBytes), maxFor: maxFor(maxBytes) },
   ];
 }
 
@@ -73,13 +76,7 @@ export function causesOf(
   result: RunResult,
 ): Cause[] {
   const layout = layoutOf(scenario);
-  const {
-    heapBytes,
-    maxHeapBytes,
-    directLimitBytes,
-    taskSlots,
-    limitBytes: containerBytes = layout.containerBytes,
-  } = layout;
+  const { heapBytes, maxHeapBytes, directLimitBytes, taskSlots, limitBytes = layout.containerBytes } = layout;
   const sizes = result.stages.find((summary) => summary.stage === name);
   const isSkewed = sizes !== undefined && sizes.max_task_input_bytes > OUTSIZED_FACTOR * sizes.median_task_input_bytes;
   const largestRows = sizes?.input_bytes ? (sizes.input_rows * sizes.max_task_input_bytes) / sizes.input_bytes : 0;
@@ -88,8 +85,8 @@ export function causesOf(
   // Where one task is far larger than the rest and the job dies, that task's rows are the first suspect.
   const bySkew = (fixed: Cause, growing: Cause[]): Cause[] => (isSkewed ? [...growing, fixed] : [fixed, ...growing]);
   const python = hasTrait(stage, 'python')
-    ? functionCauses(stage, openIn(scenario, name), containerBytes)
-    : bySkew({ name: 'python_per_task', range: upTo(containerBytes) }, perRow('python_per_row', 4 * containerBytes));
+    ? functionCauses(stage, openIn(scenario, name), limitBytes)
+    : bySkew({ name: 'python_per_task', range: upTo(limitBytes) }, perRow('python_per_row', 4 * limitBytes));
 
   switch (kind) {
     case 'heap_oom':
@@ -109,17 +106,17 @@ export function causesOf(
     case 'container_killed': {
       // A log shows which stages run Python. A scenario written by hand may leave that out.
       const mayRunPython = scenario.language === 'python' && (!scenario.recorded || hasTrait(stage, 'runsUserCode'));
-      const shortfallBytes = BOUNDS.overheadShortfallShare * Math.max(0, containerBytes - maxHeapBytes);
+      const shortfallBytes = BOUNDS.overheadShortfallShare * Math.max(0, limitBytes - maxHeapBytes);
       const ofExecutor: Cause = {
         name: 'native_per_executor',
-        range: upTo(containerBytes),
+        range: upTo(limitBytes),
         maxFor: (min) => min + shortfallBytes,
       };
       if (hasTrait(stage, 'python')) return [...python, ofExecutor];
       return [
         ...(mayRunPython ? python : []),
         ofExecutor,
-        { name: 'native_per_task', range: upTo(containerBytes), maxFor: (min) => min + shortfallBytes / taskSlots },
+        { name: 'native_per_task', range: upTo(limitBytes), maxFor: (min) => min + shortfallBytes / taskSlots },
       ];
     }
     case 'python_oom':

@@ -223,8 +223,8 @@ const KINDS = {
     isOfJob: true,
     measure: 'factor',
     neutral: 1,
-    subject: "the driver's heap for results, broadcasts and tasks",
-    clause: (factor) => `results, broadcasts and tasks take ${times(factor)} the usual heap on the driver`,
+    subject: "the driver's memory for results, broadcasts and tasks",
+    clause: (factor) => `results, broadcasts and tasks take ${times(factor)} the usual memory on the driver`,
     settleWith: TRIAL_RUN,
   },
   result_per_task: {

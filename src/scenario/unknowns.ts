@@ -24,6 +24,7 @@ export const OUTSIZED_FACTOR = 2;
 const BUFFERS: Unknown = { name: 'buffers_per_task', max: BOUNDS.buffersPerTaskBytes };
 const RESULTS: Unknown = { name: 'result_per_task', max: BOUNDS.resultPerTaskBytes };
 
+const TO_PANDAS: Unknown = { name: 'driver_factor', ...BOUNDS.toPandasFactor };
 export const WHOLE_HEAP: Unknown = { name: 'native_per_executor', max: BOUNDS.nativeBytes };
 
 /** Those that the fit or the file lists, and those that follow from what the scenario leaves out. */
@@ -103,6 +104,7 @@ function impliedUnknowns(scenario: Scenario): Unknown[] {
     BUFFERS,
     // The workers live in what the JVM leaves of the container.
     ...(scenario.stages.some((stage) => hasTrait(stage, 'python')) ? [WHOLE_HEAP] : []),
+    ...(scenario.recorded && scenario.stages.some((stage) => hasTrait(stage, 'toPandas')) ? [TO_PANDAS] : []),
     // A log has the size of its results.
     ...(scenario.recorded ? [] : [RESULTS]),
     ...scenario.stages.flatMap((stage, position) =>

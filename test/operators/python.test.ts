@@ -178,6 +178,12 @@ describe('toPandas', () => {
     expect(arrow).toBeLessThan(plain / 2);
   });
 
+  test("needs the rows on the driver's heap too, unless they come through Arrow", () => {
+    const small = { 'driver.memory': '600m', 'driver.memoryOverhead': '8g' };
+    expect(run(small).failure_report.explanation).toMatch(/to unpack 4,000,000 rows/);
+    expect(run({ ...small, 'sql.execution.arrow.pyspark.enabled': true }).outcome).toBe('ok');
+  });
+
   test('has no container in client mode, and says what the machine needs', () => {
     const { outcome, assumptions } = run({ 'submit.deployMode': 'client' });
     expect(outcome).toBe('ok');

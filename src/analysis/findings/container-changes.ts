@@ -29,7 +29,7 @@ function growing(bytes: number, grain: number, change: (size: string) => Change)
 
 const overhead = (size: string): Change => setting(`${size} of overhead`, { 'spark.executor.memoryOverhead': size });
 
-function isContained({ scenario }: Subject): boolean {
+export function isContained({ scenario }: Subject): boolean {
   const { manager, isEnforced } = platformOf(scenario);
   return hasContainers(manager) && isEnforced;
 }

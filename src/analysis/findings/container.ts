@@ -30,7 +30,10 @@ function withPythonCause(subject: Subject, target: ExaminedStage, found: Explana
     const largest =
       summary.largest_key_bytes > 0 ? `, and the largest has ${formatBytes(summary.largest_key_bytes)} of rows` : '';
     const caveat = 'A finer key changes what the function sees. It suits one whose groups can be cut up, as by date.';
-    return { ...add(`Each loads a whole group${largest}, whatever the number of partitions.`), caveats: [caveat] };
+    return {
+      ...add(`Each loads a whole group${largest}, whatever the number of partitions.`),
+      caveats: [...(found.caveats ?? []), caveat],
+    };
   }
   if (holdsInPython(stage, 'batch'))
     return add('Each holds its libraries, a batch of rows, and what the function adds.');
@@ -49,7 +52,14 @@ export const containerKill: Explain = (subject, target, held) => {
     kind: 'memory',
     title: 'Memory outside the heap overflows the container',
     text: `The container leaves ${formatBytes(Math.max(0, limitBytes - maxHeapBytes))} beside the heap.${holder}`,
-    caveats: noLeak(target) && ['A leak fills any room in time, so more room holds only for a job of this length.'],
+    caveats: [
+      ...(noLeak(target) ? ['A leak fills any room in time, so more room holds only for a job of this length.'] : []),
+      ...(subject.scenario.recorded && !cures.isContained(subject)
+        ? [
+            'No log shows the limit of a cluster without containers. Check `cluster.memory_limit` against your machines.',
+          ]
+        : []),
+    ],
     candidates: [
       cures.moreRoom(subject),
       ...lessInPython(target),

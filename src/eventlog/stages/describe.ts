@@ -14,7 +14,7 @@ import { guessRowBytes, type WrittenShuffle } from './shuffles.js';
 import { metricOf, type SqlContext } from './sql/context.js';
 import { exchangeId, type Fragment, isBroadcast, isShuffle } from './sql/fragments.js';
 import type { ColumnTypes } from './sql/plan-text.js';
-import { stringsOf } from './sql/python.js';
+import { stringsOf } from './sql/python-rows.js';
 import type { RowSizes } from './sql/row-sizes.js';
 import { planFlow, topThatRan } from './sql/tree.js';
 

@@ -6,7 +6,7 @@ import { whyNoEffect } from '../../scenario/no-effect.js';
 import { heapKeyOf, layoutOf, settingsOf, takesAllGranted } from '../../scenario/platform.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { isRddStage, sourceKind, stageName } from '../../scenario/tree.js';
+import { holdsInPython, isRddStage, sourceKind, stageName } from '../../scenario/tree.js';
 import type { Control } from '../data.js';
 import { presentText } from './setting-lines.js';
 
@@ -17,6 +17,7 @@ const STOPS = {
   cores: stopsOf('1 2 3 4 5 6 8 12 16 24 32'),
   executors: stopsOf('1 2 3 4 6 8 10 15 20 30 40 50 75 100 150 200 300 500 1000'),
   overhead: stopsOf('128m 256m 384m 512m 768m 1g 1536m 2g 3g 4g 6g 8g 12g 16g 24g 32g'),
+  batch: stopsOf('100 200 500 1000 2000 5000 10000 20000 50000 100000 200000'),
   fraction: stopsOf('0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9'),
   scale: stopsOf('0.1 0.25 0.5 0.75 1 1.25 1.5 2 3 4 6 8 10'),
   share: [0, 1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90],
@@ -111,6 +112,9 @@ export function controlsOf(scenario: Scenario, result: RunResult, keyedStage: nu
     setting('memory', 'Executor memory', heapKeyOf(scenario), STOPS.memory),
     setting('overhead', 'Overhead', 'spark.executor.memoryOverhead', STOPS.overhead),
     setting('cores', 'Cores each', 'spark.executor.cores', STOPS.cores),
+    ...(scenario.stages.some((stage) => holdsInPython(stage, 'batch'))
+      ? [setting('batch', 'Rows per batch', 'spark.sql.execution.arrow.maxRecordsPerBatch', STOPS.batch)]
+      : []),
     isDynamic ? { ...cap, value: hasCap ? cap.value : executors } : count,
     setting('fraction', 'Memory fraction', 'spark.memory.fraction', STOPS.fraction),
     setting('storage-fraction', 'Storage fraction', 'spark.memory.storageFraction', STOPS.fraction),
