@@ -27,7 +27,7 @@ export class Cluster {
   readonly capacity: number;
   /** How many Spark asks for at the start, whether or not they fit. */
   readonly wanted: number;
-  readonly peaks = { executors: 0, heapBytes: 0, directBytes: 0, residentBytes: 0 };
+  readonly peaks = { executors: 0, heapBytes: 0, directBytes: 0, residentBytes: 0, wholeHeapBytes: 0 };
   private target = 0;
   private starting = 0;
   private lateExecutors = 0;
@@ -177,5 +177,6 @@ export class Cluster {
     peaks.heapBytes = Math.max(peaks.heapBytes, process.peakHeapBytes);
     peaks.directBytes = Math.max(peaks.directBytes, process.peakDirectBytes);
     peaks.residentBytes = Math.max(peaks.residentBytes, process.peakResidentBytes);
+    peaks.wholeHeapBytes = Math.max(peaks.wholeHeapBytes, process.peakWholeHeapBytes);
   }
 }

@@ -4,7 +4,7 @@ import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
 import { Failure } from '../memory/failure.js';
 import { driverLimitBytes, type Platform, reportedHeapBytes } from '../memory/layout.js';
-import { grownHeapBytes, usableHeapBytes } from '../memory/process-memory.js';
+import { heapGrowth, usableHeapBytes } from '../memory/process-memory.js';
 import type { Broadcast, BroadcastSizes } from '../operators/parts/broadcast-value.js';
 import { costMs } from '../operators/parts/operator.js';
 import { formatBytes, formatCount } from '../quantities/format.js';
@@ -137,7 +137,7 @@ export class Driver {
 
   private loadInPython(rows: number, rowBytes: number): void {
     const pythonBytes = PYTHON_FORMATS.pandas.libraryBytes + this.factor * rows * rowBytes;
-    const jvmBytes = NATIVE.jvmBytes + Math.min(this.heapBytes, grownHeapBytes(this.peakHeapBytes, 0, this.heapBytes));
+    const jvmBytes = NATIVE.jvmBytes + Math.min(this.heapBytes, heapGrowth(this.heapBytes)(this.peakHeapBytes));
     this.peakResidentBytes = Math.max(this.peakResidentBytes, jvmBytes + pythonBytes);
     if (this.limitBytes === undefined || jvmBytes + pythonBytes <= this.limitBytes) return;
     const [python, jvm, limit] = [pythonBytes, jvmBytes, this.limitBytes].map(formatBytes);

@@ -87,6 +87,8 @@ export interface Margin {
   allowed: number;
   /** `peak` over `allowed`. */
   used_share: number;
+  /** For the container: its peak if the JVM had touched all of its heap. */
+  with_whole_heap?: number;
 }
 
 export interface Assumption {

@@ -137,6 +137,7 @@ function marginsOf(run: EndedRun): Margin[] {
       peak: Math.round(peak),
       allowed: Math.round(allowed),
       used_share: rounded(peak / allowed),
+      ...(limit === 'container' && { with_whole_heap: Math.round(cluster.peaks.wholeHeapBytes) }),
     }));
 }
 

@@ -1,6 +1,7 @@
+import { NATIVE, OBJECTS } from '../calibration/memory.js';
 import type { RunResult } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
-import { grownHeapBytes } from '../memory/process-memory.js';
+import { heapGrowth } from '../memory/process-memory.js';
 import type { Unknown } from '../scenario/fit-schema.js';
 import { layoutOf } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
@@ -60,11 +61,14 @@ function hasRoomFor(
   const { taskSlots, maxHeapBytes } = layoutOf(scenario);
   const container = margins.find(({ limit }) => limit === 'container');
   const addedBytes = multipliesHeap ? (value - 1) * margin.peak : taskSlots * value;
-  // A fuller heap is touched further, up to all of it.
-  const residentBytes = Math.min(grownHeapBytes(addedBytes, 0, maxHeapBytes), Math.max(0, maxHeapBytes - margin.peak));
-  return (
-    margin.peak + addedBytes < margin.allowed && (!container || container.peak + residentBytes < container.allowed)
+  if (margin.peak + addedBytes >= margin.allowed) return false;
+  if (!container) return true;
+  // A fuller heap is touched further, up to all of it, and the collector keeps tables for the new objects.
+  const touchedBytes = Math.min(
+    container.peak + heapGrowth(maxHeapBytes)(addedBytes),
+    container.with_whole_heap ?? Infinity,
   );
+  return touchedBytes + (addedBytes / OBJECTS.userObjectBytes) * NATIVE.collectorBytesPerObject < container.allowed;
 }
 
 /** The scenario under the alternative. `valueFor` gives other values than the bounds. */

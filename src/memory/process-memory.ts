@@ -50,9 +50,10 @@ function killMessage(manager: Manager, usage: string): string {
 }
 
 /** How far the collector grows a heap that starts small, before -Xmx stops it. */
-export function grownHeapBytes(liveBytes: number, garbageBytes: number, maxHeapBytes: number): number {
-  const bytes = HEAP.growthFactor * liveBytes + HEAP.growthBytes + HEAP.creepShare * garbageBytes;
-  return bytes * Math.max(1, maxHeapBytes / GIB) ** HEAP.growthExponent;
+export function heapGrowth(maxHeapBytes: number): (liveBytes: number, garbageBytes?: number) => number {
+  const factor = Math.max(1, maxHeapBytes / GIB) ** HEAP.growthExponent;
+  return (liveBytes, garbageBytes = 0) =>
+    factor * (HEAP.growthFactor * liveBytes + HEAP.growthBytes + HEAP.creepShare * garbageBytes);
 }
 
 /** How much live data the heap takes before allocation fails. */
@@ -80,6 +81,8 @@ export class ProcessMemory {
   peakHeapBytes = HEAP.idleBytes;
   peakDirectBytes = 0;
   peakResidentBytes = 0;
+  /** The same, had the JVM touched all of its heap from the start. */
+  peakWholeHeapBytes = 0;
   /** A JVM does not hand back heap that it has once touched. */
   private touchedHeapBytes = HEAP.idleBytes;
   private garbageBytes = 0;
@@ -89,6 +92,7 @@ export class ProcessMemory {
   private readonly collectorShare: number;
   private readonly maxTouchedBytes: number;
   private readonly largeArrayBytes: number;
+  private readonly growth: ReturnType<typeof heapGrowth>;
 
   constructor(
     readonly layout: Layout,
@@ -98,6 +102,7 @@ export class ProcessMemory {
     this.collector = new GarbageCollector(layout);
     this.heapLimitBytes = usableHeapBytes(layout);
     this.jvmFixedBytes = (corrections.jvmBytes ?? NATIVE.jvmBytes) + layout.taskSlots * NATIVE.perSlotBytes;
+    this.growth = heapGrowth(layout.maxHeapBytes);
     this.maxTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare;
     this.largeArrayBytes = layout.collector === 'g1' ? Infinity : HEAP.largeArrayShare * layout.maxHeapBytes;
     if (layout.isPreTouched) this.touchedHeapBytes = Math.max(HEAP.idleBytes, layout.initialHeapBytes);
@@ -173,6 +178,8 @@ export class ProcessMemory {
     if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;
     if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
+    const untouchedBytes = Math.max(0, this.maxTouchedBytes - this.touchedHeapBytes) * (1 + this.collectorShare);
+    this.peakWholeHeapBytes = Math.max(this.peakWholeHeapBytes, residentBytes + untouchedBytes);
     return residentBytes > (this.layout.limitBytes ?? Infinity);
   }
 
@@ -213,8 +220,8 @@ export class ProcessMemory {
   }
 
   private grownBytes(liveBytes: number): number {
-    const { maxHeapBytes, initialHeapBytes, collector } = this.layout;
-    const bytes = grownHeapBytes(liveBytes, this.garbageBytes, maxHeapBytes);
+    const { initialHeapBytes, collector } = this.layout;
+    const bytes = this.growth(liveBytes, this.garbageBytes);
     if (initialHeapBytes <= bytes) return bytes;
     // The other collectors fill a young generation of fixed size.
     const spreadBytes =

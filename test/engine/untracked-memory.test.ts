@@ -159,6 +159,16 @@ describe("the JVM's resident memory", () => {
     expect(residentWith('', '300us')).toBeGreaterThan(4 * GIB);
   });
 
+  it('is also given as it would be with the whole heap resident', () => {
+    const marginWith = (options) =>
+      withUserCode(
+        {},
+        { 'executor.memory': '4g', 'executor.extraJavaOptions': options },
+        { cluster: { manager: 'yarn' } },
+      ).margin('container');
+    expect(marginWith('').with_whole_heap / marginWith('-Xms4g -XX:+AlwaysPreTouch').peak).toBeCloseTo(1, 1);
+  });
+
   it('does not start with more -Xms than heap', () => {
     expect(withUserCode({}, { 'executor.extraJavaOptions': '-Xms2g' }).failure).toBe('cannot_start');
   });
