@@ -126,14 +126,19 @@ function grantedBytes(requestedBytes: number, { manager, minAllocationBytes }: P
   return manager === 'yarn' ? roundUp(requestedBytes, minAllocationBytes) : requestedBytes;
 }
 
-function limitBytesOf(containerBytes: number, { manager, isEnforced, memoryLimitBytes }: Platform): number | undefined {
-  return hasContainers(manager) && isEnforced ? containerBytes : memoryLimitBytes;
+/** Whether the manager kills a container that passes its limit. */
+export function isContained({ manager, isEnforced }: Platform): boolean {
+  return hasContainers(manager) && isEnforced;
+}
+
+/** All in the container that the JVM's own memory, native code and Python may use, with what the manager rounds up. */
+export function outsideBytesOf({ containerBytes, requestedBytes, overheadBytes }: Layout): number {
+  return containerBytes - requestedBytes + overheadBytes;
 }
 
 /** The driver has a container only in cluster mode. */
 export function driverLimitBytes(settings: Settings, platform: Platform): number | undefined {
-  const isContained = hasContainers(platform.manager) && platform.isEnforced;
-  if (!isContained || settings['spark.submit.deployMode'] === 'client') return undefined;
+  if (!isContained(platform) || settings['spark.submit.deployMode'] === 'client') return undefined;
   const heapBytes = settings['spark.driver.memory'];
   const factor = settings['spark.driver.memoryOverheadFactor'] ?? usualOverheadFactor(settings, platform);
   const overheadBytes =
@@ -198,7 +203,7 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
     pythonBytes,
     requestedBytes,
     containerBytes,
-    limitBytes: limitBytesOf(containerBytes, platform),
+    limitBytes: isContained(platform) ? containerBytes : platform.memoryLimitBytes,
     cores,
     taskSlots,
     pageBytes:

@@ -1,4 +1,4 @@
-import { hasContainers } from '../../conf/managers.js';
+import { isContained, outsideBytesOf } from '../../memory/layout.js';
 import { traitsOf } from '../../operators/table.js';
 import { formatCount, formatSparkSize } from '../../quantities/format.js';
 import { GIB, MIB } from '../../quantities/units.js';
@@ -16,7 +16,8 @@ const BATCH_ROWS = [100_000, 50_000, 20_000, 10_000, 5000, 2000, 1000, 500, 100]
 const grainOf = (bytes: number): number => (bytes > 4 * GIB ? 512 * MIB : 128 * MIB);
 
 /** From a present size upward, by twice as much each time. */
-function growing(bytes: number, grain: number, change: (size: string) => Change): ChangeSeries {
+function growing(bytes: number, change: (size: string) => Change): ChangeSeries {
+  const grain = grainOf(bytes);
   const first = grain * Math.ceil(Math.max(bytes / 4, 256 * MIB) / grain);
   const from = grain * Math.floor(bytes / grain);
   return leastOf(
@@ -29,21 +30,13 @@ function growing(bytes: number, grain: number, change: (size: string) => Change)
 
 const overhead = (size: string): Change => setting(`${size} of overhead`, { 'spark.executor.memoryOverhead': size });
 
-export function isContained({ scenario }: Subject): boolean {
-  const { manager, isEnforced } = platformOf(scenario);
-  return hasContainers(manager) && isEnforced;
-}
-
-/** The overhead with what YARN rounds up. A cure states all of it, and so holds where YARN rounds otherwise. */
-function roomBytes({ layout }: Subject): number {
-  return layout.containerBytes - layout.requestedBytes + layout.overheadBytes;
-}
-
-/** More overhead, or without a container a larger machine. */
-export function moreRoom(subject: Subject): ChangeSeries {
-  const { limitBytes = 0 } = subject.layout;
-  if (isContained(subject)) return growing(roomBytes(subject), grainOf(roomBytes(subject)), overhead);
-  return growing(limitBytes, grainOf(limitBytes), (size) => ({
+/**
+ * More overhead, or without a container a larger machine. A cure states what YARN rounds up as overhead too, and so holds
+ * where YARN rounds otherwise.
+ */
+export function moreRoom({ scenario, layout }: Subject): ChangeSeries {
+  if (isContained(platformOf(scenario))) return growing(outsideBytesOf(layout), overhead);
+  return growing(layout.limitBytes ?? 0, (size) => ({
     title: `machines with ${size} for each executor`,
     change: 'cluster',
     overrides: { set: { 'cluster.memory_limit': size } },
@@ -61,8 +54,8 @@ export function smallerHeap(subject: Subject): ChangeSeries {
     grain,
     (bytes) => {
       const heap = executorMemory(subject, bytes, `a heap of ${formatSparkSize(bytes)}`);
-      const room = overhead(formatSparkSize(roomBytes(subject) + maxHeapBytes - bytes));
-      return (isContained(subject) && together(heap, room)) || heap;
+      const room = overhead(formatSparkSize(outsideBytesOf(subject.layout) + maxHeapBytes - bytes));
+      return (isContained(platformOf(subject.scenario)) && together(heap, room)) || heap;
     },
   );
 }
@@ -74,15 +67,12 @@ export function fewerSlots(subject: Subject): ChangeSeries {
 }
 
 export function morePythonMemory({ layout: { pythonBytes } }: Subject): ChangeSeries {
-  return growing(pythonBytes, grainOf(pythonBytes), (size) =>
-    setting(`${size} for Python`, { 'spark.executor.pyspark.memory': size }),
-  );
+  return growing(pythonBytes, (size) => setting(`${size} for Python`, { 'spark.executor.pyspark.memory': size }));
 }
 
 export function moreDriverOverhead({ settings }: Subject): ChangeSeries {
   const key = 'spark.driver.memoryOverhead';
-  const bytes = settings[key] ?? 0;
-  return growing(bytes, grainOf(bytes), (size) => setting(`${size} of overhead for the driver`, { [key]: size }));
+  return growing(settings[key] ?? 0, (size) => setting(`${size} of overhead for the driver`, { [key]: size }));
 }
 
 export function arrowForToPandas({ settings, spark }: Subject): ChangeSeries {

@@ -1,5 +1,7 @@
+import { isContained } from '../../memory/layout.js';
 import type { UseName } from '../../memory/process-memory.js';
 import { formatBytes } from '../../quantities/format.js';
+import { platformOf } from '../../scenario/platform.js';
 import { hasTrait, holdsInPython } from '../../scenario/tree.js';
 import { type ChangeSeries, obvious, series } from './change.js';
 import * as cures from './container-changes.js';
@@ -25,7 +27,6 @@ function lessInPython(target: ExaminedStage): ChangeSeries[] {
 function withPythonCause(subject: Subject, target: ExaminedStage, found: Explanation): Explanation {
   const { stage, summary } = target;
   const add = (text: string): Explanation => ({ ...found, text: `${found.text} ${text}` });
-  const withSmallerTasks = { ...found, candidates: [...found.candidates, series(repartitioned(subject, target, 4))] };
   if (holdsInPython(stage, 'group')) {
     const largest =
       summary.largest_key_bytes > 0 ? `, and the largest has ${formatBytes(summary.largest_key_bytes)} of rows` : '';
@@ -41,7 +42,7 @@ function withPythonCause(subject: Subject, target: ExaminedStage, found: Explana
   if (!mayGrowWithRows) return found;
   return isSkewed(summary)
     ? blamingSkew(subject, target, 'swells a Python worker', found.candidates)
-    : withSmallerTasks;
+    : { ...found, candidates: [...found.candidates, series(repartitioned(subject, target, 4))] };
 }
 
 export const containerKill: Explain = (subject, target, held) => {
@@ -54,7 +55,7 @@ export const containerKill: Explain = (subject, target, held) => {
     text: `The container leaves ${formatBytes(Math.max(0, limitBytes - maxHeapBytes))} beside the heap.${holder}`,
     caveats: [
       ...(noLeak(target) ? ['A leak fills any room in time, so more room holds only for a job of this length.'] : []),
-      ...(subject.scenario.recorded && !cures.isContained(subject)
+      ...(subject.scenario.recorded && !isContained(platformOf(subject.scenario))
         ? [
             'No log shows the limit of a cluster without containers. Check `cluster.memory_limit` against your machines.',
           ]

@@ -47,6 +47,12 @@ const cures = ({ remedy }: TriedChange): boolean => remedy.verdict === 'cures';
 const curesOnlyLikeliest = ({ remedy: { verdict, inferred_range: range = [] } }: TriedChange): boolean =>
   verdict === 'uncertain' && range.every(({ outcome }) => outcome === 'ok');
 
+/** When a series need not go on, though no step of it cures. */
+const isOverdone = (attempts: TriedChange[]): boolean =>
+  attempts.filter(curesOnlyLikeliest).length >= MAX_UNCERTAIN_STEPS;
+const hasNoRisk = (attempts: TriedChange[]): boolean =>
+  attempts.some(({ remedy, risks }) => remedy.verdict === 'uncertain' && risks === 0);
+
 /** Tries the cures of one diagnosis. */
 export class RemedySearch {
   private readonly kept: TriedChange[] = [];
@@ -74,7 +80,7 @@ export class RemedySearch {
 
   async try({ steps, isObvious, finer }: ChangeSeries): Promise<void> {
     // A step that goes too far for the likeliest cause is taken back later.
-    const attempts = await this.climb(steps, finer ? Infinity : MAX_UNCERTAIN_STEPS);
+    const attempts = await this.climb(steps, finer ? hasNoRisk : isOverdone);
     const [best] = attempts.toSorted(finer ? byRisk : byRank);
     if (!best) return;
     if (works(best.remedy)) this.kept.push(best);
@@ -143,16 +149,14 @@ export class RemedySearch {
     return now.kind !== was.kind || now.stage !== was.stage;
   }
 
-  private async climb(steps: Change[], maxUncertain = MAX_UNCERTAIN_STEPS): Promise<TriedChange[]> {
+  private async climb(steps: Change[], isEnough = isOverdone): Promise<TriedChange[]> {
     const attempts: TriedChange[] = [];
     for (const step of steps) {
       const attempt = await this.attempt(step);
       if (attempt === 'over_budget' && attempts.length === 0) this.untried.push(step);
       if (typeof attempt === 'string') break;
       attempts.push(attempt);
-      const isOverdone = attempts.filter(curesOnlyLikeliest).length >= maxUncertain;
-      const isSafest = attempt.remedy.verdict === 'uncertain' && attempt.risks === 0 && maxUncertain === Infinity;
-      if (cures(attempt) || isSafest || isOverdone || attempt.result.failure === 'cannot_start') break;
+      if (cures(attempt) || isEnough(attempts) || attempt.result.failure === 'cannot_start') break;
     }
     return attempts;
   }

@@ -2,7 +2,7 @@ import type { Conf } from '../../conf/settings.js';
 import type { RunResult } from '../../engine/results.js';
 import { LIMITS } from '../../input/limits.js';
 import { clamp } from '../../kernel/statistics.js';
-import type { Layout } from '../../memory/layout.js';
+import { type Layout, outsideBytesOf } from '../../memory/layout.js';
 import { formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
@@ -15,9 +15,6 @@ export type Choice = Readonly<Record<TunableName, number>>;
 /** How many times today's cores an answer may ask for, where nothing else bounds them. */
 const MAX_CORE_GROWTH = 4;
 const NEED_ADAPTIVE: readonly TunableName[] = ['coalesce', 'skewJoin', 'advisory'];
-
-/** All in the container that the JVM's own memory, native code and Python may use, with what the manager rounds up. */
-const outsideBytesOf = (layout: Layout): number => layout.containerBytes - layout.requestedBytes + layout.overheadBytes;
 
 /** The settings that tune may give this job on its cluster. */
 export class Space {

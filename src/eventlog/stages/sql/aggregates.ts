@@ -111,7 +111,7 @@ export function hashAggregateFlow(context: SqlContext, node: SparkPlanNode, hint
 
 function sortedAggregateFlow(context: SqlContext, node: SparkPlanNode, aggregate: Aggregate, hints: OutputHints): Flow {
   const below = { ...inputHints(context, node, aggregate), likelyRowBytes: hints.rowBytes };
-  const { input, order } = orderedInput(context, node, below);
+  const { input, order } = orderedInput(context, inputsOf(node)[0], below);
   const { fields, output } = combined(context, aggregate, input, hints.rowBytes ?? input.rowBytes);
   const flow = append(input, { sort_aggregate: Object.assign(fields, order) }, output);
   return reshape(flow, { rowBytes: hints.rowBytes });

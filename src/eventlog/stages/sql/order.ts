@@ -3,13 +3,13 @@ import type { Flow } from '../flow.js';
 import { inputsOf, type OutputHints, type SqlContext, unwrapped } from './context.js';
 import { listAfter, sortKey } from './plan-text.js';
 
-/** The input of a node that needs its rows in order, without the Sort that the node's operator stands for too. */
+/** An input of a node that needs its rows in order, without the Sort that the node's operator stands for too. */
 export function orderedInput(
   context: SqlContext,
-  node: SparkPlanNode,
+  child: SparkPlanNode,
   hints: OutputHints,
 ): { input: Flow; order: { key: 'long' | 'other' } | { sorted: true } } {
-  const below = unwrapped(inputsOf(node)[0]);
+  const below = unwrapped(child);
   const [unsorted] = below.name === 'Sort' ? inputsOf(below) : [];
   return {
     input: context.build(unsorted ?? below, hints),

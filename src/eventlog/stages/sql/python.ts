@@ -9,7 +9,6 @@ import { append, combine, type Flow, reshape } from '../flow.js';
 import { inputsOf, metricOf, type OutputHints, outputRows, type SqlContext } from './context.js';
 import { orderedInput } from './order.js';
 import { fixedRowBytes, WORD_BYTES } from './plan-text.js';
-
 import { groupsByTask, leaveGroupsOpen } from './python-groups.js';
 import { sentRow } from './python-rows.js';
 
@@ -39,7 +38,7 @@ export function pythonFlow(context: SqlContext, node: SparkPlanNode, hints: Outp
   const looseSpans = isGrouped && !isWindow ? groupsByTask(context, node) : undefined;
   const inputs = children.map((child, index) =>
     isGrouped
-      ? orderedInput(context, { ...node, children: [child] }, { sibling: children[1 - index], groups, looseSpans })
+      ? orderedInput(context, child, { sibling: children[1 - index], groups, looseSpans })
       : { input: context.build(child, {}), order: {} },
   );
   const flows = inputs.map(({ input }) => input);

@@ -37,7 +37,7 @@ const sortFlow: Builder = (context, node, hints) => {
 const windowFlow: Builder = (context, node, hints) => {
   const addedBytes = 8 * listAfter(node.detail, '[').length;
   const rowBytes = hints.rowBytes && Math.max(16, hints.rowBytes - addedBytes);
-  const { input, order } = orderedInput(context, node, { likelyRowBytes: rowBytes });
+  const { input, order } = orderedInput(context, inputsOf(node)[0], { likelyRowBytes: rowBytes });
   const outputBytes = hints.rowBytes ?? input.rowBytes + addedBytes;
   return append(
     input,
@@ -47,7 +47,7 @@ const windowFlow: Builder = (context, node, hints) => {
 };
 
 const mapGroupsFlow: Builder = (context, node, hints) => {
-  const { input, order } = orderedInput(context, node, {});
+  const { input, order } = orderedInput(context, inputsOf(node)[0], {});
   // The function gets an iterator, and may keep far less than all of it.
   context.leaveOpen({ name: 'key_heap_factor', min: BOUNDS.minGroupShare });
   return reshape(append(input, { map_groups: order }), { rowBytes: hints.rowBytes });
