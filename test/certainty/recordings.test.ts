@@ -130,7 +130,7 @@ test('a failed run is replayed in about the time that it took, and the fitted fi
   const { recorded, replayed, fitted } = await json(['run', log, '--no-remedies']);
   expect(replayed.duration_ms / recorded.duration_ms).toBeCloseTo(1, 0);
   expect(fitted).toContain('duration_ms');
-  expect((await spillway(['run', log])).stdout).toMatch(/\nsimulated +\*?failed +\*\d.*\n\* Fitted to the recording/);
+  expect((await spillway(['run', log])).stdout).toMatch(/\nsimulated +\*failed +\*\d.*\n\* Fitted to the recording/);
 });
 
 test('a stage that ran again beside a failing one keeps a sane speed', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { PYTHON } from '../../src/calibration/python.js';
 import { Use } from '../../src/memory/process-memory.js';
 
 /** What must hold between any two events. */
@@ -32,9 +33,9 @@ export function checkMoment(run) {
   }
 }
 
-/** Once the job is over, only stored blocks and leaks may remain. */
+/** Once the job is over, only stored blocks, idle Python processes and leaks may remain. */
 export function checkEverythingReturned(run) {
-  for (const { blocks, process } of run.cluster.alive) {
+  for (const { blocks, process, pythonWorkers } of run.cluster.alive) {
     const { onHeap, offHeap } = blocks;
     assert.deepEqual(
       [onHeap.executionUsedBytes, offHeap.executionUsedBytes, onHeap.activeTasks, offHeap.activeTasks],
@@ -42,6 +43,11 @@ export function checkEverythingReturned(run) {
     );
     for (const use of ['execution', 'keyValues', 'userObjects', 'regionGaps', 'buffers', 'direct'])
       assert.equal(process.usedBytes[Use[use]], 0, use);
+    pythonWorkers.stopUnused(Infinity);
+    assert.ok(
+      [0, PYTHON.daemonBytes].includes(process.usedBytes[Use.python]),
+      'every Python worker is idle or stopped',
+    );
     assert.equal(
       process.usedBytes[Use.cache] + process.usedBytes[Use.broadcast],
       onHeap.storageUsedBytes,
