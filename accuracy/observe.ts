@@ -76,7 +76,7 @@ function watchedResidentBytes(logPath: string): string {
   return existsSync(path) ? readFileSync(path, 'utf8').trim() : '';
 }
 
-function observe({ logPath, cause }: PlannedRun): Record<string, string | number> {
+function observe({ logPath, cause, facts = [] }: PlannedRun): Record<string, string | number> {
   const text = execFileSync('zstd', ['-dc', logPath], { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY });
   const events: SparkEvent[] = text
     .trimEnd()
@@ -108,6 +108,7 @@ function observe({ logPath, cause }: PlannedRun): Record<string, string | number
     task_run_ms: total('Executor Run Time'),
     evicted_blocks: countEvictions(named('BlockUpdated')),
     peak_container_bytes: watchedResidentBytes(logPath) || peakResidentBytes(events) || '',
+    facts: facts.filter((table) => text.includes(`/${table}]`)).join(' '),
   };
 }
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 export type RunConf = Record<string, string>;
 
 /** What the jobs under `ordinary/` were recorded to check. The laboratory jobs have no topic. */
-export const TOPICS = ['ordinary', 'python', 'resident'] as const;
+export const TOPICS = ['ordinary', 'python', 'resident', 'growth', 'nightly'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** How the recorder makes a run. */
@@ -28,6 +28,12 @@ export interface PlannedRun {
   conf: RunConf;
   /** Rows, as a multiple of the family's. */
   scale: number;
+  /** The tables that `scale` is about. The others grow only between a sample and the whole. */
+  facts?: string[];
+  /** The night that it stands for, from 1. The recorder dates its log so many days ahead. */
+  day?: number;
+  /** It runs under a local master, with the executor's heap and slots in the driver. */
+  laptop?: boolean;
   /** The recorder kills an executor that passes its container, as YARN does. */
   enforced?: boolean;
   /** The kind of failure, from the executor's own output, where the event log holds only an exit code. */

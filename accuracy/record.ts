@@ -6,7 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { laboratoryRuns } from './laboratory.js';
 import { ordinaryRuns } from './ordinary/plan.js';
 import { accuracyPath, type PlannedRun, type Recipe, type RunConf } from './plan.js';
-import { scrub } from './scrub.js';
+import { postdate, scrub } from './scrub.js';
 import { jobsJar, pythonFor, sparkHome, submit } from './spark.js';
 
 const SHARED_CONF: RunConf = {
@@ -47,10 +47,17 @@ function containerBytes(conf: RunConf): number {
   return bytes(conf['spark.executor.memory']) + bytes(conf['spark.executor.memoryOverhead']);
 }
 
+function onLaptop(conf: RunConf): RunConf {
+  const isOfCluster = (key: string): boolean => /^spark\.(executor\.|scheduler\.|driver\.extraJava)/.test(key);
+  const kept = Object.entries(conf).filter(([key]) => !isOfCluster(key));
+  return { ...Object.fromEntries(kept), 'spark.driver.memory': conf['spark.executor.memory'] };
+}
+
 function keepLog(run: PlannedRun, log: string, scratch: string): void {
   const python = pythonFor(run.recipe.spark);
   const folders = [scratch, sparkHome(run.recipe.spark), accuracyPath('jobs'), accuracyPath('ordinary')];
-  const input = scrub(readFileSync(log, 'utf8'), python ? [...folders, dirname(dirname(python))] : folders);
+  const text = scrub(readFileSync(log, 'utf8'), python ? [...folders, dirname(dirname(python))] : folders);
+  const input = run.day ? postdate(text, run.day) : text;
   mkdirSync(dirname(run.logPath), { recursive: true });
   execFileSync('zstd', ['-q', '-12', '-o', run.logPath], { input });
 }
@@ -66,8 +73,11 @@ async function record(run: PlannedRun, scratch: string): Promise<void> {
   const startedMs = Date.now();
   const { status, peakResidentBytes, otherCores } = await submit({
     major: recipe.spark,
-    master: `local-cluster[${executors},${cores},16384]`,
-    conf: { ...conf, 'spark.eventLog.dir': events, 'spark.cores.max': String(executors * cores) },
+    master: run.laptop ? `local[${cores}]` : `local-cluster[${executors},${cores},16384]`,
+    conf: {
+      ...(run.laptop ? onLaptop(conf) : { ...conf, 'spark.cores.max': String(executors * cores) }),
+      'spark.eventLog.dir': events,
+    },
     program: [...program(recipe.script, recipe.spark, scratch), run.family.job, data],
     folder,
     containerBytes: run.enforced ? containerBytes(conf) : undefined,

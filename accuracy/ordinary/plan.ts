@@ -3,7 +3,19 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { accuracyPath, type PlannedRun, TOPICS } from '../plan.js';
 
-const PLANS = ['shop', 'transit', 'clinic', 'arcade', 'freight', 'meters', 'resident', 'campus', 'radio'];
+const PLANS = [
+  'shop',
+  'transit',
+  'clinic',
+  'arcade',
+  'freight',
+  'meters',
+  'resident',
+  'campus',
+  'radio',
+  'ads',
+  'ledger',
+];
 
 const conf = z.record(z.string(), z.string()).default({});
 const planSchema = z.object({
@@ -11,7 +23,8 @@ const planSchema = z.object({
   topic: z.enum(TOPICS).default('ordinary'),
   heldOut: z.boolean().default(false),
   disturbed: z.boolean().default(false),
-  data: z.record(z.string(), z.object({ facts: z.number(), dimensions: z.number() })),
+  facts: z.array(z.string()).default([]),
+  data: z.record(z.string(), z.object({ facts: z.number(), dimensions: z.number(), day: z.number().optional() })),
   conf,
   families: z.array(
     z.object({
@@ -21,7 +34,12 @@ const planSchema = z.object({
       conf,
       runs: z.record(
         z.string(),
-        z.object({ conf, data: z.string().default('usual'), disturbed: z.boolean().default(false) }),
+        z.object({
+          conf,
+          data: z.string().default('usual'),
+          disturbed: z.boolean().default(false),
+          laptop: z.boolean().default(false),
+        }),
       ),
     }),
   ),
@@ -39,6 +57,9 @@ export function ordinaryRuns(): PlannedRun[] {
         changes: change.conf,
         conf: { ...plan.conf, ...family.conf, ...change.conf },
         scale: plan.data[change.data].facts,
+        facts: plan.facts,
+        day: plan.data[change.data].day,
+        laptop: change.laptop,
         enforced: family.enforced,
         // More slots than the machine has processors say nothing about time.
         disturbed: plan.disturbed || change.disturbed || 'spark.executor.cores' in change.conf,
@@ -48,7 +69,7 @@ export function ordinaryRuns(): PlannedRun[] {
           data: {
             name: `${basename(script, '.py')}-${change.data}`,
             script,
-            shape: Object.values(plan.data[change.data]),
+            shape: [plan.data[change.data].facts, plan.data[change.data].dimensions],
           },
           conf: { 'spark.driver.memory': '2g' },
         },
