@@ -4,7 +4,15 @@ import type { PlannedRun, RunConf } from './plan.js';
 export const SET_NAMES = [
   'ordinary-held-out',
   'ordinary-fitted',
-  'ordinary-more-data',
+  'growth-held-out',
+  'growth-fitted',
+  'percent-held-out',
+  'percent-fitted',
+  'settings-held-out',
+  'history-held-out',
+  'history-fitted',
+  'laptop',
+  'nightly',
   'python-held-out',
   'python-fitted',
   'python-from-kills',
@@ -26,7 +34,13 @@ export interface RecordedRun extends PlannedRun {
 export interface Case {
   base: RecordedRun;
   target: RecordedRun;
+  /** Other runs that it is given too. */
+  history?: RecordedRun[];
 }
+
+const SMALL_SAMPLE = 0.05;
+/** The nightly jobs' runs up to this day are their history, and the later ones their future. */
+const TODAY = 10;
 
 /** What a setting is in a run that does not name it. Undoes the changes of a base that is not the family's own. */
 const UNSET: RunConf = {
@@ -70,12 +84,22 @@ function otherBases(family: RecordedRun[]): RecordedRun[] {
   return [...others.filter((run) => run.observed.outcome === 'failed'), ...bySpill.slice(0, 1)];
 }
 
-function isInSet({ family, name, scale }: PlannedRun, set: SetName): boolean {
-  if (family.topic === 'resident') return set === 'resident';
+/** The set in which a run of an ordinary job is asked about, from one log. */
+function setOfOrdinary({ family, scale, laptop }: PlannedRun): SetName {
+  const kind = family.heldOut ? 'held-out' : 'fitted';
+  if (laptop) return 'laptop';
+  if (scale !== 1) return `${scale < SMALL_SAMPLE ? 'percent' : 'growth'}-${kind}`;
+  return family.topic === 'growth' ? 'settings-held-out' : `ordinary-${kind}`;
+}
+
+function isInSet(run: PlannedRun, set: SetName): boolean {
+  const { family, name, scale, laptop } = run;
+  if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
   if (family.topic === 'python')
     return set === 'python-from-kills' || set === (family.heldOut ? 'python-held-out' : 'python-fitted');
-  if (family.topic && set === 'ordinary-more-data') return name === 'base' || scale !== 1;
-  if (family.topic) return scale === 1 && set === (family.heldOut ? 'ordinary-held-out' : 'ordinary-fitted');
+  if (family.topic && set.startsWith('history'))
+    return !laptop && scale >= SMALL_SAMPLE && set === (family.heldOut ? 'history-held-out' : 'history-fitted');
+  if (family.topic) return name === 'base' || set === setOfOrdinary(run);
   if (family.reference) return set === 'reference' || set === 'any-base';
   return set === (family.heldOut ? 'held-out' : 'fitted');
 }
@@ -86,6 +110,21 @@ function ordinaryCases(runs: RecordedRun[]): Case[] {
   return runs
     .filter((run) => run !== base)
     .map((run) => (run.scale < base.scale ? { base: run, target: base } : { base, target: run }));
+}
+
+/** The same questions with all the job's other runs, for the jobs that ran on several amounts of data. */
+function casesWithHistory(runs: RecordedRun[]): Case[] {
+  if (runs.every(({ scale }) => scale === 1)) return [];
+  return ordinaryCases(runs).map((question) => ({
+    ...question,
+    history: runs.filter((run) => run !== question.base && run !== question.target),
+  }));
+}
+
+function nightlyCases(runs: RecordedRun[]): Case[] {
+  const base = runs.find(({ day }) => day === TODAY) as RecordedRun;
+  const history = runs.filter(({ day = 0 }) => day < TODAY);
+  return runs.filter(({ day = 0 }) => day > TODAY).map((target) => ({ base, target, history }));
 }
 
 /** What people have in hand is the log of the night that failed. */
@@ -99,6 +138,8 @@ export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
   return [...families].flatMap((family) => {
     const runs = recordings.filter((run) => run.family.name === family && isInSet(run, set));
     if (set === 'python-from-kills') return casesFromKill(runs);
+    if (set === 'nightly') return nightlyCases(runs);
+    if (set.startsWith('history')) return casesWithHistory(runs);
     if (runs[0].family.topic) return ordinaryCases(runs);
     const bases = set === 'any-base' ? otherBases(runs) : runs.filter((run) => run.name === 'base');
     return bases.flatMap((base) =>

@@ -126,6 +126,38 @@ export const RESIDENT_MEASURES: Measure[] = [
 
 export const PYTHON_MEASURES: Measure[] = [...OUTCOME_MEASURES, ...RESIDENT_MEASURES];
 
+/** Each sizeable figure of the runs, with its range. No range counts as one that is missed. */
+function rangesIn(pairs: Pair[]): { real: number; low: number; high: number }[] {
+  return pairs.flatMap(({ predicted, observed, isTimed }) =>
+    (['duration_ms', 'memory_spilled_bytes', 'peak_task_execution_bytes'] as const)
+      .filter((name) => (name === 'duration_ms' ? isTimed : observed[name] > NEGLIGIBLE_BYTES))
+      .map((name) => ({ real: observed[name], low: 0, high: 0, ...predicted?.likely?.[name] })),
+  );
+}
+
+const RANGE_MEASURES: Measure[] = [
+  {
+    name: 'inside `likely`, %',
+    of(pairs) {
+      const inside = rangesIn(pairs).map(({ real, low, high }) => low <= real && real <= high);
+      return inside.length === 0 ? null : Math.round((100 * inside.filter(Boolean).length) / inside.length);
+    },
+    better: 'higher',
+    target: 80,
+  },
+  {
+    name: 'its width, median % of real',
+    of: (pairs) =>
+      quantile(
+        rangesIn(pairs).flatMap(({ real, low, high }) => (high > 0 ? (100 * (high - low)) / real : [])),
+        0.5,
+      ),
+    better: 'lower',
+    target: 50,
+    tolerance: 1,
+  },
+];
+
 export const ORDINARY_MEASURES: Measure[] = [
   ...OUTCOME_MEASURES,
   ...(
@@ -144,10 +176,35 @@ export const ORDINARY_MEASURES: Measure[] = [
       onTimedRuns({ name: 'finished runs with sound times', of: (pairs) => pairs.length }),
       onTimedRuns(percentOff('duration, median % off', 'duration_ms', 0.5, 7)),
       onTimedRuns(percentOff('duration, p90 % off', 'duration_ms', 0.9, 20)),
+      ...RANGE_MEASURES,
     ] satisfies Measure[]
   ).map(onHealthyRuns),
   ...RESIDENT_MEASURES,
 ];
+
+/** The ordinary measures with only these targets, beside those of the ranges. */
+function withTargets(targets: Record<string, number>): Measure[] {
+  const ranges = RANGE_MEASURES.map(({ name }) => name);
+  return ORDINARY_MEASURES.map((measure) =>
+    ranges.includes(measure.name) ? measure : { ...measure, target: targets[measure.name] },
+  );
+}
+
+export const GROWTH_MEASURES = withTargets({
+  'missed, and with no doubt': 0,
+  'spills or not, % right': 90,
+  'memory spill, median % off': 25,
+  'task peak, median % off': 15,
+  'tasks, p90 % off': 30,
+  'duration, median % off': 15,
+});
+
+export const HISTORY_MEASURES = withTargets({
+  'of those, missed': 0,
+  'memory spill, median % off': 8,
+  'duration, median % off': 7,
+  'duration, p90 % off': 20,
+});
 
 export const LABORATORY_MEASURES: Measure[] = [
   { name: 'runs', of: (pairs) => pairs.length },

@@ -18,10 +18,14 @@ export const figuresSchema = z.object({
   evicted_blocks: z.coerce.number(),
   /** In a recording, the most resident memory of one executor with its Python workers; 0 where not recorded. */
   peak_container_bytes: z.coerce.number().default(0),
+  /** In a prediction. */
+  likely: z.record(z.string(), z.object({ low: z.number(), high: z.number() })).optional(),
+  /** In a recording, the fact tables that it read, with spaces between. */
+  facts: z.string().default(''),
 });
 
 export type ScoredFigures = z.infer<typeof figuresSchema>;
-export type ScoredFigure = Exclude<keyof ScoredFigures, 'outcome' | 'failure' | 'certainty'>;
+export type ScoredFigure = Exclude<keyof ScoredFigures, 'outcome' | 'failure' | 'certainty' | 'likely' | 'facts'>;
 
 /** Reads observed.csv or repeat.csv, by `FAMILY/RUN`. */
 export function readObservations(file: string): Map<string, ScoredFigures> {

@@ -5,11 +5,25 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type Case, changedSettings, scaleOf } from './cases.js';
 import { figuresSchema, type ScoredFigures } from './observation.js';
-import { accuracyPath } from './plan.js';
+import { accuracyPath, type RunConf } from './plan.js';
 
 const SIMULATIONS_AT_ONCE = 2;
 const TIME_LIMIT_MS = 120_000;
 const AS_YARN = ['--set', 'cluster.manager=yarn', '--set', 'cluster.min_allocation=1m'];
+
+/** A sample has less of every table. Beyond the usual data, only the facts grow. */
+function scaleFlags(question: Case): string[] {
+  const { base, target } = question;
+  const factor = scaleOf(question);
+  const tables = Math.min(base.scale, target.scale) < 1 ? [] : base.observed.facts.split(' ').filter(Boolean);
+  const values = factor !== 1 && tables.length > 0 ? tables.map((table) => `${table}=${factor}`) : [String(factor)];
+  return values.flatMap((value) => ['--scale', value]);
+}
+
+function asCluster(conf: RunConf): string[] {
+  const cluster = { ...conf, 'spark.master': 'spark://master:7077', 'spark.executor.instances': '1' };
+  return Object.entries(cluster).flatMap(([key, value]) => ['--conf', `${key}=${value}`]);
+}
 
 /** Returns the simulator's summary, or null when it gave no answer. */
 async function simulate(question: Case): Promise<ScoredFigures | null> {
@@ -17,10 +31,13 @@ async function simulate(question: Case): Promise<ScoredFigures | null> {
   // A nameless copy: the simulator sees neither which run this is nor the logs beside it.
   const log = join(folder, 'log');
   const settings = Object.entries(changedSettings(question)).flatMap(([key, value]) => ['--conf', `${key}=${value}`]);
-  const command = ['run', log, '--json', '--no-remedies', '--scale', String(scaleOf(question)), ...settings];
+  const history = (question.history ?? []).map(({ logPath }, index) => [logPath, join(folder, `other${index}`)]);
+  const command = ['run', log, '--json', '--no-remedies', ...scaleFlags(question), ...settings];
+  command.push(...history.flatMap(([, copy]) => ['--history', copy]));
   if (question.base.enforced) command.push(...AS_YARN);
+  if (question.base.laptop) command.push(...asCluster(question.target.conf));
   try {
-    await copyFile(question.base.logPath, log);
+    for (const [from, to] of [[question.base.logPath, log], ...history]) await copyFile(from, to);
     const { stdout } = await promisify(execFile)(process.execPath, [accuracyPath('../bin/spillway.js'), ...command], {
       timeout: TIME_LIMIT_MS,
       maxBuffer: Number.POSITIVE_INFINITY,

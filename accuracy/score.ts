@@ -6,6 +6,8 @@ import { type Case, casesOf, type RecordedRun, SET_NAMES, type SetName } from '.
 import { formatRuns, formatScores } from './format.js';
 import { laboratoryRuns } from './laboratory.js';
 import {
+  GROWTH_MEASURES,
+  HISTORY_MEASURES,
   LABORATORY_MEASURES,
   type Measure,
   ORDINARY_MEASURES,
@@ -34,7 +36,9 @@ function readRecordings(): RecordedRun[] {
 function measuresOf(set: string): Measure[] {
   if (set === 'resident') return RESIDENT_MEASURES;
   if (set.startsWith('python')) return PYTHON_MEASURES;
-  return set.startsWith('ordinary') ? ORDINARY_MEASURES : LABORATORY_MEASURES;
+  if (/^(growth|percent|laptop|nightly)/.test(set)) return GROWTH_MEASURES;
+  if (set.startsWith('history')) return HISTORY_MEASURES;
+  return /^(ordinary|settings)/.test(set) ? ORDINARY_MEASURES : LABORATORY_MEASURES;
 }
 
 function scorePredictions(set: SetName, cases: Case[], predictions: (ScoredFigures | null)[]): Scores {

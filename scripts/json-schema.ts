@@ -29,6 +29,10 @@ function withShortForms(node: unknown): unknown {
 /** The JSON Schema with which editors complete and check scenario files. */
 export function scenarioJsonSchema(): unknown {
   const fileSchema = scenarioSchema.extend({
+    history: z
+      .union([z.string(), z.array(z.string())])
+      .optional()
+      .describe('Other event logs of the job, or folders of them, relative to this file.'),
     extends: z.string().optional().describe('A scenario or an event log to start from, relative to this file.'),
     conf_from: confFromSchema.optional(),
   });

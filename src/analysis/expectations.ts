@@ -5,7 +5,7 @@ import { formatMetric } from '../scenario/metrics.js';
 import { choicesHint } from '../scenario/mistake.js';
 
 /** A run, with the figures that take several runs where an expectation asks for them. */
-export type Measured = RunResult & { failure_chance?: number; headroom?: number };
+export type Measured = RunResult & { failure_chance?: number; headroom?: number; survives?: number };
 
 export interface Verdict {
   expectation: Expectation;

@@ -1,14 +1,19 @@
 import type { Assumption, Figures, RunResult } from '../engine/results.js';
 import { simulate } from '../engine/simulate.js';
 import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
+import type { History } from '../scenario/fit-schema.js';
+import { isScaled } from '../scenario/growth/grow.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
 import { clauseOf, listedUnknowns } from '../scenario/unknowns.js';
-import { weigh, withSeedDoubt } from './certainty/certainty.js';
+import { confidenceFrom, withSeedDoubt } from './certainty/certainty.js';
 import type { Confidence } from './certainty/doubt.js';
+import { runVariations, variationsOf } from './certainty/variations.js';
 import { figuresOf } from './figures.js';
 import type { Finding, Remedy } from './findings/finding.js';
 import { examine, findingsOf } from './findings/index.js';
+import { type Forecast, forecastOf } from './forecast.js';
+import { type Likely, likelyOf } from './likely.js';
 import { type RunMany, runTrials, type Trials } from './trials.js';
 
 export { type Finding, figuresOf, type Remedy };
@@ -16,6 +21,12 @@ export { type Finding, figuresOf, type Remedy };
 /** What `run --json` prints. */
 export interface Summary extends RunResult, Confidence, Partial<Trials> {
   findings: Finding[];
+  /** From a log. */
+  likely?: Likely;
+  /** With other runs of the job. */
+  history?: History;
+  /** Where those are from three days or more. */
+  forecast?: Forecast;
   /** With a recording: the simulation under the recorded settings, whatever the flags. */
   replayed?: Figures;
   /** The figures of `replayed` that were fitted, and so prove nothing. */
@@ -44,14 +55,20 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
       ? await examine(scenario, result, { hasTrials: trials !== undefined })
       : undefined;
   const seeded = trials === undefined ? examined?.trials : await runTrials(scenario, result, trials, runMany);
-  const confidence = await weigh(scenario, result, runMany, true);
+  const varied = await runVariations(variationsOf(scenario, result, true), runMany);
+  const confidence = confidenceFrom(scenario, result, varied);
+  const likely = await likelyOf(scenario, result, varied, runMany);
+  const forecast = await forecastOf(scenario, runMany);
   return {
     ...figuresOf(result),
     ...withSeedDoubt(confidence, result, seeded),
+    ...(likely && { likely }),
     ...seeded,
     ...whole,
     ...(asRecorded && { replayed: figuresOf(simulate(asRecorded)), fitted: fittedFigures(asRecorded) }),
     ...(scenario.fit?.replay && { contradiction: contradiction?.text ?? null }),
+    ...(scenario.fit?.history && { history: scenario.fit.history }),
+    ...(forecast && { forecast }),
     findings: examined?.findings ?? findingsOf(scenario, result),
     assumptions: [...settingAssumptions(scenario), ...fitAssumptions(scenario), ...assumptions],
     stages,
@@ -59,11 +76,13 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
 }
 
 function fitAssumptions(scenario: Scenario): Assumption[] {
-  return listedUnknowns(scenario).flatMap((unknown) =>
-    unknown.value === undefined
-      ? []
-      : { text: `It is taken that ${clauseOf(unknown, unknown.value)}.`, stages: unknown.stages ?? [] },
-  );
+  const stagesByText = new Map<string, string[]>();
+  for (const unknown of listedUnknowns(scenario)) {
+    if (unknown.value === undefined || (unknown.name === 'group_growth' && !isScaled(scenario))) continue;
+    const text = `It is taken that ${clauseOf(unknown, unknown.value)}.`;
+    stagesByText.set(text, [...(stagesByText.get(text) ?? []), ...(unknown.stages ?? [])]);
+  }
+  return [...stagesByText].map(([text, stages]) => ({ text, stages }));
 }
 
 function settingAssumptions(scenario: Scenario): Assumption[] {

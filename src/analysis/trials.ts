@@ -1,10 +1,22 @@
 import type { RunResult } from '../engine/results.js';
+import { InputError } from '../input/input-error.js';
 import { largest, median } from '../kernel/statistics.js';
 import { FIGURE_NAMES, type FigureName } from '../scenario/metrics.js';
 import type { Scenario } from '../scenario/schema.js';
+import { toArray } from './in-order.js';
 
 /** Simulates each scenario, on whatever threads the host has, and gives the results in the same order. */
 export type RunMany = (scenarios: Iterable<Scenario>) => AsyncIterable<RunResult> | Iterable<RunResult>;
+
+/** Undefined for a scenario that is past a limit of the simulator. */
+export async function runWithinLimits(scenario: Scenario, runMany: RunMany): Promise<RunResult | undefined> {
+  try {
+    return (await toArray(runMany([scenario])))[0];
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
 
 export interface Range {
   min: number;

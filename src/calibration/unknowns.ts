@@ -6,12 +6,16 @@ export const BOUNDS = {
   buffersPerTaskBytes: 64 * MIB,
   /** Mostly the readers of spill files, whose number depends on races for the pool. */
   bufferFactor: { min: 0.7, max: 1.5 },
+  /** How far those buffers differ between two runs of one job. */
+  raceFactor: 1.3,
   /** A window's buffer that gets an eighth of its task's memory. A recorded one got less, and ran out of heap. */
   spillFileFactor: 8,
   /** A task buffers at most this many times the bytes of its rows. */
   buffersPerInputByte: 2,
   /** The job's own functions, as a share of the user memory that a task had in the recorded run. `tune` leaves it free. */
   userMemoryShare: 0.25,
+  /** The heap of a hot key's values with more data. Recorded lists ran out of heap where the model had it 62% to 86% full. */
+  grownKeyHeapFactor: 2,
   /** The least share of its group that a function of mapGroups keeps. */
   minGroupShare: 0.01,
   /** Beside a heap that is touched in full, and beyond the JVM's own calibrated memory. */

@@ -17,7 +17,7 @@ import { parseExpectationText } from '../scenario/expectation.js';
 import type { CHECK_FLAGS } from './command-flags.js';
 import { jobsFlag, shardFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { logOptionsFrom } from './input.js';
+import { logOptionsFrom, withSkippedNoted } from './input.js';
 import { namedFile } from './named-file.js';
 import { confKeys, NoEffect } from './no-effect.js';
 import { axesFrom, whatIfFrom } from './overrides.js';
@@ -71,7 +71,7 @@ export async function main(operands: string[], flags: CheckFlags): Promise<numbe
           file: path,
           job,
           async load() {
-            const loaded = await load({ path, ...logOptions });
+            const loaded = withSkippedNoted(await load({ path, ...logOptions }), path);
             noEffect.consider(applyTo(loaded), vary);
             return loaded;
           },

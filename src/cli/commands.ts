@@ -27,6 +27,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     examples: [
       ['run job.yaml', 'What happens, and why'],
       ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'A real run under another setting'],
+      ['run last-night.zstd --scale orders=3', 'Three times the orders, and the same other tables'],
       ['run job.yaml --scale 2 --trials 20', 'The chance that twice the data breaks it'],
       ['run job.yaml --set stages.join.read.0.salt=16', 'A change to the job itself'],
     ],

@@ -3,6 +3,7 @@ import { InputError } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import { formatCount } from '../quantities/format.js';
 import { parseCount, parseShare } from '../quantities/units.js';
+import type { Scaling } from '../scenario/overrides.js';
 
 export function wholeNumberFlag(
   flag: string,
@@ -29,6 +30,22 @@ export function factorFlag(flag: string, text: string | undefined): number | und
   const factor = parseShare(text.replace(/x$/i, ''));
   if (!factor) throw new InputError(`--${flag} cannot be ${text}.`, 'Write a factor above 0, such as 2 or 0.5.');
   return factor;
+}
+
+/** At most one `F`, and at most one `TABLE=F` for each table. */
+export function scaleFlags(texts: string[] = []): Scaling {
+  const factors = new Map<string | undefined, number | undefined>();
+  for (const text of texts) {
+    // A path may have an = of its own.
+    const [, written, factor = text] = /^(.*)=(.*)$/s.exec(text) ?? [];
+    const table = written?.trim();
+    if (table === '') throw new InputError(`--scale ${text} names no table.`, 'Write it as in --scale orders=3.');
+    if (factors.has(table))
+      throw new InputError(`--scale is given twice for ${table ?? 'all the data'}.`, 'Keep one of them.');
+    factors.set(table, factorFlag(table ? `scale ${table}` : 'scale', factor.trim()));
+  }
+  const tables = [...factors].filter(([table]) => table !== undefined);
+  return { scale: factors.get(undefined), ...(tables.length > 0 && { table_scale: Object.fromEntries(tables) }) };
 }
 
 export function shardFlag(text: string | undefined): Shard | undefined {

@@ -15,12 +15,13 @@ export const SETTING_FLAGS = {
 } as const satisfies Record<string, Options>;
 
 export const DATA_FLAGS = {
-  scale: { ...single, describe: 'Grow every input this many times' },
+  scale: { ...repeatable, describe: 'F grows every input F times, and TABLE=F one table. Repeatable' },
   seed: { ...single, describe: 'Picks task speeds and the placing of keys' },
 } as const satisfies Record<string, Options>;
 
 export const LOG_FLAGS = {
   execution: { ...single, describe: 'Take only this SQL execution from a log' },
+  history: { ...repeatable, describe: 'Another log of the same job, or a folder of them. Repeatable' },
   'keep-names': { type: 'boolean', describe: "Keep a log's hosts, user names, paths and query text" },
 } as const satisfies Record<string, Options>;
 
@@ -59,4 +60,4 @@ export const JSON_FLAG = {
 /** What a command's flags were given as. */
 export type Given<Flags extends Record<string, Options>> = Partial<InferredOptionTypes<Flags>>;
 export type OverrideFlags = Given<typeof SETTING_FLAGS & typeof DATA_FLAGS>;
-export type LogFlags = Given<typeof LOG_FLAGS>;
+export type LogFlags = Given<typeof LOG_FLAGS & Pick<typeof DATA_FLAGS, 'scale'>>;

@@ -1,4 +1,5 @@
 import { fitOf } from '../fit/fit.js';
+import { fitInput } from '../fit/fit-input.js';
 import { InputError } from '../input/input-error.js';
 import { importedText, refuseToLose, writeImported } from '../node/imported-file.js';
 import { isEventLog } from '../node/logs/detect.js';
@@ -25,7 +26,10 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   const { scenario } = stated;
   // A file that `run` would refuse is of no use.
   validateScenario(scenario);
-  const text = importedText({ ...scenario, fit: fitOf(asRecorded(scenario), recordingOf(scenario) as Recording) });
+  const fit = stated.history
+    ? fitInput(stated).scenario.fit
+    : fitOf(asRecorded(scenario), recordingOf(scenario) as Recording);
+  const text = importedText({ ...scenario, fit });
   if (out === undefined || out === '-') process.stdout.write(text);
   else {
     await writeImported(out, text);

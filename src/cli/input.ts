@@ -1,21 +1,44 @@
 import type { ReadOptions } from '../node/read-input.js';
 import { readInput, type StatedInput } from '../node/read-input.js';
-import { formatBytes } from '../quantities/format.js';
-import { wholeNumberFlag } from './flag-values.js';
+import { counted } from '../output/verdict.js';
+import { formatBytes, formatCount } from '../quantities/format.js';
+import type { Scenario } from '../scenario/schema.js';
+import { scaleFlags, wholeNumberFlag } from './flag-values.js';
 import type { LogFlags } from './flags.js';
-import { withProgress } from './terminal.js';
+import { warn, withProgress } from './terminal.js';
 
-export function logOptionsFrom(flags: LogFlags): Pick<ReadOptions, 'execution' | 'keepNames'> {
-  return { execution: wholeNumberFlag('execution', flags.execution, 0), keepNames: flags['keep-names'] };
+export function logOptionsFrom(flags: LogFlags): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history'> {
+  return {
+    execution: wholeNumberFlag('execution', flags.execution, 0),
+    history: flags.history,
+    keepNames: flags['keep-names'],
+    tables: Object.keys(scaleFlags(flags.scale).table_scale ?? {}),
+  };
+}
+
+const MAX_SKIPPED_SHOWN = 5;
+
+function warnOfSkipped(skipped: string[]): void {
+  for (const text of skipped.slice(0, MAX_SKIPPED_SHOWN)) warn(text);
+  if (skipped.length > MAX_SKIPPED_SHOWN) warn(`So are ${formatCount(skipped.length - MAX_SKIPPED_SHOWN)} more.`);
+}
+
+/** The same for an input that another thread has read, of which only their number comes back. */
+export function withSkippedNoted(scenario: Scenario, path: string): Scenario {
+  const count = scenario.fit?.history?.skipped;
+  if (count) warn(`The history of ${path} leaves out ${counted(count, 'file')}. \`spillway run\` says which, and why.`);
+  return scenario;
 }
 
 /** `readInput`, with the log flags and a progress bar. */
 export async function statedInputFrom(path: string, flags: LogFlags, options: ReadOptions = {}): Promise<StatedInput> {
-  return withProgress('Reading', (show) =>
+  const input = await withProgress('Reading', (show) =>
     readInput(path, {
       ...options,
       ...logOptionsFrom(flags),
       onProgress: (doneBytes, totalBytes) => show(totalBytes ? doneBytes / totalBytes : formatBytes(doneBytes)),
     }),
   );
+  warnOfSkipped(input.history?.skipped ?? []);
+  return input;
 }

@@ -5,7 +5,7 @@ import { jobSetupOf } from '../scenario/job-conf/adopt.js';
 import { applyOverrides, type Overrides } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
 import { readYaml } from '../scenario/yaml-source.js';
-import { factorFlag, wholeNumberFlag } from './flag-values.js';
+import { scaleFlags, wholeNumberFlag } from './flag-values.js';
 import type { OverrideFlags } from './flags.js';
 import { warn } from './terminal.js';
 
@@ -48,7 +48,7 @@ export async function whatIfFrom(flags: OverrideFlags): Promise<WhatIf> {
   const overrides = {
     conf: { ...job?.conf, ...conf },
     set: { ...(manager && !('spark.master' in conf) && { 'cluster.manager': manager }), ...jobFields, ...set },
-    scale: factorFlag('scale', flags.scale),
+    ...scaleFlags(flags.scale),
     seed: wholeNumberFlag('seed', flags.seed, 0),
   };
   const noted = new Set<string>();

@@ -5,6 +5,7 @@ import { safeFileName } from '../node/staged-files.js';
 import { jsonText } from '../output/json.js';
 import { summaryText } from '../output/summary-text.js';
 import { printable } from '../output/text.js';
+import { resolveTables } from '../scenario/growth/tables.js';
 import { layoutOf } from '../scenario/platform.js';
 import type { RUN_FLAGS } from './command-flags.js';
 import { trialsFlag } from './flag-values.js';
@@ -29,7 +30,10 @@ export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Pr
       trials,
       remedies: flags.remedies,
       out,
-      givenScale: overrides.scale,
+      givenScale: {
+        scale: overrides.scale,
+        table_scale: overrides.table_scale && resolveTables(scenario, overrides.table_scale),
+      },
       onProgress,
     }),
   );

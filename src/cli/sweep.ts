@@ -23,7 +23,7 @@ import type { Scenario } from '../scenario/schema.js';
 import type { SWEEP_FLAGS } from './command-flags.js';
 import { jobsFlag, shardFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { logOptionsFrom } from './input.js';
+import { logOptionsFrom, withSkippedNoted } from './input.js';
 import { namedFile } from './named-file.js';
 import { confKeys, NoEffect } from './no-effect.js';
 import { showReport } from './open.js';
@@ -49,7 +49,10 @@ async function loadAll(operands: string[], flags: SweepFlags, workers: Workers):
   const inputs = await withProgress('Reading', (show) => {
     let done = 0;
     const load = (path: string): Promise<Scenario> =>
-      workers.load({ path, ...options }).finally(() => show(++done / found.length));
+      workers
+        .load({ path, ...options })
+        .then((loaded) => withSkippedNoted(loaded, path))
+        .finally(() => show(++done / found.length));
     return toArray(inOrder(found, 2 * workers.jobs, ({ path }) => load(path)));
   });
   // Rows must tell their inputs apart, as those of monday/job.yaml and tuesday/job.yaml.

@@ -63,3 +63,10 @@ export function adaptiveThresholdOf(settings: Settings): number {
   if (!settings['spark.sql.adaptive.enabled']) return -1;
   return settings['spark.sql.adaptive.autoBroadcastJoinThreshold'] ?? settings['spark.sql.autoBroadcastJoinThreshold'];
 }
+
+/** The modelled keys that are written differently in the two, in order. */
+export function changedKeys(before: Conf, now: Conf): string[] {
+  return Object.keys({ ...before, ...now })
+    .filter((key) => isModelled(key) && String(before[key]) !== String(now[key]))
+    .sort();
+}

@@ -38,7 +38,7 @@ export class StageRun {
     /** Stages that stand earlier in the scenario get free slots first. */
     readonly priority: number,
     readonly plan: StagePlan,
-    { seed, scale }: { seed: number; scale: number },
+    seed: number,
     localityWait: LocalityWait,
   ) {
     const { partitions, locate } = plan.root;
@@ -47,7 +47,7 @@ export class StageRun {
     this.attempts = new Uint16Array(partitions);
     this.pending = new PendingTasks(partitions, locate, localityWait);
     this.mapStatuses = new MapStatuses(plan);
-    this.times = new TaskTimes(definition, partitions, plan.input.bytes / plan.tasks, seed, scale);
+    this.times = new TaskTimes(definition, partitions, plan.input.bytes / plan.tasks, seed);
     const { guesses } = definition.stage;
     this.unseenMemory = guesses && new UnseenMemory(definition.stage, guesses);
     this.gcFactor = definition.stage.gc_factor ?? 1;

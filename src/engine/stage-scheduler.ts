@@ -152,8 +152,7 @@ export class StageScheduler {
       `That is one for each forced spill. Raise ${FORCE_SPILL}.`,
     );
 
-    const data = { seed: run.seed, scale: run.scenario.scale ?? 1 };
-    const stage = new StageRun(definition, this.progressOf(definition).position, plan, data, {
+    const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, {
       startMs: run.clock.nowMs,
       // Spark waits once for the executor, and once more for its host.
       waitMs: definition.settings['spark.locality.wait'] * (run.cluster.spansMachines ? 2 : 1),

@@ -27,7 +27,6 @@ export class TaskTimes {
     private readonly tasks: number,
     private readonly meanInputBytes: number,
     seed: number,
-    scale: number,
   ) {
     this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
     this.stallMs = stage.launch_stall ?? 0;
@@ -44,7 +43,7 @@ export class TaskTimes {
     this.meanPace = meanPace;
     for (const { task, of: seenTasks, extra = 0, wait = 0 } of stage.stragglers?.toReversed() ?? []) {
       const index = Math.min(tasks - 1, Math.floor(((task + 0.5) * tasks) / seenTasks));
-      this.stragglers.set(index, { extraMs: extra * Math.min(scale, (scale * seenTasks) / tasks), waitMs: wait });
+      this.stragglers.set(index, { extraMs: extra * Math.min(1, seenTasks / tasks), waitMs: wait });
     }
   }
 

@@ -2,8 +2,10 @@ import { BOUNDS } from '../calibration/unknowns.js';
 import { engineOfNode } from '../conf/unmodelled-settings.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
+import { digest } from '../kernel/draws.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
+import { tablesOf } from '../scenario/growth/tables.js';
 import { DEFAULT_SPARK, layoutOf } from '../scenario/platform.js';
 import { type Scenario, scenarioSchema } from '../scenario/schema.js';
 import { WHOLE_HEAP } from '../scenario/unknowns.js';
@@ -19,23 +21,27 @@ import { hasLegacyMemory, setupOf } from './setup/setup.js';
 import { throughputOf } from './setup/throughput.js';
 import { StageImporter } from './stages/importer.js';
 import { submittedMs } from './stages/order.js';
+import { TableNames } from './stages/table-names.js';
 
 export interface ImportOptions {
   /** Lets the application's name, its queries' text and its call sites into the scenario. */
   keepNames?: boolean;
   /** Takes only this SQL execution. */
   execution?: number;
+  /** Tables that it has to read. A wrong name is refused with the list of those that it does. */
+  tables?: string[];
 }
 
 /** The causes behind a recorded run, as a scenario. What the log leaves open stands apart, as `unknowns`. */
-export function importScenario(app: Application, { keepNames, execution }: ImportOptions = {}): Scenario {
+export function importScenario(app: Application, { keepNames, execution, tables = [] }: ImportOptions = {}): Scenario {
   const ran = selectedStages(app, execution);
   const caveats = new Caveats();
   const { assume } = caveats;
   for (const note of app.notes) assume(note);
   const executors = executorSetOf(app, ran);
   const setup = setupOf(app, ran, executors, assume);
-  const importer = new StageImporter(app, setup, executors, caveats);
+  const tableNames = new TableNames(app, keepNames === true);
+  const importer = new StageImporter(app, setup, executors, caveats, tableNames);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
@@ -47,6 +53,7 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     const last = stages.findLast((stage) => stage.execution === query.id)?.name;
     if (last) stages.push(...importer.describeUnreached(query, [last]));
   }
+  tableNames.refuseUnknown(tables, [...tablesOf({ stages }).keys()]);
   const layout = layoutOf(setup);
   const node = setup.cluster?.node;
   if (node) assume('The cluster has only the nodes that the run used. If it has more, raise `cluster.nodes`.');
@@ -77,12 +84,20 @@ export function importScenario(app: Application, { keepNames, execution }: Impor
     recorded: scenarioSchema.shape.recorded.parse(
       withoutBlanks({
         ...recorded,
+        application: `app-${digest(app.name.toLowerCase().replace(/[\da-f]*\d[\da-f]*|[\W_]/g, ''))}`,
+        started: startedAt(executors.startMs),
         ...recordedCost(executors, ran, layout, recorded.duration_ms),
         gaps: gapsOf(app, ran, execution),
         conf: { ...setup.conf, ...unmodelledConf(app) },
       }),
     ),
   });
+}
+
+/** A clock that was never set, or that is far off, dates nothing. */
+function startedAt(epochMs: number): string | undefined {
+  const date = new Date(epochMs);
+  return date.getUTCFullYear() >= 2010 && date.getUTCFullYear() <= 9999 ? date.toISOString() : undefined;
 }
 
 /** An engine shows in the names of a plan's nodes, and of the RDDs that they make. */

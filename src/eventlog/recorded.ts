@@ -6,7 +6,10 @@ import type { TaskColumn } from './record/task-table.js';
 
 /** What really happened, under the names of a simulation's summary. */
 export type RecordedTotals = Required<
-  Omit<Recorded, 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours' | 'gaps' | 'conf'>
+  Omit<
+    Recorded,
+    'peak_container_bytes' | 'memory_gb_hours' | 'core_hours' | 'gaps' | 'conf' | 'started' | 'application'
+  >
 >;
 
 /** Attempts that Spark itself called off, such as the slower of two speculative copies. */

@@ -4,7 +4,7 @@ import type { Unknown } from '../scenario/fit-schema.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import { outlivedKill, type RecordedFailure, type Recording } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
-import { stageName } from '../scenario/tree.js';
+import { declaredName, stageName } from '../scenario/tree.js';
 import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { identityOf, listedUnknowns, withUnknown } from '../scenario/unknowns.js';
 import { type Cause, causesOf } from './causes.js';
@@ -27,7 +27,7 @@ export function meetsFailure({ kind, endedJob }: RecordedFailure, { outcome, fai
 export function fitFailure(scenario: Scenario, failure: RecordedFailure): Scenario {
   const result = simulateForFit(scenario);
   const names = scenario.stages.map(stageName);
-  const name = failure.stages.at(-1) ?? busiestStage(result);
+  const name = failure.stages.at(-1) ?? busiestStage(result, names);
   if (meetsFailure(failure, result)) return scenario;
   const found = causesOf(failure.kind, scenario, scenario.stages[names.indexOf(name)], name, result).flatMap(
     (cause) => {
@@ -52,9 +52,9 @@ export function fitFailure(scenario: Scenario, failure: RecordedFailure): Scenar
 }
 
 /** For a recording that does not say where the failure was. */
-function busiestStage({ stages }: RunResult): string {
+function busiestStage({ stages }: RunResult, names: string[]): string {
   const busiest = stages.reduce((max, stage) => (stage.max_task_input_bytes > max.max_task_input_bytes ? stage : max));
-  return busiest.stage;
+  return declaredName(busiest.stage, new Set(names));
 }
 
 function reproducing(

@@ -5,11 +5,13 @@ import { stageName } from '../scenario/tree.js';
 import { withUnknown } from '../scenario/unknowns.js';
 import { withUnmodelled, withUnmodelledChanges } from '../scenario/unmodelled.js';
 import { fitScenario } from './fit.js';
+import { fitHistory, type OtherRuns } from './history/fit-history.js';
 
 /** A scenario, and the one that it extends. */
 export interface Lineage {
   scenario: Scenario;
   base: Lineage | undefined;
+  history?: OtherRuns;
 }
 
 export interface FittedInput {
@@ -20,10 +22,10 @@ export interface FittedInput {
 }
 
 /** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
-export function fitInput({ scenario: stated, base }: Lineage): FittedInput {
-  const inherited = base && fitInput(base);
+export function fitInput({ scenario: stated, base, history }: Lineage): FittedInput {
+  const inherited = base && fitInput({ ...base, history: base.scenario.recorded && history });
   if (!inherited?.asRecorded) {
-    const fitted = fitScenario(stated);
+    const fitted = history ? fitHistory(fitScenario(stated), history) : fitScenario(stated);
     if (!recordingOf(fitted)) return { scenario: fitted, asRecorded: undefined };
     const recorded = asRecorded(fitted);
     return { scenario: withUnmodelledChanges(recorded, fitted), asRecorded: recorded };
@@ -51,5 +53,5 @@ function withOwnFigures(scenario: Scenario, { fit = {}, unknowns: ofBase }: Scen
   if (observed.size === 0) return { ...fit, unknowns };
   const start = { ...rest, unknowns, speeds: speeds?.filter(({ stage }) => !observed.has(stage)) };
   const own = fitScenario({ ...scenario, recorded: undefined, fit: start }).fit;
-  return { ...own, replay: replay?.contradiction ? replay : own?.replay };
+  return { ...own, history: fit.history, replay: replay?.contradiction ? replay : own?.replay };
 }

@@ -75,3 +75,10 @@ export function choice<const T extends readonly [string, ...string[]]>(options: 
     options.find((option) => option.toLowerCase() === String(written).trim().toLowerCase()) ?? written;
   return z.preprocess(spelling, z.enum(options));
 }
+
+/** A day, or a day with a time. It comes out in ISO 8601, in UTC. */
+export const moment = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], {
+    error: 'Write a day such as 2026-03-01, or a time such as 2026-03-01T02:30:00Z.',
+  })
+  .transform((written) => new Date(written).toISOString());

@@ -34,6 +34,9 @@ export const LIMITS = {
   /** Fields and list entries of a scenario, with its aliases written out. */
   values: 5_000_000,
   extendsDepth: 20,
+  /** Other runs of one job, and those of them that are simulated. */
+  historyLogs: 2000,
+  fittedRuns: 20,
   trials: 10_000,
   /** Rows of one sweep or check, over all its shards. */
   points: 1_000_000,

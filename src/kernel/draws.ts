@@ -53,3 +53,8 @@ export function normalQuantile(share: number): number {
   const distance = t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t));
   return share < 0.5 ? -distance : distance;
 }
+
+/** Eight hexadecimal digits that stand for a text. Stored files hold them, so they must never change. */
+export function digest(text: string): string {
+  return (seedrandom.alea(text).int32() >>> 0).toString(16).padStart(8, '0');
+}

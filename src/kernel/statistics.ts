@@ -57,3 +57,24 @@ export class Sample {
     return median(this.values);
   }
 }
+
+export interface Weighted {
+  value: number;
+  weight: number;
+}
+
+export function weightedMean(values: Weighted[]): number {
+  return sum(values.map(({ value, weight }) => value * weight)) / sum(values.map(({ weight }) => weight));
+}
+
+/** The value at which half of the weight is reached. */
+export function weightedMedian(values: Weighted[]): number {
+  let left = sum(values.map(({ weight }) => weight)) / 2;
+  const middle = values
+    .toSorted((a, b) => a.value - b.value)
+    .find(({ weight }) => {
+      left -= weight;
+      return left <= 0;
+    });
+  return middle?.value ?? 0;
+}

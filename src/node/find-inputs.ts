@@ -33,12 +33,28 @@ async function inputsIn(folder: string): Promise<string[]> {
   const entries = await entriesUnder(folder);
   const scenarios = await withoutParts(entries.filter(isYaml));
   if (scenarios.length > 0) return scenarios;
-  const logs: string[] = [];
-  for (const path of entries) if (await isEventLog(path)) logs.push(path);
+  const logs = await logsAmong(entries);
   if (logs.length > 0) return logs;
   throw new InputError('This folder holds no scenario and no event log.', 'Scenarios end in .yaml or .yml.', {
     file: folder,
   });
+}
+
+async function logsAmong(paths: string[]): Promise<string[]> {
+  const logs: string[] = [];
+  for (const path of paths) if (await isEventLog(path)) logs.push(path);
+  return logs;
+}
+
+/** The event logs in a folder and in those below it. */
+export async function logsIn(folder: string): Promise<string[]> {
+  const logs = await logsAmong(await entriesUnder(folder));
+  if (logs.length > 0) return logs;
+  throw new InputError(
+    'This folder holds no event log.',
+    'Name the folder that spark.eventLog.dir points to, or a copy of it.',
+    { file: folder },
+  );
 }
 
 /** Files and rolling logs, less those that are hidden. Links to folders are not followed. */

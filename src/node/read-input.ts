@@ -1,16 +1,21 @@
-import { realpath } from 'node:fs/promises';
-import { parse, resolve } from 'node:path';
+import { access, realpath } from 'node:fs/promises';
+import { basename, parse, resolve } from 'node:path';
+import type { Conf } from '../conf/settings.js';
+import type { OtherRuns } from '../fit/history/fit-history.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import { withJobConf } from '../scenario/job-conf/adopt.js';
 import { confSources } from '../scenario/job-conf/conf-from.js';
 import type { JobConf } from '../scenario/job-conf/job-conf.js';
+import { leaveLocalMode } from '../scenario/local-mode.js';
 import { inheritance, mergeOnto } from '../scenario/merge.js';
 import { isMap } from '../scenario/mistake.js';
+import { withMaster } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import { validateScenario } from '../scenario/validate.js';
 import { readJobConf } from './conf-from.js';
-import { STANDARD_INPUT } from './files.js';
+import { explained, STANDARD_INPUT } from './files.js';
+import { readHistory } from './read-history.js';
 import { readSource } from './read-source.js';
 import { referenceFollower } from './references.js';
 
@@ -19,6 +24,10 @@ export interface ReadOptions {
   execution?: number;
   /** Keeps a log's hosts, user names, paths and query text. */
   keepNames?: boolean;
+  /** Tables that a log has to read. A wrong name is refused with the list of those that it does. */
+  tables?: string[];
+  /** Other logs of the same job, or folders of them, beside those that the scenario names. */
+  history?: string[];
   /** While a log is read. A pipe has no total. */
   onProgress?(doneBytes: number, totalBytes: number | undefined): void;
   /** Only the settings are wanted, so there need be no stages. */
@@ -32,11 +41,19 @@ export interface StatedInput {
   base: StatedInput | undefined;
   /** Whether the path is an event log, or extends one. */
   isFromLog: boolean;
+  history?: OtherRuns;
+}
+
+/** One file, with what it extends. */
+interface StatedFile extends Omit<StatedInput, 'history'> {
+  /** Of the recorded run, where there is one. */
+  logName: string;
+  historyPaths: string[];
 }
 
 /** Reads a scenario file or an event log, and the files that it names. `-` is standard input. */
 export async function readInput(path: string, options: ReadOptions = {}): Promise<StatedInput> {
-  const input = await read(path, options, []);
+  const { logName, historyPaths, ...input } = await read(path, options, []);
   if (options.execution !== undefined && !input.isFromLog) {
     throw new InputError(
       '--execution takes a query from an event log, and this is a scenario.',
@@ -45,17 +62,30 @@ export async function readInput(path: string, options: ReadOptions = {}): Promis
     );
   }
   const stem = path === STANDARD_INPUT ? 'stdin' : parse(resolve(path)).name;
-  return { ...input, scenario: { ...input.scenario, name: input.scenario.name ?? stem.slice(0, 200) } };
+  const paths = options.settingsOnly ? [] : [...historyPaths, ...(options.history ?? [])];
+  const history =
+    paths.length === 0
+      ? undefined
+      : await readHistory(input.scenario, paths, {
+          read: async (file) => (await read(file, { execution: options.execution }, [])).scenario,
+          onProgress: (share) => options.onProgress?.(share, 1),
+        });
+  return {
+    ...input,
+    history: history && { ...history, name: logName },
+    scenario: { ...input.scenario, name: input.scenario.name ?? stem.slice(0, 200) },
+  };
 }
 
 /** `extending` holds the real paths of the files that lead here. */
-async function read(path: string, options: ReadOptions, extending: string[]): Promise<StatedInput> {
+async function read(path: string, options: ReadOptions, extending: string[]): Promise<StatedFile> {
   const source = await readSource(path, options);
-  if ('imported' in source) return { scenario: source.imported, base: undefined, isFromLog: true };
+  const alone = { base: undefined, logName: basename(path), historyPaths: [] };
+  if ('imported' in source) return { ...alone, scenario: source.imported, isFromLog: true };
   const { data, locate } = source;
-  if (!isMap(data)) return { scenario: validateScenario(data, { locate }), base: undefined, isFromLog: false };
+  if (!isMap(data)) return { ...alone, scenario: validateScenario(data, { locate }), isFromLog: false };
 
-  const { extends: basePath, conf_from: confFrom, ...own } = data;
+  const { extends: basePath, conf_from: confFrom, history, ...own } = data;
   const follow = referenceFollower(path, locate);
   const chain = [...extending, await realpath(path).catch(() => path)];
   const base = await follow('extends', basePath, (target) => readBase(target, options, chain));
@@ -74,16 +104,42 @@ async function read(path: string, options: ReadOptions, extending: string[]): Pr
   const isFittedAnew = (own.recorded ?? own.fit) !== undefined;
   const merged = mergeOnto(withJobConf(inheritance(base?.scenario, isFittedAnew), jobs, own), own, locate);
   const mayLackStages = options.settingsOnly || extending.length > 0;
-  const scenario = validateScenario(merged.data, { locate: merged.locate, mayLackStages });
-  return { scenario, base: isFittedAnew ? undefined : base, isFromLog: base?.isFromLog ?? false };
+  const valid = validateScenario(merged.data, { locate: merged.locate, mayLackStages });
+  const scenario = base?.scenario.recorded ? onOwnCluster(base.scenario, valid, own, jobs.length > 0) : valid;
+  const historyPaths = [...(base?.historyPaths ?? [])];
+  for (const written of [history ?? []].flat())
+    historyPaths.push((await follow('history', written, existing)) as string);
+  return {
+    scenario,
+    base: isFittedAnew ? undefined : base,
+    isFromLog: base?.isFromLog ?? false,
+    logName: base?.logName ?? alone.logName,
+    historyPaths,
+  };
 }
 
-async function readBase(path: string, options: ReadOptions, chain: string[]): Promise<StatedInput> {
+/** A file that extends a log moves it to the cluster that it names. Job definitions have replaced all settings already. */
+function onOwnCluster(log: Scenario, scenario: Scenario, own: Record<string, unknown>, hasJobConf: boolean): Scenario {
+  const conf = (isMap(own.conf) ? own.conf : {}) as Conf;
+  const master = isMap(own.cluster) && own.cluster.manager ? undefined : conf['spark.master'];
+  const setKeys = Object.keys(hasJobConf ? (scenario.conf ?? {}) : conf);
+  return leaveLocalMode(log, withMaster(scenario, master ?? undefined), setKeys);
+}
+
+async function existing(path: string): Promise<string> {
+  await access(path).catch((error: unknown) => {
+    throw explained(error, 'read it', path);
+  });
+  return path;
+}
+
+async function readBase(path: string, options: ReadOptions, chain: string[]): Promise<StatedFile> {
   if (chain.includes(await realpath(path).catch(() => path))) {
     throw new InputError('These files extend one another in a circle.', 'Remove one `extends`.');
   }
   if (chain.length > LIMITS.extendsDepth) {
     throw new InputError(`The limit is ${LIMITS.extendsDepth} files that extend one another.`, 'Merge some of them.');
   }
-  return read(path, options, chain);
+  // The file that extends a log may add tables of its own.
+  return read(path, { ...options, tables: undefined }, chain);
 }

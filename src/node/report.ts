@@ -8,6 +8,7 @@ import { digestRun } from '../report/digest/run.js';
 import type { SweepConclusion, SweepDigest } from '../report/digest/sweep.js';
 import { digestTune, type TuneConclusion } from '../report/digest/tune.js';
 import { PAGE_SIGNATURE, type PageAssets, pageDocument } from '../report/document.js';
+import type { Scaling } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
 import { publicScenario } from '../scenario/secrets.js';
 import { PACKAGE_FOLDER } from './package.js';
@@ -39,11 +40,11 @@ function pageText(data: PageData, scenarios: Scenario[]): string {
 export function stageRunReport(
   files: StagedFiles,
   scenario: Scenario,
-  scale: number | undefined,
+  scaling: Scaling = {},
 ): (summary: Summary, recorder: Recorder) => void {
   const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
   return (summary: Summary, recorder: Recorder): void =>
-    write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), scale }, [scenario]));
+    write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), scaling }, [scenario]));
 }
 
 /** Claims report.html among a sweep's files. The function that it returns writes the page. */

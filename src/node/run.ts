@@ -3,6 +3,7 @@ import type { EventRow, Observer, RunResult, TaskRow } from '../engine/results.j
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../output/csv.js';
 import { jsonText } from '../output/json.js';
 import { Timeline } from '../output/timeline.js';
+import type { Scaling } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
 import { CsvFile } from './csv-file.js';
 import { drive, runInTurn } from './drive.js';
@@ -12,7 +13,7 @@ export interface RunOptions extends Omit<SummaryOptions, 'runMany'> {
   /** The folder for summary.json, report.html and the CSV files. Without it nothing is written. */
   out?: string;
   /** A `--scale` that the scenario includes, for the flags that report.html offers. */
-  givenScale?: number;
+  givenScale?: Scaling;
   /** From 0 to 1, over all trials. */
   onProgress?(share: number): void;
 }

@@ -3,7 +3,7 @@ import { ScenarioError } from '../scenario/mistake.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { ReadOptions } from './read-input.js';
 
-export interface LoadRequest extends Pick<ReadOptions, 'execution' | 'keepNames'> {
+export interface LoadRequest extends Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history'> {
   path: string;
 }
 

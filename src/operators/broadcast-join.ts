@@ -6,7 +6,9 @@ import { choice, count, ratio, size, yesOrNo } from '../input/fields.js';
 import { nextPowerOfTwo } from '../kernel/statistics.js';
 import { MIB } from '../quantities/units.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
+import { type Growth, multiplied, rowSizeFactor } from './parts/growth.js';
 import { joinFields, keepsOnlyLeft, keySize } from './parts/join.js';
+import { joinGrowth } from './parts/join-growth.js';
 import {
   charge,
   defineOperator,
@@ -20,6 +22,10 @@ import type { Traits } from './parts/traits.js';
 import { pagedEntryBytes } from './shuffled-hash-join.js';
 
 const LARGE_TABLE_BYTES = 64 * MIB;
+/** A table with a long key has an array of its rows. Its keys are ids as a rule, which then need only a dense index. */
+export const DENSE_ENTRY_OVERHEAD_BYTES = 16;
+/** That array starts at 1 MiB, so a table of up to this size with its index may be all but empty. */
+const FIRST_ARRAY_BYTES = 2 * MIB;
 
 const schema = z
   .strictObject({
@@ -52,7 +58,7 @@ function hashTable(fields: BroadcastJoinFields, table: Table, context: PlanConte
   const entryBytes = rows * (isLong ? rowBytes + 8 : pagedEntryBytes(rowBytes, fields.key_size));
   const { pageBytes } = context.layout;
   const heldBytes = isLong ? entryBytes : Math.ceil(entryBytes / pageBytes) * pageBytes;
-  const bytes = fields.built_size === undefined ? heldBytes + indexBytes : fields.built_size * context.scale;
+  const bytes = fields.built_size ?? heldBytes + indexBytes;
   const collectedBytes = rows * rowBytes * table.compression;
   // On the driver the long-keyed table doubles its one array, and holds the old one meanwhile.
   const growingBytes = isLong ? 1.5 * Math.max(MIB, nextPowerOfTwo(entryBytes)) + indexBytes : bytes;
@@ -65,6 +71,16 @@ function hashTable(fields: BroadcastJoinFields, table: Table, context: PlanConte
     tableKey: isLong ? 'long' : 'other',
     isCollected: fields.from === undefined,
   });
+}
+
+function builtBytesAfter(
+  { built_size: builtBytes, size, rows, key }: BroadcastJoinFields,
+  table: Growth,
+): number | undefined {
+  if (builtBytes === undefined) return undefined;
+  if (builtBytes > FIRST_ARRAY_BYTES || key === 'other' || !size || !rows) return builtBytes * table.bytes;
+  const filledBytes = Math.min(builtBytes, size + rows * DENSE_ENTRY_OVERHEAD_BYTES);
+  return Math.max(builtBytes, filledBytes * table.bytes);
 }
 
 /** Also what adaptive execution turns a shuffle join into. */
@@ -101,6 +117,22 @@ export const broadcastJoin = defineOperator({
   traits: ({ name, from, estimated_size: estimatedBytes, hinted, build }): Traits => ({
     broadcast: { name, from, isJoin: true, estimatedBytes, hinted, isLeft: build === 'left' },
   }),
+  grow(fields, [input], context) {
+    const { type, keep = 1 } = fields;
+    const table = context.growthOf(fields);
+    const { output } = joinGrowth(type, input.statedRows * keep, [input, table], context);
+    const factors = {
+      rows: table.rows,
+      size: table.bytes,
+      estimated_size: table.estimate,
+      row_size: rowSizeFactor(output),
+    };
+    const changed = output.rows !== input.rows && { keep: (keep * output.rows) / input.rows };
+    return {
+      fields: { ...multiplied(fields, factors), ...changed, built_size: builtBytesAfter(fields, table) },
+      output,
+    };
+  },
   plan(fields, [input], context): PlanNode {
     if (fields.from === undefined && (fields.rows === undefined || fields.size === undefined)) {
       context.assume(`A broadcast table's rows have ${DATA.rowBytes} bytes.`);

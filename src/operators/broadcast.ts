@@ -3,6 +3,7 @@ import { DATA } from '../calibration/data.js';
 import { OBJECTS } from '../calibration/memory.js';
 import { count } from '../input/fields.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
+import { multiplied } from './parts/growth.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 
@@ -20,6 +21,10 @@ export const broadcast = defineOperator({
     }),
   inputs: 'one',
   traits: ({ name, from }): Traits => ({ broadcast: { name, from, isJoin: false } }),
+  grow(fields, [input], context) {
+    const value = context.growthOf(fields);
+    return { fields: multiplied(fields, { rows: value.rows, size: value.bytes }), output: input };
+  },
   plan(fields, [input], context): PlanNode {
     const defaults = { rowBytes: OBJECTS_PER_ROW * OBJECTS.userObjectBytes, compression: DATA.compression };
     const { rows, rowBytes, compression } = broadcastSource(fields, fields.rows, defaults, context);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
 import { choice, name, size } from '../input/fields.js';
 import { CachedDataset } from './parts/cached-dataset.js';
+import { multiplied } from './parts/growth.js';
 import { defineOperator, type PlanNode } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 
@@ -36,6 +37,7 @@ export const cache = defineOperator({
   inputs: 'one',
   settingsPrefix: 'spark.sql.inMemoryColumnarStorage.',
   traits: ({ name }): Traits => ({ cache: name }),
+  grow: (fields, [input]) => ({ fields: multiplied(fields, { size: input.bytes }), output: input }),
   plan(fields, [input], context): PlanNode {
     const level = fields.level ?? (context.isRdd ? 'MEMORY_ONLY' : 'MEMORY_AND_DISK');
     const isOffHeap = level === 'OFF_HEAP';
@@ -54,7 +56,7 @@ export const cache = defineOperator({
       usesDisk: isOffHeap || level.includes('DISK'),
       isOffHeap,
       isReplicated: /_\d$/.test(level),
-      sizeShare: fields.size === undefined || bytes === 0 ? usualShare : (fields.size * context.scale) / bytes,
+      sizeShare: fields.size === undefined || bytes === 0 ? usualShare : fields.size / bytes,
       objectsPerRow: holdsObjects ? 3 : COLUMNAR_OBJECTS_PER_ROW,
     };
     const dataset = context.keep(fields.name, () => new CachedDataset(fields.name, input, format, context));

@@ -7,7 +7,16 @@ import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { formatBytes } from '../quantities/format.js';
 import { groupingFields } from './hash-aggregate.js';
-import { accumulate, emitGroups, type Group, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
+import {
+  accumulate,
+  emitGroups,
+  type Group,
+  growGrouping,
+  growLists,
+  NO_SALT_FOR_LISTS,
+  notableGroups,
+  planGrouping,
+} from './parts/groups.js';
 import { keyKind, NUMBER_KEY_BYTES } from './parts/join.js';
 import {
   charge,
@@ -125,12 +134,15 @@ export const collectList = defineOperator({
   inputs: 'one',
   settingsPrefix: 'spark.sql.objectHashAggregate.',
   traits: ({ partial, groups, max_values: maxValues }): Traits => ({
+    groups,
     groupsByKey: !partial,
     spills: true,
     gathersInput: maxValues === undefined ? 0 : undefined,
     whyNoSalt: NO_SALT_FOR_LISTS,
     reducedForm: partial ? undefined : { name: 'hash_aggregate', groups },
   }),
+  grow: (fields, inputs, context) =>
+    (fields.max_values === undefined ? growLists : growGrouping)(fields, inputs, context),
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const keyBytes = fields.key_size ?? NUMBER_KEY_BYTES;

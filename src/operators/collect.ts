@@ -5,6 +5,7 @@ import { size, yesOrNo } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { accumulate } from './parts/groups.js';
+import { multiplied } from './parts/growth.js';
 import { charge, defineOperator, derive, type PlanContext, type PlanNode, type TaskContext } from './parts/operator.js';
 import { bytesInPython, pythonRow, stringFields } from './parts/python-data.js';
 import type { Traits } from './parts/traits.js';
@@ -34,6 +35,7 @@ export const collect = defineOperator({
   inputs: 'one',
   settingsPrefix: 'spark.sql.execution.arrow.pyspark.',
   traits: ({ to_pandas: toPandas }): Traits => ({ collects: true, toPandas }),
+  grow: (fields, [input]) => ({ fields: multiplied(fields, { stored_size: input.bytes }), output: input }),
   plan(fields, [input], context): PlanNode {
     const { stored_size: storedBytes, to_pandas: toPandas } = fields;
     const bytes = input.rows * input.rowBytes;
@@ -46,10 +48,6 @@ export const collect = defineOperator({
     // Neither an RDD's results nor Arrow's batches are compressed.
     if (usesArrow) return sentToDriver(input, 1, context);
     const usual = context.isRdd ? 1 : input.compression;
-    return sentToDriver(
-      input,
-      storedBytes === undefined || bytes === 0 ? usual : (storedBytes * context.scale) / bytes,
-      context,
-    );
+    return sentToDriver(input, storedBytes === undefined || bytes === 0 ? usual : storedBytes / bytes, context);
   },
 });

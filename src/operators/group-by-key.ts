@@ -5,7 +5,7 @@ import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
-import { accumulate, emitGroups, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
+import { accumulate, emitGroups, growLists, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
 import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode, tailRows } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
@@ -22,11 +22,13 @@ export const groupByKey = defineOperator({
   inputs: 'many',
   isRdd: true,
   traits: ({ groups }): Traits => ({
+    groups,
     spills: true,
     gathersInput: 0,
     whyNoSalt: NO_SALT_FOR_LISTS,
     reducedForm: { name: 'reduce_by_key', groups },
   }),
+  grow: growLists,
   plan(fields, inputs, context): PlanNode {
     const input = zipInputs(inputs);
     const grouping = planGrouping(fields, input, context);

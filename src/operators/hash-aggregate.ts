@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ROW_COST, type RowCost } from '../calibration/time.js';
 import { count, decimalNumber, rowSize, yesOrNo } from '../input/fields.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
-import { distinctKeys, emitGroups, planGrouping, shareForKeys } from './parts/groups.js';
+import { distinctKeys, emitGroups, growGrouping, planGrouping, shareForKeys } from './parts/groups.js';
 import { HashTable } from './parts/hash-table.js';
 import {
   block,
@@ -143,11 +143,14 @@ export const hashAggregate = defineOperator({
       .describe('false where a partial aggregate has no first-level map, as with a sum of wide decimals.'),
   }),
   inputs: 'one',
-  traits: ({ partial, row_size }): Traits => ({
+  traits: ({ partial, groups, row_size, composite_key: hasCompositeKey }): Traits => ({
+    hasCompositeKey,
+    groups,
     groupsByKey: !partial,
     spills: true,
     saltedFields: partial ? undefined : { row_size },
   }),
+  grow: growGrouping,
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
 import { heapPerEntry } from './group-by-key.js';
 import { groupingFields } from './hash-aggregate.js';
-import { emitGroups, planGrouping } from './parts/groups.js';
+import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
 import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
@@ -11,7 +11,12 @@ export const reduceByKey = defineOperator({
   schema: z.strictObject({ ...groupingFields, heap_per_row: heapPerEntry }),
   inputs: 'one',
   isRdd: true,
-  traits: ({ partial, row_size }): Traits => ({ spills: true, saltedFields: partial ? undefined : { row_size } }),
+  traits: ({ partial, groups, row_size }): Traits => ({
+    groups,
+    spills: true,
+    saltedFields: partial ? undefined : { row_size },
+  }),
+  grow: growGrouping,
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;

@@ -4,6 +4,7 @@ import { Consumer, type Steps } from '../memory/task-memory.js';
 import { MIB } from '../quantities/units.js';
 import { HashTable } from './parts/hash-table.js';
 import { keySize, NUMBER_KEY_BYTES, planJoinOutput, shuffleJoinFields } from './parts/join.js';
+import { growShuffleJoin } from './parts/join-growth.js';
 import {
   charge,
   defineOperator,
@@ -97,6 +98,7 @@ export const shuffledHashJoin = defineOperator({
     hashesInput: 1,
     spillingForm: { name: 'sort_merge_join', fields },
   }),
+  grow: growShuffleJoin,
   plan(fields, [left, right], context): PlanNode {
     const output = planJoinOutput(fields, left, right, context);
     // The compact table cannot hold the null keys of an outer side.

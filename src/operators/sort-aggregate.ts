@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ROW_COST } from '../calibration/time.js';
 import { combiningFields } from './hash-aggregate.js';
-import { emitGroups, planGrouping } from './parts/groups.js';
+import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
 import { charge, defineOperator, derive, type PlanNode } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 import { inOrder, orderFields } from './sort.js';
@@ -10,12 +10,14 @@ import { inOrder, orderFields } from './sort.js';
 export const sortAggregate = defineOperator({
   schema: z.strictObject({ ...combiningFields, ...orderFields }),
   inputs: 'one',
-  traits: ({ partial, row_size, key, sorted }): Traits => ({
+  traits: ({ partial, groups, row_size, key, sorted }): Traits => ({
+    groups,
     groupsByKey: !partial,
     sorts: !sorted,
     spills: !sorted,
     saltedFields: partial ? undefined : { row_size, key },
   }),
+  grow: growGrouping,
   plan(fields, [input], context): PlanNode {
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;

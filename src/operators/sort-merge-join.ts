@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { choice } from '../input/fields.js';
 import { keepsOnlyLeft, planJoinOutput, shuffleJoinFields } from './parts/join.js';
+import { growShuffleJoin } from './parts/join-growth.js';
 import { bufferEachKey } from './parts/match-buffer.js';
 import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
@@ -22,6 +23,7 @@ export const sortMergeJoin = defineOperator({
     join: { ...fields, isSwappable: (fields.type ?? 'inner') === 'inner' && !fields.sorted },
     gathersInput: keepsOnlyLeft(fields.type) ? undefined : fields.type === 'right' ? 0 : 1,
   }),
+  grow: growShuffleJoin,
   plan(fields, inputs, context): PlanNode {
     const [left, right] = (['left', 'right'] as const).map((side, index) =>
       fields.sorted === side || fields.sorted === 'both'

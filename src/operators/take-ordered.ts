@@ -4,12 +4,17 @@ import { ROW_COST } from '../calibration/time.js';
 import { count } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import { accumulate } from './parts/groups.js';
+import { evenGrowth } from './parts/growth.js';
 import { block, charge, defineOperator, derive, type PlanNode, scaleRows } from './parts/operator.js';
 
 /** An ORDER BY with a LIMIT. Each task selects its best rows in a buffer of twice the limit, which Spark does not track. */
 export const takeOrdered = defineOperator({
   schema: z.strictObject({ limit: count.describe('The rows that each task passes on.') }),
   inputs: 'one',
+  grow(fields, [input]) {
+    const keptAt = (factor: number): number => Math.max(1, Math.min(fields.limit, input.statedRows * factor));
+    return { fields, output: evenGrowth(keptAt(input.rows) / keptAt(1), keptAt(1)) };
+  },
   plan({ limit }, [input], context): PlanNode {
     const rows = Math.min(input.rows, limit * input.partitions);
     return derive(input, { rows, keys: Math.min(rows, input.keys) }, (task, stream) => {

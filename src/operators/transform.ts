@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { ROW_COST } from '../calibration/time.js';
 import { ratio, rowSize } from '../input/fields.js';
 import { zipInputs } from './parts/combine.js';
+import { combinedGrowth, multiplied, rowSizeFactor } from './parts/growth.js';
 import { charge, defineOperator, derive, type PlanNode, scaleRows } from './parts/operator.js';
 
 export const transform = defineOperator({
@@ -10,6 +11,11 @@ export const transform = defineOperator({
     row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
   }),
   inputs: 'many',
+  grow(fields, inputs) {
+    const input = combinedGrowth(inputs);
+    const output = { ...input, statedRows: input.statedRows * (fields.keep ?? 1) };
+    return { fields: multiplied(fields, { row_size: rowSizeFactor(input) }), output };
+  },
   plan({ keep = 1, row_size: rowBytes }, inputs, context): PlanNode {
     const input = zipInputs(inputs);
     const rows = input.rows * keep;

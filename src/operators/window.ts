@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ROW_COST } from '../calibration/time.js';
 import { rowSize } from '../input/fields.js';
+import { multiplied, rowSizeFactor } from './parts/growth.js';
 import { bufferEachKey } from './parts/match-buffer.js';
 import { charge, defineOperator, derive, type PlanNode } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
@@ -20,6 +21,7 @@ export const window = defineOperator({
     pagesKeys: true,
     whyNoSalt: 'A window cannot be salted. It needs a finer PARTITION BY, or the hot key handled apart.',
   }),
+  grow: (fields, [input]) => ({ fields: multiplied(fields, { row_size: rowSizeFactor(input) }), output: input }),
   plan(fields, [input], context): PlanNode {
     const buffer = {
       name: 'window buffer',

@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { DATA } from '../calibration/data.js';
 import { FILES } from '../calibration/memory.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
-import { count, decimalNumber, size } from '../input/fields.js';
+import { count, decimalNumber, name, size } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { columnBufferBytes, formatFields, rowGroupBytesOf } from './parts/file-format.js';
+import { multiplied } from './parts/growth.js';
 import { keyKind } from './parts/join.js';
 import { charge, defineOperator, derive, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
@@ -15,6 +16,7 @@ const GROWTH_STEPS = 4;
 
 const schema = z.strictObject({
   ...formatFields,
+  table: name.optional().describe('A later scan of this table grows with what is written here.'),
   stored_size: size.optional().describe('Bytes of all the files that it writes.'),
   partition_by: keyKind
     .optional()
@@ -57,11 +59,16 @@ export const write = defineOperator({
   schema,
   inputs: 'one',
   settingsPrefix: 'spark.sql.maxConcurrentOutputFileWriters',
-  traits: ({ partition_by: key }): Traits => ({ sorts: key !== undefined, spills: key !== undefined }),
+  traits: ({ partition_by: key, table }): Traits => ({
+    writesTable: table,
+    sorts: key !== undefined,
+    spills: key !== undefined,
+  }),
+  grow: (fields, [input]) => ({ fields: multiplied(fields, { stored_size: input.bytes }), output: input }),
   plan(fields, [input], context): PlanNode {
     const { partition_by: key, files, files_per_task: filesPerTask = 1, stored_size: storedBytes } = fields;
     const bytes = input.rows * input.rowBytes;
-    const compression = storedBytes && bytes > 0 ? (storedBytes * context.scale) / bytes : DATA.compression;
+    const compression = storedBytes && bytes > 0 ? storedBytes / bytes : DATA.compression;
     const filesOf = (rows: number): number =>
       Math.min(rows, files === undefined ? filesPerTask : Math.max(1, (files * rows) / input.rows));
     const maxWriters = key === undefined ? 0 : context.settings['spark.sql.maxConcurrentOutputFileWriters'];

@@ -7,6 +7,8 @@ import { formatBytes, formatShare } from '../quantities/format.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import type { Recorded } from '../scenario/schema.js';
 import { type FindingDetail, findingsText } from './findings-text.js';
+import { historyParagraphs } from './history-text.js';
+import { likelyText } from './likely-text.js';
 import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
 import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
@@ -46,23 +48,30 @@ const DETAILS: readonly Detail[] = [
 export function summaryText({ summary, layout, timeline }: RunView, style: Style): string {
   const hasRun = summary.failure !== 'cannot_start';
   const moving = summary.unknowns.find(({ certainty }) => certainty === 'high');
+  const likely = likelyText(summary);
   const figures = [
     ...keyFigures(summary, layout, style),
+    ...(likely ? labelled('Likely', likely, style) : []),
     ...limits(summary, layout, style),
     ...(moving ? labelled('Unknown', doubtText(moving), style) : []),
   ];
+  const history = historyParagraphs(summary).flatMap(([label, text]) => labelled(label, text, style));
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
   const screens = DETAILS.filter(({ isForCures }) => !isForCures || summary.failure).map((detail) =>
     paragraphs([
       summary.certainty === 'none' ? paintedDoubts(summary, style) : [],
       verdict(summary, layout, style),
+      history,
       comparison(summary, style),
       findingsText(summary, detail, style),
       ...(hasRun ? [figures, stageTable(summary, detail.stages, style), detail.isForCures ? [] : chart] : []),
       assumptions(summary, detail.assumptions, style),
     ]),
   );
-  return screens.find((screen) => screen.split('\n').length - 1 <= SCREEN_LINES) ?? screens[screens.length - 1];
+  return (
+    screens.find((screen) => screen.split('\n').length - 1 <= SCREEN_LINES + history.length) ??
+    screens[screens.length - 1]
+  );
 }
 
 function verdict(summary: Summary, layout: Layout, style: Style): string[] {

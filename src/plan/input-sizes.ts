@@ -7,15 +7,12 @@ import type { ReadEntry } from '../scenario/read-schema.js';
 /** Completes what a `read` entry says about its size, from what feeds it or else by assumption. */
 export function inputTotals(
   entry: ReadEntry,
-  { scale, keyScale = scale, assume }: Pick<PlanContext, 'scale' | 'assume'> & { keyScale?: number },
+  { assume }: Pick<PlanContext, 'assume'>,
   fed?: Pick<Totals, 'rows' | 'rowBytes'>,
 ): Totals {
-  const scaled = (value: number | undefined): number | undefined => (value === undefined ? undefined : value * scale);
-  const storedBytes = scaled(entry.stored_size);
-  const givenRows = scaled(entry.rows);
+  const { stored_size: storedBytes, rows: givenRows } = entry;
   const knowsRows = fed !== undefined || (givenRows !== undefined && entry.row_size !== undefined);
-  const bytes =
-    scaled(entry.size) ?? (knowsRows || storedBytes === undefined ? undefined : storedBytes / DATA.compression);
+  const bytes = entry.size ?? (knowsRows || storedBytes === undefined ? undefined : storedBytes / DATA.compression);
   const knownRowBytes = entry.row_size ?? (bytes !== undefined && givenRows ? bytes / givenRows : fed?.rowBytes);
   const rowBytes = Math.max(1, knownRowBytes ?? DATA.rowBytes);
   const exactRows = givenRows ?? (bytes === undefined ? (fed?.rows ?? 0) : bytes / rowBytes);
@@ -33,7 +30,7 @@ export function inputTotals(
   return {
     rows,
     rowBytes,
-    keys: Math.min(rows, Math.max(1, Math.round(entry.keys === undefined ? rows : entry.keys * keyScale))),
+    keys: Math.min(rows, Math.max(1, Math.round(entry.keys ?? rows))),
     compression: isMeasured && rows > 0 ? storedBytes / (rows * rowBytes) : DATA.compression,
     isCombined: false,
   };

@@ -4,7 +4,7 @@ import { mayBroadcast } from '../operators/parts/join-type.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import { onlyShuffleOf, shuffleJoinOf, type Tree } from '../scenario/tree.js';
 
-/** Spark's two thresholds, in the measure of the sizes that a scenario states. */
+/** Spark's two thresholds. */
 export interface Thresholds {
   /** For the planner's estimates, before the run. */
   estimatedBytes: number;
@@ -12,10 +12,10 @@ export interface Thresholds {
   shuffledBytes: number;
 }
 
-export function thresholdsOf(settings: Settings, scale: number, overestimate = 1): Thresholds {
+export function thresholdsOf(settings: Settings, overestimate = 1): Thresholds {
   return {
-    estimatedBytes: (settings['spark.sql.autoBroadcastJoinThreshold'] * overestimate) / scale,
-    shuffledBytes: adaptiveThresholdOf(settings) / scale,
+    estimatedBytes: settings['spark.sql.autoBroadcastJoinThreshold'] * overestimate,
+    shuffledBytes: adaptiveThresholdOf(settings),
   };
 }
 

@@ -1,16 +1,13 @@
 import { resolveSettings, type Settings } from '../conf/settings.js';
-import type { BroadcastJoinFields } from '../operators/broadcast-join.js';
+import { type BroadcastJoinFields, DENSE_ENTRY_OVERHEAD_BYTES } from '../operators/broadcast-join.js';
 import type { ShuffleJoin } from '../operators/parts/traits.js';
 import { groupsByKey, type OperatorEntry } from '../operators/table.js';
 import type { FittedScenario } from '../scenario/apply-fit.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
-import { dependenciesOf, estimatesOf, isRddStage, shuffleJoinOf, stageName, type Tree } from '../scenario/tree.js';
+import { estimatesOf, isRddStage, shuffleJoinOf, stageName, type Tree, writersFirst } from '../scenario/tree.js';
 import { isOutgrown, type SmallSide, smallSideOf, type Thresholds, thresholdsOf } from './join-choice.js';
 import { type NamedStage, type PlannedEntry, StageEditor } from './stage-editor.js';
-
-/** A table with a long key has an array of its rows. Its keys are ids as a rule, which then need only a dense index. */
-const DENSE_ENTRY_OVERHEAD_BYTES = 16;
 
 /** A part of a stage's tree under the new plan. */
 interface Part extends Tree {
@@ -29,27 +26,15 @@ export function replanJoins(
   const stages = scenario.stages.map((stage, position) => ({ ...stage, name: stageName(stage, position) }));
   const isOpen = stages.map((stage) => estimatesOf(stage).length > 0 && !isRddStage(stage));
   if (!isOpen.includes(true)) return { stages, unused: [] };
-  const { spark = DEFAULT_SPARK, scale = 1 } = scenario;
+  const { spark = DEFAULT_SPARK } = scenario;
   const editor = new StageEditor(stages);
   for (const position of writersFirst(stages).filter((other) => isOpen[other])) {
     const { name, conf = {}, guesses } = stages[position];
-    const thresholds = thresholdsOf(resolveSettings(conf, spark, settings), scale, guesses?.overestimate_factor);
+    const thresholds = thresholdsOf(resolveSettings(conf, spark, settings), guesses?.overestimate_factor);
     const part = new JoinPlanner(editor, name, thresholds).replan(editor.get(name));
     editor.change(name, treeOf(part));
   }
   return { stages: editor.stages, unused: [...editor.unused.values()] };
-}
-
-function writersFirst(stages: NamedStage[]): number[] {
-  const dependencies = dependenciesOf(stages);
-  const ordered = new Set<number>();
-  for (const pending = [...stages.keys()].reverse(); pending.length > 0; ) {
-    const position = pending.pop() as number;
-    const earlier = dependencies[position].filter((other) => !ordered.has(other));
-    if (earlier.length > 0) pending.push(position, ...earlier);
-    else ordered.add(position);
-  }
-  return [...ordered];
 }
 
 /** Plans the joins of one stage. */
@@ -135,12 +120,10 @@ class JoinPlanner {
       ...(hotShare && { skew: { hot_keys: [hotShare] } }),
     };
     const isSwapped = build === 'left' && (type ?? 'inner') === 'inner';
+    const join = { type, key, row_size: rowBytes, streamed: { input: Number(isSwapped), keep: keep ?? 1 } };
     return {
       read: isSwapped ? [table, large] : [large, table],
-      operators: [
-        { sort_merge_join: { type, key, row_size: rowBytes } },
-        ...(keep === undefined ? [] : [{ transform: { keep } }]),
-      ],
+      operators: [{ sort_merge_join: join }],
       isScattered: !isWritten,
     };
   }

@@ -95,7 +95,7 @@ function* readFiles(task: TaskContext, heapBytes: number, storedBytes: number): 
 
 function filesOf({ files, splits, written_by: writer }: ReadEntry, context: StageContext): number {
   const written = writer === undefined ? undefined : context.outputOf(writer).files;
-  return Math.max(1, Math.round(written ?? (files ?? splits ?? 1) * context.scale));
+  return Math.max(1, Math.round(written ?? files ?? splits ?? 1));
 }
 
 interface Splits {
@@ -106,12 +106,12 @@ interface Splits {
 }
 
 function splitsOf(entry: ReadEntry, set: FileSet, pinned: number | undefined, context: StageContext): Splits {
-  const { settings, defaultParallelism, scale } = context;
+  const { settings, defaultParallelism } = context;
   const evenly = (count: number, pieces: number): Splits => {
     refuseTooMany(count);
     return { sizes: new Float64Array(count).fill(1), pieces: Math.max(count, pieces) };
   };
-  const fixed = pinned ?? (entry.splits && Math.max(1, Math.round(entry.splits * scale)));
+  const fixed = pinned ?? entry.splits;
   if (fixed !== undefined) return evenly(fixed, set.files);
   const runs = splitFiles(set, settings, defaultParallelism);
   const pieces = sum(runs.map((run) => run.count * run.pieces));

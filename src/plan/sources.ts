@@ -126,7 +126,7 @@ function planUnshuffled({ entry, pinned, coalesced }: Source, context: StageCont
   context.countInput(node);
   const cached = regroup(node, Math.min(pinned ?? node.partitions, coalesced ?? Infinity));
   if (entry.keys === undefined && entry.skew === undefined) return cached;
-  const keys = Math.min(node.rows, entry.keys === undefined ? node.rows : entry.keys * context.scale);
+  const keys = Math.min(node.rows, entry.keys ?? node.rows);
   const { hotShares } = keyShapeOf(entry, Math.round(keys));
   return derive(cached, { keys }, (_task, stream) => {
     stream.hotRows = hotShares.map((share) => share * stream.rows);

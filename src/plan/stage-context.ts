@@ -9,7 +9,6 @@ import type { PlanContext, Totals } from '../operators/parts/operator.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Scenario } from '../scenario/schema.js';
-import { holdsInPython } from '../scenario/tree.js';
 import { inputTotals } from './input-sizes.js';
 import type { Job, JobStage, Source } from './job.js';
 import type { PlannedEntry } from './stage-editor.js';
@@ -42,7 +41,6 @@ export class StageContext implements PlanContext {
   readonly settings: Settings;
   readonly layout: Layout;
   readonly spark: number;
-  readonly scale: number;
   readonly isRdd: boolean;
   readonly isPython: boolean;
   readonly cpuFactor: number;
@@ -50,8 +48,6 @@ export class StageContext implements PlanContext {
   readonly diskSpillFactor: number;
   readonly spillFileFactor: number;
   readonly pythonDataFactor: number | undefined;
-  /** How many times as many keys its shuffles have at this scale. */
-  readonly keyScale: number;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
   readonly input = { rows: 0, bytes: 0, storedBytes: 0 };
@@ -68,7 +64,6 @@ export class StageContext implements PlanContext {
     this.settings = stage.settings;
     this.layout = run.layout;
     this.spark = scenario.spark ?? DEFAULT_SPARK;
-    this.scale = scenario.scale ?? 1;
     this.isRdd = stage.isRdd;
     this.isPython = scenario.language === 'python';
     this.cpuFactor = stage.stage.cpu_factor ?? 1;
@@ -76,16 +71,13 @@ export class StageContext implements PlanContext {
     this.diskSpillFactor = stage.stage.disk_spill_factor ?? 1;
     this.spillFileFactor = stage.stage.guesses?.spill_file_factor ?? 1;
     this.pythonDataFactor = stage.stage.guesses?.python_data_factor;
-    // A Python function holds a whole group, so it is only safe to take it that more data make larger groups.
-    const groupGrowth = holdsInPython(stage.stage, 'group') ? (stage.stage.guesses?.group_growth ?? 1) : 0;
-    this.keyScale = this.scale ** (1 - groupGrowth);
     this.defaultParallelism =
       this.settings['spark.default.parallelism'] ?? Math.max(2, run.executors * run.layout.cores);
   }
 
   get writtenCompression(): number | undefined {
     const entry = this.stage.shuffle?.source.entry;
-    return entry && inputTotals(entry, { scale: 1, assume: () => {} }).compression;
+    return entry && inputTotals(entry, { assume: () => {} }).compression;
   }
 
   /** The stage's `cpu_factor` has the job's own code in it, so work that a new plan adds goes at the machine's speed. */

@@ -42,7 +42,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
         )
       : undefined;
     const [partitions] = shufflePartitions(source.partners, { ...reader, isPython: context.isPython }, parentTasks);
-    const written = inputTotals(source.entry, { scale: context.scale, assume: () => {} }, root);
+    const written = inputTotals(source.entry, { assume: () => {} }, root);
     const isRowSizeGiven = written.rowBytes !== root.rowBytes;
     const rowsAreGiven = (source.entry.rows ?? source.entry.size) !== undefined && !root.followsTasks;
     shuffle = { writer: chooseWriter(root, partitions, context), partitions };

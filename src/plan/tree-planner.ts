@@ -2,6 +2,7 @@ import { adaptiveThresholdOf } from '../conf/settings.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { joinWithBroadcast } from '../operators/broadcast-join.js';
 import { regroup } from '../operators/parts/combine.js';
+import { joinedRows } from '../operators/parts/join.js';
 import { mayBroadcast } from '../operators/parts/join-type.js';
 import type { PlanNode } from '../operators/parts/operator.js';
 import { groupsByKey, traitsOf, unpack } from '../operators/table.js';
@@ -148,8 +149,13 @@ export class TreePlanner {
   }
 
   private broadcastInstead(tree: Tree, small: ShuffleInput, streamed: PlanNode): PlanNode {
-    const { type, key, rows, row_size } = shuffleJoinOf(tree) ?? {};
-    const keep = rows === undefined || streamed.rows === 0 ? 1 : (rows * this.context.scale) / streamed.rows;
+    const join = shuffleJoinOf(tree) ?? {};
+    const { type, key, row_size } = join;
+    const rows = joinedRows(
+      join,
+      tree.read.map((entry) => (entry === small.entry ? small.totals : streamed)),
+    );
+    const keep = rows === undefined || streamed.rows === 0 ? 1 : rows / streamed.rows;
     this.context.assume(
       'Adaptive execution turns the join into a broadcast, as one side is small. `hinted: true` prevents that.',
     );

@@ -3,7 +3,7 @@ import type { Summary } from '../analysis/summary.js';
 import type { Conf } from '../conf/settings.js';
 import type { EventKind, Figures } from '../engine/results.js';
 import type { Layout } from '../memory/layout.js';
-import type { Overrides } from '../scenario/overrides.js';
+import type { Overrides, Scaling } from '../scenario/overrides.js';
 
 /** What a page shows at first. Every list in it is bounded, whatever the size of the work. */
 export type PageData = RunPage | SweepPage | TunePage;
@@ -11,8 +11,8 @@ export type PageData = RunPage | SweepPage | TunePage;
 export interface RunPage {
   kind: 'run';
   run: RunDigest;
-  /** The run's own `--scale`, which a what-if's has to include, as that flag is given once. */
-  scale?: number;
+  /** The run's own `--scale`, which a what-if's flags have to include. */
+  scaling: Scaling;
 }
 
 export interface RunDigest {

@@ -15,6 +15,8 @@ export type Guesses = Partial<Record<UnknownName, number>>;
 
 export interface FittedStage extends Stage {
   guesses?: Guesses;
+  /** How many times its input has grown. */
+  growth?: number;
 }
 
 /** What the engine plays out. It has the stated scenario's shape, so that a path means the same in both. */

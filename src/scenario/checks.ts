@@ -1,6 +1,7 @@
 import { type Conf, checkSetting, isModelled, isPerQuery } from '../conf/settings.js';
 import { sum } from '../kernel/statistics.js';
 import { parseExpectations, parseMetric } from './expectation.js';
+import { resolveTables } from './growth/tables.js';
 import { caught, choicesHint, type Locator, type Mistake, type Path, refuse } from './mistake.js';
 import { type Names, treeMistakes, unknownName } from './read-checks.js';
 import type { ReadEntry } from './read-schema.js';
@@ -53,6 +54,8 @@ function* scenarioMistakes(scenario: Scenario): Generator<Mistake> {
   yield* expectMistakes(scenario.expect, ['expect'], names);
   yield* unknownMistakes(scenario, names);
   yield* circle(stages);
+  for (const [table, factor] of Object.entries(stages.length > 0 ? (scenario.table_scale ?? {}) : {}))
+    yield* caught(['table_scale', table], () => resolveTables(scenario, { [table]: factor }), true);
 }
 
 function* unknownMistakes({ unknowns = [], stages, recorded }: Scenario, names: Names): Generator<Mistake> {

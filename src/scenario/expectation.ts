@@ -55,6 +55,13 @@ export function parseMetric(name: string, ownStage?: string): Metric {
   throw new InputError(`${metric} is not a figure of ${stage === undefined ? 'the job' : 'a stage'}.`, hint);
 }
 
+/** To survive 90 days is to survive at least so many. */
+function survivalBound(target: Metric, comparison: Comparison, days: number | undefined, text: string): Expectation {
+  if (days === undefined || days < 1 || !['=', '>=', '>'].includes(comparison))
+    throw new InputError(`"${text}" is no bound for survives.`, 'Write for how long the job has to, such as: 90 days.');
+  return { ...target, comparison: '>=', value: comparison === '>' ? days + 1 : days, isRelative: false };
+}
+
 function parseBound(target: Metric, written: Written): Expectation {
   const text = String(written ?? 'none')
     .trim()
@@ -69,6 +76,7 @@ function parseBound(target: Metric, written: Written): Expectation {
     }
     throw new InputError(`${target.metric} cannot be "${text}".`, choicesHint(word, unit.words));
   }
+  if (target.metric === 'survives') return survivalBound(target, comparison, unit.parse(operand), text);
   const isMultiple = /[x×]$/.test(operand);
   const value = isMultiple ? parseNumber(operand.slice(0, -1)) : unit.parse(operand);
   // Headroom is a multiple already.

@@ -13,23 +13,33 @@ function thresholdIn(conf: Conf): number {
 }
 
 /** What a log cannot tell about the stage's joins, once the threshold or the data have moved. */
-export function* joinUnknowns(stage: Stage, { conf, recorded, scale = 1 }: Scenario): Generator<Unknown> {
+export function* joinUnknowns(stage: Stage, grown: Stage, { conf, recorded }: Scenario): Generator<Unknown> {
   if (!recorded?.conf) return;
   const wasBytes = thresholdIn({ ...recorded.conf, ...stage.conf });
-  const nowBytes = thresholdIn({ ...conf, ...stage.conf }) / scale;
-  if (nowBytes === wasBytes) return;
+  const thresholdBytes = thresholdIn({ ...conf, ...stage.conf });
   const { min, max } = BOUNDS.overestimateFactor;
-  const hasEstimate = (fromBytes: number, toBytes: number): boolean =>
-    estimatesOf(stage).some((bytes) => bytes > fromBytes && bytes <= toBytes);
+  const grownBytes = estimatesOf(grown);
+  // Each estimate, and the threshold in its measure.
+  const joins = estimatesOf(stage)
+    .map((bytes, index) => ({ bytes, nowBytes: thresholdBytes / (grownBytes[index] / bytes) }))
+    .filter(({ nowBytes }) => nowBytes !== wasBytes);
   // The recorded plan shows on which side of the old threshold each estimate lay.
-  const mayBeSmaller = hasEstimate(nowBytes, nowBytes > wasBytes ? max * nowBytes : Math.min(wasBytes, max * nowBytes));
-  const mayBeLarger = hasEstimate(nowBytes > wasBytes ? Math.max(wasBytes, min * nowBytes) : min * nowBytes, nowBytes);
+  const mayBeSmaller = joins.some(
+    ({ bytes, nowBytes }) =>
+      bytes > nowBytes && bytes <= Math.min(nowBytes > wasBytes ? Infinity : wasBytes, max * nowBytes),
+  );
+  const mayBeLarger = joins.some(
+    ({ bytes, nowBytes }) =>
+      bytes <= nowBytes && bytes > Math.max(nowBytes > wasBytes ? wasBytes : -Infinity, min * nowBytes),
+  );
   if (mayBeSmaller || mayBeLarger)
     yield { name: 'overestimate_factor', ...(mayBeLarger && { min }), ...(mayBeSmaller && { max }) };
   // A merge join keeps one key's rows of its right side on the heap, and a broadcast never showed those keys.
-  const buffersLargeSide = operatorsOf(stage).some((entry) => {
+  const before = operatorsOf(stage);
+  const buffersLargeSide = operatorsOf(grown).some((entry, index) => {
     const { isLeft, estimatedBytes = -Infinity } = traitsOf(entry).broadcast ?? {};
-    return isLeft && estimatedBytes > nowBytes && estimatedBytes <= wasBytes;
+    const wasSmall = (traitsOf(before[index]).broadcast?.estimatedBytes ?? Infinity) <= wasBytes;
+    return isLeft && wasSmall && estimatedBytes > thresholdBytes;
   });
   if (buffersLargeSide) yield { name: 'join_key_share', max: BOUNDS.hiddenKeyShare };
 }

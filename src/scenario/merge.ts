@@ -3,7 +3,7 @@ import type { Scenario } from './schema.js';
 import { stageName } from './tree.js';
 import type { YamlSource } from './yaml-source.js';
 
-const BLOCKS = ['conf', 'expect', 'variants', 'sweep', 'cluster', 'jvm'];
+const BLOCKS = ['conf', 'expect', 'variants', 'sweep', 'cluster', 'jvm', 'table_scale'];
 
 /** Maps merge and null removes. A map over a list of one merges with its entry, since that is how it was written. */
 export function merge(base: unknown, own: unknown, field = ''): unknown {

@@ -25,6 +25,17 @@ const share: Unit = {
   format: formatShare,
 };
 
+const DAYS_IN: Readonly<Record<string, number>> = { d: 1, w: 7, m: 30, y: 365 };
+const days: Unit = {
+  example: '90 days',
+  parse(written: unknown): number | undefined {
+    const [, amount, unit = 'd'] =
+      /^(\d{1,5}(?:\.\d+)?)\s*(d|days?|w|weeks?|months?|y|years?)?$/.exec(String(written)) ?? [];
+    return amount === undefined ? undefined : Math.ceil(Number(amount) * DAYS_IN[unit[0]]);
+  },
+  format: (value: number): string => `${formatCount(value)} ${value === 1 ? 'day' : 'days'}`,
+};
+
 /** The numbers that a run and each of its stages report, in the order of every table. */
 export const FIGURE_UNITS = {
   duration_ms: ms,
@@ -55,7 +66,11 @@ export const JOB_METRICS: Readonly<Record<string, Unit>> = {
   slot_use: share,
   failure_chance: share,
   headroom: number,
+  survives: days,
 };
+
+/** The metrics that no single run has. */
+export const NEEDS_MANY_RUNS: readonly string[] = ['failure_chance', 'headroom', 'survives'];
 
 export const STAGE_METRICS: Readonly<Record<string, Unit>> = {
   outcome: { words: [...OUTCOMES, 'not_run'] },

@@ -2,6 +2,8 @@ import { MASTER_HINT, managerOf } from '../conf/managers.js';
 import { type Conf, checkSetting, isPerQuery } from '../conf/settings.js';
 import { InputError } from '../input/input-error.js';
 import { resolveScenario } from './checks.js';
+import { resolveTables, type TableScale } from './growth/tables.js';
+import { leaveLocalMode } from './local-mode.js';
 import { choicesHint } from './mistake.js';
 import { withMaster } from './platform.js';
 import { type Scenario, type Stage, scenarioSchema } from './schema.js';
@@ -17,19 +19,27 @@ export interface Overrides {
   set?: Record<string, unknown>;
   /** Multiplies the scenario's own scale. */
   scale?: number;
+  /** Multiplies that of single tables, by their names. */
+  table_scale?: TableScale;
   seed?: number;
 }
 
-const numbersSchema = scenarioSchema.pick({ scale: true, seed: true });
+/** What `--scale` gives. */
+export type Scaling = Pick<Overrides, 'scale' | 'table_scale'>;
+
+const numbersSchema = scenarioSchema.pick({ scale: true, table_scale: true, seed: true });
 
 /** A checked copy of the scenario that shares what is unchanged. Only `set` has the whole checked again. */
-export function applyOverrides(scenario: Scenario, { conf = {}, set = {}, scale, seed }: Overrides): Scenario {
+export function applyOverrides(scenario: Scenario, overrides: Overrides): Scenario {
+  const { conf = {}, set = {}, scale, table_scale: tables, seed } = overrides;
   const master = 'cluster.manager' in set ? undefined : conf['spark.master'];
   if (master !== undefined && !managerOf(String(master).trim()))
     throw new InputError('spark.master is no master that Spark knows.', MASTER_HINT);
-  const changed = withMaster(withConf(withFields(scenario, set), conf), master);
+  const moved = withMaster(withConf(withFields(scenario, set), conf), master);
+  const changed = leaveLocalMode(scenario, moved, [...Object.keys(conf), ...Object.keys(set)]);
   const numbers = {
     ...(scale !== undefined && { scale: scale * (changed.scale ?? 1) }),
+    ...(tables && { table_scale: resolveTables(changed, changed.table_scale ?? {}, tables) }),
     ...(seed !== undefined && { seed }),
   };
   const noted = changed === scenario ? changed : withUnmodelledChanges(scenario, changed);

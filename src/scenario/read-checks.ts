@@ -12,7 +12,18 @@ export interface Names {
   cache: ReadonlySet<string>;
 }
 
-const DATA_FIELDS = ['size', 'stored_size', 'rows', 'row_size', 'keys', 'skew', 'partitions', 'coalesce', 'name'];
+const DATA_FIELDS = [
+  'size',
+  'stored_size',
+  'rows',
+  'row_size',
+  'keys',
+  'skew',
+  'partitions',
+  'coalesce',
+  'name',
+  'table',
+];
 const FILE_FIELDS = ['splittable', 'packed', 'row_group_size', 'split_factor', 'written_by'] as const;
 const KINDS: Readonly<Record<SourceKind, { called: string; fields: readonly string[] }>> = {
   tree: {
@@ -113,6 +124,12 @@ function* entryMistakes(entry: ReadEntry, path: Path, names: Names): Generator<M
     if (entry[field] === undefined || entry.splits === undefined) continue;
     yield onField(field, `${field} has no effect without files.`, 'Remove it, or give `files` for `splits`.');
   }
+  if (entry.table !== undefined && entry.stage !== undefined)
+    yield onField(
+      'table',
+      'table has no effect on the output of another stage.',
+      'Name the table where that stage reads it.',
+    );
   yield* unknownName('stage', entry.stage, [...path, 'stage'], names);
   yield* unknownName('stage', entry.written_by, [...path, 'written_by'], names);
   yield* unknownName('cache', entry.cache, [...path, 'cache'], names);

@@ -43,7 +43,7 @@ export function recordingOf({ recorded: job, stages: all }: Scenario): Recording
 }
 
 /** For a result, which never shows settings. */
-export function recordedFigures({ conf: _conf, ...figures }: Recorded): Recorded {
+export function recordedFigures({ conf: _conf, application: _name, ...figures }: Recorded): Recorded {
   return figures;
 }
 
@@ -51,6 +51,6 @@ export function recordedFigures({ conf: _conf, ...figures }: Recorded): Recorded
 export function asRecorded(scenario: Scenario): Scenario {
   const conf = scenario.recorded?.conf;
   if (!conf) return scenario;
-  const { scale: _ofWhatIf, ...rest } = scenario;
+  const { scale: _ofWhatIf, table_scale: _ofItsTables, ...rest } = scenario;
   return { ...rest, conf: Object.fromEntries(Object.entries(conf).filter(([key]) => isModelled(key))) };
 }

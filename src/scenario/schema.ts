@@ -7,6 +7,7 @@ import {
   count,
   decimalNumber,
   duration,
+  moment,
   name,
   share,
   size,
@@ -28,6 +29,8 @@ function mapOf<T extends z.ZodType>(entry: T): z.ZodType<Record<string, z.output
 const confSchema = mapOf(plainValue);
 /** A figure of the summary, and a value or a bound for it. */
 const expectSchema = mapOf(listOf(plainValue.nullable(), 1));
+const scaleSchema = decimalNumber(1e-9, 1e9);
+const tableScaleSchema = mapOf(scaleSchema);
 const executorCount = wholeNumber(1, LIMITS.executors);
 
 const sparkVersion = z.union([z.number(), z.string()]).transform((written, context) => {
@@ -105,6 +108,10 @@ const observedSchema = z.strictObject({
 
 const recordedSchema = z.strictObject({
   outcome: choice(OUTCOMES),
+  /** Stands for the application's name, without the dates and ids in it. */
+  application: name.optional(),
+  /** When its first task was launched. */
+  started: moment.optional(),
   ...figures,
   evicted_blocks: count.optional(),
   peak_container_bytes: size.optional(),
@@ -132,6 +139,7 @@ const stageSchema = z.strictObject({
     .optional()
     .describe('The SQL execution that it belongs to, as numbered in the Spark UI.'),
   api: choice(['sql', 'rdd']).optional().describe('Default: rdd with group_by_key or reduce_by_key, else sql.'),
+  plan: listOf(name).optional().describe('The steps of its plan, by which its runs in other logs are found.'),
   after: listOf(name).optional().describe('Stages that must be done first, beside those that it reads.'),
   delay: duration.optional().describe('Time on the driver before it starts.'),
   read: readSchema,
@@ -172,7 +180,8 @@ const variantSchema = z.strictObject({
     .record(z.string(), z.unknown())
     .optional()
     .describe('Scenario fields by path, as for `--set`. null removes one.'),
-  scale: decimalNumber(1e-9, 1e9).optional(),
+  scale: scaleSchema.optional(),
+  table_scale: tableScaleSchema.optional(),
   expect: expectSchema.optional(),
 });
 
@@ -186,7 +195,10 @@ export const scenarioSchema = z.strictObject({
     .describe('With spark.executor.extraJavaOptions, picks the collector. Default: 17, and 8 before Spark 3.3.'),
   language: choice(['jvm', 'python']).optional(),
   seed: wholeNumber(0, 2 ** 53).optional(),
-  scale: decimalNumber(1e-9, 1e9).optional().describe('Every input grows this many times.'),
+  scale: scaleSchema.optional().describe('Every input grows this many times.'),
+  table_scale: tableScaleSchema
+    .optional()
+    .describe('Tables by their names, and how many times each grows beside that.'),
   cluster: clusterSchema.optional(),
   jvm: jvmSchema.optional(),
   conf: confSchema.optional().describe('Any Spark keys.'),

@@ -23,6 +23,11 @@ export function stageName(stage: Stage, position: number): string {
   return stage.name ?? String(position);
 }
 
+/** A stage that feeds two different shuffles runs again as "NAME (2)", and a new shuffle cuts off "NAME (part 1)". */
+export function declaredName(simulated: string, declared: ReadonlySet<string>): string {
+  return declared.has(simulated) ? simulated : simulated.replace(/( \((part )?\d+\))+$/, '');
+}
+
 /** Every entry under the tree that is a source of rows, from left to right. */
 export function sourcesOf(tree: Tree): ReadEntry[] {
   return tree.read.flatMap((entry) => (entry.read ? sourcesOf(entry as Tree) : [entry]));
@@ -109,4 +114,17 @@ export function dependenciesOf(stages: Stage[]): number[][] {
       ]),
     ];
   });
+}
+
+/** The stages' positions, each after those that it depends on. */
+export function writersFirst(stages: Stage[]): number[] {
+  const dependencies = dependenciesOf(stages);
+  const ordered = new Set<number>();
+  for (const pending = [...stages.keys()].reverse(); pending.length > 0; ) {
+    const position = pending.pop() as number;
+    const earlier = dependencies[position].filter((other) => !ordered.has(other));
+    if (earlier.length > 0) pending.push(position, ...earlier);
+    else ordered.add(position);
+  }
+  return [...ordered];
 }

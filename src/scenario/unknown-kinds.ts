@@ -12,7 +12,7 @@ export const UNKNOWN_MEASURES = {
   factor: { allows: (factor: number) => factor > 0 && factor <= 1000, example: 'a factor above 0, such as 1.5' },
 };
 
-/** A quantity that a scenario or a log can leave open. A larger value always takes more memory. */
+/** A quantity that a scenario or a log can leave open. A larger value takes more memory, unless it `cutsBothWays`. */
 export interface UnknownKind {
   measure: keyof typeof UNKNOWN_MEASURES;
   /** What the model takes where the unknown has no `value`. */
@@ -29,6 +29,8 @@ export interface UnknownKind {
   multipliesHeap?: boolean;
   /** It changes spill and time too, and not only whether the job survives. */
   movesFigures?: boolean;
+  /** Either bound can be the one that takes more memory. */
+  cutsBothWays?: boolean;
   /** It belongs to an executor or the driver, and so to no one stage. */
   isOfJob?: boolean;
 }
@@ -200,10 +202,18 @@ const KINDS = {
   },
   group_growth: {
     measure: 'share',
-    neutral: 1,
-    subject: 'whether more data means more groups or larger ones',
-    clause: (share) => (share > 0 ? 'the groups grow with the data' : 'the groups keep their size'),
-    settleWith: 'If the groups keep their size, give `group_growth` the value 0 under `unknowns`.',
+    neutral: 0.5,
+    subject: 'whether more data bring new keys, or more rows for the same keys',
+    clause: (share) =>
+      share <= 0
+        ? 'the keys grow in number as the rows do'
+        : share >= 1
+          ? 'the rows draw their keys from a fixed set'
+          : `more data bring ${share < 0.5 ? 'mostly' : 'few'} new keys (group_growth ${significant(share, 2)})`,
+    settleWith:
+      'Add a run on another amount of data with --history, or give `group_growth` a value under `unknowns`: 0 for keys that grow, 1 for a fixed set.',
+    movesFigures: true,
+    cutsBothWays: true,
   },
   python_per_row: {
     measure: 'rowSize',

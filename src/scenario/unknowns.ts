@@ -2,19 +2,12 @@ import { PYTHON_FUNCTION } from '../calibration/python.js';
 import { BOUNDS } from '../calibration/unknowns.js';
 import { traitsOf } from '../operators/table.js';
 import type { Unknown } from './fit-schema.js';
+import { grown } from './growth/grow.js';
+import { keyUnknowns } from './growth/keys.js';
 import { joinUnknowns } from './join-unknowns.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
-import {
-  hasTrait,
-  holdsInPython,
-  operatorsOf,
-  pythonUsesOf,
-  shuffleJoinOf,
-  sourceKind,
-  sourcesOf,
-  stageName,
-} from './tree.js';
+import { hasTrait, operatorsOf, pythonUsesOf, shuffleJoinOf, sourceKind, sourcesOf, stageName } from './tree.js';
 import { UNKNOWN_KINDS } from './unknown-kinds.js';
 
 /** A partition more than this many times the median is outsized. */
@@ -100,6 +93,7 @@ export function lacksSize(entry: ReadEntry): boolean {
 }
 
 function impliedUnknowns(scenario: Scenario): Unknown[] {
+  const grownStages = grown(scenario).stages;
   return [
     BUFFERS,
     // The workers live in what the JVM leaves of the container.
@@ -110,9 +104,10 @@ function impliedUnknowns(scenario: Scenario): Unknown[] {
     ...scenario.stages.flatMap((stage, position) =>
       [
         ...stageUnknowns(stage),
-        ...pythonUnknowns(stage, scenario),
+        ...pythonUnknowns(stage),
         ...skewUnknowns(stage),
-        ...joinUnknowns(stage, scenario),
+        ...joinUnknowns(stage, grownStages[position], scenario),
+        ...keyUnknowns(grownStages[position], scenario),
       ].map((unknown) => ({
         ...unknown,
         stages: [stageName(stage, position)],
@@ -130,14 +125,12 @@ function* stageUnknowns(stage: Stage): Generator<Unknown> {
 }
 
 /** No plan shows what a function does with its data. */
-function* pythonUnknowns(stage: Stage, { scale = 1 }: Scenario): Generator<Unknown> {
+function* pythonUnknowns(stage: Stage): Generator<Unknown> {
   const uses = pythonUsesOf(stage);
   const { dataFactor, perTaskBytes } = PYTHON_FUNCTION;
   if (uses.some((use) => use.unit !== 'row' && use.dataFactor === undefined))
     yield { name: 'python_data_factor', min: dataFactor.min, max: dataFactor.max };
   if (uses.some((use) => use.perTaskBytes === undefined)) yield { name: 'python_per_task', max: perTaskBytes.max };
-  if (scale > 1 && holdsInPython(stage, 'group') && sourcesOf(stage).some(({ keys }) => keys !== undefined))
-    yield { name: 'group_growth', min: 0 };
 }
 
 /** Task sizes from the Spark UI show neither keys, nor the side of a join, nor a task that never finished. */

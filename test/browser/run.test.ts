@@ -101,6 +101,18 @@ test('a log shows recorded beside simulated, also under a change', async () => {
   expect(await table.innerText()).toContain('With changes');
 });
 
+test('a history shows its outlook and its runs, and ranges follow a change', async () => {
+  const night = (day) => resolve(`accuracy/ordinary/runs/statements/day${day}.zstd`);
+  const history = [1, 5].flatMap((day) => ['--history', night(day)]);
+  const { page } = await openReport(['run', night(10), ...history, '--scale', 'postings=1.2', '--no-remedies']);
+  const section = page.getByRole('region', { name: 'History' });
+  expect(await section.innerText()).toMatch(/likely to fail in \d+ days/);
+  expect(await section.locator('tbody tr').count()).toBe(3);
+  const { likely } = await simulatedAfter(page, () => type(page, 'Data size, times', '1.5'));
+  expect(await page.locator('.likely').innerText()).toContain(formatDuration(likely.duration_ms.high));
+  expect(await page.locator('.what-if pre').innerText()).toMatch(/--scale 1.5.*--scale table-\w+=1.2/s);
+});
+
 test('names made of markup stay text, in the page and in its flags', async () => {
   const files = joinJob({ name: MARKUP, stage: MARKUP, description: MARKUP, assumptions: [MARKUP] });
   const report = await openReport(RUN, files);

@@ -84,6 +84,7 @@ test('every metric that can be named is one that a run reports', () => {
     'gc_share',
     'failure_chance',
     'headroom',
+    'survives',
   ]);
   expect(Object.keys(STAGE_METRICS).filter((name) => !(name in result.stages[0]))).toEqual(['gc_share']);
 });

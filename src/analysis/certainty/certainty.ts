@@ -11,20 +11,16 @@ import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
 import { LIMIT_WORDS, nearLimits } from '../margins.js';
 import type { RunMany, Trials } from '../trials.js';
 import { type Confidence, confidenceOf, type Doubt } from './doubt.js';
-import { standingDoubts, unknownLimit, unreachedWork } from './standing-doubts.js';
+import { shortRecording } from './extrapolation.js';
+import { standingDoubts, unexplainedFailure, unknownLimit, unreachedWork } from './standing-doubts.js';
 import { runVariations, type VariedRun, variationsOf } from './variations.js';
 
 /** An unknown moves a figure where it changes it by this factor, and by more than is negligible. */
 const NOTABLE = { factor: 1.25, ms: 10_000, bytes: GIB };
 
 /** Simulates the bounds that matter to `result`, and says how far it can be relied on. */
-export async function weigh(
-  scenario: Scenario,
-  result: RunResult,
-  runMany: RunMany,
-  forFigures = false,
-): Promise<Confidence> {
-  return confidenceFrom(scenario, result, await runVariations(variationsOf(scenario, result, forFigures), runMany));
+export async function weigh(scenario: Scenario, result: RunResult, runMany: RunMany): Promise<Confidence> {
+  return confidenceFrom(scenario, result, await runVariations(variationsOf(scenario, result, false), runMany));
 }
 
 export function confidenceFrom(scenario: Scenario, result: RunResult, varied: VariedRun[]): Confidence {
@@ -42,10 +38,16 @@ export function confidenceFrom(scenario: Scenario, result: RunResult, varied: Va
   }
   return confidenceOf([
     ...standingDoubts(scenario),
+    ...(result.outcome === 'failed' ? [] : shortRecording(scenario, result)),
     ...byQuantity.values(),
     ...(result.outcome === 'failed'
       ? []
-      : [...unknownLimit(scenario, result), ...unreachedWork(scenario), ...closeLimit(scenario, result)]),
+      : [
+          ...unknownLimit(scenario, result),
+          ...unreachedWork(scenario),
+          ...unexplainedFailure(scenario),
+          ...closeLimit(scenario, result),
+        ]),
   ]);
 }
 

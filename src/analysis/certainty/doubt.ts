@@ -12,6 +12,7 @@ export interface Doubt {
   kind:
     | 'failed_recording'
     | 'partial_recording'
+    | 'short_recording'
     | 'contradiction'
     | 'not_fitted'
     | 'unmodelled'

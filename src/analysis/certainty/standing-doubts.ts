@@ -72,6 +72,22 @@ export function unreachedWork({ recorded }: Scenario): Doubt[] {
   ];
 }
 
+/** For a result in which the job finishes: what failed once, for no cause that the model has, may fail again. */
+export function unexplainedFailure({ fit }: Scenario): Doubt[] {
+  const run = fit?.history?.runs.findLast(({ is_unexplained: isUnexplained }) => isUnexplained);
+  if (!run) return [];
+  return [
+    {
+      kind: 'failed_recording',
+      certainty: 'low',
+      text: `The run in ${run.log} met ${run.recorded.failure}, and no model that agrees with the other runs does so. Whatever caused that may strike here too.`,
+      stages: [],
+      settle_with:
+        'Give Spillway that log alone, to see what could have caused it. If that has been mended, take it out of the history.',
+    },
+  ];
+}
+
 /** Python may take this share of the heap's size, or this many times what it was seen to get by with, on any machine. */
 const PYTHON_ROOM = { heapShare: 0.5, growth: 1.5 };
 

@@ -1,12 +1,11 @@
 import type { RunResult } from '../../engine/results.js';
 import { type Alternative, alternativesOf, isRival, underAlternative } from '../../fit/alternatives.js';
-import { InputError } from '../../input/input-error.js';
 import { MIB } from '../../quantities/units.js';
+import { hasMoreData } from '../../scenario/growth/grow.js';
 import { memorySizesOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
-import { toArray } from '../in-order.js';
-import type { RunMany } from '../trials.js';
+import { type RunMany, runWithinLimits } from '../trials.js';
 
 /** The same question, asked once more: under an alternative, or else with less of something. */
 export interface Variation {
@@ -20,8 +19,8 @@ export interface VariedRun extends Variation {
 }
 
 /** More memory cannot save a job that fails, nor less memory sink one that finishes. */
-function mayEndOtherwise({ bound }: Alternative, { outcome }: RunResult): boolean {
-  if (outcome === 'retried') return true;
+function mayEndOtherwise({ bound, unknowns: [first] }: Alternative, { outcome }: RunResult): boolean {
+  if (outcome === 'retried' || UNKNOWN_KINDS[first.name].cutsBothWays) return true;
   return (outcome === 'ok') === (bound === 'max');
 }
 
@@ -34,8 +33,8 @@ export function variationsOf(scenario: Scenario, result: RunResult, forFigures: 
     .filter((alternative) => mayEndOtherwise(alternative, result) || movesFigures(alternative))
     .map((alternative) => ({ alternative, scenario: underAlternative(scenario, alternative) }));
   // Spark splits files and partitions by thresholds, so a job can fail with less data than it survives.
-  if ((scenario.scale ?? 1) > 1 && result.outcome !== 'failed')
-    variations.push({ less: 'data', scenario: { ...scenario, scale: 1 } });
+  if (hasMoreData(scenario) && result.outcome !== 'failed')
+    variations.push({ less: 'data', scenario: { ...scenario, scale: 1, table_scale: undefined } });
   return result.outcome === 'ok' ? variations : [...variations, ...withRecordedMemory(scenario)];
 }
 
@@ -52,12 +51,8 @@ function withRecordedMemory(scenario: Scenario): Variation[] {
 /** One that is past a limit of the simulator is left out. */
 export async function runVariations(variations: Variation[], runMany: RunMany): Promise<VariedRun[]> {
   const run = async (variation: Variation): Promise<VariedRun[]> => {
-    try {
-      return (await toArray(runMany([variation.scenario]))).map((result) => ({ ...variation, result }));
-    } catch (error) {
-      if (error instanceof InputError) return [];
-      throw error;
-    }
+    const result = await runWithinLimits(variation.scenario, runMany);
+    return result ? [{ ...variation, result }] : [];
   };
   return (await Promise.all(variations.map(run))).flat();
 }

@@ -1,17 +1,17 @@
 import { underAlternative } from '../../fit/alternatives.js';
-import { InputError } from '../../input/input-error.js';
 import { sum } from '../../kernel/statistics.js';
 import type { Expectation } from '../../scenario/expectation.js';
 import type { ReplayError } from '../../scenario/fit-schema.js';
+import { dateAfter } from '../../scenario/growth/trend.js';
 import { formatMetric } from '../../scenario/metrics.js';
-import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { conditionText, doubtFrom, endsOtherwise } from '../certainty/certainty.js';
 import type { Doubt } from '../certainty/doubt.js';
 import { runVariations, type VariedRun, variationsOf } from '../certainty/variations.js';
 import { evaluateExpectation, type Measured, meetsBound } from '../expectations.js';
+import { scenarioAfter, trendIn } from '../forecast.js';
 import { toArray } from '../in-order.js';
-import type { RunMany } from '../trials.js';
+import { type RunMany, runWithinLimits } from '../trials.js';
 
 /** One scenario's likeliest run, and its runs at the bounds of its unknowns. */
 export interface Evidence {
@@ -35,13 +35,20 @@ export async function hedgesOf(
 ): Promise<Map<Expectation, Doubt>> {
   const hedges = new Map<Expectation, Doubt>();
   for (const expectation of expectations) {
-    const doubt =
-      expectation.metric === 'headroom'
-        ? await atHeadroom(expectation, evidence.scenario, options.runMany)
-        : ((await underUnknowns(expectation, evidence, options)) ?? withReplayError(expectation, evidence));
+    const doubt = await hedgeOf(expectation, evidence, options);
     if (doubt) hedges.set(expectation, doubt);
   }
   return hedges;
+}
+
+async function hedgeOf(
+  expectation: Expectation,
+  evidence: Evidence,
+  options: HedgeOptions,
+): Promise<Doubt | undefined> {
+  if (expectation.metric === 'headroom') return atHeadroom(expectation, evidence.scenario, options.runMany);
+  if (expectation.metric === 'survives') return onLastDay(expectation, evidence, options.runMany);
+  return (await underUnknowns(expectation, evidence, options)) ?? withReplayError(expectation, evidence);
 }
 
 async function underUnknowns(
@@ -71,6 +78,19 @@ async function underUnknowns(
   return undefined;
 }
 
+/** The doubt about an unknown at whose bound the job fails and otherwise does not, or the other way round. */
+async function survivalDoubt(scenario: Scenario, lead: string, runMany: RunMany): Promise<Doubt | undefined> {
+  const run = await runWithinLimits(scenario, runMany);
+  if (!run) return undefined;
+  const varied = await runVariations(
+    variationsOf(scenario, run, false).filter(({ alternative }) => alternative),
+    runMany,
+  );
+  const other = varied.find(({ result }) => (result.outcome === 'failed') !== (run.outcome === 'failed'));
+  const doubt = other && doubtFrom(scenario, run, other);
+  return doubt && { ...doubt, text: `${lead} ${doubt.text}` };
+}
+
 /** A bound on the headroom is settled by whether the job fails at that scale. */
 async function atHeadroom(
   { value, isRelative }: Expectation,
@@ -79,20 +99,29 @@ async function atHeadroom(
 ): Promise<Doubt | undefined> {
   const scale = Number(value);
   if (isRelative || !(scale > 0)) return undefined;
-  try {
-    const scenario = applyOverrides(given, { scale });
-    const [run] = await toArray(runMany([scenario]));
-    const varied = await runVariations(
-      variationsOf(scenario, run, false).filter(({ alternative }) => alternative),
-      runMany,
-    );
-    const other = varied.find(({ result }) => (result.outcome === 'failed') !== (run.outcome === 'failed'));
-    const doubt = other && doubtFrom(scenario, run, other);
-    return doubt && { ...doubt, text: `The headroom is judged at ${scale} times the data. ${doubt.text}` };
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  const lead = `The headroom is judged at ${scale} times the data.`;
+  return survivalDoubt({ ...given, scale: scale * (given.scale ?? 1) }, lead, runMany);
+}
+
+/** That the job survives so many days is settled by the last of them, at the likeliest growth and at the fastest. */
+async function onLastDay(
+  { value }: Expectation,
+  { scenario, run }: Evidence,
+  runMany: RunMany,
+): Promise<Doubt | undefined> {
+  const days = Number(value);
+  const lead = `It is judged with the data of ${dateAfter(trendIn(scenario), days)}.`;
+  const doubt = await survivalDoubt(scenarioAfter(scenario, days), lead, runMany);
+  if (doubt || Number(run.survives) < days) return doubt;
+  const fastest = await runWithinLimits(scenarioAfter(scenario, days, 'fastest'), runMany);
+  if (fastest && fastest.outcome !== 'failed') return undefined;
+  return {
+    kind: 'quantity',
+    certainty: 'low',
+    text: `${lead} The outcome depends on how fast the tables grow. On their likeliest trend the job finishes. On a large night of the steepest trend that the runs allow, it ${fastest ? `fails with ${fastest.failure}` : 'is too large to simulate'}.`,
+    stages: fastest?.failure_report?.stage ? [fastest.failure_report.stage] : [],
+    settle_with: 'Give the job more room, or the history more runs.',
+  };
 }
 
 /** A job's sums are off by as much as those of its observed stages are. */

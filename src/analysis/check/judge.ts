@@ -4,12 +4,14 @@ import { clamp } from '../../kernel/statistics.js';
 import { formatShare } from '../../quantities/format.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
 import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
+import { NEEDS_MANY_RUNS } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { confidenceFrom } from '../certainty/certainty.js';
 import { confidenceOf, doubtText } from '../certainty/doubt.js';
 import { runVariations, variationsOf } from '../certainty/variations.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
 import { figuresOf } from '../figures.js';
+import { survivalOf } from '../forecast.js';
 import { trialsOf } from '../sweep/rows.js';
 import type { RunMany } from '../trials.js';
 import { headroomOf } from './headroom.js';
@@ -89,12 +91,18 @@ async function measure(
     first ??= run;
     if (run.outcome === 'failed') failures++;
   }
-  const run = { ...(first as RunResult), failure_chance: failures / count };
-  const remarks = { failure_chance: ` (${failures} of ${count} seeds)` };
-  const bounds = boundsOn('headroom');
-  if (bounds.length === 0) return { run, remarks };
-  const { factor, isLowerBound } = await headroomOf(scenario, run.outcome === 'failed', bounds, runMany);
-  return { run: { ...run, headroom: factor }, remarks: { ...remarks, headroom: isLowerBound ? ' or more' : '' } };
+  const run: Measured = { ...(first as RunResult), failure_chance: failures / count };
+  const remarks: Record<string, string> = { failure_chance: ` (${failures} of ${count} seeds)` };
+  const [headrooms, spans] = ['headroom', 'survives'].map(boundsOn);
+  if (headrooms.length > 0) {
+    const { factor, isLowerBound } = await headroomOf(scenario, run.outcome === 'failed', headrooms, runMany);
+    [run.headroom, remarks.headroom] = [factor, isLowerBound ? ' or more' : ''];
+  }
+  if (spans.length > 0) {
+    const { days, isLowerBound } = await survivalOf(scenario, spans, runMany);
+    [run.survives, remarks.survives] = [days, isLowerBound ? ' or more' : ''];
+  }
+  return { run, remarks };
 }
 
 function notesOn(run: RunResult, holds: boolean): string[] {
@@ -117,7 +125,9 @@ export async function judge(
   const base = options.base && relative.length > 0 ? (await measure(options.base, relative, options)).run : undefined;
   const brokenLater = new Map<Expectation, Line>();
   const { run, remarks } = await measure(scenario, expectations, options, (later) => {
-    for (const expectation of expectations.filter((one) => one.metric !== 'headroom' && !brokenLater.has(one))) {
+    for (const expectation of expectations.filter(
+      (one) => !NEEDS_MANY_RUNS.includes(one.metric) && !brokenLater.has(one),
+    )) {
       const verdict = evaluateExpectation(expectation, later, base);
       if (!verdict.holds) brokenLater.set(expectation, lineOf(verdict, ` (seed ${later.seed})`));
     }

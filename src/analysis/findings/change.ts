@@ -76,7 +76,7 @@ export function together(first: Change, second: Change): Change | undefined {
   };
 }
 
-function shellWord(text: string): string {
+export function shellWord(text: string): string {
   return /^[\w.,:=+%@/-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 

@@ -238,5 +238,5 @@ export function diagnoseFailure(subject: Subject): Diagnosis | undefined {
 }
 
 function noBroadcast(subject: Subject, target: ExaminedStage): ChangeSeries {
-  return series(changes.lowerBroadcastThreshold(subject, target) || shuffleJoinInstead(subject, target));
+  return series(changes.lowerBroadcastThreshold(target) || shuffleJoinInstead(subject, target));
 }

@@ -36,10 +36,10 @@ function joinsOf(target: ExaminedStage): Join[] {
   });
 }
 
-function bytesOf({ scenario, result }: Subject, entry: ReadEntry): number {
+function bytesOf({ result }: Subject, entry: ReadEntry): number {
   const writer = result.stages.find(({ stage }) => stage === entry.stage);
   const fed = writer && { rows: writer.output_rows, rowBytes: writer.output_bytes / Math.max(1, writer.output_rows) };
-  const { rows, rowBytes } = inputTotals(entry, { scale: scenario.scale ?? 1, assume: () => {} }, fed);
+  const { rows, rowBytes } = inputTotals(entry, { assume: () => {} }, fed);
   return rows * rowBytes;
 }
 
@@ -96,8 +96,8 @@ export function swappedSides(target: ExaminedStage): Change | undefined {
 
 /** Through adaptive execution, which needs no hint. The shuffles are still written. */
 export function broadcastSmallSide(subject: Subject, target: ExaminedStage): Change | false {
-  const sizes = joinsOf(target).flatMap(({ tree, fields }) =>
-    tree.read.flatMap((entry, index) =>
+  const sizes = joinsOf(target).flatMap(({ grown, fields }) =>
+    grown.read.flatMap((entry, index) =>
       !fields.hinted && mayBroadcast(fields.type ?? 'inner', SIDES[index]) ? bytesOf(subject, entry) : [],
     ),
   );
@@ -143,16 +143,18 @@ export function reducedInstead(subject: Subject, target: ExaminedStage): Change 
 
 /** Cuts the stage at its largest broadcast join, and shuffles both sides. */
 export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Change | undefined {
-  const tableOf = ({ from, size, rows }: NonNullable<OperatorEntry['broadcast_join']>): ReadEntry => ({
+  const tableOf = ({ name, from, size, rows }: NonNullable<OperatorEntry['broadcast_join']>): ReadEntry => ({
+    ...(from === undefined && name !== undefined && { table: name }),
     stage: from,
     size,
     rows,
   });
   const [largest] = branchesOf(target)
     .flatMap((branch) =>
-      (branch.tree.operators ?? []).flatMap(({ broadcast_join: fields }, index) =>
-        fields ? [{ ...branch, index, fields, bytes: bytesOf(subject, tableOf(fields)) }] : [],
-      ),
+      (branch.tree.operators ?? []).flatMap(({ broadcast_join: fields }, index) => {
+        const sized = branch.grown.operators?.[index].broadcast_join;
+        return fields && sized ? [{ ...branch, index, fields, bytes: bytesOf(subject, tableOf(sized)) }] : [];
+      }),
     )
     .toSorted((a, b) => b.bytes - a.bytes);
   if (!largest) return undefined;

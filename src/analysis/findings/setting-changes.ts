@@ -137,9 +137,9 @@ export function skewSplit({ spark }: Subject, { settings, summary }: ExaminedSta
 const JOIN_BUFFER_ROWS = 100_000;
 
 /** For a stage whose joins Spark plans by their size. The threshold goes well below its largest table. */
-export function lowerBroadcastThreshold({ scenario }: Subject, { stage, settings }: ExaminedStage): Change | false {
+export function lowerBroadcastThreshold({ grown, settings }: ExaminedStage): Change | false {
   const key = 'spark.sql.autoBroadcastJoinThreshold';
-  const sizes = estimatesOf(stage).map((bytes) => bytes * (scenario.scale ?? 1));
+  const sizes = estimatesOf(grown);
   const tableBytes = largest(sizes.filter((bytes) => bytes <= settings[key]));
   const bytes = Math.min(SETTINGS[key].fallback(0), nextPowerOfTwo(tableBytes) / 4);
   return (

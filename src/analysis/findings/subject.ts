@@ -3,15 +3,18 @@ import type { RunResult, StageSummary } from '../../engine/results.js';
 import type { Layout } from '../../memory/layout.js';
 import { groupsByKey, type OperatorEntry } from '../../operators/table.js';
 import { applyFit } from '../../scenario/apply-fit.js';
+import { grown } from '../../scenario/growth/grow.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario, Stage } from '../../scenario/schema.js';
-import { stageName, type Tree } from '../../scenario/tree.js';
+import { declaredName, stageName, type Tree } from '../../scenario/tree.js';
 
 /** A run under examination. */
 export interface Subject {
   scenario: Scenario;
-  /** Its stages as they were simulated, with the fit. */
+  /** Its stages with the fit. */
   fittedStages: Stage[];
+  /** The same at the scale, as they were simulated. No change may repeat their sizes, which would grow twice. */
+  grownStages: Stage[];
   result: RunResult;
   layout: Layout;
   settings: Settings;
@@ -25,7 +28,8 @@ export interface ExaminedStage {
   summary: StageSummary;
   /** With the fit. */
   stage: Stage;
-  /** Without it, for a change that has to repeat some of the stage. */
+  grown: Stage;
+  /** Without the fit, for a change that has to repeat some of the stage. */
   stated: Stage;
   settings: Settings;
   /** How `--set` names it. Undefined where its name cannot stand in a path. */
@@ -35,6 +39,7 @@ export interface ExaminedStage {
 /** A stage, or one of its subtrees. */
 export interface Branch {
   tree: Tree;
+  grown: Tree;
   stated: Tree;
   path: string;
   /** An operator further up relies on how its rows are partitioned. */
@@ -42,9 +47,11 @@ export interface Branch {
 }
 
 export function subjectOf(scenario: Scenario, result: RunResult): Subject {
+  const fitted = applyFit(scenario);
   return {
     scenario,
-    fittedStages: applyFit(scenario).stages,
+    fittedStages: fitted.stages,
+    grownStages: grown(fitted).stages,
     result,
     layout: layoutOf(scenario),
     settings: settingsOf(scenario),
@@ -58,27 +65,28 @@ export function examinedStage(subject: Subject, name: string | null | undefined)
   const summary = result.stages.find(({ stage }) => stage === name);
   if (!summary) return undefined;
   const names = scenario.stages.map(stageName);
-  // A stage that feeds two different shuffles runs again as "NAME (2)", and a new shuffle cuts off "NAME (part 1)".
-  const declared = names.includes(summary.stage) ? summary.stage : summary.stage.replace(/( \((part )?\d+\))+$/, '');
+  const declared = declaredName(summary.stage, new Set(names));
   const position = names.indexOf(declared);
   const stage = subject.fittedStages[position];
   const step = /^[\w-]+$/.test(declared) ? declared : isNumbered ? undefined : position;
   return {
     summary,
     stage,
+    grown: subject.grownStages[position],
     stated: scenario.stages[position],
     settings: resolveSettings(stage.conf ?? {}, spark, settings),
     path: step === undefined ? undefined : `stages.${step}`,
   };
 }
 
-export function branchesOf({ stage, stated, path }: ExaminedStage): Branch[] {
+export function branchesOf({ stage, grown, stated, path }: ExaminedStage): Branch[] {
   const under = (branch: Branch): Branch[] => {
     const isKeyedLater = branch.isKeyedLater || (branch.tree.operators ?? []).some(groupsByKey);
     const inner = branch.tree.read.flatMap((entry, index) =>
       entry.read
         ? under({
             tree: entry as Tree,
+            grown: branch.grown.read[index] as Tree,
             stated: branch.stated.read[index] as Tree,
             path: `${branch.path}.read.${index}`,
             isKeyedLater,
@@ -87,7 +95,7 @@ export function branchesOf({ stage, stated, path }: ExaminedStage): Branch[] {
     );
     return [branch, ...inner];
   };
-  return path === undefined ? [] : under({ tree: stage, stated, path, isKeyedLater: false });
+  return path === undefined ? [] : under({ tree: stage, grown, stated, path, isKeyedLater: false });
 }
 
 /** Every operator of the stage, with its path. */

@@ -1,8 +1,12 @@
 import type { RunResult } from '../../engine/results.js';
+import { largest, significant } from '../../kernel/statistics.js';
 import { formatDuration } from '../../quantities/format.js';
 import { type Expectation, expectationsOf } from '../../scenario/expectation.js';
+import { tablesAfter } from '../../scenario/growth/trend.js';
+import { NEEDS_MANY_RUNS } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { evaluateExpectation } from '../expectations.js';
+import { trendIn } from '../forecast.js';
 
 export interface Prices {
   gb_hour: number;
@@ -43,7 +47,7 @@ const NEUTRAL = /^(headroom|slot_use|tasks|partitions|peak_executors|(input|outp
 
 function asksForTrouble({ metric, comparison, value }: Expectation): boolean {
   if (Array.isArray(value)) return value.some((word) => word === 'ok' || word === 'none') !== (comparison === '=');
-  if (metric === 'headroom') return !comparison.startsWith('>');
+  if (metric === 'headroom' || metric === 'survives') return !comparison.startsWith('>');
   const wantsSome =
     comparison.startsWith('>') || (comparison === '=' && value > 0) || (comparison === '!=' && value === 0);
   return wantsSome && !NEUTRAL.test(metric);
@@ -55,11 +59,17 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
   const headrooms = kept
     .filter(({ metric }) => metric === 'headroom')
     .map(({ comparison, value }) => Number(value) * (comparison === '>' ? 1.05 : 1));
+  // The headroom grows all tables alike, so it has to cover the one that grows most.
+  const growths = kept
+    .filter(({ metric }) => metric === 'survives')
+    .map(({ value }) =>
+      significant(largest(Object.values(tablesAfter(trendIn(scenario), Number(value), 'fastest'))), 3),
+    );
   const { maxTime = { timesToday: 1 } } = options;
   const hasTime = today.outcome !== 'failed';
   const boundsTime = kept.some(({ metric, stage }) => metric === 'duration_ms' && stage === undefined);
   return {
-    headroom: Math.max(options.headroom ?? DEFAULT_HEADROOM, ...headrooms),
+    headroom: Math.max(options.headroom ?? DEFAULT_HEADROOM, ...headrooms, ...growths),
     trials: options.trials ?? DEFAULT_TRIALS,
     prices: {
       gb_hour: options.prices?.gb_hour ?? DEFAULT_PRICES.gb_hour,
@@ -67,8 +77,8 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
     },
     maxMs: 'ms' in maxTime ? maxTime.ms : hasTime ? maxTime.timesToday * today.duration_ms : Infinity,
     keepsCores: !hasTime && !('ms' in maxTime) && !boundsTime,
-    // Finishing under every seed, and with the headroom, meets these two.
-    expectations: kept.filter(({ metric }) => metric !== 'headroom' && metric !== 'failure_chance'),
+    // Finishing under every seed, and with the headroom, meets these.
+    expectations: kept.filter(({ metric }) => !NEEDS_MANY_RUNS.includes(metric)),
     setAside: all.filter(asksForTrouble),
   };
 }

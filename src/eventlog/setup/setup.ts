@@ -11,7 +11,8 @@ import { withMemoryLimit } from './memory-limit.js';
 import { withVendorConf } from './vendors.js';
 import { withYarn } from './yarn.js';
 
-const UNUSED_LOCALLY = /^spark\.(executor\.(memory|instances)$|dynamicAllocation\.|speculation|cores\.max)/;
+const UNUSED_LOCALLY =
+  /^spark\.(executor\.(memory|instances)$|dynamicAllocation\.|speculation|task\.maxFailures|cores\.max)/;
 
 /** The cluster, JVM and settings under which the stages ran. */
 export function setupOf(
@@ -27,7 +28,7 @@ export function setupOf(
   if (manager === 'local') {
     for (const key of Object.keys(conf)) if (UNUSED_LOCALLY.test(key)) delete conf[key];
     const attempts = Number(localConf(master)['spark.task.maxFailures']);
-    conf['spark.task.maxFailures'] = Number.isInteger(attempts) ? clamp(attempts, 1, LIMITS.attempts) : 1;
+    if (attempts > 1) conf['spark.task.maxFailures'] = clamp(Math.round(attempts), 1, LIMITS.attempts);
   }
   conf['spark.executor.cores'] = executors.cores;
   const settings = settingsOf({ spark, conf });

@@ -3,6 +3,7 @@ import type { Unknown, Unmodelled } from '../../scenario/fit-schema.js';
 import type { Application, LoggedStage } from '../record/application.js';
 import type { Caches } from './caches.js';
 import type { Shuffles } from './shuffles.js';
+import type { TableNames } from './table-names.js';
 import type { Writes } from './writes.js';
 
 /** What is at hand while one stage is described. */
@@ -32,6 +33,7 @@ export interface ImportContext {
   shuffles: Shuffles;
   caches: Caches;
   writes: Writes;
+  tables: TableNames;
   /** Lists an assumption about this stage. */
   assume(text: string): void;
   leaveOpen(unknown: Unknown): void;

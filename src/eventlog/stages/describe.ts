@@ -58,6 +58,8 @@ export function describeStage(given: ImportContext, planned: Planned | undefined
     planned.broadcasts.set(exchangeId(sink), { name: context.name, flow });
     return flow;
   }
+  // It sampled the keys for a range partitioning, and sends the driver as many whatever the data.
+  if (sink && isShuffle(sink)) return flow;
   flow = context.writes.add(context, flow, planned);
   const resultBytes = stage.succeeded.sum('resultBytes') * context.growth;
   if (resultBytes <= SIZEABLE_RESULT_BYTES * context.tasks) return flow;

@@ -14,10 +14,12 @@ import type { ImportContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
 import { failureOf, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from './observed.js';
 import { StageOrder, submittedMs } from './order.js';
+import { planSteps } from './plan-steps.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
 import { exchangeId, type Fragment, isShuffle, QueryPlan, shufflesOf, unmodelledNode } from './sql/fragments.js';
 import { metricTotals, RowSizes } from './sql/row-sizes.js';
+import type { TableNames } from './table-names.js';
 import { TaskOverheads } from './task-overheads.js';
 import { Writes } from './writes.js';
 
@@ -64,6 +66,7 @@ export class StageImporter {
     private readonly setup: Setup,
     private readonly executors: ExecutorSet,
     private readonly caveats: Caveats,
+    private readonly tables: TableNames,
   ) {
     this.settings = settingsOf(setup);
     const { taskSlots, userBytes } = layoutOf(setup);
@@ -105,6 +108,7 @@ export class StageImporter {
       name,
       execution: job?.queryId,
       api: context.isSql ? undefined : 'rdd',
+      plan: planSteps(app, stage, fragment),
       after,
       delay: delay + idleMs || undefined,
       unpersist,
@@ -141,6 +145,7 @@ export class StageImporter {
       return withoutBlanks({
         name,
         execution: query.id,
+        plan: planSteps(this.app, context.stage, fragment),
         after: shuffleInputs.length > 0 ? [] : after,
         conf: state.conf,
         read,
@@ -191,6 +196,7 @@ export class StageImporter {
       shuffles,
       caches,
       writes: this.writes,
+      tables: this.tables,
       assume: (text) => this.caveats.assume(text, name),
       leaveOpen: (unknown) => this.caveats.leaveOpen(unknown, name),
       cannotModel: (unmodelled) => this.caveats.cannotModel(unmodelled, name),

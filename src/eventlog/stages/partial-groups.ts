@@ -1,4 +1,5 @@
-import { significant, sum } from '../../kernel/statistics.js';
+import { KEYS } from '../../calibration/growth.js';
+import { largest, significant, sum } from '../../kernel/statistics.js';
 import { distinctKeys } from '../../operators/parts/groups.js';
 
 /** An aggregate on the map side, whose groups only the stage that reads it can count. */
@@ -27,6 +28,8 @@ export function learnGroups({ fields, inputRows, taskRows }: PartialAggregate, g
     if (outputAt(middle) > rows) low = middle;
     else high = middle;
   }
+  // One task meets all the groups, however they lie.
+  if (largest(taskRows) === total) low = inputRows < KEYS.manyRepeats * groups ? KEYS.unseenExponent : 0;
   delete fields.rows;
   Object.assign(fields, { groups: Math.round(groups), group_exponent: significant(low) });
 }

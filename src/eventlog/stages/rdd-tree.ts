@@ -120,7 +120,7 @@ export class RddTree {
     const tasks = this.tasksOf(rdd);
     const isAlone = this.scans.length === 1 && this.scans[0] === rdd && tasks === this.context.tasks;
     const files = rdd.name === 'FileScanRDD' && isAlone ? filesSplitByCores(this.context, seen.bytes) : undefined;
-    return readScan(this.context, { tasks, rows, rowBytes, isAlone, files });
+    return readScan(this.context, { tasks, rows, rowBytes, isAlone, files, table: this.context.tables.ofRdd(rdd) });
   }
 
   private shuffle(rdd: Rdd, mapRddId: number): Flow {

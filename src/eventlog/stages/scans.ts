@@ -21,6 +21,7 @@ export interface Scan {
   rowBytes: number;
   files?: { count: number; bytes: number };
   layout?: FileFormat;
+  table?: string;
   /** The stage that wrote the files. */
   writer?: string;
   /** Whether it is the stage's only input, so that the tasks' own figures describe it. */
@@ -95,7 +96,11 @@ export function readScan(context: ImportContext, scan: Scan): Flow {
   const { fields, givesSizes } = files ? splitting(context, scan, files, taskRows) : { fields: {}, givesSizes: false };
   const quantiles =
     taskRows.length > 1 && !givesSizes ? quantilesOf(taskRows, storedBytes ?? rows * scan.rowBytes) : undefined;
+  // A stage that read only the first rows, as for `show`, does not grow with its table. One that lists files reads none.
+  const hasData = rows > 0 || files !== undefined || context.stage.writesShuffle || context.stage.failures.length > 0;
+  const grows = hasData && !context.isDetached;
   const entry = withoutBlanks({
+    table: grows ? (scan.table ?? `stage-${context.name}`) : undefined,
     ...(files ? { files: files.count, written_by: writer } : { splits: tasks }),
     ...scan.layout,
     ...fields,

@@ -46,7 +46,14 @@ export class Writes {
     if (node && path && files.files === undefined)
       this.byPath.set(path, { stage: context.name, files: driverMetricOf(context, node, WRITTEN_FILES) });
     const columns = planned && format !== 'text' ? columnsOf(planned, node) : undefined;
-    const fields = { format, columns, stored_size: roundBytes(storedBytes) || undefined, partition_by: key, ...files };
+    const fields = {
+      table: context.tables.at(path),
+      format,
+      columns,
+      stored_size: roundBytes(storedBytes) || undefined,
+      partition_by: key,
+      ...files,
+    };
     return append(input, { write: withoutBlanks(fields) });
   }
 }

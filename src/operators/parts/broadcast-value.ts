@@ -108,7 +108,7 @@ export function broadcastSource(
 ): Pick<Totals, 'rows' | 'rowBytes' | 'compression'> {
   const stage = fields.from === undefined ? undefined : context.outputOf(fields.from);
   const { rowBytes, compression } = stage ?? defaults;
-  const bytes = fields.size === undefined ? undefined : fields.size * context.scale;
-  const count = rows === undefined ? (stage?.rows ?? (bytes ?? 0) / rowBytes) : rows * context.scale;
+  const bytes = fields.size;
+  const count = rows ?? stage?.rows ?? (bytes ?? 0) / rowBytes;
   return { rows: count, rowBytes: bytes !== undefined && count > 0 ? bytes / count : rowBytes, compression };
 }

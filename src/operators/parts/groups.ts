@@ -2,6 +2,7 @@ import { HEAP } from '../../calibration/memory.js';
 import type { Holding } from '../../memory/holding.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { KIB } from '../../quantities/units.js';
+import { combinedGrowth, type Grown, type Growth, type GrowthContext, rowSizeFactor } from './growth.js';
 import { NO_HOT_ROWS, type PlanContext, type PlanNode, type Stream, type Totals, tailRows } from './operator.js';
 
 /** The rows of one key, where they stand in a sorted stream. */
@@ -83,7 +84,7 @@ export interface Grouping {
 }
 
 export function planGrouping(fields: GroupingFields, input: PlanNode, context: PlanContext): Grouping {
-  const given = fields.groups === undefined || fields.groups === 1 ? fields.groups : fields.groups * context.scale;
+  const given = fields.groups;
   const groups = Math.min(input.rows, given ?? input.keys);
   if (given === undefined && fields.rows === undefined && input.keys >= input.rows) {
     context.assume('Every row is its own group, as neither `keys` nor `groups` is given.');
@@ -94,7 +95,7 @@ export function planGrouping(fields: GroupingFields, input: PlanNode, context: P
     groupsIn: (stream: Stream): number => Math.min(stream.rows, Math.max(1, groupsIn(stream))),
   });
   if (fields.rows !== undefined) {
-    const outputRows = Math.min(input.rows, fields.rows * context.scale);
+    const outputRows = Math.min(input.rows, fields.rows);
     return plan(outputRows, (stream) => outputRows * rowShare(stream));
   }
   const seenIn = (share: number): number => distinctKeys(share, input.rows, groups, fields.group_exponent);
@@ -103,6 +104,36 @@ export function planGrouping(fields: GroupingFields, input: PlanNode, context: P
   if (fields.partial) return plan(outputRows, (stream) => seenIn(rowShare(stream)));
   // With many more groups than keys, a heavy key's rows fall into many groups too.
   return plan(groups, (stream) => groups * (groups > 1.5 * input.keys ? rowShare(stream) : stream.keyShare));
+}
+
+/** Groups grow as the keys do. On the map side, the output then follows from the tasks or grows with the rows. */
+export function growGrouping<Fields extends GroupingFields>(
+  fields: Fields,
+  inputs: Growth[],
+  context: GrowthContext,
+): Grown<Fields> {
+  const input = combinedGrowth(inputs);
+  const { partial, groups, rows } = fields;
+  const stated = groups ?? (partial ? undefined : rows) ?? input.statedRows;
+  // One group means that there is no key.
+  const keyFactor = groups === 1 ? 1 : stated > 0 ? context.keysAfter(stated, input) / stated : input.rows;
+  const rowFactor = partial ? input.rows : keyFactor;
+  return {
+    fields: { ...fields, groups: groups && groups * keyFactor, rows: rows && rows * rowFactor },
+    output: { ...input, rows: rowFactor, bytes: rowFactor, statedRows: partial ? input.statedRows : stated },
+  };
+}
+
+/** Where each group keeps all its values, its rows get as much longer as the groups fall behind the data. */
+export function growLists<Fields extends GroupingFields & { row_size?: number }>(
+  fields: Fields,
+  inputs: Growth[],
+  context: GrowthContext,
+): Grown<Fields> {
+  const grown = growGrouping(fields, inputs, context);
+  const output = { ...grown.output, bytes: combinedGrowth(inputs).bytes };
+  const { row_size: rowBytes } = fields;
+  return { fields: { ...grown.fields, row_size: rowBytes && rowBytes * rowSizeFactor(output) }, output };
 }
 
 /** Turns the stream into one row for each group. */

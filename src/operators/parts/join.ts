@@ -29,6 +29,13 @@ export interface JoinFields {
   type?: JoinType;
   rows?: number;
   row_size?: number;
+  /** Where it was a broadcast join: the input that was streamed, and the output rows for each of its rows. */
+  streamed?: { input: number; keep: number };
+}
+
+/** Undefined where the scenario does not say. */
+export function joinedRows({ rows, streamed }: JoinFields, inputs: Pick<Totals, 'rows'>[]): number | undefined {
+  return streamed ? inputs[streamed.input].rows * streamed.keep : rows;
 }
 
 export function keepsOnlyLeft(type: JoinType | undefined): boolean {
@@ -45,9 +52,10 @@ export interface JoinOutput {
 export function planJoinOutput(fields: JoinFields, left: PlanNode, right: PlanNode, context: PlanContext): JoinOutput {
   const followsLeft = keepsOnlyLeft(fields.type) || left.rows >= right.rows;
   const leader = followsLeft ? left : right;
-  const rows = fields.rows === undefined ? leader.rows : fields.rows * context.scale;
+  const given = joinedRows(fields, [left, right]);
+  const rows = given ?? leader.rows;
   const rowBytes = fields.row_size ?? left.rowBytes + (keepsOnlyLeft(fields.type) ? 0 : right.rowBytes);
-  if (fields.rows === undefined) context.assume('A join gives as many rows as its larger input has.');
+  if (given === undefined) context.assume('A join gives as many rows as its larger input has.');
   const growth = leader.rows > 0 ? rows / leader.rows : 0;
   return {
     totals: { rows, rowBytes, keys: Math.min(rows, leader.keys), compression: leader.compression, isCombined: false },

@@ -9,6 +9,7 @@ import type { PythonWorker } from '../../memory/python-workers.js';
 import type { Steps, TaskMemory } from '../../memory/task-memory.js';
 import type { Broadcast } from './broadcast-value.js';
 import type { CachedDataset } from './cached-dataset.js';
+import type { Grown, Growth, GrowthContext } from './growth.js';
 import { Phase } from './phase.js';
 import type { Traits } from './traits.js';
 
@@ -101,7 +102,6 @@ export interface PlanContext {
   readonly settings: Settings;
   readonly layout: Layout;
   readonly spark: number;
-  readonly scale: number;
   /** Rows are Java objects, not Spark SQL's binary rows. */
   readonly isRdd: boolean;
   readonly isPython: boolean;
@@ -136,6 +136,8 @@ export interface Operator<Parameters> {
   /** The start of the Spark keys that only this operator reads. */
   settingsPrefix?: string;
   traits?(parameters: Parameters): Traits;
+  /** Its fields at another size of the data. Without it they stay, and its output grows as its inputs do. */
+  grow?(parameters: Parameters, inputs: Growth[], context: GrowthContext): Grown<Parameters>;
   plan(parameters: Parameters, inputs: PlanNode[], context: PlanContext): PlanNode;
 }
 

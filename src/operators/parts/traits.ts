@@ -12,6 +12,12 @@ export interface Traits {
   broadcast?: BroadcastUse;
   /** The name of the cache that it fills. */
   cache?: string;
+  /** The name of the table that it writes. */
+  writesTable?: string;
+  /** Its distinct keys, where it puts out a row for each. */
+  groups?: number;
+  /** It groups by several columns, of which the first is no id. */
+  hasCompositeKey?: boolean;
   /** It sends the stage's rows to the driver, so nothing can follow it. */
   collects?: boolean;
   /** Those rows go on to the driver's Python process. */

@@ -78,7 +78,7 @@ pageData().then((data) => {
     <>
       <Masthead kind={data.kind} />
       {data.kind === 'run' ? (
-        <RunView base={data.run} scenario={0} start={{}} implied={{ scale: data.scale }} />
+        <RunView base={data.run} scenario={0} start={{}} implied={data.scaling} />
       ) : (
         <Overview data={data} />
       )}

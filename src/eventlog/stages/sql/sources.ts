@@ -59,7 +59,12 @@ export function scanFlow(context: SqlContext, node: SparkPlanNode, hints: Output
   // A bucketed table has a task for each bucket, whatever the settings.
   const splitFiles = node.detail.includes('SelectedBucketsCount') ? undefined : files;
   const scan = { tasks, rows, rowBytes, files: splitFiles, isAlone: isAlone && tasks === context.tasks };
-  return readScan(context, { ...scan, layout: layoutOf(node), writer: context.writes.writerOf(node.location, count) });
+  return readScan(context, {
+    ...scan,
+    table: context.tables.ofScan(node),
+    layout: layoutOf(node),
+    writer: context.writes.writerOf(node.location, count),
+  });
 }
 
 /** Its child is the plan that fills the cache, which only the first stage to need it runs. */

@@ -1,4 +1,4 @@
-import { flagList } from '../../../analysis/findings/change.js';
+import { flagList, shellWord } from '../../../analysis/findings/change.js';
 import { parseShare } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
 import type { Control } from '../../data.js';
@@ -11,15 +11,22 @@ function followedBy<T>(first: Record<string, T> = {}, next: Record<string, T> = 
 export function merged(first: Overrides, next: Overrides): Overrides {
   const scale = next.scale === undefined ? first.scale : next.scale * (first.scale ?? 1);
   const seed = next.seed ?? first.seed;
-  return { conf: followedBy(first.conf, next.conf), set: followedBy(first.set, next.set), scale, seed };
+  return {
+    conf: followedBy(first.conf, next.conf),
+    set: followedBy(first.set, next.set),
+    scale,
+    table_scale: next.table_scale ?? first.table_scale,
+    seed,
+  };
 }
 
 /** As `spillway run` takes them. */
 export function flagLines(overrides: Overrides): string[] {
-  const { scale, seed } = overrides;
+  const { scale, table_scale: tables = {}, seed } = overrides;
   return [
     ...flagList(overrides),
     ...(scale === undefined ? [] : [`--scale ${scale}`]),
+    ...Object.entries(tables).map(([table, factor]) => `--scale ${shellWord(`${table}=${factor}`)}`),
     ...(seed === undefined ? [] : [`--seed ${seed}`]),
   ];
 }

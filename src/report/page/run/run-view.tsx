@@ -7,6 +7,7 @@ import { flagLines, merged } from './changes.js';
 import { Container } from './container.js';
 import { ExecutorSection } from './executor.js';
 import { Findings } from './findings.js';
+import { HistorySection } from './history.js';
 import { Partitions } from './partitions.js';
 import { Assumptions, Recorded, Settings, Stages, Unknowns } from './tables.js';
 import { Verdict } from './verdict.js';
@@ -62,6 +63,7 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
             document.querySelector('h1')?.focus();
           }}
         />
+        <HistorySection summary={run.summary} />
         <Unknowns unknowns={run.summary.unknowns} />
         <Recorded base={base.summary} now={run.summary} />
         {run.worst && (

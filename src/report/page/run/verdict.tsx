@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { likelyText } from '../../../output/likely-text.js';
 import { counted, doubtLines, verdictOf } from '../../../output/verdict.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { FigureName } from '../../../scenario/metrics.js';
@@ -51,6 +52,7 @@ function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
 export function Verdict({ run, changes }: { run: RunDigest; changes: number }): VNode {
   const { summary, description } = run;
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
+  const likely = likelyText(summary);
   const doubts = doubtLines(summary).map((line) => (
     <Notice key={line}>
       <Prose text={line} />
@@ -86,6 +88,11 @@ export function Verdict({ run, changes }: { run: RunDigest; changes: number }): 
         </>
       )}
       {summary.failure !== 'cannot_start' && <KeyFigures run={run} />}
+      {likely && (
+        <p class="likely">
+          <strong>Likely on real Spark:</strong> {likely}.
+        </p>
+      )}
     </div>
   );
 }

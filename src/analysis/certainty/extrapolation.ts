@@ -1,0 +1,66 @@
+import type { RunResult } from '../../engine/results.js';
+import { sum } from '../../kernel/statistics.js';
+import { formatDuration, formatShare } from '../../quantities/format.js';
+import { applyFit } from '../../scenario/apply-fit.js';
+import { grown, inputGrowth, isScaled } from '../../scenario/growth/grow.js';
+import { speedWeight } from '../../scenario/growth/speeds.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { declaredName, stageName } from '../../scenario/tree.js';
+import type { Doubt } from './doubt.js';
+
+/** With this much of the time resting on usual speeds, the recorded run says too little about it. */
+const MAX_GUESSED_SHARE = 0.25;
+const MAX_STAGES_NAMED = 5;
+
+/** How far a run's data are from those that were recorded. */
+export interface Extrapolation {
+  /** Of all its tables together. */
+  growth: number;
+  /** The share of the tasks' time that goes on added rows whose cost the recording does not show. */
+  guessedShare: number;
+  /** Those with most of that first. */
+  stages: string[];
+}
+
+export function extrapolationOf(scenario: Scenario, result: RunResult): Extrapolation {
+  if (!isScaled(scenario)) return { growth: 1, guessedShare: 0, stages: [] };
+  const fitted = applyFit(scenario);
+  const factors = grown(fitted).stages.map(({ growth = 1 }) => growth);
+  const names = fitted.stages.map(stageName);
+  const declared = new Set(names);
+  const runMs = new Map<string, number>();
+  for (const { stage, task_run_ms: ms } of result.stages) {
+    const name = declaredName(stage, declared);
+    runMs.set(name, (runMs.get(name) ?? 0) + ms);
+  }
+  const guessed = fitted.stages.map((stage, position) => {
+    const isShown = stage.warm_cpu_factor !== undefined || !stage.cpu_factor;
+    const addedShare = Math.max(0, 1 - 1 / factors[position]);
+    const ms = isShown ? 0 : (runMs.get(names[position]) ?? 0) * addedShare * (1 - speedWeight(stage));
+    return { name: names[position], ms };
+  });
+  return {
+    growth: inputGrowth(scenario),
+    guessedShare: sum(guessed.map(({ ms }) => ms)) / Math.max(1, result.task_run_ms),
+    stages: guessed
+      .filter(({ ms }) => ms > 0)
+      .sort((a, b) => b.ms - a.ms)
+      .map(({ name }) => name),
+  };
+}
+
+/** For a result in which the job finishes. */
+export function shortRecording(scenario: Scenario, result: RunResult): Doubt[] {
+  const { guessedShare, stages } = extrapolationOf(scenario, result);
+  const recordedMs = scenario.recorded?.duration_ms;
+  if (recordedMs === undefined || guessedShare < MAX_GUESSED_SHARE) return [];
+  return [
+    {
+      kind: 'short_recording',
+      certainty: 'high',
+      text: `The recorded run is too small to tell what a row costs: much of its ${formatDuration(recordedMs)} was start-up and compilation. So ${formatShare(guessedShare)} of the predicted task time rests on usual speeds, and not on this job's own.`,
+      stages: stages.slice(0, MAX_STAGES_NAMED),
+      settle_with: 'Record a larger sample, in which the main stages run for 10 seconds or more.',
+    },
+  ];
+}

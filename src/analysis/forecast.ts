@@ -1,0 +1,144 @@
+import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
+import type { RunResult } from '../engine/results.js';
+import { InputError } from '../input/input-error.js';
+import { expectationsOf } from '../scenario/expectation.js';
+import type { Trend } from '../scenario/fit-schema.js';
+import { dateAfter, type Pace, tablesAfter } from '../scenario/growth/trend.js';
+import { NEEDS_MANY_RUNS } from '../scenario/metrics.js';
+import { applyOverrides } from '../scenario/overrides.js';
+import type { Scenario } from '../scenario/schema.js';
+import { runVariations, variationsOf } from './certainty/variations.js';
+import { evaluateExpectation } from './expectations.js';
+import { type RunMany, runWithinLimits } from './trials.js';
+
+const HORIZON_DAYS = 365;
+const STEPS_DAYS = [0, 7, 14, 30, 60, 90, 135, 180, 270, HORIZON_DAYS];
+/** A day further off is found to within this share. */
+const PRECISION = 0.03;
+
+/** When something first happens. Days count from the latest run, and null is later than the forecast reaches. */
+export interface Onset {
+  days: number | null;
+  date: string | null;
+  /** On a large night, if the tables grow as fast as their runs allow. A failure also takes each unknown at its worst. */
+  earliest_days: number | null;
+}
+
+export interface Forecast {
+  /** The date of the latest run. */
+  from: string;
+  /** A year, or less where the job then outgrows what can be simulated. */
+  horizon_days: number;
+  spills: Onset;
+  /** Where the scenario has an `expect`. */
+  misses_expect?: Onset;
+  fails: Onset;
+}
+
+export function trendIn({ fit }: Scenario): Trend {
+  if (fit?.history?.trend) return fit.history.trend;
+  throw new InputError(
+    'survives needs runs of the job on three days or more, to tell how its tables grow.',
+    'Give their logs with --history, or under `history` in the scenario.',
+  );
+}
+
+/** The scenario with the data of so many days after the latest run. */
+export function scenarioAfter(scenario: Scenario, days: number, pace: Pace = 'likeliest'): Scenario {
+  return applyOverrides(scenario, { table_scale: tablesAfter(trendIn(scenario), days, pace) });
+}
+
+/** Plays the job on later and later days. */
+class Calendar {
+  /** The last day that was simulated, once a later one could not be. */
+  horizonDays = HORIZON_DAYS;
+  private readonly runs = new Map<number, RunResult | undefined>();
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly pace: Pace,
+    private readonly runMany: RunMany,
+    /** A day counts as failing where it does so at the bound of any unknown. */
+    private readonly takesWorst = false,
+  ) {}
+
+  /** `asked` days are tried exactly. Null where it does not happen up to the horizon, or the job fails before. */
+  async firstDay(happens: (run: RunResult) => boolean, asked: number[] = []): Promise<number | null> {
+    let before = -1;
+    for (const step of [...new Set([...STEPS_DAYS, ...asked])].sort((a, b) => a - b)) {
+      const run = await this.runOn(step);
+      if (!run) {
+        this.horizonDays = Math.max(0, before);
+        return null;
+      }
+      if (happens(run) || run.outcome === 'failed') return this.between(before, step, happens);
+      before = step;
+    }
+    this.horizonDays = before;
+    return null;
+  }
+
+  private async between(early: number, late: number, happens: (run: RunResult) => boolean): Promise<number | null> {
+    let [no, yes] = [early, late];
+    while (yes - no > Math.max(1, PRECISION * yes)) {
+      const middle = Math.floor((no + yes) / 2);
+      const run = await this.runOn(middle);
+      if (!run || happens(run) || run.outcome === 'failed') yes = middle;
+      else no = middle;
+    }
+    const run = await this.runOn(yes);
+    return run && happens(run) ? yes : null;
+  }
+
+  private async runOn(days: number): Promise<RunResult | undefined> {
+    if (!this.runs.has(days)) this.runs.set(days, await this.simulate(scenarioAfter(this.scenario, days, this.pace)));
+    return this.runs.get(days);
+  }
+
+  private async simulate(scenario: Scenario): Promise<RunResult | undefined> {
+    const run = await runWithinLimits(scenario, this.runMany);
+    if (!run || !this.takesWorst || fails(run)) return run;
+    const bounds = variationsOf(scenario, run, false).filter(({ alternative }) => alternative);
+    return (await runVariations(bounds, this.runMany)).map(({ result }) => result).find(fails) ?? run;
+  }
+}
+
+const fails = ({ outcome }: RunResult): boolean => outcome === 'failed';
+
+/** Undefined where the scenario's history shows no trend. */
+export async function forecastOf(scenario: Scenario, runMany: RunMany): Promise<Forecast | undefined> {
+  const trend = scenario.fit?.history?.trend;
+  if (!trend) return undefined;
+  const [likeliest, fastest] = (['likeliest', 'fastest'] as const).map((pace) => new Calendar(scenario, pace, runMany));
+  const onsetOf = async (happens: (run: RunResult) => boolean, worst = fastest): Promise<Onset> => {
+    const days = await likeliest.firstDay(happens);
+    const earliest = Math.min(days ?? Infinity, (await worst.firstDay(happens)) ?? Infinity);
+    return {
+      days,
+      date: days === null ? null : dateAfter(trend, days),
+      earliest_days: earliest < Infinity ? earliest : null,
+    };
+  };
+  const expectations = expectationsOf(scenario).filter(({ metric }) => !NEEDS_MANY_RUNS.includes(metric));
+  const misses = (run: RunResult): boolean =>
+    fails(run) || expectations.some((one) => !evaluateExpectation(one, run).holds);
+  const onsets = {
+    spills: await onsetOf((run) => run.memory_spilled_bytes > NEGLIGIBLE_SPILL_BYTES),
+    ...(expectations.length > 0 && { misses_expect: await onsetOf(misses) }),
+    fails: await onsetOf(fails, new Calendar(scenario, 'fastest', runMany, true)),
+  };
+  return { from: dateAfter(trend, 0), horizon_days: likeliest.horizonDays, ...onsets };
+}
+
+/** The last day on which the job still finishes. It is a lower bound where no failure was found. */
+export async function survivalOf(
+  scenario: Scenario,
+  asked: number[],
+  runMany: RunMany,
+): Promise<{ days: number; isLowerBound: boolean }> {
+  const calendar = new Calendar(scenario, 'likeliest', runMany);
+  const failing = await calendar.firstDay(fails, asked);
+  return failing === null
+    ? { days: calendar.horizonDays, isLowerBound: true }
+    : { days: Math.max(0, failing - 1), isLowerBound: false };
+}

@@ -1,0 +1,103 @@
+import { NUDGE, SCATTER } from '../calibration/likely.js';
+import { changedKeys } from '../conf/settings.js';
+import type { RunResult } from '../engine/results.js';
+import { largest } from '../kernel/statistics.js';
+import type { Recorded, Scenario } from '../scenario/schema.js';
+import { extrapolationOf } from './certainty/extrapolation.js';
+import type { VariedRun } from './certainty/variations.js';
+import { type RunMany, runWithinLimits } from './trials.js';
+
+/** A failed run's figures are taken to be this far from a finished one's, as a logarithm. */
+const UNSEEN_DISTANCE = 2;
+/** Nine runs in ten lie within so many standard deviations. */
+const NOISE_QUANTILE = 1.65;
+
+export type RangedFigure = keyof typeof SCATTER;
+export const RANGED_FIGURES = Object.keys(SCATTER) as RangedFigure[];
+
+/** Where real Spark lands, at least four times in five. */
+export type Likely = Record<RangedFigure, { low: number; high: number }>;
+
+/** A real run, and how far the question is from it. */
+interface Anchor {
+  figures: Partial<Pick<Recorded, RangedFigure>>;
+  /** As a logarithm. */
+  dataDistance: number;
+  hasOtherSettings: boolean;
+}
+
+function anchorsOf(scenario: Scenario, recorded: Recorded, growth: number): Anchor[] {
+  const { conf = {}, fit } = scenario;
+  const hasOtherSettings = changedKeys(recorded.conf ?? conf, conf).length > 0;
+  const others = (fit?.history?.runs ?? []).filter((run) => run.recorded.outcome === 'ok');
+  return [
+    // The figures of a run that failed are those of a part of the job.
+    {
+      figures: recorded.outcome === 'failed' ? {} : recorded,
+      dataDistance: Math.abs(Math.log(growth)),
+      hasOtherSettings,
+    },
+    ...others.map((run) => ({
+      figures: run.recorded,
+      dataDistance: Math.abs(Math.log(growth / run.data)),
+      hasOtherSettings: hasOtherSettings || run.other_settings.length > 0,
+    })),
+  ];
+}
+
+/** How far off the model is on the run that it was fitted to. */
+function replayDistance({ fit }: Scenario, name: RangedFigure): number {
+  const error = fit?.replay?.errors.find(({ figure, stage }) => figure === name && stage === undefined);
+  const { floor } = SCATTER[name];
+  return error ? Math.log((error.recorded + floor) / (error.replayed + floor)) : 0;
+}
+
+/** The ranges of a prediction from a log. `varied` are its runs at the bounds of the unknowns. */
+export async function likelyOf(
+  scenario: Scenario,
+  result: RunResult,
+  varied: VariedRun[],
+  runMany: RunMany,
+): Promise<Likely | undefined> {
+  const { recorded, scale = 1, fit } = scenario;
+  if (!recorded || result.failure === 'cannot_start') return undefined;
+  const { growth, guessedShare } = extrapolationOf(scenario, result);
+  const anchors = anchorsOf(scenario, recorded, growth);
+  const isReplay = anchors[0].dataDistance === 0 && !anchors[0].hasOtherSettings;
+  const nudged = isReplay || result.outcome === 'failed' ? [] : [NUDGE, 1 / NUDGE];
+  const near = await Promise.all(
+    nudged.map((factor) => runWithinLimits({ ...scenario, scale: scale * factor }, runMany)),
+  );
+  const alike = near.filter((run): run is RunResult => run?.outcome === result.outcome);
+  const open = varied
+    .filter((run) => run.alternative && run.result.outcome === result.outcome)
+    .map((run) => run.result);
+  const rangeOf = (name: RangedFigure): Likely[RangedFigure] => {
+    const { noise, settings, moved, data, short, floor } = SCATTER[name];
+    const value = result[name];
+    const scatterFrom = ({ figures, dataDistance, hasOtherSettings }: Anchor): number => {
+      const seen = figures[name];
+      const unseen = figures.duration_ms === undefined ? UNSEEN_DISTANCE : 0;
+      const distance = seen === undefined ? unseen : Math.abs(Math.log((value + floor) / (seen + floor)));
+      return Math.hypot(
+        hasOtherSettings ? settings : 0,
+        moved * distance,
+        data * dataDistance,
+        dataDistance > 0 ? short * guessedShare : 0,
+      );
+    };
+    const ownNoise = name === 'duration_ms' ? NOISE_QUANTILE * (fit?.history?.noise ?? 0) : 0;
+    const factor = Math.exp(Math.hypot(Math.max(noise, ownNoise), Math.min(...anchors.map(scatterFrom))));
+    // An unknown lies at its bound only rarely, so each counts half way.
+    const values = [
+      ...(name === 'duration_ms' ? [] : alike.map((run) => run[name])),
+      ...open.map((run) => (run[name] + value) / 2),
+      (value + floor) * Math.exp(replayDistance(scenario, name)) - floor,
+    ];
+    return {
+      low: Math.round(Math.max(0, Math.min(value / factor, ...values))),
+      high: Math.round(largest([value * factor, ...values])),
+    };
+  };
+  return Object.fromEntries(RANGED_FIGURES.map((name) => [name, rangeOf(name)])) as Likely;
+}

@@ -1,0 +1,38 @@
+import { MIB } from '../quantities/units.js';
+
+/** Tasks spill a page here and there by chance, so less than this counts as no spill. */
+export const NEGLIGIBLE_SPILL_BYTES = 16 * MIB;
+
+/** How far a real figure lies from its prediction, as logarithms. The parts add as variances do. */
+export interface Scatter {
+  /** Between two real runs. */
+  noise: number;
+  /** For any change of the settings. */
+  settings: number;
+  /** For each factor of e by which the figure moves away from the nearest recorded run's. */
+  moved: number;
+  /** For each factor of e in the data. */
+  data: number;
+  /** Where all the time goes on rows whose cost the recorded stages were too short to show. */
+  short: number;
+  /** Below this, a figure counts as nothing. */
+  floor: number;
+}
+
+/** Fitted to the ordinary jobs that are not held out, so that some nine in ten of their figures lie within the range. */
+export const SCATTER = {
+  duration_ms: { noise: 0.12, settings: 0.14, moved: 0.1, data: 0.04, short: 0.75, floor: 1 },
+  memory_spilled_bytes: {
+    noise: 0.06,
+    settings: 0.16,
+    moved: 0.02,
+    data: 0.06,
+    short: 0,
+    floor: NEGLIGIBLE_SPILL_BYTES,
+  },
+  peak_task_execution_bytes: { noise: 0.12, settings: 0.17, moved: 0.05, data: 0.08, short: 0, floor: 16 * MIB },
+  peak_container_bytes: { noise: 0.2, settings: 0.05, moved: 0.1, data: 0.03, short: 0, floor: 1 },
+} satisfies Record<string, Scatter>;
+
+/** Spark decides by thresholds, so the job is also played with this factor more and less data. */
+export const NUDGE = 1.06;

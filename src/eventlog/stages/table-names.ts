@@ -1,0 +1,83 @@
+import { findTable, nameParts, noSuchTable, tableLabel } from '../../scenario/growth/tables.js';
+import type { Application, Rdd, SparkPlanNode } from '../record/application.js';
+import { planNodes } from '../record/sql-events.js';
+
+const MAX_NAME_LENGTH = 200;
+const MAX_LISTED = 50;
+const CATALOG_NAME = /^(?:(?:File)?Scan (?!In-memory)\w+ |BatchScan |Scan JDBCRelation\()([\w.`"-]+)(?:\)|$)/;
+
+function firstPath(location: string): string | undefined {
+  return /\[([^,\]]+)/.exec(location)?.[1];
+}
+
+/** Where a table is, as a key that its scans and its write share. */
+const placeOf = (path: string): string => nameParts(path).join('/');
+
+function scanSource({ name, location, children }: SparkPlanNode): string | undefined {
+  if (children.some((child) => !child.name.includes('Subquery'))) return undefined;
+  return CATALOG_NAME.exec(name)?.[1] ?? firstPath(location) ?? /^BatchScan \w+ (\S*\/\S*)/.exec(name)?.[1];
+}
+
+/** `textFile` and its like name their RDD after the path. */
+function rddSource({ name, parentIds }: Rdd): string | undefined {
+  return parentIds.length === 0 && /^\S*\/\S*$/.test(name) ? name.split(',')[0] : undefined;
+}
+
+/** The tables that an application reads. Each goes by as few of the last parts of its name as tell it from the others. */
+export class TableNames {
+  private readonly byPlace = new Map<string, string>();
+
+  constructor(
+    app: Application,
+    private readonly keepsNames: boolean,
+  ) {
+    const scans = [...app.queries.values()].flatMap(({ plan, droppedPlans }) =>
+      [plan, ...droppedPlans].flatMap(planNodes),
+    );
+    const sources = [...scans.map(scanSource), ...[...app.rdds.values()].map(rddSource)];
+    const places = new Set([...new Set(sources)].flatMap((source) => (source && placeOf(source)) || []));
+    const endingsOf = (place: string): string[] =>
+      place.split('/').map((_, index, parts) => parts.slice(-index - 1).join('.'));
+    const uses = new Map<string, number>();
+    for (const ending of [...places].flatMap(endingsOf)) uses.set(ending, (uses.get(ending) ?? 0) + 1);
+    for (const place of places) {
+      const endings = endingsOf(place);
+      const name = endings.find((ending) => uses.get(ending) === 1) ?? endings[endings.length - 1];
+      this.byPlace.set(place, name.slice(-MAX_NAME_LENGTH));
+    }
+    for (const scan of scans) {
+      const [path, name] = [firstPath(scan.location), this.byPlace.get(placeOf(scanSource(scan) ?? ''))];
+      if (path && name && !this.byPlace.has(placeOf(path))) this.byPlace.set(placeOf(path), name);
+    }
+  }
+
+  ofScan(node: SparkPlanNode): string | undefined {
+    return this.at(scanSource(node));
+  }
+
+  ofRdd(rdd: Rdd): string | undefined {
+    return this.at(rddSource(rdd));
+  }
+
+  /** What the scenario calls the table at a path. Undefined where the application does not read that. */
+  at(path: string | undefined): string | undefined {
+    const name = this.byPlace.get(placeOf(path ?? ''));
+    return name === undefined || this.keepsNames ? name : tableLabel(name);
+  }
+
+  /** Only here are the names at hand, so this is where a wrong one gets their list. `read` are those in the scenario. */
+  refuseUnknown(wanted: string[], read: string[]): void {
+    const missing = wanted.find((name) => findTable(name, read) === undefined);
+    if (missing === undefined) return;
+    const names = new Map([...this.byPlace.values()].map((name) => [tableLabel(name), name]));
+    const shown = read
+      .slice(0, MAX_LISTED)
+      .map((table) => names.get(table) ?? table)
+      .sort();
+    const more = read.length > shown.length ? `, and ${read.length - shown.length} more` : '';
+    throw noSuchTable(
+      missing,
+      read.length > 0 ? `It reads: ${shown.join(', ')}${more}.` : 'The log shows none. Leave out the name.',
+    );
+  }
+}

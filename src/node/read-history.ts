@@ -1,0 +1,78 @@
+import { basename } from 'node:path';
+import type { OtherRuns } from '../fit/history/fit-history.js';
+import { hasPlan, isSameJob, matchedShare } from '../fit/history/match.js';
+import { InputError } from '../input/input-error.js';
+import { LIMITS, refuseOver } from '../input/limits.js';
+import { formatShare } from '../quantities/format.js';
+import type { Scenario } from '../scenario/schema.js';
+import { isFolder, STANDARD_INPUT } from './files.js';
+import { logsIn } from './find-inputs.js';
+import { isEventLog } from './logs/detect.js';
+
+export interface HistoryReader {
+  /** A log, or an imported one. */
+  read(path: string): Promise<Scenario>;
+  onProgress?(share: number): void;
+}
+
+type ReadHistory = Omit<OtherRuns, 'name'>;
+
+const IMPORT_AGAIN = 'Give the event log itself, or import that again.';
+
+/** A copy of a log counts once, as does the run itself in its folder. */
+const identityOf = ({ recorded }: Scenario): string =>
+  JSON.stringify([recorded?.started, recorded?.duration_ms, recorded?.task_run_ms, recorded?.tasks]);
+
+function refuseOtherJob(own: Scenario, other: Scenario, file: string): void {
+  if (!other.recorded)
+    throw new InputError('This is a scenario, and a history takes recorded runs.', 'Name an event log.', { file });
+  if (!hasPlan(other))
+    throw new InputError('This import does not have the plan that runs are matched by.', IMPORT_AGAIN, { file });
+  if (isSameJob(own, other)) return;
+  throw new InputError(
+    `This is a run of another job: the two have ${formatShare(matchedShare(own, other))} of their plan in common.`,
+    'A history takes only runs of the same job. Leave this one out.',
+    { file },
+  );
+}
+
+/** The other runs of the job that `own` records. A folder may hold those of other jobs too, but no file that is named may be one. */
+export async function readHistory(
+  own: Scenario,
+  paths: string[],
+  { read, onProgress }: HistoryReader,
+): Promise<ReadHistory> {
+  if (!own.recorded)
+    throw new InputError(
+      'A history needs a recorded run to go with, and this scenario has none.',
+      'Start from an event log, or from a file that extends one.',
+    );
+  if (!hasPlan(own)) throw new InputError('This import does not have the plan that runs are matched by.', IMPORT_AGAIN);
+  if (paths.includes(STANDARD_INPUT))
+    throw new InputError('A history cannot come from standard input.', 'Name a file or a folder.');
+  const files: { file: string; folder?: string }[] = [];
+  for (const path of paths) {
+    const isMany = (await isFolder(path)) && !(await isEventLog(path));
+    files.push(...(isMany ? (await logsIn(path)).map((file) => ({ file, folder: path })) : [{ file: path }]));
+  }
+  refuseOver(LIMITS.historyLogs, files.length, 'logs in a history', 'Name a folder with the latest runs of this job.');
+  const seen = new Set([identityOf(own)]);
+  const unused = new Set(files.flatMap(({ folder }) => folder ?? []));
+  const history: ReadHistory = { logs: [], skipped: [] };
+  for (const [index, { file, folder }] of files.entries()) {
+    try {
+      const scenario = await read(file);
+      refuseOtherJob(own, scenario, file);
+      unused.delete(folder ?? '');
+      if (!seen.has(identityOf(scenario))) history.logs.push({ name: basename(file), scenario });
+      seen.add(identityOf(scenario));
+    } catch (error) {
+      if (!(error instanceof InputError) || folder === undefined) throw error;
+      history.skipped.push(`${file} is left out of the history. ${error.message}`);
+    }
+    onProgress?.((index + 1) / files.length);
+  }
+  for (const file of unused)
+    throw new InputError('No log in this folder is a run of this job.', history.skipped[0], { file });
+  return history;
+}

@@ -1,0 +1,82 @@
+import { largest, sum } from '../../kernel/statistics.js';
+
+/** How the rows at one point of a plan change with more data. Each factor is over what the scenario states. */
+export interface Growth {
+  rows: number;
+  /** Above `rows` where rows hold lists that get longer. */
+  bytes: number;
+  /** Of Spark's estimate, which goes by the files and takes no notice of groups. */
+  estimate: number;
+  /** How many rows there were. Those that a partial aggregate has combined still count, as the keys were drawn by them. */
+  statedRows: number;
+  /** They have columns of several tables. */
+  isJoined?: boolean;
+}
+
+/** What an operator can ask while its stage is grown. */
+export interface GrowthContext {
+  /** How many distinct keys the grown rows have, where the stated ones had `keys`. */
+  keysAfter(keys: number, input: Growth): number;
+  /** Of a stage's output, or else of the table with that name. */
+  growthOf(source: { from?: string; name?: string; rows?: number }): Growth;
+}
+
+export interface Grown<Fields> {
+  fields: Fields;
+  output: Growth;
+  /** A join decides how the keys of both its inputs grow. */
+  keyFactor?: number;
+}
+
+export function evenGrowth(factor: number, statedRows: number): Growth {
+  return { rows: factor, bytes: factor, estimate: factor, statedRows };
+}
+
+/** The same fields, with those that are given and have a factor multiplied by it. */
+export function multiplied<Fields extends object>(
+  fields: Fields,
+  factors: Partial<Record<keyof Fields, number>>,
+): Fields {
+  const grown = Object.entries<number | undefined>(factors).flatMap(([field, factor = 1]) => {
+    const value: unknown = Reflect.get(fields, field);
+    return typeof value === 'number' ? [[field, value * factor]] : [];
+  });
+  return { ...fields, ...Object.fromEntries(grown) };
+}
+
+export function rowSizeFactor({ rows, bytes }: Growth): number {
+  return bytes / rows;
+}
+
+/** Of the rows of several inputs together. */
+export function combinedGrowth(inputs: Growth[]): Growth {
+  const statedRows = sum(inputs.map((input) => input.statedRows));
+  const mean = (field: 'rows' | 'bytes' | 'estimate'): number => {
+    const most = largest(inputs.map((input) => input[field]));
+    if (statedRows === 0 || inputs.every((input) => input[field] === most)) return most;
+    return sum(inputs.map((input) => input[field] * input.statedRows)) / statedRows;
+  };
+  return {
+    rows: mean('rows'),
+    bytes: mean('bytes'),
+    estimate: mean('estimate'),
+    statedRows,
+    isJoined: inputs.some(({ isJoined }) => isJoined),
+  };
+}
+
+const HALVINGS = 40;
+
+/** The distinct keys among `factor` times as many rows, if all rows draw theirs from one fixed set of equally common keys. */
+export function keysOfFixedSet(keys: number, rows: number, factor: number): number {
+  if (keys >= rows) return keys * factor;
+  // With x rows for each key of the set, a share (1 - e^-x) / x of the rows brings a new key.
+  const newShare = (x: number): number => -Math.expm1(-x) / x;
+  let [low, high] = [0, rows / keys];
+  for (let step = 0; step < HALVINGS; step++) {
+    const middle = (low + high) / 2;
+    if (newShare(middle) > keys / rows) low = middle;
+    else high = middle;
+  }
+  return (keys * Math.expm1(-high * factor)) / Math.expm1(-high);
+}

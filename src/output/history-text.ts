@@ -1,0 +1,93 @@
+import type { Forecast, Onset } from '../analysis/forecast.js';
+import type { Summary } from '../analysis/summary.js';
+import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
+import { largest, median } from '../kernel/statistics.js';
+import { formatCount, formatShare } from '../quantities/format.js';
+import type { History, PastRun, TableTrend } from '../scenario/fit-schema.js';
+import { counted } from './verdict.js';
+
+const MAX_TABLES = 4;
+/** A table that grows by less than this in a day takes three years to double. */
+const FLAT_SHARE = 0.001;
+
+/** How far a figure of a run that finished was off, as predicted from the others. */
+function errorOf({ recorded, predicted }: PastRun, figure: 'duration_ms' | 'memory_spilled_bytes'): number | undefined {
+  const floor = figure === 'duration_ms' ? 0 : NEGLIGIBLE_SPILL_BYTES;
+  const isComparable = recorded.outcome === 'ok' && predicted?.outcome === 'ok' && recorded[figure] > floor;
+  return isComparable ? predicted[figure] / recorded[figure] - 1 : undefined;
+}
+
+function trustText({ logs, runs, noise }: History): string {
+  const predicted = runs.filter((run) => run.predicted);
+  if (logs === 1) return 'It holds no other run of the job.';
+  const lead = `The model is fitted to ${counted(runs.length, 'run')}${logs > runs.length ? ` of the ${formatCount(logs)} that were given` : ''}.`;
+  if (predicted.length === 0) return lead;
+  const right = predicted.filter((run) => (run.recorded.outcome === 'ok') === (run.predicted?.outcome === 'ok'));
+  const off = (label: string, figure: 'duration_ms' | 'memory_spilled_bytes'): string[] => {
+    const errors = predicted.flatMap((run) => errorOf(run, figure) ?? []).map(Math.abs);
+    return errors.length > 0
+      ? [
+          `The ${label} is ${formatShare(median(errors))} off at the median, and ${formatShare(largest(errors))} at most.`,
+        ]
+      : [];
+  };
+  const changed = runs.filter(({ matched }) => matched < 1).length;
+  return [
+    lead,
+    `Predicted from the others, ${right.length} of ${predicted.length} end as they really did.`,
+    ...off('time', 'duration_ms'),
+    ...off('spill', 'memory_spilled_bytes'),
+    ...(noise === undefined
+      ? []
+      : [`Under the same settings, the time varies by ${formatShare(noise)} from run to run.`]),
+    ...(changed > 0
+      ? [`The plan differs in ${counted(changed, 'run')}, of which only the matching stages count.`]
+      : []),
+  ].join(' ');
+}
+
+function growthText(tables: TableTrend[], days: number): string {
+  const growing = tables.filter(({ per_day: perDay }) => perDay >= FLAT_SHARE).sort((a, b) => b.per_day - a.per_day);
+  if (growing.length === 0) return `No table has grown over the ${counted(days, 'day')} of these runs.`;
+  const shown = growing
+    .slice(0, MAX_TABLES)
+    .map(
+      ({ table, per_day: perDay, compounds }) =>
+        `${formatShare(perDay)} to ${table}${compounds ? ' (compounding)' : ''}`,
+    );
+  const rest = growing.length > MAX_TABLES ? `, and less to ${growing.length - MAX_TABLES} more` : '';
+  return `Going by ${counted(days, 'day')} of runs, a day adds ${shown.join(', ')}${rest}.`;
+}
+
+function onsetText(
+  { days, date, earliest_days: earliest }: Onset,
+  words: [now: string, later: string],
+  otherwise: string,
+): string {
+  const soonest = earliest === 0 ? 'at once' : `in ${counted(earliest ?? 0, 'day')}`;
+  const sooner = earliest !== null && earliest !== days ? `, or at the earliest ${soonest}` : '';
+  if (days === 0) return `It ${words[0]} already.`;
+  if (days === null)
+    return `It is not likely to ${words[1]} ${otherwise}${earliest === null ? '' : `, but could ${soonest}`}.`;
+  return `It is likely to ${words[1]} in ${counted(days, 'day')} (${date})${sooner}.`;
+}
+
+function forecastText({ from, horizon_days: horizon, spills, misses_expect: misses, fails }: Forecast): string {
+  const within = `within ${counted(horizon, 'day')}`;
+  const otherwise = fails.days === null ? within : 'before it fails';
+  return [
+    `Days count from the latest run, on ${from}.`,
+    ...(fails.days === 0 ? [] : [onsetText(spills, ['spills', 'start spilling'], otherwise)]),
+    ...(misses ? [onsetText(misses, ['misses its `expect`', 'miss its `expect`'], otherwise)] : []),
+    onsetText(fails, ['fails', 'fail'], within),
+  ].join(' ');
+}
+
+/** What a run's history shows, as paragraphs with a label each. */
+export function historyParagraphs({ history, forecast }: Summary): [label: string, text: string][] {
+  if (!history) return [];
+  const { trend } = history;
+  const trust: [string, string] = ['History', trustText(history)];
+  if (!trend || !forecast) return [trust];
+  return [['Outlook', forecastText(forecast)], ['Growth', growthText(trend.tables, trend.days)], trust];
+}

@@ -1,0 +1,61 @@
+import type { VNode } from 'preact';
+import type { Summary } from '../../../analysis/summary.js';
+import { historyParagraphs } from '../../../output/history-text.js';
+import type { PastRun, RunFigures } from '../../../scenario/fit-schema.js';
+import { formatMetric } from '../../../scenario/metrics.js';
+import { OutcomeLabel, Prose, Section } from '../parts/basics.js';
+import { type Column, Table } from '../parts/table.js';
+
+const FIRST_ROWS = 12;
+
+export function HistorySection({ summary }: { summary: Summary }): VNode | null {
+  if (!summary.history) return null;
+  const both = (label: string, name: 'duration_ms' | 'memory_spilled_bytes'): Column<PastRun> => {
+    const shown = (figures: RunFigures | undefined): string =>
+      figures && figures.outcome !== 'failed' ? formatMetric(name, figures[name]) : '–';
+    return {
+      label,
+      cell: ({ recorded, predicted }) => (
+        <>
+          {shown(recorded)} <span class="muted">/ {shown(predicted)}</span>
+        </>
+      ),
+    };
+  };
+  const columns: Column<PastRun>[] = [
+    {
+      label: 'Run',
+      kind: 'text',
+      cell: ({ log, started }) => <span title={log}>{started?.slice(0, 16).replace('T', ' ') ?? log}</span>,
+    },
+    { label: 'Data', cell: ({ data }) => `×${data}` },
+    {
+      label: 'Other settings',
+      kind: 'text',
+      cell: ({ other_settings: keys }) => (
+        <span class="muted">{keys.map((key) => key.replace(/^spark\./, '')).join(', ')}</span>
+      ),
+    },
+    { label: 'Real', kind: 'text', cell: ({ recorded }) => <OutcomeLabel outcome={recorded.outcome} /> },
+    {
+      label: 'Predicted',
+      kind: 'text',
+      cell: ({ predicted }) => (predicted ? <OutcomeLabel outcome={predicted.outcome} /> : '–'),
+    },
+    both('Time, real / predicted', 'duration_ms'),
+    both('Memory spill, real / predicted', 'memory_spilled_bytes'),
+  ];
+  return (
+    <Section
+      title="History"
+      hint="Each run is predicted from the others, which shows how far to trust the model of this job."
+    >
+      {historyParagraphs(summary).map(([label, text]) => (
+        <p key={label}>
+          <Prose text={text} />
+        </p>
+      ))}
+      <Table rows={summary.history.runs.toReversed()} columns={columns} first={FIRST_ROWS} />
+    </Section>
+  );
+}
