@@ -5,6 +5,7 @@ import type { History } from '../scenario/fit-schema.js';
 import { isScaled } from '../scenario/growth/grow.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
+import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { clauseOf, listedUnknowns } from '../scenario/unknowns.js';
 import { confidenceFrom, withSeedDoubt } from './certainty/certainty.js';
 import type { Confidence } from './certainty/doubt.js';
@@ -78,7 +79,7 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
 function fitAssumptions(scenario: Scenario): Assumption[] {
   const stagesByText = new Map<string, string[]>();
   for (const unknown of listedUnknowns(scenario)) {
-    if (unknown.value === undefined || (unknown.name === 'group_growth' && !isScaled(scenario))) continue;
+    if (unknown.value === undefined || (UNKNOWN_KINDS[unknown.name].isOfGrowth && !isScaled(scenario))) continue;
     const text = `It is taken that ${clauseOf(unknown, unknown.value)}.`;
     stagesByText.set(text, [...(stagesByText.get(text) ?? []), ...(unknown.stages ?? [])]);
   }

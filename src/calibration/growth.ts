@@ -2,7 +2,7 @@ import { MIB } from '../quantities/units.js';
 
 // Fitted to the samples and the tripled data of the ordinary schemas that are not held out.
 
-export const GROWTH = {
+export const FILES_GROWTH = {
   /** A table that is one small file says nothing of how it is written. With more data, its files are of this size. */
   fileBytes: 32 * MIB,
   /** Fewer tasks than this say nothing of how uneven the files of a larger table are. */

@@ -12,7 +12,7 @@ export const UNKNOWN_MEASURES = {
   factor: { allows: (factor: number) => factor > 0 && factor <= 1000, example: 'a factor above 0, such as 1.5' },
 };
 
-/** A quantity that a scenario or a log can leave open. A larger value takes more memory, unless it `cutsBothWays`. */
+/** A quantity that a scenario or a log can leave open. A larger value takes more memory, unless it `isOfGrowth`. */
 export interface UnknownKind {
   measure: keyof typeof UNKNOWN_MEASURES;
   /** What the model takes where the unknown has no `value`. */
@@ -29,8 +29,8 @@ export interface UnknownKind {
   multipliesHeap?: boolean;
   /** It changes spill and time too, and not only whether the job survives. */
   movesFigures?: boolean;
-  /** Either bound can be the one that takes more memory. */
-  cutsBothWays?: boolean;
+  /** It says how the data grow. It does nothing without a scale, and either bound can take more memory. */
+  isOfGrowth?: boolean;
   /** It belongs to an executor or the driver, and so to no one stage. */
   isOfJob?: boolean;
 }
@@ -213,7 +213,17 @@ const KINDS = {
     settleWith:
       'Add a run on another amount of data with --history, or give `group_growth` a value under `unknowns`: 0 for keys that grow, 1 for a fixed set.',
     movesFigures: true,
-    cutsBothWays: true,
+    isOfGrowth: true,
+  },
+  file_growth: {
+    measure: 'share',
+    neutral: 1,
+    subject: 'whether a table grows by more files or by larger ones',
+    clause: (share) => `a table grows by ${share >= 1 ? 'more' : share <= 0 ? 'larger' : 'more and larger'} files`,
+    settleWith:
+      'Add a run on another amount of data with --history, or give `file_growth` a value under `unknowns`: 1 for more files, 0 for larger ones.',
+    movesFigures: true,
+    isOfGrowth: true,
   },
   python_per_row: {
     measure: 'rowSize',

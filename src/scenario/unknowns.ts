@@ -2,6 +2,7 @@ import { PYTHON_FUNCTION } from '../calibration/python.js';
 import { BOUNDS } from '../calibration/unknowns.js';
 import { traitsOf } from '../operators/table.js';
 import type { Unknown } from './fit-schema.js';
+import { fileUnknowns } from './growth/files.js';
 import { grown } from './growth/grow.js';
 import { keyUnknowns } from './growth/keys.js';
 import { joinUnknowns } from './join-unknowns.js';
@@ -107,6 +108,7 @@ function impliedUnknowns(scenario: Scenario): Unknown[] {
         ...pythonUnknowns(stage),
         ...skewUnknowns(stage),
         ...joinUnknowns(stage, grownStages[position], scenario),
+        ...fileUnknowns(stage, grownStages[position], scenario),
         ...keyUnknowns(grownStages[position], scenario),
       ].map((unknown) => ({
         ...unknown,

@@ -35,6 +35,11 @@ describe('a hot key in merged partitions', () => {
   });
 });
 
+test('warm-up is told from a later task of like size, also beside the small rest of merged partitions', async () => {
+  // The first two tasks took 6.1 and 6.3 s, and the third 2.3 s for as many rows. The fourth had a sixth of that.
+  expect((await stageOf('frequency/base', '3')).observed.warm_up_ms / 1000).toBeCloseTo(3.9, 0);
+});
+
 test('nine depots stay nine groups with three times the data', async () => {
   const { stages } = simulate(applyOverrides(await load('wear/base'), { scale: 3 }));
   // Spark ran nine tasks, and the largest read 443,000 rows of 499 bytes.

@@ -60,6 +60,15 @@ test('a run on more data shows whether keys grow: orders are new, and products a
   expect(await growthOf('rollup')).toBeLessThan(0.4);
 });
 
+test('a run on other data shows whether a table gets more files: bids are always written in four', async () => {
+  const scenario = await fitted('auctions/base', 'auctions/sample');
+  const { stages } = simulate(applyOverrides(scenario, { table_scale: { bids: 3, impressions: 3 } }));
+  expect(stages[2].tasks).toBe((await stated('auctions/facts3')).stages[2].observed.tasks);
+  expect(scenario.fit.unknowns).toContainEqual(
+    expect.objectContaining({ name: 'file_growth', stages: ['2'], value: 0 }),
+  );
+});
+
 test('a run on the whole data tells a sample what a row costs', async () => {
   const { recorded } = await stated('score/base');
   const summary = await summaryOf(applyOverrides(await fitted('score/sample', 'score/overhead1500m'), { scale: 10 }));

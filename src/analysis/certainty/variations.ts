@@ -20,7 +20,7 @@ export interface VariedRun extends Variation {
 
 /** More memory cannot save a job that fails, nor less memory sink one that finishes. */
 function mayEndOtherwise({ bound, unknowns: [first] }: Alternative, { outcome }: RunResult): boolean {
-  if (outcome === 'retried' || UNKNOWN_KINDS[first.name].cutsBothWays) return true;
+  if (outcome === 'retried' || UNKNOWN_KINDS[first.name].isOfGrowth) return true;
   return (outcome === 'ok') === (bound === 'max');
 }
 

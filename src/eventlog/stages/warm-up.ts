@@ -4,14 +4,18 @@ import type { LoggedStage } from '../record/application.js';
 /** What the first wave took beyond later tasks that had about as many rows, and that spilled if it did. */
 export function warmUpOf({ succeeded }: LoggedStage, first: number[], later: number[]): number | undefined {
   const [run, spills, rows] = [succeeded.column('runMs'), succeeded.column('diskSpilledBytes'), succeeded.rowsRead()];
-  // A split that holds no row group is empty, and says nothing about the others.
-  const usualRows = lowerMedian(later.flatMap((task) => rows[task] || []));
-  const isUsual = (task: number): boolean => rows[task] <= 2 * usualRows && rows[task] >= usualRows / 2;
-  const weight = (task: number): number => (usualRows > 0 ? rows[task] / usualRows : 1);
-  const warm = later.filter(isUsual);
-  const warmOnesSpill = median(warm.map((task) => spills[task])) > 0;
-  const early = first.filter((task) => isUsual(task) && Boolean(spills[task]) === warmOnesSpill);
-  if (early.length === 0 || warm.length === 0) return undefined;
-  const usualMs = median(warm.map((task) => run[task] / weight(task)));
-  return Math.round(Math.max(0, median(early.map((task) => run[task] - usualMs * weight(task)))));
+  const amongTasksLike = (wave: number[]): number | undefined => {
+    // A split that holds no row group is empty, and says nothing about the others.
+    const usualRows = lowerMedian(wave.flatMap((task) => rows[task] || []));
+    const isUsual = (task: number): boolean => rows[task] <= 2 * usualRows && rows[task] >= usualRows / 2;
+    const weight = (task: number): number => (usualRows > 0 ? rows[task] / usualRows : 1);
+    const warm = later.filter(isUsual);
+    const warmOnesSpill = median(warm.map((task) => spills[task])) > 0;
+    const early = first.filter((task) => isUsual(task) && Boolean(spills[task]) === warmOnesSpill);
+    if (early.length === 0 || warm.length === 0) return undefined;
+    const usualMs = median(warm.map((task) => run[task] / weight(task)));
+    return Math.round(Math.max(0, median(early.map((task) => run[task] - usualMs * weight(task)))));
+  };
+  // Of a few later tasks, the usual one may be the small rest that merged partitions leave.
+  return amongTasksLike(later) ?? amongTasksLike(first);
 }

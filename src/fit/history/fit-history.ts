@@ -6,9 +6,10 @@ import { clamp, significant, sum } from '../../kernel/statistics.js';
 import type { History, PastRun, RunFigures } from '../../scenario/fit-schema.js';
 import { asRecorded } from '../../scenario/recording.js';
 import type { Recorded, Scenario } from '../../scenario/schema.js';
+import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { unstatedUnknowns, withUnknown } from '../../scenario/unknowns.js';
 import { fitScenario } from '../fit.js';
-import { type GroupEvidence, groupEvidence, groupUnknowns } from './group-growth.js';
+import { type GrowthEvidence, growthEvidence, growthUnknowns } from './growth.js';
 import { asRun, type Log, type MatchedRun, matchRun } from './runs.js';
 import { pooledSpeeds, type SpeedEvidence, speedEvidence } from './speeds.js';
 import { trendOf } from './trend.js';
@@ -22,7 +23,7 @@ const BUDGET = { tasks: 100_000, minRuns: 4 };
 
 interface Evidence {
   run: MatchedRun;
-  groups: GroupEvidence;
+  growth: GrowthEvidence[];
   speeds: SpeedEvidence;
 }
 
@@ -37,9 +38,9 @@ class Pool {
     private readonly runs: MatchedRun[],
   ) {
     this.evidence = runs.map((run) => {
-      const groups = groupEvidence(base, run);
-      const posed = asRun(groupUnknowns([groups]).reduce(withUnknown, base), run);
-      return { run, groups, speeds: speedEvidence(posed, simulate(posed), run) };
+      const growth = growthEvidence(base, run);
+      const posed = asRun(growthUnknowns(base, growth).reduce(withUnknown, base), run);
+      return { run, growth, speeds: speedEvidence(posed, simulate(posed), run) };
     });
     this.settled = settleValues(this.pooled(base, this.evidence), runs);
   }
@@ -63,7 +64,7 @@ class Pool {
     const pooled = this.pooled(this.base, evidence);
     const others = this.runs.filter((other) => other !== run);
     if (this.settled.telling.has(run)) return simulate(asRun(settleValues(pooled, others).model, run));
-    const values = this.model.fit?.unknowns?.filter(({ name }) => name !== 'group_growth') ?? [];
+    const values = this.model.fit?.unknowns?.filter(({ name }) => !UNKNOWN_KINDS[name].isOfGrowth) ?? [];
     return simulate(asRun(values.reduce(withUnknown, pooled), run));
   }
 
@@ -72,12 +73,8 @@ class Pool {
       base,
       evidence.map((one) => one.speeds),
     );
-    const stated = new Set(
-      base.unknowns?.flatMap(({ name, stages }) => (name === 'group_growth' ? (stages ?? '') : [])),
-    );
-    return groupUnknowns(evidence.map((one) => one.groups))
-      .filter(({ stages = [] }) => !stated.has('') && !stated.has(stages[0]))
-      .reduce(withUnknown, { ...base, fit: { ...base.fit, speeds } });
+    const growth = evidence.flatMap((one) => one.growth);
+    return growthUnknowns(base, growth).reduce(withUnknown, { ...base, fit: { ...base.fit, speeds } });
   }
 }
 

@@ -21,6 +21,8 @@ export interface MatchedRun extends Log {
   stages: Map<string, Stage>;
   /** The tables that it read, over the model's. */
   tables: TableScale;
+  /** How many files each of those had. */
+  files: Map<string, number | undefined>;
   /** All its input, over the model's. */
   data: number;
   matched: number;
@@ -52,7 +54,12 @@ export function matchRun(model: Scenario, log: Log): MatchedRun {
     const other = theirScans.get(isNamed(table) ? tableLabel(table) : `stage-${names.get(stageName(stage, position))}`);
     if (!other) return [];
     const goesByRows = isCounted(stage) && isCounted(scenario.stages[other.position]);
-    return { table, weight: scannedBytes(entry), value: factorBetween(entry, other.entry, goesByRows) };
+    return {
+      table,
+      files: other.entry.files,
+      weight: scannedBytes(entry),
+      value: factorBetween(entry, other.entry, goesByRows),
+    };
   });
   const [before, now] = [model, scenario].map((run) => asRecorded(run).conf ?? {});
   return {
@@ -60,6 +67,7 @@ export function matchRun(model: Scenario, log: Log): MatchedRun {
     recorded: scenario.recorded as Recorded,
     stages: new Map([...names].map(([own, theirs]) => [own, theirStages.get(theirs) as Stage])),
     tables: Object.fromEntries(read.map(({ table, value }) => [table, value])),
+    files: new Map(read.map(({ table, files }) => [table, files])),
     data: weightedMean(read) || 1,
     matched: matchedShare(model, scenario),
     otherSettings: changedKeys(before, now),

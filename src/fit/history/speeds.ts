@@ -14,7 +14,7 @@ const MIN_GROWTH = 0.4;
 /** One run moves a speed by this factor at most. */
 const MAX_CORRECTION = 4;
 /** A run under other settings counts for less, since the model of those may be what is off. */
-const OTHER_SETTINGS_WEIGHT = 0.5;
+const OTHER_SETTINGS_WEIGHT = 0.25;
 /** Standard deviations, as shares: of a stage's time between runs, and of the cost of further rows as one run gives it. */
 const DEVIATION = { run: 0.12, guess: 0.4 };
 /** A run that is this factor off the line through all of them was disturbed. */

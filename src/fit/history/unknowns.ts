@@ -27,6 +27,7 @@ const OF_ONE_QUESTION: readonly UnknownName[] = [
   'overestimate_factor',
   'join_key_share',
   'group_growth',
+  'file_growth',
   'spill_file_factor',
 ];
 

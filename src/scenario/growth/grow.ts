@@ -1,6 +1,5 @@
 import { DATA } from '../../calibration/data.js';
-import { GROWTH } from '../../calibration/growth.js';
-import { clamp, weightedMean } from '../../kernel/statistics.js';
+import { weightedMean } from '../../kernel/statistics.js';
 import {
   combinedGrowth,
   evenGrowth,
@@ -14,6 +13,7 @@ import type { FittedScenario, FittedStage } from '../apply-fit.js';
 import type { ReadEntry } from '../read-schema.js';
 import type { Scenario } from '../schema.js';
 import { sourceKind, stageName, type Tree, writersFirst } from '../tree.js';
+import { grownScan } from './files.js';
 import { groupGrowthOf, keysAt } from './keys.js';
 import { speedsAfter } from './speeds.js';
 import { largestScans, resolveTables, scannedBytes, tableOf } from './tables.js';
@@ -47,6 +47,13 @@ export function grown(scenario: FittedScenario): FittedScenario {
   return { ...scenario, scale: undefined, table_scale: undefined, stages };
 }
 
+interface StageGrowth extends GrowthContext {
+  /** Of those that have been met so far. */
+  sources: Growth[];
+  /** The value of the unknown `file_growth`, where it has one. */
+  fileGrowth: number | undefined;
+}
+
 /** Follows the rows from the tables through the stages, which it is given with their writers first. */
 class RowFlow {
   private readonly tables: Map<string, number>;
@@ -59,17 +66,18 @@ class RowFlow {
   }
 
   grow(stage: FittedStage, position: number): FittedStage {
-    const context: GrowthContext = {
+    const context: StageGrowth = {
+      sources: [],
+      fileGrowth: stage.guesses?.file_growth,
       keysAfter: (keys, input) => keysAt(groupGrowthOf(this.scenario, stage, keys, input), keys, input),
       growthOf: ({ from, name, rows }) => {
         const growth = this.outputs.get(from ?? '') ?? evenGrowth(this.factorOf(name), 0);
         return { ...growth, statedRows: rows ?? growth.statedRows };
       },
     };
-    const sources: Growth[] = [];
-    const { output, ...tree } = this.growTree(stage, context, sources);
+    const { output, ...tree } = this.growTree(stage, context);
     this.outputs.set(stageName(stage, position), output);
-    const growth = combinedGrowth(sources).bytes;
+    const growth = combinedGrowth(context.sources).bytes;
     return {
       ...stage,
       ...tree,
@@ -83,14 +91,14 @@ class RowFlow {
     return (this.scenario.scale ?? 1) * (this.tables.get(table ?? '') ?? 1);
   }
 
-  private growTree(tree: Tree, context: GrowthContext, sources: Growth[]): Tree & { output: Growth } {
+  private growTree(tree: Tree, context: StageGrowth): Tree & { output: Growth } {
     const inputs = tree.read.map((entry): [ReadEntry, Growth] => {
       if (entry.read) {
-        const { output, ...subtree } = this.growTree(entry as Tree, context, sources);
+        const { output, ...subtree } = this.growTree(entry as Tree, context);
         return [multiplied({ ...entry, ...subtree }, { estimated_size: output.estimate }), output];
       }
       const growth = this.sourceGrowth(entry);
-      sources.push(growth);
+      context.sources.push(growth);
       return [this.grownSource(entry, growth, context), growth];
     });
     let read = inputs.map(([entry]) => entry);
@@ -123,7 +131,7 @@ class RowFlow {
     return evenGrowth(statedRows === 0 && entry.splits === 1 ? 1 : this.factorOf(table), statedRows);
   }
 
-  private grownSource(entry: ReadEntry, growth: Growth, context: GrowthContext): ReadEntry {
+  private grownSource(entry: ReadEntry, growth: Growth, context: StageGrowth): ReadEntry {
     const { rows, bytes, estimate } = growth;
     const sized = {
       ...multiplied(entry, {
@@ -140,22 +148,8 @@ class RowFlow {
         partitions: entry.skew.partitions?.map((run) => multiplied(run, { size: bytes })),
       },
     };
-    return sourceKind(entry) === 'scan' ? this.withFiles(sized, rows) : sized;
-  }
-
-  /** More data are more files of the same size. */
-  private withFiles(scan: ReadEntry, factor: number): ReadEntry {
-    const { files, splits = 1, skew, stored_size: storedBytes = Infinity } = scan;
-    const whole = (count: number): number => Math.max(1, Math.round(count));
-    if (files === undefined) return { ...scan, splits: whole(splits * factor) };
-    if (!this.scenario.recorded || factor < 2) return { ...scan, files: whole(files * factor) };
-    const count = whole(files === 1 ? clamp(storedBytes / GROWTH.fileBytes, 1, factor) : files * factor);
-    if (Math.max(files, skew?.tasks ?? 0) >= GROWTH.tellingSplits) return { ...scan, files: count };
-    return {
-      ...scan,
-      files: count,
-      split_factor: undefined,
-      skew: skew && { hot_keys: skew.hot_keys, zipf: skew.zipf },
-    };
+    return sourceKind(entry) === 'scan'
+      ? grownScan(sized, rows, context.fileGrowth, this.scenario.recorded !== undefined)
+      : sized;
   }
 }
