@@ -46,6 +46,7 @@ export class StageContext implements PlanContext {
   readonly cpuFactor: number;
   readonly machineFactor: number;
   readonly diskSpillFactor: number;
+  readonly spillTimeFactor: number;
   readonly spillFileFactor: number;
   readonly pythonDataFactor: number | undefined;
   readonly defaultParallelism: number;
@@ -69,6 +70,7 @@ export class StageContext implements PlanContext {
     this.cpuFactor = stage.stage.cpu_factor ?? 1;
     this.machineFactor = Math.min(this.cpuFactor, TIME.maxMachineFactor);
     this.diskSpillFactor = stage.stage.disk_spill_factor ?? 1;
+    this.spillTimeFactor = stage.stage.spill_time_factor ?? 1;
     this.spillFileFactor = stage.stage.guesses?.spill_file_factor ?? 1;
     this.pythonDataFactor = stage.stage.guesses?.python_data_factor;
     this.defaultParallelism =

@@ -18,6 +18,7 @@ export const speedFields = {
   time_per_task: duration.optional().describe('What each task takes whatever its data.'),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
   task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
+  spill_time_factor: decimalNumber(0, 1000).optional().describe('Multiplies the processor time of writing its spills.'),
   disk_spill_factor: decimalNumber(0, 1000)
     .optional()
     .describe('Multiplies the size of its spill files, which by default compress as its shuffles do.'),

@@ -37,7 +37,7 @@ class Pool {
     private readonly base: Scenario,
     private readonly runs: MatchedRun[],
   ) {
-    this.evidence = runs.map((run) => {
+    this.evidence = [matchRun(base, { name: '', scenario: base }), ...runs].map((run) => {
       const growth = growthEvidence(base, run);
       const posed = asRun(growthUnknowns(base, growth).reduce(withUnknown, base), run);
       return { run, growth, speeds: speedEvidence(posed, simulate(posed), run) };

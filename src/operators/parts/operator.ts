@@ -106,6 +106,7 @@ export interface PlanContext {
   readonly isRdd: boolean;
   readonly isPython: boolean;
   readonly diskSpillFactor: number;
+  readonly spillTimeFactor: number;
   /** The value of the unknown `spill_file_factor`. */
   readonly spillFileFactor: number;
   /** The value of the unknown `python_data_factor`, where it has one. */

@@ -52,7 +52,9 @@ export class SpillFiles {
       reportedDiskBytes: reportedMemoryBytes === undefined ? 0 : diskBytes,
       diskBytes,
       cpuMs:
-        (TIME.spillFileMs + costMs(ROW_COST.spillWrite, rows, rowBytes) + (rows * extraNsPerRow) / 1e6) * this.pace,
+        (TIME.spillFileMs + costMs(ROW_COST.spillWrite, rows, rowBytes) + (rows * extraNsPerRow) / 1e6) *
+        this.pace *
+        this.context.spillTimeFactor,
     });
   }
 
