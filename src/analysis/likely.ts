@@ -82,7 +82,7 @@ export async function likelyOf(
       return Math.hypot(
         hasOtherSettings ? settings : 0,
         moved * distance,
-        data * dataDistance,
+        data * Math.sqrt(dataDistance),
         dataDistance > 0 ? short * guessedShare : 0,
       );
     };

@@ -11,7 +11,7 @@ export interface Scatter {
   settings: number;
   /** For each factor of e by which the figure moves away from the nearest recorded run's. */
   moved: number;
-  /** For each factor of e in the data. */
+  /** For a factor of e in the data. Beyond that it grows with the root, as more data mostly make more tasks. */
   data: number;
   /** Where all the time goes on rows whose cost the recorded stages were too short to show. */
   short: number;
@@ -19,9 +19,9 @@ export interface Scatter {
   floor: number;
 }
 
-/** Fitted to the ordinary jobs that are not held out, so that some nine in ten of their figures lie within the range. */
+/** Fitted to the ordinary jobs, so that four in five of their figures lie within a range that is half as wide as the figure. */
 export const SCATTER = {
-  duration_ms: { noise: 0.12, settings: 0.14, moved: 0.1, data: 0.04, short: 0.75, floor: 1 },
+  duration_ms: { noise: 0.12, settings: 0.14, moved: 0.1, data: 0.145, short: 0.6, floor: 1 },
   memory_spilled_bytes: {
     noise: 0.06,
     settings: 0.16,
@@ -30,8 +30,8 @@ export const SCATTER = {
     short: 0,
     floor: NEGLIGIBLE_SPILL_BYTES,
   },
-  peak_task_execution_bytes: { noise: 0.12, settings: 0.17, moved: 0.05, data: 0.08, short: 0, floor: 16 * MIB },
-  peak_container_bytes: { noise: 0.2, settings: 0.05, moved: 0.1, data: 0.03, short: 0, floor: 1 },
+  peak_task_execution_bytes: { noise: 0.12, settings: 0.17, moved: 0.05, data: 0.11, short: 0, floor: 16 * MIB },
+  peak_container_bytes: { noise: 0.2, settings: 0.05, moved: 0.1, data: 0.05, short: 0, floor: 1 },
 } satisfies Record<string, Scatter>;
 
 /** Spark decides by thresholds, so the job is also played with this factor more and less data. */

@@ -3,6 +3,7 @@ import type { FigureName } from '../scenario/metrics.js';
 import { recordingOf } from '../scenario/recording.js';
 import type { Observed, Scenario } from '../scenario/schema.js';
 import { isRddStage } from '../scenario/tree.js';
+import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { likeliestCause, listedUnknowns } from '../scenario/unknowns.js';
 
 export type FittedFigure = FigureName | 'outcome';
@@ -12,7 +13,9 @@ export function fittedFigures(scenario: Scenario): FittedFigure[] {
   const stages = [...(recordingOf(scenario)?.stages.values() ?? [])];
   const isObserved = (...figures: (keyof Observed)[]): boolean =>
     stages.some((stage) => figures.some((figure) => stage[figure]));
-  const valued = listedUnknowns(scenario).filter(({ value }) => value !== undefined);
+  const valued = listedUnknowns(scenario).filter(
+    ({ name, value }) => value !== undefined && !UNKNOWN_KINDS[name].isOfGrowth,
+  );
   const sizesRows = ({ name }: Unknown): boolean => name === 'expansion' || name === 'row_size_factor';
   const fitsRows = (figure: keyof Observed): boolean =>
     valued.some(sizesRows) ||

@@ -56,7 +56,8 @@ function growthText(tables: TableTrend[], days: number): string {
         `${formatShare(perDay)} to ${table}${compounds ? ' (compounding)' : ''}`,
     );
   const rest = growing.length > MAX_TABLES ? `, and less to ${growing.length - MAX_TABLES} more` : '';
-  return `Going by ${counted(days, 'day')} of runs, a day adds ${shown.join(', ')}${rest}.`;
+  const hint = growing.some(({ table }) => table.startsWith('table-')) ? ' --keep-names shows the names.' : '';
+  return `Going by ${counted(days, 'day')} of runs, a day adds ${shown.join(', ')}${rest}.${hint}`;
 }
 
 function onsetText(
@@ -66,7 +67,7 @@ function onsetText(
 ): string {
   const soonest = earliest === 0 ? 'at once' : `in ${counted(earliest ?? 0, 'day')}`;
   const sooner = earliest !== null && earliest !== days ? `, or at the earliest ${soonest}` : '';
-  if (days === 0) return `It ${words[0]} already.`;
+  if (days === 0) return `With that day's data it ${words[0]} already.`;
   if (days === null)
     return `It is not likely to ${words[1]} ${otherwise}${earliest === null ? '' : `, but could ${soonest}`}.`;
   return `It is likely to ${words[1]} in ${counted(days, 'day')} (${date})${sooner}.`;
@@ -87,7 +88,7 @@ function forecastText({ from, horizon_days: horizon, spills, misses_expect: miss
 export function historyParagraphs({ history, forecast }: Summary): [label: string, text: string][] {
   if (!history) return [];
   const { trend } = history;
-  const trust: [string, string] = ['History', trustText(history)];
+  const trust: [string, string] = ['Trust', trustText(history)];
   if (!trend || !forecast) return [trust];
   return [['Outlook', forecastText(forecast)], ['Growth', growthText(trend.tables, trend.days)], trust];
 }

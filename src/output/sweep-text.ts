@@ -6,6 +6,7 @@ import { isPrintable } from '../conf/quotable.js';
 import { type ConfValue, isModelled, parseSetting } from '../conf/settings.js';
 import type { Figures } from '../engine/results.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
+import { isScaleKey } from '../scenario/growth/scale-keys.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { settingsOf } from '../scenario/platform.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
@@ -91,7 +92,7 @@ function columnsOf({ plan, metric }: SweepView, { scenario, present, rows, best,
 }
 
 function presentValue(conf: Standing['scenario']['conf'], key: string): string {
-  if (key === 'scale') return '1';
+  if (isScaleKey(key)) return '1';
   return isPrintable(key) ? String(conf?.[key] ?? 'default') : 'as is';
 }
 

@@ -4,6 +4,7 @@ import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
 import { formatCount, formatShare } from '../quantities/format.js';
 import { combinationText } from '../scenario/axes.js';
+import { dataFactorOf } from '../scenario/growth/scale-keys.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { counted } from './verdict.js';
 
@@ -36,7 +37,7 @@ function againstPresent(
   metric: FigureName,
   now: string,
 ): string {
-  if ((best.overrides.scale ?? 1) !== 1) return '';
+  if (dataFactorOf(best.overrides) !== 1) return '';
   if (present.outcome === 'failed') return `, where ${now} fails (${present.failure})`;
   if (present.duration_ms === best.figures.duration_ms && present[metric] === best.figures[metric])
     return `, the same as ${now}`;

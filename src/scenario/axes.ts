@@ -3,6 +3,7 @@ import { SETTINGS } from '../conf/settings-table.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { parseShare } from '../quantities/units.js';
+import { scaledTableOf } from './growth/scale-keys.js';
 import { applyOverrides, type Overrides } from './overrides.js';
 import { isRange, rangeValues } from './range.js';
 import type { Scenario } from './schema.js';
@@ -90,7 +91,9 @@ export function overridesAt(axes: readonly Axis[], values: readonly ConfValue[])
   const overrides: Overrides = {};
   for (const [index, { key }] of axes.entries()) {
     const value = values[index];
+    const table = scaledTableOf(key);
     if (key === 'scale') overrides.scale = scaleOf(value);
+    else if (table !== undefined) overrides.table_scale = { ...overrides.table_scale, [table]: scaleOf(value) };
     else if (isSparkKey(key)) overrides.conf = { ...overrides.conf, [key]: value };
     else overrides.set = { ...overrides.set, [key]: typeof value === 'string' ? readYaml(value, key).data : value };
   }

@@ -19,6 +19,15 @@ describe('--scale TABLE=F', () => {
     expect([stdout, stderr, read('log.yaml'), ...written].join()).not.toContain('customers');
   });
 
+  test('is an axis of a sweep, on which the least data are not called best', async () => {
+    const { spillway, json } = workspace({ log: logOf('star/base') });
+    const flags = ['sweep', 'log', '--vary', 'table_scale.lines=1,3'];
+    expect((await spillway(flags)).stdout).toContain('It finishes at every scale up to 3.');
+    expect((await json(flags))[1].tasks).toBe(
+      (await json(['run', 'log', '--scale', 'lines=3', '--no-remedies'])).tasks,
+    );
+  });
+
   test.each([
     [['order=3'], 'It reads: customers, lines, orders, products, stores.'],
     [['orders=0'], 'Write a factor above 0'],

@@ -86,6 +86,14 @@ describe('a failure in the history', () => {
     expect(simulate(scenario).outcome).toBe('ok');
   });
 
+  test('is not put down to a hot key that the finished runs would have shown', async () => {
+    const [alone, together] = [await fitted('statements/day10'), await fitted('statements/day10', 'statements/day60')];
+    expect(together.fit.unknowns.filter(({ explains }) => explains).map(({ name }) => name)).not.toContain(
+      'hot_key_share',
+    );
+    expect(simulate(together).memory_spilled_bytes).toBe(simulate(alone).memory_spilled_bytes);
+  });
+
   test('is not known to the model that predicts that very run', async () => {
     const alone = simulate(applyOverrides(await fitted('statements/day10'), { table_scale: { postings: 5.7 / 1.73 } }));
     const { runs } = (await fitted('statements/day10', 'statements/day60')).fit.history;

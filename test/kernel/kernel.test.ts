@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Clock, Timer } from '../../src/kernel/clock.js';
 import { Draws, normalQuantile } from '../../src/kernel/draws.js';
+import { leastSquares } from '../../src/kernel/least-squares.js';
 import { SharedLink } from '../../src/kernel/shared-link.js';
 
 const runOut = (clock) => {
@@ -87,4 +88,11 @@ describe('draws', () => {
     expect(normalQuantile(0.975)).toBeCloseTo(1.96, 2);
     expect(normalQuantile(0.025)).toBeCloseTo(-1.96, 2);
   });
+});
+
+it('least squares finds a line, stays at its guess where nothing speaks, and gives an outlier little weight', () => {
+  const line = [0, 1, 2, 3, 4].map((x) => ({ terms: [1, x, 0], value: 2 + 3 * x, deviation: 0.1 }));
+  expect(leastSquares(line, [100, 100, 1])).toEqual([2, 3, 0].map((value) => expect.closeTo(value, 2)));
+  const [, slope] = leastSquares([...line, { terms: [1, 5, 0], value: 1000, deviation: 0.1 }], [100, 100, 1]);
+  expect(slope).toBeCloseTo(3, 0);
 });

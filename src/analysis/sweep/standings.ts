@@ -1,4 +1,5 @@
 import type { Figures } from '../../engine/results.js';
+import { dataFactorOf, isScaleKey } from '../../scenario/growth/scale-keys.js';
 import type { FigureName } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { weigh } from '../certainty/certainty.js';
@@ -47,7 +48,7 @@ const ROWS_OF_MANY = 20;
 const SPREAD_SEEDS = 5;
 const DOUBT_TROUBLE = 0.5;
 
-const scaleOf = (row: SweepRow): number => (row.values.length > 0 && row.overrides.scale) || 1;
+const scaleOf = (row: SweepRow): number => (row.values.length > 0 ? dataFactorOf(row.overrides) : 1);
 
 /** 0 for a clean finish, up to 1 for retries, and more for the chance of failure. A finish that is in doubt comes after a sure one. */
 function troubleOf({ figures, trials, unknowns }: SweepRow): number {
@@ -107,7 +108,7 @@ export class Standings {
     const { scenario, axes } = plan.series[position];
     const { count, failed, minFailedScale } = tally;
     const ranked = tally.rows.sort(this.byMerit).slice(0, count > MAX_ROWS ? ROWS_OF_MANY : MAX_ROWS);
-    const isGrowth = axes.length === 1 && axes[0].key === 'scale' && ranked.every((row) => row.series === position);
+    const isGrowth = axes.length === 1 && isScaleKey(axes[0].key) && ranked.every((row) => row.series === position);
     const best = isGrowth ? undefined : ranked.find((row) => row.figures.outcome !== 'failed');
     const needsSeeds = best && (best.trials?.trials ?? 1) < SPREAD_SEEDS;
     const seeds = needsSeeds ? [...trialsOf(scenarioAt(plan, best), SPREAD_SEEDS)] : [];

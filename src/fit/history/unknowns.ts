@@ -95,16 +95,36 @@ function withMeasured(model: Scenario, run: MatchedRun): Scenario {
   return withLearnt(model, isSampled ? sized : sampledUnknowns(sized, recording).reduce(withUnknown, sized));
 }
 
+/** A failed stage shows no keys, but one that finished shows a hot key or bounds it. */
+function isAllowed(cause: Unknown, model: Scenario): boolean {
+  const finished = model.stages.some(
+    (stage, position) => cause.stages?.includes(stageName(stage, position)) && !stage.observed?.failure,
+  );
+  if (cause.name !== 'hot_key_share' || !finished) return true;
+  const open = listedUnknowns(model).find((unknown) => identityOf(unknown) === identityOf(cause));
+  return Number(cause.min) <= (open?.max ?? 0);
+}
+
 /** Models that end as the run did, the likeliest first: one for each cause of its failure, or one that survives. */
 function modelsEndingAs(model: Scenario, run: MatchedRun): Scenario[] {
   const recording = recordingIn(run);
   const posed = asRun(model, run);
   if (!recording.failure) return [withLearnt(model, fitSurvival(posed, recording))];
-  const failing = withLearnt(model, fitFailure(posed, recording.failure));
   const known = new Set(listedUnknowns(model).map((unknown) => JSON.stringify(unknown)));
-  const causes = listedUnknowns(failing).filter((unknown) => unknown.explains && !known.has(JSON.stringify(unknown)));
-  const asRivals = causes.map((cause) => ({ ...cause, value: undefined })).reduce(withUnknown, failing);
-  return [failing, ...causes.map((cause) => withUnknown(asRivals, { ...cause, value: cause.min }))];
+  const causes = listedUnknowns(fitFailure(posed, recording.failure)).filter(
+    (unknown) => unknown.explains && !known.has(JSON.stringify(unknown)) && isAllowed(unknown, model),
+  );
+  const asRivals = causes.map((cause) => ({ ...cause, value: undefined })).reduce(withUnknown, model);
+  const values = [
+    ...causes.filter(({ value }) => value !== undefined),
+    ...[BOUNDS.likeliestCauseFactors[0], 1].flatMap((factor) =>
+      causes.map((cause) => ({
+        ...cause,
+        value: Math.min(cause.max ?? Infinity, rounded(factor * Number(cause.min))),
+      })),
+    ),
+  ];
+  return values.map((cause) => withUnknown(asRivals, cause));
 }
 
 export interface Settled {

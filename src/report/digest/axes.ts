@@ -1,6 +1,7 @@
 import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import { parseShare, parseSize } from '../../quantities/units.js';
+import { isScaleKey } from '../../scenario/growth/scale-keys.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import { presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
@@ -40,7 +41,7 @@ function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): PageA
     [magnitude, ...magnitudes].some(Number.isNaN)
       ? undefined
       : { label, position: positionAmong(magnitudes, magnitude) };
-  if (key === 'scale') return placed('1', 1);
+  if (isScaleKey(key)) return placed('1', 1);
   if (isModelled(key)) {
     const [label, ...others] = new Set(scenarios.map((scenario) => presentText(scenario, key)));
     return label === undefined || others.length > 0

@@ -1,6 +1,7 @@
 import { figuresOf } from '../../analysis/summary.js';
 import type { ConfValue } from '../../conf/settings.js';
 import { Draws } from '../../kernel/draws.js';
+import { scaledTableOf } from '../../scenario/growth/scale-keys.js';
 import type { Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicOverrides, publicScenario } from '../../scenario/secrets.js';
@@ -97,8 +98,10 @@ export class SweepDigest {
   }
 }
 
-function isSet(key: string, { conf = {}, set = {}, scale }: Overrides): boolean {
-  return key === 'scale' ? scale !== undefined : key in conf || key in set;
+function isSet(key: string, { conf = {}, set = {}, scale, table_scale: tables = {} }: Overrides): boolean {
+  return key === 'scale'
+    ? scale !== undefined
+    : key in conf || key in set || Object.hasOwn(tables, scaledTableOf(key) ?? '');
 }
 
 /** A variant is known by the name that `applyVariant` gives it. */
@@ -106,7 +109,7 @@ function variantsAmong(scenarios: Scenario[]): Overrides[] {
   const byName = new Map<string | undefined, Overrides>(
     scenarios.flatMap(({ name, variants = {} }) =>
       Object.entries(variants).map(
-        ([variant, { conf, set, scale }]) => [`${name}/${variant}`, { conf, set, scale }] as const,
+        ([variant, { expect: _ofVariant, ...overrides }]) => [`${name}/${variant}`, overrides] as const,
       ),
     ),
   );

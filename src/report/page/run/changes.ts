@@ -15,7 +15,7 @@ export function merged(first: Overrides, next: Overrides): Overrides {
     conf: followedBy(first.conf, next.conf),
     set: followedBy(first.set, next.set),
     scale,
-    table_scale: next.table_scale ?? first.table_scale,
+    table_scale: next.table_scale ? { ...first.table_scale, ...next.table_scale } : first.table_scale,
     seed,
   };
 }

@@ -51,8 +51,8 @@ export function HistorySection({ summary }: { summary: Summary }): VNode | null 
       hint="Each run is predicted from the others, which shows how far to trust the model of this job."
     >
       {historyParagraphs(summary).map(([label, text]) => (
-        <p key={label}>
-          <Prose text={text} />
+        <p key={label} class="history">
+          <strong>{label}.</strong> <Prose text={text} />
         </p>
       ))}
       <Table rows={summary.history.runs.toReversed()} columns={columns} first={FIRST_ROWS} />

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { parseShare } from '../../../quantities/units.js';
+import { scaledTableOf } from '../../../scenario/growth/scale-keys.js';
 import type { PagePoint, SweepPage } from '../../data.js';
 import { Section } from '../parts/basics.js';
 import { merged } from '../run/changes.js';
@@ -17,6 +18,8 @@ export function typedPoint(
     const text = typed.get(key)?.trim() ?? '';
     if (text === '') return {};
     if (key === 'scale') return { scale: parseShare(text) ?? 0 };
+    const table = scaledTableOf(key);
+    if (table !== undefined) return { table_scale: { [table]: parseShare(text) ?? 0 } };
     return { [key.startsWith('spark.') ? 'conf' : 'set']: { [key]: text } };
   });
   return { scenario: Number(typed.get('scenario')), overrides: changes.reduce(merged, {}) };
