@@ -1,6 +1,6 @@
 import { MIB } from '../quantities/units.js';
 
-// Fitted to the samples and the tripled data of the ordinary schemas that are not held out.
+// Fitted to the samples and the tripled facts of the ordinary schemas that are not held out.
 
 export const FILES_GROWTH = {
   /** A table that is one small file says nothing of how it is written. With more data, its files are of this size. */

@@ -19,7 +19,7 @@ const MAX_CORRECTION = 4;
 const DEVIATION = {
   run: 0.12,
   /** The model of those settings may be what is off. */
-  otherSettings: 0.22,
+  otherSettings: 0.35,
   /** It spilled, and the model has no time for that. */
   unseenSpill: 0.5,
 };
