@@ -84,7 +84,12 @@ export function importScenario(app: Application, { keepNames, execution, tables 
     recorded: scenarioSchema.shape.recorded.parse(
       withoutBlanks({
         ...recorded,
-        application: `app-${digest(app.name.toLowerCase().replace(/[\da-f]*\d[\da-f]*|[\W_]/g, ''))}`,
+        application: `app-${digest(
+          app.name
+            .slice(0, 200)
+            .toLowerCase()
+            .replace(/[\da-f]*\d[\da-f]*|[\W_]/g, ''),
+        )}`,
         started: startedAt(executors.startMs),
         ...recordedCost(executors, ran, layout, recorded.duration_ms),
         gaps: gapsOf(app, ran, execution),

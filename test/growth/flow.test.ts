@@ -19,6 +19,15 @@ function stagesAt(tables, stages, rest = {}) {
   return Object.fromEntries(result.stages.map((stage) => [stage.stage, stage]));
 }
 
+test('the only input of a stage goes by the name of the stage', () => {
+  const read = { files: 4, rows: 1e6, row_size: 100 };
+  const stages = stagesAt({ orders: 2 }, [
+    { name: 'orders', read },
+    { name: 'customers', read },
+  ]);
+  expect([stages.orders.input_rows, stages.customers.input_rows]).toEqual([2e6, 1e6]);
+});
+
 describe('a join', () => {
   const joined = (rows, type = 'inner') => [
     scan('orders', 1e6),

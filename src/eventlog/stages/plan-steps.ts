@@ -4,10 +4,11 @@ import type { Fragment } from './sql/fragments.js';
 import { keysOpening, listAfter } from './sql/plan-text.js';
 
 const MAX_STEPS = 40;
+const MAX_CALL_LENGTH = 500;
 
 /** Columns without their ids, and without the literals and dates that change from run to run. */
 function columnsIn(expressions: string[]): string[] {
-  const names = expressions.flatMap((text) => [...text.matchAll(/(\w+)#\d/g)].map(([, name]) => name));
+  const names = expressions.flatMap((text) => [...text.matchAll(/\b(\w+)#\d/g)].map(([, name]) => name));
   return [...new Set(names.map((name) => name.replace(/\d+/g, '').toLowerCase()))].sort();
 }
 
@@ -19,7 +20,7 @@ function stepOf({ name, detail }: SparkPlanNode): [kind: string, columns: string
   if (name === 'Window') return ['window', after('], [')];
   if (name === 'Generate') return ['explode', after('(')];
   if (/Python|Pandas|InArrow|^Map(Groups|Partitions|Elements)/.test(name))
-    return ['function', [/(\w*)\(/.exec(detail)?.[1] ?? '', ...after('(')]];
+    return ['function', [/\b(\w+)\(/.exec(detail)?.[1] ?? '', ...after('(')]];
   if (name === 'Sort' && /, true, \d+$/.test(detail)) return ['sort', after('[')];
   return name === 'TakeOrderedAndProject' ? ['sort', after('orderBy=[')] : undefined;
 }
@@ -31,7 +32,9 @@ function rddSteps(app: Application, stage: LoggedStage): string[] {
   const hasRows = stage.writesShuffle || stage.failures.length > 0 || stage.succeeded.rowsRead().some(Boolean);
   const isOwn = rdds.some(({ name }) => name === 'PythonRDD') || (!isOfQuery && hasRows);
   return rdds.flatMap(({ scope, callSite }) =>
-    isOwn && !/^[A-Z]/.test(scope) ? `rdd-${digest(`${scope} ${callSite}`.replace(/\S*\/|\d+/g, ''))}` : [],
+    isOwn && !/^[A-Z]/.test(scope)
+      ? `rdd-${digest(`${scope} ${callSite}`.slice(0, MAX_CALL_LENGTH).replace(/\S*\/|\d+/g, ''))}`
+      : [],
   );
 }
 

@@ -20,7 +20,7 @@ function scanSource({ name, location, children }: SparkPlanNode): string | undef
 
 /** `textFile` and its like name their RDD after the path. */
 function rddSource({ name, parentIds }: Rdd): string | undefined {
-  return parentIds.length === 0 && /^\S*\/\S*$/.test(name) ? name.split(',')[0] : undefined;
+  return parentIds.length === 0 && name.includes('/') && !/\s/.test(name) ? name.split(',')[0] : undefined;
 }
 
 /** The tables that an application reads. Each goes by as few of the last parts of its name as tell it from the others. */

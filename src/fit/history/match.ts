@@ -12,7 +12,7 @@ export const isNamed = (table: string): boolean => !table.startsWith('stage-');
 
 function tablesIn(stage: Stage): string[] {
   return sourcesOf(stage)
-    .flatMap((entry) => tableOf(entry) ?? [])
+    .flatMap((entry) => tableOf(entry, stage) ?? [])
     .filter(isNamed)
     .map(tableLabel);
 }

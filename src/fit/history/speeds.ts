@@ -5,7 +5,7 @@ import { clamp, sum } from '../../kernel/statistics.js';
 import { applyFit } from '../../scenario/apply-fit.js';
 import type { Fit, Speeds } from '../../scenario/fit-schema.js';
 import { grown } from '../../scenario/growth/grow.js';
-import { warmCpuFactor } from '../../scenario/growth/speeds.js';
+import { speedWeight, warmCpuFactor } from '../../scenario/growth/speeds.js';
 import type { Observed, Scenario, Stage } from '../../scenario/schema.js';
 import { declaredName, stageName } from '../../scenario/tree.js';
 import { rounded } from '../search.js';
@@ -23,8 +23,10 @@ const DEVIATION = {
   /** It spilled, and the model has no time for that. */
   unseenSpill: 0.5,
 };
-/** The same for what one log gives as the cost of its own rows, of further rows, and of spilling. */
-const GUESS_DEVIATIONS = [1, 0.4, 0.4];
+/** The same for what one log gives as the cost of its own rows, of further rows in a long stage, and of spilling. */
+const GUESS_DEVIATION = { own: 1, further: 0.35, spill: 0.4 };
+/** These move a limit, and leave the work as it is. */
+const LIMITS_ONLY = /memoryOverhead|^spark\.driver\.max/;
 
 /** One run of a stage, beside the model of it. */
 interface Timing {
@@ -62,7 +64,7 @@ export function speedEvidence(scenario: Scenario, result: RunResult, run: Matche
   // More slots on the same machine are slower each, which says nothing of the job.
   if (run.recorded.outcome !== 'ok' || result.outcome !== 'ok' || run.otherSettings.includes('spark.executor.cores'))
     return evidence;
-  const deviation = run.otherSettings.length > 0 ? DEVIATION.otherSettings : DEVIATION.run;
+  const deviation = run.otherSettings.every((key) => LIMITS_ONLY.test(key)) ? DEVIATION.run : DEVIATION.otherSettings;
   const names = new Set(scenario.stages.map(stageName));
   const isCut = new Set(result.stages.flatMap(({ stage }) => (names.has(stage) ? [] : declaredName(stage, names))));
   const realOf = ({ stage, outcome }: StageSummary): Totals | undefined =>
@@ -98,12 +100,14 @@ function speedsOf(stage: Stage, timings: Timing[]): Speeds {
     const [ownMs, furtherMs] = [own, (growth - 1) * warm].map((cost) => (rowMs * cost) / simulatedCost);
     return { terms: [ownMs, furtherMs, spillMs], value: errorMs + rowMs - ownMs - furtherMs, deviation: deviationMs };
   });
-  const [ofOwn, ofFurther, ofSpill] = leastSquares(equations, GUESS_DEVIATIONS).map((share) =>
+  const further = Math.min(GUESS_DEVIATION.own, GUESS_DEVIATION.further / speedWeight(stage) ** 2);
+  const deviations = [GUESS_DEVIATION.own, further, GUESS_DEVIATION.spill];
+  const [ofOwn, ofFurther, ofSpill] = leastSquares(equations, deviations).map((share) =>
     clamp(1 + share, 1 / MAX_CORRECTION, MAX_CORRECTION),
   );
   // The runs say at least half as much of it as the one log did.
   const isShown = (index: number): boolean =>
-    sum(equations.map(({ terms, deviation }) => ((GUESS_DEVIATIONS[index] * terms[index]) / deviation) ** 2)) >= 0.5;
+    sum(equations.map(({ terms, deviation }) => ((deviations[index] * terms[index]) / deviation) ** 2)) >= 0.5;
   return {
     cpu_factor: ofOwn,
     ...(isShown(1) && { warm_cpu_factor: rounded(warm * ofFurther) }),

@@ -48,6 +48,7 @@ export function grown(scenario: FittedScenario): FittedScenario {
 }
 
 interface StageGrowth extends GrowthContext {
+  stage: FittedStage;
   /** Of those that have been met so far. */
   sources: Growth[];
   /** The value of the unknown `file_growth`, where it has one. */
@@ -67,6 +68,7 @@ class RowFlow {
 
   grow(stage: FittedStage, position: number): FittedStage {
     const context: StageGrowth = {
+      stage,
       sources: [],
       fileGrowth: stage.guesses?.file_growth,
       keysAfter: (keys, input) => keysAt(groupGrowthOf(this.scenario, stage, keys, input), keys, input),
@@ -97,7 +99,7 @@ class RowFlow {
         const { output, ...subtree } = this.growTree(entry as Tree, context);
         return [multiplied({ ...entry, ...subtree }, { estimated_size: output.estimate }), output];
       }
-      const growth = this.sourceGrowth(entry);
+      const growth = this.sourceGrowth(entry, context.stage);
       context.sources.push(growth);
       return [this.grownSource(entry, growth, context), growth];
     });
@@ -118,13 +120,13 @@ class RowFlow {
     return { read, operators, output: flows[0] };
   }
 
-  private sourceGrowth(entry: ReadEntry): Growth {
+  private sourceGrowth(entry: ReadEntry, stage: FittedStage): Growth {
     const fed = entry.cache === undefined ? this.outputs.get(entry.stage ?? '') : this.caches.get(entry.cache);
     const { size = (entry.stored_size ?? 0) / DATA.compression, row_size: rowBytes = DATA.rowBytes } = entry;
     // A combined shuffle has fewer rows than drew its keys.
     if (fed) return { ...fed, statedRows: Math.max(fed.statedRows, entry.rows ?? 0) };
     const statedRows = entry.rows ?? size / rowBytes;
-    const table = tableOf(entry) ?? '';
+    const table = tableOf(entry, stage) ?? '';
     const written = this.written.get(table) ?? this.outputs.get(entry.written_by ?? '');
     if (written && !this.tables.has(table)) return evenGrowth(written.bytes, statedRows);
     // One task that reads no row, as for a table's schema, has nothing to grow with.

@@ -32,9 +32,15 @@ export function tableLabel(name: string): string {
 }
 
 /** The table that a source of rows reads. One that another stage of the job feeds has none. */
-export function tableOf(entry: ReadEntry): string | undefined {
+export function tableOf(entry: ReadEntry, stage: Stage): string | undefined {
   const isOwn = sourceKind(entry) === 'scan' || (sourceKind(entry) === 'shuffle' && entry.stage === undefined);
-  return isOwn ? (entry.table ?? entry.name) : undefined;
+  if (!isOwn) return undefined;
+  // People name a stage for the one table that it reads. A log's stages go by numbers, which name no table.
+  return (
+    entry.table ??
+    entry.name ??
+    (/^\D/.test(stage.name ?? '') && sourcesOf(stage).length === 1 ? stage.name : undefined)
+  );
 }
 
 /** The scenario's tables, each with the stages that read it. */
@@ -45,7 +51,7 @@ export function tablesOf({ stages }: Pick<Scenario, 'stages'>): Map<string, stri
       const { name, from } = traitsOf(entry).broadcast ?? {};
       return from === undefined ? name : undefined;
     });
-    for (const table of new Set([...sourcesOf(stage).map(tableOf), ...sent])) {
+    for (const table of new Set([...sourcesOf(stage).map((entry) => tableOf(entry, stage)), ...sent])) {
       if (table !== undefined && !tables.get(table)?.push(stageName(stage, position)))
         tables.set(table, [stageName(stage, position)]);
     }
@@ -68,7 +74,7 @@ export function largestScans(stages: Stage[]): Map<string, TableScan> {
   const scans = new Map<string, TableScan>();
   for (const [position, stage] of stages.entries()) {
     for (const entry of sourcesOf(stage)) {
-      const table = tableOf(entry);
+      const table = tableOf(entry, stage);
       const known = scans.get(table ?? '');
       if (table !== undefined && (!known || scannedBytes(entry) > scannedBytes(known.entry)))
         scans.set(table, { entry, position });
