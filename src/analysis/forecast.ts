@@ -7,7 +7,7 @@ import { dateAfter, type Pace, tablesAfter } from '../scenario/growth/trend.js';
 import { NEEDS_MANY_RUNS } from '../scenario/metrics.js';
 import { applyOverrides } from '../scenario/overrides.js';
 import type { Scenario } from '../scenario/schema.js';
-import { runVariations, variationsOf } from './certainty/variations.js';
+import { runAtBounds } from './certainty/variations.js';
 import { evaluateExpectation } from './expectations.js';
 import { type RunMany, runWithinLimits } from './trials.js';
 
@@ -98,8 +98,7 @@ class Calendar {
   private async simulate(scenario: Scenario): Promise<RunResult | undefined> {
     const run = await runWithinLimits(scenario, this.runMany);
     if (!run || !this.takesWorst || fails(run)) return run;
-    const bounds = variationsOf(scenario, run, false).filter(({ alternative }) => alternative);
-    return (await runVariations(bounds, this.runMany)).map(({ result }) => result).find(fails) ?? run;
+    return (await runAtBounds(scenario, run, this.runMany)).map(({ result }) => result).find(fails) ?? run;
   }
 }
 

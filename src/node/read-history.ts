@@ -17,6 +17,7 @@ export interface HistoryReader {
 
 type ReadHistory = Omit<OtherRuns, 'name'>;
 
+const NO_PLAN = 'This import does not have the plan that runs are matched by.';
 const IMPORT_AGAIN = 'Give the event log itself, or import that again.';
 
 /** A copy of a log counts once, as does the run itself in its folder. */
@@ -26,8 +27,7 @@ const identityOf = ({ recorded }: Scenario): string =>
 function refuseOtherJob(own: Scenario, other: Scenario, file: string): void {
   if (!other.recorded)
     throw new InputError('This is a scenario, and a history takes recorded runs.', 'Name an event log.', { file });
-  if (!hasPlan(other))
-    throw new InputError('This import does not have the plan that runs are matched by.', IMPORT_AGAIN, { file });
+  if (!hasPlan(other)) throw new InputError(NO_PLAN, IMPORT_AGAIN, { file });
   if (isSameJob(own, other)) return;
   throw new InputError(
     `This is a run of another job: the two have ${formatShare(matchedShare(own, other))} of their plan in common.`,
@@ -47,7 +47,7 @@ export async function readHistory(
       'A history needs a recorded run to go with, and this scenario has none.',
       'Start from an event log, or from a file that extends one.',
     );
-  if (!hasPlan(own)) throw new InputError('This import does not have the plan that runs are matched by.', IMPORT_AGAIN);
+  if (!hasPlan(own)) throw new InputError(NO_PLAN, IMPORT_AGAIN);
   if (paths.includes(STANDARD_INPUT))
     throw new InputError('A history cannot come from standard input.', 'Name a file or a folder.');
   const files: { file: string; folder?: string }[] = [];

@@ -50,7 +50,9 @@ export const operatorSchema = z.preprocess(
 
 const inputFields = {
   name: name.optional().describe('What `--set` can call this entry.'),
-  table: name.optional().describe('What `--scale TABLE=F` can call its data. Default: its `name`.'),
+  table: name
+    .optional()
+    .describe("What `--scale TABLE=F` can call its data. Default: its `name`, or its stage's if that reads no other."),
   stage: name.optional().describe("Read that stage's output through a shuffle."),
   cache: name.optional().describe('Read what a `cache` operator kept.'),
   files: wholeNumber(1, LIMITS.files).optional().describe("Scan this many equal files, split by Spark's rules."),

@@ -56,3 +56,9 @@ export async function runVariations(variations: Variation[], runMany: RunMany): 
   };
   return (await Promise.all(variations.map(run))).flat();
 }
+
+/** The runs at those bounds of the unknowns that could end otherwise than `result`. */
+export function runAtBounds(scenario: Scenario, result: RunResult, runMany: RunMany): Promise<VariedRun[]> {
+  const bounds = variationsOf(scenario, result, false).filter(({ alternative }) => alternative);
+  return runVariations(bounds, runMany);
+}

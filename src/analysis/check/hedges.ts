@@ -7,7 +7,7 @@ import { formatMetric } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { conditionText, doubtFrom, endsOtherwise } from '../certainty/certainty.js';
 import type { Doubt } from '../certainty/doubt.js';
-import { runVariations, type VariedRun, variationsOf } from '../certainty/variations.js';
+import { runAtBounds, type VariedRun } from '../certainty/variations.js';
 import { evaluateExpectation, type Measured, meetsBound } from '../expectations.js';
 import { scenarioAfter, trendIn } from '../forecast.js';
 import { toArray } from '../in-order.js';
@@ -82,10 +82,7 @@ async function underUnknowns(
 async function survivalDoubt(scenario: Scenario, lead: string, runMany: RunMany): Promise<Doubt | undefined> {
   const run = await runWithinLimits(scenario, runMany);
   if (!run) return undefined;
-  const varied = await runVariations(
-    variationsOf(scenario, run, false).filter(({ alternative }) => alternative),
-    runMany,
-  );
+  const varied = await runAtBounds(scenario, run, runMany);
   const other = varied.find(({ result }) => (result.outcome === 'failed') !== (run.outcome === 'failed'));
   const doubt = other && doubtFrom(scenario, run, other);
   return doubt && { ...doubt, text: `${lead} ${doubt.text}` };

@@ -1,4 +1,4 @@
-import { largest, sum } from '../../kernel/statistics.js';
+import { largest, sum, weightedMean } from '../../kernel/statistics.js';
 
 /** How the rows at one point of a plan change with more data. Each factor is over what the scenario states. */
 export interface Growth {
@@ -54,7 +54,7 @@ export function combinedGrowth(inputs: Growth[]): Growth {
   const mean = (field: 'rows' | 'bytes' | 'estimate'): number => {
     const most = largest(inputs.map((input) => input[field]));
     if (statedRows === 0 || inputs.every((input) => input[field] === most)) return most;
-    return sum(inputs.map((input) => input[field] * input.statedRows)) / statedRows;
+    return weightedMean(inputs.map((input) => ({ value: input[field], weight: input.statedRows })));
   };
   return {
     rows: mean('rows'),

@@ -51,8 +51,6 @@ interface StageGrowth extends GrowthContext {
   stage: FittedStage;
   /** Of those that have been met so far. */
   sources: Growth[];
-  /** The value of the unknown `file_growth`, where it has one. */
-  fileGrowth: number | undefined;
 }
 
 /** Follows the rows from the tables through the stages, which it is given with their writers first. */
@@ -70,7 +68,6 @@ class RowFlow {
     const context: StageGrowth = {
       stage,
       sources: [],
-      fileGrowth: stage.guesses?.file_growth,
       keysAfter: (keys, input) => keysAt(groupGrowthOf(this.scenario, stage, keys, input), keys, input),
       growthOf: ({ from, name, rows }) => {
         const growth = this.outputs.get(from ?? '') ?? evenGrowth(this.factorOf(name), 0);
@@ -151,7 +148,7 @@ class RowFlow {
       },
     };
     return sourceKind(entry) === 'scan'
-      ? grownScan(sized, rows, context.fileGrowth, this.scenario.recorded !== undefined)
+      ? grownScan(sized, rows, context.stage.guesses?.file_growth, this.scenario.recorded !== undefined)
       : sized;
   }
 }

@@ -52,8 +52,10 @@ export function tablesOf({ stages }: Pick<Scenario, 'stages'>): Map<string, stri
       return from === undefined ? name : undefined;
     });
     for (const table of new Set([...sourcesOf(stage).map((entry) => tableOf(entry, stage)), ...sent])) {
-      if (table !== undefined && !tables.get(table)?.push(stageName(stage, position)))
-        tables.set(table, [stageName(stage, position)]);
+      if (table === undefined) continue;
+      const readers = tables.get(table) ?? [];
+      readers.push(stageName(stage, position));
+      tables.set(table, readers);
     }
   }
   return tables;
