@@ -7,7 +7,7 @@ import { heapKeyOf, layoutOf, settingsOf, takesAllGranted } from '../../scenario
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { holdsInPython, isRddStage, sourceKind, stageName } from '../../scenario/tree.js';
-import type { Control } from '../data.js';
+import type { Control } from '../run-data.js';
 import { presentText } from './setting-lines.js';
 
 const stopsOf = (list: string): string[] => list.split(' ');

@@ -1,4 +1,4 @@
-import type { SizeRun } from '../data.js';
+import type { SizeRun } from '../run-data.js';
 
 /** Sizes within 9% of one another share a bin. */
 const BINS_PER_DOUBLING = 8;

@@ -2,7 +2,7 @@ import type { EventKind, EventRow, Observer, TaskRow, TimelineRow } from '../../
 import { largest } from '../../kernel/statistics.js';
 import { FAILURE_KINDS } from '../../memory/failure.js';
 import { Timeline } from '../../output/timeline.js';
-import type { Bar, ExecutorHistory, ExecutorTotals, Mark, MemoryPoint, SizeRun } from '../data.js';
+import type { Bar, ExecutorHistory, ExecutorTotals, Mark, MemoryPoint, SizeRun } from '../run-data.js';
 import { PartitionSizes } from './partition-sizes.js';
 import { Tracks } from './tracks.js';
 

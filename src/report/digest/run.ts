@@ -7,7 +7,7 @@ import { formatCount } from '../../quantities/format.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicScenario } from '../../scenario/secrets.js';
-import type { RunDigest } from '../data.js';
+import type { RunDigest } from '../run-data.js';
 import { controlsOf, keyedStageOf } from './controls.js';
 import type { Recorder } from './recorder.js';
 import { settingLines } from './setting-lines.js';

@@ -4,7 +4,7 @@ import { formatSparkSize } from '../../quantities/format.js';
 import { platformOf, presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { stageName } from '../../scenario/tree.js';
-import type { SettingLine } from '../data.js';
+import type { SettingLine } from '../run-data.js';
 
 const MAX_LINES = 400;
 /** Listed even where they are left at their defaults. */

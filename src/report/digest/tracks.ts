@@ -1,4 +1,4 @@
-import type { Span } from '../data.js';
+import type { Span } from '../run-data.js';
 
 /**
  * Tracks of spans in the order of time. Neighbours that together are no longer than a grain become one.

@@ -1,6 +1,7 @@
 import { render, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { PageData, PagePoint, RunPage } from '../data.js';
+import type { PageData, PagePoint } from '../data.js';
+import type { RunPage } from '../run-data.js';
 import { AuditView, auditPoint } from './audit/audit-view.js';
 import { pageData } from './embedded.js';
 import { pointHash } from './parts/links.js';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Overrides } from '../../scenario/overrides.js';
-import type { PageRequest, Reply } from '../data.js';
+import type { PageRequest, Reply } from '../run-data.js';
 import { packedScenario, workerUrl } from './embedded.js';
 
 /** A slider passes many values on its way. */

@@ -6,10 +6,10 @@ import { InputError } from '../../input/input-error.js';
 import { Timeline } from '../../output/timeline.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
-import type { PageRequest, Reply } from '../data.js';
 import { decompress } from '../decompress.js';
 import { Recorder } from '../digest/recorder.js';
 import { digestRun } from '../digest/run.js';
+import type { PageRequest, Reply } from '../run-data.js';
 
 const EVENTS_PER_REPORT = 50_000;
 

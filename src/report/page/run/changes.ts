@@ -1,7 +1,7 @@
 import { flagList, shellWord } from '../../../analysis/findings/change.js';
 import { parseShare } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { Control } from '../../data.js';
+import type { Control } from '../../run-data.js';
 
 /** Fields are set in order, and two paths may name one field, so the later ones go last. */
 function followedBy<T>(first: Record<string, T> = {}, next: Record<string, T> = {}): Record<string, T> {

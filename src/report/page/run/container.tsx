@@ -4,7 +4,7 @@ import { sum } from '../../../kernel/statistics.js';
 import { type Layout, RESERVED_BYTES } from '../../../memory/layout.js';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
-import type { RunDigest } from '../../data.js';
+import type { RunDigest } from '../../run-data.js';
 import { Section, Sign, Swatch } from '../parts/basics.js';
 
 const NEAR_SHARE = 0.9;

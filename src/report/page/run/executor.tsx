@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatCount, formatDuration } from '../../../quantities/format.js';
-import type { ExecutorHistory, ExecutorTotals, RunDigest } from '../../data.js';
+import type { ExecutorHistory, ExecutorTotals, RunDigest } from '../../run-data.js';
 import { Notice, Section } from '../parts/basics.js';
 import { type TimeAxis, ticksOf, useWidth } from '../parts/chart.js';
 import { type Question, useSimulation } from '../use-simulation.js';

@@ -4,7 +4,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { clamp, largest, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatDuration } from '../../../quantities/format.js';
-import type { ExecutorHistory, Mark, RunDigest } from '../../data.js';
+import type { ExecutorHistory, Mark, RunDigest } from '../../run-data.js';
 import { Swatch } from '../parts/basics.js';
 import { crossAt, type TimeAxis, ticksOf, ValueAxis } from '../parts/chart.js';
 import { Areas, LastStraw, Limits, type MemoryLayer, STACK } from './memory-layers.js';

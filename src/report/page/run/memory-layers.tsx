@@ -2,7 +2,7 @@ import { area, curveStepAfter } from 'd3-shape';
 import type { VNode } from 'preact';
 import { sum } from '../../../kernel/statistics.js';
 import { formatBytes } from '../../../quantities/format.js';
-import type { Mark, MemoryPoint, RunDigest } from '../../data.js';
+import type { Mark, MemoryPoint, RunDigest } from '../../run-data.js';
 import type { Scale, TimeAxis } from '../parts/chart.js';
 
 export type MemoryLayer = keyof MemoryPoint['bytes'];

@@ -5,7 +5,7 @@ import { sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatCount } from '../../../quantities/format.js';
 import { MIB } from '../../../quantities/units.js';
-import type { RunDigest, SizeRun } from '../../data.js';
+import type { RunDigest, SizeRun } from '../../run-data.js';
 import { Section } from '../parts/basics.js';
 import { More } from '../parts/table.js';
 

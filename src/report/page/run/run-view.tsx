@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { RunDigest } from '../../data.js';
+import type { RunDigest } from '../../run-data.js';
 import { useSimulation } from '../use-simulation.js';
 import { flagLines, merged } from './changes.js';
 import { Container } from './container.js';
@@ -9,7 +9,8 @@ import { ExecutorSection } from './executor.js';
 import { Findings } from './findings.js';
 import { HistorySection } from './history.js';
 import { Partitions } from './partitions.js';
-import { Assumptions, Recorded, Settings, Stages, Unknowns } from './tables.js';
+import { Stages } from './stages.js';
+import { Assumptions, Recorded, Settings, Unknowns } from './tables.js';
 import { Verdict } from './verdict.js';
 import { WhatIf } from './what-if.js';
 

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { clamp, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
-import type { Bar } from '../../data.js';
+import type { Bar } from '../../run-data.js';
 import { Swatch } from '../parts/basics.js';
 import { BottomAxis, crossAt, type TimeAxis } from '../parts/chart.js';
 

@@ -3,7 +3,7 @@ import { likelyText } from '../../../output/likely-text.js';
 import { counted, doubtLines, verdictOf } from '../../../output/verdict.js';
 import { formatBytes, formatCount, formatDuration, formatMoney, formatShare } from '../../../quantities/format.js';
 import type { FigureName } from '../../../scenario/metrics.js';
-import type { RunDigest } from '../../data.js';
+import type { RunDigest } from '../../run-data.js';
 import { Notice, Prose, Sign, toneOf } from '../parts/basics.js';
 import { formatNumber, formatSpill } from '../parts/figures.js';
 

@@ -2,7 +2,7 @@ import { Fragment, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { parseShare, parseSize } from '../../../quantities/units.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { Control, RunDigest } from '../../data.js';
+import type { Control, RunDigest } from '../../run-data.js';
 import { Flags, Notice } from '../parts/basics.js';
 import { Comparison } from '../parts/figures.js';
 import type { Simulated } from '../use-simulation.js';
