@@ -7,8 +7,10 @@ const MORE_ROWS = 100;
 export interface Column<Row> {
   label: string;
   cell(row: Row): ComponentChildren;
-  /** Without it, the column does not sort. Rows with no value go last, either way. */
+  /** The value that the cell shows, never negated. Without it, the column does not sort. Rows with none go last, either way. */
   order?(row: Row): number | undefined;
+  /** The first click sorts the largest first. */
+  isLargestFirst?: boolean;
   /** Without it, a number. */
   kind?: 'text' | 'barred';
 }
@@ -30,6 +32,8 @@ interface Sorting {
   sign: 1 | -1;
 }
 
+const firstSignOf = <Row,>({ isLargestFirst }: Column<Row>): Sorting['sign'] => (isLargestFirst ? -1 : 1);
+
 function sorted<Row>(rows: Row[], order: Column<Row>['order'], sign: number): Row[] {
   if (!order) return rows;
   const rankOf = (row: Row): number => {
@@ -41,7 +45,7 @@ function sorted<Row>(rows: Row[], order: Column<Row>['order'], sign: number): Ro
 
 export function Table<Row>({ rows, columns, first = Infinity, preferred, sortedBy, isMarked }: TableProps<Row>): VNode {
   const [sorting, setSorting] = useState<Sorting | undefined>(
-    sortedBy && { column: columns.indexOf(sortedBy), sign: 1 },
+    sortedBy && { column: columns.indexOf(sortedBy), sign: firstSignOf(sortedBy) },
   );
   const [count, setCount] = useState(first);
   const all = useMemo(
@@ -51,10 +55,11 @@ export function Table<Row>({ rows, columns, first = Infinity, preferred, sortedB
   const shown = preferred && !sorting && count === first ? preferred : all.slice(0, count);
   const heading = ({ label, order, kind }: Column<Row>, column: number): VNode => {
     const sign = sorting?.column === column ? sorting.sign : undefined;
+    const nextSign = sign ? (-sign as Sorting['sign']) : firstSignOf(columns[column]);
     return (
       <th scope="col" class={kind} aria-sort={sign && (sign > 0 ? 'ascending' : 'descending')}>
         {order ? (
-          <button type="button" onClick={() => setSorting({ column, sign: sign === 1 ? -1 : 1 })}>
+          <button type="button" onClick={() => setSorting({ column, sign: nextSign })}>
             {label}
           </button>
         ) : (
