@@ -1,15 +1,10 @@
 import { render, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { PageData, PagePoint } from '../data.js';
-import type { RunPage } from '../run-data.js';
-import { AuditView, auditPoint } from './audit/audit-view.js';
+import type { PageData } from '../data.js';
 import { pageData } from './embedded.js';
-import { pointHash } from './parts/links.js';
+import { impliedBy, type OverviewData, OverviewView, pointAt } from './overviews.js';
 import { PointView } from './run/point-view.js';
 import { RunView } from './run/run-view.js';
-import { typedPoint } from './sweep/any-point.js';
-import { SweepView } from './sweep/sweep-view.js';
-import { TuneView } from './sweep/tune-view.js';
 
 /** An opened point stands in the address, so that the browser's Back leads to the overview. */
 function useHash(): string {
@@ -22,16 +17,6 @@ function useHash(): string {
   return hash;
 }
 
-type OverviewData = Exclude<PageData, RunPage>;
-
-function pointAt(data: OverviewData, hash: string): Pick<PagePoint, 'scenario' | 'overrides'> | undefined {
-  if (data.kind === 'audit') return auditPoint(data, hash);
-  const points: PagePoint[] = data.points;
-  return (
-    points.find((point) => pointHash(point) === hash) ?? (data.kind === 'sweep' ? typedPoint(data, hash) : undefined)
-  );
-}
-
 function Overview({ data }: { data: OverviewData }): VNode {
   const hash = useHash();
   const opened = pointAt(data, hash);
@@ -42,23 +27,14 @@ function Overview({ data }: { data: OverviewData }): VNode {
   }, [isOpen]);
   return (
     <>
-      {opened && (
-        <PointView
-          key={hash}
-          point={opened}
-          implied={(data.kind === 'sweep' && data.variants[opened.scenario]) || {}}
-          origin={data.kind}
-        />
-      )}
+      {opened && <PointView key={hash} point={opened} implied={impliedBy(data, opened.scenario)} origin={data.kind} />}
       <div
         hidden={isOpen}
         onFocusIn={({ target }) => {
           opener.current = target as HTMLElement;
         }}
       >
-        {data.kind === 'sweep' && <SweepView page={data} />}
-        {data.kind === 'tune' && <TuneView page={data} />}
-        {data.kind === 'audit' && <AuditView page={data} />}
+        <OverviewView data={data} />
       </div>
     </>
   );
