@@ -30,6 +30,8 @@ export interface Figures {
 
 export interface StageSummary extends Omit<Figures, 'outcome' | 'cost'> {
   stage: string;
+  /** What it does, from its plan: "merge join, then window". */
+  label: string;
   /** `not_run` where the job failed first, or where a join that was planned anew has no use for it. */
   outcome: Outcome | 'not_run';
   execution: number | null;

@@ -93,6 +93,7 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
   const isWhole = stage?.hasEverFinished && !isFatal;
   return {
     stage: definition.name,
+    label: definition.label,
     outcome: isWhole ? (failure ? 'retried' : 'ok') : hasStarted || isFatal ? 'failed' : 'not_run',
     failure,
     duration_ms: Math.round(stats.durationMs),

@@ -1,5 +1,7 @@
+import { capitalized } from '../quantities/format.js';
 import type { Unknown, Unmodelled } from '../scenario/fit-schema.js';
-import type { Scenario } from '../scenario/schema.js';
+import type { Scenario, Stage } from '../scenario/schema.js';
+import { labelOf, stagesTitle } from '../scenario/stage-label.js';
 
 const MAX_LISTED = 8;
 
@@ -40,11 +42,17 @@ export class Caveats {
     this.lacking.add(unmodelled, stage);
   }
 
-  get fields(): Pick<Scenario, 'assumptions' | 'unknowns' | 'unmodelled'> {
+  fieldsFor(stages: Stage[]): Pick<Scenario, 'assumptions' | 'unknowns' | 'unmodelled'> {
+    const labels = new Map(stages.map((stage) => [stage.name, labelOf(stage)]));
+    const titleOf = (names: string[]): string =>
+      capitalized(
+        stagesTitle(
+          names.map((stage) => ({ stage, label: labels.get(stage) ?? '' })),
+          MAX_LISTED,
+        ),
+      );
     return {
-      assumptions: this.assumed.map((text, names) =>
-        names.length === 0 ? text : `${names.length === 1 ? 'Stage' : 'Stages'} ${listed(names)}: ${text}`,
-      ),
+      assumptions: this.assumed.map((text, names) => (names.length === 0 ? text : `${titleOf(names)}: ${text}`)),
       unknowns: this.open.map(({ name, ...bounds }, stages) => ({
         name,
         ...(stages.length > 0 && { stages }),

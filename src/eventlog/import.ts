@@ -7,7 +7,7 @@ import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import { tablesOf } from '../scenario/growth/tables.js';
 import { DEFAULT_SPARK, layoutOf } from '../scenario/platform.js';
-import { type Scenario, scenarioSchema } from '../scenario/schema.js';
+import { type Scenario, type Stage, scenarioSchema } from '../scenario/schema.js';
 import { WHOLE_HEAP } from '../scenario/unknowns.js';
 import { LEGACY_MEMORY, unmodelledEngine } from '../scenario/unmodelled.js';
 import { Caveats, listed } from './caveats.js';
@@ -19,12 +19,13 @@ import { recordedCost } from './setup/cost.js';
 import { executorSetOf } from './setup/executors.js';
 import { hasLegacyMemory, setupOf } from './setup/setup.js';
 import { throughputOf } from './setup/throughput.js';
+import { CallSites } from './stages/call-sites.js';
 import { StageImporter } from './stages/importer.js';
 import { submittedMs } from './stages/order.js';
 import { TableNames } from './stages/table-names.js';
 
 export interface ImportOptions {
-  /** Lets the application's name, its queries' text and its call sites into the scenario. */
+  /** Lets names into the scenario: the application's, its tables' and keys', its queries' text and its call sites. */
   keepNames?: boolean;
   /** Takes only this SQL execution. */
   execution?: number;
@@ -41,7 +42,8 @@ export function importScenario(app: Application, { keepNames, execution, tables 
   const executors = executorSetOf(app, ran);
   const setup = setupOf(app, ran, executors, assume);
   const tableNames = new TableNames(app, keepNames === true);
-  const importer = new StageImporter(app, setup, executors, caveats, tableNames);
+  const callSites = keepNames ? new CallSites(app) : undefined;
+  const importer = new StageImporter(app, setup, executors, caveats, tableNames, callSites);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
@@ -72,15 +74,15 @@ export function importScenario(app: Application, { keepNames, execution, tables 
   }
   return withoutBlanks({
     name: (keepNames && app.name.slice(0, 200)) || undefined,
-    description: keepNames ? descriptionOf(app, ran) : undefined,
     ...setup,
     cluster: withoutBlanks({
       ...setup.cluster,
       node: { ...node, ...throughputOf(app, stages, executors, node !== undefined) },
     }),
     jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.overheads.coldStartMs }),
+    queries: callSites && queriesOf(app, stages, callSites),
     stages,
-    ...caveats.fields,
+    ...caveats.fieldsFor(stages),
     // In the schema's order, so that a log and its imported file give the same bytes.
     recorded: scenarioSchema.shape.recorded.parse(
       withoutBlanks({
@@ -133,13 +135,8 @@ function selectedStages(app: Application, execution: number | undefined): Logged
   return stages.sort((a, b) => (times.get(a) ?? 0) - (times.get(b) ?? 0) || a.id - b.id);
 }
 
-function descriptionOf(app: Application, stages: LoggedStage[]): string {
-  const lines = stages.flatMap((stage) => {
-    const query = app.queries.get(app.jobs.get(stage.jobId ?? -1)?.queryId ?? -1);
-    return [
-      ...(query ? [`Execution ${query.id}: ${query.description.slice(0, 2000)}`] : []),
-      `Stage ${stage.id}: ${stage.name}`,
-    ];
-  });
-  return [...new Set(lines)].join('\n');
+function queriesOf(app: Application, stages: Stage[], callSites: CallSites): Scenario['queries'] {
+  const queries = [...new Set(stages.flatMap(({ execution = -1 }) => app.queries.get(execution) ?? []))];
+  const named = queries.map((query) => [query.id, callSites.ofQuery(query)] as const);
+  return Object.fromEntries(named.filter(([, names]) => Object.keys(names).length > 0));
 }

@@ -7,7 +7,7 @@ import { nextPowerOfTwo } from '../kernel/statistics.js';
 import { MIB } from '../quantities/units.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
 import { type Growth, multiplied, rowSizeFactor } from './parts/growth.js';
-import { joinFields, keepsOnlyLeft, keySize } from './parts/join.js';
+import { joinFields, keepsOnlyLeft, keyColumns, keySize } from './parts/join.js';
 import { joinGrowth } from './parts/join-growth.js';
 import {
   charge,
@@ -42,6 +42,7 @@ const schema = z
     type: joinFields.type,
     key: joinFields.key,
     key_size: keySize,
+    key_columns: keyColumns.describe('The columns of the streamed rows that it joins on. Only messages use them.'),
     keep: ratio.optional().describe('Output rows as a share of the streamed rows. Default: 100%.'),
     row_size: joinFields.row_size,
   })
@@ -114,8 +115,9 @@ export function joinWithBroadcast(
 export const broadcastJoin = defineOperator({
   schema,
   inputs: 'one',
-  traits: ({ name, from, estimated_size: estimatedBytes, hinted, build }): Traits => ({
-    broadcast: { name, from, isJoin: true, estimatedBytes, hinted, isLeft: build === 'left' },
+  label: () => 'broadcast join',
+  traits: ({ name, from, estimated_size: estimatedBytes, hinted, build, key_columns: columns }): Traits => ({
+    broadcast: { name, from, isJoin: true, estimatedBytes, hinted, isLeft: build === 'left', keyColumns: columns },
   }),
   grow(fields, [input], context) {
     const { type, keep = 1 } = fields;

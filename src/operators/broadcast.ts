@@ -20,6 +20,7 @@ export const broadcast = defineOperator({
       error: 'A broadcast needs its value. Give `size`, or `from: STAGE`.',
     }),
   inputs: 'one',
+  label: () => 'broadcast variable',
   traits: ({ name, from }): Traits => ({ broadcast: { name, from, isJoin: false } }),
   grow(fields, [input], context) {
     const value = context.growthOf(fields);

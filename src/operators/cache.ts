@@ -35,6 +35,7 @@ export const cache = defineOperator({
       .describe('"Size in Memory" on the Storage tab, when all of it is cached. Default: worked out.'),
   }),
   inputs: 'one',
+  label: () => 'cache',
   settingsPrefix: 'spark.sql.inMemoryColumnarStorage.',
   traits: ({ name }): Traits => ({ cache: name }),
   grow: (fields, [input]) => ({ fields: multiplied(fields, { size: input.bytes }), output: input }),

@@ -132,6 +132,7 @@ function sortByKey(
 export const collectList = defineOperator({
   schema,
   inputs: 'one',
+  label: ({ partial }) => (partial ? 'partial object aggregate' : 'object aggregate'),
   settingsPrefix: 'spark.sql.objectHashAggregate.',
   traits: ({ partial, groups, max_values: maxValues }): Traits => ({
     groups,

@@ -33,6 +33,7 @@ const schema = z.strictObject({
 export const collect = defineOperator({
   schema,
   inputs: 'one',
+  label: ({ to_pandas: toPandas }) => (toPandas ? 'toPandas' : 'collect'),
   settingsPrefix: 'spark.sql.execution.arrow.pyspark.',
   traits: ({ to_pandas: toPandas }): Traits => ({ collects: true, toPandas }),
   grow: (fields, [input]) => ({ fields: multiplied(fields, { stored_size: input.bytes }), output: input }),

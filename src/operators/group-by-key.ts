@@ -20,6 +20,7 @@ export const heapPerEntry = rowSize
 export const groupByKey = defineOperator({
   schema: z.strictObject({ groups: groupingFields.groups, heap_per_row: heapPerEntry }),
   inputs: 'many',
+  label: () => 'groupByKey',
   isRdd: true,
   traits: ({ groups }): Traits => ({
     groups,

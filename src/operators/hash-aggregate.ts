@@ -143,6 +143,7 @@ export const hashAggregate = defineOperator({
       .describe('false where a partial aggregate has no first-level map, as with a sum of wide decimals.'),
   }),
   inputs: 'one',
+  label: ({ partial }) => (partial ? 'partial aggregate' : 'aggregate'),
   traits: ({ partial, groups, row_size, composite_key: hasCompositeKey }): Traits => ({
     hasCompositeKey,
     groups,

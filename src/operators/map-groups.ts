@@ -20,6 +20,7 @@ function* holdEach(task: TaskContext, groups: Group[], rowBytes: number, context
 export const mapGroups = defineOperator({
   schema: z.strictObject(orderFields),
   inputs: 'one',
+  label: () => 'mapGroups',
   traits: ({ sorted }): Traits => ({
     groupsByKey: true,
     sorts: !sorted,

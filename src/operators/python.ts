@@ -17,18 +17,18 @@ import { inOrder, orderFields } from './sort.js';
 const MAX_VECTOR_BYTES = 2 ** 31;
 const { rows: objects, arrow, pandas } = PYTHON_FORMATS;
 
-/** By PySpark's names: the form in which a function gets its rows, and how many it gets at once. */
+/** By PySpark's names: the form in which a function gets its rows, how many it gets at once, and its label. */
 const FUNCTIONS = {
-  udf: [objects, 'row'],
-  pandas_udf: [pandas, 'batch'],
-  mapInPandas: [pandas, 'batch'],
-  mapInArrow: [arrow, 'batch'],
-  applyInPandas: [pandas, 'group'],
-  applyInArrow: [arrow, 'group'],
-  grouped_agg: [pandas, 'group'],
-  rdd: [objects, 'row'],
-  rdd_shuffle: [objects, 'partition'],
-} satisfies Record<string, [PythonFormat, PythonUnit]>;
+  udf: [objects, 'row', 'Python UDF'],
+  pandas_udf: [pandas, 'batch', 'pandas UDF'],
+  mapInPandas: [pandas, 'batch', 'mapInPandas'],
+  mapInArrow: [arrow, 'batch', 'mapInArrow'],
+  applyInPandas: [pandas, 'group', 'applyInPandas'],
+  applyInArrow: [arrow, 'group', 'applyInArrow'],
+  grouped_agg: [pandas, 'group', 'pandas aggregate'],
+  rdd: [objects, 'row', 'Python function'],
+  rdd_shuffle: [objects, 'partition', 'Python shuffle'],
+} satisfies Record<string, [PythonFormat, PythonUnit, string]>;
 export type PythonFunction = keyof typeof FUNCTIONS;
 
 const schema = z.strictObject({
@@ -98,6 +98,7 @@ function fillVectors(vectors: Holding, row: PythonRow, rows: number, returned: n
 export const python = defineOperator({
   schema,
   inputs: 'many',
+  label: (fields) => FUNCTIONS[fields.function][2],
   settingsPrefix: 'spark.sql.execution.arrow.max',
   traits(fields): Traits {
     const [, unit] = FUNCTIONS[fields.function];

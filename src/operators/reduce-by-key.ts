@@ -10,6 +10,7 @@ import type { Traits } from './parts/traits.js';
 export const reduceByKey = defineOperator({
   schema: z.strictObject({ ...groupingFields, heap_per_row: heapPerEntry }),
   inputs: 'one',
+  label: ({ partial }) => (partial ? 'partial reduceByKey' : 'reduceByKey'),
   isRdd: true,
   traits: ({ partial, groups, row_size }): Traits => ({
     groups,

@@ -92,6 +92,7 @@ export function pagedEntryBytes(rowBytes: number, keyBytes: number | undefined):
 export const shuffledHashJoin = defineOperator({
   schema: z.strictObject({ ...shuffleJoinFields, key_size: keySize }),
   inputs: 'two',
+  label: () => 'hash join',
   traits: ({ key_size: _ofHashJoin, ...fields }): Traits => ({
     groupsByKey: true,
     join: fields,

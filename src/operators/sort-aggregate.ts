@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ROW_COST } from '../calibration/time.js';
+import { yesOrNo } from '../input/fields.js';
 import { combiningFields } from './hash-aggregate.js';
 import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
 import { charge, defineOperator, derive, type PlanNode } from './parts/operator.js';
@@ -8,8 +9,16 @@ import { inOrder, orderFields } from './sort.js';
 
 /** All input rows pass through a sort, and then only one key's buffer is held. WindowGroupLimit works in the same way. */
 export const sortAggregate = defineOperator({
-  schema: z.strictObject({ ...combiningFields, ...orderFields }),
+  schema: z.strictObject({
+    ...combiningFields,
+    ...orderFields,
+    group_limit: yesOrNo
+      .optional()
+      .describe("It keeps the first rows of each window, as Spark's WindowGroupLimit does."),
+  }),
   inputs: 'one',
+  label: ({ partial, group_limit: isLimit }) =>
+    `${partial ? 'partial ' : ''}${isLimit ? 'top rows by key' : 'sort aggregate'}`,
   traits: ({ partial, groups, row_size, key, sorted }): Traits => ({
     groups,
     groupsByKey: !partial,

@@ -15,6 +15,7 @@ export const sortMergeJoin = defineOperator({
       .describe('The side that is in order already and needs no sort.'),
   }),
   inputs: 'two',
+  label: () => 'merge join',
   settingsPrefix: 'spark.sql.sortMergeJoinExec.',
   traits: (fields): Traits => ({
     groupsByKey: true,

@@ -71,6 +71,7 @@ export const sort = defineOperator({
     guessed: yesOrNo.optional().describe('It stands for an operator that the log does not name.'),
   }),
   inputs: 'one',
+  label: ({ guessed }) => (guessed ? 'unnamed operator' : 'sort'),
   traits: ({ guessed }): Traits => ({
     isGuessed: guessed,
     sorts: true,

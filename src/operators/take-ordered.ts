@@ -11,6 +11,7 @@ import { block, charge, defineOperator, derive, type PlanNode, scaleRows } from 
 export const takeOrdered = defineOperator({
   schema: z.strictObject({ limit: count.describe('The rows that each task passes on.') }),
   inputs: 'one',
+  label: () => 'top rows',
   grow(fields, [input]) {
     const keptAt = (factor: number): number => Math.max(1, Math.min(fields.limit, input.statedRows * factor));
     return { fields, output: evenGrowth(keptAt(input.rows) / keptAt(1), keptAt(1)) };

@@ -6,6 +6,7 @@ import type { Traits } from './parts/traits.js';
 export const union = defineOperator({
   schema: z.strictObject({}),
   inputs: 'many',
+  label: () => 'union',
   traits: (): Traits => ({ concatenates: true }),
   plan(_fields, inputs): PlanNode {
     const totals = combinedTotals(inputs);

@@ -51,6 +51,8 @@ function largestGroup(stream: Stream): Group {
 export const userCode = defineOperator({
   schema,
   inputs: 'one',
+  // A file reader takes direct buffers too, so those alone do not show code of the job's own.
+  label: (fields) => (Object.keys(fields).every((field) => field === 'direct_per_task') ? undefined : 'user code'),
   traits: (fields): Traits => ({
     runsUserCode: true,
     isInferred: fields.inferred,

@@ -13,6 +13,7 @@ export const window = defineOperator({
     row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
   }),
   inputs: 'one',
+  label: () => 'window',
   settingsPrefix: 'spark.sql.windowExec.',
   traits: (): Traits => ({
     groupsByKey: true,

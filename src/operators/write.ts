@@ -58,6 +58,7 @@ function* writeFiles(
 export const write = defineOperator({
   schema,
   inputs: 'one',
+  label: () => 'write',
   settingsPrefix: 'spark.sql.maxConcurrentOutputFileWriters',
   traits: ({ partition_by: key, table }): Traits => ({
     writesTable: table,

@@ -3,6 +3,7 @@ import type { FittedScenario, FittedStage } from '../scenario/apply-fit.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Stage } from '../scenario/schema.js';
+import { labelOf } from '../scenario/stage-label.js';
 import {
   broadcastStagesOf,
   dependenciesOf,
@@ -18,6 +19,7 @@ import type { NamedStage } from './stage-editor.js';
 /** A stage as the scheduler sees it. */
 export interface JobStage {
   name: string;
+  label: string;
   stage: FittedStage;
   settings: Settings;
   isRdd: boolean;
@@ -54,6 +56,7 @@ export function buildJob(scenario: FittedScenario, settings: Settings): Job {
   // A YAML alias can put one entry in several places, and each needs an identity of its own.
   const declare = (stage: NamedStage): JobStage => ({
     name: stage.name,
+    label: labelOf(stage),
     stage: { ...stage, read: copyEntries(stage.read) },
     settings: resolveSettings(stage.conf ?? {}, scenario.spark ?? DEFAULT_SPARK, settings),
     isRdd: isRddStage(stage),
@@ -71,7 +74,13 @@ export function buildJob(scenario: FittedScenario, settings: Settings): Job {
   }
 
   const writerFor = (source: Source, reader: JobStage, original: JobStage): JobStage => {
-    const { name: _name, coalesce: _coalesce, estimated_size: _estimate, ...described } = source.entry;
+    const {
+      name: _name,
+      coalesce: _coalesce,
+      estimated_size: _estimate,
+      key_columns: _columns,
+      ...described
+    } = source.entry;
     const description = JSON.stringify([Object.entries(described).sort(), source.pinned, source.copies]);
     const known = writers.get(original) ?? new Map<string, JobStage>();
     writers.set(original, known);

@@ -91,6 +91,7 @@ class JoinPlanner {
       built_size: isDense ? tableBytes + (table.rows as number) * DENSE_ENTRY_OVERHEAD_BYTES : undefined,
       type: type === 'right' ? 'left' : type,
       key,
+      key_columns: streamed.key_columns,
       keep: rows !== undefined && streamed.rows ? rows / streamed.rows : undefined,
       row_size: rowBytes,
     };
@@ -116,6 +117,7 @@ class JoinPlanner {
     const hotShare = this.editor.get(this.stage).guesses?.join_key_share;
     const large = {
       ...(isWritten ? byKey(streamed.read[0]) : this.shuffled(treeOf(streamed))),
+      ...(fields.key_columns && { key_columns: fields.key_columns }),
       ...(rows && { keys: rows }),
       ...(hotShare && { skew: { hot_keys: [hotShare] } }),
     };

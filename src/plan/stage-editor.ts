@@ -9,6 +9,9 @@ export type NamedStage = FittedStage & { name: string };
 /** `isAdded`: the scenario does not have this shuffle. */
 export type PlannedEntry = ReadEntry & { isAdded?: boolean };
 
+/** A log gives the same results with its names as without them. */
+const withoutColumns = (field: string, value: unknown): unknown => (field === 'key_columns' ? undefined : value);
+
 /** Both stages' work at one speed, which takes as long as they took apart. */
 function combinedSpeed(stages: FittedStage[]): number | undefined {
   if (stages.every(({ cpu_factor: factor }) => factor === undefined)) return undefined;
@@ -43,7 +46,7 @@ export class StageEditor {
   cut(name: string, part: Tree): string {
     const { observed: _ofWhole, stragglers: _inWhole, expect: _onWhole, ...whole } = this.get(name);
     // Spark reuses an equal shuffle of the same query, as for the stage that samples a range partitioning.
-    const description = JSON.stringify([whole.execution ?? name, part]);
+    const description = JSON.stringify([whole.execution ?? name, part], withoutColumns);
     const known = this.partNames.get(description);
     if (known !== undefined) return known;
     const earlier = this.pieces.get(name) ?? [];

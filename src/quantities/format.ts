@@ -38,3 +38,12 @@ export function formatMoney(amount: number): string {
   if (amount >= 1000) return formatCount(amount);
   return amount.toFixed(amount > 0 && amount < 0.1 ? Math.min(10, 1 - Math.floor(Math.log10(amount))) : 2);
 }
+
+/** "a, b and c". */
+export function inWords(items: readonly string[]): string {
+  return items.length > 1 ? `${items.slice(0, -1).join(', ')} and ${items.at(-1)}` : (items[0] ?? '');
+}
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -34,7 +34,7 @@ const KINDS: Readonly<Record<SourceKind, { called: string; fields: readonly stri
   scan: { called: 'a scan', fields: ['files', 'splits', 'format', 'columns', ...FILE_FIELDS, ...DATA_FIELDS] },
   shuffle: {
     called: 'a shuffle',
-    fields: ['stage', 'by', 'salt', 'rebalance', 'local_read', 'estimated_size', ...DATA_FIELDS],
+    fields: ['stage', 'by', 'key_columns', 'salt', 'rebalance', 'local_read', 'estimated_size', ...DATA_FIELDS],
   },
 };
 const SOURCES = ['read', 'cache', 'files', 'splits', 'stage'] as const;

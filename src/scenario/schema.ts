@@ -9,6 +9,8 @@ import { OUTCOMES } from './metrics.js';
 import { nodePriceSchema, nodeSchema } from './nodes/node-schema.js';
 import { listOf, operatorSchema, readSchema, taskCount } from './read-schema.js';
 
+export const MAX_CALL_SITE_LENGTH = 500;
+
 const plainValue = z.union([z.string(), z.number(), z.boolean()], { error: 'Write one plain value here.' });
 /** Named entries. YAML reads a block whose lines are all commented out as null. */
 function mapOf<T extends z.ZodType>(entry: T): z.ZodType<Record<string, z.output<T>>, unknown> {
@@ -116,11 +118,20 @@ const stragglerSchema = z.strictObject({
   overtaken: yesOrNo.optional().describe('A speculative copy finished first, so `extra` is a lower bound.'),
 });
 
+const callSite = z.string().min(1).max(MAX_CALL_SITE_LENGTH).optional();
+
+const querySchema = z.strictObject({
+  description: z.string().optional().describe('Its text, or what the job called it with setJobDescription.'),
+  call_site: callSite.describe('The action that runs it, such as "collect at etl.py:42".'),
+  writes: name.optional().describe('The table that it writes.'),
+});
+
 const stageSchema = z.strictObject({
   name: name.optional().describe('Default: its position, from 0.'),
   execution: wholeNumber(0, 2 ** 53)
     .optional()
     .describe('The SQL execution that it belongs to, as numbered in the Spark UI.'),
+  call_site: callSite.describe("The line of the job's code that it comes from. Default: its query's."),
   api: choice(['sql', 'rdd']).optional().describe('Default: rdd with group_by_key or reduce_by_key, else sql.'),
   plan: listOf(name).optional().describe('The steps of its plan, by which its runs in other logs are found.'),
   after: listOf(name).optional().describe('Stages that must be done first, beside those that it reads.'),
@@ -185,6 +196,9 @@ export const scenarioSchema = z.strictObject({
   cluster: clusterSchema.optional(),
   jvm: jvmSchema.optional(),
   conf: confSchema.optional().describe('Any Spark keys.'),
+  queries: mapOf(querySchema)
+    .optional()
+    .describe('By SQL execution: what tells it from the others. Only messages use it.'),
   stages: listOf(stageSchema, 1, LIMITS.stages),
   expect: expectSchema.optional(),
   variants: mapOf(variantSchema).optional(),
@@ -204,6 +218,7 @@ export const settingsOnlySchema = scenarioSchema.extend({ stages: listOf(stageSc
 
 export type Scenario = z.output<typeof scenarioSchema>;
 export type Stage = Scenario['stages'][number];
+export type QueryNames = z.output<typeof querySchema>;
 export type Straggler = z.output<typeof stragglerSchema>;
 export type Variant = z.output<typeof variantSchema>;
 export type Recorded = z.output<typeof recordedSchema>;

@@ -1,5 +1,6 @@
 import type { Conf } from '../../conf/settings.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
+import { capitalized } from '../../quantities/format.js';
 import type { Remedy } from './finding.js';
 
 /** Something to try. Its title starts in lower case, so that two can be joined. */
@@ -96,5 +97,5 @@ export function flagList({ conf = {}, set = {} }: Remedy['overrides']): string[]
 
 /** A change as a finding shows it. */
 export function described({ title, change, overrides }: Change): Pick<Remedy, 'title' | 'change' | 'flags'> {
-  return { title: title[0].toUpperCase() + title.slice(1), change, flags: flagList(overrides).join(' ') };
+  return { title: capitalized(title), change, flags: flagList(overrides).join(' ') };
 }

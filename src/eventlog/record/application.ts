@@ -69,6 +69,8 @@ export interface LoggedStage {
   id: number;
   /** The call site, such as `count at Job.scala:12`. */
   name: string;
+  /** The first line of the job's own code in its stack, if that has one. */
+  caller?: string;
   jobId?: number;
   /** Of the first attempt: a later one runs only what is missing. */
   taskCount: number;
@@ -141,6 +143,8 @@ export interface CachedBlock {
 export interface Query {
   id: number;
   description: string;
+  /** As of a stage. */
+  caller?: string;
   /** The last version of the plan. */
   plan: SparkPlanNode;
   /** Parts that adaptive execution had started, and then dropped from the plan. */

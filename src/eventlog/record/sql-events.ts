@@ -1,5 +1,6 @@
 import { InputError } from '../../input/input-error.js';
 import type { Application, SparkPlanNode } from './application.js';
+import { callSiteInStack } from './call-site.js';
 import { driverFailureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { metricName, SQL_METRICS } from './sql-metrics.js';
@@ -37,6 +38,7 @@ export function onQueryStart(app: Application, event: JsonObject): void {
   app.queries.set(id, {
     id,
     description: text(event.description),
+    caller: callSiteInStack(text(event.details)),
     plan: planNode(fields(event.sparkPlanInfo)),
     droppedPlans: [],
     settings: settings(event.modifiedConfigs, 'spark.sql.'),

@@ -1,4 +1,5 @@
 import type { Application, LoggedJob, LoggedStage } from './application.js';
+import { callSiteInStack } from './call-site.js';
 import { driverFailureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { TaskTable } from './task-table.js';
@@ -82,6 +83,7 @@ export function onStageSubmitted(app: Application, event: JsonObject): void {
   const stage = stageOf(app, amount(info['Stage ID']));
   if (stage.rddIds.length > 0) return;
   stage.name = text(info['Stage Name']);
+  stage.caller = callSiteInStack(text(info.Details));
   stage.taskCount = amount(info['Number of Tasks']);
   stage.submittedMs = optionalAmount(info['Submission Time']);
   stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd)));

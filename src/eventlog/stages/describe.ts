@@ -28,6 +28,7 @@ export interface Planned {
   fragment: Fragment;
   types: ColumnTypes;
   rowSizes: RowSizes;
+  keyColumns: SqlContext['keyColumns'];
   broadcasts: SqlContext['broadcasts'];
 }
 

@@ -10,6 +10,7 @@ import { emptyStage } from '../record/stage-events.js';
 import { modelledConf } from '../setup/conf.js';
 import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 import { Caches } from './caches.js';
+import type { CallSites } from './call-sites.js';
 import type { ImportContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
 import { failureOf, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from './observed.js';
@@ -18,6 +19,7 @@ import { planSteps } from './plan-steps.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
 import { exchangeId, type Fragment, isShuffle, QueryPlan, shufflesOf, unmodelledNode } from './sql/fragments.js';
+import { KeyColumns } from './sql/key-columns.js';
 import { metricTotals, RowSizes } from './sql/row-sizes.js';
 import type { TableNames } from './table-names.js';
 import { TaskOverheads } from './task-overheads.js';
@@ -26,6 +28,7 @@ import { Writes } from './writes.js';
 interface QueryState {
   plan: QueryPlan;
   rowSizes: RowSizes;
+  keyColumns: KeyColumns | undefined;
   conf: Conf;
   settings: Settings;
 }
@@ -67,6 +70,8 @@ export class StageImporter {
     private readonly executors: ExecutorSet,
     private readonly caveats: Caveats,
     private readonly tables: TableNames,
+    /** Only where names are kept. */
+    private readonly callSites: CallSites | undefined,
   ) {
     this.settings = settingsOf(setup);
     const { taskSlots, userBytes } = layoutOf(setup);
@@ -107,6 +112,7 @@ export class StageImporter {
     return withoutBlanks({
       name,
       execution: job?.queryId,
+      call_site: this.callSites?.ofStage(stage),
       api: context.isSql ? undefined : 'rdd',
       plan: planSteps(app, stage, fragment),
       after,
@@ -154,9 +160,9 @@ export class StageImporter {
     });
   }
 
-  private planned({ plan, rowSizes }: QueryState, fragment: Fragment): Planned {
+  private planned({ plan, rowSizes, keyColumns }: QueryState, fragment: Fragment): Planned {
     this.described.add(fragment);
-    return { fragment, types: plan.types, rowSizes, broadcasts: this.broadcasts };
+    return { fragment, types: plan.types, rowSizes, keyColumns, broadcasts: this.broadcasts };
   }
 
   /** A plug-in's exchanges report other metrics, so that only the RDDs link its stages. */
@@ -213,6 +219,7 @@ export class StageImporter {
       state = {
         plan: new QueryPlan(query),
         rowSizes: new RowSizes(query, this.metricTotals),
+        keyColumns: this.callSites && new KeyColumns([query.plan, ...query.droppedPlans]),
         conf,
         settings: resolveSettings(conf, this.setup.spark ?? DEFAULT_SPARK, this.settings),
       };

@@ -68,6 +68,7 @@ export function leaveRowSizeOpen({ leaveOpen }: ImportContext, written: WrittenS
 
 export interface ShuffleShape {
   by?: ReadEntry['by'];
+  keyColumns?: string[];
   partitions: number;
   /** Whether a setting chose the partition count. */
   followsSetting: boolean;
@@ -101,6 +102,7 @@ export function readShuffle(written: WrittenShuffle, shape: ShuffleShape, tasks:
     written.entry = withoutBlanks({
       stage: written.stage || undefined,
       by,
+      key_columns: shape.keyColumns,
       ...shape.reading,
       partitions: shape.followsSetting || by === 'single' ? undefined : partitions,
       rows,

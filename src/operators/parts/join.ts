@@ -1,5 +1,6 @@
+import * as z from 'zod';
 import { ROW_COST } from '../../calibration/time.js';
-import { choice, count, rowSize, yesOrNo } from '../../input/fields.js';
+import { choice, count, name, rowSize, yesOrNo } from '../../input/fields.js';
 import { JOIN_TYPES, type JoinType } from './join-type.js';
 import { charge, type PlanContext, type PlanNode, type Stream, scaleRows, type Totals } from './operator.js';
 
@@ -8,7 +9,12 @@ export const keyKind = choice(['long', 'other']);
 /** Spark stores one number as a row of a null word and a value. */
 export const NUMBER_KEY_BYTES = 16;
 
+/** More would not help anyone to find the place in their code. */
+export const MAX_KEY_COLUMNS = 100;
+
 export const keySize = rowSize.optional().describe('Bytes of an `other` key as a row of its own. Default: 16.');
+
+export const keyColumns = z.preprocess((columns) => [columns].flat(), z.array(name).max(MAX_KEY_COLUMNS)).optional();
 
 export const joinFields = {
   type: choice(JOIN_TYPES).optional().describe('The join type. Default: inner.'),

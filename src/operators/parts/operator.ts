@@ -137,6 +137,8 @@ export interface Operator<Parameters> {
   /** The start of the Spark keys that only this operator reads. */
   settingsPrefix?: string;
   traits?(parameters: Parameters): Traits;
+  /** What a stage's label calls it. Without one, it is left out of that. */
+  label?(parameters: Parameters): string | undefined;
   /** Its fields at another size of the data. Without it they stay, and its output grows as its inputs do. */
   grow?(parameters: Parameters, inputs: Growth[], context: GrowthContext): Grown<Parameters>;
   plan(parameters: Parameters, inputs: PlanNode[], context: PlanContext): PlanNode;

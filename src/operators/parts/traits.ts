@@ -69,6 +69,7 @@ export interface BroadcastUse {
   hinted?: boolean;
   /** The table is the join's left side. */
   isLeft?: boolean;
+  keyColumns?: string[];
 }
 
 export interface ShuffleJoin {

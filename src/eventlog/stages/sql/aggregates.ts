@@ -109,11 +109,17 @@ export function hashAggregateFlow(context: SqlContext, node: SparkPlanNode, hint
   return reshape(append(input, { hash_aggregate: fields }, output), { rowBytes: hints.rowBytes });
 }
 
-function sortedAggregateFlow(context: SqlContext, node: SparkPlanNode, aggregate: Aggregate, hints: OutputHints): Flow {
+function sortedAggregateFlow(
+  context: SqlContext,
+  node: SparkPlanNode,
+  aggregate: Aggregate,
+  hints: OutputHints,
+  kind: Pick<OperatorFields<'sort_aggregate'>, 'group_limit'> = {},
+): Flow {
   const below = { ...inputHints(context, node, aggregate), likelyRowBytes: hints.rowBytes };
   const { input, order } = orderedInput(context, inputsOf(node)[0], below);
   const { fields, output } = combined(context, aggregate, input, hints.rowBytes ?? input.rowBytes);
-  const flow = append(input, { sort_aggregate: Object.assign(fields, order) }, output);
+  const flow = append(input, { sort_aggregate: Object.assign(fields, order, kind) }, output);
   return reshape(flow, { rowBytes: hints.rowBytes });
 }
 
@@ -129,5 +135,5 @@ export function groupLimitFlow(context: SqlContext, node: SparkPlanNode, hints: 
     isPartial: node.detail.endsWith('Partial'),
     rows: outputRows(context, node),
   };
-  return sortedAggregateFlow(context, node, limit, hints);
+  return sortedAggregateFlow(context, node, limit, hints, { group_limit: true });
 }

@@ -2,6 +2,7 @@ import type { Rdd, SparkPlanNode, StageMetric } from '../../record/application.j
 import type { ImportContext } from '../context.js';
 import type { Flow } from '../flow.js';
 import { type Fragment, isBroadcast, isShuffle, isSubquery } from './fragments.js';
+import type { KeyColumns } from './key-columns.js';
 import type { ColumnTypes } from './plan-text.js';
 import type { RowSizes } from './row-sizes.js';
 
@@ -10,6 +11,8 @@ export interface SqlContext extends ImportContext {
   fragment: Fragment;
   types: ColumnTypes;
   rowSizes: RowSizes;
+  /** Only where names are kept. */
+  keyColumns: KeyColumns | undefined;
   /** The stage that fed each broadcast exchange, by `exchangeId`. */
   broadcasts: Map<number, { name: string; flow: Flow }>;
   /** The persisted RDDs that the plan's cache scans stand for, from left to right. */

@@ -133,6 +133,7 @@ export function broadcastJoinFlow(context: SqlContext, node: SparkPlanNode, hint
     type,
     key,
     key_size: key === 'other' ? keyRowBytes(keyColumns, context.types) : undefined,
+    key_columns: context.keyColumns?.ofJoin(node, isMirrored ? 'right' : 'left'),
     keep: rows === input.rows ? undefined : keepShare(rows, input.rows),
     row_size: roundRowBytes(rowBytes),
   });

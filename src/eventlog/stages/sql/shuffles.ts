@@ -63,6 +63,7 @@ export function shuffleFlow(context: SqlContext, top: SparkPlanNode, hints: Outp
   if (context.isDetached) return detachedShuffle(context, written, written.rowBytes);
   const { settings } = context;
   const by = placementOf(exchange.detail);
+  const keyColumns = context.keyColumns?.ofExchange(exchange);
   const logged = Number(
     /(?:, |Partitioning\()(\d{1,7})\)(?:, (?:[A-Z_]+|true|false|\[.*|coordinator.*))*$/.exec(exchange.detail)?.[1],
   );
@@ -81,7 +82,7 @@ export function shuffleFlow(context: SqlContext, top: SparkPlanNode, hints: Outp
   // A join that became a broadcast reads each map task's output where it lies, whatever its keys.
   if (reader && /local/i.test(reader.name + reader.detail)) {
     const reading = followsSetting ? { local_read: true } : {};
-    return readShuffle(written, { by, partitions: tasks, followsSetting, reading }, tasks);
+    return readShuffle(written, { by, keyColumns, partitions: tasks, followsSetting, reading }, tasks);
   }
   let volumes = aligned && tasks === context.tasks ? volumesOf(context, exchange) : undefined;
   const other = hints.sibling && shuffleUnder(hints.sibling);
@@ -93,6 +94,7 @@ export function shuffleFlow(context: SqlContext, top: SparkPlanNode, hints: Outp
   const isRebalanced = exchange.detail.includes('REBALANCE_PARTITIONS');
   const shape = {
     by,
+    keyColumns,
     partitions,
     followsSetting,
     volumes,

@@ -1,0 +1,59 @@
+import { MAX_KEY_COLUMNS } from '../../../operators/parts/join.js';
+import type { SparkPlanNode } from '../../record/application.js';
+import { planNodes } from '../../record/sql-events.js';
+import { shortenedList } from './plan-text.js';
+
+const MAX_NAME_LENGTH = 200;
+/** What Spark puts around a key so that it compares well. The job's code does not have it. */
+const WRAPPERS = [
+  /^(.*) (?:ASC|DESC) NULLS (?:FIRST|LAST)$/,
+  /^knownfloatingpointnormalized\(normalizenanandzero\((.*)\)\)$/,
+  /^cast\((\S+#\d+L?) as [\w(),]+\)$/,
+];
+/** Columns that Spark adds for a rollup and for several distinct aggregates, and partitionings' counts. */
+const NO_COLUMN = /^((spark_grouping_id|gid)#\d+L?|\d+)$/;
+
+/** The keys of a query's shuffles and joins, as near as the plan allows to how the job's code has them. */
+export class KeyColumns {
+  /** Spark computes a key that is an expression beforehand, under a name such as `_groupingexpression`. */
+  private readonly generated = new Map<string, string>();
+
+  constructor(plans: SparkPlanNode[]) {
+    for (const { name, detail } of plans.flatMap(planNodes)) {
+      if (name !== 'Project') continue;
+      for (const column of shortenedList(detail, '[').shown) {
+        const at = column.lastIndexOf(' AS _');
+        if (at > 0) this.generated.set(column.slice(at + 4), column.slice(0, at));
+      }
+    }
+  }
+
+  ofExchange({ detail }: SparkPlanNode): string[] | undefined {
+    const opening = /(hash|range)partitioning\(/.exec(detail)?.[0];
+    return opening ? this.named(shortenedList(detail, opening).shown) : undefined;
+  }
+
+  /** A nested-loop join has none. */
+  ofJoin({ name, detail }: SparkPlanNode, side: 'left' | 'right'): string[] | undefined {
+    return name.includes('NestedLoop')
+      ? undefined
+      : this.named(shortenedList(detail, side === 'left' ? '[' : '], [').shown);
+  }
+
+  private named(keys: string[]): string[] | undefined {
+    // A null-safe join has each key twice, as `coalesce(a, 0), isnull(a)`.
+    const nullSafe = (key: string, index: number): string[] => {
+      const tested = /^isnull\((.*)\)$/.exec(keys[index + 1] ?? '')?.[1];
+      if (tested && key.startsWith(`coalesce(${tested},`)) return [];
+      const own = /^isnull\((.*)\)$/.exec(key)?.[1];
+      return [own && keys[index - 1]?.startsWith(`coalesce(${own},`) ? own : key];
+    };
+    const columns = keys
+      .flatMap(nullSafe)
+      .map((key) => WRAPPERS.reduce((inner, wrapper) => wrapper.exec(inner)?.[1] ?? inner, key))
+      .filter((key) => !NO_COLUMN.test(key))
+      .map((key) => (this.generated.get(key) ?? key).replace(/#\d+L?/g, '').slice(0, MAX_NAME_LENGTH))
+      .filter(Boolean);
+    return columns.length > 0 ? columns.slice(0, MAX_KEY_COLUMNS) : undefined;
+  }
+}
