@@ -1,4 +1,4 @@
-import type { Assumption, Figures, RunResult } from '../engine/results.js';
+import type { Assumption, Figures, RunResult, StageSummary } from '../engine/results.js';
 import { simulate } from '../engine/simulate.js';
 import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
 import type { History } from '../scenario/fit-schema.js';
@@ -14,14 +14,21 @@ import { figuresOf } from './figures.js';
 import type { Finding, Remedy } from './findings/finding.js';
 import { examine, findingsOf } from './findings/index.js';
 import { type Forecast, forecastOf } from './forecast.js';
+import { JobNames, type StageNames } from './job-names.js';
 import { type Likely, likelyOf } from './likely.js';
+import { type QuerySummary, queriesOf } from './queries.js';
 import { type RunMany, runTrials, type Trials } from './trials.js';
 
 export { type Finding, figuresOf, type Remedy };
 
+export type NamedStageSummary = StageSummary & StageNames;
+
 /** What `run --json` prints. */
 export interface Summary extends RunResult, Confidence, Partial<Trials> {
   findings: Finding[];
+  /** Where stages belong to SQL executions. */
+  queries?: QuerySummary[];
+  stages: NamedStageSummary[];
   /** From a log. */
   likely?: Likely;
   /** With other runs of the job. */
@@ -60,6 +67,8 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
   const confidence = confidenceFrom(scenario, result, varied);
   const likely = await likelyOf(scenario, result, varied, runMany);
   const forecast = await forecastOf(scenario, runMany);
+  const names = new JobNames(scenario);
+  const queries = queriesOf(scenario, stages);
   return {
     ...figuresOf(result),
     ...withSeedDoubt(confidence, result, seeded),
@@ -72,7 +81,8 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
     ...(forecast && { forecast }),
     findings: examined?.findings ?? findingsOf(scenario, result),
     assumptions: [...settingAssumptions(scenario), ...fitAssumptions(scenario), ...assumptions],
-    stages,
+    ...(queries.length > 0 && { queries }),
+    stages: stages.map((stage) => ({ ...stage, ...names.of(stage.stage) })),
   };
 }
 
@@ -80,7 +90,7 @@ function fitAssumptions(scenario: Scenario): Assumption[] {
   const stagesByText = new Map<string, string[]>();
   for (const unknown of listedUnknowns(scenario)) {
     if (unknown.value === undefined || (UNKNOWN_KINDS[unknown.name].isOfGrowth && !isScaled(scenario))) continue;
-    const text = `It is taken that ${clauseOf(unknown, unknown.value)}.`;
+    const text = `It is assumed that ${clauseOf(unknown, unknown.value)}.`;
     stagesByText.set(text, [...(stagesByText.get(text) ?? []), ...(unknown.stages ?? [])]);
   }
   return [...stagesByText].map(([text, stages]) => ({ text, stages }));
@@ -90,5 +100,8 @@ function settingAssumptions(scenario: Scenario): Assumption[] {
   const { unmodelled, tooNew } = ignoredKeys(scenario);
   const listed = (heading: string, keys: string[]): Assumption[] =>
     keys.length > 0 ? [{ text: `${heading}: ${keys.join(', ')}.`, stages: [] }] : [];
-  return [...listed('Not modelled', unmodelled), ...listed('Ignored, as newer than this Spark', tooNew)];
+  return [
+    ...listed('Not modelled', unmodelled),
+    ...listed('Ignored, as this version of Spark does not have them', tooNew),
+  ];
 }

@@ -36,6 +36,8 @@ export interface StageSummary extends Omit<Figures, 'outcome' | 'cost'> {
   outcome: Outcome | 'not_run';
   execution: number | null;
   start_ms: number;
+  /** Of its last attempt. `duration_ms` leaves out the gaps between attempts. */
+  end_ms: number;
   /** Its task count, and what decides that. */
   partitions: number;
   partitioning: Partitioning | null;

@@ -110,6 +110,7 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
     ...costOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots)),
     execution: definition.stage.execution ?? null,
     start_ms: hasStarted ? run.journal.timeOf(stats.startMs) : 0,
+    end_ms: hasStarted ? run.journal.timeOf(Math.max(stats.startMs, stats.endMs)) : 0,
     partitions: plan?.tasks ?? 0,
     partitioning: plan?.partitioning ?? null,
     shuffle_writer: plan?.shuffle?.writer ?? null,
@@ -187,7 +188,7 @@ function assumeOfTheJob({ scenario, settings, cluster, driver, journal, layout, 
   if (unmodelledCollector) journal.assume(`The ${unmodelledCollector} collector behaves like G1.`);
   if (scenario.stages.some((stage) => stage.cpu_factor === undefined && !stage.observed)) {
     journal.assume(
-      'Tasks work at the speed of our recorded runs. Give `observed` figures, or start from an event log, for your own.',
+      "Tasks are assumed to work as fast as in Spillway's reference runs. For your job's own speed, give `observed` figures or start from an event log.",
     );
   }
 }

@@ -5,7 +5,7 @@ import type { TaskMetrics } from './task-metrics.js';
 /** A stage's figures so far. */
 export class StageStats {
   startMs = -1;
-  private endMs = 0;
+  endMs = 0;
   private attemptStartMs = -1;
   private earlierAttemptsMs = 0;
   tasks = 0;

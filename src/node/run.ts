@@ -59,8 +59,8 @@ export async function runScenario(scenario: Scenario, options: RunOptions = {}):
     tasks.end();
     events.end();
     samples.end(timeline.rows());
-    stages.end(result.stages);
     const summary = await analyse(result);
+    stages.end(summary.stages);
     writeReport(summary, recorder);
     writeSummary(jsonText(summary));
     return { summary, timeline };

@@ -1,5 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
-import type { EventRow, StageSummary, TaskRow, TimelineRow } from '../engine/results.js';
+import type { NamedStageSummary } from '../analysis/summary.js';
+import type { EventRow, TaskRow, TimelineRow } from '../engine/results.js';
 import { FIGURE_NAMES } from '../scenario/metrics.js';
 
 export interface CsvTable<Row> {
@@ -53,7 +54,7 @@ export const TASKS_CSV: CsvTable<TaskRow> = {
   ],
 };
 
-export const STAGES_CSV: CsvTable<StageSummary> = {
+export const STAGES_CSV: CsvTable<NamedStageSummary> = {
   file: 'stages.csv',
   columns: [
     'stage',
@@ -83,8 +84,17 @@ export const STAGES_CSV: CsvTable<StageSummary> = {
     'recomputed_ms',
     'peak_jvm_bytes',
     'peak_python_bytes',
+    'end_ms',
+    'label',
+    'call_site',
+    'tables',
+    'key_columns',
   ],
 };
+
+/** A key's columns stand together, between the semicolons that part a list. */
+const cellOf = (value: unknown): unknown =>
+  Array.isArray(value) ? value.map((entry) => [entry].flat().join(', ')).join('; ') : value;
 
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 export function csvLines(records: unknown[][]): string {
@@ -96,5 +106,5 @@ export function csvHeader<Row>({ columns }: CsvTable<Row>): string {
 }
 
 export function csvRows<Row>({ columns }: CsvTable<Row>, rows: readonly Row[]): string {
-  return csvLines(rows.map((row) => columns.map((column) => row[column])));
+  return csvLines(rows.map((row) => columns.map((column) => cellOf(row[column]))));
 }

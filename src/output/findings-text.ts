@@ -1,6 +1,7 @@
 import { flagList } from '../analysis/findings/change.js';
 import { type Finding, type Remedy, type RemedyVerdict, works } from '../analysis/findings/finding.js';
 import type { Summary } from '../analysis/summary.js';
+import { stageTitle } from './stage-title.js';
 import { printable, type Style, shortened, wrap } from './text.js';
 import { counted } from './verdict.js';
 
@@ -23,12 +24,14 @@ const MAX_FLAG_LINES = 3;
 const NAME_WIDTH = 30;
 
 export function findingsText(
-  { findings, certainty }: Pick<Summary, 'findings' | 'certainty'>,
+  { findings, certainty, recorded }: Pick<Summary, 'findings' | 'certainty' | 'recorded'>,
   detail: FindingDetail,
   style: Style,
 ): string[] {
   if (findings.length === 0)
-    return certainty === 'high' ? wrap('No findings: skew, partitions, GC and memory are in order.', style) : [];
+    return certainty === 'high'
+      ? wrap('There are no findings: skew, partitions, GC and memory are in order.', style)
+      : [];
   const shown = findings.slice(0, detail.findings);
   const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail, style) }));
   const hidden = blocks.reduce((count, { finding, remedies }) => count + finding.remedies.length - remedies.length, 0);
@@ -36,9 +39,17 @@ export function findingsText(
     findings.length > shown.length && counted(findings.length - shown.length, 'more finding'),
     hidden > 0 && counted(hidden, 'more simulated change'),
   ].filter(Boolean);
+  const lacksNames = recorded && findings.some(({ stage }) => stage !== null) && !findings.some(({ where }) => where);
+  const pointers = [
+    more.length > 0 && `The report has ${more.join(' and ')}.`,
+    lacksNames && "With --keep-names, a log gives a stage's tables, keys and line of code.",
+  ].filter(Boolean);
+  const isPlaced = (finding: Finding): boolean => shown.find(({ stage }) => stage === finding.stage) !== finding;
   return [
-    ...blocks.flatMap(({ finding, remedies }) => findingLines(finding, remedies, style)),
-    ...(more.length > 0 ? [style.colors.dim(`  In summary.json: ${more.join(' and ')}.`)] : []),
+    ...blocks.flatMap(({ finding, remedies }) =>
+      findingLines(isPlaced(finding) ? { ...finding, where: null } : finding, remedies, style),
+    ),
+    ...(pointers.length > 0 ? wrap(pointers.join(' '), style, '  ').map(style.colors.dim) : []),
   ];
 }
 
@@ -58,10 +69,10 @@ function chosen(remedies: Remedy[], { working, failing }: FindingDetail, style: 
 }
 
 function findingLines(finding: Finding, remedies: Remedy[], style: Style): string[] {
-  const { severity, stage, title, text, caveats, untried } = finding;
+  const { severity, stage, label, where, title, text, caveats, untried } = finding;
   const { colors } = style;
   const paint = { failure: colors.red, warning: colors.yellow, note: String }[severity];
-  const where = stage === null ? '' : ` (stage ${shortened(stage, NAME_WIDTH)})`;
+  const place = stage === null ? '' : `, in ${stageTitle({ stage: shortened(stage, NAME_WIDTH), label: label ?? '' })}`;
   const isHopeless = severity !== 'note' && finding.remedies.length > 0 && !finding.remedies.some(works);
   const notes = [
     ...caveats,
@@ -71,9 +82,10 @@ function findingLines(finding: Finding, remedies: Remedy[], style: Style): strin
       : []),
   ];
   return [
-    ...wrap(title + where, style).map((line) => colors.bold(paint(line))),
+    ...wrap(title + place, style).map((line) => colors.bold(paint(line))),
     // Why no executor starts is in the verdict already.
     ...(finding.kind === 'setup' ? [] : wrap(text, style, '  ')),
+    ...(where ? wrap(where, style, '  ') : []),
     ...remedies.flatMap((remedy) => remedyLines(remedy, style)),
     ...notes.flatMap((note) => wrap(note, style, '  ')),
   ];
@@ -81,12 +93,18 @@ function findingLines(finding: Finding, remedies: Remedy[], style: Style): strin
 
 function remedyLines(remedy: Remedy, style: Style): string[] {
   const { colors } = style;
-  const { title, change, verdict, effect } = remedy;
+  const { title, change, instruction, verdict, effect } = remedy;
   const paint = verdict === 'cures' ? colors.green : works(remedy) ? colors.yellow : colors.red;
   const lead = `  ${VERDICT_WORDS[verdict]}`.padEnd(INDENT);
   const [first, ...rest] = wrap(`${title} (${change}): ${effect}`, style, lead);
   const flags = works(remedy) ? (flagLines(remedy, style) ?? ['Its flags are in summary.json.']) : [];
-  return [paint(lead) + first.slice(INDENT), ...rest, ...flags.map((line) => colors.dim(' '.repeat(INDENT) + line))];
+  const how = works(remedy) && instruction ? wrap(instruction, style, ' '.repeat(INDENT)) : [];
+  return [
+    paint(lead) + first.slice(INDENT),
+    ...rest,
+    ...how,
+    ...flags.map((line) => colors.dim(' '.repeat(INDENT) + line)),
+  ];
 }
 
 /** Broken only between flags, and with a backslash, so that the lines can be pasted. */

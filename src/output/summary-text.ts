@@ -3,7 +3,7 @@ import { gcShareOf } from '../analysis/expectations.js';
 import { LIMIT_WORDS, marginText, nearLimits } from '../analysis/margins.js';
 import type { Summary } from '../analysis/summary.js';
 import type { Layout } from '../memory/layout.js';
-import { formatBytes, formatShare } from '../quantities/format.js';
+import { capitalized, formatBytes, formatShare } from '../quantities/format.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import type { Recorded } from '../scenario/schema.js';
 import { type FindingDetail, findingsText } from './findings-text.js';
@@ -11,7 +11,8 @@ import { historyParagraphs } from './history-text.js';
 import { likelyText } from './likely-text.js';
 import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
-import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
+import { stageTitles } from './stage-title.js';
+import { paragraphs, type Style, table, wrap } from './text.js';
 import type { Timeline } from './timeline.js';
 import { counted, FITTED_NOTE, paintedDoubts, verdictOf } from './verdict.js';
 
@@ -24,47 +25,49 @@ export interface RunView {
 interface Detail extends FindingDetail {
   stages: number;
   assumptions: number;
-  /** For a run that meets a failure, whose cures count for more than its chart. */
-  isForCures?: boolean;
+  hasChart?: boolean;
 }
 
 const FAR_SHARE = 0.25;
+const MAX_STAGES_OF_NOTE = 2;
 const SCREEN_LINES = 39;
-/** The first that fits is taken. */
+/** The first that fits is taken. What can be done counts for more than the chart, which the report has too. */
 const DETAILS: readonly Detail[] = [
-  { findings: 9, working: 4, failing: 3, stages: 5, assumptions: 3 },
-  { findings: 9, working: 3, failing: 2, stages: 4, assumptions: 1 },
+  { findings: 9, working: 4, failing: 3, stages: 5, assumptions: 3, hasChart: true },
+  { findings: 9, working: 3, failing: 2, stages: 4, assumptions: 1, hasChart: true },
+  { findings: 9, working: 3, failing: 2, stages: 3, assumptions: 0, hasChart: true },
   { findings: 9, working: 3, failing: 2, stages: 3, assumptions: 0 },
   { findings: 3, working: 2, failing: 2, stages: 2, assumptions: 0 },
-  { findings: 1, working: 3, failing: 2, stages: 0, assumptions: 0, isForCures: true },
-  { findings: 1, working: 2, failing: 1, stages: 0, assumptions: 0, isForCures: true },
-  { findings: 3, working: 1, failing: 1, stages: 2, assumptions: 0 },
-  { findings: 2, working: 1, failing: 1, stages: 1, assumptions: 0 },
-  { findings: 1, working: 1, failing: 1, stages: 1, assumptions: 0 },
+  { findings: 3, working: 2, failing: 1, stages: 1, assumptions: 0 },
+  { findings: 3, working: 2, failing: 1, stages: 0, assumptions: 0 },
+  { findings: 3, working: 1, failing: 1, stages: 1, assumptions: 0 },
+  { findings: 2, working: 1, failing: 1, stages: 0, assumptions: 0 },
+  { findings: 1, working: 1, failing: 1, stages: 0, assumptions: 0 },
   { findings: 1, working: 1, failing: 0, stages: 0, assumptions: 0 },
 ];
 
 /** One run on one screen. */
 export function summaryText({ summary, layout, timeline }: RunView, style: Style): string {
   const hasRun = summary.failure !== 'cannot_start';
-  const moving = summary.unknowns.find(({ certainty }) => certainty === 'high');
+  const [moving, ...others] = summary.unknowns.filter(({ certainty }) => certainty === 'high');
+  const rest = others.length > 0 ? ` The report has ${counted(others.length, 'more such unknown')}.` : '';
   const likely = likelyText(summary);
   const figures = [
     ...keyFigures(summary, layout, style),
-    ...(likely ? labelled('Likely', likely, style) : []),
+    ...(likely ? labelled('Likely', `on real Spark: ${likely}`, style) : []),
     ...limits(summary, layout, style),
-    ...(moving ? labelled('Unknown', doubtText(moving), style) : []),
+    ...(moving ? labelled('Unknown', doubtText(moving) + rest, style) : []),
   ];
   const history = historyParagraphs(summary).flatMap(([label, text]) => labelled(label, text, style));
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
-  const screens = DETAILS.filter(({ isForCures }) => !isForCures || summary.failure).map((detail) =>
+  const screens = DETAILS.map((detail) =>
     paragraphs([
       summary.certainty === 'none' ? paintedDoubts(summary, style) : [],
       verdict(summary, layout, style),
       history,
       comparison(summary, style),
       findingsText(summary, detail, style),
-      ...(hasRun ? [figures, stageTable(summary, detail.stages, style), detail.isForCures ? [] : chart] : []),
+      ...(hasRun ? [figures, stageTable(summary, detail.stages, style), detail.hasChart ? chart : []] : []),
       assumptions(summary, detail.assumptions, style),
     ]),
   );
@@ -178,11 +181,17 @@ function comparison(summary: Summary, style: Style): string[] {
   return [...table(rows, style, 'll'), ...(fitted.length > 0 ? wrap(FITTED_NOTE, style).map(style.colors.dim) : [])];
 }
 
-function assumptions({ assumptions: all }: Summary, max: number, style: Style): string[] {
+function assumptions(summary: Summary, max: number, style: Style): string[] {
+  const { assumptions: all } = summary;
   if (all.length === 0) return [];
   if (max === 0) return [style.colors.dim(`It rests on ${counted(all.length, 'assumption')}, listed in summary.json.`)];
-  const shown = all.slice(0, max).map(({ text }) => `- ${shortened(printable(text), style.width - 2)}`);
+  const titleOf = stageTitles(summary);
+  const shown = all
+    .slice(0, max)
+    .map(({ text, stages }) =>
+      stages.length > 0 ? `${capitalized(titleOf(stages, MAX_STAGES_OF_NOTE))}: ${text}` : text,
+    );
   const heading =
     all.length > shown.length ? `Assumed (${shown.length} of ${all.length}; all are in summary.json)` : 'Assumed';
-  return [style.colors.bold(heading), ...shown.map(style.colors.dim)];
+  return [style.colors.bold(heading), ...shown.flatMap((text) => wrap(text, style, '- ')).map(style.colors.dim)];
 }

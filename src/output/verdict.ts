@@ -1,7 +1,7 @@
-import { type Confidence, decidingDoubts } from '../analysis/certainty/doubt.js';
+import { type Confidence, type Doubt, decidingDoubts } from '../analysis/certainty/doubt.js';
 import type { Summary } from '../analysis/summary.js';
 import type { FailureKind } from '../memory/failure.js';
-import { formatBytes, formatCount, formatDuration } from '../quantities/format.js';
+import { about, formatBytes, formatCount, formatDuration } from '../quantities/format.js';
 import { type Style, wrap } from './text.js';
 
 export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
@@ -29,22 +29,26 @@ export function verdictOf(
   summary: Pick<Summary, 'outcome' | 'failure' | 'duration_ms' | 'failed_tasks' | 'disk_spilled_bytes'>,
 ): string {
   const { outcome, failure, disk_spilled_bytes: spilledBytes } = summary;
-  const time = formatDuration(summary.duration_ms);
+  const time = about(formatDuration(summary.duration_ms));
   const cause = failure ? `: ${FAILURE_WORDS[failure]} (${failure})` : '';
   if (failure === 'cannot_start') return 'cannot start.';
   if (outcome === 'failed') return `fails ${summary.duration_ms > 0 ? `after ${time}` : 'at once'}${cause}.`;
   if (outcome === 'retried')
     return `finishes in ${time}, after ${counted(summary.failed_tasks, 'failed attempt')}${cause}.`;
-  return `finishes in ${time}, ${spilledBytes > 0 ? `and spills ${formatBytes(spilledBytes)} to disk` : 'with no spill'}.`;
+  return `finishes in ${time}, ${spilledBytes > 0 ? `and spills ${about(formatBytes(spilledBytes))} to disk` : 'with no spill'}.`;
 }
 
 /** As many doubts as a verdict has room for. The summary has them all. */
 const MAX_DOUBTS = 2;
 
+function shownDoubts(confidence: Confidence): Doubt[] {
+  const doubts = decidingDoubts(confidence).filter(({ certainty }) => certainty === confidence.certainty);
+  return confidence.certainty === 'none' ? doubts : doubts.slice(0, MAX_DOUBTS);
+}
+
 /** What a verdict says of its own certainty, a paragraph for each doubt. Nothing where none decides. */
 export function doubtLines(confidence: Confidence): string[] {
-  const doubts = decidingDoubts(confidence).filter(({ certainty }) => certainty === confidence.certainty);
-  const shown = confidence.certainty === 'none' ? doubts : doubts.slice(0, MAX_DOUBTS);
+  const shown = shownDoubts(confidence);
   const lead = confidence.certainty === 'none' ? 'Do not rely on this result.' : 'This is not certain.';
   const said = new Set<string>();
   return shown.map(({ text, settle_with: settleWith }, index) => {
@@ -56,9 +60,12 @@ export function doubtLines(confidence: Confidence): string[] {
   });
 }
 
-/** The same for a terminal. */
+/** The same for a terminal, which has no table of all of them. */
 export function paintedDoubts(confidence: Confidence, style: Style): string[] {
-  return doubtLines(confidence)
+  const lines = doubtLines(confidence);
+  const left = decidingDoubts(confidence).length - lines.length;
+  const rest = `${counted(left, 'more doubt')} could change the outcome too: see \`unknowns\` in the JSON.`;
+  return (left > 0 ? [...lines.slice(0, -1), `${lines.at(-1)} ${rest}`] : lines)
     .flatMap((line) => wrap(line, style))
     .map(style.colors.yellow);
 }

@@ -47,3 +47,8 @@ export function inWords(items: readonly string[]): string {
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/** A figure that was simulated, with no more digits than it can claim: "86.7 s" becomes "about 87 s". */
+export function about(figure: string): string {
+  return `about ${figure.replace(/^[\d.]+(?= )/, (number) => String(Number(Number(number).toPrecision(2))))}`;
+}

@@ -1,17 +1,19 @@
 import type { RunResult } from '../../engine/results.js';
 import type { Alternative } from '../../fit/alternatives.js';
 import { isFarOff } from '../../kernel/statistics.js';
-import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
+import { about, formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import { GIB } from '../../quantities/units.js';
 import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { stageTitle } from '../../scenario/stage-label.js';
 import { TRIAL_RUN, UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
 import { LIMIT_WORDS, nearLimits } from '../margins.js';
 import type { RunMany, Trials } from '../trials.js';
 import { type Confidence, confidenceOf, type Doubt } from './doubt.js';
 import { shortRecording } from './extrapolation.js';
+import { settleText } from './settle.js';
 import { standingDoubts, unexplainedFailure, unknownHeap, unknownLimit, unreachedWork } from './standing-doubts.js';
 import { runVariations, type VariedRun, variationsOf } from './variations.js';
 
@@ -69,15 +71,16 @@ function movesFigures(result: RunResult, other: RunResult): boolean {
 }
 
 /** To follow "the job". */
-function endText({ outcome, failure, failure_report: report }: RunResult): string {
-  const where = report?.stage ? ` in stage ${report.stage}` : '';
+function endText({ outcome, failure, failure_report: report, stages }: RunResult): string {
+  const failing = stages.find(({ stage }) => stage === report?.stage);
+  const where = failing ? ` in ${stageTitle(failing)}` : '';
   return { ok: 'finishes', retried: `loses attempts to ${failure}${where}`, failed: `fails with ${failure}${where}` }[
     outcome
   ];
 }
 
 function figuresText({ duration_ms: durationMs, memory_spilled_bytes: spilledBytes }: RunResult): string {
-  return `takes ${formatDuration(durationMs)} and spills ${spilledBytes > 0 ? formatBytes(spilledBytes) : 'nothing'}`;
+  return `takes ${about(formatDuration(durationMs))} and spills ${spilledBytes > 0 ? about(formatBytes(spilledBytes)) : 'nothing'}`;
 }
 
 /** The alternative as a clause that follows "if", for the stage in which `result` fails where it names that. */
@@ -113,19 +116,21 @@ export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun)
     };
   }
   const [first] = alternative.unknowns;
-  const { subject, settleWith } = UNKNOWN_KINDS[first.name];
+  const { subject } = UNKNOWN_KINDS[first.name];
   const decides = other.outcome !== result.outcome;
   const describe = decides ? endText : figuresText;
   const cause = first.explains ? likeliestCause(scenario) : undefined;
   const likeliest =
     cause?.value === undefined ? 'As modelled' : `If ${clauseOf(cause, cause.value)}, which is likeliest`;
   const lead = cause ? `what caused the recorded ${first.explains}` : subject;
+  const stages =
+    decides && failing ? [failing] : [...new Set(alternative.unknowns.flatMap(({ stages = [] }) => stages))];
   return {
     kind: 'quantity',
     certainty: decides ? 'low' : 'high',
     text: `${decides ? 'The outcome depends' : 'The figures depend'} on ${lead}. ${likeliest}, the job ${describe(result)}. If ${conditionText(run)}, it ${describe(other)}.`,
-    stages: decides && failing ? [failing] : [...new Set(alternative.unknowns.flatMap(({ stages = [] }) => stages))],
-    settle_with: settleWith,
+    stages,
+    settle_with: settleText(scenario, first, stages),
   };
 }
 
@@ -142,7 +147,7 @@ function closeLimit(scenario: Scenario, result: RunResult): Doubt[] {
           ? `The job finishes close to a limit, with the ${LIMIT_WORDS[margin.limit]} at ${formatShare(margin.used_share)}. A little more memory in use would fail it.`
           : `The job ${endText(result)}. Whether it then finishes or fails is a matter of timing.`,
       stages: stage ? [stage] : [],
-      settle_with: 'Give it more room, or run --trials 20 for the chance of failure.',
+      settle_with: 'Give it more memory or smaller tasks, or run --trials 20 for the chance of failure.',
     },
   ];
 }
@@ -161,6 +166,6 @@ export function withSeedDoubt(
   const text = `A limit is close: the job ends in this way under only ${formatShare(agreeing)} of ${trials.trials} seeds.`;
   return confidenceOf([
     ...unknowns,
-    { kind: 'close_limit', certainty: 'low', text, stages: [], settle_with: 'Give it more room.' },
+    { kind: 'close_limit', certainty: 'low', text, stages: [], settle_with: 'Give it more memory or smaller tasks.' },
   ]);
 }

@@ -1,5 +1,5 @@
 import { peakPythonBytes, type RunResult } from '../../engine/results.js';
-import { formatBytes } from '../../quantities/format.js';
+import { about, formatBytes } from '../../quantities/format.js';
 import type { Unmodelled } from '../../scenario/fit-schema.js';
 import { nodeOf } from '../../scenario/nodes/node.js';
 import { heapKeyOf, layoutOf } from '../../scenario/platform.js';
@@ -48,7 +48,7 @@ export function standingDoubts(scenario: Scenario): Doubt[] {
       ),
     !fit?.replay &&
       recordingOf(scenario) !== undefined &&
-      hopeless('not_fitted', 'The model was never set against what was recorded.', 'Call fitScenario on it first.'),
+      hopeless('not_fitted', 'The model was never fitted to what was recorded.', 'Call fitScenario on it first.'),
     contradiction &&
       hopeless(
         'contradiction',
@@ -102,7 +102,7 @@ export function unknownLimit(scenario: Scenario, result: RunResult): Doubt[] {
     {
       kind: 'unknown_limit',
       certainty: 'low',
-      text: `An executor grows to ${formatBytes(result.peak_container_bytes)}, of which its Python workers hold ${formatBytes(bytes)}. If its machine has less for it, it is killed with exit code 137.`,
+      text: `An executor grows to ${about(formatBytes(result.peak_container_bytes))}, of which its Python workers hold ${about(formatBytes(bytes))}. If its machine has less for it, it is killed with exit code 137.`,
       stages: result.stages.flatMap(({ stage, peak_python_bytes: peak }) => (peak === bytes ? stage : [])),
       settle_with: 'Give the memory that the machine has for one executor as `cluster.memory_limit`.',
     },

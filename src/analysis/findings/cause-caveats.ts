@@ -24,7 +24,7 @@ function inferredCause(scenario: Scenario): string[] {
   const cause = likeliestCause(scenario);
   if (!cause) return [];
   if (cause.value === undefined)
-    return ['The cause is inferred: the least that reproduces the failure. It may be larger.'];
+    return ['The cause is inferred, as the least memory that reproduces the failure. It may be larger.'];
   const rivals = unknownsOf(scenario)
     .filter(isRival)
     .map((rival) => clauseOf(rival, rival.min as number));

@@ -1,12 +1,13 @@
 import type { Conf } from '../../conf/settings.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { capitalized } from '../../quantities/format.js';
-import type { Remedy } from './finding.js';
+import type { Finding, Remedy } from './finding.js';
 
 /** Something to try. Its title starts in lower case, so that two can be joined. */
 export interface Change {
   title: string;
   change: Remedy['change'];
+  instruction?: string;
   overrides: Remedy['overrides'];
   /** What it was combined from. */
   parts?: Change[];
@@ -25,8 +26,8 @@ export function setting(title: string, conf: Conf): Change {
   return { title, change: 'setting', overrides: { conf } };
 }
 
-export function codeChange(title: string, set: Record<string, unknown>): Change {
-  return { title, change: 'code', overrides: { set } };
+export function codeChange(title: string, instruction: string, set: Record<string, unknown>): Change {
+  return { title, change: 'code', instruction, overrides: { set } };
 }
 
 export const series = (...steps: (Change | false | undefined)[]): ChangeSeries => ({
@@ -72,6 +73,7 @@ export function together(first: Change, second: Change): Change | undefined {
   return {
     title: parts.map(({ title }) => title).join(', and '),
     change: parts.find(({ change }) => change !== 'setting')?.change ?? 'setting',
+    instruction: parts.flatMap(({ instruction }) => instruction ?? []).join(' ') || undefined,
     overrides: { ...(Object.keys(conf).length > 0 && { conf }), ...(Object.keys(set).length > 0 && { set }) },
     parts,
   };
@@ -96,6 +98,6 @@ export function flagList({ conf = {}, set = {} }: Remedy['overrides']): string[]
 }
 
 /** A change as a finding shows it. */
-export function described({ title, change, overrides }: Change): Pick<Remedy, 'title' | 'change' | 'flags'> {
-  return { title: capitalized(title), change, flags: flagList(overrides).join(' ') };
+export function described({ title, change, instruction, overrides }: Change): Finding['untried'][number] {
+  return { title: capitalized(title), change, instruction: instruction ?? null, flags: flagList(overrides).join(' ') };
 }

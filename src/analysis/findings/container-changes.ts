@@ -7,6 +7,7 @@ import { holdsInPython, sourceKind } from '../../scenario/tree.js';
 import { type Change, type ChangeSeries, codeChange, leastOf, series, setting, together } from './change.js';
 import { executorMemory, executorSlots } from './setting-changes.js';
 import { branchesOf, type ExaminedStage, type Subject } from './subject.js';
+import { inCode, inputText, keyText } from './terms.js';
 
 const DOUBLINGS = Array.from({ length: 9 }, (_, power) => 2 ** power);
 const MIN_HEAP_BYTES = 512 * MIB;
@@ -107,7 +108,7 @@ export function earlierPythonSpill({ stage, settings }: ExaminedStage): ChangeSe
 }
 
 /** Each group of a Python function becomes several, as with a date added to its key. */
-export function finerGroups(target: ExaminedStage): ChangeSeries {
+export function finerGroups(subject: Subject, target: ExaminedStage): ChangeSeries {
   const inputs = branchesOf(target)
     .filter(({ tree }) => tree.operators?.some((entry) => traitsOf(entry).python?.unit === 'group'))
     .flatMap(({ tree, path }) =>
@@ -116,9 +117,14 @@ export function finerGroups(target: ExaminedStage): ChangeSeries {
       ),
     );
   const factors = inputs.length > 0 ? [2, 4, 16, 64, 256, 1024] : [];
+  const orderFor = (factor: number): string => {
+    const [{ entry }] = inputs;
+    return `group ${inputText(subject, target, entry, 'the rows')} by ${keyText(entry.key_columns) ?? 'the key'} and by a further column that cuts each group into ${formatCount(factor)} even parts.`;
+  };
   return leastOf(1, factors, 1, (factor) =>
     codeChange(
       `a grouping key that is ${factor} times finer`,
+      inCode(subject, target, orderFor(factor)),
       Object.fromEntries(inputs.map(({ entry, path }) => [path, factor * (entry.salt ?? 1)])),
     ),
   );

@@ -1,6 +1,6 @@
 import { isContained } from '../../memory/layout.js';
 import type { UseName } from '../../memory/process-memory.js';
-import { formatBytes } from '../../quantities/format.js';
+import { about, formatBytes } from '../../quantities/format.js';
 import { platformOf } from '../../scenario/platform.js';
 import { hasTrait, holdsInPython } from '../../scenario/tree.js';
 import { type ChangeSeries, obvious, series } from './change.js';
@@ -20,8 +20,8 @@ const OUTSIDE_USES: Readonly<Partial<Record<UseName, string>>> = {
 };
 
 /** What leaves less data in each worker. Each is empty where the stage has no such function. */
-function lessInPython(target: ExaminedStage): ChangeSeries[] {
-  return [cures.smallerBatches(target), cures.finerGroups(target), cures.earlierPythonSpill(target)];
+function lessInPython(subject: Subject, target: ExaminedStage): ChangeSeries[] {
+  return [cures.smallerBatches(target), cures.finerGroups(subject, target), cures.earlierPythonSpill(target)];
 }
 
 function withPythonCause(subject: Subject, target: ExaminedStage, found: Explanation): Explanation {
@@ -29,15 +29,17 @@ function withPythonCause(subject: Subject, target: ExaminedStage, found: Explana
   const add = (text: string): Explanation => ({ ...found, text: `${found.text} ${text}` });
   if (holdsInPython(stage, 'group')) {
     const largest =
-      summary.largest_key_bytes > 0 ? `, and the largest has ${formatBytes(summary.largest_key_bytes)} of rows` : '';
+      summary.largest_key_bytes > 0
+        ? `, and the largest has ${about(formatBytes(summary.largest_key_bytes))} of rows`
+        : '';
     const caveat = 'A finer key changes what the function sees. It suits one whose groups can be cut up, as by date.';
     return {
-      ...add(`Each loads a whole group${largest}, whatever the number of partitions.`),
+      ...add(`Each worker loads a whole group${largest}, whatever the number of partitions.`),
       caveats: [...(found.caveats ?? []), caveat],
     };
   }
   if (holdsInPython(stage, 'batch'))
-    return add('Each holds its libraries, a batch of rows, and what the function adds.');
+    return add('Each worker holds its libraries, a batch of rows, and what the function adds.');
   const mayGrowWithRows = !hasTrait(stage, 'python') || holdsInPython(stage, 'partition');
   if (!mayGrowWithRows) return found;
   return isSkewed(summary)
@@ -48,7 +50,9 @@ function withPythonCause(subject: Subject, target: ExaminedStage, found: Explana
 export const containerKill: Explain = (subject, target, held) => {
   const { limitBytes = 0, maxHeapBytes } = subject.layout;
   const use = held.python && hasTrait(target.stage, 'python') ? 'python' : largestUse(held, OUTSIDE_USES);
-  const holder = use ? ` ${OUTSIDE_USES[use]} hold ${formatBytes(held[use] ?? 0)}, beside the JVM's own memory.` : '';
+  const holder = use
+    ? ` ${OUTSIDE_USES[use]} hold ${about(formatBytes(held[use] ?? 0))}, beside the JVM's own memory.`
+    : '';
   const found: Explanation = {
     kind: 'memory',
     title: 'Memory outside the heap overflows the container',
@@ -63,7 +67,7 @@ export const containerKill: Explain = (subject, target, held) => {
     ],
     candidates: [
       cures.moreRoom(subject),
-      ...lessInPython(target),
+      ...lessInPython(subject, target),
       cures.fewerSlots(subject),
       cures.smallerHeap(subject),
       obvious(...moreMemory(subject, [2])),
@@ -79,10 +83,10 @@ export const pythonLimit: Explain = (subject, target) => {
   return withPythonCause(subject, target, {
     kind: 'memory',
     title: 'A Python worker passes its limit',
-    text: `${formatBytes(pythonBytes)} for Python is ${formatBytes(pythonBytes / cores)} of address space for each of ${cores} workers.`,
+    text: `spark.executor.pyspark.memory is ${formatBytes(pythonBytes)}, which leaves each core's worker ${formatBytes(pythonBytes / cores)} of address space.`,
     candidates: [
       cures.morePythonMemory(subject),
-      ...lessInPython(target),
+      ...lessInPython(subject, target),
       cures.fewerSlots(subject),
       obvious(...moreMemory(subject, [2])),
     ],

@@ -5,7 +5,7 @@ import type { Finding, RemedyVerdict } from './finding.js';
 import type { ExaminedStage } from './subject.js';
 
 /** A finding before any cure is tried. */
-export interface Diagnosis extends Omit<Finding, 'stage' | 'caveats' | 'remedies' | 'untried'> {
+export interface Diagnosis extends Omit<Finding, 'stage' | 'label' | 'where' | 'caveats' | 'remedies' | 'untried'> {
   target: ExaminedStage | undefined;
   caveats?: string[];
   /** The likeliest first, since the budget may end early. */

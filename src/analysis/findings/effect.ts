@@ -1,12 +1,12 @@
 import type { Figures } from '../../engine/results.js';
-import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
+import { about, formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { formatMetric } from '../../scenario/metrics.js';
 
 /** "finishes in 12 min", to follow "the job". */
 export function briefly({ outcome, failure, duration_ms: durationMs, failed_tasks: failedTasks }: Figures): string {
   if (outcome === 'failed') return failure === 'cannot_start' ? 'cannot start' : `fails with ${failure}`;
   const retries = outcome === 'retried' ? ` after ${formatCount(failedTasks)} failed attempts` : '';
-  return `finishes in ${formatDuration(durationMs)}${retries}`;
+  return `finishes in ${about(formatDuration(durationMs))}${retries}`;
 }
 
 /** What a change does. `shown` is the figure that the finding is about. */

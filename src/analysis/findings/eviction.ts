@@ -1,6 +1,6 @@
 import type { RunResult } from '../../engine/results.js';
 import { largest, sum } from '../../kernel/statistics.js';
-import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
+import { about, formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { sourcesOf, stageName } from '../../scenario/tree.js';
 import { obvious, series, setting } from './change.js';
 import { type Diagnosis, judgeRelief, MIN_LOST_MS } from './diagnosis.js';
@@ -37,7 +37,7 @@ export function diagnoseEviction(subject: Subject): Diagnosis[] {
       severity: 'warning',
       target: examinedStage(subject, evicting.stage),
       title: 'Cached blocks are evicted before they are read',
-      text: `${formatCount(result.evicted_blocks)} blocks are dropped; only ${formatBytes(layout.storageRegionBytes)} an executor are safe. Reading the cache afterwards takes ${formatDuration(laterMs(result))}.`,
+      text: `About ${formatCount(result.evicted_blocks)} blocks are dropped from memory. Tasks may evict all but ${formatBytes(layout.storageRegionBytes)} of each executor's cache. Reading the cache afterwards takes ${about(formatDuration(laterMs(result)))}.`,
       evidence: {
         evicted_blocks: result.evicted_blocks,
         storage_region_bytes: layout.storageRegionBytes,

@@ -2,7 +2,7 @@ import { hasContainers } from '../../conf/managers.js';
 import type { LimitName } from '../../engine/results.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { UseName } from '../../memory/process-memory.js';
-import { formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
+import { about, formatBytes, formatCount, formatDuration } from '../../quantities/format.js';
 import { heartbeatTimeoutMs, platformOf } from '../../scenario/platform.js';
 import { broadcastStagesOf, holdsInPython, stageName } from '../../scenario/tree.js';
 import { likeliestCause } from '../../scenario/unknowns.js';
@@ -44,25 +44,25 @@ const heap: Explain = (subject, target, held) => {
   const cores = series(...changes.fewerCores(subject));
   const isOneKey = use === 'keyValues' && target.summary.largest_key_bytes > 0;
   const buffer = series(...(use === 'keyValues' ? changes.spillingJoinBuffer(target) : []));
-  const againstSkew = [memory, buffer, series(swappedSides(target)), pools];
+  const againstSkew = [memory, buffer, series(swappedSides(subject, target)), pools];
   if (isOneKey) return blamingSkew(subject, target, 'fills the heap', againstSkew);
   const isAnyTask =
     use === 'broadcast' || (use === 'unseen' && likeliestCause(subject.scenario)?.name !== 'heap_per_row');
   if (isSkewed(target.summary) && !isAnyTask) {
     const blamed = blamingSkew(subject, target, 'fills the heap', againstSkew);
     if (use !== 'unseen' && use !== 'userObjects') return blamed;
-    const text = `${blamed.text} ${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)}.`;
+    const text = `${blamed.text} ${HEAP_USES[use]} hold ${about(formatBytes(held[use] ?? 0))}.`;
     return { ...blamed, title: 'What an outsized task keeps for its rows fills the heap', text };
   }
   const pooledBytes = (held.execution ?? 0) + (held.cache ?? 0);
   const untracked =
     use && (held[use] ?? 0) > subject.layout.heapBytes / 10
-      ? `${HEAP_USES[use]} hold ${formatBytes(held[use] ?? 0)}, which Spark cannot spill. `
-      : `At least ${formatBytes(neededBytes)} are needed at once. `;
+      ? `${HEAP_USES[use]} hold ${about(formatBytes(held[use] ?? 0))}, which Spark cannot spill. `
+      : `The tasks need ${about(formatBytes(neededBytes))} at once, or more. `;
   return {
     kind: 'memory',
     title: 'The heap is too small for what cannot spill',
-    text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, and execution and cache take ${formatBytes(pooledBytes)}.`,
+    text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, of which execution memory and cached blocks take ${about(formatBytes(pooledBytes))}.`,
     candidates: [
       memory,
       smallerTasks(subject, target),
@@ -79,7 +79,7 @@ const heap: Explain = (subject, target, held) => {
 const execution: Explain = (subject, target) => {
   const { layout } = subject;
   const candidates = [
-    series(mergeJoinInstead(target)),
+    series(mergeJoinInstead(subject, target)),
     obvious(...changes.moreMemory(subject, [2, 4, 8])),
     series(...changes.fewerCores(subject)),
     series(...changes.moreOffHeap(subject)),
@@ -88,7 +88,7 @@ const execution: Explain = (subject, target) => {
   return {
     kind: 'partitions',
     title: 'Tasks are too large for memory that cannot spill',
-    text: `A task reads up to ${formatBytes(target.summary.max_task_input_bytes)}, and its share of execution memory is ${formatBytes(layout.taskMaxBytes)}.`,
+    text: `The largest task reads ${about(formatBytes(target.summary.max_task_input_bytes))}, and gets at most ${formatBytes(layout.taskMaxBytes)} of execution memory while all cores are busy.`,
     candidates: [smallerTasks(subject, target), ...candidates],
   };
 };
@@ -96,13 +96,13 @@ const execution: Explain = (subject, target) => {
 const direct: Explain = (subject, target) => ({
   kind: 'memory',
   title: 'Direct buffers pass their limit',
-  text: `${subject.layout.taskSlots} tasks share ${formatBytes(subject.layout.directLimitBytes)}, a limit that the JVM sets and overhead does not.${holdsInPython(target.stage, 'group') ? ' A group passes through them on its way to Python.' : ''}`,
+  text: `An executor's tasks share ${formatBytes(subject.layout.directLimitBytes)} of direct buffers. The JVM sets that limit, so more overhead does not raise it.${holdsInPython(target.stage, 'group') ? ' A group passes through them on its way to Python.' : ''}`,
   candidates: [
     series(...changes.moreDirectMemory(subject)),
     series(...changes.smallerFetches(subject)),
     series(...changes.fewerCores(subject)),
     smallerBatches(target),
-    finerGroups(target),
+    finerGroups(subject, target),
     largeStrings(subject, target),
     obvious(hasContainers(platformOf(subject.scenario).manager) && moreRoom(subject).steps[0]),
   ],
@@ -113,7 +113,7 @@ const heartbeat: Explain = (subject, target, held) => {
   return {
     kind: 'gc',
     title: 'A full collection outlasts the heartbeat',
-    text: `The longest pause is ${formatDuration(pauseMs)}, and the driver waits ${formatDuration(heartbeatTimeoutMs(subject.settings))}.`,
+    text: `The longest pause is ${about(formatDuration(pauseMs))}, and the driver waits only ${formatDuration(heartbeatTimeoutMs(subject.settings))} for an executor's heartbeat.`,
     candidates: [
       series(changes.g1Collector(subject)),
       ...heap(subject, target, held).candidates,
@@ -136,7 +136,7 @@ function onDriver(
     text: text(subject),
     candidates: [
       ...own(subject),
-      series(noCollect(target)),
+      series(noCollect(subject, target)),
       series(
         ...(target.summary.partitions >= MANY_TASKS ? [1 / 4, 1 / 16, 1 / 64] : []).map((factor) =>
           repartitioned(subject, target, factor),
@@ -182,7 +182,8 @@ const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explai
   },
   result_too_large: onDriver(
     'Too much is sent to the driver',
-    ({ settings }) => `One stage may send it ${formatBytes(settings['spark.driver.maxResultSize'])}.`,
+    ({ settings }) =>
+      `spark.driver.maxResultSize lets one stage send it ${formatBytes(settings['spark.driver.maxResultSize'])}.`,
     (subject) => [obvious(...changes.largerResults(subject))],
   ),
   broadcast_too_large: onDriver(
@@ -193,7 +194,8 @@ const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explai
   ),
   broadcast_timeout: onDriver(
     'The table to broadcast takes too long',
-    ({ settings }) => `The driver waits ${formatDuration(settings['spark.sql.broadcastTimeout'])} for its rows.`,
+    ({ settings }) =>
+      `The driver waits only ${formatDuration(settings['spark.sql.broadcastTimeout'])} for the table's rows.`,
     (subject) => [obvious(...changes.longerTimeout(subject, 'spark.sql.broadcastTimeout'))],
   ),
 };

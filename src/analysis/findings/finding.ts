@@ -11,6 +11,10 @@ export interface Finding {
   severity: 'failure' | 'warning' | 'note';
   /** null where it is about the whole job. */
   stage: string | null;
+  /** That stage's label. */
+  label: string | null;
+  /** Its tables, its keys and its line of code, as a sentence or two. null where none has a name. */
+  where: string | null;
   /** A few words: "A hot key fills the heap". */
   title: string;
   /** The evidence, as a sentence or two. */
@@ -22,7 +26,7 @@ export interface Finding {
   /** The best first. Empty with `--no-remedies`. */
   remedies: Remedy[];
   /** Changes that the budget left no room to simulate, as in a very large job. Nothing is known of their effect. */
-  untried: Pick<Remedy, 'title' | 'change' | 'flags'>[];
+  untried: Pick<Remedy, 'title' | 'change' | 'instruction' | 'flags'>[];
 }
 
 /**
@@ -37,9 +41,13 @@ export interface Remedy {
   title: string;
   /** `code`: the job itself has to change. `cluster`: its machines or their manager. */
   change: 'setting' | 'code' | 'cluster';
+  /** What to write in the job's code, in the terms of its tables and keys. null for any other change. */
+  instruction: string | null;
   verdict: RemedyVerdict;
   /** "finishes in 12 min, no spill". */
   effect: string;
+  /** What the unknowns and the model's gaps hold against it, each as a clause. `effect` has the first. */
+  risks: string[];
   /** Added to the same command, these give `result`. Quoted for a POSIX shell. */
   flags: string;
   /** The same, for `applyOverrides`. */

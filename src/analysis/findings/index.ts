@@ -15,6 +15,7 @@ import { diagnoseOversized } from './oversized.js';
 import { RemedySearch, SEEDS } from './remedies.js';
 import { diagnoseSlowdowns } from './slowdowns.js';
 import { type Subject, subjectOf } from './subject.js';
+import { whereOf } from './terms.js';
 
 /** A failure first. Where it ends the job it stands alone, since the figures of an unfinished run mislead. */
 function diagnose(subject: Subject): Diagnosis[] {
@@ -30,16 +31,18 @@ function diagnose(subject: Subject): Diagnosis[] {
   return warnings.length + doubts.length > 0 ? warnings : diagnoseOversized(subject);
 }
 
-function findingOf({ scenario }: Subject, diagnosis: Diagnosis): Finding {
+function findingOf(subject: Subject, diagnosis: Diagnosis): Finding {
   const { kind, severity, target, title, text, evidence, caveats = [] } = diagnosis;
   return {
     kind,
     severity,
     stage: target?.summary.stage ?? null,
+    label: target?.summary.label ?? null,
+    where: target ? whereOf(subject, target) : null,
     title,
     text,
     evidence,
-    caveats: [...(severity === 'failure' ? causeCaveats(scenario, target) : []), ...caveats],
+    caveats: [...(severity === 'failure' ? causeCaveats(subject.scenario, target) : []), ...caveats],
     remedies: [],
     untried: [],
   };

@@ -19,6 +19,7 @@ import {
   placedOperators,
   type Subject,
 } from './subject.js';
+import { inCode, inputText, keyText, tablesText } from './terms.js';
 
 const SALTS = [16, 128];
 const SIDES = ['left', 'right'] as const;
@@ -44,6 +45,13 @@ function bytesOf({ result }: Subject, entry: ReadEntry): number {
   return rows * rowBytes;
 }
 
+/** A table that is joined with itself has one name for both sides. */
+function sidesText(subject: Subject, target: ExaminedStage, skewed: ReadEntry, other: ReadEntry): string[] {
+  const roles = ['the skewed side', 'the other side'];
+  const named = [skewed, other].map((entry, index) => inputText(subject, target, entry, roles[index]));
+  return named[0] === named[1] ? roles : named;
+}
+
 /**
  * Salt copies the other side, so that side must not be one whose unmatched rows are kept. And it scatters a key,
  * so nothing later in the stage may need that key in one place.
@@ -52,7 +60,7 @@ export function saltedJoin(subject: Subject, target: ExaminedStage): Change[] {
   const sides = joinsOf(target).flatMap(({ tree, path, fields, isKeyedLater }) =>
     tree.read.flatMap((entry, index) =>
       entry.skew && !isKeyedLater && !tree.read[1 - index].salt && maySplit(fields.type ?? 'inner', SIDES[index])
-        ? [{ entry, path: `${path}.read.${index}` }]
+        ? [{ entry, other: tree.read[1 - index], path: `${path}.read.${index}` }]
         : [],
     ),
   );
@@ -60,24 +68,29 @@ export function saltedJoin(subject: Subject, target: ExaminedStage): Change[] {
     bytesOf(subject, entry) * Math.max(0.01, ...(entry.skew?.hot_keys ?? []));
   const [side] = sides.toSorted((a, b) => weightOf(b) - weightOf(a));
   if (!side) return [];
+  const [hot, other] = sidesText(subject, target, side.entry, side.other);
+  const orderFor = (salt: number): string =>
+    `add a column salt to ${hot}, as \`pmod(hash(c), ${salt})\` of a column c that varies within a key, and to ${other}, as \`explode(sequence(0, ${salt - 1}))\`. Join on salt as well as on ${keyText(side.entry.key_columns) ?? 'the key'}.`;
   return SALTS.filter((salt) => salt > (side.entry.salt ?? 1)).map((salt) =>
-    codeChange(`salt the key by ${salt}`, { [`${side.path}.salt`]: salt }),
+    codeChange(`salt the key by ${salt}`, inCode(subject, target, orderFor(salt)), { [`${side.path}.salt`]: salt }),
   );
 }
 
 /** A reduction can run on salted keys first, and then once more on what is left. */
-export function saltedReduction(
-  { scenario, isNumbered }: Subject,
-  { stage, stated, path, summary }: ExaminedStage,
-): Change[] {
+export function saltedReduction(subject: Subject, target: ExaminedStage): Change[] {
+  const { scenario, isNumbered } = subject;
+  const { stage, stated, path, summary } = target;
   const [input] = stage.read;
   const [first] = stage.operators ?? [];
   const fields = traitsOf(first).saltedFields;
   if (!fields || !input.skew || sourceKind(input) !== 'shuffle' || isNumbered || !path) return [];
   const name = `${summary.stage}-salted`;
   const operators = [{ [nameOf(first)]: fields }];
+  const key = keyText(input.key_columns) ?? 'the key';
+  const orderFor = (salt: number): string =>
+    `aggregate ${inputText(subject, target, input, 'the rows')} by ${key} and a salt of ${salt} values first, and then aggregate that result by ${key} alone.`;
   return SALTS.map((salt) =>
-    codeChange(`aggregate in two steps, salted by ${salt}`, {
+    codeChange(`aggregate in two steps, salted by ${salt}`, inCode(subject, target, orderFor(salt)), {
       [`stages.${scenario.stages.length}`]: {
         name,
         read: [{ ...stated.read[0], salt }],
@@ -90,9 +103,14 @@ export function saltedReduction(
 }
 
 /** A merge join holds a key's rows from its last input only. */
-export function swappedSides(target: ExaminedStage): Change | undefined {
+export function swappedSides(subject: Subject, target: ExaminedStage): Change | undefined {
   const join = joinsOf(target).find(({ tree, fields }) => fields.isSwappable && tree.read[1].skew);
-  return join && codeChange("swap the join's sides", { [`${join.path}.read`]: join.stated.read.toReversed() });
+  if (!join) return undefined;
+  const [hot, other] = sidesText(subject, target, join.tree.read[1], join.tree.read[0]);
+  const order = `put ${hot} on the left of the join, and ${other} on the right. A merge join holds a key's rows only from its right side.`;
+  return codeChange("swap the join's sides", inCode(subject, target, order), {
+    [`${join.path}.read`]: join.stated.read.toReversed(),
+  });
 }
 
 /** Through adaptive execution, which needs no hint. The shuffles are still written. */
@@ -115,12 +133,16 @@ export function broadcastSmallSide(subject: Subject, target: ExaminedStage): Cha
   );
 }
 
-export function mergeJoinInstead(target: ExaminedStage): Change | false {
+export function mergeJoinInstead(subject: Subject, target: ExaminedStage): Change | false {
   const edits = placedOperators(target).flatMap(({ entry, path }) => {
     const form = traitsOf(entry).spillingForm;
     return form ? [[path, { [form.name]: form.fields }]] : [];
   });
-  return edits.length > 0 && codeChange('a merge join, which can spill', Object.fromEntries(edits));
+  if (edits.length === 0) return false;
+  const built = branchesOf(target).find(({ tree }) => traitsOf(tree.operators?.[0]).spillingForm)?.tree.read[1];
+  const side = built ? inputText(subject, target, built, 'one side of the join') : 'one side of the join';
+  const order = `give ${side} \`.hint("merge")\`, in place of any shuffle_hash hint.`;
+  return codeChange('a merge join, which can spill', inCode(subject, target, order), Object.fromEntries(edits));
 }
 
 /** For a job that only sums, counts or picks from each key's values, which no scenario says. */
@@ -132,7 +154,10 @@ export function reducedInstead(subject: Subject, target: ExaminedStage): Change 
   const [input] = target.stage.read;
   const isAsWritten = (input.rows ?? input.size) === undefined && target.stage.operators?.[0] === found.entry;
   const writer = isAsWritten ? examinedStage(subject, input.stage) : undefined;
-  return codeChange("reduce each key's values, if the job needs no list", {
+  const order = isRddStage(target.stage)
+    ? 'use reduceByKey or aggregateByKey in place of groupByKey.'
+    : `aggregate ${inputText(subject, target, input, 'the rows')} by ${keyText(input.key_columns) ?? 'its key'} with functions such as sum, count or max_by, in place of those that keep every value, such as collect_list or percentile.`;
+  return codeChange("reduce each key's values, if the job needs no list", inCode(subject, target, order), {
     ...(writer?.path && {
       [`${writer.path}.operators.${writer.stage.operators?.length ?? 0}`]: {
         [name]: { partial: true, groups: input.keys },
@@ -168,7 +193,10 @@ export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Cha
     target.stage.conf && Object.fromEntries(Object.entries(target.stage.conf).filter(([key]) => isPrintable(key)));
   // No stage can be added to a log's, so there the streamed side is joined where it lies.
   const { isNumbered, scenario } = subject;
-  return codeChange(`a merge join, not a broadcast${isNumbered ? ' (its new shuffle is not timed)' : ''}`, {
+  const table = tablesText(subject.names.tablesBroadcast(fields)) ?? 'its largest broadcast table';
+  const order = `give ${table} \`.hint("merge")\`, and take any broadcast() away from it.`;
+  const title = `a merge join, not a broadcast${isNumbered ? ' (its new shuffle is not timed)' : ''}`;
+  return codeChange(title, inCode(subject, target, order), {
     ...(!isNumbered && { [`stages.${scenario.stages.length}`]: { name, ...streamed, cpu_factor, after, conf } }),
     [`${path}.read`]: [isNumbered ? streamed : { stage: name }, tableOf(fields)],
     [`${path}.operators`]: [
@@ -179,9 +207,13 @@ export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Cha
   });
 }
 
-export function noCollect(target: ExaminedStage): Change | undefined {
+export function noCollect(subject: Subject, target: ExaminedStage): Change | undefined {
   const found = placedOperators(target).find(({ entry }) => traitsOf(entry).collects);
-  return found && codeChange('leave the rows on the executors, not collect()', { [found.path]: null });
+  const order = `write the rows to storage, in place of ${traitsOf(found?.entry).toPandas ? 'toPandas' : 'collect'}().`;
+  return (
+    found &&
+    codeChange('leave the rows on the executors, not collect()', inCode(subject, target, order), { [found.path]: null })
+  );
 }
 
 /** The collector does not trace native memory, but the container has to hold it. */
@@ -191,17 +223,25 @@ export function lookupOffHeap({ scenario, layout }: Subject, target: ExaminedSta
   if (!found || !bytes) return undefined;
   const size = formatSparkSize(roundSize(layout.overheadBytes + bytes));
   return together(
-    codeChange("keep the executor's objects in native memory", {
-      [`${found.path}.user_code.heap_per_executor`]: 0,
-      [`${found.path}.user_code.native_per_executor`]: nativeBytes + bytes,
-    }),
+    codeChange(
+      "keep the executor's objects in native memory",
+      'Keep what the code loads once for each executor outside the heap, as in a memory-mapped file or an embedded store.',
+      {
+        [`${found.path}.user_code.heap_per_executor`]: 0,
+        [`${found.path}.user_code.native_per_executor`]: nativeBytes + bytes,
+      },
+    ),
     overhead(scenario, size),
   );
 }
 
 export function noLeak(target: ExaminedStage): Change | undefined {
   const found = placedOperators(target).find(({ entry }) => entry.user_code?.native_leak_per_task);
-  return found && codeChange('free what each task leaks', { [`${found.path}.user_code.native_leak_per_task`]: 0 });
+  const instruction = 'Close the native resources that each task opens, as in a task completion listener.';
+  return (
+    found &&
+    codeChange('free what each task leaks', instruction, { [`${found.path}.user_code.native_leak_per_task`]: 0 })
+  );
 }
 
 /** Caches that lose an evicted block for good. */
@@ -213,5 +253,6 @@ export function cacheOnDiskToo(subject: Subject): Change | false {
       return level?.startsWith('MEMORY_ONLY') ? [[`${path}.cache.level`, level.replace('ONLY', 'AND_DISK')]] : [];
     });
   });
-  return edits.length > 0 && codeChange('cache on disk too', Object.fromEntries(edits));
+  const instruction = "Persist with a MEMORY_AND_DISK level, in place of MEMORY_ONLY or an RDD's cache().";
+  return edits.length > 0 && codeChange('cache on disk too', instruction, Object.fromEntries(edits));
 }

@@ -30,7 +30,7 @@ export function diagnoseNearLimit(subject: Subject): Diagnosis[] {
       severity: 'warning',
       target,
       title: `Close to the limit of the ${LIMIT_WORDS[limit]}`,
-      text: `It reaches ${marginText(margin)} (${formatShare(used_share)}). Passing it ends in ${FAILURE_AT[limit]}.`,
+      text: `The simulated peak is ${marginText(margin)} (${formatShare(used_share)}). Past the limit, the job meets ${FAILURE_AT[limit]}.`,
       evidence: { [`peak_${unit}`]: peak, [`allowed_${unit}`]: allowed, used_share },
       candidates: changesAgainst(FAILURE_AT[limit], subject, target),
       judge: (after, afterLayout) =>

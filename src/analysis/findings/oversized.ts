@@ -1,4 +1,4 @@
-import { formatBytes, formatCount, formatShare } from '../../quantities/format.js';
+import { about, formatBytes, formatCount, formatShare } from '../../quantities/format.js';
 import { GIB } from '../../quantities/units.js';
 import { executorCountConf } from '../../scenario/platform.js';
 import { type Change, obvious, series, setting } from './change.js';
@@ -35,12 +35,10 @@ export function diagnoseOversized(subject: Subject): Diagnosis[] {
       severity: 'note',
       target: undefined,
       title: sizes.length > 0 ? 'It has more memory than it uses' : 'It has more executors than it uses',
-      text: `At most ${formatBytes(liveBytes)} of a ${formatBytes(layout.heapBytes)} heap are live, and slots are busy ${formatShare(result.slot_use)} of the time.`,
+      text: `At their peak, live objects fill ${about(formatBytes(liveBytes))} of the ${formatBytes(layout.heapBytes)} heap. The cores are busy about ${formatShare(result.slot_use)} of the time.`,
       evidence: { heap_live_bytes: liveBytes, heap_bytes: layout.heapBytes, slot_use: result.slot_use },
       caveats:
-        sizes.length > 0
-          ? ["The job's own objects count only where the scenario describes them, so step down gradually."]
-          : [],
+        sizes.length > 0 ? ["The model may miss objects that the job's own code keeps, so step down gradually."] : [],
       candidates: [
         obvious(...sizes.map((bytes) => executorMemory(subject, bytes))),
         series(

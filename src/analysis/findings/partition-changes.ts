@@ -5,6 +5,7 @@ import { MIB } from '../../quantities/units.js';
 import { cachesKeptBy, sourcesOf, stageName } from '../../scenario/tree.js';
 import { type Change, codeChange, setting } from './change.js';
 import { branchesOf, type ExaminedStage, examinedStage, type Subject } from './subject.js';
+import { inCode, inputText, keyText } from './terms.js';
 
 const MAX_PARTITIONS = 100_000;
 
@@ -23,11 +24,11 @@ export function repartitioned(subject: Subject, target: ExaminedStage, factor: n
     case 'parent':
       return setting(`${formatCount(count)} partitions`, { 'spark.default.parallelism': count });
     case 'files':
-      return fileSplits(target, count);
+      return fileSplits(subject, target, count);
     case 'cache':
       return cachePartitions(subject, target, factor);
     default:
-      return pinnedPartitions(target, factor, count);
+      return pinnedPartitions(subject, target, factor, count);
   }
 }
 
@@ -46,18 +47,21 @@ function sqlPartitions(target: ExaminedStage, count: number): Change {
     coalesces && count > summary.partitions && summary.input_stored_bytes / count < settings[advisoryKey] / 2;
   const isEnough = isUndone && (settings[key] ?? 0) >= count;
   const size = storedBytesPerTask(target, count);
-  return setting(isEnough ? `coalesce only up to ${size}` : `${formatCount(count)} partitions`, {
+  return setting(isEnough ? `adaptive partitions of ${size}` : `${formatCount(count)} partitions`, {
     ...(!isEnough && { [key]: count }),
     ...(isUndone && { [advisoryKey]: size }),
   });
 }
 
-function fileSplits(target: ExaminedStage, count: number): Change | undefined {
+function fileSplits(subject: Subject, target: ExaminedStage, count: number): Change | undefined {
   const scans = sourcesOf(target.stage).filter(({ files }) => files !== undefined);
   if (count < target.summary.partitions) {
+    const order = `call \`coalesce(${count})\` on ${inputText(subject, target, target.stage, 'the rows')} right after the read.`;
     return target.path === undefined
       ? undefined
-      : codeChange(`coalesce to ${formatCount(count)} tasks`, { [`${target.path}.coalesce`]: count });
+      : codeChange(`coalesce to ${formatCount(count)} tasks`, inCode(subject, target, order), {
+          [`${target.path}.coalesce`]: count,
+        });
   }
   const isWholeFiles = scans.every(
     ({ splittable, files = 0 }) => splittable === false && files <= target.summary.partitions,
@@ -75,7 +79,7 @@ function cachePartitions(subject: Subject, target: ExaminedStage, factor: number
   return keeper && repartitioned(subject, keeper, factor);
 }
 
-function pinnedPartitions(target: ExaminedStage, factor: number, count: number): Change | undefined {
+function pinnedPartitions(subject: Subject, target: ExaminedStage, factor: number, count: number): Change | undefined {
   const places = branchesOf(target).flatMap(({ tree, path }) => [
     { fields: { ...tree, splits: undefined }, path },
     ...tree.read.map((fields, index) => ({ fields, path: `${path}.read.${index}` })),
@@ -86,5 +90,12 @@ function pinnedPartitions(target: ExaminedStage, factor: number, count: number):
       return pinned === undefined ? [] : [[`${path}.${field}`, scaled(pinned, factor)]];
     }),
   );
-  return pins.length > 0 ? codeChange(`${formatCount(count)} partitions`, Object.fromEntries(pins)) : undefined;
+  if (pins.length === 0) return undefined;
+  const rows = inputText(subject, target, target.stage, 'its input');
+  const key = keyText(sourcesOf(target.stage)[0].key_columns);
+  const call = places.some(({ fields }) => fields.splits !== undefined)
+    ? 'the number of partitions that the source is read in'
+    : 'the number that the code gives, as to repartition or coalesce';
+  const order = `cut ${rows} into ${formatCount(count)} partitions${key ? ` by ${key}` : ''}, not ${formatCount(target.summary.partitions)}. That is ${call}.`;
+  return codeChange(`${formatCount(count)} partitions`, inCode(subject, target, order), Object.fromEntries(pins));
 }

@@ -172,6 +172,7 @@ export class RemedySearch {
       verdict:
         result.outcome === 'failed' ? 'fails' : isWorse ? 'no_help' : diagnosis.judge(result, layoutOf(scenario)),
       effect: effectOf(subject.result, result, diagnosis.shows?.(result)),
+      risks: [],
       overrides: change.overrides,
       result: figuresOf(result),
     };
@@ -223,7 +224,7 @@ export class RemedySearch {
     const remarks: string[] = [];
     for (const variation of variationsOf(scenario, result, false).filter(({ less }) => less !== 'memory')) {
       const trial = await this.runner.run(variation.scenario);
-      if (trial === 'over_budget') remarks.push('not tried for all that is unknown');
+      if (trial === 'over_budget') remarks.push('not simulated for every unknown');
       if (typeof trial === 'string') continue;
       const run = { ...variation, result: trial.result };
       const [varied] = variation.alternative?.unknowns ?? [];
@@ -237,9 +238,11 @@ export class RemedySearch {
     }
     if (cause && this.diagnosis.severity === 'failure') remedy.inferred_range = range;
     attempt.risks = remarks.length + Number(result.outcome !== 'ok');
-    if (standingDoubts(scenario).length > 0) remarks.unshift('the model cannot vouch for it');
+    if (standingDoubts(scenario).length > 0) remarks.unshift('not to be relied on, like the result itself');
     if (remarks.length === 0) return;
     remedy.verdict = 'uncertain';
-    remedy.effect += `; ${remarks[0]}`;
+    remedy.risks = [...new Set(remarks)];
+    const [first, ...others] = remedy.risks;
+    remedy.effect += `; ${first}${others.length > 0 ? ` (the first of ${remedy.risks.length} risks)` : ''}`;
   }
 }

@@ -88,14 +88,19 @@ export function g1Collector(subject: Subject): Change | false {
 export function moreDirectMemory(subject: Subject): Change[] {
   return [2, 4, 16].map((factor) => {
     const size = formatSparkSize(nextPowerOfTwo(factor * subject.layout.directLimitBytes));
-    return javaOption(subject, `a direct limit of ${size}`, `-XX:MaxDirectMemorySize=${size}`, /MaxDirectMemorySize/);
+    return javaOption(
+      subject,
+      `a direct-memory limit of ${size}`,
+      `-XX:MaxDirectMemorySize=${size}`,
+      /MaxDirectMemorySize/,
+    );
   });
 }
 
 export function smallerFetches({ settings, spark }: Subject): Change[] {
   return [4, 16].map((divisor) => {
     const size = `${Math.ceil(settings['spark.reducer.maxSizeInFlight'] / MIB / divisor)}m`;
-    return setting(`fetches of ${size}`, {
+    return setting(`shuffle fetches of ${size}`, {
       'spark.reducer.maxSizeInFlight': size,
       ...(spark >= 3 && { 'spark.network.maxRemoteBlockSizeFetchToMem': size }),
     });
@@ -154,6 +159,9 @@ export function spillingJoinBuffer(target: ExaminedStage): Change[] {
   const conf = { [key]: Math.min(JOIN_BUFFER_ROWS, target.settings[key]) };
   return [
     setting('let the join spill a key', conf),
-    setting('let the join spill a key, without generated code', { ...conf, 'spark.sql.codegen.wholeStage': false }),
+    setting('let the join spill a key, with whole-stage codegen off', {
+      ...conf,
+      'spark.sql.codegen.wholeStage': false,
+    }),
   ];
 }

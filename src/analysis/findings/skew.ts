@@ -1,6 +1,6 @@
 import type { StageSummary } from '../../engine/results.js';
 import { traitsOf } from '../../operators/table.js';
-import { formatBytes } from '../../quantities/format.js';
+import { about, formatBytes, formatShare } from '../../quantities/format.js';
 import { hasTrait, isRddStage, operatorsOf } from '../../scenario/tree.js';
 import { type ChangeSeries, obvious, series } from './change.js';
 import { broadcastSmallSide, reducedInstead, saltedJoin, saltedReduction } from './job-changes.js';
@@ -21,8 +21,9 @@ export function taskSizes(stage: StageSummary): Record<string, number> {
 }
 
 export function skewText(stage: StageSummary): string {
-  const key = stage.largest_key_bytes > 0 ? `, ${formatBytes(stage.largest_key_bytes)} of it one key` : '';
-  return `The median task reads ${formatBytes(stage.median_task_input_bytes)} and the largest ${formatBytes(stage.max_task_input_bytes)}${key}.`;
+  const { median_task_input_bytes: medianBytes, max_task_input_bytes: maxBytes, largest_key_bytes: keyBytes } = stage;
+  const key = keyBytes > 0 ? ` One key is ${formatShare(Math.min(1, keyBytes / maxBytes))} of that task.` : '';
+  return `The median task reads ${about(formatBytes(medianBytes))}, and the largest ${about(formatBytes(maxBytes))}.${key}`;
 }
 
 export function skewChanges(subject: Subject, target: ExaminedStage): ChangeSeries[] {

@@ -1,6 +1,6 @@
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import { clamp, nextPowerOfTwo, sum } from '../../kernel/statistics.js';
-import { formatBytes, formatCount, formatDuration, formatShare } from '../../quantities/format.js';
+import { about, formatBytes, formatCount, formatDuration, formatShare } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { gcShareOf } from '../expectations.js';
 import { obvious, series } from './change.js';
@@ -41,7 +41,7 @@ const skew: Rule = {
   explain: (subject, target) => ({
     kind: 'skew',
     title: 'One task is far larger than the rest',
-    text: `${skewText(target.summary)} They take ${formatDuration(target.summary.median_task_ms)} and ${formatDuration(target.summary.max_task_ms)}.`,
+    text: `${skewText(target.summary)} It takes ${about(formatDuration(target.summary.max_task_ms))}, where the median task takes ${formatDuration(target.summary.median_task_ms)}.`,
     evidence: { median_task_ms: target.summary.median_task_ms, max_task_ms: target.summary.max_task_ms },
     caveats: whyNoSalt(subject, target),
     candidates: [...skewChanges(subject, target), obvious(...changes.moreMemory(subject, [2]))],
@@ -67,13 +67,15 @@ const spill: Rule = {
       wait_ms,
     } = target.summary;
     const waiting =
-      wait_ms > spill_ms ? ` Tasks also wait ${formatDuration(wait_ms)} in all for memory that others hold.` : '';
+      wait_ms > spill_ms
+        ? ` Tasks also wait ${about(formatDuration(wait_ms))} in all for memory that others hold.`
+        : '';
     const factor = clamp(nextPowerOfTwo((3 * taskBytes) / layout.taskMaxBytes), 2, 64);
     const isLarge = taskBytes > COMFORTABLE_TASK_BYTES || taskBytes > layout.taskMaxBytes / 2;
     return {
       kind: isLarge ? 'partitions' : 'memory',
       title: isLarge ? 'Tasks are too large for their memory, and spill' : 'Tasks get too little memory, and spill',
-      text: `The median task reads ${formatBytes(taskBytes)}, with a share of at most ${formatBytes(layout.taskMaxBytes)}. ${formatBytes(disk_spilled_bytes)} go to disk.${waiting}`,
+      text: `The median task reads ${about(formatBytes(taskBytes))}, and gets at most ${formatBytes(layout.taskMaxBytes)} of execution memory while all cores are busy. The stage spills ${about(formatBytes(disk_spilled_bytes))} to disk.${waiting}`,
       evidence: { task_max_bytes: layout.taskMaxBytes, memory_spilled_bytes, disk_spilled_bytes, spill_ms, wait_ms },
       candidates: [
         obvious(repartitioned(subject, target, factor), repartitioned(subject, target, 4 * factor)),
@@ -94,7 +96,7 @@ const idleSlots: Rule = {
   explain: (subject, target) => ({
     kind: 'partitions',
     title: 'Too few tasks leave cores idle',
-    text: `${formatCount(slotsOf(subject))} slots have ${formatCount(target.summary.partitions)} to run, of ${formatBytes(target.summary.median_task_input_bytes)} each.`,
+    text: `The executors can run ${formatCount(slotsOf(subject))} tasks at once, and the stage has only ${formatCount(target.summary.partitions)}. The median one reads ${about(formatBytes(target.summary.median_task_input_bytes))}.`,
     evidence: { slots: slotsOf(subject) },
     candidates: [obvious(repartitioned(subject, target, (2 * slotsOf(subject)) / target.summary.partitions))],
   }),
@@ -113,7 +115,7 @@ const tinyTasks: Rule = {
     return {
       kind: 'partitions',
       title: 'Tasks are too small for their overhead',
-      text: `${formatCount(partitions)} tasks read ${formatBytes(bytes / partitions)} each, in ${formatDuration(median_task_ms)}.`,
+      text: `Each of ${formatCount(partitions)} tasks reads only ${about(formatBytes(bytes / partitions))}, and takes ${about(formatDuration(median_task_ms))}.`,
       evidence: { median_task_ms },
       candidates: [obvious(repartitioned(subject, target, count / partitions))],
     };
@@ -130,7 +132,7 @@ const gc: Rule = {
     return {
       kind: 'gc',
       title: 'Garbage collection is slow',
-      text: `It takes ${formatShare(gcShareOf(target.summary))} of task time. Up to ${formatBytes(liveBytes)} of a ${formatBytes(subject.layout.heapBytes)} heap are live.`,
+      text: `It takes about ${formatShare(gcShareOf(target.summary))} of the tasks' time. At their peak, live objects fill ${about(formatBytes(liveBytes))} of the ${formatBytes(subject.layout.heapBytes)} heap.`,
       evidence: { task_gc_ms, task_run_ms, heap_live_bytes: liveBytes, heap_bytes: subject.layout.heapBytes },
       shows: (after) => `GC ${formatShare(gcShareOf(after))}`,
       candidates: [
@@ -158,7 +160,7 @@ function apply(rule: Rule, subject: Subject, stages: StageSummary[]): Diagnosis[
   const names = new Set(losses.map(({ name }) => name));
   const troubleIn = (run: RunResult): number =>
     sum(run.stages.filter(({ stage }) => names.has(stage)).map(rule.trouble));
-  const others = names.size > 1 ? ` ${formatCount(names.size)} stages are affected.` : '';
+  const others = names.size > 1 ? ` It happens in ${formatCount(names.size)} stages, and costs most in this one.` : '';
   return [
     {
       ...diagnosis,

@@ -7,6 +7,7 @@ import { grown } from '../../scenario/growth/grow.js';
 import { layoutOf, platformOf, settingsOf } from '../../scenario/platform.js';
 import type { Scenario, Stage } from '../../scenario/schema.js';
 import { declaredName, stageName, type Tree } from '../../scenario/tree.js';
+import { JobNames } from '../job-names.js';
 
 /** A run under examination. */
 export interface Subject {
@@ -21,6 +22,7 @@ export interface Subject {
   spark: number;
   /** Whether stages go by numbers that are not their positions, as in a log. `--set` then takes no position. */
   isNumbered: boolean;
+  readonly names: JobNames;
 }
 
 /** One of its stages. */
@@ -48,6 +50,7 @@ export interface Branch {
 
 export function subjectOf(scenario: Scenario, result: RunResult): Subject {
   const fitted = applyFit(scenario);
+  let names: JobNames | undefined;
   return {
     scenario,
     fittedStages: fitted.stages,
@@ -57,6 +60,11 @@ export function subjectOf(scenario: Scenario, result: RunResult): Subject {
     settings: settingsOf(scenario),
     spark: platformOf(scenario).spark,
     isNumbered: scenario.stages.some(({ name = '' }, position) => /^\d+$/.test(name) && Number(name) !== position),
+    // Only a run with a finding needs them.
+    get names(): JobNames {
+      names ??= new JobNames(scenario);
+      return names;
+    },
   };
 }
 

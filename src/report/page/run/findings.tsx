@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { Certainty } from '../../../analysis/certainty/doubt.js';
 import type { Finding, Remedy } from '../../../analysis/summary.js';
 import { VERDICT_WORDS } from '../../../output/findings-text.js';
+import { stageTitle } from '../../../output/stage-title.js';
 import type { Overrides } from '../../../scenario/overrides.js';
 import { Prose, Section, Status, type Tone } from '../parts/basics.js';
 
@@ -42,6 +43,12 @@ function RemedyRow({
           <strong>{remedy.title}</strong>
           {tried && `: ${tried.effect}`} <span class="tag">{CHANGES[remedy.change]}</span>
         </p>
+        {remedy.instruction && (
+          <p>
+            <Prose text={remedy.instruction} />
+          </p>
+        )}
+        {tried && tried.risks.length > 1 && <p>Its other risks: {tried.risks.slice(1).join('; ')}.</p>}
         <code class="muted selectable">{remedy.flags}</code>
       </div>
       {tried && (
@@ -70,15 +77,17 @@ export function Findings({ findings, certainty, isTrying, onTry }: FindingsProps
   const hasRemedies = findings.some(({ remedies }) => remedies.length > 0);
   return (
     <Section title="Findings" hint={isTrying ? 'Trying remedies…' : hasRemedies && 'Each remedy was simulated.'}>
-      {findings.map(({ title, severity, stage, text, caveats, remedies, untried }) => (
+      {findings.map(({ title, severity, stage, label, where, text, caveats, remedies, untried }) => (
         <article key={`${title} ${stage}`} class="finding">
           <h3>
-            {title} <span class={`tag ${SEVERITIES[severity]}`}>{severity}</span>{' '}
-            {stage !== null && <span class="tag">stage {stage}</span>}
+            {title}
+            {stage !== null && <span class="place">, in {stageTitle({ stage, label: label ?? '' })}</span>}{' '}
+            <span class={`tag ${SEVERITIES[severity]}`}>{severity}</span>
           </h3>
           <p>
             <Prose text={text} />
           </p>
+          {where && <p>{where}</p>}
           {caveats.map((caveat) => (
             <p key={caveat} class="muted">
               <Prose text={caveat} />

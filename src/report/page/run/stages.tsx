@@ -1,60 +1,166 @@
 import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
 import type { Certainty } from '../../../analysis/certainty/doubt.js';
-import type { StageSummary } from '../../../engine/results.js';
+import { briefCallSite } from '../../../analysis/job-names.js';
+import { byQuery, type QuerySummary } from '../../../analysis/queries.js';
+import type { NamedStageSummary, Summary } from '../../../analysis/summary.js';
 import { stagesThatMatter } from '../../../output/stage-table.js';
+import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { RunDigest } from '../../run-data.js';
 import { OutcomeLabel, Section } from '../parts/basics.js';
 import { formatSpill } from '../parts/figures.js';
-import { type Column, Table } from '../parts/table.js';
+import { type Column, More, Table } from '../parts/table.js';
+
+type Stage = NamedStageSummary;
 
 const FIRST_ROWS = 12;
+/** The queries of so many of the stages that matter most are open at first. */
+const OPENING_STAGES = 3;
+const MORE_QUERIES = 100;
 
-function stageFigure(
-  label: string,
-  figure: (stage: StageSummary) => number,
-  format: (value: number) => string,
-): Column<StageSummary> {
-  const order = (stage: StageSummary): number | undefined => (stage.outcome === 'not_run' ? undefined : -figure(stage));
-  return { label, order, cell: (stage) => (stage.outcome === 'not_run' ? '–' : format(figure(stage))) };
+function certaintyOf({ unknowns }: Summary, stages: Stage[]): Certainty | undefined {
+  const names = new Set(stages.map(({ stage }) => stage));
+  return unknowns.find(
+    (doubt) =>
+      doubt.stages.some((stage) => names.has(stage)) || (doubt.certainty === 'none' && doubt.stages.length === 0),
+  )?.certainty;
 }
 
-export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VNode {
-  const { stages } = summary;
-  const certaintyOf = (stage: string): Certainty | undefined =>
-    summary.unknowns.find(
-      (doubt) => doubt.stages.includes(stage) || (doubt.certainty === 'none' && doubt.stages.length === 0),
-    )?.certainty;
-  const figure = (label: string, name: keyof StageSummary, format: (value: number) => string): Column<StageSummary> =>
-    stageFigure(label, (stage) => Number(stage[name]), format);
-  const columns: Column<StageSummary>[] = [
-    { label: 'Stage', kind: 'text', cell: ({ stage }) => <strong>{stage}</strong> },
+function StageCell({ stage, query }: { stage: Stage; query: QuerySummary | undefined }): VNode {
+  const { tables, key_columns: keys, call_site: callSite } = stage;
+  const names = [
+    tables.some((table) => table !== stage.stage) && `Tables: ${tables.join(', ')}`,
+    keys.length > 0 && `Keys: ${keys.map((columns) => columns.join(', ')).join('; ')}`,
+    callSite && callSite !== query?.call_site && briefCallSite(callSite),
+  ].filter(Boolean);
+  return (
+    <div class="stage-name">
+      <strong>{stage.stage}</strong> {stage.label}
+      {names.map((text) => (
+        <small key={text} class="muted">
+          {text}
+        </small>
+      ))}
+    </div>
+  );
+}
+
+function figureColumn(
+  label: string,
+  figure: (stage: Stage) => number,
+  format: (value: number) => string,
+): Column<Stage> {
+  return {
+    label,
+    isLargestFirst: true,
+    order: (stage) => (stage.outcome === 'not_run' ? undefined : figure(stage)),
+    cell: (stage) => (stage.outcome === 'not_run' ? '–' : format(figure(stage))),
+  };
+}
+
+interface StageTableProps {
+  summary: Summary;
+  stages: Stage[];
+  /** The one whose heading they stand under. */
+  query?: QuerySummary;
+}
+
+function StageTable({ summary, stages, query }: StageTableProps): VNode {
+  const columns: Column<Stage>[] = [
+    { label: 'Stage', kind: 'text', cell: (stage) => <StageCell stage={stage} query={query} /> },
     {
       label: 'Outcome',
       kind: 'text',
-      cell: ({ outcome, stage }) => <OutcomeLabel outcome={outcome} certainty={certaintyOf(stage)} />,
+      cell: (stage) => <OutcomeLabel outcome={stage.outcome} certainty={certaintyOf(summary, [stage])} />,
     },
-    figure('Tasks', 'partitions', formatCount),
-    figure('Input', 'input_bytes', formatBytes),
-    figure('Time', 'duration_ms', formatDuration),
-    figure('Longest task', 'max_task_ms', formatDuration),
-    figure('Task peak', 'peak_task_execution_bytes', formatBytes),
-    figure('Disk spill', 'disk_spilled_bytes', formatSpill),
-    stageFigure('GC', (stage) => stage.task_gc_ms / Math.max(1, stage.task_run_ms), formatShare),
+    figureColumn('Tasks', (stage) => stage.partitions, formatCount),
+    figureColumn('Input', (stage) => stage.input_bytes, formatBytes),
+    figureColumn('Time', (stage) => stage.duration_ms, formatDuration),
+    figureColumn('Longest task', (stage) => stage.max_task_ms, formatDuration),
+    figureColumn('Task peak', (stage) => stage.peak_task_execution_bytes, formatBytes),
+    figureColumn('Disk spill', (stage) => stage.disk_spilled_bytes, formatSpill),
+    figureColumn('GC', (stage) => stage.task_gc_ms / Math.max(1, stage.task_run_ms), formatShare),
   ];
-  const mattering = stages.length > FIRST_ROWS ? stagesThatMatter(summary, FIRST_ROWS) : [];
-  const hint =
-    stages.length < stageCount
-      ? `Those that matter most of ${formatCount(stageCount)}. All are in stages.csv.`
-      : mattering.length > 0 && 'At first, those with failures or the most time and spill.';
+  const mattering = stages.length > FIRST_ROWS ? stagesThatMatter({ ...summary, stages }, FIRST_ROWS) : [];
   return (
-    <Section title="Stages" hint={hint || 'A task counts once it has succeeded, as in the Spark UI.'}>
-      <Table
-        rows={stages}
-        columns={columns}
-        first={FIRST_ROWS}
-        preferred={mattering.length > 0 ? mattering : undefined}
-      />
+    <Table
+      rows={stages}
+      columns={columns}
+      first={FIRST_ROWS}
+      preferred={mattering.length > 0 ? mattering : undefined}
+    />
+  );
+}
+
+function Query({ summary, stages, query, startsOpen }: StageTableProps & { startsOpen: boolean }): VNode {
+  const [isOpen, setIsOpen] = useState(startsOpen);
+  const figures = [
+    counted(query?.stage_count ?? stages.length, 'stage'),
+    query && query.outcome !== 'not_run' && formatDuration(query.duration_ms),
+    query?.disk_spilled_bytes && `spills ${formatBytes(query.disk_spilled_bytes)}`,
+  ].filter(Boolean);
+  const names = [query?.description, query?.call_site, query?.writes && `Writes ${query.writes}`].filter(Boolean);
+  return (
+    <details class="query" open={isOpen} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
+      <summary>
+        <strong>{query ? `Query ${query.execution}` : 'Outside any query'}</strong>{' '}
+        {query && <OutcomeLabel outcome={query.outcome} certainty={certaintyOf(summary, stages)} />}{' '}
+        <span class="muted">{figures.join(', ')}</span>
+        {names.length > 0 && <span class="names">{names.join(' · ')}</span>}
+      </summary>
+      {isOpen && <StageTable summary={summary} stages={stages} query={query} />}
+    </details>
+  );
+}
+
+function Queries({ summary }: { summary: Summary }): VNode {
+  const [count, setCount] = useState(FIRST_ROWS);
+  const { groups, queries, opened, mattering } = useMemo(() => {
+    const executionsOf = (max: number): Set<number | null> =>
+      new Set(stagesThatMatter(summary, max).map(({ execution }) => execution));
+    return {
+      groups: [...byQuery(summary.stages)],
+      queries: new Map<number | null, QuerySummary>(summary.queries?.map((query) => [query.execution, query])),
+      opened: executionsOf(OPENING_STAGES),
+      mattering: executionsOf(FIRST_ROWS),
+    };
+  }, [summary]);
+  const isNarrowed = count === FIRST_ROWS && groups.length > FIRST_ROWS && mattering.size > 0;
+  const shown = isNarrowed ? groups.filter(([execution]) => mattering.has(execution)) : groups.slice(0, count);
+  return (
+    <>
+      {shown.map(([execution, stages]) => (
+        <Query
+          key={`${execution} ${opened.has(execution)}`}
+          summary={summary}
+          stages={stages}
+          query={queries.get(execution)}
+          startsOpen={opened.has(execution)}
+        />
+      ))}
+      <More shown={shown.length} total={groups.length} onMore={() => setCount(count + MORE_QUERIES)} />
+    </>
+  );
+}
+
+export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VNode {
+  const { stages, queries } = summary;
+  const [isFlat, setIsFlat] = useState(false);
+  const hint = [
+    stages.length < stageCount &&
+      `The page has the ${formatCount(stages.length)} that matter most of ${formatCount(stageCount)}, and stages.csv has all.`,
+    stages.length > FIRST_ROWS && 'Those with failures, or with the most time and spill, are shown first.',
+    'A task counts once it has succeeded, as in the Spark UI.',
+  ];
+  const tools = queries && (
+    <button type="button" class="screen-only" onClick={() => setIsFlat(!isFlat)}>
+      {isFlat ? 'Show by query' : 'Show in one table'}
+    </button>
+  );
+  return (
+    <Section title="Stages" hint={hint.filter(Boolean).join(' ')} tools={tools}>
+      {queries && !isFlat ? <Queries summary={summary} /> : <StageTable summary={summary} stages={stages} />}
     </Section>
   );
 }

@@ -1,0 +1,29 @@
+import { traitsOf } from '../../operators/table.js';
+import type { Unknown } from '../../scenario/fit-schema.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { operatorsOf, sourcesOf, stageName } from '../../scenario/tree.js';
+import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
+import { inputName } from '../../scenario/unknowns.js';
+
+const argumentFor = (column: string): string =>
+  /^\w+$/.test(column) ? JSON.stringify(column) : `expr(${JSON.stringify(column)})`;
+
+/** The way to settle an unknown of these stages. Its query has their key's columns, where they have just one key. */
+export function settleText({ stages }: Scenario, { name, input }: Unknown, names: string[]): string {
+  const { settleWith } = UNKNOWN_KINDS[name];
+  if (!settleWith.includes('(KEY)')) return settleWith;
+  const concerned = new Set(names);
+  const keys = stages
+    .filter((stage, position) => concerned.has(stageName(stage, position)))
+    .flatMap((stage) =>
+      name === 'join_key_share'
+        ? operatorsOf(stage).flatMap((entry) =>
+            traitsOf(entry).broadcast ? [traitsOf(entry).broadcast?.keyColumns] : [],
+          )
+        : sourcesOf(stage)
+            .filter((source) => input === undefined || inputName(stage, source) === input)
+            .map((source) => source.key_columns),
+    );
+  const [key, other] = new Set(keys.map((columns = []) => columns.map(argumentFor).join(', ')));
+  return key && other === undefined ? settleWith.replace('(KEY)', () => `(${key})`) : settleWith;
+}

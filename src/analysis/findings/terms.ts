@@ -1,0 +1,75 @@
+import { capitalized, formatCount, inWords } from '../../quantities/format.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import { sourcesOf } from '../../scenario/tree.js';
+import { briefCallSite, type NamedInput } from '../job-names.js';
+import type { ExaminedStage, Subject } from './subject.js';
+
+// A stage in the terms of the job's own code: its tables, its keys and its line.
+
+const MAX_LISTED = 3;
+
+function listed(names: string[], others: string): string {
+  return inWords(names.length > MAX_LISTED ? [...names.slice(0, MAX_LISTED - 1), others] : names);
+}
+
+/** Undefined where none has a name. */
+export function tablesText(tables: string[]): string | undefined {
+  return tables.length > 1 ? `the rows from ${listed(tables, 'other tables')}` : tables[0];
+}
+
+/** Several columns are one key, so they stand in brackets. Undefined where there is none. */
+export function keyText(columns: string[] = []): string | undefined {
+  return columns.length > 1 ? `(${columns.join(', ')})` : columns[0];
+}
+
+/** What to call one input of the stage. */
+export function inputText({ names }: Subject, { stage }: ExaminedStage, entry: ReadEntry, otherwise: string): string {
+  const [source, other] = sourcesOf({ read: [entry] });
+  const fed = !other && source.stage !== undefined ? `the rows from stage ${source.stage}` : otherwise;
+  return tablesText(names.tablesBehind(entry, stage)) ?? fed;
+}
+
+/** Makes a sentence of what to do, which starts with where to do it if the stage's line is known. */
+export function inCode({ names }: Subject, { summary }: ExaminedStage, order: string): string {
+  const { own, query } = names.callSitesOf(summary.stage);
+  const lineOf = (callSite: string): string => briefCallSite(callSite).replace(/^\S+ at /, '');
+  if (own) return `At ${lineOf(own)}, ${order}`;
+  return query ? `In the query that runs at ${lineOf(query)}, ${order}` : capitalized(order);
+}
+
+function readText({ via, tables, keyColumns }: NamedInput): string[] {
+  const [rows, key] = [tablesText(tables), keyText(keyColumns)];
+  if (key) return [`${rows ?? 'rows'} shuffled by ${key}`];
+  return rows ? [via === 'cache' ? `a cache of ${rows}` : rows] : [];
+}
+
+function broadcastsText(inputs: NamedInput[]): string | false {
+  const named = inputs.filter(({ tables }) => tables.length > 0);
+  if (named.length === 0) return false;
+  const key = inputs.length === 1 && keyText(inputs[0].keyColumns);
+  const tables = listed([...new Set(named.flatMap((input) => input.tables))], 'other tables');
+  const count = inputs.length === 1 ? 'a broadcast' : `${formatCount(inputs.length)} broadcasts`;
+  return `joins ${count} of ${tables}${key ? ` on ${key}` : ''}`;
+}
+
+/** Where in the job's code the stage is, as a sentence or two. null where the scenario has no name for any of that. */
+export function whereOf({ names, scenario }: Subject, { summary: { stage, execution } }: ExaminedStage): string | null {
+  const inputs = names.inputsOf(stage);
+  const read = [...new Set(inputs.filter(({ via }) => via !== 'broadcast').flatMap(readText))];
+  const outputKey = keyText(names.outputKeyOf(stage));
+  const work = [
+    // People name a stage for the one table that it reads, and that would only repeat its name.
+    read.some((text) => text !== stage) && `reads ${listed(read, 'other inputs')}`,
+    broadcastsText(inputs.filter(({ via }) => via === 'broadcast')),
+    outputKey && `shuffles its output by ${outputKey}`,
+  ].filter(Boolean);
+  const { own, query } = names.callSitesOf(stage);
+  const { writes } = scenario.queries?.[execution ?? ''] ?? {};
+  const ofQuery = inWords([...(query ? [`is run by ${query}`] : []), ...(writes ? [`writes ${writes}`] : [])]);
+  const sentences = [
+    work.length > 0 && `The stage ${[work.slice(0, -1).join(', '), work.at(-1)].filter(Boolean).join(', and ')}.`,
+    own && `It comes from ${own}.`,
+    ofQuery && `Its query, number ${execution}, ${ofQuery}.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || null;
+}

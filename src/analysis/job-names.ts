@@ -1,0 +1,122 @@
+import { traitsOf } from '../operators/table.js';
+import { replanJoins } from '../plan/replan-joins.js';
+import type { NamedStage } from '../plan/stage-editor.js';
+import { applyFit } from '../scenario/apply-fit.js';
+import { grown } from '../scenario/growth/grow.js';
+import { tableLabel, tableOf } from '../scenario/growth/tables.js';
+import { settingsOf } from '../scenario/platform.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
+import type { Scenario, Stage } from '../scenario/schema.js';
+import { cachesKeptBy, declaredName, operatorsOf, sourceKind, sourcesOf, writersFirst } from '../scenario/tree.js';
+
+/** Behind the late stages of a long job stand all of its tables, and the first few tell as much. */
+const MAX_TABLES = 8;
+
+/** Rows that a stage reads, by what the job's code calls them. Either list is empty where that is not known. */
+export interface NamedInput {
+  via: 'scan' | 'shuffle' | 'cache' | 'broadcast';
+  /** Those that the rows come from, through any earlier stages. Tables that were joined to them as broadcasts are left out. */
+  tables: string[];
+  keyColumns: string[];
+}
+
+/** Where in the job's code a stage is. */
+export interface StageNames {
+  /** Its own, or else its query's. */
+  call_site: string | null;
+  /** Those behind its inputs. */
+  tables: string[];
+  /** The keys by which its inputs are shuffled or joined, and then the one by which its output is shuffled. */
+  key_columns: string[][];
+}
+
+/** A log's tables go by hashes unless its names were kept, and those tell a reader nothing. */
+const isName = (table: string | undefined): table is string => table !== undefined && tableLabel(table) !== table;
+const firstTables = (tables: string[]): string[] => [...new Set(tables)].slice(0, MAX_TABLES);
+
+/** The tables, keys and lines of code of a scenario's stages, as their joins are planned under its settings. */
+export class JobNames {
+  private readonly stages: Map<string, NamedStage>;
+  private readonly names: Set<string>;
+  private readonly byStage = new Map<string, string[]>();
+  private readonly byCache = new Map<string, string[]>();
+  private readonly outputKeys = new Map<string, string[]>();
+
+  constructor(private readonly scenario: Scenario) {
+    const planned = replanJoins(grown(applyFit(scenario)), settingsOf(scenario));
+    const stages = [...planned.stages, ...planned.unused];
+    this.stages = new Map(stages.map((stage) => [stage.name, stage]));
+    this.names = new Set(this.stages.keys());
+    for (const stage of writersFirst(stages).map((position) => stages[position])) {
+      const tables = this.tablesBehind({ read: stage.read }, stage);
+      this.byStage.set(stage.name, tables);
+      for (const cache of cachesKeptBy(stage)) this.byCache.set(cache, tables);
+      for (const { stage: writer, key_columns: columns } of sourcesOf(stage))
+        if (writer !== undefined && columns && !this.outputKeys.has(writer)) this.outputKeys.set(writer, columns);
+    }
+  }
+
+  /** Of one input of the stage, which may be a tree of its own. */
+  tablesBehind(entry: ReadEntry, stage: Stage): string[] {
+    return firstTables(
+      sourcesOf({ read: [entry] }).flatMap((source) => {
+        const own = tableOf(source, stage);
+        if (own !== undefined) return isName(own) ? own : [];
+        return this.byStage.get(source.stage ?? '') ?? this.byCache.get(source.cache ?? '') ?? [];
+      }),
+    );
+  }
+
+  tablesBroadcast({ name, from }: { name?: string; from?: string }): string[] {
+    return from === undefined ? [name].filter(isName) : (this.byStage.get(from) ?? []);
+  }
+
+  inputsOf(name: string): NamedInput[] {
+    const stage = this.planned(name);
+    if (!stage) return [];
+    const read = sourcesOf(stage).map(
+      (source): NamedInput => ({
+        via: sourceKind(source) as NamedInput['via'],
+        tables: this.tablesBehind(source, stage),
+        keyColumns: source.key_columns ?? [],
+      }),
+    );
+    const joined = operatorsOf(stage).flatMap((entry): NamedInput[] => {
+      const { broadcast } = traitsOf(entry);
+      if (!broadcast?.isJoin) return [];
+      return [{ via: 'broadcast', tables: this.tablesBroadcast(broadcast), keyColumns: broadcast.keyColumns ?? [] }];
+    });
+    return [...read, ...joined];
+  }
+
+  /** The columns by which its output is shuffled. */
+  outputKeyOf(name: string): string[] {
+    return this.outputKeys.get(declaredName(name, this.names)) ?? [];
+  }
+
+  /** The stage's own line, which is that of a call on an RDD, and the line of the action that runs its query. */
+  callSitesOf(name: string): { own?: string; query?: string } {
+    const stage = this.planned(name);
+    return { own: stage?.call_site, query: this.scenario.queries?.[stage?.execution ?? '']?.call_site };
+  }
+
+  of(name: string): StageNames {
+    const inputs = this.inputsOf(name);
+    const { own, query } = this.callSitesOf(name);
+    const keys = [...inputs.map(({ keyColumns }) => keyColumns), this.outputKeyOf(name)];
+    return {
+      call_site: own ?? query ?? null,
+      tables: [...new Set(inputs.flatMap(({ tables }) => tables))],
+      key_columns: [...new Map(keys.filter((key) => key.length > 0).map((key) => [key.join('\n'), key])).values()],
+    };
+  }
+
+  private planned(name: string): NamedStage | undefined {
+    return this.stages.get(declaredName(name, this.names));
+  }
+}
+
+/** "collect at etl.py:42", without the folders of the file. */
+export function briefCallSite(callSite: string): string {
+  return callSite.replace(/ at .*[/\\]/, ' at ');
+}

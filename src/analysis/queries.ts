@@ -1,0 +1,43 @@
+import type { StageSummary } from '../engine/results.js';
+import { largest, sum } from '../kernel/statistics.js';
+import type { QueryNames, Scenario } from '../scenario/schema.js';
+
+/** One SQL execution, with the figures of its stages. */
+export interface QuerySummary
+  extends QueryNames,
+    Pick<StageSummary, 'outcome' | 'start_ms' | 'duration_ms' | 'tasks' | 'disk_spilled_bytes'> {
+  execution: number;
+  stage_count: number;
+}
+
+/** The worst first. */
+const OUTCOMES: readonly StageSummary['outcome'][] = ['failed', 'retried', 'ok'];
+
+/** Stages by their query, in the order of each query's first. Those outside any stand together under null. */
+export function byQuery<Stage extends Pick<StageSummary, 'execution'>>(stages: Stage[]): Map<number | null, Stage[]> {
+  const groups = new Map<number | null, Stage[]>();
+  for (const stage of stages) {
+    const group = groups.get(stage.execution) ?? [];
+    group.push(stage);
+    groups.set(stage.execution, group);
+  }
+  return groups;
+}
+
+export function queriesOf({ queries: names = {} }: Scenario, stages: StageSummary[]): QuerySummary[] {
+  return [...byQuery(stages)].flatMap(([execution, own]) => {
+    if (execution === null) return [];
+    const ran = own.filter(({ outcome }) => outcome !== 'not_run');
+    const startMs = ran.length > 0 ? ran.reduce((first, stage) => Math.min(first, stage.start_ms), Infinity) : 0;
+    return {
+      execution,
+      ...names[execution],
+      outcome: OUTCOMES.find((outcome) => ran.some((stage) => stage.outcome === outcome)) ?? 'not_run',
+      stage_count: own.length,
+      start_ms: startMs,
+      duration_ms: largest(ran.map((stage) => stage.end_ms - startMs)),
+      tasks: sum(ran.map((stage) => stage.tasks)),
+      disk_spilled_bytes: sum(ran.map((stage) => stage.disk_spilled_bytes)),
+    };
+  });
+}
