@@ -9,6 +9,7 @@ import { errorText } from '../../src/output/error-text.js';
 import { jsonText } from '../../src/output/json.js';
 import { summaryText } from '../../src/output/summary-text.js';
 import { Timeline } from '../../src/output/timeline.js';
+import { paintedDoubts } from '../../src/output/verdict.js';
 import { layoutOf } from '../../src/scenario/platform.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 import { PLAIN } from '../support/style.js';
@@ -50,9 +51,36 @@ test('settings that are not modelled are listed without their values', async () 
   expect(screen).not.toContain('hunter2');
 });
 
+test('stages stand under their queries, with their labels', async () => {
+  const stages = [
+    { ...SMALL, name: 'a', execution: 4, operators: 'sort' },
+    { ...SMALL, name: 'b', after: 'a' },
+    { ...SMALL, name: 'c', execution: 4, after: 'b', operators: 'window' },
+  ];
+  const queries = { 4: { description: 'daily\n  totals', call_site: 'save at /jobs/etl.py:42' } };
+  expect(await screenOf({ queries, stages })).toMatch(
+    /\nQuery 4 \(daily totals; save at etl.py:42\): 2 stages in .*\n {2}a +sort .*\n {2}c +window .*\nOutside any query\n {2}b +shuffle read /,
+  );
+});
+
+test('an assumption is shown whole or not at all', async () => {
+  const assumption = `The table is ${'very '.repeat(30)}large.`;
+  const screen = await screenOf({ stages: SMALL, assumptions: assumption });
+  expect(screen.replaceAll(/\s+/g, ' ')).toContain(assumption);
+});
+
+test('a verdict counts the doubts that it has no room for', () => {
+  const doubt = (text) => ({ kind: 'quantity', certainty: 'low', text, stages: [], settle_with: 'Run it.' });
+  const lines = paintedDoubts({ certainty: 'low', unknowns: ['A.', 'B.', 'C.', 'D.'].map(doubt) }, PLAIN);
+  expect(lines.join(' ')).toContain('B. Run it. 2 more doubts could change the outcome');
+});
+
 test('control characters in names reach no terminal', async () => {
   const name = 'a\u001b[2J\u009b\r\u202eb';
   expect(await screenOf({ name, stages: { ...FATAL, name }, assumptions: name })).not.toMatch(CONTROL);
+  const read = { ...SMALL.read, table: name, key_columns: name };
+  const queries = { 1: { description: name, call_site: name, writes: name } };
+  expect(await screenOf({ queries, stages: { ...FATAL, read, execution: 1, call_site: name } })).not.toMatch(CONTROL);
   expect(errorText(new InputError(name, name, { file: name, line: 1, text: name }), PLAIN)).not.toMatch(CONTROL);
   expect(jsonText(name)).not.toMatch(CONTROL);
   expect(JSON.parse(jsonText(name))).toBe(name);
@@ -74,4 +102,9 @@ test('a name stays text in a spreadsheet', () => {
     ["'@x", '', '1'],
     ['a,"b"\nc', '', '1'],
   ]);
+});
+
+test("a stage's keys stand in one cell", () => {
+  const rows = [{ tables: ['a', 'b'], key_columns: [['id'], ['region', 'day']] }];
+  expect(parse(csvRows({ columns: ['tables', 'key_columns'] }, rows))).toEqual([['a; b', 'id; region, day']]);
 });

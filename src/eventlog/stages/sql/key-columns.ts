@@ -8,7 +8,7 @@ const MAX_NAME_LENGTH = 200;
 const WRAPPERS = [
   /^(.*) (?:ASC|DESC) NULLS (?:FIRST|LAST)$/,
   /^knownfloatingpointnormalized\(normalizenanandzero\((.*)\)\)$/,
-  /^cast\((\S+#\d+L?) as [\w(),]+\)$/,
+  /^cast\((\S+#\d+L?) as (?:int|bigint|double|decimal\(\d+,\d+\))\)$/,
 ];
 /** Columns that Spark adds for a rollup and for several distinct aggregates, and partitionings' counts. */
 const NO_COLUMN = /^((spark_grouping_id|gid)#\d+L?|\d+)$/;
@@ -19,11 +19,11 @@ export class KeyColumns {
   private readonly generated = new Map<string, string>();
 
   constructor(plans: SparkPlanNode[]) {
-    for (const { name, detail } of plans.flatMap(planNodes)) {
+    for (const { name, detail } of plans.flatMap((plan) => planNodes(plan).toReversed())) {
       if (name !== 'Project') continue;
       for (const column of shortenedList(detail, '[').shown) {
         const at = column.lastIndexOf(' AS _');
-        if (at > 0) this.generated.set(column.slice(at + 4), column.slice(0, at));
+        if (at > 0) this.generated.set(column.slice(at + 4), this.spelledOut(column.slice(0, at)));
       }
     }
   }
@@ -40,6 +40,14 @@ export class KeyColumns {
       : this.named(shortenedList(detail, side === 'left' ? '[' : '], [').shown);
   }
 
+  /** Without the ids of columns, and without the time zone that Spark adds to a function of times. */
+  private spelledOut(expression: string): string {
+    return expression
+      .replace(/\b_\w+#\d+L?/g, (name) => this.generated.get(name) ?? name)
+      .replace(/#\d+L?|, Some\([^()]*\)/g, '')
+      .slice(0, MAX_NAME_LENGTH);
+  }
+
   private named(keys: string[]): string[] | undefined {
     // A null-safe join has each key twice, as `coalesce(a, 0), isnull(a)`.
     const nullSafe = (key: string, index: number): string[] => {
@@ -52,7 +60,7 @@ export class KeyColumns {
       .flatMap(nullSafe)
       .map((key) => WRAPPERS.reduce((inner, wrapper) => wrapper.exec(inner)?.[1] ?? inner, key))
       .filter((key) => !NO_COLUMN.test(key))
-      .map((key) => (this.generated.get(key) ?? key).replace(/#\d+L?/g, '').slice(0, MAX_NAME_LENGTH))
+      .map((key) => this.spelledOut(key))
       .filter(Boolean);
     return columns.length > 0 ? columns.slice(0, MAX_KEY_COLUMNS) : undefined;
   }
