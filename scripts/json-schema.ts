@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { OPERATORS } from '../src/operators/table.js';
 import { confFromSchema } from '../src/scenario/job-conf/conf-from.js';
 import { isMap } from '../src/scenario/mistake.js';
+import { detailsSchema, repeatsSchema } from '../src/scenario/repeats/form.js';
 import { scenarioSchema } from '../src/scenario/schema.js';
 
 type Schema = Record<string, unknown>;
@@ -15,8 +16,14 @@ function withShortForms(node: unknown): unknown {
   if (schema.type === 'array') return { description, anyOf: [plain, schema.items] };
   if (schema.type !== 'object' || !isMap(schema.properties)) return schema;
   // What a file lacks may come from the one that it extends.
-  if ('observed' in schema.properties || 'stages' in schema.properties) return { ...schema, required: undefined };
-  if ('reserve' in schema.properties) return { description, anyOf: [plain, { type: 'string' }] };
+  if ('stages' in schema.properties) return { ...schema, required: undefined };
+  if ('observed' in schema.properties) {
+    const { $schema: _onlyAtTheRoot, ...repeats } = jsonSchemaOf(repeatsSchema);
+    return { ...schema, properties: { ...schema.properties, repeats }, required: undefined };
+  }
+  // A node may be its type alone, and a skew may be a placeholder.
+  if ('reserve' in schema.properties || 'hot_keys' in schema.properties)
+    return { description, anyOf: [plain, { type: 'string' }] };
   if (!('sort_merge_join' in schema.properties)) return schema;
   const orEmpty = Object.entries(schema.properties).map(([name, fields]) => [
     name,
@@ -25,6 +32,10 @@ function withShortForms(node: unknown): unknown {
   return {
     anyOf: [{ enum: Object.keys(OPERATORS) }, { ...schema, properties: Object.fromEntries(orEmpty), maxProperties: 1 }],
   };
+}
+
+function jsonSchemaOf(schema: z.ZodType): Schema {
+  return withShortForms(z.toJSONSchema(schema, { io: 'input', target: 'draft-7', reused: 'inline' })) as Schema;
 }
 
 /** The JSON Schema with which editors complete and check scenario files. */
@@ -36,11 +47,7 @@ export function scenarioJsonSchema(): unknown {
       .describe('Other event logs of the job, or folders of them, relative to this file.'),
     extends: z.string().optional().describe('A scenario or an event log to start from, relative to this file.'),
     conf_from: confFromSchema.optional(),
+    details: detailsSchema.optional(),
   });
-  const schema = z.toJSONSchema(fileSchema.meta({ title: 'Spillway scenario' }), {
-    io: 'input',
-    target: 'draft-7',
-    reused: 'inline',
-  });
-  return withShortForms(schema);
+  return jsonSchemaOf(fileSchema.meta({ title: 'Spillway scenario' }));
 }

@@ -11,6 +11,7 @@ import { leaveLocalMode } from '../scenario/local-mode.js';
 import { inheritance, mergeOnto } from '../scenario/merge.js';
 import { isMap } from '../scenario/mistake.js';
 import { withMaster } from '../scenario/platform.js';
+import { expandRepeats } from '../scenario/repeats/expand.js';
 import type { Scenario } from '../scenario/schema.js';
 import { validateScenario } from '../scenario/validate.js';
 import { readJobConf } from './conf-from.js';
@@ -84,7 +85,8 @@ async function read(path: string, options: ReadOptions, extending: string[]): Pr
   const source = await readSource(path, options);
   const alone = { base: undefined, definitions: [], logName: basename(path), historyPaths: [] };
   if ('imported' in source) return { ...alone, scenario: source.imported, isFromLog: true };
-  const { data, locate } = source;
+  // Stages merge by name, so each repeat has to be a stage by then.
+  const { data, locate } = expandRepeats(source);
   if (!isMap(data)) return { ...alone, scenario: validateScenario(data, { locate }), isFromLog: false };
 
   const { extends: basePath, conf_from: confFrom, history, ...own } = data;

@@ -1,8 +1,8 @@
 import { EVENT_ID, type Event, getScalarValue, load, parseEvents, YAMLException } from 'js-yaml';
-import { InputError } from '../input/input-error.js';
+import { InputError, type SourcePosition } from '../input/input-error.js';
 import type { Path } from './mistake.js';
 import { MAX_NESTING } from './shape.js';
-import type { YamlSource } from './yaml-source.js';
+import { normalized, quotedLine, type YamlSource } from './yaml-source.js';
 
 /** The index of the event that follows a node and all that is in it. */
 function after(events: Event[], start: number): number {
@@ -19,6 +19,8 @@ function offsetOf(text: string, events: Event[], path: Path): number {
   let [node, offset] = [1, 0];
   for (const step of path) {
     const { type } = events[node];
+    // A list of one may be written as its only entry.
+    if (step === 0 && type !== EVENT_ID.SEQUENCE) continue;
     if (type !== EVENT_ID.MAPPING && type !== EVENT_ID.SEQUENCE) break;
     let child = node + 1;
     for (let position = 0; events[child].type !== EVENT_ID.POP; position++) {
@@ -39,24 +41,30 @@ function offsetOf(text: string, events: Event[], path: Path): number {
   return offset;
 }
 
+function positionAt(text: string, offset: number, file: string): SourcePosition {
+  const lines = text.split('\n');
+  const before = text.slice(0, offset).split('\n');
+  const line = before.length;
+  return { file, line, column: before[line - 1].length + 1, text: quotedLine((at) => lines[at - 1].trimEnd(), line) };
+}
+
 /** For the import of a long job. This parser explains typos less well, and needs a tenth of the memory. */
-export function readLongYaml(text: string, file: string): YamlSource {
+export function readLongYaml(written: string, file: string): YamlSource {
+  const text = normalized(written);
   const options = { maxDepth: 2 * MAX_NESTING };
   let events: Event[] | undefined;
   try {
     return {
       data: load(text, { ...options, maxAliases: 0 }),
-      locate({ path }): ReturnType<YamlSource['locate']> {
+      locate({ path }): SourcePosition {
         events ??= parseEvents(text, options);
-        return { file, line: text.slice(0, offsetOf(text, events, path)).split('\n').length };
+        return positionAt(text, offsetOf(text, events, path), file);
       },
     };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const hint = 'Check the indentation, brackets and quotes here and on the line before.';
-    throw new InputError(`This is not valid YAML: ${error.reason}.`, hint, {
-      file,
-      line: error.mark && error.mark.line + 1,
-    });
+    const position = error.mark ? positionAt(text, error.mark.position, file) : { file };
+    throw new InputError(`This is not valid YAML: ${error.reason}.`, hint, position);
   }
 }

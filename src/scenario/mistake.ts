@@ -34,13 +34,18 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 
 /** Throws if there is any mistake. Without a locator, each message starts with the path. */
 export function refuse(mistakes: Iterable<Mistake>, locate?: Locator): void {
-  const errors: InputError[] = [];
+  const errors = new Map<string, InputError>();
+  let count = 0;
   for (const mistake of mistakes) {
     const { path, message, hint } = mistake;
     const prefix = locate || path.length === 0 || message.startsWith(String(path.at(-1))) ? '' : `${path.join('.')}: `;
-    if (errors.push(new InputError(prefix + message, hint, locate?.(mistake))) === MAX_REPORTED) break;
+    const error = new InputError(prefix + message, hint, locate?.(mistake));
+    // A mistake in a stage is met again in each of its repeats.
+    errors.set(JSON.stringify([error.message, error.position]), error);
+    if (++count === MAX_REPORTED) break;
   }
-  if (errors.length > 0) throw new ScenarioError(errors[0], errors.slice(1));
+  const [first, ...others] = errors.values();
+  if (first) throw new ScenarioError(first, others);
 }
 
 /** What `check` throws, as a mistake at the path. */

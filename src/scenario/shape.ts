@@ -110,6 +110,8 @@ function unknownField(parent: Path, key: string, known: string[]): Mistake {
     return { ...at, message: `${key} is not an operator.`, hint };
   }
   const place = owner === undefined ? 'a scenario' : owner === 'stages' ? 'a stage' : owner;
-  const hint = key.startsWith('spark.') ? "Spark's settings go under `conf`." : choicesHint(key, known);
+  // These two are gone by the time that the fields are checked.
+  const fields = owner === undefined ? [...known, 'details'] : owner === 'stages' ? ['repeats', ...known] : known;
+  const hint = key.startsWith('spark.') ? "Spark's settings go under `conf`." : choicesHint(key, fields);
   return { ...at, message: `${key} is not a field of ${place}.`, hint };
 }

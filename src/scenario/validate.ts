@@ -5,6 +5,7 @@ import { migrated } from './migrate.js';
 import { caught, type Mistake, refuse } from './mistake.js';
 import { applyVariant } from './overrides.js';
 import { withMaster } from './platform.js';
+import { expandRepeats } from './repeats/expand.js';
 import type { Scenario } from './schema.js';
 import { setPath } from './set-path.js';
 import { stageName } from './tree.js';
@@ -12,9 +13,10 @@ import { withUnmodelledEngine } from './unmodelled.js';
 
 /** Turns data as people write it into a Scenario, or throws an InputError. Variants and the sweep are tried too. */
 export function validateScenario(data: unknown, options: ValidationOptions = {}): Scenario {
-  const scenario = resolveScenario(data, options);
-  refuse(relativeBounds(scenario), options.locate);
-  if (scenario.stages.length > 0) refuse([...variantMistakes(scenario), ...sweepMistakes(scenario)], options.locate);
+  const { data: expanded, locate } = expandRepeats({ data, locate: options.locate });
+  const scenario = resolveScenario(expanded, { ...options, locate });
+  refuse(relativeBounds(scenario), locate);
+  if (scenario.stages.length > 0) refuse([...variantMistakes(scenario), ...sweepMistakes(scenario)], locate);
   const master = scenario.cluster?.manager ? undefined : scenario.conf?.['spark.master'];
   return withUnmodelledEngine(migrated(withMaster(scenario, master)));
 }

@@ -37,8 +37,18 @@ const TYPOS: ReadonlyArray<[line: RegExp, message: string, hint: string]> = [
   [/^\s*spark\.[\w.]+(=| +[^\s:])/, 'This setting has no colon after its key.', 'Write it as KEY: VALUE.'],
 ];
 
+/** Without a byte order mark, and with one kind of line end. */
+export function normalized(written: string): string {
+  return written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+}
+
+/** A line as a message may show it, which is without secrets. */
+export function quotedLine(lineAt: (line: number) => string, line: number): string {
+  return continuesSecret(lineAt, line) ? '' : quotable(lineAt(line));
+}
+
 export function readYaml(written: string, file: string): YamlSource {
-  const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = normalized(written);
   refuseTooManyTokens(text, file);
   const lineCounter = new LineCounter();
   const document = parse(text, lineCounter);
@@ -47,7 +57,7 @@ export function readYaml(written: string, file: string): YamlSource {
     text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]).trimEnd();
   function positionAt(offset: number): Required<SourcePosition> {
     const { line, col } = lineCounter.linePos(offset);
-    return { file, line, column: col, text: continuesSecret(lineAt, line) ? '' : quotable(lineAt(line)) };
+    return { file, line, column: col, text: quotedLine(lineAt, line) };
   }
   const positionOf = (node: unknown): SourcePosition => positionAt((isNode(node) && node.range?.[0]) || 0);
 
