@@ -10,8 +10,8 @@ import { HEAD_BYTES, isEventLog, looksLikeEventLog } from './logs/detect.js';
 import { readEventLog } from './logs/index.js';
 import type { ReadLogOptions } from './logs/read-log.js';
 
-/** Below this, no text has more tokens than the usual parser takes. */
-const LONG_IMPORT_CHARACTERS = LIMITS.yamlTokens / 2;
+/** Some 1,300 stages. From here on, the usual parser would take most of a run's time and memory. */
+const LONG_IMPORT_CHARACTERS = 400_000;
 
 /** One file as what its content shows it to be: an event log, or YAML. */
 export async function readSource(

@@ -65,9 +65,32 @@ test('the import of a job too long for the usual parser opens, and a mistake in 
     e.fold([...e.start(), ...Array.from({ length: 20_000 }, (_, id) => stage(id)).flat(), e.end]),
   );
   const text = importedText(scenario);
-  const broken = text.replace(/(name: "19999"[\s\S]*?)splits:/, '$1splitz:');
+  const broken = text.replace('{ name: 19999,', '{ name: 19999, splitz: 1,');
   const { path } = workspace({ 'job.yaml': text, 'broken.yaml': broken });
   expect((await readInput(path('job.yaml'))).scenario.stages).toEqual(scenario.stages);
   const line = broken.split('\n').findIndex((written) => written.includes('splitz')) + 1;
   await expect(readInput(path('broken.yaml'))).rejects.toMatchObject({ position: { line } });
+});
+
+test('each repeat is a stage of its own for --set, a variant and a file that extends it', async () => {
+  const stages = 'stages: [{ name: 7, read: { splits: 2, size: 1g }, repeats: [8, 9] }]\n';
+  const { json, spillway } = workspace({
+    'job.yaml': `${stages}variants: { more: { set: { stages.8.read.splits: 10 }, expect: { tasks: 14 } } }`,
+    'one.yaml': 'extends: job.yaml\nstages: [{ name: 8, read: { splits: 10 } }]',
+    'two.yaml': 'extends: job.yaml\nstages: [{ name: 8, read: { splits: 10 }, repeats: [9] }]',
+  });
+  const runs = [['job.yaml'], ['job.yaml', '--set', 'stages.8.read.splits=10'], ['one.yaml'], ['two.yaml']];
+  const summaries = await Promise.all(runs.map((args) => json(['run', ...args, '--no-remedies'])));
+  expect(summaries.map(({ tasks }) => tasks)).toEqual([6, 14, 14, 22]);
+  expect((await spillway(['check', 'job.yaml'])).status).toBe(0);
+});
+
+test('an import gives the bytes that its log gives, also once its fit is deleted', async () => {
+  const { spillway, read, path } = workspace();
+  await spillway(IMPORT);
+  writeFileSync(path('unfitted.yaml'), read('job.yaml').replace(/^fit:[\s\S]*/m, ''));
+  const run = async (file) => (await spillway(['run', file, '--json', '--no-remedies'])).stdout;
+  const [ofLog, ...ofFiles] = await Promise.all([LOG, 'job.yaml', 'unfitted.yaml'].map(run));
+  expect(JSON.parse(ofLog).outcome).toBe('ok');
+  expect(ofFiles).toEqual([ofLog, ofLog]);
 });

@@ -19,14 +19,14 @@ function fieldsOf(node) {
   return [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(fieldsOf)];
 }
 
-test('scenario.md names every field of the schema', () => {
+test('scenario.md, or else imported-files.md, names every field of the schema', () => {
   const fields = [...new Set(fieldsOf(scenarioJsonSchema()))];
   expect(fields).toEqual(expect.arrayContaining(['stages', 'hot_keys', 'native_leak_per_task']));
-  expect(missingFrom('scenario', fields)).toEqual([]);
+  expect(missingFrom('imported-files', missingFrom('scenario', fields))).toEqual([]);
 });
 
-test('the examples in scenario.md are valid, and run', () => {
-  const examples = [...doc('scenario').matchAll(/```yaml\n(.*?)```/gs)];
+test.each(['scenario', 'imported-files'])('the examples in %s.md are valid, and run', (name) => {
+  const examples = [...doc(name).matchAll(/```yaml\n(.*?)```/gs)];
   expect(examples).not.toEqual([]);
   for (const [, text] of examples) expect(simulate(parseScenario(text)).tasks).toBeGreaterThan(0);
 });
