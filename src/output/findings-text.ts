@@ -53,15 +53,20 @@ export function findingsText(
   ];
 }
 
-/** The best, with a setting where they all change the job's code. Then the obvious ones that fall short. */
+/** The best, with both a setting and a change to the code where there are such. Then the obvious ones that fall short. */
 function chosen(remedies: Remedy[], { working, failing }: FindingDetail, style: Style): Remedy[] {
   const isShort = (remedy: Remedy): boolean =>
     !works(remedy) || (remedy.verdict === 'uncertain' && remedies[0].verdict !== 'uncertain');
-  // Flags that cannot be shown are of little use here.
-  const good = remedies.filter((remedy, rank) => !isShort(remedy) && (rank === 0 || flagLines(remedy, style)));
+  // A setting whose flags cannot be shown is of little use here.
+  const good = remedies.filter(
+    (remedy, rank) => !isShort(remedy) && (rank === 0 || remedy.instruction || flagLines(remedy, style)),
+  );
   const best = good.slice(0, working);
-  const setting = good.find(({ change }) => change === 'setting');
-  if (setting && working > 1 && !best.includes(setting)) best[working - 1] = setting;
+  const lacks = (kind: Remedy['change']): boolean => best.every(({ change }) => change !== kind);
+  const otherKind = lacks('setting')
+    ? good.find(({ change }) => change === 'setting')
+    : lacks('code') && good.find(({ change, verdict }) => change === 'code' && verdict === best.at(-1)?.verdict);
+  if (otherKind && working > 1) best[working - 1] = otherKind;
   const short = remedies.filter(isShort);
   // The cheapest risky one may be what a real run proves, so it goes before the dearer ones.
   const shown = [...new Set([...short.filter(works).slice(0, 1), ...short.toReversed()])].slice(0, failing);

@@ -16,10 +16,13 @@ export function shortened(text: string, width: number): string {
   return characters.length <= width ? text : `${characters.slice(0, width - 1).join('')}…`;
 }
 
+/** A space, other than between a figure and its unit. */
+const BREAK = /(?<!\d) | (?!(?:[KMGTP]iB|B|ms|s|min|h|GB-hours)\b)/;
+
 /** Printable lines of at most the style's width, the first after `lead` and the others indented as far. */
 export function wrap(text: string, { width }: Style, lead = ''): string[] {
   const lines: string[] = [];
-  for (const word of printable(text).split(' ')) {
+  for (const word of printable(text).split(BREAK)) {
     const last = lines.length - 1;
     if (last >= 0 && lead.length + lines[last].length + word.length < width) lines[last] += ` ${word}`;
     else lines.push(word);

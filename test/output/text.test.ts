@@ -8,6 +8,7 @@ import { csvRows } from '../../src/output/csv.js';
 import { errorText } from '../../src/output/error-text.js';
 import { jsonText } from '../../src/output/json.js';
 import { summaryText } from '../../src/output/summary-text.js';
+import { wrap } from '../../src/output/text.js';
 import { Timeline } from '../../src/output/timeline.js';
 import { paintedDoubts } from '../../src/output/verdict.js';
 import { layoutOf } from '../../src/scenario/platform.js';
@@ -61,6 +62,21 @@ test('stages stand under their queries, with their labels', async () => {
   expect(await screenOf({ queries, stages })).toMatch(
     /\nQuery 4 \(daily totals; save at etl.py:42\): 2 stages in .*\n {2}a +sort .*\n {2}c +window .*\nOutside any query\n {2}b +shuffle read /,
   );
+});
+
+test('a change to the code is shown beside the settings that cure', async () => {
+  const read = [
+    { table: 'customers', size: '100m' },
+    { table: 'orders', size: '16g', keys: 1e6, skew: { hot_keys: '40%' }, key_columns: 'customer_id' },
+  ];
+  const conf = { 'spark.executor.memory': '4g', 'spark.sql.adaptive.enabled': false };
+  const screen = await screenOf({ conf, stages: { read, operators: 'sort_merge_join' } });
+  expect(screen).toMatch(/cures .*\(setting\)/);
+  expect(screen).toMatch(/cures .*\(code\)(.|\n)* orders\b/);
+});
+
+test('a line does not break between a figure and its unit', () => {
+  expect(wrap('it takes 2.1 min or 3 hours', { ...PLAIN, width: 13 })).toEqual(['it takes', '2.1 min or 3', 'hours']);
 });
 
 test('an assumption is shown whole or not at all', async () => {
