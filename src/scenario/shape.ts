@@ -8,6 +8,9 @@ import { choicesHint, isMap, type Locator, type Mistake, type Path, refuse } fro
 export const MAX_NESTING = 2 * LIMITS.treeDepth + 12;
 export const COMMA_HINT = 'Inside { } and [ ], a comma ends the value. Write 2100000 or 1.5g, with no comma.';
 
+/** zod gathers every issue, and overflows the stack with some 120,000. */
+const MAX_VALUES_AT_ONCE = 60_000;
+
 const EXPECTED: Readonly<Record<string, string>> = {
   object: 'fields, each as `name: value`',
   record: 'entries, each as `name: value`',
@@ -18,13 +21,22 @@ const EXPECTED: Readonly<Record<string, string>> = {
 
 /** Checks each field by itself, and returns the data with sizes, times and short forms resolved. */
 export function parseShape<T>(schema: z.ZodType<T>, data: unknown, locate?: Locator): T {
-  refuse(excesses(data), locate);
-  const result = schema.safeParse(data, { jitless: true, reportInput: true, error: knownFields });
+  const { values, excesses } = measure(data);
+  refuse(excesses, locate);
+  const checked = locate && values > MAX_VALUES_AT_ONCE ? upToFirstBadStage(schema, data) : data;
+  const result = schema.safeParse(checked, { jitless: true, reportInput: true, error: knownFields });
   if (result.success) return result.data;
   // A misspelt field comes first, since it also explains why the right one is missing.
   const isUnknown = (issue: z.core.$ZodIssue): number => Number(issue.code === 'unrecognized_keys');
   refuse(mistakesOf(result.error.issues.toSorted((a, b) => isUnknown(b) - isUnknown(a))), locate);
   throw result.error;
+}
+
+/** Aliases and repeats can turn one typo in a file into very many. */
+function upToFirstBadStage(schema: z.ZodType, data: unknown): unknown {
+  if (!isMap(data) || !Array.isArray(data.stages)) return data;
+  const bad = data.stages.findIndex((stage) => !schema.safeParse({ stages: [stage] }, { jitless: true }).success);
+  return bad < 0 ? data : { ...data, stages: data.stages.slice(0, bad + 1) };
 }
 
 /** Only here does zod show which object refused a key, so its fields travel as the issue's message. */
@@ -34,7 +46,7 @@ function knownFields(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 /** Aliases can make a small file endless or huge. */
-function excesses(data: unknown): Mistake[] {
+function measure(data: unknown): { values: number; excesses: Mistake[] } {
   let values = 0;
   const path: (string | number)[] = [];
   function excess(value: unknown): string | undefined {
@@ -50,7 +62,8 @@ function excesses(data: unknown): Mistake[] {
     return undefined;
   }
   const message = excess(data);
-  return message ? [{ path: path.slice(0, 3), message, hint: 'Split it up, or use fewer aliases.' }] : [];
+  const hint = 'Split it up, or use fewer aliases.';
+  return { values, excesses: message ? [{ path: path.slice(0, 3), message, hint }] : [] };
 }
 
 function* mistakesOf(issues: z.core.$ZodIssue[]): Generator<Mistake> {

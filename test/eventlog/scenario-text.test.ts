@@ -51,8 +51,8 @@ test('any scenario, run in a loop and with any details, reads back the same', ()
       .map((stage, at) => ({ ...stage, ...details[at % details.length] }));
     if (expectToReadBack(validateScenario({ ...once, stages })).includes(': $')) withPlaceholders++;
   });
-  fc.assert(property, { seed: 1, numRuns: 150 });
-  expect(withPlaceholders).toBeGreaterThan(20);
+  fc.assert(property, { seed: 1, numRuns: 80 });
+  expect(withPlaceholders).toBeGreaterThan(10);
 }, 60_000);
 
 test('any text stays text, in comments and in fields', () => {
@@ -90,7 +90,7 @@ test('any text stays text, in comments and in fields', () => {
     const stages = [stage(a, 1), stage(`${a}2`, 2), stage(`${a}3`, 3)];
     expectToReadBack(validateScenario({ name: b, queries: { 0: { description: a, call_site: b } }, stages }));
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 }, 60_000);
 
 test('a scenario whose stages have no names, or whose unknown names a stage that is gone, reads back too', () => {

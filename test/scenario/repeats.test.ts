@@ -151,6 +151,8 @@ describe.each([
     ['a field in both parts', [['    repeats: [3', '    after: [0]\n    repeats: [3']], '{ name: 3', /after both/],
     ['a cache of one name', [['[reduce_by_key]', '[cache: { name: x }]']], 'name: x', /each of them would keep/],
     ['repeats with no name', [['unknowns:', '  - { repeats: [x] }\nunknowns:']], '[x]', /needs a name/],
+    ['a misspelt `repeats`', [['repeats: [3', 'repeat: [3']], 'repeat:', /repeat is not a field/],
+    ['a misspelt `details`', [['details:', 'detail:']], 'detail:', /detail is not a field/],
     ['a misspelt field', [['row_size: 80', 'row_sise: 80']], 'row_sise', /not a field/],
     [
       'a misspelt field in a list of one',
@@ -214,6 +216,12 @@ describe('a small file cannot stand for more than the limits', () => {
     ['values', [stage({ plan: names(1000) }, 6000)], /5,000,000 values/],
     ['text', [stage({ conf: { 'spark.sql.x': 'x'.repeat(2 ** 20) } }, 200)], /128 MiB of text/],
   ])('of %s', (_, stages, message) => expect(() => validateScenario({ stages })).toThrow(message), 30_000);
+
+  test('of mistakes, through repeats or aliases', () => {
+    const first = `stages:\n- &a\n  name: a\n  read: { size: 1g }\n  stragglers: [${names(80).join(', ')}]\n`;
+    for (const more of [`  repeats: [${names(2000).join(', ')}]`, '- *a\n'.repeat(2000)])
+      expect(() => parseScenario(first + more)).toThrow('stragglers takes fields');
+  });
 
   test('of depth, through an alias of itself', () => {
     expect(() => parseScenario('stages: [{ name: a, repeats: [b], read: &r [{ read: *r }] }]')).toThrow(/nests deeper/);

@@ -52,8 +52,9 @@ function shortened(text: string): string {
 
 function heading({ execution, elsewhere }: Section, queries: Scenario['queries']): string[] {
   if (execution === undefined) return comment('--- Outside any query');
-  const { description, call_site: callSite } = queries?.[execution] ?? {};
-  const place = callSite ? ` (${callSite})` : '';
+  const { description, call_site: callSite, writes } = queries?.[execution] ?? {};
+  const names = [callSite, writes && `writes ${writes}`].filter(Boolean);
+  const place = names.length > 0 ? ` (${names.join('; ')})` : '';
   const title = comment(`--- Query ${execution}${place}${description ? `: ${shortened(description)}` : ''}`, WIDTH);
   if (elsewhere.length === 0) return title;
   const subject = elsewhere.length > 1 ? `stages ${listed(elsewhere)} are` : `stage ${elsewhere[0]} is`;

@@ -3,7 +3,7 @@ import { formatBytes, formatCount } from '../../quantities/format.js';
 import { type Locator, type Mistake, type Path, refuse } from '../mistake.js';
 import { type Details, OWN_NAME } from './form.js';
 import { fieldsOn, lineMistakes, linePath, pathOnLine } from './lines.js';
-import { mismatches } from './mismatches.js';
+import { mismatches, misspelt } from './mismatches.js';
 import { filled, placeholderOn } from './placeholders.js';
 import { strayNames } from './stray-names.js';
 import { hasRepeatsOrDetails, type Member, readWrittenStages, type WrittenStage } from './written-stages.js';
@@ -18,6 +18,7 @@ export function expandRepeats<Source extends { data: unknown; locate?: Locator }
   const { data, locate } = source;
   if (!hasRepeatsOrDetails(data)) return source;
   const { written, details } = readWrittenStages(data, locate);
+  refuse(misspelt('details', data, []), locate);
   refuse(lineMistakes(details), locate);
   refuse(mismatches(written, details), locate);
 

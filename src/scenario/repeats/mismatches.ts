@@ -1,3 +1,4 @@
+import { suggest } from '../../input/suggest.js';
 import { formatCount } from '../../quantities/format.js';
 import { choicesHint, isMap, type Mistake, type Path } from '../mistake.js';
 import { DETAIL_FIGURES, type Details, OWN_NAME, PLACEHOLDER } from './form.js';
@@ -10,6 +11,7 @@ export function* mismatches(written: WrittenStage[], details: Details): Generato
   const twice = [...namesGivenTwice(written)];
   // The other checks go by each line having one stage.
   if (twice.length > 0) return yield* twice;
+  for (const { path, fields } of written) yield* misspelt('repeats', fields, path);
   yield* strayLines(written, details);
   for (const stage of written) {
     if (stage.members.length > 1) yield* repeatMistakes(stage);
@@ -17,6 +19,12 @@ export function* mismatches(written: WrittenStage[], details: Details): Generato
     yield* unusedValues(stage);
     yield* fieldsGivenTwice(stage);
   }
+}
+
+/** Told before the mismatches that follow from it. */
+export function* misspelt(field: string, fields: Record<string, unknown>, path: Path): Generator<Mistake> {
+  for (const key of Object.keys(fields).filter((key) => key !== field && suggest(key, [field], 2)))
+    yield { path: [...path, key], message: `${key} is not a field here.`, hint: `Did you mean ${field}?`, isKey: true };
 }
 
 function* namesGivenTwice(written: WrittenStage[]): Generator<Mistake> {
