@@ -24,6 +24,17 @@ export function headroomText({ headroom, headroom_is_lower_bound: isLowerBound }
   return headroom === null ? '-' : `${isLowerBound ? '≥' : ''}${formatMetric('headroom', headroom)}×`;
 }
 
+/** What the table's headings mean. */
+export const AUDIT_LEGEND =
+  "Headroom is how many times the job's data can grow before it is predicted to fail. GB-hours are those of all its runs, and the saving is an estimate.";
+
+/** When the trend of its tables is predicted to fail it, counted from its latest run. */
+export function failsInText({ fails_in_days: days, fails_earliest_in_days: earliest }: AuditedJob): string {
+  if (earliest === null) return '-';
+  if (days === null) return `${counted(earliest, 'day')} or more`;
+  return `${earliest < days ? `${formatCount(earliest)} to ` : ''}${counted(days, 'day')}`;
+}
+
 const settingsText = ({ changes }: AuditedJob): string => changes.map(({ key, after }) => `${key}=${after}`).join(' ');
 
 export function auditVerdict({ jobs, skipped, shard }: Audit): string {
@@ -37,8 +48,8 @@ export function auditVerdict({ jobs, skipped, shard }: Audit): string {
   return [
     `${of}, ${verb(fails, 'fails', 'fail')}, ${verb(atRisk, 'is', 'are')} at risk, and ${formatCount(saves)} can cost less.`,
     saved > 0 &&
-      `The changes would have saved ${gbHoursText(saved)} of ${gbHoursText(all)} GB-hours (${formatShare(saved / all)}).`,
-    unknown > 0 && `Of ${counted(unknown, 'job')} Spillway cannot tell.`,
+      `The changes would have saved an estimated ${gbHoursText(saved)} of ${gbHoursText(all)} GB-hours (${formatShare(saved / all)}).`,
+    unknown > 0 && `For ${counted(unknown, 'job')}, Spillway cannot tell what the next run will do.`,
     skipped.length > 0 && `${verb(skipped.length, 'file was', 'files were')} skipped.`,
     shard && `This is shard ${shard.index} of ${shard.count}.`,
   ]
@@ -67,7 +78,7 @@ const detailed = ({ jobs }: Audit): AuditedJob[] =>
   jobs.filter(({ status }) => status !== 'fine').slice(0, SHOWN.details);
 
 function restOf(count: number, shown: number, noun: string, where: string): string[] {
-  return count > shown ? [`${counted(count - shown, `more ${noun}`)}: see ${where}.`] : [];
+  return count > shown ? [`${counted(count - shown, `more ${noun}`)} can be found in ${where}.`] : [];
 }
 
 const skippedTexts = ({ skipped }: Audit): string[] => [
@@ -89,12 +100,12 @@ export function auditText(audit: Audit, style: Style): string {
     ...wrap(job.verdict, style, '  '),
     ...job.changes.map(({ key, after }) => printable(`    ${key}=${after}`)),
     ...(job.doubt ? wrap(job.doubt, style, '  ').map(colors.yellow) : []),
-    colors.dim(printable(`  ${job.log}`)),
+    colors.dim(printable(`  Its model is made from ${job.log}`)),
   ];
   const skipped = skippedTexts(audit).flatMap((text) => wrap(text, style, '- '));
   return paragraphs([
     wrap(auditVerdict(audit), style).map(colors.bold),
-    audit.jobs.length > 0 ? table(rowsOf(audit), style, 'lll') : [],
+    audit.jobs.length > 0 ? [...table(rowsOf(audit), style, 'lll'), ...wrap(AUDIT_LEGEND, style).map(colors.dim)] : [],
     restOf(audit.jobs.length, SHOWN.rows, 'job', 'audit.csv'),
     ...detailed(audit).map(detailsOf),
     skipped.length > 0 ? [colors.bold('Skipped'), ...skipped] : [],
@@ -112,6 +123,7 @@ export function auditMarkdown(audit: Audit): string {
   return markdownComment([
     [`**${markdownText(auditVerdict(audit))}**`],
     audit.jobs.length > 0 ? markdownTable(rowsOf(audit), 'lll') : [],
+    audit.jobs.length > 0 ? [AUDIT_LEGEND] : [],
     restOf(audit.jobs.length, SHOWN.rows, 'job', 'audit.csv'),
     ...detailed(audit).flatMap(detailsOf),
     skipped.length > 0 ? ['#### Skipped', '', ...skipped] : [],

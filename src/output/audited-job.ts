@@ -7,7 +7,7 @@ import { DEFAULT_HEADROOM } from '../analysis/tune/goal.js';
 import { significant, sum } from '../kernel/statistics.js';
 import { formatShare } from '../quantities/format.js';
 import { OUTCOMES } from '../scenario/metrics.js';
-import { nextStepText, tuneVerdict } from './tune-text.js';
+import { jobChangeText, nextStepText, rangeText, tuneVerdict } from './tune-text.js';
 import { counted, FAILURE_WORDS } from './verdict.js';
 
 const MAX_TREND_RUNS = 90;
@@ -22,28 +22,29 @@ function failureText(latest: LoggedRun, { next }: Outlook): string | undefined {
   if (latest.outcome === 'failed')
     return latest.failure
       ? `Its latest run failed${causeOf(latest)}`
-      : 'Its latest run failed, though not for want of memory.';
+      : 'Its latest run failed, but not because memory ran out.';
   return next?.outcome === 'failed' ? `Its next run is predicted to fail${causeOf(next)}` : undefined;
 }
 
 function growthRisk({ forecast, headroom }: Outlook): string | undefined {
   const { days = null, date, earliest_days: earliest = null } = forecast?.fails ?? {};
   if (earliest !== null && earliest <= SOON_DAYS) {
-    const soonest = earliest === 0 ? 'on its next large night' : `in ${counted(earliest, 'day')}`;
+    const soonest = earliest === 0 ? 'on its next run with much data' : `in ${counted(earliest, 'day')}`;
     if (days === null) return `As its tables grow it could fail ${soonest}.`;
     const sooner = earliest < days ? `, or at the earliest ${soonest}` : '';
     return `As its tables grow it is likely to fail in ${counted(days, 'day')} (${date})${sooner}.`;
   }
   // Without a trend, nothing says how soon the data will have grown.
   const isTight = !forecast && headroom && headroom.factor < DEFAULT_HEADROOM && !headroom.isLowerBound;
-  return isTight ? `It fails with more than ${headroom.factor} times its data.` : undefined;
+  return isTight ? `It is predicted to fail with more than ${headroom.factor} times its data.` : undefined;
 }
 
 function riskText(latest: LoggedRun, outlook: Outlook, hasFailedLately: boolean): string | undefined {
   const { next, confidence } = outlook;
   if (latest.failure) return `Its latest run lost attempts${causeOf(latest)}`;
   if (next?.failure) return `Its next run is predicted to lose attempts${causeOf(next)}`;
-  if (hasFailedLately && outlook.hasMetLimit) return 'Its latest run finished, but nothing shows that it is cured.';
+  if (hasFailedLately && outlook.hasMetLimit)
+    return 'Its latest run finished, but nothing shows that its earlier failures are cured.';
   return (
     growthRisk(outlook) ?? (confidence.certainty === 'low' ? 'It finishes, but may be close to a limit.' : undefined)
   );
@@ -70,7 +71,7 @@ function statusOf(latest: LoggedRun, outlook: Outlook, hasFailedLately: boolean)
   if (!tuning) return ['unknown', 'Spillway cannot tell what its next run will do.'];
   if (tuning.changes.length === 0 || Number(tuning.cost) >= tuning.today.cost) return ['fine', undefined];
   const share = savedShareOf(outlook);
-  return ['saves', share > 0 ? `It could do with ${formatShare(share)} fewer GB-hours.` : undefined];
+  return ['saves', share > 0 ? `It could run on an estimated ${formatShare(share)} fewer GB-hours.` : undefined];
 }
 
 /** What an audit says of one job: what its runs did, and what the model of `log` says of the next. */
@@ -104,7 +105,11 @@ export function auditedJob({ name, runs }: LogGroup<LoggedRun>, log: string, out
     set: answer?.set ?? {},
     changes: answer?.changes ?? [],
     advice: answer
-      ? [...answer.job_changes.map(({ title, effect }) => `${title}: ${effect}.`), nextStepText(answer) ?? []].flat()
+      ? [
+          rangeText(answer) ?? [],
+          answer.job_changes.map((change) => jobChangeText(change, answer)),
+          nextStepText(answer) ?? [],
+        ].flat()
       : [],
     log,
     trend: runs.slice(-MAX_TREND_RUNS).map((run) => runPointSchema.parse(run)),

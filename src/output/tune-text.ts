@@ -1,13 +1,17 @@
+import { doubtText } from '../analysis/certainty/doubt.js';
 import { flagList } from '../analysis/findings/change.js';
+import { type Attempt, type JobChange, NOT_SIMULATED } from '../analysis/tune/advice.js';
+import { dataText } from '../analysis/tune/goal.js';
 import { editsOf, type SettingChange } from '../analysis/tune/setting-changes.js';
 import type { Changes } from '../analysis/tune/space.js';
-import type { Candidate, Tuning } from '../analysis/tune/tune.js';
+import type { Candidate, Estimate, Tuning } from '../analysis/tune/tune.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
 import type { Edit } from '../scenario/job-conf/edits.js';
 import { formatMetric } from '../scenario/metrics.js';
 import type { Scenario } from '../scenario/schema.js';
+import { likelyText } from './likely-text.js';
 import { paragraphs, printable, type Style, table, wrap } from './text.js';
-import { counted, paintedDoubts } from './verdict.js';
+import { counted, doubtLines } from './verdict.js';
 
 const formatCost = (cost: number): string => (cost >= 100 ? formatCount(cost) : String(Number(cost.toPrecision(3))));
 
@@ -16,18 +20,62 @@ function change(after: number, before: number, less: string, more: string): stri
   return share < 0.005 || before === 0 ? 'the same' : `${formatShare(share)} ${after < before ? less : more}`;
 }
 
+function noAnswerText({ headroom, max_time_ms: maxMs, closest, obstacle, today }: Tuning): string {
+  const isTodays = maxMs === today.summary.duration_ms;
+  const limit = maxMs !== null && (isTodays ? 'is no slower than it is now' : `takes at most ${formatDuration(maxMs)}`);
+  const time = limit ? `, and ${limit} on today's data` : '';
+  const settings = closest
+    ? 'With the settings that came closest'
+    : "Nothing came closer than today's settings. With those";
+  return `No settings were found with which the job finishes safely on ${dataText(headroom)}${time}. ${settings}, ${obstacle}.`;
+}
+
 /** `namesShortfall` is false where what is wrong today has been said already. */
 export function tuneVerdict(tuning: Tuning, namesShortfall = true): string {
-  const { changes, summary, cost, today, today_falls_short: shortfall, obstacle } = tuning;
-  if (!summary || cost === null) return `No settings that were tried will do: at best, ${obstacle}.`;
+  const { changes, summary, cost, today, today_falls_short: shortfall } = tuning;
+  if (!summary || cost === null) return noAnswerText(tuning);
   if (changes.length === 0)
     return "Keep today's settings: nothing that was tried is as safe, as fast and clearly cheaper.";
-  const lead = `Change ${counted(changes.length, 'setting')}`;
-  const time = formatDuration(summary.duration_ms);
-  const why = shortfall && namesShortfall ? ` Today ${shortfall}.` : '';
-  if (today.summary.outcome === 'failed') return `${lead}, and it finishes in ${time}.${why}`;
-  const effect = `it costs ${change(cost, today.cost, 'less', 'more')}, and takes ${time} against ${formatDuration(today.summary.duration_ms)}`;
-  return `${lead}: ${effect}.${why}`;
+  const lead = `Change ${counted(changes.length, 'setting')}, and the job is estimated to`;
+  const [time, timeToday] = [summary, today.summary].map(({ duration_ms: ms }) => formatDuration(ms));
+  const why = shortfall && namesShortfall ? ` With today's settings, ${shortfall}.` : '';
+  if (today.summary.outcome === 'failed') return `${lead} finish in ${time}.${why}`;
+  const against = time === timeToday ? ', as it does today' : ` instead of ${timeToday}`;
+  return `${lead} cost ${change(cost, today.cost, 'less', 'more')} and to take ${time}${against}.${why}`;
+}
+
+/** What keeps the certainty from being high. A tune has no findings to tell of a close limit, so that is said here. */
+export function tuneDoubts(tuning: Tuning): string[] {
+  const { conf, certainty, unknowns } = tuning;
+  const lines = doubtLines(tuning);
+  if (lines.length === 0 && certainty !== 'high') lines.push(`This is not certain. ${doubtText(unknowns[0])}`);
+  return conf || lines.length === 0 ? lines : [`With today's settings and data: ${lines[0]}`, ...lines.slice(1)];
+}
+
+/** The ranges of an answer for a recorded job. */
+export function rangeText({ summary, changes }: Tuning): string | undefined {
+  const ranges = summary && changes.length > 0 && likelyText(summary);
+  return ranges
+    ? `With these settings on today's data, real Spark is likely to land in these ranges: ${ranges}.`
+    : undefined;
+}
+
+function examinedSettings(examined: Attempt): string {
+  return editsOf(examined).length > 0 ? 'the closest settings' : "today's settings";
+}
+
+/** Which run the causes and the changes to the job are about. */
+export function examinedText({ examined }: Tuning): string | undefined {
+  if (!examined) return undefined;
+  return `These figures are for ${examinedSettings(examined)} on ${dataText(examined.scale)}.`;
+}
+
+export function jobChangeText({ title, effect, instruction }: JobChange, { examined }: Tuning): string {
+  const result =
+    effect === NOT_SIMULATED
+      ? 'This was not simulated.'
+      : `On ${dataText(examined?.scale ?? 1)}, the simulated job then ${effect}.`;
+  return [`${title}.`, instruction, result].filter(Boolean).join(' ');
 }
 
 export function beforeText({ before, is_default: isDefault }: SettingChange): string {
@@ -62,31 +110,34 @@ function reasonLines({ changes }: Tuning, style: Style): string[] {
 export function nextStepText({ next_step: step, today }: Pick<Tuning, 'next_step' | 'today'>): string | undefined {
   if (!step) return undefined;
   const cost = change(step.cost, today.cost, 'less than today', 'more than today');
-  return `A larger saving is likely, and not proven: with ${changesText(step)} it would cost ${cost}. ${step.unproven} ${step.settle_with}`;
+  return `A larger saving is likely, but not proven: with ${changesText(step)} the job would cost about ${cost}. ${step.unproven} ${step.settle_with}`;
 }
 
 function figureTable(tuning: Tuning, style: Style): string[] {
-  const { conf, summary, cost, today, next_step: step, runners_up: others } = tuning;
-  const row = (
-    label: string,
-    { summary: figures, cost: price }: Omit<Candidate, keyof Changes>,
-    remark = '',
-  ): string[] => {
+  const { conf, summary, cost, certainty, today, closest, headroom, next_step: step, runners_up: others } = tuning;
+  const hasSizes = today.with_headroom !== undefined;
+  const row = (label: string, estimate: Estimate, remark = '', scale = 1): string[] => {
+    const { summary: figures } = estimate;
     const cells = [
       formatDuration(figures.duration_ms),
       figures.disk_spilled_bytes > 0 ? formatBytes(figures.disk_spilled_bytes) : 'none',
       formatMetric('memory_gb_hours', figures.memory_gb_hours),
       formatMetric('core_hours', figures.core_hours),
-      formatCost(price),
+      formatCost(estimate.cost),
     ];
     const hasFailed = figures.outcome === 'failed';
     return [
       label,
-      hasFailed ? String(figures.failure) : figures.outcome,
+      ...(hasSizes ? [scale === 1 ? "today's" : `${scale} times`] : []),
+      `${hasFailed ? figures.failure : figures.outcome}${estimate.certainty === 'high' ? '' : ', unsure'}`,
       ...cells.map((cell) => (hasFailed ? '-' : cell)),
       remark,
     ];
   };
+  const atBothSizes = (label: string, candidate: Candidate): string[][] => [
+    row(label, candidate),
+    ...(candidate.with_headroom ? [row(label, candidate.with_headroom, '', headroom)] : []),
+  ];
   const chosen = Object.fromEntries(editsOf({ conf: conf ?? {}, set: tuning.set }));
   const differences = (candidate: Candidate): string => {
     const other = Object.fromEntries(editsOf(candidate));
@@ -96,44 +147,69 @@ function figureTable(tuning: Tuning, style: Style): string[] {
       .join(', ');
   };
   const rows = [
-    ['', 'outcome', 'time', 'disk spill', 'GB-hours', 'core-hours', 'cost', ''],
-    row('before', today),
-    ...(summary && cost !== null && tuning.changes.length > 0 ? [row('after', { summary, cost })] : []),
+    ['', ...(hasSizes ? ['data'] : []), 'outcome', 'time', 'disk spill', 'GB-hours', 'core-hours', 'cost', ''],
+    ...atBothSizes(conf ? 'before' : 'today', today),
+    ...(closest ? atBothSizes('closest', closest) : []),
+    ...(summary && cost !== null && tuning.changes.length > 0 ? [row('after', { summary, cost, certainty })] : []),
     ...(step ? [row('unproven', step, differences(step))] : []),
     ...others.map((other) => row(other.cost < Number(cost) ? 'cheaper' : 'faster', other, differences(other))),
   ];
-  return table(rows, style, 'llrrrrrl');
+  return table(rows, style, `${hasSizes ? 'l' : ''}llrrrrrl`);
+}
+
+export function costNote(prices: Tuning['prices']): string {
+  return prices
+    ? `The cost counts ${prices.gb_hour} for a GB-hour and ${prices.core_hour} for a core-hour.`
+    : 'The cost is that of whole nodes, at their price.';
 }
 
 export function tuneNotes({ conf, certainty, headroom, trials, prices, simulations, notes }: Tuning): string[] {
-  const sizes = headroom === 1 ? "today's data" : `today's data and at ${headroom} times it`;
-  const bounds = certainty === 'high' || !conf ? ' and at the bounds of what is unknown' : '';
+  const sizes = headroom === 1 ? "today's data" : `today's data and on ${headroom} times as much`;
+  const bounds = certainty === 'high' || !conf ? ', and with each unknown at its bounds' : '';
   return [
-    `${conf ? 'It finishes' : 'An answer must finish'} with no failed attempt under ${counted(trials, 'seed')}${bounds}, at ${sizes}.`,
-    `${prices ? `A GB-hour costs ${prices.gb_hour} and a core-hour ${prices.core_hour}` : 'The cost is that of whole nodes, at their price'}. The search took ${counted(simulations, 'simulation')}.`,
+    `${conf ? 'In the simulation, the answer finishes' : 'To be safe, settings must finish'} with no failed attempt on ${sizes}, under ${counted(trials, 'seed')}${bounds}.${conf ? " Its time and cost are for today's data." : ' They must also meet what the scenario or --expect asks for.'}`,
+    `${costNote(prices)} The search took ${counted(simulations, 'simulation')}.`,
     ...notes,
+  ];
+}
+
+/** Where nothing was found: the closest settings, what stands in their way, and what would help. */
+function noAnswerBlocks(tuning: Tuning, style: Style): string[][] {
+  const { colors } = style;
+  const { closest, causes, job_changes: changes } = tuning;
+  const examined = examinedText(tuning);
+  const changeLines = changes.flatMap((change) => [
+    ...wrap(jobChangeText(change, tuning), style, '- '),
+    colors.dim(`  ${printable(change.flags)}`),
+  ]);
+  return [
+    closest ? [colors.bold('The closest settings, which are no answer'), ...editLines(closest, [])] : [],
+    examined
+      ? [
+          colors.bold('What stands in the way'),
+          ...wrap(examined, style),
+          ...causes.flatMap((cause) => wrap(cause, style, '- ')),
+        ]
+      : [],
+    changes.length > 0
+      ? [colors.bold('What would help, with the flags to try it in `spillway run`'), ...changeLines]
+      : [],
   ];
 }
 
 export function tuneText(scenario: Scenario, tuning: Tuning, edits: Edit[], style: Style): string {
   const { colors } = style;
   const paint = !tuning.conf ? colors.red : tuning.certainty === 'high' ? colors.green : colors.yellow;
-  const changes = tuning.job_changes.flatMap(({ title, effect, flags }) => [
-    ...wrap(`${title}: ${effect}`, style, '- '),
-    colors.dim(`  ${printable(flags)}`),
-  ]);
-  const step = nextStepText(tuning);
   return paragraphs([
     [
       ...wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
-      ...paintedDoubts(tuning, style),
+      ...tuneDoubts(tuning).flatMap((doubt) => wrap(doubt, style).map(colors.yellow)),
     ],
-    tuning.causes.flatMap((cause) => wrap(cause, style)),
-    changes.length > 0 ? [colors.bold('What would help'), ...changes] : [],
+    ...noAnswerBlocks(tuning, style),
     editLines({ conf: tuning.conf ?? {}, set: tuning.set }, edits),
     reasonLines(tuning, style),
     figureTable(tuning, style),
-    step ? wrap(step, style) : [],
+    ...[rangeText(tuning), nextStepText(tuning)].map((text) => (text ? wrap(text, style) : [])),
     tuneNotes(tuning)
       .flatMap((note) => wrap(note, style, '- '))
       .map(colors.dim),

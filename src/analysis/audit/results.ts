@@ -46,7 +46,7 @@ const jobSchema = z.object({
   changes: z.array(
     z.object({ key: z.string(), before: value.nullable(), is_default: z.boolean(), after: value, reason: z.string() }),
   ),
-  /** A larger saving that is not proven, or changes to the job where no setting will do. */
+  /** The answer's likely ranges, a larger saving that is not proven, or changes to the job where no setting will do. */
   advice: z.array(z.string()),
   /** The log that its model is made of. */
   log: z.string(),

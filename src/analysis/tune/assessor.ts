@@ -39,6 +39,8 @@ interface TestResult {
   misses: Miss[];
   /** Whether that run has the data of the headroom. */
   isGrown?: boolean;
+  /** Whether the trouble fails the job, and not only some attempts. */
+  isFatal?: boolean;
   hazard?: Hazard;
 }
 
@@ -102,8 +104,8 @@ export class Assessor {
     const first = await this.glance(choice);
     if (first.trouble) return first;
     let worst: TestResult = first;
-    for await (const { trouble, misses, isGrown, hazard } of this.testsOf(choice)) {
-      if (trouble) return { ...first, trouble, isGrown, hazard };
+    for await (const { trouble, misses, isGrown, isFatal, hazard } of this.testsOf(choice)) {
+      if (trouble) return { ...first, trouble, isGrown, isFatal, hazard };
       if (worst.misses.length === 0 && misses.length > 0) worst = { trouble, misses, hazard };
     }
     return { ...first, ...worst, distance: distanceOf(worst.misses) };
@@ -152,7 +154,8 @@ export class Assessor {
       const name = variation.alternative?.unknowns[0].name;
       if (!result || !name) return [];
       const hazard = { name, condition: conditionText({ ...variation, result }) };
-      return [{ trouble: result.failure ?? undefined, misses: this.missesIn(result, isGrown), isGrown, hazard }];
+      const misses = this.missesIn(result, isGrown);
+      return [{ trouble: result.failure ?? undefined, misses, isGrown, isFatal: result.outcome === 'failed', hazard }];
     });
     const risk = (trouble: Trouble, name: Hazard['name'], condition: string): TestResult => ({
       trouble,
@@ -194,6 +197,7 @@ export class Assessor {
         ),
         trouble,
         isGrown,
+        isFatal: run.outcome === 'failed',
         misses: this.missesIn(run, isGrown),
         lateness: isGrown || run.outcome === 'failed' ? [] : latenessOf(run, goal),
         bounds: hasBounds ? variationsAtBounds(scenario, run, forFigures) : [],

@@ -85,6 +85,10 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
   };
 }
 
+export function dataText(scale: number): string {
+  return scale === 1 ? "today's data" : `${scale} times today's data`;
+}
+
 /** Money for whole nodes where those have a price, and else what the executors take at these prices. */
 export function costOf(run: Pick<RunResult, 'memory_gb_hours' | 'core_hours' | 'cost'>, prices: Prices): number {
   return run.cost ?? run.memory_gb_hours * prices.gb_hour + run.core_hours * prices.core_hour;
@@ -111,12 +115,12 @@ export function missesOf(run: RunResult, today: RunResult, { expectations }: Goa
     const { value, isRelative } = expectation;
     const unit = isRelative ? Number(evaluateExpectation(expectation, today, today).seen) : 1;
     const distance = typeof value === 'number' ? distanceOf(Number(seen), value * unit) : 1;
-    return { text: `${name} is ${seenText}, and must be ${expected}`, distance };
+    return { text: `${name} is ${seenText} on today's data, and must be ${expected}`, distance };
   });
 }
 
 export function latenessOf(run: RunResult, { maxMs }: Goal): Miss[] {
   if (run.duration_ms <= maxMs) return [];
-  const text = `it takes ${formatDuration(run.duration_ms)}, against a limit of ${formatDuration(maxMs)}`;
+  const text = `the job takes ${formatDuration(run.duration_ms)} on today's data, which is over the limit of ${formatDuration(maxMs)}`;
   return [{ text, distance: distanceOf(run.duration_ms, maxMs) }];
 }

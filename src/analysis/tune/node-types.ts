@@ -67,8 +67,8 @@ export function comparisonText(scenario: Scenario, [chosen, ...others]: Contende
     .filter((type) => type !== typeOf(chosen))
     .map((type) => {
       const other = others.find((one) => typeOf(one) === type);
-      if (!other) return `${type} holds no executor of a size that is known to do`;
-      if (!isAnswer(other)) return `on ${type} no settings were found that will do`;
+      if (!other) return `${type} holds no executor of a size that is known to be enough`;
+      if (!isAnswer(other)) return `on ${type} no safe settings were found`;
       const share = other.best.cost / chosen.best.cost - 1;
       return share < 0
         ? `${type} saves a further ${formatShare(-share)}, which is too little for its changes`

@@ -17,16 +17,16 @@ export function notesOn({ space, goal }: Assessor, answer: Assessment | undefine
   const notes = [
     setAside.length > 0 && `Expectations that describe the trouble itself were set aside: ${setAside.join(', ')}.`,
     goal.keepsCores &&
-      "The job fails today, so there is no time to keep to, and it keeps today's number of cores where they fit. --max-time frees them.",
+      "The job fails today, so it has no running time to match, and the search keeps today's number of cores where they fit. Give --max-time to let it change them.",
     scenario.recorded !== undefined &&
-      `A log does not show what user code keeps, so a task keeps at least half of its recorded memory, and leaves ${formatShare(BOUNDS.userMemoryShare)} of its present user memory free.`,
+      `A log does not show what user code keeps, so the search leaves each task at least half of its recorded memory, and keeps ${formatShare(BOUNDS.userMemoryShare)} of its present user memory free.`,
     likeliestCause(scenario) !== undefined &&
-      `The recorded failure's cause is a lower bound, so it was taken at least ${INFERRED_ROOM} times as large.`,
+      `The log gives only a lower bound for what caused the recorded failure, so the runs with more data take that cause at least ${INFERRED_ROOM} times as large. A run with --scale does not, and may end better.`,
     sellsWorkers(scenario) &&
       typeof scenario.cluster?.node_price !== 'object' &&
       "On this platform a worker's type decides its heap and cores. To have types compared, give their prices as cluster.node_price.",
     space.hasUnknownNodes &&
-      "The nodes' size is unknown, so it asks for no more cores than today. Give cluster.node to allow more.",
+      "The nodes' size is unknown, so the search asks for no more cores than today. Give cluster.node to allow more.",
     !knowsNodes &&
       containerBytes > todayLayout.containerBytes &&
       `Check that your nodes hold an executor of ${formatBytes(containerBytes)}, or give cluster.node.`,

@@ -5,18 +5,20 @@ import { TRIAL_RUN } from '../../scenario/unknown-kinds.js';
 import type { Doubt } from '../certainty/doubt.js';
 import { marginText } from '../margins.js';
 import { type Assessment, type Assessor, unknownOf } from './assessor.js';
-import type { Goal } from './goal.js';
+import { dataText, type Goal } from './goal.js';
 import { meetsGoal } from './search.js';
 import type { TunableName } from './tunables.js';
 
-/** Why a choice is no answer, as a clause. */
-export function obstacleOf({ trouble, figures, misses, isGrown, hazard }: Assessment, { headroom }: Goal): string {
-  const where = [isGrown && ` at ${headroom} times the data`, hazard && ` if ${hazard.condition}`];
-  const when = where.filter(Boolean).join('');
-  if (!trouble) return misses.map(({ text }) => text).join('; ') + when;
-  if (trouble === 'no_room') return `the heap has too little room for what a log cannot show${when}`;
-  if (figures.outcome === 'ok') return `attempts fail (${trouble})${when || ' under another seed'}`;
-  return `${figures.outcome === 'failed' ? 'the job fails' : 'attempts fail'} (${trouble})`;
+/** Why a choice is no answer, as a clause that says on how much data. */
+export function obstacleOf(assessment: Assessment, { headroom }: Goal): string {
+  const { trouble, figures, misses, isGrown, isFatal, hazard } = assessment;
+  const data = ` on ${dataText(isGrown ? headroom : 1)}`;
+  const condition = hazard ? ` if ${hazard.condition}` : '';
+  if (!trouble) return `${misses.map(({ text }) => text).join('; ')}${condition}`;
+  if (trouble === 'no_room') return `the heap has too little room for what a log cannot show${data}${condition}`;
+  const what = `${isFatal || figures.outcome === 'failed' ? 'the job fails' : 'attempts fail'} (${trouble})${data}`;
+  const isOfOtherSeed = figures.outcome === 'ok' && !isGrown && !hazard;
+  return what + (isOfOtherSeed ? ' under another seed' : condition);
 }
 
 /** What shows that the job has more of this than it needs. */
@@ -27,7 +29,7 @@ async function slackOf(name: TunableName, { choice }: Assessment, assessor: Asse
   const limit = ({ memory: 'heap', overhead: 'container' } as Partial<Record<TunableName, LimitName>>)[name];
   const { margins } = await assessor.trial(choice, today.seed, true);
   const margin = margins.find((one) => one.limit === limit);
-  const data = goal.headroom === 1 ? 'The' : `At ${goal.headroom} times the data, the`;
+  const data = goal.headroom === 1 ? 'The' : `On ${dataText(goal.headroom)}, the`;
   return margin && `${data} ${limit} then peaks at ${marginText(margin)}.`;
 }
 
@@ -35,9 +37,9 @@ function lossText({ figures: without }: Assessment, { figures }: Assessment): st
   const spill = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : 'nothing');
   const spills =
     without.disk_spilled_bytes > 2 * figures.disk_spilled_bytes
-      ? `spills ${spill(without.disk_spilled_bytes)} against ${spill(figures.disk_spilled_bytes)}, and `
+      ? `spills ${spill(without.disk_spilled_bytes)} instead of ${spill(figures.disk_spilled_bytes)}, and `
       : '';
-  return `Without it, the job ${spills}takes ${formatDuration(without.duration_ms)} against ${formatDuration(figures.duration_ms)}.`;
+  return `Without it, the job ${spills}takes ${formatDuration(without.duration_ms)} instead of ${formatDuration(figures.duration_ms)}.`;
 }
 
 /** Found by putting this one setting back. */
@@ -50,17 +52,17 @@ async function reasonFor(name: TunableName, answer: Assessment, assessor: Assess
   const { refusal } = space.layoutOf(choice);
   if (refusal) return `Without it, no executor starts. ${refusal.explanation}`;
   if (!space.allows(choice))
-    return 'Without it, the other changes leave an executor that is not on offer or not known to do.';
+    return 'Without it, the other changes leave an executor of a size that the platform does not offer, or that no run has shown to be enough.';
   const [perNode, perNodeWithout] = [answer.choice, choice].map((one) => space.perNode(one) * one.cores);
   if (space.paysForNodes && perNode > perNodeWithout)
-    return `With it, the executors use ${perNode} of a node's cores, against ${perNodeWithout}.`;
+    return `With it, the executors use ${perNode} of a node's cores, instead of ${perNodeWithout}.`;
   const without = await assessor.test(choice);
   if (!meetsGoal(without)) return `Without it, ${obstacleOf(without, goal)}.`;
   const cause = (await slackOf(name, answer, assessor)) ?? lossText(without, answer);
   const bypassed = settingsOf(space.scenario)['spark.shuffle.sort.bypassMergeThreshold'];
   const sorts = name === 'partitions' && choice.partitions <= bypassed && answer.choice.partitions > bypassed;
   const how = sorts ? `Above ${bypassed} partitions a task writes one shuffle file, and not one for each. ` : '';
-  return `${how}${cause} It saves ${formatShare(Math.max(0, 1 - answer.cost / without.cost))}.`;
+  return `${how}${cause} This setting saves an estimated ${formatShare(Math.max(0, 1 - answer.cost / without.cost))} of the cost.`;
 }
 
 /** For each key of the answer, why it is there. */
@@ -70,7 +72,7 @@ export async function reasonsFor(answer: Assessment, assessor: Assessor): Promis
     [tunables.overhead.key]:
       'It keeps the room beside the heap, which Spark would size by the new heap. The log does not show that less is enough.',
     'spark.memory.offHeap.enabled': 'It goes with the size of the off-heap pool.',
-    'cluster.nodes': 'So many nodes hold the executors.',
+    'cluster.nodes': 'The executors need this many nodes.',
     'spark.cores.max': 'It keeps the number of executors, at their new size.',
   };
   for (const name of assessor.space.movedBy(answer.choice)) {

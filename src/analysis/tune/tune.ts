@@ -3,13 +3,12 @@ import type { Figures, RunResult } from '../../engine/results.js';
 import { sum } from '../../kernel/statistics.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { weigh } from '../certainty/certainty.js';
-import { type Confidence, confidenceOf } from '../certainty/doubt.js';
+import { type Certainty, type Confidence, confidenceOf } from '../certainty/doubt.js';
 import { figuresOf } from '../figures.js';
-import { type Remedy, works } from '../findings/finding.js';
-import { examine } from '../findings/index.js';
 import { toArray } from '../in-order.js';
 import { type Summary, summarize } from '../summary.js';
-import type { RunMany } from '../trials.js';
+import { type RunMany, runWithinLimits } from '../trials.js';
+import { type Advice, adviceFor, grownAttempt, NO_ADVICE } from './advice.js';
 import { type Assessment, Assessor } from './assessor.js';
 import { costOf, type Goal, type GoalOptions, goalOf, type Prices } from './goal.js';
 import { type Gap, nextStep } from './next-step.js';
@@ -24,17 +23,24 @@ export interface TuneOptions extends GoalOptions {
   runMany: RunMany;
   /** false skips the simulations of other cluster sizes. */
   runnersUp?: boolean;
+  /** A `--scale` that the scenario includes, for the flags of `job_changes`. */
+  givenScale?: number;
 }
 
-export interface Candidate extends Changes {
+export interface Estimate {
   summary: Figures;
   cost: number;
+  certainty: Certainty;
 }
 
-export type JobChange = Pick<Remedy, 'title' | 'change' | 'flags' | 'effect'>;
+/** Its figures are for today's data. */
+export interface Candidate extends Changes, Estimate {
+  /** Where nothing was found: the same on the data of the headroom. Its seed is given where that is not today's. */
+  with_headroom?: Estimate & { seed?: number };
+}
 
 /** What `tune --json` prints. `conf`, `summary` and `cost` are null where nothing was found. */
-export interface Tuning extends Confidence {
+export interface Tuning extends Confidence, Advice {
   conf: Conf | null;
   /** The changes to the cluster that go with `conf`. */
   set: Changes['set'];
@@ -49,11 +55,12 @@ export interface Tuning extends Confidence {
   next_step: (Candidate & Gap) | null;
   /** Other cluster sizes that survive too: cheaper and slower, or faster and dearer. */
   runners_up: Candidate[];
-  /** Where nothing was found: what stood in the way, why, and the changes to the job or its cluster that help. */
+  /** Where nothing was found: the settings that came closest, unless those are today's, and what stood in their way. */
+  closest: Candidate | null;
   obstacle: string | null;
-  causes: string[];
-  job_changes: JobChange[];
   headroom: number;
+  /** The time that an answer may take on today's data. Null for any. */
+  max_time_ms: number | null;
   trials: number;
   /** Null where the nodes have a price, so that a cost is money for whole nodes. */
   prices: Prices | null;
@@ -63,39 +70,40 @@ export interface Tuning extends Confidence {
 
 const OTHER_SIZES = [0.5, 2];
 
-const candidateOf = ({ conf, set, figures, cost }: Assessment): Candidate => ({ conf, set, summary: figures, cost });
+function candidateOf({ conf, set, figures, cost }: Assessment, certainty: Certainty): Candidate {
+  return { conf, set, summary: figures, cost, certainty };
+}
 
 /** The same answer on half and on twice the executors, where that gains something and survives as well. */
-async function runnersUp(answer: Assessment, assessor: Assessor): Promise<Candidate[]> {
-  const others: Candidate[] = [];
+async function runnersUp(answer: Assessment, assessor: Assessor): Promise<Assessment[]> {
+  const others: Assessment[] = [];
   for (const factor of OTHER_SIZES) {
     const choice = assessor.space.scaled(answer.choice, { executors: factor });
     const other = await assessor.glance(choice);
     const ratio = Math.min(other.cost / answer.cost, other.figures.duration_ms / answer.figures.duration_ms);
     if (ratio > 1 - WORTH_A_SETTING || (await assessor.test(choice)).trouble) continue;
-    if ((await assessor.undoingSeed(choice)) === undefined) others.push(candidateOf(other));
+    if ((await assessor.undoingSeed(choice)) === undefined) others.push(other);
   }
   return others;
 }
 
-/** The findings of the first of these scenarios that a change to the job helps, or else of the last that has any. */
-async function adviceFor(scenarios: Scenario[], runMany: RunMany): Promise<Pick<Tuning, 'causes' | 'job_changes'>> {
-  let causes: string[] = [];
-  for (const scenario of scenarios) {
-    const [run] = await toArray(runMany([scenario]));
-    const findings = (await examine(scenario, run)).findings.filter(({ severity }) => severity !== 'note');
-    if (findings.length > 0)
-      causes = findings.map(({ title, text, caveats }) => [`${title}.`, text, ...caveats].join(' '));
-    const changes = findings
-      .flatMap(({ remedies, untried }) => [
-        ...remedies.filter(works),
-        ...untried.map((change) => ({ ...change, effect: 'not simulated' })),
-      ])
-      .filter(({ change }) => change !== 'setting')
-      .map(({ title, change, flags, effect }) => ({ title, change, flags, effect }));
-    if (changes.length > 0) return { causes, job_changes: changes };
-  }
-  return { causes, job_changes: [] };
+/** Undefined for a scenario that is past a limit of the simulator. */
+async function estimateOf(scenario: Scenario, prices: Prices, runMany: RunMany): Promise<Estimate | undefined> {
+  const run = await runWithinLimits(scenario, runMany);
+  if (!run) return undefined;
+  const { certainty } = await weigh(scenario, run, runMany);
+  return { summary: figuresOf(run), cost: costOf(run, prices), certainty };
+}
+
+/** Settings that are no answer, on today's data and on that of the headroom. */
+async function atBothSizes({ conf, set }: Changes, assessor: Assessor, runMany: RunMany): Promise<Candidate | null> {
+  const { goal, today } = assessor;
+  const { seed } = grownAttempt({ conf, set }, assessor);
+  const estimate = (under: number, isGrown: boolean): Promise<Estimate | undefined> =>
+    estimateOf(assessor.scenarioOf({ conf, set }, under, isGrown), goal.prices, runMany);
+  const asItIs = await estimate(today.seed, false);
+  const grown = goal.headroom > 1 && (await estimate(seed ?? today.seed, true));
+  return asItIs ? { conf, set, ...asItIs, ...(grown && { with_headroom: { ...grown, seed } }) } : null;
 }
 
 /** The rules of one search: what may change, and what the result must meet. */
@@ -122,13 +130,14 @@ export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tu
     : [];
   const step = isFound ? await nextStep(best, assessor, runMany) : undefined;
   const tuned = assessor.scenarioOf(best, today.seed, false);
-  const grown = [present, best].map((one) => assessor.scenarioOf(one, assessor.seeds.at(-1) ?? today.seed, true));
   const summary = isFound
     ? await summarize(tuned, (await toArray(runMany([tuned])))[0], { runMany, remedies: false })
     : null;
+  const ofToday = await weigh(scenario, today, runMany);
   const { certainty, unknowns } = summary
     ? confidenceOf([...(await doubtsOn(best, assessor)), ...summary.unknowns])
-    : await weigh(scenario, today, runMany);
+    : ofToday;
+  const isClosestToday = assessor.space.movedBy(best.choice).length === 0;
   return {
     conf: isFound ? best.conf : null,
     set: isFound ? best.set : {},
@@ -137,16 +146,21 @@ export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tu
     unknowns,
     summary,
     cost: isFound ? best.cost : null,
-    today: { conf: {}, set: {}, summary: figuresOf(today), cost: costOf(today, goal.prices) },
+    today: (!isFound && (await atBothSizes({ conf: {}, set: {} }, assessor, runMany))) || {
+      conf: {},
+      set: {},
+      summary: figuresOf(today),
+      cost: costOf(today, goal.prices),
+      certainty: ofToday.certainty,
+    },
     today_falls_short: meetsGoal(present) ? null : obstacleOf(present, goal),
-    next_step: step ? { ...candidateOf(step.assessment), ...step.gap } : null,
-    runners_up: others,
+    next_step: step ? { ...candidateOf(step.assessment, 'low'), ...step.gap } : null,
+    runners_up: others.map((other) => candidateOf(other, certainty)),
+    closest: isFound || isClosestToday ? null : await atBothSizes(best, assessor, runMany),
     obstacle: isFound ? null : obstacleOf(best, goal),
-    ...(await adviceFor(
-      isFound ? [] : best.trouble && best.figures.outcome === 'ok' ? grown : [scenario, tuned],
-      runMany,
-    )),
+    ...(isFound ? NO_ADVICE : await adviceFor(best, assessor, runMany, options.givenScale)),
     headroom: goal.headroom,
+    max_time_ms: Number.isFinite(goal.maxMs) ? goal.maxMs : null,
     trials: goal.trials,
     prices: today.cost === undefined ? goal.prices : null,
     simulations: sum(contenders.map((one) => one.assessor.simulations)) + 1 + Number(isFound),

@@ -1,0 +1,97 @@
+import type { Overrides } from '../../scenario/overrides.js';
+import { stageTitle } from '../../scenario/stage-label.js';
+import { flagList } from '../findings/change.js';
+import { type Finding, type Remedy, works } from '../findings/finding.js';
+import { examine } from '../findings/index.js';
+import { toArray } from '../in-order.js';
+import type { RunMany } from '../trials.js';
+import type { Assessment, Assessor } from './assessor.js';
+import type { Changes } from './space.js';
+
+/** One run of a search that found no answer. */
+export interface Attempt extends Changes {
+  /** How many times today's data it reads. */
+  scale: number;
+  /** Only where it is not today's. */
+  seed?: number;
+}
+
+/** Its `flags` repeat the run that was examined, and then make the change. */
+export type JobChange = Pick<Remedy, 'title' | 'change' | 'instruction' | 'flags' | 'effect'>;
+
+/** Why no settings will do, and the changes to the job or its cluster that help. */
+export interface Advice {
+  /** The run that the other two are about. */
+  examined: Attempt | null;
+  causes: string[];
+  job_changes: JobChange[];
+}
+
+/** The `effect` of a change that there was no time to try. */
+export const NOT_SIMULATED = 'not simulated';
+
+export const NO_ADVICE: Advice = { examined: null, causes: [], job_changes: [] };
+
+/** As `run` takes them. `--scale` may be given only once, so it includes one that the command had. */
+function attemptFlags(
+  { conf, set, scale, seed }: Attempt,
+  givenScale: number,
+  later: Overrides['conf'] = {},
+): string[] {
+  const kept = Object.entries(conf).filter(([key]) => !(key in later));
+  return [
+    ...(scale === 1 ? [] : [`--scale ${Number((scale * givenScale).toPrecision(12))}`]),
+    ...(seed === undefined ? [] : [`--seed ${seed}`]),
+    ...flagList({ conf: Object.fromEntries(kept), set }),
+  ];
+}
+
+function causeOf({ title, stage, label, text, where, caveats }: Finding): string {
+  const place = stage === null ? '' : `, in ${stageTitle({ stage, label: label ?? '' })}`;
+  return [`${title}${place}.`, text, where, ...caveats].filter(Boolean).join(' ');
+}
+
+function jobChangesOf(findings: Finding[], attempt: Attempt, givenScale: number): JobChange[] {
+  return findings
+    .flatMap(({ remedies, untried }) => [
+      ...remedies.filter(works),
+      ...untried.map((change) => ({ ...change, effect: NOT_SIMULATED, overrides: { conf: {} } })),
+    ])
+    .filter(({ change }) => change !== 'setting')
+    .map(({ title, change, instruction, flags, effect, overrides }) => ({
+      title,
+      change,
+      instruction,
+      flags: [...attemptFlags(attempt, givenScale, overrides.conf), flags].join(' '),
+      effect,
+    }));
+}
+
+/** The choice on the data of the headroom, under the seed that was the last to undo an answer. */
+export function grownAttempt({ conf, set }: Changes, { seeds, goal }: Assessor): Attempt {
+  return { conf, set, scale: goal.headroom, seed: seeds.slice(1).at(-1) };
+}
+
+/**
+ * The findings of today's settings, or else of the closest, whichever a change to the job helps first. They are
+ * examined on more data where only that defeats the closest.
+ */
+export async function adviceFor(
+  closest: Assessment,
+  assessor: Assessor,
+  runMany: RunMany,
+  givenScale = 1,
+): Promise<Advice> {
+  const isGrown = closest.trouble !== undefined && closest.figures.outcome === 'ok';
+  let advice = NO_ADVICE;
+  for (const { conf, set } of [{ conf: {}, set: {} }, closest]) {
+    const examined: Attempt = isGrown ? grownAttempt({ conf, set }, assessor) : { conf, set, scale: 1 };
+    const scenario = assessor.scenarioOf(examined, examined.seed ?? assessor.today.seed, isGrown);
+    const [run] = await toArray(runMany([scenario]));
+    const findings = (await examine(scenario, run)).findings.filter(({ severity }) => severity !== 'note');
+    if (findings.length === 0) continue;
+    advice = { examined, causes: findings.map(causeOf), job_changes: jobChangesOf(findings, examined, givenScale) };
+    if (advice.job_changes.length > 0) break;
+  }
+  return advice;
+}
