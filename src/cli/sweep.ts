@@ -22,7 +22,7 @@ import { FIGURE_NAMES, type FigureName } from '../scenario/metrics.js';
 import { choicesHint } from '../scenario/mistake.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { SWEEP_FLAGS } from './command-flags.js';
-import { jobsFlag, shardFlag, trialsFlag } from './flag-values.js';
+import { jobsFlag, scaleFlags, shardFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { logOptionsFrom, withSkippedNoted } from './input.js';
 import { namedFile } from './named-file.js';
@@ -94,10 +94,11 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
     // Left alone, V8 lets garbage pile up to several times what is live, which shows in a long sweep.
     if (total > MANY_POINTS) setFlagsFromString('--heap-growing-percent=20');
     const hasPage = !flags.json || flags.open || flags.out !== undefined;
+    const scaling = scaleFlags(flags.scale);
     let done = 0;
 
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
-      const page = hasPage ? (await import('./sweep-page.js')).sweepPage(plan, files) : undefined;
+      const page = hasPage ? (await import('../node/report.js')).stageSweepReport(files, plan, scaling) : undefined;
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
       const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLines([columns]), (path) =>
         warn(`Stopped after ${formatCount(done)} of ${counted(total, 'row')}. They are kept in ${path}`),
@@ -117,7 +118,7 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
           take(row);
           show(done / total);
         }
-        const judged = await standings.conclude(runMany);
+        const judged = await standings.conclude(runMany, trials);
         return {
           plan,
           ranking,

@@ -16,7 +16,7 @@ import { parseDuration, parseNumber } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import { editsIn } from '../scenario/job-conf/edits.js';
 import type { TUNE_FLAGS } from './command-flags.js';
-import { factorFlag, jobsFlag, trialsFlag } from './flag-values.js';
+import { factorFlag, jobsFlag, scaleFlags, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { statedInputFrom } from './input.js';
 import { confKeys, warnOfNoEffect } from './no-effect.js';
@@ -73,6 +73,7 @@ function goalFrom(flags: TuneFlags): GoalOptions {
 export async function main([path]: string[], flags: TuneFlags): Promise<number> {
   const { applyTo, definitions: ofFlags } = await whatIfFrom(flags);
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
+  const scaling = scaleFlags(flags.scale);
   const input = await statedInputFrom(path, flags);
   const scenario = applyTo(fitInput(input).scenario);
   warnOfNoEffect(scenario, confKeys(flags));
@@ -94,7 +95,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
           yield run;
         }
       };
-      return tune(scenario, { ...goal, runMany });
+      return tune(scenario, { ...goal, runMany, givenScale: scaling.scale });
     }),
   );
   const definitions = [...input.definitions, ...ofFlags];
@@ -113,7 +114,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
     flags.out ?? (flags.json && !flags.open ? undefined : join('results', safeFileName(scenario.name ?? ''), 'tune'));
   if (out !== undefined) {
     const { writeTuneReport } = await import('../node/report.js');
-    const report = await writeTuneReport(out, scenario, tuning, edits);
+    const report = await writeTuneReport(out, scenario, tuning, edits, scaling);
     if (!flags.json) process.stderr.write(`\nWrote ${printable(report)}\n`);
     if (flags.open) await showReport(report);
   }

@@ -3,12 +3,15 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Audit } from '../analysis/audit/results.js';
 import type { Summary } from '../analysis/summary.js';
+import type { SweepPlan } from '../analysis/sweep/plan.js';
+import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Tuning } from '../analysis/tune/tune.js';
+import type { SweepView } from '../output/sweep-text.js';
 import type { PageData } from '../report/data.js';
 import { digestAudit } from '../report/digest/audit.js';
 import type { Recorder } from '../report/digest/recorder.js';
 import { digestRun } from '../report/digest/run.js';
-import type { SweepConclusion, SweepDigest } from '../report/digest/sweep.js';
+import { SweepDigest } from '../report/digest/sweep.js';
 import { digestTune } from '../report/digest/tune.js';
 import { PAGE_SIGNATURE, type PageAssets, pageDocument } from '../report/document.js';
 import type { Edit } from '../scenario/job-conf/edits.js';
@@ -19,11 +22,12 @@ import { PACKAGE_FOLDER } from './package.js';
 import { StagedFiles } from './staged-files.js';
 
 export { Recorder } from '../report/digest/recorder.js';
-export { SweepDigest } from '../report/digest/sweep.js';
 
 const REPORT_NAME = 'report.html';
 /** Mail and ticket systems take a file of this size. */
 const MAX_PAGE_BYTES = 2_900_000;
+/** That leaves room for the page's code, and for the scenarios without which no point opens. */
+const MAX_SWEEP_BYTES = 1_800_000;
 
 const pack = (value: unknown): string => gzipSync(JSON.stringify(value)).toString('base64');
 
@@ -55,10 +59,18 @@ export function stageRunReport(
     write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), scaling }, [scenario]));
 }
 
-/** Claims report.html among a sweep's files. The function that it returns writes the page. */
-export function stageSweepReport(files: StagedFiles, digest: SweepDigest): (conclusion: SweepConclusion) => void {
+export interface SweepReport {
+  add(row: SweepRow): void;
+  write(view: SweepView): void;
+}
+
+/** Claims report.html among a sweep's files, and follows its rows. */
+export function stageSweepReport(files: StagedFiles, plan: SweepPlan, scaling: Scaling): SweepReport {
   const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
-  return (conclusion: SweepConclusion): void => write(pageText(digest.page(conclusion), digest.plan.scenarios));
+  const digest = new SweepDigest(plan, scaling);
+  const scenarios = plan.series.map(({ scenario }) => scenario);
+  const fits = (page: PageData): boolean => pack(page).length <= MAX_SWEEP_BYTES;
+  return { add: (row) => digest.add(row), write: (view) => write(pageText(digest.page(view, fits), scenarios)) };
 }
 
 /** Returns the page's path. */
@@ -67,8 +79,9 @@ export async function writeTuneReport(
   scenario: Scenario,
   tuning: Tuning,
   edits: Edit[],
+  scaling: Scaling = {},
 ): Promise<string> {
-  const text = pageText(digestTune(scenario, tuning, edits), [scenario]);
+  const text = pageText(digestTune(scenario, tuning, edits, scaling), [scenario]);
   await StagedFiles.write(folder, (files) => files.create(REPORT_NAME, PAGE_SIGNATURE)(text));
   return join(folder, REPORT_NAME);
 }

@@ -1,7 +1,8 @@
 import { gcShareOf } from '../analysis/expectations.js';
 import type { Ranking } from '../analysis/sweep/choice.js';
 import type { SweepPlan } from '../analysis/sweep/plan.js';
-import { type SweepRow, shownValue } from '../analysis/sweep/rows.js';
+import { type Present, presentFor } from '../analysis/sweep/present.js';
+import { type RowResult, type SweepRow, shownValue } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
 import { isPrintable } from '../conf/quotable.js';
 import { type ConfValue, isModelled, parseSetting } from '../conf/settings.js';
@@ -10,8 +11,9 @@ import { formatBytes, formatCount, formatDuration, formatShare } from '../quanti
 import { isScaleKey } from '../scenario/growth/scale-keys.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { settingsOf } from '../scenario/platform.js';
+import { publicLabel } from '../scenario/secrets.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
-import { doubtedRow, shortKey, sweepVerdict } from './sweep-verdict.js';
+import { hasCaveat, jobsVerdict, rowName, shortKey, sweepVerdict, tieCountText } from './sweep-verdict.js';
 import { paragraphs, type Style, shortened, table, wrap } from './text.js';
 
 export interface SweepView {
@@ -22,62 +24,117 @@ export interface SweepView {
   warnings: string[];
 }
 
+/** A line of the table: a row, or the present settings where they are no row. */
+interface Line extends RowResult {
+  row?: SweepRow;
+  /** What its `vs now` refers to. */
+  present: Present | undefined;
+}
+
 interface TextColumn {
   heading: string;
   align: 'l' | 'r';
-  /** `row` is undefined for the present settings. */
-  cell(figures: Figures, row: SweepRow | undefined): string;
+  cell(line: Line): string;
+}
+
+interface TextTable {
+  cells: string[][];
+  align: string;
 }
 
 const NAME_WIDTH = 32;
 
+const ratioText = (value: number, base: number): string => (base > 0 ? `${(value / base).toFixed(2)}x` : '-');
+
 /** A job that died early looks fast and cheap, so it shows no such figures. */
-function figureColumn(heading: string, text: (figures: Figures) => string): TextColumn {
-  return { heading, align: 'r', cell: (figures) => (figures.outcome === 'failed' ? '-' : text(figures)) };
+function figureColumn(heading: string, text: (figures: Figures, line: Line) => string): TextColumn {
+  return { heading, align: 'r', cell: (line) => (line.figures.outcome === 'failed' ? '-' : text(line.figures, line)) };
 }
 
-function columnsOf({ plan, ranking }: SweepView, { scenario, present, rows, best, ties }: Standing): TextColumn[] {
+function relativeText(figures: Figures, present: Present | undefined, name: FigureName): string {
+  return present && present.figures.outcome !== 'failed' ? ratioText(figures[name], present.figures[name]) : '-';
+}
+
+/** `16g` and `16384m` are the same setting, and so are 200 partitions and none given. */
+function isPresentValue(scenario: Standing['scenario'], key: string, value: ConfValue): boolean {
+  if (!isModelled(key)) return presentValue(scenario.conf, key) === String(value);
+  return settingsOf(scenario)[key] === parseSetting(key, value);
+}
+
+/** Whether the line has the present settings, on whatever data it is compared on. */
+function isPresent({ series }: SweepPlan, { scenario }: Standing, { row, present }: Line): boolean {
+  if (!row) return true;
+  const { axes, scenario: own } = series[row.series];
+  const isHeld = (key: string): boolean => present !== undefined && key in present.data;
+  return own === scenario && axes.every(({ key }, at) => isHeld(key) || isPresentValue(scenario, key, row.values[at]));
+}
+
+/** The present settings come first, once for each amount of data on which they are not a row themselves. */
+function linesOf(plan: SweepPlan, standing: Standing): Line[] {
+  const { rows, presents, failedLater } = standing;
+  const lines = rows.map(
+    (row): Line => ({
+      ...row,
+      row,
+      trials: failedLater.get(row) ?? row.trials,
+      present: presentFor(plan, presents, row),
+    }),
+  );
+  const missing = presents.filter((present) => {
+    const compared = lines.filter((line) => (line.present ?? presents[0]) === present);
+    return compared.length > 0 && !compared.some((line) => isPresent(plan, standing, line));
+  });
+  return [...missing.map((present) => ({ ...present, present })), ...lines];
+}
+
+function columnsOf({ plan, ranking }: SweepView, standing: Standing, lines: Line[]): TextColumn[] {
+  const { scenario, rows, best, ties, presentOfBest } = standing;
   const { metric } = ranking;
   const keys = plan.keys.filter((key) => rows.some((row) => shownValue(plan, row, key) !== null));
-  const nameOf = (row: SweepRow | undefined): string => {
+  const markOf = (line: Line): string =>
+    [
+      line.row && (line.row === best ? 'best' : ties.includes(line.row) && 'tie'),
+      isPresent(plan, standing, line) && 'now',
+    ]
+      .filter(Boolean)
+      .join(', ');
+  const nameOf = ({ row }: Line): string => {
     const name = (row ? plan.series[row.series].scenario : scenario).name ?? 'scenario';
     return shortened(name.startsWith(`${scenario.name}/`) ? name.slice(`${scenario.name}/`.length) : name, NAME_WIDTH);
   };
+  const variedText = ({ row, present }: Line, key: string): string => {
+    if (row) return String(shownValue(plan, row, key) ?? '');
+    return present && key in present.data ? publicLabel(key, present.data[key]) : presentValue(scenario.conf, key);
+  };
   const hasNames = keys.length === 0 || rows.some((row) => plan.series[row.series].scenario !== scenario);
   const relative = (name: FigureName): TextColumn | false =>
-    present.outcome !== 'failed' &&
-    present[name] > 0 &&
-    figureColumn('vs now', (figures) => `${(figures[name] / present[name]).toFixed(2)}x`);
+    lines.some(({ figures, present }) => relativeText(figures, present, name) !== '-') &&
+    figureColumn('vs now', (figures, { present }) => relativeText(figures, present, name));
   const isShownAnyway = ['duration_ms', 'disk_spilled_bytes', 'memory_gb_hours'].includes(metric);
   const columns: (TextColumn | false)[] = [
-    {
-      heading: '',
-      align: 'l',
-      cell: (_figures, row) => (!row ? 'now' : row === best ? 'best' : ties.includes(row) ? 'tie' : ''),
-    },
-    hasNames && { heading: 'scenario', align: 'l', cell: (_figures, row) => nameOf(row) },
+    { heading: '', align: 'l', cell: markOf },
+    hasNames && { heading: 'scenario', align: 'l', cell: nameOf },
     ...keys.map(
       (key): TextColumn => ({
         heading: shortKey(key),
         align: 'r',
-        cell: (_figures, row) =>
-          shortened(String(row ? (shownValue(plan, row, key) ?? '') : presentValue(scenario.conf, key)), NAME_WIDTH),
+        cell: (line) => shortened(variedText(line, key), NAME_WIDTH),
       }),
     ),
     {
       heading: 'outcome',
       align: 'l',
-      cell: ({ outcome, failure }) => (outcome === 'failed' ? String(failure) : outcome),
+      cell: ({ figures: { outcome, failure } }) => (outcome === 'failed' ? String(failure) : outcome),
     },
-    [present, ...rows].some(({ certainty }) => certainty !== 'high') && {
+    lines.some(({ certainty }) => certainty !== 'high') && {
       heading: 'certainty',
       align: 'l',
-      cell: (_figures, row) => (row ?? present).certainty,
+      cell: ({ certainty }) => certainty,
     },
-    rows.some((row) => row.trials) && {
+    lines.some(({ trials }) => trials) && {
       heading: 'fails',
       align: 'r',
-      cell: (_figures, row) => (row?.trials ? formatShare(row.trials.failure_chance) : ''),
+      cell: ({ trials }) => (trials ? formatShare(trials.failure_chance) : ''),
     },
     figureColumn('time', (figures) => formatDuration(figures.duration_ms)),
     relative('duration_ms'),
@@ -89,9 +146,8 @@ function columnsOf({ plan, ranking }: SweepView, { scenario, present, rows, best
     relative('memory_gb_hours'),
     best !== undefined &&
       ranking.costOf(best.figures) > 0 &&
-      figureColumn(
-        'cost vs best',
-        (figures) => `${(ranking.costOf(figures) / ranking.costOf(best.figures)).toFixed(2)}x`,
+      figureColumn('cost vs best', (figures, { present }) =>
+        present === presentOfBest ? ratioText(ranking.costOf(figures), ranking.costOf(best.figures)) : '-',
       ),
     !isShownAnyway && figureColumn(metric, (figures) => formatMetric(metric, figures[metric])),
     !isShownAnyway && relative(metric),
@@ -104,62 +160,77 @@ function presentValue(conf: Standing['scenario']['conf'], key: string): string {
   return isPrintable(key) ? String(conf?.[key] ?? 'default') : 'as is';
 }
 
-/** `16g` and `16384m` are the same setting, and so are 200 partitions and none given. */
-function isPresentValue(scenario: Standing['scenario'], key: string, value: ConfValue): boolean {
-  if (!isModelled(key)) return presentValue(scenario.conf, key) === String(value);
-  return settingsOf(scenario)[key] === parseSetting(key, value);
-}
-
-/** The heading and the rows as cells. The present settings come first, unless they are a row themselves. */
-function cellsOf(view: SweepView, standing: Standing): { cells: string[][]; align: string } {
-  const { scenario, present, rows } = standing;
-  const columns = columnsOf(view, standing);
-  const isPresent = (row: SweepRow): boolean =>
-    view.plan.series[row.series].scenario === scenario &&
-    view.plan.series[row.series].axes.every(({ key }, index) => isPresentValue(scenario, key, row.values[index]));
-  const body = rows.map((row) => {
-    const [mark, ...cells] = columns.map(({ cell }) => cell(row.figures, row));
-    return [[mark, isPresent(row) && 'now'].filter(Boolean).join(', '), ...cells];
-  });
-  const first = rows.some(isPresent) ? [] : [columns.map(({ cell }) => cell(present, undefined))];
+function rowTable(view: SweepView, standing: Standing): TextTable {
+  const lines = linesOf(view.plan, standing);
+  const columns = columnsOf(view, standing, lines);
   return {
-    cells: [columns.map(({ heading }) => heading), ...first, ...body],
+    cells: [columns.map(({ heading }) => heading), ...lines.map((line) => columns.map(({ cell }) => cell(line)))],
     align: columns.map(({ align }) => align).join(''),
   };
+}
+
+/** The best row of each job. There is no table where no job has one. */
+function jobTable({ plan, standings }: SweepView): TextTable | undefined {
+  const cellsOf = (standing: Standing): string[] => {
+    const { scenario, best, presentOfBest, failed, count } = standing;
+    const lead = [
+      shortened(scenario.name ?? 'scenario', NAME_WIDTH),
+      `${formatCount(failed)} of ${formatCount(count)}`,
+    ];
+    if (!best) return [...lead, 'none', '-', '-', '-'];
+    const { figures } = best;
+    const name = `${rowName(plan, best)}${hasCaveat(standing) ? ' (not certain)' : ''}`;
+    const time = [formatDuration(figures.duration_ms), relativeText(figures, presentOfBest, 'duration_ms')];
+    return [...lead, name, ...time, tieCountText(standing)];
+  };
+  const cells = [['job', 'rows that fail', 'best row', 'time', 'vs now', 'ties'], ...standings.map(cellsOf)];
+  return standings.some(({ best }) => best) ? { cells, align: 'lrlrrr' } : undefined;
 }
 
 function leftOut({ rows, count, failed }: Standing): string[] {
   if (rows.length === count) return [];
   return [
-    `The best ${rows.length} of ${formatCount(count)} rows, of which ${failed > 0 ? formatCount(failed) : 'none'} fail. All are in sweep.csv.`,
+    `These are ${rows.length} of ${formatCount(count)} rows, with the best among them. Of all rows, ${failed > 0 ? formatCount(failed) : 'none'} ${failed > 1 ? 'fail' : 'fails'}. They are all in sweep.csv.`,
   ];
 }
 
 /** With several jobs, a verdict starts with its job's name. */
-export function verdictsOf({ plan, standings, ranking }: SweepView): string[] {
+function verdictsOf({ plan, standings, ranking }: SweepView): string[] {
   const lead = ({ scenario }: Standing): string => (standings.length > 1 ? `${scenario.name}: ` : '');
   return standings.map((standing) => lead(standing) + sweepVerdict(plan, standing, ranking));
 }
 
 export function sweepText(view: SweepView, style: Style): string {
   const { colors } = style;
+  const { standings, ranking, warnings } = view;
   const verdicts = verdictsOf(view);
-  const blocks = view.standings.map((standing, index) => {
-    const { cells, align } = cellsOf(view, standing);
-    const paint = doubtedRow(standing) ? colors.yellow : colors.green;
-    const lines = table(cells, style, align).map((line) => (line.startsWith('best') ? paint(line) : line));
-    return [...lines, ...leftOut(standing).map(colors.dim), ...wrap(verdicts[index], style).map(colors.bold)];
+  const blocks = standings.map((standing, index) => {
+    const { cells, align } = rowTable(view, standing);
+    const paint = hasCaveat(standing) ? colors.yellow : colors.green;
+    return [
+      ...table(cells, style, align).map((line) => (line.startsWith('best') ? paint(line) : line)),
+      ...leftOut(standing).flatMap((text) => wrap(text, style).map(colors.dim)),
+      ...wrap(verdicts[index], style).map(colors.bold),
+    ];
   });
-  return paragraphs([view.warnings.flatMap((warning) => wrap(warning, style)).map(colors.yellow), ...blocks]);
+  if (standings.length > 1) {
+    const jobs = jobTable(view);
+    const verdict = wrap(jobsVerdict(standings, ranking), style).map(colors.bold);
+    blocks.push([...(jobs ? table(jobs.cells, style, jobs.align) : []), ...verdict]);
+  }
+  return paragraphs([warnings.flatMap((warning) => wrap(warning, style)).map(colors.yellow), ...blocks]);
 }
 
 export function sweepMarkdown(view: SweepView): string {
+  const { standings, ranking, warnings } = view;
   const verdicts = verdictsOf(view);
+  const block = (verdict: string, shown: TextTable | undefined): string[][] => [
+    [`**${markdownText(verdict)}**`],
+    shown ? markdownTable(shown.cells, shown.align) : [],
+  ];
   return markdownComment([
-    ...view.warnings.map((warning) => [`> ${markdownText(warning)}`]),
-    ...view.standings.flatMap((standing, index) => {
-      const { cells, align } = cellsOf(view, standing);
-      return [[`**${markdownText(verdicts[index])}**`], markdownTable(cells, align), leftOut(standing)];
-    }),
+    ...warnings.map((warning) => [`> ${markdownText(warning)}`]),
+    ...(standings.length > 1 ? block(jobsVerdict(standings, ranking), jobTable(view)) : []),
+    ...standings.flatMap((standing, index) => [...block(verdicts[index], rowTable(view, standing)), leftOut(standing)]),
   ]);
 }

@@ -1,81 +1,98 @@
 import { decidingDoubts, doubtText } from '../analysis/certainty/doubt.js';
 import type { Ranking } from '../analysis/sweep/choice.js';
-import { dataFactorAt } from '../analysis/sweep/data-amount.js';
 import type { SweepPlan } from '../analysis/sweep/plan.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Standing } from '../analysis/sweep/standings.js';
 import type { Growth } from '../analysis/sweep/tally.js';
 import type { Trials } from '../analysis/trials.js';
+import { COST_TIE } from '../calibration/sweep.js';
 import type { Figures } from '../engine/results.js';
 import { formatCount, formatDuration, formatShare } from '../quantities/format.js';
 import { combinationText } from '../scenario/axes.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import { counted } from './verdict.js';
 
+/** A smaller difference would be shown as none. */
+const MIN_SHARE = 0.005;
+
 /** A key as a heading or in a sentence, without what all Spark's keys share. */
 export function shortKey(key: string): string {
   return key.replace(/^spark\.(sql\.)?|^stages\./, '');
 }
 
-function rowName({ series }: SweepPlan, row: SweepRow): string {
+export function rowName({ series }: SweepPlan, row: SweepRow): string {
   const { scenario, axes } = series[row.series];
   return combinationText(axes, row.values, shortKey) || (scenario.name ?? 'scenario');
 }
 
-export function figureText(metric: FigureName, value: number): string {
+function figureText(metric: FigureName, value: number): string {
   const unit = { memory_gb_hours: ' GB-hours', core_hours: ' core-hours', duration_ms: '' }[metric as string];
   return `${formatMetric(metric, value)}${unit ?? ` of ${metric}`}`;
 }
 
 function growthVerdict({ failsFrom, finishesUpTo }: Growth): string {
   if (failsFrom === undefined) return `It finishes at every scale up to ${finishesUpTo}.`;
-  if (finishesUpTo === undefined) return `It fails already at scale ${failsFrom}.`;
-  return `It finishes up to scale ${finishesUpTo}, and fails at ${failsFrom}.`;
+  if (finishesUpTo === undefined) return `It already fails at scale ${failsFrom}, the least that was tried.`;
+  return `It finishes up to scale ${finishesUpTo}, and fails at scale ${failsFrom}.`;
 }
 
 function costText(figures: Figures, base: Figures, ranking: Ranking): string {
   const ratio = ranking.costOf(figures) / ranking.costOf(base) || 1;
-  if (Math.abs(ratio - 1) < 0.005) return 'the same';
+  if (Math.abs(ratio - 1) < MIN_SHARE) return 'the same';
   if (ratio >= 2) return `${Number(ratio.toFixed(ratio < 10 ? 1 : 0))} times as much`;
   return `${formatShare(Math.abs(ratio - 1))} ${ratio < 1 ? 'less' : 'more'}`;
 }
 
-function againstPresent(plan: SweepPlan, standing: Standing, best: SweepRow, ranking: Ranking): string {
+/** The best row's figure, and how that stands to the present settings on the same data. */
+function estimateText(plan: SweepPlan, standing: Standing, best: SweepRow, ranking: Ranking): string {
   const { metric } = ranking;
-  const { present, isTieWithPresent, scenario } = standing;
+  const { presentOfBest, isTieWithPresent, scenario } = standing;
   const { axes, scenario: bestScenario } = plan.series[best.series];
-  if ((bestScenario === scenario && axes.length === 0) || dataFactorAt(plan, best) !== 1) return '';
+  const estimate = `It ${metric === 'duration_ms' ? 'takes' : 'has'} an estimated ${figureText(metric, best.figures[metric])}`;
+  if ((bestScenario === scenario && axes.length === 0) || !presentOfBest) return `${estimate}.`;
+  const { figures: present, data } = presentOfBest;
   const isLineUp = plan.series.length > 1 && !scenario.variants && plan.keys.length === 0;
-  const now = isLineUp ? String(scenario.name) : 'the present setup';
-  if (present.outcome === 'failed') return `, where ${now} fails (${present.failure})`;
-  const cost = costText(best.figures, present, ranking);
-  const andCost = `, and it costs ${cost}`;
-  if (present[metric] === best.figures[metric]) return `, the same as ${now}${cost === 'the same' ? '' : andCost}`;
-  if (isTieWithPresent) return `, a tie with ${now}${andCost}`;
-  if (present[metric] === 0) return `, against none for ${now}${andCost}`;
+  const settings = isLineUp ? `the settings of ${scenario.name}` : 'the present settings';
+  const now = Object.keys(data).length > 0 ? `${settings} on the same data` : settings;
+  if (present.outcome === 'failed') return `${estimate}, whereas the job fails with ${now} (${present.failure}).`;
+  const andCost = `and it costs ${costText(best.figures, present, ranking)}`;
   const change = best.figures[metric] / present[metric] - 1;
-  return `, ${formatShare(Math.abs(change))} ${change < 0 ? 'less' : 'more'} than ${now}${andCost}`;
+  if (present[metric] === best.figures[metric]) return `${estimate}, the same as with ${now}, ${andCost}.`;
+  if (isTieWithPresent) return `${estimate}, which is a tie with ${now}, ${andCost}.`;
+  if (present[metric] === 0) return `${estimate}, against none with ${now}, ${andCost}.`;
+  return `${estimate}, which is ${formatShare(Math.abs(change))} ${change < 0 ? 'less' : 'more'} than with ${now}, ${andCost}.`;
 }
 
-function tiesText(plan: SweepPlan, { ties, count, rows }: Standing, best: SweepRow, ranking: Ranking): string {
+/** Of many rows, only the foremost are kept, so there may be more. */
+export function tieCountText({ ties, count, rows }: Standing): string {
+  return `${count > rows.length && ties.length > 0 ? 'at least ' : ''}${formatCount(ties.length)}`;
+}
+
+function tiesText(plan: SweepPlan, standing: Standing, best: SweepRow, ranking: Ranking): string {
+  const { ties, count, rows } = standing;
+  const isOne = ties.length === 1;
   const others =
-    ties.length === 1 && count === rows.length
+    isOne && count === rows.length
       ? rowName(plan, ties[0])
-      : `${count > rows.length ? 'at least ' : ''}${counted(ties.length, 'other row')}`;
+      : `${tieCountText(standing)} other ${isOne ? 'row' : 'rows'}`;
   const margin = ranking.asked ? 'the spread between seeds' : "the model's error on time";
   const isCheapest = ties.every(({ figures }) => ranking.costOf(figures) >= ranking.costOf(best.figures));
-  const price = ties.length === 1 ? 'costs no more' : 'none of them costs less';
-  return `It ties with ${others}, within ${margin}, and ${isCheapest ? price : 'none costs much less'}.`;
+  const price = `${isOne ? 'that row does not cost' : 'none of them costs'} ${isCheapest ? 'less' : 'much less'}`;
+  return `It ties with ${others}, within ${margin}, and ${price}.`;
 }
 
-/** What the row with the least figure would gain and cost, where that is not the best. */
-function leastText(plan: SweepPlan, least: SweepRow, best: SweepRow, ranking: Ranking): string {
+/** What the row with the least figure would gain and cost, where it gains anything. */
+function leastText(plan: SweepPlan, least: SweepRow, best: SweepRow, ranking: Ranking): string | false {
   const { metric } = ranking;
-  const isTime = metric === 'duration_ms';
-  const gain = formatShare(1 - least.figures[metric] / best.figures[metric]);
+  const gain = 1 - least.figures[metric] / best.figures[metric];
+  const [subject, verb] =
+    metric === 'duration_ms' ? ['The fastest row', 'takes'] : [`The row with the least ${metric}`, 'has'];
   const figure = figureText(metric, least.figures[metric]);
   const cost = costText(least.figures, best.figures, ranking);
-  return `The ${isTime ? 'fastest' : 'least'} is ${rowName(plan, least)}: ${figure}, which is ${gain} less${isTime ? ' time' : ''} and costs ${cost}.`;
+  return (
+    gain >= MIN_SHARE &&
+    `${subject} is ${rowName(plan, least)}. It ${verb} ${figure}, which is ${formatShare(gain)} less than the best, and it costs ${cost}.`
+  );
 }
 
 function seedsText({ failure_chance: chance, trials }: Trials): string {
@@ -92,10 +109,60 @@ export function doubtWarnings(standings: Standing[]): string[] {
 }
 
 /** The row that a verdict rests on, where that is in doubt. */
-export function doubtedRow({ best, growth, rows }: Standing): SweepRow | undefined {
+function doubtedRow({ best, growth, rows }: Standing): SweepRow | undefined {
   const isDoubted = (row: SweepRow): boolean => rows.length === 1 || decidingDoubts(row).length > 0;
   const row = growth ? (growth.firstDoubted ?? best) : (best ?? rows.find(isDoubted));
   return row?.certainty === 'high' ? undefined : row;
+}
+
+/** Whether the verdict has a caveat: a doubt, or a best row that fails under some seeds or needs retries. */
+export function hasCaveat(standing: Standing): boolean {
+  const { best, bestTrials } = standing;
+  const isTroubled = best?.figures.outcome === 'retried' || (bestTrials?.failure_chance ?? 0) > 0;
+  return isTroubled || doubtedRow(standing) !== undefined;
+}
+
+/** What a sweep can find of a job, the worst first. Each follows a count of one job, or of several. */
+const FINDINGS = {
+  allFail: ['fails in every row', 'fail in every row'],
+  someFail: ['fails in some rows', 'fail in some rows'],
+  cured: [
+    'fails with its present settings and finishes with others',
+    'fail with their present settings and finish with others',
+  ],
+  improved: ['has a better row than its present settings', 'have a better row than their present settings'],
+  kept: ['has no row that clearly beats its present settings', 'have no row that clearly beats their present settings'],
+  finishes: ['finishes in every row', 'finish in every row'],
+};
+
+function findingOf(standing: Standing, ranking: Ranking): keyof typeof FINDINGS {
+  const { best, presentOfBest: present, count, failed, isTieWithPresent } = standing;
+  if (failed === count) return 'allFail';
+  if (!best || !present) return failed > 0 ? 'someFail' : 'finishes';
+  if (present.figures.outcome === 'failed') return 'cured';
+  const [cost, presentCost] = [best, present].map(({ figures }) => ranking.costOf(figures));
+  const isFaster = !isTieWithPresent && best.figures[ranking.metric] < present.figures[ranking.metric];
+  const isSafer = present.certainty !== 'high' && !hasCaveat(standing);
+  return isFaster || isSafer || cost * COST_TIE < presentCost ? 'improved' : 'kept';
+}
+
+/** A sweep of several jobs in a few sentences. */
+export function jobsVerdict(standings: Standing[], ranking: Ranking): string {
+  if (standings.length === 0) return 'There are no rows.';
+  const findings = standings.map((standing) => findingOf(standing, ranking));
+  const clauses = Object.entries(FINDINGS).flatMap(([name, [one, many]]) => {
+    const { length } = findings.filter((finding) => finding === name);
+    return length > 0 ? `${formatCount(length)} ${length === 1 ? one : many}` : [];
+  });
+  const listed = clauses.length > 1 ? `${clauses.slice(0, -1).join(', ')}, and ${clauses.at(-1)}` : clauses[0];
+  const unsure = standings.filter(hasCaveat).length;
+  return [
+    `Of ${counted(standings.length, 'job')}, ${listed}.`,
+    unsure > 0 && `The result is not certain for ${formatCount(unsure)} of them.`,
+    'Each job is compared only with itself.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** One job's sweep in a few sentences. */
@@ -116,27 +183,33 @@ export function sweepVerdict(plan: SweepPlan, standing: Standing, ranking: Ranki
 }
 
 function unrankedText({ unranked }: Standing): string | false {
-  if (unranked === 1) return 'One row reads more or less data, and is not ranked.';
-  return unranked > 0 && `Of the rows, ${formatCount(unranked)} read more or less data, and are not ranked.`;
+  if (unranked === 1) return 'One row reads more or less data than the present settings do, and is not ranked.';
+  return (
+    unranked > 0 &&
+    `Of the rows, ${formatCount(unranked)} read more or less data than the present settings do, and are not ranked.`
+  );
 }
 
 function noBestText({ count, failed, rows: [{ figures }] }: Standing): string {
-  if (failed === count) return count === 1 ? 'It fails.' : `None of the ${formatCount(count)} rows finishes.`;
+  if (failed === count)
+    return count === 1 ? `It fails (${figures.failure}).` : `None of the ${formatCount(count)} rows finishes.`;
   if (count > 1) return 'No row is best, because the rows differ in how much data they read.';
-  return `It finishes in ${formatDuration(figures.duration_ms)}${figures.outcome === 'retried' ? ', with retries' : ''}.`;
+  return `It finishes in an estimated ${formatDuration(figures.duration_ms)}${figures.outcome === 'retried' ? ', after failed attempts' : ''}.`;
 }
 
 function bestText(plan: SweepPlan, standing: Standing, best: SweepRow, ranking: Ranking): string {
-  const { bestTrials, ties, least, passedOver } = standing;
-  const { metric } = ranking;
+  const { bestTrials, ties, least, passedOver, failsWithMoreData } = standing;
   const isRisky = bestTrials !== undefined && bestTrials.failure_chance > 0;
   return [
-    `Best is ${rowName(plan, best)}: ${figureText(metric, best.figures[metric])}${againstPresent(plan, standing, best, ranking)}.`,
+    `The best row is ${rowName(plan, best)}.`,
+    estimateText(plan, standing, best, ranking),
     isRisky && `But it ${seedsText(bestTrials)}.`,
-    !isRisky && best.figures.outcome === 'retried' && 'But it needs retries.',
+    !isRisky && best.figures.outcome === 'retried' && 'But it finishes only after failed attempts.',
+    failsWithMoreData && 'Every row with more data fails, or finishes less safely.',
     ties.length > 0 && tiesText(plan, standing, best, ranking),
-    least && least.figures[metric] < best.figures[metric] && leastText(plan, least, best, ranking),
-    passedOver && `The choice would be ${rowName(plan, passedOver.row)}, but that ${seedsText(passedOver.trials)}.`,
+    least && leastText(plan, least, best, ranking),
+    passedOver &&
+      `The best row would have been ${rowName(plan, passedOver.row)}, but that ${seedsText(passedOver.trials)}.`,
   ]
     .filter(Boolean)
     .join(' ');

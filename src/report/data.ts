@@ -2,11 +2,25 @@ import type { Audit } from '../analysis/audit/results.js';
 import type { Certainty } from '../analysis/certainty/doubt.js';
 import type { Figures } from '../engine/results.js';
 import type { Edit } from '../scenario/job-conf/edits.js';
-import type { Overrides } from '../scenario/overrides.js';
+import type { Overrides, Scaling } from '../scenario/overrides.js';
+import type { PackedNumbers, PackedTexts } from './packing.js';
 import type { RunPage } from './run-data.js';
 
-/** What a page shows at first. Every list in it is bounded, whatever the size of the work. */
+/** What a page shows at first. It is bounded or packed, so that it stays small whatever the size of the work. */
 export type PageData = RunPage | SweepPage | TunePage | AuditPage;
+
+/** The figures by which points are compared. */
+export const MEASURE_NAMES = ['duration_ms', 'disk_spilled_bytes', 'memory_gb_hours'] as const;
+export type MeasureName = (typeof MEASURE_NAMES)[number];
+
+/** How a simulation ends, and how sure that is. */
+export interface Ending extends Pick<Figures, 'outcome' | 'failure'> {
+  failure_chance?: number;
+  retry_chance?: number;
+  certainty?: Certainty;
+}
+
+export type PointFigures = Ending & Pick<Figures, MeasureName>;
 
 /** One simulation, and how to run it again. */
 export interface PagePoint {
@@ -15,63 +29,111 @@ export interface PagePoint {
   /** Which of the page's scenarios it starts from. */
   scenario: number;
   overrides: Overrides;
-  figures: Figures & { failure_chance?: number; certainty?: Certainty };
+  figures: PointFigures;
 }
 
-export interface SweepPoint extends PagePoint {
-  /** For each axis, the position of its value, or -1 where this point leaves the key as it is. */
-  at: number[];
+export interface CostedFigures {
+  figures: PointFigures;
+  coreHours: number;
+  cost: number;
 }
 
 export interface PageAxis {
   key: string;
   /** The key, shortened. */
   name: string;
+  /** It describes the data, and is no setting. */
+  isData: boolean;
   labels: string[];
   /** Today's value. Its position is fractional where that lies between two of the labels. */
   today?: { label: string; position: number };
+}
+
+export interface PackedAxis extends Omit<PageAxis, 'labels'> {
+  labels: PackedTexts;
+  /** For each label, the overrides that set its value, as JSON. */
+  overrides: PackedTexts;
+  /** For each value in the order of the sweep, the position of its label, as differences. */
+  positions: number[];
+}
+
+/** Every point of a sweep, in the order of their numbers. */
+export interface PackedPoints {
+  endings: Ending[];
+  /** Each point's ending, counted from 1. It is 0 for a point of another shard. */
+  endingCodes: number[];
+  /** In the order of `MEASURE_NAMES`. */
+  measures: PackedNumbers[];
+}
+
+/** An input or one of its variants. It has the position of its scenario. */
+export interface PageSeries {
+  name: string;
+  firstPoint: number;
+  /** What makes it of its input, where it is a variant. */
+  variant: Overrides;
+  /** As its job does today. */
+  readsSameData: boolean;
+}
+
+export interface SweepJob {
+  verdict: string;
+  hasCaveat: boolean;
+  /** The first has today's settings, and the axes. Each of the others is one point. */
+  series: number[];
+  axes: PackedAxis[];
+  /** Today's settings, at positions on the axes of the data. No positions stand for the data as it is. */
+  presents: { at: number[]; figures: PointFigures }[];
+  /** With today's settings on its data. */
+  best?: CostedFigures & { point: number; present?: CostedFigures };
+  ties: number[];
 }
 
 export interface SweepPage {
   kind: 'sweep';
   title: string;
   verdict: string;
-  warning?: string;
-  /** The varied keys, then the scenarios, if there are several or no key is varied. */
-  axes: PageAxis[];
-  keyCount: number;
-  /** All of them, or an even sample and the best. */
-  points: SweepPoint[];
-  pointCount: number;
-  failedCount: number;
-  /** The number of the best point of each job that has one. */
-  best: number[];
-  /** Points of different jobs are not compared. */
-  jobCount: number;
-  /** By scenario: under its present settings. */
-  today: (PagePoint['figures'] | null)[];
-  /** By scenario: what makes it of its input, where it is a variant. */
-  variants: Overrides[];
+  warnings: string[];
+  /** What a cost is, as a sentence. */
+  costNote: string;
+  /** A `--scale` that the scenarios include. */
+  scaling: Scaling;
+  series: PageSeries[];
+  jobs: SweepJob[];
+  points: PackedPoints;
 }
 
-export interface TunePoint extends PagePoint {
+export interface TunePoint extends PagePoint, CostedFigures {
   /** Its changes, in brief. */
   label: string;
-  cost: number;
-  role: 'today' | 'chosen' | 'unproven' | 'other';
+  /** How much it reads, in words. */
+  data: string;
+  role: 'today' | 'chosen' | 'closest' | 'unproven' | 'other';
 }
 
 export interface TunePage {
   kind: 'tune';
   title: string;
   verdict: string;
-  warning?: string;
+  certainty: Certainty;
+  /** The unknowns that decide the outcome. */
+  warnings: string[];
+  /** Those that move only the figures. */
+  unknowns: string[];
+  /** Where real Spark is likely to land, as a sentence. */
+  ranges?: string;
   notes: string[];
-  costUnit: string;
+  costNote: string;
+  /** A `--scale` that the scenario includes. */
+  scaling: Scaling;
   changes: { key: string; before: string; after: string; reason: string }[];
   /** The changes as the job's definitions would have them, where it has any. */
   edits: Edit[];
   nextStep?: string;
+  /** Where nothing was found: which run the causes are about, as a sentence. */
+  examined?: string;
+  causes: string[];
+  jobChanges: { text: string; flags: string }[];
   points: TunePoint[];
 }
 

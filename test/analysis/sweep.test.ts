@@ -54,10 +54,15 @@ test.each([
 
 test('the verdict gives the reason, and the price of the fastest', async () => {
   expect((await judge(rowsOf('100s@1 50s@1.5 42s@31.5'))).verdict).toBe(
-    'Best is executor.instances=2: 50 s, 50% less than the present setup, and it costs 50% more. ' +
-      "It ties with executor.instances=3, within the model's error on time, and costs no more. " +
-      'The fastest is executor.instances=3: 42 s, which is 16% less time and costs 21 times as much.',
+    'The best row is executor.instances=2. ' +
+      'It takes an estimated 50 s, which is 50% less than with the present settings, and it costs 50% more. ' +
+      "It ties with executor.instances=3, within the model's error on time, and that row does not cost less. " +
+      'The fastest row is executor.instances=3. It takes 42 s, which is 16% less than the best, and it costs 21 times as much.',
   );
+});
+
+test('a row that is faster by next to nothing is not named as the fastest', async () => {
+  expect((await judge(rowsOf('100s@1 99.99s@2'))).verdict).not.toContain('fastest');
 });
 
 test('a figure that is asked for wins at any price, unless seeds differ by more', async () => {

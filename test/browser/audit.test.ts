@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { fleet } from '../audit/logs.js';
 import { openReport, simulatedAfter } from './browser.js';
+import { columnOf } from './sweep-page.js';
 
 test("an audit opens on the worst jobs, with their trends and a way into each one's report", async () => {
   const { page, read } = await openReport(['audit', 'events'], { ...(await fleet()), 'events/notes': 'x' });
@@ -16,6 +17,16 @@ test("an audit opens on the worst jobs, with their trends and a way into each on
   expect(await card('statements').locator('.sparkline').first().locator('circle').count()).toBe(5);
   expect(await card('medians').locator('.sparkline').first().locator('.failure').count()).toBe(1);
   expect(await card('settle').locator('.flags pre').innerText()).toBe('--conf spark.executor.memory=6g');
+  expect(await card('medians').innerText()).toContain(jobs[0].doubt);
+  expect(await card('settle').innerText()).toMatch(/real Spark is likely to land in these ranges: time [\d.]+ s to/);
+  const { fails_earliest_in_days: earliest, fails_in_days: days } = jobs[1];
+  expect((await columnOf(card('All jobs'), 'Fails in'))[1]).toBe(`${earliest} to ${days} days`);
+
+  const hours = card('All jobs').getByRole('columnheader', { name: 'GB-hours' });
+  await hours.getByRole('button').press('Enter');
+  await expect.poll(() => hours.getAttribute('aria-sort')).toBe('descending');
+  const mostFirst = jobs.toSorted((a, b) => b.memory_gb_hours - a.memory_gb_hours).map(({ name }) => name);
+  expect(await card('All jobs').locator('summary').allInnerTexts()).toEqual(mostFirst);
 
   const today = await simulatedAfter(page, () => card('medians').getByText('Open its report').click());
   expect(today).toMatchObject({ name: 'medians', failure: jobs[0].failure });

@@ -4,11 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'csv-parse/sync';
 import { expect, test, vi } from 'vitest';
 import { numbersOf } from '../../src/analysis/sweep/shard.js';
+import { formatDuration } from '../../src/quantities/format.js';
+import { HOT_KEY } from '../support/sweep-jobs.js';
 import { SORT, workspace } from './workspace.js';
 
 vi.setConfig({ testTimeout: 60_000 });
 
 const PARTITIONS = 'spark.sql.shuffle.partitions';
+const oneLine = (text) => text.replace(/\s+/g, ' ');
 const rowsOf = (text) => parse(text, { columns: true });
 
 test('each row is what run gives, and a refused combination is a row', async () => {
@@ -51,7 +54,7 @@ test('rows that differ by less than seeds do are a tie, and a key with no effect
   const { spillway } = workspace({ 'job.yaml': SORT });
   const { stdout, stderr } = await spillway(['sweep', 'job.yaml', '--vary', 'spark.speculation.multiplier=2,3']);
   expect(stdout).toMatch(/^best .*\ntie /m);
-  expect(stdout).toContain('the same as the present setup. It ties with');
+  expect(oneLine(stdout)).toContain('the same as with the present settings, and it costs the same. It ties with');
   expect(stderr).toContain('no effect');
 });
 
@@ -75,9 +78,9 @@ test('files that extend one base share a table, and another job stands alone', a
   const { stdout } = await spillway(['sweep', 'roomy.yaml', 'other.yaml', 'sample.yaml', 'base.yaml']);
   const [sorts, other] = stdout.split('\n\n');
   expect(bestLines(sorts)).toEqual([expect.stringContaining('base')]);
-  expect(sorts.replace(/\s+/g, ' ')).toContain('One row reads more or less data, and is not ranked.');
+  expect(oneLine(sorts)).toContain('One row reads more or less data than the present settings do, and is not ranked.');
   expect(sorts).not.toContain('other ');
-  expect(other).toMatch(/^other: It finishes in [\d.]+ m?s\.$/m);
+  expect(other).toMatch(/^other: It finishes in an estimated [\d.]+ m?s\.$/m);
   expect(bestLines(other)).toEqual([]);
 });
 
@@ -100,6 +103,67 @@ test.each([
   const { stdout } = await workspace({ 'job.yaml': SMALL + block }).spillway(['sweep', 'job.yaml']);
   expect(stdout).toContain(verdict);
   expect(bestLines(stdout)).toEqual([]);
+});
+
+const cellsOf = (line) =>
+  line
+    .split('|')
+    .slice(1, -1)
+    .map((cell) => cell.trim());
+
+/** The first table of a Markdown text, as an object for each line. Of two `vs now`, the one of time stays. */
+function tableIn(markdown) {
+  const [heading, _rule, ...lines] = /^(\|.*\n)+/m.exec(markdown)[0].trim().split('\n').map(cellsOf);
+  return lines.map((cells) => Object.fromEntries(heading.map((name, index) => [name, cells[index]]).reverse()));
+}
+
+test.each([
+  ['scale', '1,4', ['--scale', '4']],
+  ['table_scale.orders', '1,4', ['--scale', 'orders=4']],
+  ['stages.sort.read.0.size', '4g,16g', ['--set', 'stages.sort.read.0.size=16g']],
+])('where %s varies beside a setting, a row is compared on its own data', async (key, values, flags) => {
+  const { spillway, json, read } = workspace({ 'job.yaml': SORT.replace('size: 4g', 'size: 4g, table: orders') });
+  const vary = ['--vary', 'spark.executor.memory=8g,16g', '--vary', `${key}=${values}`];
+  const rows = await json(['sweep', 'job.yaml', ...vary, '--out', 'o']);
+  const small = await json(['run', 'job.yaml', '--no-remedies']);
+  const large = await json(['run', 'job.yaml', '--no-remedies', ...flags]);
+  const lines = tableIn(read('o/sweep.md'));
+  expect(lines.slice(0, 2).map(({ time }) => time)).toEqual(
+    [small, large].map((run) => formatDuration(run.duration_ms)),
+  );
+  expect(lines.slice(2).map((line) => line['vs now'])).toEqual(
+    rows.map((row, index) => `${(row.duration_ms / [small, large][index % 2].duration_ms).toFixed(2)}x`),
+  );
+  expect(lines.map((line) => line['cost vs best'] === '-')).toEqual([true, false, true, false, true, false]);
+  expect(oneLine((await spillway(['sweep', 'job.yaml', ...vary])).stdout)).toContain(
+    'present settings on the same data',
+  );
+});
+
+test('a best row with little data says that those with more end worse', async () => {
+  const vary = ['--vary', 'spark.executor.memory=2g,8g', '--vary', 'scale=1,8'];
+  const { stdout } = await workspace(HOT_KEY).spillway(['sweep', 'job.yaml', ...vary]);
+  expect(oneLine(stdout)).toMatch(/The best row is executor.memory=8g, scale=1\..* Every row with more data fails/);
+});
+
+test('several jobs end in one verdict, with the best row of each and its ties', async () => {
+  const files = { ...HOT_KEY, 'small.yaml': SMALL };
+  const { spillway, read } = workspace(files);
+  const vary = ['--vary', 'spark.executor.memory=1g,2g'];
+  const { stdout } = await spillway(['sweep', ...Object.keys(files), ...vary, '--out', 'o']);
+  const verdict = 'Of 2 jobs, 1 fails in every row, and 1 has no row that clearly beats its present settings.';
+  expect(oneLine(stdout.split('\n\n').at(-1))).toContain(verdict);
+  expect(read('o/sweep.md')).toContain(verdict);
+  expect(tableIn(read('o/sweep.md'))).toMatchObject([
+    { job: 'job', 'rows that fail': '2 of 2', 'best row': 'none' },
+    { job: 'small', 'rows that fail': '0 of 2', 'best row': 'executor.memory=1g', 'vs now': '1.00x', ties: '1' },
+  ]);
+});
+
+test('a shard with no rows still writes its files', async () => {
+  const { spillway, list } = workspace({ 'job.yaml': SORT });
+  expect((await spillway(['sweep', 'job.yaml', '--shard', '2/2', '--out', 'o'])).status).toBe(0);
+  expect(list('o')).toEqual(['report.html', 'sweep.csv', 'sweep.md']);
 });
 
 test('threads and shards change no byte', async () => {

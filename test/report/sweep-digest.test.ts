@@ -1,45 +1,120 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { figuresOf } from '../../src/analysis/summary.js';
+import { Ranking } from '../../src/analysis/sweep/choice.js';
+import { planSweep, pointsOf } from '../../src/analysis/sweep/plan.js';
+import { Standings } from '../../src/analysis/sweep/standings.js';
 import { simulate } from '../../src/engine/simulate.js';
+import { Draws } from '../../src/kernel/draws.js';
+import { stageSweepReport } from '../../src/node/report.js';
+import { StagedFiles } from '../../src/node/staged-files.js';
 import { axisOf } from '../../src/report/digest/axes.js';
-import { SweepDigest } from '../../src/report/digest/sweep.js';
+import { packNumbers, packTexts, unpackNumbers, unpackTexts } from '../../src/report/packing.js';
+import { parseAxis } from '../../src/scenario/axes.js';
 import { validateScenario } from '../../src/scenario/validate.js';
+import { workspace } from '../cli/workspace.js';
+import { unpackPage } from './page-file.js';
 
-const sortOf = (read = {}, conf = {}) =>
-  validateScenario({
-    conf: {
-      'spark.executor.instances': 3,
-      'spark.executor.cores': 2,
-      'spark.sql.adaptive.enabled': false,
-      ...conf,
-    },
-    stages: [{ name: 'sort', read: { size: '8g', keys: 100_000, ...read }, operators: ['sort'] }],
-  });
+const SORT = validateScenario({
+  conf: { 'spark.executor.memory': '3g', 'spark.sql.adaptive.enabled': false },
+  stages: [{ name: 'sort', read: { size: '8g', keys: 100_000, salt: 4 }, operators: ['sort'] }],
+});
 
 test("an axis rises by size, and places today's value between its neighbours", () => {
-  const scenario = sortOf({ salt: 4 }, { 'spark.executor.memory': '3g' });
-  const [memory] = axisOf('spark.executor.memory', ['16g', '2048m', '4g', '4g'], [scenario]);
-  expect(memory).toMatchObject({ labels: ['2048m', '4g', '16g'], today: { label: '3g', position: 0.5 } });
-  const [salt] = axisOf('stages.sort.read.0.salt', [16, 4, 1], [scenario]);
-  expect(salt).toMatchObject({ labels: ['1', '4', '16'], today: { position: 1 } });
+  const axisFor = (key, values) => {
+    const [{ labels, today }, positions] = axisOf({ key, values }, SORT);
+    return { labels: unpackTexts(labels), today, positions };
+  };
+  expect(axisFor('spark.executor.memory', ['16g', '2048m', '4g'])).toEqual({
+    labels: ['2048m', '4g', '16g'],
+    today: { label: '3g', position: 0.5 },
+    positions: [2, 0, 1],
+  });
+  expect(axisFor('stages.sort.read.0.salt', [16, 4, 1])).toMatchObject({
+    labels: ['1', '4', '16'],
+    today: { position: 1 },
+  });
+  expect(axisFor('scale', ['2x', '50%'])).toMatchObject({ labels: ['50%', '2x'] });
 });
 
-test('of 100,000 points, a sample with every column of the grid is kept, and the best', () => {
-  const scenario = sortOf();
-  const figures = figuresOf(simulate(scenario));
-  const keys = ['spark.sql.shuffle.partitions', 'spark.executor.instances'];
-  const digest = new SweepDigest({ title: 'grid', scenarios: [scenario], keys });
-  const entryOf = (point) => {
-    const values = [1 + Math.floor(point / 32), 1 + (point % 32)];
-    const conf = { [keys[0]]: values[0], [keys[1]]: values[1] };
-    const outcome = point % 4 === 0 ? 'failed' : 'ok';
-    return { point, scenario: 0, values, overrides: { conf }, figures: { ...figures, outcome } };
-  };
-  for (let point = 0; point < 100_000; point++) digest.add(entryOf(point));
-  const page = digest.page({ verdict: '', best: [entryOf(77_777)] });
-  expect(page).toMatchObject({ pointCount: 100_000, failedCount: 25_000, best: [77_777] });
-  expect(page.points.length).toBeGreaterThan(3000);
-  expect(page.points.length).toBeLessThanOrEqual(5001);
-  expect(page.points.filter(({ point }) => point === 77_777)).toHaveLength(1);
-  expect(page.axes[1].labels).toHaveLength(32);
+test('any texts come back as they were', () => {
+  const pieces = fc.constantFrom(
+    '0',
+    '1',
+    '9',
+    '007',
+    '.',
+    '.5',
+    '.10',
+    '-',
+    'e21',
+    'm',
+    '$&',
+    '"}',
+    '99999999999999999',
+  );
+  const texts = fc.array(
+    fc.array(pieces, { maxLength: 4 }).map((parts) => parts.join('')),
+    { maxLength: 40 },
+  );
+  fc.assert(
+    fc.property(texts, (all) => {
+      expect(unpackTexts(JSON.parse(JSON.stringify(packTexts(all))))).toEqual(all);
+    }),
+    { seed: 3, numRuns: 500 },
+  );
 });
+
+test.each(['7..70000:7', '0.001..9:0.001', '1025m..2047m:1m'])('the range %s packs into one repeated step', (range) => {
+  const [_first, ...steps] = packTexts(parseAxis('x', [range]).values.map(String));
+  expect(new Set(steps).size).toBe(1);
+});
+
+test('packed numbers stay within their tolerance, and nothing stays nothing', () => {
+  const values = fc.array(fc.oneof(fc.constant(0), fc.double({ min: 1e-9, max: 1e15, noNaN: true })));
+  fc.assert(
+    fc.property(values, fc.constantFrom(0, 0.001, 0.1), (all, tolerance) => {
+      for (const [index, value] of unpackNumbers(packNumbers(all, tolerance)).entries())
+        expect(Math.abs(value - all[index])).toBeLessThanOrEqual(1.000001 * tolerance * all[index]);
+    }),
+    { seed: 3 },
+  );
+});
+
+test('of 200,000 points with figures that follow no pattern, a page under 3 MB has every outcome', async () => {
+  const plan = planSweep([SORT], [parseAxis('seed', ['1..200000'])]);
+  const [run, draws, ranking] = [simulate(SORT), new Draws(1, 'test'), new Ranking()];
+  const figuresAt = (point) => ({
+    outcome: draws.uniform(4 * point) < 0.25 ? 'failed' : 'ok',
+    failure: null,
+    duration_ms: Math.round(1e4 * 100 ** draws.uniform(4 * point + 1)),
+    disk_spilled_bytes: Math.round(1e9 * 100 ** draws.uniform(4 * point + 2)),
+    memory_gb_hours: 100 ** draws.uniform(4 * point + 3),
+    core_hours: 1,
+  });
+  const { path, read } = workspace();
+  await StagedFiles.write(path('out'), async (files) => {
+    const [report, standings] = [stageSweepReport(files, plan, {}), new Standings(plan, ranking)];
+    for (const point of pointsOf(plan)) {
+      const row = { ...point, figures: figuresAt(point.point), certainty: 'high' as const, unknowns: [] };
+      report.add(row);
+      standings.add(row);
+    }
+    report.write({
+      plan,
+      ranking,
+      warnings: [],
+      standings: await standings.conclude((all) => [...all].map(() => run)),
+    });
+  });
+  const html = read('out/report.html');
+  const { data, scenarios } = unpackPage(html);
+  expect(html.length).toBeLessThan(3_000_000);
+  expect(scenarios[0].stages).toHaveLength(1);
+  const { endings, endingCodes, measures } = data.points;
+  const times = unpackNumbers(measures[0]);
+  const wrong = endingCodes.filter((code, index) => {
+    const { outcome, duration_ms: ms } = figuresAt(index + 1);
+    return endings[code - 1].outcome !== outcome || (outcome === 'ok' && Math.abs(times[index] / ms - 1) > 0.00101);
+  });
+  expect([endingCodes.length, wrong.length, measures[0].tolerance]).toEqual([200_000, 0, 0.001]);
+}, 120_000);

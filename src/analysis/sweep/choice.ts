@@ -28,7 +28,7 @@ export class Ranking {
   /** `asked` is the figure of `--best`. `isInMoney` is set where all rows have the price of their nodes. */
   constructor(
     readonly asked?: FigureName,
-    private readonly isInMoney = false,
+    readonly isInMoney = false,
   ) {
     this.metric = asked ?? 'duration_ms';
   }

@@ -8,6 +8,11 @@ import { type Point, type SweepPlan, scenarioAt } from './plan.js';
 
 const isSizeKey = (key: string): boolean => /^stages\..+\.(size|stored_size|rows)$/.test(key);
 
+/** Whether it describes the data, by its amount or by its shape. Only rows that agree in all such keys are alike. */
+export function isDataKey(key: string): boolean {
+  return isScaleKey(key) || isSizeKey(key) || /^stages\..+\.read\.(.+\.)?(row_size|keys|skew(\..+)?)$/.test(key);
+}
+
 /** The bytes of each source that no other stage feeds, before any scale. */
 function sourceBytes({ stages }: Scenario): Map<string, number> {
   const sources = new Map<string, number>();

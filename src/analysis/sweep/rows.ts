@@ -13,11 +13,13 @@ import { foldTrials, laterTrials, type RunMany, type Trials } from '../trials.js
 import { type Point, pointsOf, type SweepPlan, scenarioAt } from './plan.js';
 import type { Shard } from './shard.js';
 
-export interface SweepRow extends Point, Confidence {
+export interface RowResult extends Confidence {
   /** Those of the first seed. */
   figures: Figures;
   trials?: Trials;
 }
+
+export interface SweepRow extends Point, RowResult {}
 
 export interface SweepOptions {
   runMany: RunMany;
@@ -42,15 +44,24 @@ type SimulatedPoint = { point: Point } & (
   | { refusal: unknown }
 );
 
+/** `runs` are the scenario's trials, of which `first` is the first. */
+export async function resultOf(
+  scenario: Scenario,
+  first: RunResult,
+  runs: Figures[],
+  options: SweepOptions,
+): Promise<RowResult> {
+  const trials = options.trials === undefined ? undefined : foldTrials(runs);
+  const confidence = withSeedDoubt(await weigh(scenario, first, options.runMany), first, trials);
+  return { ...confidence, figures: figuresOf(first), ...(trials && { trials }) };
+}
+
 /** The rows in the order of their numbers. Only those being simulated are held. */
 export function sweepRows(plan: SweepPlan, options: SweepOptions): AsyncGenerator<SweepRow> {
   return inOrder(simulatePoints(plan, options), ROWS_BEING_WEIGHED, async (simulated): Promise<SweepRow> => {
     const { point } = simulated;
     if ('refusal' in simulated) throw atPoint(simulated.refusal, plan, point);
-    const { scenario, first, runs } = simulated;
-    const trials = options.trials === undefined ? undefined : foldTrials(runs);
-    const confidence = withSeedDoubt(await weigh(scenario, first, options.runMany), first, trials);
-    return { ...point, ...confidence, figures: runs[0], ...(trials && { trials }) };
+    return { ...point, ...(await resultOf(simulated.scenario, simulated.first, simulated.runs, options)) };
   });
 }
 

@@ -1,20 +1,23 @@
-import type { Figures } from '../../engine/results.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { weigh } from '../certainty/certainty.js';
-import type { Confidence, Doubt } from '../certainty/doubt.js';
-import { figuresOf } from '../figures.js';
+import type { Doubt } from '../certainty/doubt.js';
 import { toArray } from '../in-order.js';
 import { foldTrials, type RunMany, type Trials } from '../trials.js';
 import type { Ranking, Selection } from './choice.js';
 import { dataFactorAt } from './data-amount.js';
 import { type SweepPlan, scenarioAt } from './plan.js';
-import { type SweepRow, trialsOf } from './rows.js';
+import { type Present, presentFor, presentsOf } from './present.js';
+import { type SweepOptions, type SweepRow, trialsOf } from './rows.js';
 import { type Growth, Tally } from './tally.js';
 
 /** The rows of one job, judged against its present settings. */
 export interface Standing {
   scenario: Scenario;
-  present: Figures & Pick<Confidence, 'certainty'>;
+  /** The position of that scenario among the series. */
+  position: number;
+  /** The present settings: first on the data as it is, then on the other data that rows read. */
+  presents: Present[];
+  /** Those on the data of the best row. */
+  presentOfBest: Present | undefined;
   /** In the order of their numbers: all, or the best of many. */
   rows: SweepRow[];
   count: number;
@@ -27,6 +30,10 @@ export interface Standing {
   best: SweepRow | undefined;
   /** The best row under several seeds. */
   bestTrials: Trials | undefined;
+  /** The rows that were tried under more seeds for the choice, and failed under some. */
+  failedLater: Map<SweepRow, Trials>;
+  /** Whether rows with more data than the best's lost to it, because they end worse. */
+  failsWithMoreData: boolean;
   /** Of the rows that finish as the best does, the one with the least figure: by default, the fastest. */
   least: SweepRow | undefined;
   /** The row that would be best, but that it fails under other seeds. */
@@ -66,17 +73,16 @@ export class Standings {
   }
 
   /** Simulates each job's present settings, and the rows that decide under more seeds. */
-  async conclude(runMany: RunMany): Promise<Standing[]> {
+  async conclude(runMany: RunMany, trials?: number): Promise<Standing[]> {
     const standings: Standing[] = [];
     for (const [position, tally] of [...this.tallies].sort(([a], [b]) => a - b))
-      standings.push(await this.standingOf(this.plan.series[position].scenario, tally, runMany));
+      standings.push(await this.standingOf(position, tally, { runMany, trials }));
     return standings;
   }
 
   /** The cheapest row is often the one nearest to a limit, so one that fails under another seed gives way to one that does not. */
-  private async decide(all: SweepRow[], runMany: RunMany): Promise<Decision | undefined> {
+  private async decide(all: SweepRow[], tried: Map<SweepRow, Trials>, runMany: RunMany): Promise<Decision | undefined> {
     const { plan, ranking } = this;
-    const tried = new Map<SweepRow, Trials>();
     const underSeeds = async (row: SweepRow): Promise<Trials> => {
       if (row.trials && row.trials.trials >= SPREAD_SEEDS) return row.trials;
       const trials =
@@ -100,17 +106,21 @@ export class Standings {
     return first;
   }
 
-  private async standingOf(scenario: Scenario, tally: Tally, runMany: RunMany): Promise<Standing> {
+  private async standingOf(position: number, tally: Tally, options: SweepOptions): Promise<Standing> {
+    const { plan } = this;
     const { count, failed, unranked, growth } = tally;
-    const [presentRun] = await toArray(runMany([scenario]));
-    const present = { ...figuresOf(presentRun), certainty: (await weigh(scenario, presentRun, runMany)).certainty };
-    const decision = await this.decide(tally.contenders(), runMany);
+    const tried = new Map<SweepRow, Trials>();
+    const decision = await this.decide(tally.contenders(), tried, options.runMany);
     const { best, bestTrials, passedOver, contenders = [] } = decision ?? {};
     const least = decision && this.ranking.leastOf(contenders);
     const rows = tally.shown([best, least, passedOver?.row].filter((row) => row !== undefined));
+    const presents = await presentsOf(plan, position, rows, options);
+    const presentOfBest = best && presentFor(plan, presents, best);
     return {
-      scenario,
-      present,
+      scenario: plan.series[position].scenario,
+      position,
+      presents,
+      presentOfBest,
       rows,
       count,
       failed,
@@ -118,13 +128,15 @@ export class Standings {
       hopeless: [...tally.hopeless.values()],
       best,
       bestTrials,
+      failedLater: new Map([...tried].filter(([, trials]) => trials.failure_chance > 0)),
+      failsWithMoreData: best !== undefined && dataFactorAt(plan, best) < tally.maxScale,
       least,
       passedOver,
       ties: rows.filter((row) => row !== best && contenders.includes(row) && decision?.isTie(row.figures)),
       isTieWithPresent:
-        decision?.best.figures.outcome === present.outcome &&
-        dataFactorAt(this.plan, decision.best) === 1 &&
-        decision.isTie(present),
+        presentOfBest !== undefined &&
+        decision?.best.figures.outcome === presentOfBest.figures.outcome &&
+        decision.isTie(presentOfBest.figures),
       growth,
     };
   }

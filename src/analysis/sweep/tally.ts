@@ -44,6 +44,8 @@ export class Tally {
   count = 0;
   failed = 0;
   unranked = 0;
+  /** The most data that a ranked row reads, as a factor. */
+  maxScale = 0;
   /** The doubts that leave any row with no certainty, by their text. */
   readonly hopeless = new Map<string, Doubt>();
   private readonly kept: Entry[] = [];
@@ -66,6 +68,7 @@ export class Tally {
     this.count++;
     if (hasFailed(row)) this.failed++;
     if (!entry.isRanked) this.unranked++;
+    else this.maxScale = Math.max(this.maxScale, entry.scale);
     for (const doubt of row.unknowns) if (doubt.certainty === 'none') this.hopeless.set(doubt.text, doubt);
     const { axes } = this.plan.series[row.series];
     if (axes.length === 1 && isScaleKey(axes[0].key)) this.followGrowth(entry);

@@ -1,18 +1,22 @@
+import { isDataKey } from '../../analysis/sweep/data-amount.js';
 import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import { parseShare, parseSize } from '../../quantities/units.js';
+import { type Axis, overridesAt, scaleOf } from '../../scenario/axes.js';
 import { isScaleKey } from '../../scenario/growth/scale-keys.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import { presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { publicLabel } from '../../scenario/secrets.js';
-import type { PageAxis } from '../data.js';
+import { publicLabel, publicOverrides } from '../../scenario/secrets.js';
+import type { PackedAxis, PageAxis } from '../data.js';
+import { differences, packTexts } from '../packing.js';
 import { presentText } from './setting-lines.js';
 
 /** Looking for today's among a field's values checks the whole scenario for each. */
 const MAX_TRIED_VALUES = 24;
 
 function magnitudeOf(key: string, value: ConfValue): number | undefined {
+  if (isScaleKey(key)) return scaleOf(value);
   const parsed = isModelled(key) ? parseSetting(key, value) : (parseShare(value) ?? parseSize(value));
   return typeof parsed === 'number' || typeof parsed === 'boolean' ? Number(parsed) : undefined;
 }
@@ -35,7 +39,7 @@ function isPresentField(scenario: Scenario, path: string, value: ConfValue): boo
   }
 }
 
-function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): PageAxis['today'] {
+function todayOf(key: string, values: ConfValue[], scenario: Scenario): PageAxis['today'] {
   const magnitudes = values.map((value) => magnitudeOf(key, value) ?? Number.NaN);
   const placed = (label: string, magnitude: number): PageAxis['today'] =>
     [magnitude, ...magnitudes].some(Number.isNaN)
@@ -43,27 +47,33 @@ function todayOf(key: string, values: ConfValue[], scenarios: Scenario[]): PageA
       : { label, position: positionAmong(magnitudes, magnitude) };
   if (isScaleKey(key)) return placed('1', 1);
   if (isModelled(key)) {
-    const [label, ...others] = new Set(scenarios.map((scenario) => presentText(scenario, key)));
-    return label === undefined || others.length > 0
-      ? undefined
-      : placed(label, Number(presentValue(scenarios[0], key)));
+    const label = presentText(scenario, key);
+    return label === undefined ? undefined : placed(label, Number(presentValue(scenario, key)));
   }
-  if (key.startsWith('spark.') || scenarios.length > 1 || values.length > MAX_TRIED_VALUES) return undefined;
-  const position = values.findIndex((value) => isPresentField(scenarios[0], key, value));
+  if (key.startsWith('spark.') || values.length > MAX_TRIED_VALUES) return undefined;
+  const position = values.findIndex((value) => isPresentField(scenario, key, value));
   return position < 0 ? undefined : { label: publicLabel(key, values[position]), position };
 }
 
-/** One varied key's axis, and each value's position on it. Numbers and sizes rise; words keep their order. */
-export function axisOf(key: string, seen: ConfValue[], scenarios: Scenario[]): [PageAxis, Map<ConfValue, number>] {
-  const values = [...new Set(seen)];
-  const magnitudes = new Map(values.map((value) => [value, magnitudeOf(key, value)]));
-  if (![...magnitudes.values()].includes(undefined))
-    values.sort((a, b) => Number(magnitudes.get(a)) - Number(magnitudes.get(b)));
+/** One varied key's axis, and the position on it of each of its values. Numbers and sizes rise; words keep their order. */
+export function axisOf(axis: Axis, scenario: Scenario): [PackedAxis, number[]] {
+  const { key } = axis;
+  const magnitudes = axis.values.map((value) => magnitudeOf(key, value));
+  const order = [...axis.values.keys()];
+  if (!magnitudes.includes(undefined)) order.sort((a, b) => Number(magnitudes[a]) - Number(magnitudes[b]));
+  const positions = order.map(() => 0);
+  for (const [position, index] of order.entries()) positions[index] = position;
+  const values = order.map((index) => axis.values[index]);
   const shown = values.map((value) => publicLabel(key, value));
   const areDistinct = new Set(shown).size === shown.length && !shown.includes('');
-  const labels = areDistinct ? shown : shown.map((label, position) => `#${position + 1} ${label}`.trim());
-  return [
-    { key, name: shortKey(key), labels, today: todayOf(key, values, scenarios) },
-    new Map(values.map((value, position) => [value, position])),
-  ];
+  const packed = {
+    key,
+    name: shortKey(key),
+    isData: isDataKey(key),
+    labels: packTexts(areDistinct ? shown : shown.map((label, position) => `#${position + 1} ${label}`.trim())),
+    overrides: packTexts(values.map((value) => JSON.stringify(publicOverrides(overridesAt([axis], [value]))))),
+    positions: differences(positions),
+    today: todayOf(key, values, scenario),
+  };
+  return [packed, positions];
 }

@@ -1,121 +1,105 @@
-import { figuresOf } from '../../analysis/summary.js';
-import type { ConfValue } from '../../conf/settings.js';
-import { Draws } from '../../kernel/draws.js';
-import { scaledTableOf } from '../../scenario/growth/scale-keys.js';
-import type { Overrides } from '../../scenario/overrides.js';
-import type { Scenario } from '../../scenario/schema.js';
+import { readsSameData } from '../../analysis/sweep/data-amount.js';
+import type { SweepPlan } from '../../analysis/sweep/plan.js';
+import type { RowResult, SweepRow } from '../../analysis/sweep/rows.js';
+import type { Standing } from '../../analysis/sweep/standings.js';
+import { DEFAULT_PRICES } from '../../analysis/tune/goal.js';
+import type { SweepView } from '../../output/sweep-text.js';
+import { hasCaveat, jobsVerdict, sweepVerdict } from '../../output/sweep-verdict.js';
+import { costNote } from '../../output/tune-text.js';
+import { counted } from '../../output/verdict.js';
+import { combinationCount } from '../../scenario/axes.js';
+import type { Scaling } from '../../scenario/overrides.js';
 import { publicOverrides, publicScenario } from '../../scenario/secrets.js';
-import type { PagePoint, SweepPage, SweepPoint } from '../data.js';
+import type { CostedFigures, PageSeries, PointFigures, SweepJob, SweepPage } from '../data.js';
 import { axisOf } from './axes.js';
+import { pointFigures } from './point-figures.js';
+import { SweepPoints } from './sweep-points.js';
 
-const MAX_POINTS = 5000;
+/** How far the points' figures may be rounded for the page to fit, as a share. Outcomes are never lost. */
+const TOLERANCES = [0, 0.001, 0.005, 0.02, 0.1, 0.5];
 
-export interface SweepOutline {
-  title: string;
-  /** What the rows start from. */
-  scenarios: Scenario[];
-  keys: string[];
+function figuresFrom({ figures, trials, certainty }: RowResult): PointFigures {
+  const [failureChance, retryChance] = [trials?.failure_chance, trials?.retry_chance];
+  return pointFigures({ ...figures, failure_chance: failureChance, retry_chance: retryChance, certainty });
 }
 
-export interface SweepEntry extends PagePoint {
-  /** One for each varied key. */
-  values: ConfValue[];
+function seriesOf({ series }: SweepPlan): PageSeries[] {
+  let nextPoint = 1;
+  return series.map(({ scenario, axes, present }) => {
+    const { name = 'scenario' } = scenario;
+    const base = series[present].scenario;
+    // A variant is known by the name that `applyVariant` gives it.
+    const [, { expect: _ofVariant, ...variant } = {}] =
+      Object.entries(base.variants ?? {}).find(([key]) => name === `${base.name}/${key}`) ?? [];
+    const firstPoint = nextPoint;
+    nextPoint += combinationCount(axes);
+    return { name, firstPoint, variant: publicOverrides(variant), readsSameData: readsSameData(scenario, base) };
+  });
 }
 
-export interface SweepConclusion {
-  verdict: string;
-  warning?: string;
-  /** At most one for each job. */
-  best?: SweepEntry[];
-  jobCount?: number;
-  /** By scenario: under its present settings. */
-  today?: (PagePoint['figures'] | undefined)[];
-}
-
-export function pointFigures(figures: PagePoint['figures']): PagePoint['figures'] {
-  const { failure_chance: chance, certainty = 'high' } = figures;
+function jobOf({ plan, ranking }: SweepView, standing: Standing): SweepJob {
+  const { scenario, position, presents, presentOfBest, best, ties, failedLater } = standing;
+  const { axes } = plan.series[position];
+  const costed = (result: RowResult): CostedFigures => ({
+    figures: figuresFrom(result),
+    coreHours: result.figures.core_hours,
+    cost: ranking.costOf(result.figures),
+  });
+  const shown = publicScenario(scenario);
+  const placed = axes.map((axis) => axisOf(axis, shown));
   return {
-    ...figuresOf(figures),
-    ...(typeof chance === 'number' && { failure_chance: chance }),
-    ...(certainty !== 'high' && { certainty }),
+    verdict: sweepVerdict(plan, standing, ranking),
+    hasCaveat: hasCaveat(standing),
+    series: plan.series.flatMap(({ present }, index) => (present === position ? index : [])),
+    axes: placed.map(([axis]) => axis),
+    presents: presents.map((present) => ({
+      at: axes.flatMap(({ key, values }, axis) =>
+        key in present.data ? placed[axis][1][values.indexOf(present.data[key])] : [],
+      ),
+      figures: figuresFrom(present),
+    })),
+    best: best && {
+      point: best.point,
+      ...costed({ ...best, trials: failedLater.get(best) ?? best.trials }),
+      present: presentOfBest && costed(presentOfBest),
+    },
+    ties: ties.map(({ point }) => point),
   };
 }
 
-/** Keeps all of a sweep's rows or, of very many, a sample. It is drawn by lot, since every nth row of a grid would miss whole columns. */
+/** Follows a sweep's rows, and keeps of each what the page draws. */
 export class SweepDigest {
-  private kept: SweepEntry[] = [];
-  private keptShare = 1;
-  private readonly lots = new Draws(0, 'report');
-  private pointCount = 0;
-  private failedCount = 0;
+  private readonly points: SweepPoints;
 
-  constructor(readonly plan: SweepOutline) {}
-
-  add(entry: SweepEntry): void {
-    this.pointCount++;
-    if (entry.figures.outcome === 'failed') this.failedCount++;
-    const isDrawn = ({ point }: SweepEntry): boolean => this.lots.uniform(point) < this.keptShare;
-    if (!isDrawn(entry) || this.kept.push({ ...entry, figures: pointFigures(entry.figures) }) <= MAX_POINTS) return;
-    this.keptShare *= 0.8;
-    this.kept = this.kept.filter(isDrawn);
+  /** `scaling` is a `--scale` that the plan's scenarios include. */
+  constructor(
+    private readonly plan: SweepPlan,
+    private readonly scaling: Scaling = {},
+  ) {
+    this.points = new SweepPoints(plan.points);
   }
 
-  page({ verdict, warning, best = [], jobCount = 1, today = [] }: SweepConclusion): SweepPage {
-    const { title, keys } = this.plan;
-    const scenarios = this.plan.scenarios.map(publicScenario);
-    const bestPoints = best.map(({ point }) => point);
-    const entries = [...this.kept.filter(({ point }) => !bestPoints.includes(point)), ...best];
-    entries.sort((a, b) => a.point - b.point);
-    const varying = keys.map((key) => entries.filter(({ overrides }) => isSet(key, overrides)));
-    const columns = varying.map((rows, index) => rows.map(({ values }) => values[index]));
-    const placed = keys.map((key, index) => {
-      const origins = [...new Set(varying[index].map(({ scenario }) => scenarios[scenario]))];
-      return axisOf(key, columns[index], origins);
-    });
-    const hasScenarioAxis = scenarios.length > 1 || keys.length === 0;
-    const scenarioAxis = { key: 'scenario', name: 'scenario', labels: scenarios.map(({ name }) => name ?? 'scenario') };
-    const pointOf = ({ point, scenario, overrides, figures, values }: SweepEntry): SweepPoint => ({
-      point,
-      scenario,
-      overrides: publicOverrides(overrides),
-      figures: pointFigures(figures),
-      at: [
-        ...placed.map(([, positions], index) => positions.get(values[index]) ?? -1),
-        ...(hasScenarioAxis ? [scenario] : []),
-      ],
-    });
-    return {
-      kind: 'sweep',
-      title,
-      verdict,
-      warning,
-      axes: [...placed.map(([axis]) => axis), ...(hasScenarioAxis ? [scenarioAxis] : [])],
-      keyCount: keys.length,
-      points: entries.map(pointOf),
-      pointCount: this.pointCount,
-      failedCount: this.failedCount,
-      best: bestPoints,
-      jobCount,
-      today: scenarios.map((_, index) => (today[index] ? pointFigures(today[index]) : null)),
-      variants: variantsAmong(this.plan.scenarios),
+  add(row: SweepRow): void {
+    this.points.set(row.point, figuresFrom(row));
+  }
+
+  /** The page with the most exact figures that `fits` takes. */
+  page(view: SweepView, fits: (page: SweepPage) => boolean): SweepPage {
+    const { standings, ranking, warnings } = view;
+    for (const [row, trials] of standings.flatMap(({ failedLater }) => [...failedLater])) this.add({ ...row, trials });
+    const jobs = standings.map((standing) => jobOf(view, standing));
+    const isOneJob = jobs.length === 1;
+    const outline = {
+      kind: 'sweep' as const,
+      title: isOneJob ? String(standings[0].scenario.name) : counted(standings.length, 'job'),
+      verdict: isOneJob ? jobs[0].verdict : jobsVerdict(standings, ranking),
+      warnings,
+      costNote: costNote(ranking.isInMoney ? null : DEFAULT_PRICES),
+      scaling: this.scaling,
+      series: seriesOf(this.plan),
+      jobs,
     };
+    const pageAt = (tolerance: number): SweepPage => ({ ...outline, points: this.points.packed(tolerance) });
+    return pageAt(TOLERANCES.find((tolerance) => fits(pageAt(tolerance))) ?? Math.max(...TOLERANCES));
   }
-}
-
-function isSet(key: string, { conf = {}, set = {}, scale, table_scale: tables = {} }: Overrides): boolean {
-  return key === 'scale'
-    ? scale !== undefined
-    : key in conf || key in set || Object.hasOwn(tables, scaledTableOf(key) ?? '');
-}
-
-/** A variant is known by the name that `applyVariant` gives it. */
-function variantsAmong(scenarios: Scenario[]): Overrides[] {
-  const byName = new Map<string | undefined, Overrides>(
-    scenarios.flatMap(({ name, variants = {} }) =>
-      Object.entries(variants).map(
-        ([variant, { expect: _ofVariant, ...overrides }]) => [`${name}/${variant}`, overrides] as const,
-      ),
-    ),
-  );
-  return scenarios.map(({ name }) => publicOverrides(byName.get(name) ?? {}));
 }

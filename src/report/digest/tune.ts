@@ -1,43 +1,71 @@
+import { doubtText } from '../../analysis/certainty/doubt.js';
+import { dataText } from '../../analysis/tune/goal.js';
 import { editsOf } from '../../analysis/tune/setting-changes.js';
 import type { Candidate, Tuning } from '../../analysis/tune/tune.js';
 import { shortKey } from '../../output/sweep-verdict.js';
-import { beforeText, nextStepText, tuneNotes, tuneVerdict } from '../../output/tune-text.js';
-import { doubtLines } from '../../output/verdict.js';
+import {
+  beforeText,
+  costNote,
+  examinedText,
+  jobChangeText,
+  nextStepText,
+  rangeText,
+  tuneDoubts,
+  tuneNotes,
+  tuneVerdict,
+} from '../../output/tune-text.js';
 import type { Edit } from '../../scenario/job-conf/edits.js';
+import type { Scaling } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { TunePage, TunePoint } from '../data.js';
-import { pointFigures } from './sweep.js';
+import { pointFigures } from './point-figures.js';
 
-function pointOf(candidate: Candidate, role: TunePoint['role'], point: number): TunePoint {
-  const { conf, set, summary, cost } = candidate;
+const MAX_UNKNOWNS = 20;
+
+type Unnumbered = Omit<TunePoint, 'point'>;
+
+/** The candidate on today's data and, where that was kept, on the data of the headroom. */
+function pointsOf(candidate: Candidate | null, role: TunePoint['role'], headroom: number): Unnumbered[] {
+  if (!candidate) return [];
+  const { conf, set, with_headroom: grown } = candidate;
   const label = editsOf(candidate).map(([key, value]) => `${shortKey(key)}=${value}`);
-  return {
-    point,
+  const runs = [{ ...candidate, scale: undefined, seed: undefined }, ...(grown ? [{ ...grown, scale: headroom }] : [])];
+  return runs.map(({ summary, certainty, cost, scale, seed }) => ({
     scenario: 0,
-    overrides: { conf, set },
-    figures: pointFigures(summary),
-    label: label.join(', ') || "today's settings",
+    overrides: { conf, set, scale, seed },
+    figures: pointFigures({ ...summary, certainty }),
+    coreHours: summary.core_hours,
     cost,
+    label: label.join(', ') || "today's settings",
+    data: dataText(scale ?? 1),
     role,
-  };
+  }));
 }
 
-export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edits: Edit[]): TunePage {
-  const { conf, set, summary, cost, prices, next_step: step } = tuning;
+/** `scaling` is a `--scale` that the scenario includes. */
+export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edits: Edit[], scaling: Scaling): TunePage {
+  const { conf, set, summary, cost, certainty, unknowns, headroom } = tuning;
   const candidates: [Candidate | null, TunePoint['role']][] = [
     [tuning.today, 'today'],
-    [conf && summary && cost !== null ? { conf, set, summary, cost } : null, 'chosen'],
-    [step, 'unproven'],
+    [conf && summary && cost !== null ? { conf, set, summary, cost, certainty } : null, 'chosen'],
+    [tuning.closest, 'closest'],
+    [tuning.next_step, 'unproven'],
     ...tuning.runners_up.map((other): [Candidate, 'other'] => [other, 'other']),
   ];
-  const jobChanges = tuning.job_changes.map(({ title, effect }) => `${title}: ${effect}.`);
   return {
     kind: 'tune',
     title: name,
-    verdict: [tuneVerdict(tuning), ...tuning.causes, ...jobChanges].join(' '),
-    warning: doubtLines(tuning).join(' ') || undefined,
+    verdict: tuneVerdict(tuning),
+    certainty,
+    warnings: tuneDoubts(tuning),
+    ranges: rangeText(tuning),
+    unknowns: unknowns
+      .filter((doubt) => doubt.certainty === 'high')
+      .slice(0, MAX_UNKNOWNS)
+      .map(doubtText),
     notes: tuneNotes(tuning),
-    costUnit: prices ? `${prices.gb_hour} a GB-hour + ${prices.core_hour} a core-hour` : 'whole nodes, at their price',
+    costNote: costNote(tuning.prices),
+    scaling,
     changes: tuning.changes.map((change) => ({
       key: change.key,
       before: beforeText(change),
@@ -46,8 +74,11 @@ export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edit
     })),
     edits,
     nextStep: nextStepText(tuning),
+    examined: examinedText(tuning),
+    causes: tuning.causes,
+    jobChanges: tuning.job_changes.map((change) => ({ text: jobChangeText(change, tuning), flags: change.flags })),
     points: candidates
-      .flatMap(([candidate, role]) => (candidate ? { candidate, role } : []))
-      .map(({ candidate, role }, point) => pointOf(candidate, role, point)),
+      .flatMap(([candidate, role]) => pointsOf(candidate, role, headroom))
+      .map((point, number) => ({ ...point, point: number })),
   };
 }

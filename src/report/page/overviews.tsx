@@ -3,7 +3,7 @@ import type { Overrides } from '../../scenario/overrides.js';
 import type { AuditPage, PagePoint, SweepPage, TunePage } from '../data.js';
 import { AuditView, auditPoint } from './audit/audit-view.js';
 import { pointHash } from './parts/links.js';
-import { typedPoint } from './sweep/any-point.js';
+import { impliedInSweep, jobsOf } from './sweep/jobs.js';
 import { SweepView } from './sweep/sweep-view.js';
 import { TuneView } from './sweep/tune-view.js';
 
@@ -12,15 +12,15 @@ export type OverviewData = SweepPage | TunePage | AuditPage;
 /** The simulation that an address names. */
 export function pointAt(data: OverviewData, hash: string): Pick<PagePoint, 'scenario' | 'overrides'> | undefined {
   if (data.kind === 'audit') return auditPoint(data, hash);
-  const points: PagePoint[] = data.points;
-  return (
-    points.find((point) => pointHash(point) === hash) ?? (data.kind === 'sweep' ? typedPoint(data, hash) : undefined)
-  );
+  const points: PagePoint[] = data.kind === 'tune' ? data.points : jobsOf(data).flatMap((job) => job.points);
+  const opened = points.find((point) => pointHash(point) === hash);
+  return opened && { scenario: opened.scenario, overrides: opened.overrides };
 }
 
-/** What makes one of the page's scenarios of its input, where it is a variant. */
+/** The flags that one of the page's scenarios includes already. */
 export function impliedBy(data: OverviewData, scenario: number): Overrides {
-  return (data.kind === 'sweep' && data.variants[scenario]) || {};
+  if (data.kind === 'sweep') return impliedInSweep(data, scenario);
+  return data.kind === 'tune' ? data.scaling : {};
 }
 
 export function OverviewView({ data }: { data: OverviewData }): VNode {

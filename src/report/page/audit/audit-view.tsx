@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { type AuditedJob, type JobStatus, type Skipped, STATUSES } from '../../../analysis/audit/results.js';
+import type { AuditedJob, JobStatus, Skipped } from '../../../analysis/audit/results.js';
+import { CERTAINTIES } from '../../../analysis/certainty/doubt.js';
 import { flagList, shellWord } from '../../../analysis/findings/change.js';
-import { gbHoursText, headroomText, STATUS_WORDS } from '../../../output/audit-text.js';
+import { AUDIT_LEGEND, failsInText, gbHoursText, headroomText, STATUS_WORDS } from '../../../output/audit-text.js';
 import { beforeText } from '../../../output/tune-text.js';
 import { counted } from '../../../output/verdict.js';
 import { formatCount } from '../../../quantities/format.js';
+import { formatMetric } from '../../../scenario/metrics.js';
 import type { AuditPage, PagePoint } from '../../data.js';
 import { packedScenario } from '../embedded.js';
 import { Flags, Headline, Key, Notice, Prose, Section, Status, type Tone } from '../parts/basics.js';
@@ -29,8 +31,27 @@ export function auditPoint({ jobs }: AuditPage, hash: string): Pick<PagePoint, '
   return job && { scenario: Number(rank), overrides: changed ? { conf: job.conf, set: job.set } : {} };
 }
 
-function JobStatusLabel({ status }: AuditedJob): VNode {
-  return <Status tone={TONES[status]}>{STATUS_WORDS[status]}</Status>;
+/** A saving that is in doubt never gets the sign of a sure one. */
+function toneOfJob({ status, certainty }: AuditedJob): Tone {
+  return status === 'fails' || certainty === 'high' ? TONES[status] : 'warn';
+}
+
+function JobStatusLabel(job: AuditedJob): VNode {
+  const isUnsure = job.certainty !== 'high' && ['saves', 'fine'].includes(job.status);
+  return <Status tone={toneOfJob(job)}>{`${STATUS_WORDS[job.status]}${isUnsure ? ', unsure' : ''}`}</Status>;
+}
+
+function factsText(job: AuditedJob): string {
+  const { runs, certainty, headroom, headroom_is_lower_bound: isLowerBound } = job;
+  const limit = headroom !== null && `${isLowerBound ? 'at least' : 'up to'} ${formatMetric('headroom', headroom)}`;
+  return [
+    `The folder has ${counted(runs, 'run')} of it, and the certainty is ${certainty}.`,
+    limit && `It is predicted to finish on ${limit} times its data.`,
+    job.fails_earliest_in_days !== null &&
+      `By the trend of its tables, it is predicted to fail in ${failsInText(job)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function JobDetails({ job, rank }: { job: AuditedJob; rank: number }): VNode {
@@ -54,7 +75,7 @@ function JobDetails({ job, rank }: { job: AuditedJob; rank: number }): VNode {
       {changes.length > 0 && <Flags lines={flagList(job)} />}
       {advice.map((text) => (
         <p key={text} class="muted">
-          {text}
+          <Prose text={text} />
         </p>
       ))}
       <Trends runs={trend} />
@@ -70,6 +91,12 @@ function JobDetails({ job, rank }: { job: AuditedJob; rank: number }): VNode {
   );
 }
 
+const FAILS_IN_COLUMN: Column<AuditedJob> = {
+  label: 'Fails in',
+  order: (job) => job.fails_earliest_in_days ?? undefined,
+  cell: failsInText,
+};
+
 function columnsFor(jobs: AuditedJob[]): Column<AuditedJob>[] {
   const ranks = new Map(jobs.map((job, rank) => [job, rank]));
   return [
@@ -84,12 +111,18 @@ function columnsFor(jobs: AuditedJob[]): Column<AuditedJob>[] {
       ),
     },
     { label: 'Status', kind: 'text', order: (job) => ranks.get(job), cell: (job) => <JobStatusLabel {...job} /> },
-    { label: 'Certainty', kind: 'text', cell: ({ certainty }) => certainty },
-    { label: 'Runs', order: ({ runs }) => runs, cell: ({ runs }) => formatCount(runs) },
+    {
+      label: 'Certainty',
+      kind: 'text',
+      order: ({ certainty }) => CERTAINTIES.indexOf(certainty),
+      cell: ({ certainty }) => certainty,
+    },
+    { label: 'Runs', isLargestFirst: true, order: ({ runs }) => runs, cell: ({ runs }) => formatCount(runs) },
     { label: 'Input by run', cell: ({ trend }) => <Sparkline runs={trend} figure="input_bytes" /> },
     { label: 'Headroom', order: ({ headroom }) => headroom ?? undefined, cell: headroomText },
-    barColumn('GB-hours', jobs, (job) => job.memory_gb_hours, gbHoursText),
-    barColumn('To save', jobs, (job) => job.saved_gb_hours || undefined, gbHoursText),
+    ...(jobs.some((job) => job.fails_earliest_in_days !== null) ? [FAILS_IN_COLUMN] : []),
+    { ...barColumn('GB-hours', jobs, (job) => job.memory_gb_hours, gbHoursText), isLargestFirst: true },
+    { ...barColumn('To save', jobs, (job) => job.saved_gb_hours || undefined, gbHoursText), isLargestFirst: true },
   ];
 }
 
@@ -113,26 +146,21 @@ export function AuditView({ page }: { page: AuditPage }): VNode {
     [sought],
   );
   const worst = jobs.filter(({ status }) => status !== 'fine').slice(0, FIRST.cards);
-  const tones = STATUSES.filter((status) => jobs.some((job) => job.status === status)).map((status) => TONES[status]);
+  const tones = jobs.map(toneOfJob);
   return (
     <main class="overview">
       <div class="verdict">
-        <p class="eyebrow">The jobs that fail or soon will, and then those with the most to save</p>
+        <p class="eyebrow">First come the jobs that fail or soon may, and then those with the most to save</p>
         <Headline tone={tones.find((tone) => tone === 'bad' || tone === 'warn') ?? 'good'} text={verdict} />
       </div>
       {worst.map((job, rank) => (
-        <Section
-          key={job.name}
-          title={job.name}
-          hint={`${counted(job.runs, 'run')} · certainty ${job.certainty} · headroom ${headroomText(job)}`}
-          tools={<JobStatusLabel {...job} />}
-        >
+        <Section key={job.name} title={job.name} hint={factsText(job)} tools={<JobStatusLabel {...job} />}>
           <JobDetails job={job} rank={rank} />
         </Section>
       ))}
       <Section
         title="All jobs"
-        hint={`GB-hours are those of all of a job's runs. Open a name for its changes and its report.${partHint(jobs.length, jobCount, 'audit.csv')}`}
+        hint={`${AUDIT_LEGEND} Click a name for its changes and its report.${partHint(jobs.length, jobCount, 'audit.csv')}`}
         tools={
           <input
             type="text"
@@ -144,11 +172,12 @@ export function AuditView({ page }: { page: AuditPage }): VNode {
         }
       >
         <Table rows={found} columns={columns} first={FIRST.rows} />
+        {found.length === 0 && <p role="status">No job's name contains that text.</p>}
       </Section>
       {skipped.length > 0 && (
         <Section
           title="Skipped files"
-          hint={`Nothing above counts them.${partHint(skipped.length, skippedCount, 'audit.json')}`}
+          hint={`These files are not counted in anything above.${partHint(skipped.length, skippedCount, 'audit.json')}`}
         >
           <Table rows={skipped} columns={SKIPPED_COLUMNS} first={FIRST.skipped} />
         </Section>

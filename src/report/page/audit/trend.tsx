@@ -47,12 +47,7 @@ export function Sparkline({ runs, figure }: { runs: RunPoint[]; figure: TrendFig
           {run.outcome === 'failed' ? (
             <path class="failure" d={crossAt(xOf(run), HEIGHT - INSET, 3)} />
           ) : (
-            <circle
-              class={run.failure ? 'dot retried' : 'dot'}
-              cx={xOf(run)}
-              cy={yOf(run)}
-              r={run.failure ? 3 : 1.75}
-            />
+            <circle class={run.failure ? 'dot hollow' : 'dot'} cx={xOf(run)} cy={yOf(run)} r={run.failure ? 3 : 1.75} />
           )}
         </g>
       ))}
@@ -70,7 +65,7 @@ export function Trends({ runs }: { runs: RunPoint[] }): VNode | null {
           <figcaption class="muted">{`${FIGURES[figure].label}: ${rangeText(runs, figure)}`}</figcaption>
         </figure>
       ))}
-      <p class="muted">{`Real runs, from ${dateOf(runs[0])} to ${dateOf(runs[runs.length - 1])}. A cross is one that failed.`}</p>
+      <p class="muted">{`These are real runs, from ${dateOf(runs[0])} to ${dateOf(runs[runs.length - 1])}. A cross marks one that failed, and a ring one that lost attempts.`}</p>
     </div>
   );
 }

@@ -1,15 +1,14 @@
 import type { VNode } from 'preact';
-import type { Figures } from '../../../engine/results.js';
 import { formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
 import { formatMetric } from '../../../scenario/metrics.js';
-import type { PagePoint } from '../../data.js';
+import type { Ending, MeasureName, PointFigures } from '../../data.js';
 import { OutcomeLabel } from './basics.js';
 import type { TickUnit } from './chart.js';
 
 /** One of the figures by which runs are compared. Less is better. */
 export interface ChartedFigure {
   label: string;
-  name: 'duration_ms' | 'disk_spilled_bytes' | 'memory_gb_hours';
+  name: MeasureName;
   unit: TickUnit;
   format(value: number): string;
 }
@@ -27,8 +26,46 @@ export const MEASURES: readonly ChartedFigure[] = [
 ];
 
 /** A run that fails early looks fast and cheap, so it has no figure to compare. */
-export function measured(figures: Figures, name: ChartedFigure['name']): number | undefined {
-  return figures.outcome === 'failed' ? undefined : figures[name];
+function ifFinished({ outcome }: Ending, figure: number): number | undefined {
+  return outcome === 'failed' ? undefined : figure;
+}
+
+export function measured(figures: PointFigures, name: MeasureName): number | undefined {
+  return ifFinished(figures, figures[name]);
+}
+
+interface Risk {
+  /** For a cell. */
+  word: string;
+  sentence: string;
+}
+
+const UNRELIABLE: Risk = { word: 'unreliable', sentence: 'Do not rely on this result.' };
+const RETRIES: Risk = { word: 'retries', sentence: 'It finishes only after failed attempts.' };
+const MAY_RETRY: Risk = { word: 'may retry', sentence: 'It loses attempts in some trials.' };
+const UNSURE: Risk = { word: 'unsure', sentence: 'That is not certain.' };
+
+const chanceText = (chance: number): string => `${formatShare(chance)} of trials fail`;
+
+/** Why a point may end otherwise than it did, or ended badly though it finished. */
+export function riskOf(ending: Ending): Risk | undefined {
+  const { outcome, certainty = 'high', failure_chance: chance = 0, retry_chance: retryChance = 0 } = ending;
+  if (certainty === 'none') return UNRELIABLE;
+  if (chance > 0 && chance < 1)
+    return { word: chanceText(chance), sentence: `It fails in ${formatShare(chance)} of the trials.` };
+  if (outcome === 'retried') return RETRIES;
+  if (outcome === 'ok' && retryChance > 0) return MAY_RETRY;
+  return certainty === 'low' ? UNSURE : undefined;
+}
+
+/** An outcome, with its chance of failure where trials differ. */
+export function EndingLabel({ outcome, certainty, failure_chance: chance = 0 }: Ending): VNode {
+  return (
+    <>
+      <OutcomeLabel outcome={outcome} certainty={certainty} />
+      {chance > 0 && chance < 1 && <small class="chance"> {chanceText(chance)}</small>}
+    </>
+  );
 }
 
 export function changeText(before: number | undefined, after: number | undefined): string {
@@ -42,8 +79,8 @@ export function changeText(before: number | undefined, after: number | undefined
 
 interface ComparisonProps {
   headings: [string, string];
-  before: PagePoint['figures'];
-  after: PagePoint['figures'] | undefined;
+  before: PointFigures;
+  after: PointFigures | undefined;
   /** Further rows, with their two values. */
   others?: [label: string, before: number, after: number][];
 }
@@ -77,15 +114,17 @@ export function Comparison({ headings, before, after, others = [] }: ComparisonP
             Job
           </th>
           <td>
-            <OutcomeLabel outcome={before.outcome} certainty={before.certainty} />
+            <EndingLabel {...before} />
           </td>
-          <td>{after ? <OutcomeLabel outcome={after.outcome} certainty={after.certainty} /> : '–'}</td>
+          <td>{after ? <EndingLabel {...after} /> : '–'}</td>
           <td />
         </tr>
         {MEASURES.map(({ label, name, format }) =>
           row(label.replace('Cost, ', ''), format, measured(before, name), after && measured(after, name)),
         )}
-        {others.map(([label, was, is]) => row(label, formatNumber, before.outcome === 'failed' ? undefined : was, is))}
+        {others.map(([label, was, is]) =>
+          row(label, formatNumber, ifFinished(before, was), after && ifFinished(after, is)),
+        )}
       </tbody>
     </table>
   );

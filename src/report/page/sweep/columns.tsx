@@ -1,28 +1,37 @@
+import { CERTAINTIES, type Certainty } from '../../../analysis/certainty/doubt.js';
 import { largest } from '../../../kernel/statistics.js';
 import { FAILURE_WORDS } from '../../../output/verdict.js';
-import { formatShare } from '../../../quantities/format.js';
 import { OUTCOMES } from '../../../scenario/metrics.js';
 import type { PagePoint } from '../../data.js';
-import { OutcomeLabel } from '../parts/basics.js';
-import { type ChartedFigure, measured } from '../parts/figures.js';
+import { type ChartedFigure, EndingLabel, measured, riskOf } from '../parts/figures.js';
 import type { Column } from '../parts/table.js';
 
 export const OUTCOME_COLUMN: Column<PagePoint> = {
   label: 'Outcome',
   kind: 'text',
-  order: ({ figures }) => OUTCOMES.indexOf(figures.outcome) + (figures.failure_chance ?? 0),
-  cell: ({ figures: { outcome, failure, failure_chance: chance, certainty } }) => (
+  // From the safest to the surest failure.
+  order: ({ figures }) =>
+    3 * OUTCOMES.indexOf(figures.outcome) +
+    (figures.failure_chance ?? 0) +
+    (figures.outcome !== 'failed' && riskOf(figures) ? 1 : 0),
+  cell: ({ figures }) => (
     <span class="outcome">
-      <OutcomeLabel outcome={outcome} certainty={certainty} />{' '}
-      {failure && (
-        <code class="muted" title={FAILURE_WORDS[failure]}>
-          {failure}
+      <EndingLabel {...figures} />{' '}
+      {figures.failure && (
+        <code class="muted" title={FAILURE_WORDS[figures.failure]}>
+          {figures.failure}
         </code>
-      )}{' '}
-      {chance !== undefined && chance > 0 && chance < 1 && <span class="tag warn">{formatShare(chance)} fail</span>}
+      )}
     </span>
   ),
 };
+
+/** There is none where every point is certain. */
+export function certaintyColumns(points: PagePoint[]): Column<PagePoint>[] {
+  const cell = ({ figures }: PagePoint): Certainty => figures.certainty ?? 'high';
+  const order = (point: PagePoint): number => CERTAINTIES.indexOf(cell(point));
+  return points.some((point) => cell(point) !== 'high') ? [{ label: 'Certainty', kind: 'text', order, cell }] : [];
+}
 
 /** A figure, with a bar of its size among these points. */
 export function barColumn<Row>(

@@ -1,16 +1,21 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { formatShare } from '../../../quantities/format.js';
-import type { PageAxis, SweepPage, SweepPoint } from '../../data.js';
+import { useMemo, useState } from 'preact/hooks';
+import { formatCount } from '../../../quantities/format.js';
+import type { PageAxis } from '../../data.js';
 import { Key, Section, Status } from '../parts/basics.js';
-import { MEASURES, measured } from '../parts/figures.js';
+import { type ChartedFigure, MEASURES, measured, riskOf } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
-import { binSizeOf, grouped, isToday, minOf, pointText } from './points.js';
+import type { Job, SweepPoint } from './jobs.js';
+import { pointText } from './points.js';
+import { binSizeOf, dataHint, failingText, grouped, leastIn, type Pool, poolOf } from './pools.js';
 
 const [MAX_COLUMNS, MAX_ROWS] = [12, 16];
 
 /** A smaller difference does not get the whole range of colour. */
 const MIN_RANGE_SHARE = 0.25;
+
+const POOLED_HINT =
+  ' A cell stands for several points, and counts those that fail. It shows and opens the best point if it holds that, and else the one with the least figure.';
 
 interface Bins {
   size: number;
@@ -30,42 +35,68 @@ function binsOf(axis: PageAxis, max: number): Bins {
   };
 }
 
-export function HeatMap({ page, across, down }: { page: SweepPage; across: number; down: number }): VNode {
-  const [measure, setMeasure] = useState(MEASURES[0]);
-  const [columns, rows] = [binsOf(page.axes[across], MAX_COLUMNS), binsOf(page.axes[down], MAX_ROWS)];
-  const cells = grouped(
-    page.points,
-    ({ at }) => `${Math.floor(at[across] / columns.size)} ${Math.floor(at[down] / rows.size)}`,
+interface CellProps {
+  job: Job;
+  pool: Pool;
+  /** The one that the cell shows and opens. */
+  point: SweepPoint;
+  measure: ChartedFigure;
+  /** From 0 to 1. */
+  heat: number;
+}
+
+function Cell({ job, pool, point, measure, heat }: CellProps): VNode {
+  const { size, failing, risky } = pool;
+  const value = measured(point.figures, measure.name);
+  const risk = riskOf(point.figures);
+  const isMixed = failing.length > 0 && failing.length < size;
+  const notes = [
+    point === job.best && 'best',
+    job.ties.includes(point) && 'tie',
+    job.isToday(point) && 'today',
+    size === 1 && risk?.word,
+    value !== undefined && isMixed && failingText(pool),
+    size > 1 && risky.length > 0 && `${formatCount(risky.length)} of ${formatCount(size)} risky`,
+  ].filter((note) => typeof note === 'string');
+  const isRisky = value !== undefined && risk !== undefined;
+  const hasTrouble = failing.length + risky.length > 0;
+  const classes = [value === undefined ? 'failed' : hasTrouble && 'risky', point === job.best && 'best'];
+  return (
+    <td class={classes.filter(Boolean).join(' ')} style={{ '--heat': heat }}>
+      <a href={pointHash(point)} title={pointText(job, point)}>
+        {value === undefined && <Status tone="bad">{isMixed ? failingText(pool) : 'fails'}</Status>}
+        {value !== undefined &&
+          (isRisky ? <Status tone="warn">{measure.format(value)}</Status> : measure.format(value))}
+        {notes.map((note) => (
+          <small key={note}>{note}</small>
+        ))}
+      </a>
+    </td>
   );
-  const figureOf = (points: SweepPoint[]): number | undefined => measured(minOf(points, measure).figures, measure.name);
-  const values = [...cells.values()].flatMap((points) => figureOf(points) ?? []);
-  const [min, max] = [Math.min(...values), Math.max(...values)];
-  const isPooled = cells.size < page.points.length;
-  const cell = (points: SweepPoint[] | undefined): VNode => {
-    if (!points) return <td />;
-    const point = minOf(points, measure);
-    const value = figureOf(points);
-    const failedShare = points.filter(({ figures }) => figures.outcome === 'failed').length / points.length;
-    const notes = [
-      points.some(({ point: number }) => page.best.includes(number)) && 'best',
-      points.length === 1 && isToday(page, point) && 'today',
-      point.figures.outcome === 'retried' && 'retries',
-      point.figures.certainty && 'unsure',
-      failedShare > 0 && failedShare < 1 && `${formatShare(failedShare)} fail`,
-    ].filter(Boolean);
-    // The root keeps one outlier from leaving all the others alike.
-    const heat = Math.sqrt(((value ?? min) - min) / Math.max(max - min, MIN_RANGE_SHARE * max));
-    return (
-      <td
-        class={`${value === undefined ? 'failed' : ''} ${notes[0] === 'best' ? 'best' : ''}`}
-        style={{ '--heat': heat || 0 }}
-      >
-        <a href={pointHash(point)} title={pointText(page, point)}>
-          {value === undefined ? <Status tone="bad">fails</Status> : measure.format(value)}
-          {notes.length > 0 && <small>{notes.join(', ')}</small>}
-        </a>
-      </td>
+}
+
+export function HeatMap({ job, across, down }: { job: Job; across: number; down: number }): VNode {
+  const { axes, points, best } = job;
+  const [measure, setMeasure] = useState(MEASURES[0]);
+  const [columns, rows] = [binsOf(axes[across], MAX_COLUMNS), binsOf(axes[down], MAX_ROWS)];
+  const cells = useMemo(() => {
+    const groups = grouped(
+      points.filter(({ at }) => at[across] >= 0),
+      ({ at }) => Math.floor(at[down] / rows.size) * MAX_COLUMNS + Math.floor(at[across] / columns.size),
     );
+    return new Map([...groups].map(([place, members]) => [place, poolOf(job, members)]));
+  }, [job, across, down]);
+  const pools = [...cells.values()];
+  const shown = new Map(pools.map((pool) => [pool, best && pool.alike.includes(best) ? best : leastIn(pool, measure)]));
+  const values = [...shown.values()].flatMap(({ figures }) => measured(figures, measure.name) ?? []);
+  const [min, max] = [Math.min(...values), Math.max(...values)];
+  const cell = (column: number, row: number): VNode => {
+    const pool = cells.get(row * MAX_COLUMNS + column);
+    const point = pool && shown.get(pool);
+    if (!point) return <td key={column} />;
+    // The root keeps one outlier from leaving all the others alike.
+    const heat = Math.sqrt((point.figures[measure.name] - min) / Math.max(max - min, MIN_RANGE_SHARE * max));
+    return <Cell key={column} job={job} pool={pool} point={point} measure={measure} heat={heat || 0} />;
   };
   const heading = (bins: Bins, bin: number, scope: 'col' | 'row'): VNode => (
     <th key={bin} scope={scope}>
@@ -85,19 +116,19 @@ export function HeatMap({ page, across, down }: { page: SweepPage; across: numbe
   );
   return (
     <Section
-      title="Two settings together"
-      hint={`The stronger the colour, the higher the figure.${isPooled ? ' A cell shows the least of the points in it.' : ''}`}
+      title="Two keys together"
+      hint={`The stronger the colour, the higher the figure.${pools.some(({ size }) => size > 1) ? POOLED_HINT : ''}${dataHint(job, pools)}`}
       tools={switcher}
     >
       <div class="scroller">
-        <table class="heat">
+        <table class="heat" style={{ '--columns': columns.labels.length }}>
           <thead>
             <tr>
               <th rowSpan={2} scope="col" class="corner">
-                <Key name={page.axes[down].key} />
+                <Key name={axes[down].key} />
               </th>
               <th colSpan={columns.labels.length} scope="colgroup">
-                <Key name={page.axes[across].key} />
+                <Key name={axes[across].key} />
               </th>
             </tr>
             <tr>{columns.labels.map((_, column) => heading(columns, column, 'col'))}</tr>
@@ -106,7 +137,7 @@ export function HeatMap({ page, across, down }: { page: SweepPage; across: numbe
             {rows.labels.map((label, row) => (
               <tr key={label}>
                 {heading(rows, row, 'row')}
-                {columns.labels.map((_, column) => cell(cells.get(`${column} ${row}`)))}
+                {columns.labels.map((_, column) => cell(column, row))}
               </tr>
             ))}
           </tbody>

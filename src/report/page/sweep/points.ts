@@ -1,43 +1,24 @@
-import { verdictOf } from '../../../output/verdict.js';
-import { formatShare } from '../../../quantities/format.js';
-import type { PageAxis, SweepPage, SweepPoint } from '../../data.js';
-import { type ChartedFigure, measured } from '../parts/figures.js';
+import { FAILURE_WORDS } from '../../../output/verdict.js';
+import { formatBytes, formatDuration } from '../../../quantities/format.js';
+import type { PageAxis } from '../../data.js';
+import { riskOf } from '../parts/figures.js';
+import type { Job, SweepPoint } from './jobs.js';
 
-export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
-/** The axes on which these points differ. */
-export function variedAxes({ axes, points }: SweepPage): number[] {
-  return axes.flatMap((_, axis) => (points.some(({ at }) => at[axis] !== points[0].at[axis]) ? axis : []));
-}
-
-/** The one with the least of the measure, among those that finish if any does. */
-export function minOf(points: SweepPoint[], { name }: ChartedFigure): SweepPoint {
-  const rankOf = ({ figures }: SweepPoint): number => measured(figures, name) ?? Infinity;
-  return points.reduce((best, point) => (rankOf(point) < rankOf(best) ? point : best));
-}
-
-/** How many of an axis's values share a place, so that there are at most this many places. */
-export function binSizeOf({ labels }: PageAxis, maxBins: number): number {
-  return Math.ceil(labels.length / maxBins);
-}
+export const hasFailed = ({ figures }: SweepPoint): boolean => figures.outcome === 'failed';
 
 export const labelAt = ({ labels }: PageAxis, position: number): string => labels[position] ?? 'as is';
 
-export function pointText({ axes }: SweepPage, { at, figures }: SweepPoint): string {
-  const values = axes
-    .flatMap(({ name, labels }, axis) => (at[axis] < 0 ? [] : `${name} ${labels[at[axis]]}`))
-    .join(', ');
-  const chance = figures.failure_chance ? ` Chance of failure: ${formatShare(figures.failure_chance)}.` : '';
-  return `${values}: ${verdictOf(figures)}${chance}`;
+/** The point's values on these axes, by default all: `executor.memory 8g, scale 2`. */
+export function valuesText({ axes }: Job, { at }: SweepPoint, among: number[] = [...axes.keys()]): string {
+  return among.flatMap((axis) => (at[axis] < 0 ? [] : `${axes[axis].name} ${axes[axis].labels[at[axis]]}`)).join(', ');
 }
 
-export function isToday({ axes, keyCount }: SweepPage, { at }: SweepPoint): boolean {
-  return keyCount > 0 && axes.slice(0, keyCount).every(({ today }, axis) => today?.position === at[axis]);
+function endingText({ outcome, failure, duration_ms: ms, disk_spilled_bytes: bytes }: SweepPoint['figures']): string {
+  if (outcome === 'failed') return `fails${failure ? `, as ${FAILURE_WORDS[failure]}` : ''}`;
+  return `finishes in ${formatDuration(ms)}, ${bytes > 0 ? `and spills ${formatBytes(bytes)} to disk` : 'with no spill'}`;
+}
+
+export function pointText(job: Job, point: SweepPoint): string {
+  const risk = riskOf(point.figures);
+  return `With ${valuesText(job, point)}, the job ${endingText(point.figures)}.${risk ? ` ${risk.sentence}` : ''}`;
 }

@@ -1,140 +1,121 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
+import { sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
-import { formatCount } from '../../../quantities/format.js';
-import type { SweepPage, SweepPoint } from '../../data.js';
-import { Flags, Headline, Notice, Section, toneOf } from '../parts/basics.js';
-import { Comparison, changeText, MEASURES, measured } from '../parts/figures.js';
+import { formatCount, formatShare } from '../../../quantities/format.js';
+import type { SweepPage } from '../../data.js';
+import { Headline, Notice, Prose, Section, Status, type Tone } from '../parts/basics.js';
+import { riskOf } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
-import { type Column, Table } from '../parts/table.js';
-import { flagLines, merged } from '../run/changes.js';
-import { AnyPoint } from './any-point.js';
-import { measureColumn, OUTCOME_COLUMN } from './columns.js';
-import { Curves } from './curves.js';
-import { HeatMap } from './heat-map.js';
-import { isToday, labelAt, pointText, variedAxes } from './points.js';
+import { More } from '../parts/table.js';
+import { JobView } from './job-view.js';
+import { type Job, jobsOf, type SweepPoint } from './jobs.js';
+import { hasFailed, valuesText } from './points.js';
 
-const FIRST_ROWS = 30;
+const JOBS_AT_ONCE = 20;
+/** The worst first. */
+const TONES: Tone[] = ['bad', 'warn', 'plain', 'good'];
 
-function PointTable({ page }: { page: SweepPage }): VNode {
-  const { axes, points, best, today, pointCount, keyCount, jobCount } = page;
-  const shownAxes = axes.map((_, position) => (position + keyCount) % axes.length);
-  const axisColumn = (axis: number): Column<SweepPoint> => ({
-    label: axes[axis].name,
-    kind: 'text',
-    order: ({ at }) => at[axis],
-    cell: (point) => (
-      <a href={pointHash(point)} title={pointText(page, point)} tabIndex={axis === shownAxes[0] ? 0 : -1}>
-        {labelAt(axes[axis], point.at[axis])}
-      </a>
-    ),
-  });
-  const againstToday = ({ scenario, figures }: SweepPoint): string => {
-    const present = today[scenario];
-    return present ? changeText(measured(present, 'duration_ms'), measured(figures, 'duration_ms')) : '';
-  };
-  const [time, ...others] = MEASURES.map((measure) => measureColumn(points, measure));
-  const hasRelative = points.some((point) => !['', 'same'].includes(againstToday(point)));
-  const columns: Column<SweepPoint>[] = [
-    ...shownAxes.map(axisColumn),
-    {
-      ...OUTCOME_COLUMN,
-      cell: (point) => (
-        <>
-          {OUTCOME_COLUMN.cell(point)} {best.includes(point.point) && <span class="tag accent">best</span>}{' '}
-          {isToday(page, point) && <span class="tag">today</span>}
-        </>
-      ),
-    },
-    time,
-    ...(hasRelative ? [{ label: 'Relative time', cell: againstToday }] : []),
-    ...others,
-  ];
-  const sample = `A random ${formatCount(points.length)} of ${formatCount(pointCount)}, with the best. All are in sweep.csv. `;
+function toneOfJob({ points, best, hasCaveat }: Job): Tone {
+  if (points.every(hasFailed)) return 'bad';
+  if (hasCaveat) return 'warn';
+  return best ? 'good' : 'plain';
+}
+
+function countsText(jobs: Job[]): string {
+  const countOf = (isCounted: (point: SweepPoint) => unknown): number =>
+    sum(jobs.map(({ points }) => points.filter(isCounted).length));
+  const [failing, risky] = [countOf(hasFailed), countOf((point) => !hasFailed(point) && riskOf(point.figures))];
+  return [
+    counted(sum(jobs.map(({ points }) => points.length)), 'point'),
+    failing > 0 && `${formatCount(failing)} failing`,
+    risky > 0 && `${formatCount(risky)} risky`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function PointLinks({ job, lead, points }: { job: Job; lead: string; points: SweepPoint[] }): VNode | null {
+  if (points.length === 0) return null;
   return (
-    <Section title="Points" hint={`${points.length < pointCount ? sample : ''}A heading sorts; a value opens its run.`}>
-      <Table
-        rows={points}
-        columns={columns}
-        first={FIRST_ROWS}
-        sortedBy={points.length > FIRST_ROWS && jobCount === 1 ? time : undefined}
-        isMarked={({ point }) => best.includes(point)}
-      />
+    <p class="point-links">
+      <span class="muted">{lead}</span>
+      {points.map((point) => (
+        <a key={point.point} href={pointHash(point)}>
+          {valuesText(job, point)}
+        </a>
+      ))}
+    </p>
+  );
+}
+
+function JobList({ jobs }: { jobs: Job[] }): VNode {
+  const [count, setCount] = useState(JOBS_AT_ONCE);
+  const worstFirst = useMemo(() => TONES.flatMap((tone) => jobs.filter((job) => toneOfJob(job) === tone)), [jobs]);
+  return (
+    <Section
+      title="The best of each job"
+      hint="Jobs that fail or are in doubt come first. Click a point to open its run."
+    >
+      <ul class="job-list">
+        {worstFirst.slice(0, count).map((job) => (
+          <li key={job.name}>
+            <h3>
+              <Status tone={toneOfJob(job)}>{job.name}</Status>
+            </h3>
+            <p>
+              <Prose text={job.verdict} />
+            </p>
+            <PointLinks job={job} lead="Best:" points={job.best ? [job.best] : []} />
+            <PointLinks job={job} lead="Ties:" points={job.ties} />
+          </li>
+        ))}
+      </ul>
+      <More shown={count} total={jobs.length} onMore={() => setCount(count + JOBS_AT_ONCE)} />
     </Section>
   );
 }
 
-function Charts({ page }: { page: SweepPage }): VNode | null {
-  const { axes, keyCount } = page;
-  const keys = axes.slice(0, keyCount).flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []));
-  const [along, setAlong] = useState(keys[0]);
-  const [wantedDown, setDown] = useState<number>();
-  if (keys.length === 0) return null;
-  const charted = { ...page, points: page.points.filter(({ at }) => at[along] >= 0) };
-  const others = variedAxes(charted).filter((axis) => axis !== along);
-  const down = others.find((axis) => axis === wantedDown) ?? others[0];
-  const choice = (label: string, options: number[], value: number, onChoose: (axis: number) => void): VNode => (
-    <label class="muted">
-      {label}{' '}
-      <select value={value} onChange={({ currentTarget }) => onChoose(Number(currentTarget.value))}>
-        {options.map((axis) => (
-          <option key={axis} value={axis}>
-            {axes[axis].name}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-  const tools = keys.length > 1 && (
-    <div class="choices screen-only">
-      {choice('Across', keys, along, setAlong)}
-      {others.length > 1 && choice('Down the heat map', others, down, setDown)}
-    </div>
-  );
-  return (
-    <>
-      <Section title={`Against ${axes[along].key}`} hint="A click on a point opens its run." tools={tools}>
-        <Curves page={charted} along={along} />
-      </Section>
-      {down !== undefined && <HeatMap page={charted} across={along} down={down} />}
-    </>
-  );
-}
-
 export function SweepView({ page }: { page: SweepPage }): VNode {
-  const { title, verdict, warning, points, pointCount, failedCount, today } = page;
-  const best = page.jobCount === 1 ? points.find(({ point }) => page.best.includes(point)) : undefined;
-  const present = best && today[best.scenario];
-  const bestFlags = best ? flagLines(merged(page.variants[best.scenario], best.overrides)) : [];
+  const jobs = jobsOf(page);
+  const [chosen, setChosen] = useState(0);
+  const [counts, tones] = useMemo(() => [countsText(jobs), jobs.map(toneOfJob)] as const, [jobs]);
+  const [{ tolerance }] = page.points.measures;
   return (
     <main class="overview">
-      {warning && <Notice>{warning}</Notice>}
+      {page.warnings.map((warning) => (
+        <Notice key={warning}>
+          <Prose text={warning} />
+        </Notice>
+      ))}
       <div class="verdict">
         <p class="eyebrow">
-          <b>{title}</b> · {counted(pointCount, 'point')}
-          {failedCount > 0 && `, ${formatCount(failedCount)} failing`}
+          <b>{page.title}</b> · {counts}
         </p>
-        <Headline
-          tone={
-            failedCount === pointCount ? 'bad' : best ? toneOf(best.figures.outcome, best.figures.certainty) : 'plain'
-          }
-          text={verdict}
-        />
+        <Headline tone={TONES.find((tone) => tones.includes(tone)) ?? 'plain'} text={page.verdict} />
+        {tolerance > 0 && (
+          <p class="muted">
+            To fit so many points into this page, the figures of the charts and the table are rounded, by up to{' '}
+            {formatShare(tolerance)}. Every outcome is exact, and so are the best point, an opened run and sweep.csv.
+          </p>
+        )}
       </div>
-      {best && present && bestFlags.length > 0 && (
-        <section class="card halves" aria-label="The best point">
-          <Comparison headings={['Today', 'Best']} before={present} after={best.figures} />
-          <div>
-            <Flags lines={bestFlags} />
-            <a href={pointHash(best)} class="screen-only">
-              Open this run →
-            </a>
-          </div>
-        </section>
+      {jobs.length > 1 && (
+        <>
+          <JobList jobs={jobs} />
+          <label class="job-choice">
+            The points of{' '}
+            <select value={chosen} onChange={({ currentTarget }) => setChosen(Number(currentTarget.value))}>
+              {jobs.map(({ name }, index) => (
+                <option key={name} value={index}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </label>
+        </>
       )}
-      <Charts page={page} />
-      <PointTable page={page} />
-      {points.length < pointCount && <AnyPoint page={page} />}
+      {jobs[chosen] && <JobView key={chosen} page={page} job={jobs[chosen]} />}
     </main>
   );
 }

@@ -1,62 +1,16 @@
-import { scaleLinear } from 'd3-scale';
-import { line } from 'd3-shape';
 import type { VNode } from 'preact';
-import { largest } from '../../../kernel/statistics.js';
-import { formatDuration } from '../../../quantities/format.js';
 import type { TunePage, TunePoint } from '../../data.js';
-import { Flags, Headline, Key, Notice, Section, toneOf } from '../parts/basics.js';
-import { BottomAxis, ticksOf, useWidth, ValueAxis } from '../parts/chart.js';
+import { Flags, Headline, Key, Notice, Prose, Section, toneOf } from '../parts/basics.js';
 import { Comparison, formatNumber, MEASURES } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
 import { type Column, Table } from '../parts/table.js';
 import { flagLines } from '../run/changes.js';
-import { barColumn, measureColumn, OUTCOME_COLUMN } from './columns.js';
+import { barColumn, certaintyColumns, measureColumn, OUTCOME_COLUMN } from './columns.js';
+import { TradeOff } from './trade-off.js';
 
-const [LEFT, TOP, FLOOR, FIRST_ROWS] = [60, 26, 270, 15];
+const FIRST_ROWS = 15;
 
 const finishes = ({ figures }: TunePoint): boolean => figures.outcome !== 'failed';
-
-function TradeOff({ points, costUnit }: { points: TunePoint[]; costUnit: string }): VNode {
-  const [holder, width] = useWidth();
-  const maxMs = 1.1 * largest(points.map(({ figures }) => figures.duration_ms));
-  const maxCost = 1.1 * largest(points.map(({ cost }) => cost));
-  const x = scaleLinear([0, maxMs], [LEFT, width - 24]);
-  const minCost = 0.8 * Math.min(...points.map(({ cost }) => cost));
-  const y = scaleLinear([minCost, maxCost], [FLOOR, TOP]);
-  const xOf = ({ figures }: TunePoint): number => x(figures.duration_ms);
-  const yOf = ({ cost }: TunePoint): number => y(cost);
-  const unbeaten = points
-    .toSorted((a, b) => xOf(a) - xOf(b))
-    .filter((point, rank, faster) => faster.slice(0, rank).every(({ cost }) => cost > point.cost));
-  return (
-    <div ref={holder}>
-      <svg viewBox={`0 0 ${width} ${FLOOR + 24}`} aria-label="Cost against time">
-        <text x="0" y="10">
-          Cost: {costUnit}
-        </text>
-        <ValueAxis ticks={ticksOf('number', minCost, maxCost, 5)} y={y} left={LEFT} right={width - 24} />
-        <BottomAxis ticks={ticksOf('ms', 0, maxMs, width / 140)} x={x} y={FLOOR} />
-        <g class="series-0">
-          <path class="line faint" d={line(xOf, yOf)(unbeaten) ?? ''} />
-          {points.toReversed().map((point) => (
-            <a key={point.point} href={pointHash(point)} tabindex={-1} aria-label={point.label}>
-              <g transform={`translate(${xOf(point)} ${yOf(point)})`} class={point.role === 'today' ? 'series-1' : ''}>
-                <title>{`${point.label}: ${formatDuration(point.figures.duration_ms)}, cost ${formatNumber(point.cost)}`}</title>
-                <circle r="9" class={point.role === 'chosen' ? 'target best' : 'target'} />
-                <circle r={point.role === 'other' ? 3.5 : 5} class="dot" />
-                {point.role !== 'other' && (
-                  <text class="callout" y={point.role === 'today' ? -13 : 24} text-anchor="middle">
-                    {point.role}
-                  </text>
-                )}
-              </g>
-            </a>
-          ))}
-        </g>
-      </svg>
-    </div>
-  );
-}
 
 const CHANGE_COLUMNS: Column<TunePage['changes'][number]>[] = [
   {
@@ -73,79 +27,166 @@ const CHANGE_COLUMNS: Column<TunePage['changes'][number]>[] = [
   { label: 'Chosen', cell: ({ after }) => <strong>{after}</strong> },
 ];
 
-export function TuneView({ page }: { page: TunePage }): VNode {
-  const { title, verdict, warning, notes, costUnit, changes, edits, nextStep, points } = page;
-  const [today] = points;
-  const chosen = points.find(({ role }) => role === 'chosen');
-  const finishing = points.filter(finishes);
+function BeforeAndAfter({ page, point }: { page: TunePage; point: TunePoint }): VNode {
+  const [today] = page.points;
+  return (
+    <Section title="Before and after" hint={`Both are estimates for today's data. ${page.costNote}`}>
+      <Comparison
+        headings={['Today', 'Chosen']}
+        before={today.figures}
+        after={point.figures}
+        others={[
+          ['Core-hours', today.coreHours, point.coreHours],
+          ['Cost', today.cost, point.cost],
+        ]}
+      />
+      {page.ranges && <p class="ranges">{page.ranges}</p>}
+      <a href={pointHash(point)} class="open screen-only">
+        Open this run →
+      </a>
+    </Section>
+  );
+}
+
+function Answer({ page, chosen }: { page: TunePage; chosen: TunePoint }): VNode {
+  const { changes, edits } = page;
+  return (
+    <div class="halves">
+      <Section title="What to set">
+        <Table rows={changes} columns={CHANGE_COLUMNS} />
+        {edits.length === 0 && <Flags lines={flagLines(chosen.overrides)} />}
+        {edits.map(({ file, place, lines }) => (
+          <div key={file + place} class="edit">
+            <p class="muted">{`In ${file}, ${place}:`}</p>
+            <Flags lines={lines} isOfFile />
+          </div>
+        ))}
+      </Section>
+      <BeforeAndAfter page={page} point={chosen} />
+    </div>
+  );
+}
+
+function Sentences({ texts }: { texts: string[] }): VNode {
+  return (
+    <ul class="sentences">
+      {texts.map((text) => (
+        <li key={text}>
+          <Prose text={text} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function NoAnswer({ page }: { page: TunePage }): VNode {
+  const { examined, causes, jobChanges, points } = page;
+  const closest = points.find(({ role }) => role === 'closest');
+  return (
+    <>
+      {closest && (
+        <Section title="The closest settings" hint="They are no answer, as they do not do what was asked.">
+          <Flags lines={flagLines(closest.overrides)} />
+        </Section>
+      )}
+      <Candidates points={points} />
+      {examined && (
+        <Section title="What stands in the way" hint={examined}>
+          <Sentences texts={causes} />
+        </Section>
+      )}
+      {jobChanges.length > 0 && (
+        <Section
+          title="What would help"
+          hint={
+            <Prose text="To try a change, give its flags to `spillway run`, after your own. A `--scale` among them replaces yours." />
+          }
+        >
+          <ul class="sentences">
+            {jobChanges.map(({ text, flags }) => (
+              <li key={flags}>
+                <p>{text}</p>
+                <Flags lines={[flags]} />
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Candidates({ points }: Pick<TunePage, 'points'>): VNode {
+  const hasSizes = points.some(({ overrides }) => overrides.scale !== undefined);
   const columns: Column<TunePoint>[] = [
     {
       label: 'Changes',
       kind: 'text',
       cell: (point) => (
-        <>
-          <a href={pointHash(point)}>{point.label}</a> {point === chosen && <span class="tag accent">chosen</span>}
-          {point.role === 'unproven' && <span class="tag">unproven</span>}
-        </>
+        <div class="candidate">
+          <a href={pointHash(point)}>{point.label}</a>{' '}
+          {point.role === 'chosen' && <span class="tag accent">chosen</span>}
+          {['unproven', 'closest'].includes(point.role) && <span class="tag">{point.role}</span>}
+          {hasSizes && <p class="muted">on {point.data}</p>}
+        </div>
       ),
     },
     OUTCOME_COLUMN,
+    ...certaintyColumns(points),
     ...MEASURES.slice(0, 2).map((measure) => measureColumn(points, measure)),
     barColumn('Cost', points, (point) => (finishes(point) ? point.cost : undefined), formatNumber),
   ];
   return (
+    <Section
+      title="Candidates"
+      hint={`${hasSizes ? '' : "The figures are for today's data. "}Click a candidate to open its run.`}
+    >
+      <Table rows={points} columns={columns} first={FIRST_ROWS} isMarked={({ role }) => role === 'chosen'} />
+    </Section>
+  );
+}
+
+export function TuneView({ page }: { page: TunePage }): VNode {
+  const { title, verdict, certainty, warnings, unknowns, notes, changes, nextStep, points } = page;
+  const chosen = points.find(({ role }) => role === 'chosen');
+  const charted = chosen ? points.filter(finishes) : [];
+  const doubts = warnings.map((warning) => (
+    <Notice key={warning}>
+      <Prose text={warning} />
+    </Notice>
+  ));
+  return (
     <main class="overview">
-      {warning && <Notice>{warning}</Notice>}
+      {certainty === 'none' && doubts}
       <div class="verdict">
         <p class="eyebrow">
-          <b>{title}</b> · the cheapest safe settings
+          <b>{title}</b> · a search for the cheapest safe settings{chosen && ` · certainty ${certainty}`}
         </p>
-        <Headline tone={chosen ? toneOf('ok', chosen.figures.certainty) : 'bad'} text={verdict} />
-        <p class="muted">{notes.join(' ')}</p>
+        <Headline tone={chosen ? toneOf('ok', certainty) : 'bad'} text={verdict} />
       </div>
-      {chosen && changes.length > 0 && (
-        <div class="halves">
-          <Section title="What to set">
-            <Table rows={changes} columns={CHANGE_COLUMNS} />
-            {edits.length === 0 && <Flags lines={flagLines(chosen.overrides)} />}
-            {edits.map(({ file, place, lines }) => (
-              <div key={file + place} class="edit">
-                <p class="muted">{`In ${file}, ${place}:`}</p>
-                <Flags lines={lines} isOfFile />
-              </div>
-            ))}
-          </Section>
-          <Section title="Before and after">
-            <Comparison
-              headings={['Today', 'Chosen']}
-              before={today.figures}
-              after={chosen.figures}
-              others={[
-                ['Core-hours', today.figures.core_hours, chosen.figures.core_hours],
-                ['Cost', today.cost, chosen.cost],
-              ]}
-            />
-            <a href={pointHash(chosen)} class="screen-only">
-              Open this run →
-            </a>
-          </Section>
-        </div>
-      )}
+      {certainty !== 'none' && doubts}
+      {chosen ? changes.length > 0 && <Answer page={page} chosen={chosen} /> : <NoAnswer page={page} />}
       {nextStep && (
         <Section title="The next step">
-          <p>{nextStep}</p>
+          <Sentences texts={[nextStep]} />
         </Section>
       )}
-      {finishing.length > 1 && (
+      {charted.length > 1 && (
         <Section
           title="Cost against time"
-          hint="On the line, nothing is both cheaper and faster. A click on a point opens its run."
+          hint="The figures are for today's data. No candidate is both cheaper and faster than one on the line, and a hollow one is not certain. Click a point to open its run."
         >
-          <TradeOff points={finishing} costUnit={costUnit} />
+          <TradeOff points={charted} />
         </Section>
       )}
-      <Section title="Candidates">
-        <Table rows={points} columns={columns} first={FIRST_ROWS} isMarked={(point) => point === chosen} />
+      {chosen && <Candidates points={points} />}
+      {unknowns.length > 0 && (
+        <Section title="What is not known" hint="These move the figures, but not whether the job finishes.">
+          <Sentences texts={unknowns} />
+        </Section>
+      )}
+      <Section title="What the search required and assumed">
+        <Sentences texts={notes} />
       </Section>
     </main>
   );

@@ -1,0 +1,68 @@
+/** What a row is compared with: the job's present settings, on the data that the row reads. */
+import type { ConfValue } from '../../conf/settings.js';
+import type { RunResult } from '../../engine/results.js';
+import { type Axis, combinationCount, overridesAt, valuesAt } from '../../scenario/axes.js';
+import { applyOverrides } from '../../scenario/overrides.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { inOrder, toArray } from '../in-order.js';
+import { laterTrials, runWithinLimits } from '../trials.js';
+import { isDataKey, readsSameData } from './data-amount.js';
+import type { Point, SweepPlan } from './plan.js';
+import { type RowResult, resultOf, type SweepOptions } from './rows.js';
+
+/** Of more amounts of data, the present settings are simulated only on those of the rows that are shown. */
+const MAX_AMOUNTS = 200;
+const AT_ONCE = 8;
+
+export interface Present extends RowResult {
+  /** The varied keys that describe its data, with their values. Empty for the data as it is. */
+  data: Record<string, ConfValue>;
+}
+
+/** Where only the data varies, the question is what that does, so its rows are set against the data as it is. */
+function heldAxesOf(axes: Axis[]): Axis[] {
+  const ofData = axes.filter(({ key }) => isDataKey(key));
+  return ofData.length < axes.length ? ofData : [];
+}
+
+function dataOf({ series }: SweepPlan, point: Point): Present['data'] {
+  const { axes } = series[point.series];
+  return Object.fromEntries(heldAxesOf(axes).map((axis) => [axis.key, point.values[axes.indexOf(axis)]]));
+}
+
+/** Undefined for a variant or an input that reads other data, as no settings of the job's own were run on that. */
+export function presentFor(plan: SweepPlan, presents: Present[], point: Point): Present | undefined {
+  const { scenario, present } = plan.series[point.series];
+  if (!readsSameData(scenario, plan.series[present].scenario)) return undefined;
+  const data = JSON.stringify(dataOf(plan, point));
+  return presents.find((one) => JSON.stringify(one.data) === data);
+}
+
+async function resultAfter(scenario: Scenario, first: RunResult, options: SweepOptions): Promise<RowResult> {
+  const later = await toArray(options.runMany(laterTrials(scenario, first.seed, options.trials ?? 1)));
+  return resultOf(scenario, first, [first, ...later], options);
+}
+
+/** The present settings of the job at `position`: first on the data as it is, then on each amount that its rows read. */
+export async function presentsOf(
+  plan: SweepPlan,
+  position: number,
+  shown: Point[],
+  options: SweepOptions,
+): Promise<Present[]> {
+  const { scenario, axes } = plan.series[position];
+  const held = heldAxesOf(axes);
+  const amounts =
+    combinationCount(held) <= MAX_AMOUNTS
+      ? Array.from({ length: combinationCount(held) }, (_, number) => valuesAt(held, number))
+      : shown.map((point) => Object.values(dataOf(plan, point)));
+  const distinct = new Map(amounts.filter(({ length }) => length > 0).map((one) => [JSON.stringify(one), one]));
+  const onOtherData = inOrder(distinct.values(), AT_ONCE, async (values): Promise<Present[]> => {
+    const changed = applyOverrides(scenario, overridesAt(held, values));
+    const run = await runWithinLimits(changed, options.runMany);
+    const data = Object.fromEntries(held.map(({ key }, index) => [key, values[index]]));
+    return run ? [{ ...(await resultAfter(changed, run, options)), data }] : [];
+  });
+  const [run] = await toArray(options.runMany([scenario]));
+  return [{ ...(await resultAfter(scenario, run, options)), data: {} }, ...(await toArray(onOtherData)).flat()];
+}

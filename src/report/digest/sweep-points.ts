@@ -1,0 +1,31 @@
+import { type Ending, MEASURE_NAMES, type PackedPoints, type PointFigures } from '../data.js';
+import { packNumbers } from '../packing.js';
+import { endingOf } from './point-figures.js';
+
+/** Every point of a sweep, in 28 bytes each. */
+export class SweepPoints {
+  private readonly endings = new Map<string, number>();
+  private readonly endingCodes: Uint32Array;
+  private readonly measures: Float64Array[];
+
+  constructor(count: number) {
+    this.endingCodes = new Uint32Array(count);
+    this.measures = MEASURE_NAMES.map(() => new Float64Array(count));
+  }
+
+  set(point: number, figures: PointFigures): void {
+    const ending = JSON.stringify(endingOf(figures));
+    if (!this.endings.has(ending)) this.endings.set(ending, this.endings.size + 1);
+    this.endingCodes[point - 1] = this.endings.get(ending) as number;
+    for (const [index, name] of MEASURE_NAMES.entries())
+      this.measures[index][point - 1] = figures.outcome === 'failed' ? 0 : figures[name];
+  }
+
+  packed(tolerance: number): PackedPoints {
+    return {
+      endings: [...this.endings.keys()].map((text): Ending => JSON.parse(text)),
+      endingCodes: Array.from(this.endingCodes),
+      measures: this.measures.map((values) => packNumbers(values, tolerance)),
+    };
+  }
+}

@@ -1,0 +1,98 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { SweepPage } from '../../data.js';
+import { Flags, Section } from '../parts/basics.js';
+import { Comparison } from '../parts/figures.js';
+import { pointHash } from '../parts/links.js';
+import { flagLines, merged } from '../run/changes.js';
+import { Curves } from './curves.js';
+import { HeatMap } from './heat-map.js';
+import { impliedInSweep, type Job } from './jobs.js';
+import { PointTable } from './point-table.js';
+import { valuesText } from './points.js';
+
+function BestPoint({ page, job }: { page: SweepPage; job: Job }): VNode | null {
+  const { best, comparison, axes } = job;
+  if (!best || !comparison) return null;
+  const { present } = comparison;
+  const flags = flagLines(merged(impliedInSweep(page, best.scenario), best.overrides));
+  const data =
+    job.holdsData &&
+    valuesText(
+      job,
+      best,
+      axes.flatMap(({ isData }, axis) => (isData ? axis : [])),
+    );
+  return (
+    <Section
+      title="The best point"
+      hint={present && `${data ? `Both columns are for the same data: ${data}. ` : ''}${page.costNote}`}
+    >
+      <div class="halves">
+        {present && (
+          <Comparison
+            headings={[data ? "Today's settings" : 'Today', 'Best']}
+            before={present.figures}
+            after={best.figures}
+            others={[
+              ['Core-hours', present.coreHours, comparison.coreHours],
+              ['Cost', present.cost, comparison.cost],
+            ]}
+          />
+        )}
+        <div>
+          {flags.length > 0 && <Flags lines={flags} />}
+          <a href={pointHash(best)} class="open screen-only">
+            Open this run →
+          </a>
+        </div>
+      </div>
+    </Section>
+  );
+}
+
+function Charts({ job }: { job: Job }): VNode | null {
+  const { axes, keyCount, points } = job;
+  const keys = axes.slice(0, keyCount).flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []));
+  const [along, setAlong] = useState(keys[0]);
+  const [wantedDown, setDown] = useState<number>();
+  // A shard may have only variants.
+  if (keys.length === 0 || points[0].at[along] < 0) return null;
+  const others = keys.filter((axis) => axis !== along);
+  const down = others.find((axis) => axis === wantedDown) ?? others[0];
+  const choice = (label: string, options: number[], value: number, onChoose: (axis: number) => void): VNode => (
+    <label class="muted">
+      {label}{' '}
+      <select value={value} onChange={({ currentTarget }) => onChoose(Number(currentTarget.value))}>
+        {options.map((axis) => (
+          <option key={axis} value={axis}>
+            {axes[axis].name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  const tools = keys.length > 1 && (
+    <div class="choices screen-only">
+      {choice('Across', keys, along, setAlong)}
+      {others.length > 1 && choice('Down the heat map', others, down, setDown)}
+    </div>
+  );
+  return (
+    <>
+      <Curves job={job} along={along} tools={tools} />
+      {down !== undefined && <HeatMap job={job} across={along} down={down} />}
+    </>
+  );
+}
+
+/** Jobs never share a chart or a table, since one job's figures say nothing of another's. */
+export function JobView({ page, job }: { page: SweepPage; job: Job }): VNode {
+  return (
+    <>
+      <BestPoint page={page} job={job} />
+      <Charts job={job} />
+      <PointTable job={job} />
+    </>
+  );
+}

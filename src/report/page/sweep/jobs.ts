@@ -1,0 +1,128 @@
+import type { Overrides } from '../../../scenario/overrides.js';
+import type { PackedAxis, PageAxis, PagePoint, PointFigures, SweepJob, SweepPage } from '../../data.js';
+import { runningSums, unpackNumbers, unpackTexts } from '../../packing.js';
+import { merged } from '../run/changes.js';
+
+export interface SweepPoint extends PagePoint {
+  /** For each axis, the position of its value, or -1 where this point leaves the key as it is. */
+  at: number[];
+}
+
+/** One job of a sweep, unpacked. */
+export interface Job extends Pick<SweepJob, 'verdict' | 'hasCaveat'> {
+  name: string;
+  /** The varied keys, then the scenarios, if there are several or no key is varied. */
+  axes: PageAxis[];
+  keyCount: number;
+  /** Both the data and settings vary, so a point is compared only with those on the same data. */
+  holdsData: boolean;
+  points: SweepPoint[];
+  best?: SweepPoint;
+  /** The best point and today's settings on its data, with their costs. */
+  comparison: SweepJob['best'];
+  ties: SweepPoint[];
+  /** Today's settings on the point's data, where they were simulated. */
+  todayAt(point: SweepPoint): PointFigures | undefined;
+  isToday(point: SweepPoint): boolean;
+}
+
+/** Its overrides are worked out when they are read, as a page has up to a million points and opens a few. */
+class GridPoint implements SweepPoint {
+  constructor(
+    readonly point: number,
+    readonly scenario: number,
+    readonly at: number[],
+    readonly figures: PointFigures,
+    private readonly varied: PackedAxis[],
+  ) {}
+
+  get overrides(): Overrides {
+    return this.varied
+      .map(({ overrides }, axis): Overrides => JSON.parse(unpackTexts(overrides)[this.at[axis]]))
+      .reduce(merged, {});
+  }
+}
+
+/** Undefined for a point of another shard. */
+type FiguresAt = (point: number) => PointFigures | undefined;
+
+function figuresIn({ points: { endings, endingCodes, measures } }: SweepPage): FiguresAt {
+  const [times, spills, gbHours] = measures.map(unpackNumbers);
+  return (point) => {
+    const index = point - 1;
+    const ending = endings[endingCodes[index] - 1];
+    return (
+      ending && {
+        duration_ms: times[index],
+        disk_spilled_bytes: spills[index],
+        memory_gb_hours: gbHours[index],
+        ...ending,
+      }
+    );
+  };
+}
+
+/** The grid's points, whose last axis turns fastest, and then one for each other scenario. */
+function pointsOf({ series }: SweepPage, job: SweepJob, figuresAt: FiguresAt): SweepPoint[] {
+  const positions = job.axes.map((axis) => runningSums(axis.positions));
+  const gridSize = positions.reduce((size, { length }) => size * length, 1);
+  const points: SweepPoint[] = [];
+  for (const [rank, scenario] of job.series.entries()) {
+    const isGrid = rank === 0;
+    for (let number = 0; number < (isGrid ? gridSize : 1); number++) {
+      const point = series[scenario].firstPoint + number;
+      const figures = point === job.best?.point ? job.best.figures : figuresAt(point);
+      let period = gridSize;
+      const at = positions.map((ofAxis) => {
+        period /= ofAxis.length;
+        return isGrid ? ofAxis[Math.floor(number / period) % ofAxis.length] : -1;
+      });
+      if (figures) points.push(new GridPoint(point, scenario, at.concat(rank), figures, isGrid ? job.axes : []));
+    }
+  }
+  return points;
+}
+
+function unpackJob(page: SweepPage, job: SweepJob, figuresAt: FiguresAt): Job {
+  const names = job.series.map((index) => page.series[index].name);
+  const keys = job.axes.map((axis): PageAxis => ({ ...axis, labels: unpackTexts(axis.labels) }));
+  const scenarioAxis = { key: 'scenario', name: 'scenario', labels: names, isData: false };
+  const points = pointsOf(page, job, figuresAt);
+  const presents = new Map(job.presents.map(({ at, figures }) => [at.join(), figures]));
+  // Where only the data varies, all points are set against the data as it is.
+  const held = keys.every(({ isData }) => isData) ? [] : keys.flatMap(({ isData }, axis) => (isData ? axis : []));
+  return {
+    name: names[0],
+    verdict: job.verdict,
+    hasCaveat: job.hasCaveat,
+    axes: names.length > 1 || keys.length === 0 ? [...keys, scenarioAxis] : keys,
+    keyCount: keys.length,
+    holdsData: held.length > 0,
+    points,
+    best: points.find(({ point }) => point === job.best?.point),
+    comparison: job.best,
+    ties: points.filter(({ point }) => job.ties.includes(point)),
+    todayAt: ({ scenario, at }) =>
+      page.series[scenario].readsSameData
+        ? presents.get(scenario === job.series[0] ? held.map((axis) => at[axis]).join() : '')
+        : undefined,
+    isToday: ({ scenario, at }) =>
+      scenario === job.series[0] && keys.every(({ today }, axis) => today?.position === at[axis]),
+  };
+}
+
+/** The flags that one of the page's scenarios includes already. */
+export function impliedInSweep({ series, scaling }: SweepPage, scenario: number): Overrides {
+  return merged(series[scenario].variant, scaling);
+}
+
+let jobs: Job[] | undefined;
+
+/** A document has one page, which is unpacked once. */
+export function jobsOf(page: SweepPage): Job[] {
+  if (!jobs) {
+    const figuresAt = figuresIn(page);
+    jobs = page.jobs.map((job) => unpackJob(page, job, figuresAt));
+  }
+  return jobs;
+}

@@ -1,0 +1,66 @@
+import { expect, test, vi } from 'vitest';
+import { formatDuration } from '../../src/quantities/format.js';
+import { formatMetric } from '../../src/scenario/metrics.js';
+import { BIN, SORT, workspace } from '../cli/workspace.js';
+import { GATHER } from '../support/sweep-jobs.js';
+
+vi.setConfig({ testTimeout: 60_000 });
+
+const oneLine = (text) => text.replace(/\s+/g, ' ');
+
+/** What `run --json` prints for these flags, as a shell reads them. */
+async function runWith({ start }, flags) {
+  const command = [process.execPath, BIN, 'run', 'job.yaml', '--json', '--no-remedies'];
+  const { stdout, stderr } = await start('sh', ['-c', `"$@" ${flags}`, 'sh', ...command]);
+  expect(stdout, stderr).not.toBe('');
+  return JSON.parse(stdout);
+}
+
+const confFlags = ({ conf }) => Object.entries(conf).map(([key, value]) => `--conf ${key}=${value}`);
+
+test('where only more data defeats every choice, each figure says which data it is for', async () => {
+  const place = workspace(GATHER);
+  const args = ['tune', 'job.yaml', '--headroom', '10', '--trials', '2'];
+  const [{ stdout, status }, tuning] = await Promise.all([place.spillway(args), place.json(args)]);
+  const text = oneLine(stdout);
+  expect(status).toBe(1);
+  expect(text).toContain("With the settings that came closest, the job fails (heap_oom) on 10 times today's data.");
+  expect(text).toContain("These figures are for today's settings on 10 times today's data.");
+  expect(text).toContain('A hot key fills the heap, in stage gather (groupByKey).');
+  expect(text).toMatch(
+    /today today's ok .* today 10 times heap_oom .* closest today's ok .* closest 10 times heap_oom/,
+  );
+  for (const flag of confFlags(tuning.closest)) expect(text).toContain(flag);
+  const grown = await runWith(place, `${confFlags(tuning.closest).join(' ')} --scale 10`);
+  expect(grown).toMatchObject(tuning.closest.with_headroom.summary);
+});
+
+test.each([
+  [[], '--scale 10 '],
+  [['--scale', '2'], '--scale 20 '],
+])('the flags of a change to the job give its figures, after %j', async (given, scale) => {
+  const place = workspace(GATHER);
+  const { job_changes: changes } = await place.json([
+    'tune',
+    'job.yaml',
+    '--headroom',
+    '10',
+    '--trials',
+    '1',
+    ...given,
+  ]);
+  const [{ flags, effect }] = changes;
+  expect(flags).toContain(scale);
+  const { memory_gb_hours: gbHours } = await runWith(place, flags);
+  expect(effect).toContain(`${formatMetric('memory_gb_hours', gbHours)} GB-hours`);
+});
+
+test('a time that cannot be met is stated as what was asked, beside what the closest settings take', async () => {
+  const place = workspace({ 'job.yaml': SORT });
+  const { stdout } = await place.spillway(['tune', 'job.yaml', '--max-time', '1s', '--trials', '2']);
+  const closest = await runWith(place, stdout.match(/--conf \S+/g).join(' '));
+  expect(oneLine(stdout)).toContain(
+    "No settings were found with which the job finishes safely on 1.5 times today's data, and takes at most 1 s on today's data. " +
+      `With the settings that came closest, the job takes ${formatDuration(closest.duration_ms)} on today's data,`,
+  );
+});
