@@ -2,7 +2,9 @@ import { MASTER_HINT, managerOf } from '../conf/managers.js';
 import { type Conf, checkSetting, isPerQuery } from '../conf/settings.js';
 import { InputError } from '../input/input-error.js';
 import { resolveScenario } from './checks.js';
+import { roundFactor } from './growth/factor.js';
 import { resolveTables, type TableScale } from './growth/tables.js';
+import { withKnown } from './known.js';
 import { leaveLocalMode } from './local-mode.js';
 import { caught, choicesHint } from './mistake.js';
 import { destinationIn, movedTo } from './nodes/move.js';
@@ -11,13 +13,17 @@ import { withMaster } from './platform.js';
 import { type Scenario, type Stage, scenarioSchema } from './schema.js';
 import { setPath } from './set-path.js';
 import { parseShape } from './shape.js';
+import { KNOWN_PREFIX } from './unknown-values.js';
 import { withUnmodelledChanges } from './unmodelled.js';
 
 /** A what-if. */
 export interface Overrides {
   /** Spark settings. They win over the scenario's and over each stage's own. */
   conf?: Conf;
-  /** Scenario fields by path, such as `stages.join.read.0.salt`, written as in a file. null removes one. */
+  /**
+   * Scenario fields by path, such as `stages.join.read.0.salt`, written as in a file. null removes one.
+   * A path such as `known.heap_per_task` gives an unknown its value.
+   */
   set?: Record<string, unknown>;
   /** Multiplies the scenario's own scale. */
   scale?: number;
@@ -37,15 +43,26 @@ export function applyOverrides(scenario: Scenario, overrides: Overrides): Scenar
   const master = 'cluster.manager' in set ? undefined : conf['spark.master'];
   if (master !== undefined && !managerOf(String(master).trim()))
     throw new InputError('spark.master is no master that Spark knows.', MASTER_HINT);
-  const moved = withMaster(withConf(withFields(scenario, set), conf), master);
+  const known = Object.entries(set).filter(([path]) => path.startsWith(KNOWN_PREFIX));
+  const fields = Object.fromEntries(Object.entries(set).filter(([path]) => !path.startsWith(KNOWN_PREFIX)));
+  const moved = withMaster(withConf(withFields(scenario, fields), conf), master);
   const changed = leaveLocalMode(scenario, moved, [...Object.keys(conf), ...Object.keys(set)]);
   const numbers = {
-    ...(scale !== undefined && { scale: scale * (changed.scale ?? 1) }),
-    ...(tables && { table_scale: resolveTables(changed, changed.table_scale ?? {}, tables) }),
+    ...(scale !== undefined && { scale: roundFactor(scale * (changed.scale ?? 1)) }),
+    ...(tables && { table_scale: scaledTables(changed, tables) }),
     ...(seed !== undefined && { seed }),
   };
   const noted = changed === scenario ? changed : withUnmodelledChanges(scenario, changed);
-  return { ...noted, ...parseShape(numbersSchema, numbers) };
+  // What is unknown depends on the settings and the scale, so these come last.
+  return known.reduce<Scenario>((open, [path, value]) => withKnown(open, path, value), {
+    ...noted,
+    ...parseShape(numbersSchema, numbers),
+  });
+}
+
+function scaledTables(scenario: Scenario, factors: TableScale): TableScale {
+  const products = Object.entries(resolveTables(scenario, scenario.table_scale ?? {}, factors));
+  return Object.fromEntries(products.map(([table, factor]) => [table, roundFactor(factor)]));
 }
 
 /** The variant as a scenario of its own, named `SCENARIO/VARIANT`. It expects only what the variant expects. */

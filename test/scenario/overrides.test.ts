@@ -3,6 +3,7 @@ import { GIB } from '../../src/quantities/units.js';
 import { whyNoEffect } from '../../src/scenario/no-effect.js';
 import { applyOverrides, applyVariant } from '../../src/scenario/overrides.js';
 import { parseScenario } from '../../src/scenario/parse.js';
+import { listedUnknowns } from '../../src/scenario/unknowns.js';
 import { refusal, wordsOf } from './refusal.js';
 
 const PARTITIONS = 'spark.sql.shuffle.partitions';
@@ -123,5 +124,52 @@ describe('a key with no effect', () => {
     ]) {
       expect(whyNoEffect(job, key)).toBeUndefined();
     }
+  });
+});
+
+test('scales multiply as they are written', () => {
+  const tenth = applyOverrides(job, { scale: 0.05, table_scale: { 'db.orders': 0.1 } });
+  expect(applyOverrides(tenth, { scale: 3, table_scale: { 'db.orders': 3 } })).toMatchObject({
+    scale: 0.3,
+    table_scale: { 'db.orders': 0.3 },
+  });
+});
+
+describe('a known value', () => {
+  const open = parseScenario(`${TEXT}
+unknowns:
+  - { name: heap_per_task, stages: [db.orders], max: 1g }
+  - { name: heap_per_task, stages: [join], max: 2g, explains: heap_oom }
+  - { name: heap_per_row, stages: [join], value: 100, max: 400, explains: heap_oom }
+`);
+  const listedAfter = (path, value) => listedUnknowns(set(path, value, open));
+
+  test('takes the place of the bounds in the stage that it names', () => {
+    expect(listedAfter('known.heap_per_task.db.orders', '512m')).toEqual([
+      { name: 'heap_per_task', stages: ['db.orders'], value: GIB / 2 },
+      ...open.unknowns.slice(1),
+    ]);
+  });
+
+  test('holds in every stage where it names none, and ends the other causes of a failure', () => {
+    expect(listedAfter('known.heap_per_task', '1g').map(({ name, value, max }) => [name, value, max])).toEqual([
+      ['heap_per_task', GIB, undefined],
+      ['heap_per_task', GIB, undefined],
+      ['heap_per_row', undefined, undefined],
+    ]);
+  });
+
+  test('is added where nothing was open', () => {
+    const added = { name: 'hot_key_share', stages: ['join'], input: 'db.orders', value: 0.3 };
+    expect(listedAfter('known.hot_key_share.join.db.orders', '30%')).toContainEqual(added);
+  });
+
+  test.each([
+    ['known.heap_per_tsk', '1g', 'Did you mean heap_per_task?'],
+    ['known.heap_per_task.jion', '1g', 'Did you mean known.heap_per_task.join?'],
+    ['known.hot_key_share', 30, 'a share, such as 30%'],
+    ['known.heap_per_task', null, 'a size, such as 512m'],
+  ])('refuses %s=%s', (path, value, words) => {
+    expect(wordsOf(refusal(() => set(path, value, open)))).toContain(words);
   });
 });

@@ -1,0 +1,46 @@
+import { InputError } from '../input/input-error.js';
+import type { Unknown } from './fit-schema.js';
+import { choicesHint } from './mistake.js';
+import type { Scenario } from './schema.js';
+import { sourcesOf, stageName } from './tree.js';
+import { UNKNOWN_NAMES } from './unknown-kinds.js';
+import { KNOWN_PREFIX, knownPath, parseKnownValue } from './unknown-values.js';
+import { identityOf, inputName, listedUnknowns, unknownsOf, withUnknowns } from './unknowns.js';
+
+/** The quantity, and any stage and input, that a path names. Names may hold dots, so paths are compared and not split. */
+function placeAt(scenario: Scenario, path: string): Unknown {
+  const [written] = path.slice(KNOWN_PREFIX.length).split('.');
+  const name = UNKNOWN_NAMES.find((known) => known === written);
+  if (!name) throw new InputError(`No unknown is named ${written}.`, choicesHint(written, UNKNOWN_NAMES));
+  const inStages = scenario.stages.flatMap((stage, position): Unknown[] => {
+    const stages = [stageName(stage, position)];
+    return [{ name, stages }, ...sourcesOf(stage).map((entry) => ({ name, stages, input: inputName(stage, entry) }))];
+  });
+  const places = new Map([{ name }, ...inStages].map((place) => [knownPath(place), place]));
+  const place = places.get(path);
+  if (place) return place;
+  throw new InputError(`${path} names no stage or input of this job.`, choicesHint(path, [...places.keys()]));
+}
+
+function isAt(unknown: Unknown, { name, stages: [stage] = [], input }: Unknown): boolean {
+  const isInStage = stage === undefined || unknown.stages?.includes(stage) === true;
+  return unknown.name === name && isInStage && (input === undefined || unknown.input === input);
+}
+
+/**
+ * What `--set known.NAME=VALUE` does: the unknown has this value, and no bounds that are left to try. One that could have
+ * caused a recorded failure is then taken for its cause, so the other causes go.
+ */
+export function withKnown(scenario: Scenario, path: string, written: unknown): Scenario {
+  const place = placeAt(scenario, path);
+  const value = parseKnownValue(place.name, written);
+  const all = unknownsOf(scenario);
+  const open = all.filter((unknown) => isAt(unknown, place));
+  const rivals = open.some(({ explains }) => explains) ? all.filter(({ explains }) => explains) : [];
+  const changed = [
+    ...rivals.map(({ name, stages, input }) => ({ name, stages, input })),
+    ...(open.length > 0 ? open : [place]).map(({ min: _min, max: _max, ...unknown }) => ({ ...unknown, value })),
+  ];
+  const latest = new Map([...listedUnknowns(scenario), ...changed].map((unknown) => [identityOf(unknown), unknown]));
+  return withUnknowns(scenario, [...latest.values()]);
+}
