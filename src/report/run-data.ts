@@ -1,7 +1,10 @@
 import type { Summary } from '../analysis/summary.js';
-import type { EventKind } from '../engine/results.js';
+import type { SettingKey } from '../conf/settings.js';
+import type { EventKind, TaskRow } from '../engine/results.js';
 import type { Layout } from '../memory/layout.js';
 import type { Overrides, Scaling } from '../scenario/overrides.js';
+import type { Skew } from '../scenario/read-schema.js';
+import type { UnknownName } from '../scenario/unknown-kinds.js';
 
 export interface RunPage {
   kind: 'run';
@@ -27,8 +30,10 @@ export interface RunDigest {
   worst: ExecutorHistory | undefined;
   settings: SettingLine[];
   controls: Control[];
-  /** The position of the stage whose keys the controls change. */
-  keyedStage: number | undefined;
+  /** The key that the controls change. */
+  keyPlace: KeyPlace | undefined;
+  /** How many entries each list has in all. The digest may hold fewer. */
+  counts: Record<'assumptions' | 'unknowns' | 'settings' | 'tables', number>;
 }
 
 /** Tasks of much the same input size. A stage's runs go from the largest down. */
@@ -44,6 +49,7 @@ export interface ExecutorTotals {
 }
 
 export interface ExecutorHistory extends ExecutorTotals {
+  /** It ends with what the executor held last, and not with the nothing that a dead one holds. */
   memory: MemoryPoint[];
   marks: Mark[];
   /** By slot. */
@@ -68,16 +74,23 @@ export interface Mark extends Span {
   /** As in events.csv, which tells the failures apart. */
   event: EventKind;
   bytes: number;
-  /** Of the first. */
+  /** These are of the first. */
   detail: string;
+  stage: string | null;
+  task: number | null;
+  /** Of a failure: the memory at that moment, before anything was freed. */
+  held?: MemoryPoint['bytes'];
 }
 
-export interface Bar extends Span {
-  /** Of the first task. */
-  stage: string;
-  task: number;
-  /** How an attempt among them failed, or else `killed` or `success`. */
-  status: string;
+/**
+ * How an attempt ended, the worst last. A `bystander` was lost with its executor, and a `culprit` met the failure itself.
+ */
+export const ENDINGS = ['success', 'killed', 'fetch_failed', 'bystander', 'culprit'] as const;
+export type Ending = (typeof ENDINGS)[number];
+
+/** Its stage, task, attempt, status and ending are those of the first attempt among those that ended worst. */
+export interface Bar extends Span, Pick<TaskRow, 'stage' | 'task' | 'attempt' | 'status'> {
+  ending: Ending;
   inputBytes: number;
   ms: Record<'work' | 'spill' | 'wait' | 'gc', number>;
 }
@@ -89,27 +102,48 @@ export interface SettingLine {
   origin: string;
 }
 
-/** A control of the page. */
+/** What a control's value becomes on the command line. */
+export type Target =
+  | { kind: 'setting'; key: SettingKey }
+  /** The cores of local mode, which only its master gives. */
+  | { kind: 'threads'; attempts: number }
+  | { kind: 'scale'; table?: string }
+  | { kind: 'salt'; path: string }
+  /** With `skew`, the keys are not yet listed: the path is that of the whole skew, of which this is the rest. */
+  | { kind: 'hot-key'; path: string; otherShares: number[]; skew?: Skew }
+  | { kind: 'unknown'; path: string; name: UnknownName };
+
 export interface Control {
+  /** The same in every run for as long as the control changes the same thing. */
   id: string;
   label: string;
-  flag: 'conf' | 'set' | 'scale';
-  key: string;
-  /** As it would be typed. */
+  /** The heading under which it stands. */
+  group?: string;
+  target: Target;
+  /** As it would be typed. That of an unknown is '', and that of a scale is known only to the page. */
   value: string;
+  /** No setting states the value, so it may follow others, and typing it is a change too. */
+  isDerived?: boolean;
   /** What the slider offers, in rising order. A switch has none. */
   stops: string[];
-  /** For the hot key: the other keys' shares, and whether the whole `skew` is replaced. */
-  skew?: { otherShares: number[]; isWhole: boolean };
   /** Where it applies, or why it has no effect. */
   note?: string;
+}
+
+/** Finds one key of one input again, wherever a change has moved that input. */
+export interface KeyPlace {
+  stage: string;
+  /** The fields that tell the input from the others. */
+  input: string;
+  /** Among its `hot_keys`. */
+  position: number;
 }
 
 /** From the page to its worker. */
 export interface PageRequest {
   packedScenario: string;
   overrides: Overrides;
-  keyedStage?: number;
+  keyPlace?: KeyPlace;
   /** Asks only for this executor's history. */
   executor?: number;
 }

@@ -13,7 +13,7 @@ test('a failing run shows its verdict, its cures, the failure in the chart and t
   const { page } = await openReport(RUN, joinJob());
   expect(await page.locator('h1').innerText()).toMatch(/^job fails after .* heap runs out/);
   expect(await page.locator('.remedies li').count()).toBeGreaterThan(1);
-  expect(await page.locator('.scrubber').textContent()).toMatch(/Heap limit.*Container limit 5 GiB.*Failures/s);
+  expect(await page.locator('.scrubber').textContent()).toMatch(/Failures.*Container limit 5 GiB.*Heap limit/s);
   expect(await page.locator('.lanes').textContent()).toContain('heap_oom');
   expect(await page.locator('.columns .user').count()).toBe(2);
 });
@@ -28,7 +28,7 @@ test('every control, moved by keyboard, agrees with the command line', async () 
     const summary = await simulatedAfter(page, () => control.press(key));
     expect((await page.locator('.what-if pre').innerText()).split('\n')).toHaveLength(index + 1);
     expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
-    expect(await page.locator('h1').innerText()).toContain(formatDuration(summary.duration_ms));
+    expect(await page.locator('.tiles').innerText()).toContain(formatDuration(summary.duration_ms));
   }
   await page.getByRole('button', { name: 'Reset' }).click();
   await expect.poll(() => page.locator('h1').innerText()).toContain('fails after');
@@ -41,9 +41,10 @@ test.each(readdirSync('scenarios'))('the page simulates %s as the command line d
   expect(summary).toEqual(await runWithShownFlags(report, input));
 });
 
-test("the data size includes the run's own --scale", async () => {
+test("the data size shows the run's own --scale, and replaces it", async () => {
   const report = await openReport([...RUN, '--scale', '0.5'], joinJob());
-  const summary = await simulatedAfter(report.page, () => type(report.page, 'Data size, times', '0.5'));
+  expect(await report.page.getByLabel('Data size, times', { exact: true }).inputValue()).toBe('0.5');
+  const summary = await simulatedAfter(report.page, () => type(report.page, 'Data size, times', '0.25'));
   expect(await report.page.locator('.what-if pre').innerText()).toBe('--scale 0.25');
   expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
 });
@@ -81,13 +82,13 @@ test('any executor of many opens, with the tasks that tasks.csv gives it', async
   const expectShown = async (id) => {
     const section = page.getByRole('region', { name: `Executor ${id}`, exact: true });
     const count = tasks.filter(({ executor }) => executor === id).length;
-    expect(await section.locator('header p').innerText()).toMatch(new RegExp(`^${count} tasks?,`));
+    expect(await section.locator('header p').innerText()).toMatch(new RegExp(`^It runs ${count} task`));
   };
   const radio = page.getByRole('radio', { checked: false }).first();
   const id = (await radio.getAttribute('aria-label')).split(' ')[1];
   await radio.click();
   await expectShown(id);
-  await type(page, 'Any other', '149');
+  await type(page, 'Any other executor', '149');
   await expectShown('149');
 });
 

@@ -2,12 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { simulate } from '../../src/engine/simulate.js';
 import { sum } from '../../src/kernel/statistics.js';
-import { controlsOf, keyedStageOf } from '../../src/report/digest/controls.js';
 import { PartitionSizes } from '../../src/report/digest/partition-sizes.js';
 import { Recorder } from '../../src/report/digest/recorder.js';
 import { Tracks } from '../../src/report/digest/tracks.js';
-import { controlText, withControl } from '../../src/report/page/run/changes.js';
-import { applyOverrides } from '../../src/scenario/overrides.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 
 const sortOf = (read = {}, conf = {}) =>
@@ -81,27 +78,4 @@ test('the executor with the hot key fares worst, and its history agrees with the
   const alone = new Recorder(undefined, executor);
   simulate(scenario, alone);
   expect(alone.historyOf(executor)).toEqual(recorder.historyOf(executor));
-});
-
-test.each([
-  ['no skew', undefined],
-  ['hot keys', { hot_keys: ['10%', '30%'] }],
-  ['a Zipf distribution', { zipf: 1.1 }],
-  ['observed quantiles', { tasks: 200, quantiles: ['10m', '20m', '30m', '40m', '2g'] }],
-  ['many keys', { tasks: 200, quantiles: ['10m', '20m', '30m', '40m', '2g'], many_keys: true }],
-])('every stop of every control is a valid change, with %s', (_, skew) => {
-  const scenario = sortOf({ skew });
-  const result = simulate(scenario);
-  const controls = controlsOf(scenario, result, keyedStageOf(scenario, result));
-  expect(controls).toHaveLength(11);
-  for (const control of controls) {
-    for (const stop of control.stops) {
-      const change = withControl({}, control, stop);
-      expect(controlText(control, change)).toBe(stop);
-      expect(() => applyOverrides(scenario, change)).not.toThrow();
-    }
-  }
-  const hotKey = controls.find(({ id }) => id === 'hot-key');
-  const [stage] = simulate(applyOverrides(scenario, withControl({}, hotKey, '50%'))).stages;
-  expect(stage.largest_key_bytes / 2 ** 30).toBeCloseTo(4, 1);
 });

@@ -2,7 +2,16 @@ import type { EventKind, EventRow, Observer, TaskRow, TimelineRow } from '../../
 import { largest } from '../../kernel/statistics.js';
 import { FAILURE_KINDS } from '../../memory/failure.js';
 import { Timeline } from '../../output/timeline.js';
-import type { Bar, ExecutorHistory, ExecutorTotals, Mark, MemoryPoint, SizeRun } from '../run-data.js';
+import {
+  type Bar,
+  ENDINGS,
+  type Ending,
+  type ExecutorHistory,
+  type ExecutorTotals,
+  type Mark,
+  type MemoryPoint,
+  type SizeRun,
+} from '../run-data.js';
 import { PartitionSizes } from './partition-sizes.js';
 import { Tracks } from './tracks.js';
 
@@ -20,11 +29,19 @@ interface Course {
   totals: Omit<ExecutorTotals, 'peakHeapBytes'>;
   lanes: Bar[][];
   marks: Partial<Record<Mark['kind'], Mark[]>>;
+  /** The latest sample of the living executor. The timeline may drop it, as it is often no peak. */
+  lastAlive?: TimelineRow;
+  /** The attempt that met the latest failure. */
+  culprit?: Pick<EventRow, 'stage' | 'task' | 'attempt'>;
 }
 
+const isAlive = (row: TimelineRow): boolean => row.container_bytes > 0;
+
 function absorbBar(first: Bar, next: Bar): void {
-  if (first.status === 'success' || (first.status === 'killed' && next.status !== 'success'))
-    first.status = next.status;
+  if (ENDINGS.indexOf(next.ending) > ENDINGS.indexOf(first.ending)) {
+    const { stage, task, attempt, status, ending } = next;
+    Object.assign(first, { stage, task, attempt, status, ending });
+  }
   first.inputBytes += next.inputBytes;
   first.ms.work += next.ms.work;
   first.ms.spill += next.ms.spill;
@@ -32,11 +49,16 @@ function absorbBar(first: Bar, next: Bar): void {
   first.ms.gc += next.ms.gc;
 }
 
-function barOf(row: TaskRow): Bar {
+function endingOf({ stage, task, attempt, status }: TaskRow, { culprit }: Course): Ending {
+  if (status === 'success' || status === 'killed' || status === 'fetch_failed') return status;
+  return culprit?.stage === stage && culprit.task === task && culprit.attempt === attempt ? 'culprit' : 'bystander';
+}
+
+function barOf(row: TaskRow, ending: Ending): Bar {
   const { start_ms: startMs, end_ms: endMs, spill_ms: spill, wait_ms: wait, gc_ms: gc } = row;
   const ms = { work: Math.max(0, endMs - startMs - spill - wait - gc), spill, wait, gc };
-  const { stage, task, status, input_bytes: inputBytes } = row;
-  return { startMs, endMs, count: 1, stage, task, status, inputBytes, ms };
+  const { stage, task, attempt, status, input_bytes: inputBytes } = row;
+  return { startMs, endMs, count: 1, stage, task, attempt, status, ending, inputBytes, ms };
 }
 
 function memoryPoint(row: TimelineRow): MemoryPoint {
@@ -64,29 +86,37 @@ export class Recorder implements Required<Observer> {
 
   task(row: TaskRow): void {
     if (!this.watches(row.executor)) return;
-    const { totals, lanes } = this.courseOf(row.executor);
+    const course = this.courseOf(row.executor);
+    const { totals, lanes } = course;
     totals.tasks++;
     while (lanes.length <= row.slot) lanes.push(this.bars.open());
-    this.bars.add(lanes[row.slot], barOf(row));
+    this.bars.add(lanes[row.slot], barOf(row, endingOf(row, course)));
     if (row.attempt > 0) return;
     if (!this.sizes.has(row.stage)) this.sizes.set(row.stage, new PartitionSizes());
     this.sizes.get(row.stage)?.add(row.input_bytes);
   }
 
-  event({ kind: event, executor, time_ms: timeMs, bytes, detail }: EventRow): void {
+  event({ kind: event, executor, time_ms: timeMs, stage, task, attempt, bytes, detail }: EventRow): void {
     const kind = MARK_KINDS[event];
     if (!kind || executor === null || !this.watches(executor)) return;
-    const { totals, marks } = this.courseOf(executor);
+    const course = this.courseOf(executor);
+    const { totals, marks, lastAlive } = course;
+    const mark: Mark = { startMs: timeMs, endMs: timeMs, count: 1, kind, event, bytes, detail, stage, task };
     if (kind === 'spill') totals.spilledBytes += bytes;
     if (kind === 'eviction') totals.evictions++;
-    if (kind === 'failure') totals.failures++;
+    if (kind === 'failure') {
+      totals.failures++;
+      course.culprit = { stage, task, attempt };
+      mark.held = lastAlive && memoryPoint(lastAlive).bytes;
+    }
     marks[kind] ??= this.marks.open();
-
-    this.marks.add(marks[kind], { startMs: timeMs, endMs: timeMs, count: 1, kind, event, bytes, detail });
+    this.marks.add(marks[kind], mark);
   }
 
   sample(row: TimelineRow): void {
-    if (this.watches(row.executor)) this.timeline.add(row);
+    if (!this.watches(row.executor)) return;
+    this.timeline.add(row);
+    if (isAlive(row)) this.courseOf(row.executor).lastAlive = row;
   }
 
   /** The one that fared worst first. */
@@ -106,10 +136,15 @@ export class Recorder implements Required<Observer> {
   historyOf(executor: number): ExecutorHistory | undefined {
     if (!this.timeline.executors.includes(executor)) return undefined;
     const course = this.courseOf(executor);
+    const { failure = [], ...others } = course.marks;
+    const rows = this.timeline
+      .rowsOf(executor)
+      .map((row) => (isAlive(row) ? row : { ...(course.lastAlive ?? row), time_ms: row.time_ms }));
     return {
       ...this.totalsOf(executor),
-      memory: this.timeline.rowsOf(executor).map(memoryPoint),
-      marks: this.marks.thinned(Object.values(course.marks), MAX_SHOWN.marks).flat(),
+      memory: rows.map(memoryPoint),
+      // Thinned apart, so that many spills do not make one mark of two failures.
+      marks: [[failure], Object.values(others)].flatMap((some) => this.marks.thinned(some, MAX_SHOWN.marks).flat()),
       lanes: this.bars.thinned(course.lanes, MAX_SHOWN.bars),
     };
   }

@@ -1,50 +1,46 @@
 import type { Summary } from '../../analysis/summary.js';
-import type { Assumption } from '../../engine/results.js';
 import { usableHeapBytes } from '../../memory/process-memory.js';
 import { stagesThatMatter } from '../../output/stage-table.js';
 import { shortened } from '../../output/text.js';
-import { formatCount } from '../../quantities/format.js';
+import { tablesOf } from '../../scenario/growth/tables.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { publicScenario } from '../../scenario/secrets.js';
-import type { RunDigest } from '../run-data.js';
-import { controlsOf, keyedStageOf } from './controls.js';
+import type { KeyPlace, RunDigest } from '../run-data.js';
+import { settingControls } from './controls.js';
+import { growthControls } from './growth-controls.js';
+import { keyControls, keyPlaceOf } from './key-controls.js';
 import type { Recorder } from './recorder.js';
 import { settingLines } from './setting-lines.js';
+import { unknownControls } from './unknown-controls.js';
 
-const MAX = { stages: 2000, executors: 96, assumptions: 200, stagesOfAssumption: 8, characters: 2000 };
+/** A list may be cut, and the page then says so. No entry of one ever is. */
+const MAX = { stages: 2000, executors: 96, notes: 200, settings: 400, descriptionCharacters: 2000 };
 
-function bounded<Note extends Assumption>(note: Note): Note {
-  const { text, stages } = note;
-  const more = stages.length - MAX.stagesOfAssumption;
-  return {
-    ...note,
-    text: shortened(text, MAX.characters),
-    stages: more > 1 ? [...stages.slice(0, MAX.stagesOfAssumption), `${formatCount(more)} more`] : stages,
-  };
+/** What keeps a what-if's controls on the same things as those of its starting point. */
+export interface Continuity {
+  keyPlace?: KeyPlace;
+  /** Tables as the flags so far spell them. */
+  scaledTables?: string[];
 }
 
-/** `keyedStage` keeps a what-if's controls on the stage that the starting point chose. */
-export function digestRun(
-  scenario: Scenario,
-  summary: Summary,
-  recorder: Recorder,
-  keyedStage: number | undefined = keyedStageOf(scenario, summary),
-): RunDigest {
+export function digestRun(scenario: Scenario, summary: Summary, recorder: Recorder, from: Continuity = {}): RunDigest {
+  const { keyPlace = keyPlaceOf(scenario, summary), scaledTables = [] } = from;
   const stages = summary.stages.length > MAX.stages ? stagesThatMatter(summary, MAX.stages) : summary.stages;
   const ranked = recorder.executors();
   const worstId = summary.failure_report?.executor ?? ranked[0]?.id;
   const listed = ranked.filter(({ id }, rank) => rank < MAX.executors || id === worstId);
   const layout = layoutOf(scenario);
   const shown = publicScenario(scenario);
+  const settings = settingLines(shown);
   return {
     summary: {
       ...summary,
       stages,
-      assumptions: summary.assumptions.slice(0, MAX.assumptions).map(bounded),
-      unknowns: summary.unknowns.slice(0, MAX.assumptions).map(bounded),
+      assumptions: summary.assumptions.slice(0, MAX.notes),
+      unknowns: summary.unknowns.slice(0, MAX.notes),
     },
-    description: scenario.description && shortened(scenario.description, MAX.characters),
+    description: scenario.description && shortened(scenario.description, MAX.descriptionCharacters),
     stageCount: summary.stages.length,
     partitionSizes: stages.map(({ stage }) => recorder.sizesOf(stage)),
     layout,
@@ -52,8 +48,19 @@ export function digestRun(
     executorCount: ranked.length,
     executors: listed.sort((a, b) => a.id - b.id),
     worst: recorder.historyOf(worstId),
-    settings: settingLines(shown),
-    controls: controlsOf(shown, summary, keyedStage),
-    keyedStage,
+    settings: settings.slice(0, MAX.settings),
+    controls: [
+      ...settingControls(shown, summary, keyPlace?.stage),
+      ...growthControls(shown, summary, scaledTables),
+      ...(keyPlace ? keyControls(shown, summary, keyPlace) : []),
+      ...unknownControls(shown, summary),
+    ],
+    keyPlace,
+    counts: {
+      assumptions: summary.assumptions.length,
+      unknowns: summary.unknowns.length,
+      settings: settings.length,
+      tables: tablesOf(scenario).size,
+    },
   };
 }

@@ -1,17 +1,16 @@
 import { type Conf, isModelled, type SettingKey } from '../../conf/settings.js';
 import { SETTINGS } from '../../conf/settings-table.js';
 import { formatSparkSize } from '../../quantities/format.js';
-import { platformOf, presentValue } from '../../scenario/platform.js';
+import { overheadKeyOf, platformOf, presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { labelOf, stageTitle } from '../../scenario/stage-label.js';
 import { stageName } from '../../scenario/tree.js';
 import type { SettingLine } from '../run-data.js';
 
-const MAX_LINES = 400;
 /** Listed even where they are left at their defaults. */
 const MAIN_KEYS: readonly SettingKey[] = [
   'spark.executor.cores',
   'spark.executor.memory',
-  'spark.executor.memoryOverhead',
   'spark.memory.fraction',
   'spark.memory.storageFraction',
   'spark.sql.adaptive.enabled',
@@ -20,7 +19,7 @@ const MAIN_KEYS: readonly SettingKey[] = [
 
 /** A setting's present value as Spark would take it, or undefined where nothing sets it. */
 export function presentText(scenario: Scenario, key: SettingKey): string | undefined {
-  const value = presentValue(scenario, key);
+  const value = presentValue(scenario, key === overheadKeyOf(scenario) ? 'spark.executor.memoryOverhead' : key);
   if (value === undefined) return undefined;
   if (typeof value === 'object') return scenario.conf?.[key]?.toString();
   const { kind } = SETTINGS[key].type;
@@ -35,18 +34,22 @@ export function settingLines(scenario: Scenario): SettingLine[] {
   const linesOf = (given: Conf, origin: string): SettingLine[] =>
     Object.entries(given).map(([key, value]) => {
       if (!isModelled(key)) return { key, value: null, origin: 'not modelled' };
-      return { key, value: String(value), origin: spark < SETTINGS[key].since ? 'newer than this Spark' : origin };
+      return {
+        key,
+        value: String(value),
+        origin: spark < SETTINGS[key].since ? 'ignored, as this Spark is older' : origin,
+      };
     });
-  const defaults = MAIN_KEYS.filter((key) => !(key in conf)).map((key) => ({
-    key,
-    value: presentText(scenario, key) ?? '',
-    origin: 'default',
-  }));
-  const ofJob = [...linesOf(conf, 'given'), ...defaults].sort((a, b) => (a.key < b.key ? -1 : 1));
+  const defaults = [...MAIN_KEYS, overheadKeyOf(scenario)]
+    .filter((key) => !(key in conf))
+    .map((key) => ({
+      key,
+      value: presentText(scenario, key) ?? '',
+      origin: 'default',
+    }));
+  const ofJob = [...linesOf(conf, 'the job'), ...defaults].sort((a, b) => (a.key < b.key ? -1 : 1));
   const ofStages = stages.flatMap((stage, position) =>
-    linesOf(stage.conf ?? {}, `stage ${stageName(stage, position)}`),
+    linesOf(stage.conf ?? {}, stageTitle({ stage: stageName(stage, position), label: labelOf(stage) })),
   );
-  return [...ofJob, ...ofStages]
-    .sort((a, b) => Number(a.value === null) - Number(b.value === null))
-    .slice(0, MAX_LINES);
+  return [...ofJob, ...ofStages].sort((a, b) => Number(a.value === null) - Number(b.value === null));
 }

@@ -14,10 +14,12 @@ export interface Simulated {
   answer?: SimulationAnswer & { overrides: Overrides };
   isPending: boolean;
   progress: number;
+  /** It stands until the engine takes a later question. */
   refusal?: string;
 }
 
-export const TOO_LARGE = 'This scenario is too large to travel in the page. Ask `spillway run` instead.';
+export const TOO_LARGE =
+  'This job is too large for the page to carry, so it cannot be simulated here. Use spillway run instead.';
 
 /** Each question gets a worker of its own, which a new question ends, so nothing waits for a stale answer. */
 export function useSimulation(question: Question | undefined): Simulated {
@@ -25,7 +27,7 @@ export function useSimulation(question: Question | undefined): Simulated {
   const [state, setState] = useState<Omit<Simulated, 'isPending'> & { answeredKey?: string }>({ progress: 0 });
 
   useEffect(() => {
-    setState(({ answer }) => ({ progress: 0, answer: question && answer }));
+    setState(({ answer, refusal }) => ({ progress: 0, ...(question && { answer, refusal }) }));
     if (!question) return;
     const refuse = (refusal: string): void => setState((old) => ({ ...old, refusal, answeredKey: key }));
     const request: PageRequest = { ...question, packedScenario: packedScenario(question.scenario) };
@@ -38,7 +40,7 @@ export function useSimulation(question: Question | undefined): Simulated {
       worker = new Worker(url);
       worker.onerror = (): void => refuse('The browser did not let the simulation start.');
       worker.onmessage = ({ data: reply }: MessageEvent<Reply>): void => {
-        if (reply.kind === 'progress') setState((old) => ({ ...old, progress: reply.share }));
+        if (reply.kind === 'progress') setState(({ answer }) => ({ answer, progress: reply.share }));
         else if (reply.kind === 'refusal') refuse(reply.text);
         else setState({ progress: 1, answer: { ...reply, overrides: question.overrides }, answeredKey: key });
       };

@@ -19,7 +19,7 @@ function* runMany(scenarios: Iterable<Scenario>): Generator<RunResult> {
   for (const scenario of scenarios) yield simulate(scenario);
 }
 
-async function answer({ packedScenario, overrides, keyedStage, executor }: PageRequest): Promise<void> {
+async function answer({ packedScenario, overrides, keyPlace, executor }: PageRequest): Promise<void> {
   const scenario = applyOverrides(JSON.parse(await decompress(packedScenario)), overrides);
   const recorder = new Recorder(new Timeline(), executor);
   const simulation = createSimulation(scenario, recorder);
@@ -28,7 +28,11 @@ async function answer({ packedScenario, overrides, keyedStage, executor }: PageR
   const result = simulation.summary();
   for (const remedies of [false, true]) {
     const summary = await summarize(scenario, result, { remedies, runMany });
-    reply({ kind: 'run', run: digestRun(scenario, summary, recorder, keyedStage), isFinal: remedies });
+    const run = digestRun(scenario, summary, recorder, {
+      keyPlace,
+      scaledTables: Object.keys(overrides.table_scale ?? {}),
+    });
+    reply({ kind: 'run', run, isFinal: remedies });
   }
 }
 

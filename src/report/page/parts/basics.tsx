@@ -87,24 +87,40 @@ export function Notice({ children }: { children: ComponentChildren }): VNode {
   );
 }
 
+interface CopyButtonProps {
+  label: string;
+  text: string;
+  /** Why nothing can be copied. A click then says this. */
+  obstacle?: string;
+}
+
+export function CopyButton({ label, text, obstacle }: CopyButtonProps): VNode {
+  const [outcome, setOutcome] = useState<string>();
+  const copy = async (): Promise<string> => {
+    try {
+      await navigator.clipboard.writeText(text);
+      return 'Copied';
+    } catch {
+      return 'Select the text to copy it';
+    }
+  };
+  const answer = async (): Promise<void> => {
+    setOutcome(obstacle ?? (await copy()));
+    setTimeout(() => setOutcome(undefined), COPIED_MS);
+  };
+  return (
+    <button type="button" class="screen-only" aria-live="polite" onClick={answer}>
+      {outcome ?? label}
+    </button>
+  );
+}
+
 /** Flags, one on a line. They are copied as one line, which any shell takes, unless they are lines of a file. */
 export function Flags({ lines, isOfFile }: { lines: string[]; isOfFile?: boolean }): VNode {
-  const [label, setLabel] = useState('Copy');
-  const copy = async (): Promise<void> => {
-    try {
-      await navigator.clipboard.writeText(lines.join(isOfFile ? '\n' : ' '));
-      setLabel('Copied');
-    } catch {
-      setLabel('Select the text to copy it');
-    }
-    setTimeout(() => setLabel('Copy'), COPIED_MS);
-  };
   return (
     <div class="flags">
       <pre>{lines.join('\n')}</pre>
-      <button type="button" class="screen-only" aria-live="polite" onClick={copy}>
-        {label}
-      </button>
+      <CopyButton label="Copy" text={lines.join(isOfFile ? '\n' : ' ')} />
     </div>
   );
 }

@@ -1,22 +1,37 @@
 import { flagList, shellWord } from '../../../analysis/findings/change.js';
-import { parseShare } from '../../../quantities/units.js';
+import { roundFactor } from '../../../scenario/growth/factor.js';
+import type { TableScale } from '../../../scenario/growth/tables.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { Control } from '../../run-data.js';
 
-/** Fields are set in order, and two paths may name one field, so the later ones go last. */
-function followedBy<T>(first: Record<string, T> = {}, next: Record<string, T> = {}): Record<string, T> {
-  return Object.fromEntries([...Object.entries(first).filter(([key]) => !(key in next)), ...Object.entries(next)]);
+/** Fields are set in order, so the later ones go last, and take the place of all that they overwrite. */
+function fieldsFollowedBy(first: Overrides['set'] = {}, next: Overrides['set'] = {}): Overrides['set'] {
+  const isOverwritten = (path: string): boolean =>
+    Object.keys(next).some((later) => `${path}.`.startsWith(`${later}.`));
+  return Object.fromEntries([
+    ...Object.entries(first).filter(([path]) => !isOverwritten(path)),
+    ...Object.entries(next),
+  ]);
 }
 
+/** How many times the flags grow a table, or without one all the data. */
+export function factorOf({ scale = 1, table_scale: tables = {} }: Overrides, table?: string): number {
+  if (table === undefined) return scale;
+  return Object.hasOwn(tables, table) ? tables[table] : 1;
+}
+
+function tablesMultiplied(first: Overrides, next: TableScale): TableScale {
+  const products = Object.entries(next).map(([table, factor]) => [table, factor * factorOf(first, table)]);
+  return { ...first.table_scale, ...Object.fromEntries(products) };
+}
+
+/** The two as one, which does what applying them in turn does: settings and fields replace, and scales multiply. */
 export function merged(first: Overrides, next: Overrides): Overrides {
-  const scale = next.scale === undefined ? first.scale : next.scale * (first.scale ?? 1);
-  const seed = next.seed ?? first.seed;
   return {
-    conf: followedBy(first.conf, next.conf),
-    set: followedBy(first.set, next.set),
-    scale,
-    table_scale: next.table_scale ? { ...first.table_scale, ...next.table_scale } : first.table_scale,
-    seed,
+    conf: { ...first.conf, ...next.conf },
+    set: fieldsFollowedBy(first.set, next.set),
+    scale: next.scale === undefined ? first.scale : next.scale * factorOf(first),
+    table_scale: next.table_scale ? tablesMultiplied(first, next.table_scale) : first.table_scale,
+    seed: next.seed ?? first.seed,
   };
 }
 
@@ -25,40 +40,8 @@ export function flagLines(overrides: Overrides): string[] {
   const { scale, table_scale: tables = {}, seed } = overrides;
   return [
     ...flagList(overrides),
-    ...(scale === undefined ? [] : [`--scale ${scale}`]),
-    ...Object.entries(tables).map(([table, factor]) => `--scale ${shellWord(`${table}=${factor}`)}`),
+    ...(scale === undefined ? [] : [`--scale ${roundFactor(scale)}`]),
+    ...Object.entries(tables).map(([table, factor]) => `--scale ${shellWord(`${table}=${roundFactor(factor)}`)}`),
     ...(seed === undefined ? [] : [`--seed ${seed}`]),
   ];
-}
-
-/** The control's value within a change, if that sets it. */
-export function controlText({ flag, key, skew }: Control, change: Overrides): string | undefined {
-  if (flag === 'scale') return change.scale?.toString();
-  const value = change[flag]?.[key];
-  if (value === undefined || value === null || !skew) return value?.toString();
-  const shares = skew.isWhole ? (value as { hot_keys?: unknown }).hot_keys : value;
-  const share = Array.isArray(shares) ? parseShare(shares[0]) : undefined;
-  return share === undefined ? undefined : `${Number((100 * share).toPrecision(6))}%`;
-}
-
-export function withoutControl(change: Overrides, { flag, key }: Control): Overrides {
-  if (flag === 'scale') return { ...change, scale: undefined };
-  const { [key]: _removed, ...others } = change[flag] ?? {};
-  return { ...change, [flag]: others };
-}
-
-/** Returns what is wrong where the text cannot be read at all. The worker judges the rest, as the command line would. */
-export function withControl(change: Overrides, { flag, key, skew }: Control, text: string): Overrides | string {
-  if (flag === 'conf') return merged(change, { conf: { [key]: text } });
-  if (flag === 'scale') {
-    const scale = parseShare(text.replace(/x$/i, ''));
-    return scale
-      ? { ...change, scale }
-      : `The data size cannot be "${text}". Write a factor above 0, such as 2 or 0.5.`;
-  }
-  if (!skew) return merged(change, { set: { [key]: /^\d+$/.test(text) ? Number(text) : text } });
-  const share = parseShare(text);
-  if (share === undefined || share > 1) return `The share cannot be "${text}". Write it as 30% or 0.3.`;
-  const shares = [Number(share.toPrecision(6)), ...skew.otherShares];
-  return merged(change, { set: { [key]: skew.isWhole ? { hot_keys: shares } : shares } });
 }

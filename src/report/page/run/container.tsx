@@ -8,14 +8,12 @@ import type { RunDigest } from '../../run-data.js';
 import { Section, Sign, Swatch } from '../parts/basics.js';
 
 const NEAR_SHARE = 0.9;
-/** A narrower region has no room for its name. */
-const NAMED_SHARE = 0.11;
 const LIMIT_NAMES: Readonly<Record<LimitName, string>> = {
   heap: 'Live heap',
-  execution: "A task's share",
+  execution: "A task's fair share",
   direct: 'Direct buffers',
   container: 'Container',
-  heartbeat: 'Longest pause',
+  heartbeat: 'Longest GC pause',
   driver_container: "Driver's container",
   driver_heap: "Driver's heap",
   result_size: 'Result size',
@@ -26,15 +24,15 @@ type Region = [paint: string, name: string, bytes: number, note: string];
 function regionsOf(layout: Layout): Region[] {
   const { heapBytes, maxHeapBytes, unifiedBytes, storageRegionBytes, containerBytes, requestedBytes } = layout;
   const regions: Region[] = [
-    ['execution', 'Execution', unifiedBytes - storageRegionBytes, 'sorts, joins, aggregates'],
-    ['cache', 'Storage', storageRegionBytes, 'cache that cannot be evicted'],
-    ['user', 'User', layout.userBytes, 'objects that Spark does not track'],
-    ['spark', 'Reserved', Math.min(heapBytes, RESERVED_BYTES), "Spark's own"],
-    ['resident', 'Survivor', maxHeapBytes - heapBytes, 'kept back by the collector'],
-    ['off-heap', 'Off-heap', layout.offHeapBytes, 'execution and cache'],
-    ['native', 'Overhead', layout.overheadBytes, 'the JVM, buffers, native code'],
-    ['python', 'Python', layout.pythonBytes, 'Python workers'],
-    ['resident', 'Rounding', containerBytes - requestedBytes, 'added by the manager'],
+    ['execution', 'Execution', unifiedBytes - storageRegionBytes, 'for sorts, joins and aggregates'],
+    ['cache', 'Storage', storageRegionBytes, 'for cache that execution cannot evict'],
+    ['user', 'User', layout.userBytes, 'for objects that Spark does not track'],
+    ['spark', 'Reserved', Math.min(heapBytes, RESERVED_BYTES), "for Spark's own objects"],
+    ['resident', 'Survivor', maxHeapBytes - heapBytes, 'kept back by the garbage collector'],
+    ['off-heap', 'Off-heap', layout.offHeapBytes, 'for execution and cache'],
+    ['native', 'Overhead', layout.overheadBytes, 'for the JVM, buffers and native code'],
+    ['python', 'Python', layout.pythonBytes, 'for Python workers'],
+    ['resident', 'Rounding', containerBytes - requestedBytes, 'added by the cluster manager'],
   ];
   return regions.filter(([, , bytes]) => bytes > 0);
 }
@@ -65,7 +63,7 @@ export function Container({ run: { layout, summary } }: { run: RunDigest }): VNo
   return (
     <Section
       title={`The container: ${formatBytes(layout.containerBytes)}`}
-      hint={`With ${counted(layout.taskSlots, 'task')} at once and nothing cached, each gets up to ${formatBytes(layout.taskMaxBytes)} of execution memory. Execution and storage borrow from each other.`}
+      hint={`With ${counted(layout.taskSlots, 'task')} running at once and nothing cached, a task gets up to ${formatBytes(layout.taskMaxBytes)} of execution memory. Execution and storage borrow from each other.`}
     >
       <div class="bracket muted" style={{ width: `${(100 * layout.maxHeapBytes) / totalBytes}%` }}>
         <span>Heap {formatBytes(layout.maxHeapBytes)}</span>
@@ -78,7 +76,7 @@ export function Container({ run: { layout, summary } }: { run: RunDigest }): VNo
             style={{ flexGrow: bytes / totalBytes }}
             title={`${name} ${formatBytes(bytes)}`}
           >
-            {bytes / totalBytes >= NAMED_SHARE && name}
+            <span>{name}</span>
           </span>
         ))}
       </div>

@@ -2,28 +2,26 @@ import { scaleLinear } from 'd3-scale';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted } from '../../../output/verdict.js';
-import { formatBytes, formatCount, formatDuration } from '../../../quantities/format.js';
+import { formatBytes, formatCount, formatDuration, inWords } from '../../../quantities/format.js';
 import type { ExecutorHistory, ExecutorTotals, RunDigest } from '../../run-data.js';
 import { Notice, Section } from '../parts/basics.js';
 import { type TimeAxis, ticksOf, useWidth } from '../parts/chart.js';
 import { type Question, useSimulation } from '../use-simulation.js';
-import { MemoryChart } from './memory-chart.js';
-import { TaskLanes } from './task-lanes.js';
+import { ExecutorCharts } from './executor-charts.js';
+import { ExecutorTables } from './executor-tables.js';
 
-const MARGIN = { left: 68, right: 20 };
+const MARGIN = { left: 64, right: 18 };
 /** Up to this many executors, each has its number under it. */
 const MAX_NUMBERED = 32;
 
 function totalsText({ tasks, failures, spilledBytes, evictions, peakHeapBytes }: ExecutorTotals): string {
-  return [
-    counted(tasks, 'task'),
-    `live heap up to ${formatBytes(peakHeapBytes)}`,
-    spilledBytes > 0 && `${formatBytes(spilledBytes)} spilled from memory`,
-    evictions > 0 && counted(evictions, 'eviction'),
-    failures > 0 && counted(failures, 'failure'),
-  ]
-    .filter(Boolean)
-    .join(', ');
+  const deeds = [
+    `runs ${counted(tasks, 'task')}`,
+    ...(spilledBytes > 0 ? [`spills ${formatBytes(spilledBytes)} from memory`] : []),
+    ...(evictions > 0 ? [`evicts ${counted(evictions, 'block')}`] : []),
+    ...(failures > 0 ? [`meets ${counted(failures, 'failure')}`] : []),
+  ];
+  return `It ${inWords(deeds)}. Its live heap peaks at ${formatBytes(peakHeapBytes)}.`;
 }
 
 function Picker({ run, chosen, onChoose }: { run: RunDigest; chosen: number; onChoose(id: number): void }): VNode {
@@ -32,12 +30,15 @@ function Picker({ run, chosen, onChoose }: { run: RunDigest; chosen: number; onC
   return (
     <fieldset class="picker screen-only">
       <legend class="muted">
-        {isPart ? `The ${executors.length} worst of ${formatCount(executorCount)} executors` : 'Executors'}, each filled
-        to its peak heap
+        {isPart
+          ? `Pick one of the ${executors.length} executors that fared worst, of ${formatCount(executorCount)}.`
+          : 'Pick an executor.'}{' '}
+        Each box is filled to its peak heap{executors.some(({ failures }) => failures > 0) && ', and × marks a failure'}
+        .
       </legend>
       <div class="executors">
         {executors.map((executor) => (
-          <label key={executor.id} title={`Executor ${executor.id}: ${totalsText(executor)}`}>
+          <label key={executor.id} title={`Executor ${executor.id}. ${totalsText(executor)}`}>
             <input
               type="radio"
               name="executor"
@@ -57,7 +58,7 @@ function Picker({ run, chosen, onChoose }: { run: RunDigest; chosen: number; onC
       </div>
       {isPart && (
         <label class="muted any">
-          Any other{' '}
+          Any other executor{' '}
           <input
             type="number"
             min={1}
@@ -89,7 +90,7 @@ export function ExecutorSection({ run, worst, question }: ExecutorSectionProps):
   const fromMs = history.memory[0]?.timeMs ?? 0;
   const toMs = Math.max(fromMs + 1, history.memory.at(-1)?.timeMs ?? 0);
   const [left, right] = [MARGIN.left, width - MARGIN.right];
-  const ticks = ticksOf('ms', fromMs, toMs, Math.max(2, width / 120));
+  const ticks = ticksOf('ms', fromMs, toMs, Math.max(2, (right - left) / 110));
   const axis: TimeAxis = { width, left, right, ticks, x: scaleLinear([fromMs, toMs], [left, right]) };
   const isBrief = toMs - fromMs < 0.95 * run.summary.duration_ms;
   const life = isBrief
@@ -98,16 +99,16 @@ export function ExecutorSection({ run, worst, question }: ExecutorSectionProps):
   return (
     <Section
       title={`Executor ${history.id}${history === worst && run.executorCount > 1 ? ', which fared worst' : ''}`}
-      hint={`${totalsText(history)}.${life}`}
+      hint={totalsText(history) + life}
     >
       <div ref={holder} class={isPending ? 'stale' : ''}>
-        <MemoryChart key={history.id} run={run} history={history} axis={axis} />
-        <TaskLanes lanes={history.lanes} axis={axis} />
+        <ExecutorCharts key={history.id} run={run} history={history} axis={axis} />
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
       {run.executorCount > 1 && <Picker run={run} chosen={chosen} onChoose={setChosen} />}
       {!isPending && refusal && <Notice>{refusal}</Notice>}
       {!isPending && answer && !other && <Notice>This run has no executor {chosen}.</Notice>}
+      <ExecutorTables key={history.id} run={run} history={history} />
     </Section>
   );
 }

@@ -28,7 +28,7 @@ export function HistorySection({ summary }: { summary: Summary }): VNode | null 
       kind: 'text',
       cell: ({ log, started }) => <span title={log}>{started?.slice(0, 16).replace('T', ' ') ?? log}</span>,
     },
-    { label: 'Data', cell: ({ data }) => `×${data}` },
+    { label: 'Data size', cell: ({ data }) => `×${data}` },
     {
       label: 'Other settings',
       kind: 'text',

@@ -8,9 +8,9 @@ import type { Scale, TimeAxis } from '../parts/chart.js';
 export type MemoryLayer = keyof MemoryPoint['bytes'];
 /** From the bottom up. The pools come first and then the rest of the heap, each to be read against its limit. */
 export const STACK: readonly MemoryLayer[] = ['cache', 'execution', 'user', 'spark', 'native'];
-const LABEL_WIDTH = 180;
-/** A larger request is cut off here, just under the chart's edge. */
-const HIGHEST_Y = 6;
+const LABEL_HEIGHT = 15;
+/** The callout has a row of its own, above the limits' labels. A larger request is cut off just under it. */
+export const CALLOUT_Y = 12;
 
 export function Areas({ memory, x, y }: { memory: MemoryPoint[]; x: Scale; y: Scale }): VNode {
   const stackedTo = (end: number) => (point: MemoryPoint) => sum(STACK.slice(0, end).map((part) => point.bytes[part]));
@@ -34,56 +34,56 @@ export function Areas({ memory, x, y }: { memory: MemoryPoint[]; x: Scale; y: Sc
   );
 }
 
-export function Limits({ run, axis, y }: { run: RunDigest; axis: TimeAxis; y: Scale }): VNode {
-  const { limitBytes, unifiedBytes, offHeapBytes } = run.layout;
-  const limits: [name: string, bytes: number][] = [
-    ['Execution and cache', unifiedBytes + offHeapBytes],
-    [offHeapBytes > 0 ? 'Heap and off-heap' : 'Heap limit', run.usableHeapBytes + offHeapBytes],
+type Limit = [name: string, bytes: number];
+
+/** The highest first. An off-heap pool that the container leaves out can put the others above the container's. */
+export function limitsOf({ layout, usableHeapBytes }: RunDigest): Limit[] {
+  const { limitBytes, unifiedBytes, offHeapBytes } = layout;
+  const limits: Limit[] = [
+    ['Execution and cache limit', unifiedBytes + offHeapBytes],
+    [offHeapBytes > 0 ? 'Heap and off-heap limit' : 'Heap limit', usableHeapBytes + offHeapBytes],
   ];
   if (limitBytes) limits.push(['Container limit', limitBytes]);
-  let indent = 0;
+  return limits.sort(([, a], [, b]) => b - a);
+}
+
+/** A label stands on its line. Where the line or label above leaves no room for that, it hangs under them. */
+export function Limits({ limits, axis, y }: { limits: Limit[]; axis: TimeAxis; y: Scale }): VNode {
+  let takenY = -Infinity;
+  const labels = limits.map(([name, bytes]) => {
+    const lineY = y(bytes);
+    const baseline = lineY - takenY > LABEL_HEIGHT + 2 ? lineY - 5 : Math.max(lineY, takenY) + LABEL_HEIGHT;
+    takenY = Math.max(lineY, baseline);
+    return (
+      <text key={name} x={axis.left + 6} y={baseline}>
+        {name} {formatBytes(bytes)}
+      </text>
+    );
+  });
   return (
-    <>
-      {limits.map(([name, bytes], index) => {
-        const isCrowded = index > 0 && y(limits[index - 1][1]) - y(bytes) < 16;
-        indent = isCrowded ? indent + LABEL_WIDTH : 0;
-        return (
-          <g key={name} class="limit">
-            <line x1={axis.left} x2={axis.right} y1={y(bytes)} y2={y(bytes)} />
-            <text x={axis.left + 6 + indent} y={y(bytes) - 5}>
-              {name} {formatBytes(bytes)}
-            </text>
-          </g>
-        );
-      })}
-    </>
+    <g class="limit">
+      {limits.map(([name, bytes]) => (
+        <line key={name} x1={axis.left} x2={axis.right} y1={y(bytes)} y2={y(bytes)} />
+      ))}
+      {labels}
+    </g>
   );
 }
 
 /** What took the executor past its limit. It lasts no time, and so has no width in the areas. */
-export function LastStraw({
-  mark,
-  memory,
-  x,
-  y,
-}: {
-  mark: Mark;
-  memory: MemoryPoint[];
-  x: Scale;
-  y: Scale;
-}): VNode | null {
-  const held = memory.findLast(({ timeMs, bytes }) => timeMs <= mark.startMs && bytes.resident > 0)?.bytes;
-  const isHeap = mark.event === 'heap_oom';
-  if (!held || !(isHeap || mark.event === 'container_killed')) return null;
-  const fromBytes = (isHeap ? sum(STACK.map((part) => held[part])) : mark.bytes) - held.native;
-  const top = Math.max(HIGHEST_Y, y(isHeap ? fromBytes + mark.bytes : mark.bytes));
+export function LastStraw({ mark, x, y }: { mark: Mark; x: Scale; y: Scale }): VNode | null {
+  const { held, event, bytes, startMs } = mark;
+  const isHeap = event === 'heap_oom';
+  if (!held || !(isHeap || event === 'container_killed')) return null;
+  const fromBytes = (isHeap ? sum(STACK.map((part) => held[part])) : bytes) - held.native;
+  const top = Math.max(CALLOUT_Y + 6, y(isHeap ? fromBytes + bytes : bytes));
   return (
     <g class="refusal">
-      <rect x={x(mark.startMs) - 10} y={top} width="10" height={Math.max(2, y(fromBytes) - top)} />
-      <text class="callout" x={x(mark.startMs) - 16} y={isHeap ? top + 8 : top - 5} text-anchor="end">
+      <rect x={x(startMs) - 10} y={top} width="10" height={Math.max(2, y(fromBytes) - top)} />
+      <text class="callout" x={x(startMs)} y={CALLOUT_Y} text-anchor="end">
         {isHeap
-          ? `asks for ${formatBytes(mark.bytes)} more`
-          : `killed at ${formatBytes(mark.bytes)}, ${formatBytes(held.native)} of it native`}
+          ? `A task asks for ${formatBytes(bytes)} more`
+          : `Killed at ${formatBytes(bytes)}, ${formatBytes(held.native)} of it native`}
       </text>
     </g>
   );

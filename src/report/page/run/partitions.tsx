@@ -43,7 +43,9 @@ function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNo
   return (
     <figure class="profile">
       <p>
-        <strong title={stage.stage}>{/^\d+$/.test(stage.stage) ? `Stage ${stage.stage}` : stage.stage}</strong>
+        <span>
+          <strong>Stage {stage.stage}</strong> ({stage.label})
+        </span>
         <span class="muted">
           {tasks < stage.partitions && `${formatCount(tasks)} of `}
           {counted(stage.partitions, 'task')}
@@ -62,7 +64,7 @@ function Profile({ stage, runs }: { stage: StageSummary; runs: SizeRun[] }): VNo
       <figcaption>
         <span>
           <span class="muted">largest</span> {formatBytes(maxBytes)}{' '}
-          {outsized.length > 0 && medianBytes > 0 && <span class="tag warn">×{formatCount(skew)}</span>}
+          {outsized.length > 0 && medianBytes > 0 && <span class="tag warn">{formatCount(skew)} × median</span>}
         </span>
         <span>
           <span class="muted">median</span> {formatBytes(medianBytes)}
@@ -83,7 +85,7 @@ export function Partitions({ run: { summary, partitionSizes } }: { run: RunDiges
   return (
     <Section
       title="Partition sizes"
-      hint="The input of each stage's tasks, from the largest to the smallest. Of many tasks, a sample."
+      hint={`Each column is the input of one task, the largest first. A stage with more than ${MAX_COLUMNS} tasks shows a sample of them.`}
     >
       <div class="profiles">
         {shown.map(({ stage, runs }) => (

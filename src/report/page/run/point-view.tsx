@@ -23,15 +23,13 @@ export function PointView({ point: { scenario, overrides }, implied, origin }: P
     scrollTo({ top: 0 });
     backLink.current?.focus();
   }, [isReady]);
-  const heading = (
-    <>
-      <nav class="back">
-        <a href="#overview" ref={backLink} class="screen-only">
-          ← Back to the {origin}
-        </a>
-        <code class="muted">{flagLines(merged(implied, overrides)).join(' ')}</code>
-      </nav>
-    </>
+  const heading = (flags: string[]): VNode => (
+    <nav class="back">
+      <a href="#overview" ref={backLink} class="screen-only">
+        ← Back to the {origin}
+      </a>
+      <code class="muted">{flags.join(' ')}</code>
+    </nav>
   );
   if (isReady) {
     return (
@@ -41,14 +39,13 @@ export function PointView({ point: { scenario, overrides }, implied, origin }: P
         start={overrides}
         implied={implied}
         isProvisional={!answer.isFinal}
-      >
-        {heading}
-      </RunView>
+        heading={heading}
+      />
     );
   }
   return (
     <main class="overview">
-      {heading}
+      {heading(flagLines(merged(implied, overrides)))}
       {refusal ? <Notice>{refusal}</Notice> : <progress aria-label="Simulating" value={progress} />}
     </main>
   );

@@ -1,16 +1,18 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import type { Overrides } from '../../../scenario/overrides.js';
 import type { RunDigest } from '../../run-data.js';
 import { useSimulation } from '../use-simulation.js';
 import { flagLines, merged } from './changes.js';
 import { Container } from './container.js';
+import { changeOf, type Edits, fieldsOf, isUnedited, NO_EDITS, withRemedy, withText } from './edits.js';
 import { ExecutorSection } from './executor.js';
 import { Findings } from './findings.js';
 import { HistorySection } from './history.js';
 import { Partitions } from './partitions.js';
 import { Stages } from './stages.js';
 import { Assumptions, Recorded, Settings, Unknowns } from './tables.js';
+import { useEdits } from './use-edits.js';
 import { Verdict } from './verdict.js';
 import { WhatIf } from './what-if.js';
 
@@ -23,49 +25,58 @@ interface RunViewProps {
   isProvisional?: boolean;
   /** What the scenario includes already, and the flags to copy have to repeat. */
   implied: Overrides;
-  /** Goes above the verdict. */
-  children?: ComponentChildren;
+  /** Goes above the verdict, and is given the flags of the run that is shown. */
+  heading?(flags: string[]): ComponentChildren;
 }
 
-export function RunView({ base, scenario, start, isProvisional = false, implied, children }: RunViewProps): VNode {
-  const [change, setChange] = useState<Overrides>({});
-  const isChanged = flagLines(change).length > 0;
+export function RunView({ base, scenario, start, isProvisional = false, implied, heading }: RunViewProps): VNode {
+  const { edits, step, amend } = useEdits();
+  const change = changeOf(edits);
   const overrides = merged(start, change);
-  const simulated = useSimulation(isChanged ? { scenario, overrides, keyedStage: base.keyedStage } : undefined);
-  const answer = simulated.answer?.kind === 'run' ? simulated.answer : undefined;
-  const answeredChange = useRef(change);
-  if (!simulated.isPending && !simulated.refusal) answeredChange.current = change;
+  const simulated = useSimulation(
+    flagLines(change).length > 0 ? { scenario, overrides, keyPlace: base.keyPlace } : undefined,
+  );
+  const isStale = simulated.isPending || simulated.refusal !== undefined;
+  // Those that the run on the page has.
+  const shownEdits = useRef<Edits>(NO_EDITS);
+  if (!isStale) shownEdits.current = edits;
 
+  const answer = simulated.answer?.kind === 'run' ? simulated.answer : undefined;
   const run = answer?.run ?? base;
   const shownOverrides = answer?.overrides ?? start;
+  const isRemedyPending =
+    simulated.isPending && JSON.stringify(shownEdits.current.settled) !== JSON.stringify(edits.settled);
 
   return (
     <div class="run">
-      <div class={`lead ${simulated.isPending || simulated.refusal ? 'stale' : ''}`}>
-        {children}
-        <Verdict run={run} changes={answer ? flagLines(answeredChange.current).length : 0} />
+      <div class={`lead ${isStale ? 'stale' : ''}`}>
+        {heading?.(flagLines(merged(implied, shownOverrides)))}
+        <Verdict run={run} change={answer ? changeOf(shownEdits.current) : {}} />
       </div>
       <WhatIf
         base={base}
-        changed={answer && { run, change: answeredChange.current }}
-        change={change}
-        onChange={setChange}
+        changed={answer?.run}
+        fields={fieldsOf(edits, base.controls, run.controls, merged(implied, start))}
+        isLocked={isRemedyPending}
+        lastMoved={edits.moves.at(-1)?.control.id}
         simulated={simulated}
         flags={flagLines(merged(implied, overrides))}
+        onText={(control, text) => (isUnedited(edits) ? step : amend)(withText(edits, control, text))}
+        onReset={() => isUnedited(edits) || step(NO_EDITS)}
       />
-      <main class={simulated.isPending || simulated.refusal ? 'stale' : ''}>
+      <main class={isStale ? 'stale' : ''}>
         <Findings
           findings={run.summary.findings}
           certainty={run.summary.certainty}
           isTrying={answer ? !answer.isFinal : isProvisional}
           onTry={(remedy) => {
-            setChange(merged(answeredChange.current, remedy));
+            step(withRemedy(shownEdits.current, remedy));
             scrollTo({ top: 0 });
             document.querySelector('h1')?.focus();
           }}
         />
         <HistorySection summary={run.summary} />
-        <Unknowns unknowns={run.summary.unknowns} />
+        <Unknowns run={run} />
         <Recorded base={base.summary} now={run.summary} />
         {run.worst && (
           <ExecutorSection
@@ -78,8 +89,8 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
         <Container run={run} />
         <Partitions run={run} />
         <Stages run={run} />
-        <Settings lines={run.settings} />
-        <Assumptions assumptions={run.summary.assumptions} />
+        <Settings run={run} />
+        <Assumptions run={run} />
       </main>
     </div>
   );

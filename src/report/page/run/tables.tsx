@@ -2,16 +2,21 @@ import type { VNode } from 'preact';
 import type { Certainty, Doubt } from '../../../analysis/certainty/doubt.js';
 import type { Summary } from '../../../analysis/summary.js';
 import type { Assumption } from '../../../engine/results.js';
+import { stageTitles } from '../../../output/stage-title.js';
+import { counted } from '../../../output/verdict.js';
+import { formatCount } from '../../../quantities/format.js';
 import { type FigureName, formatMetric } from '../../../scenario/metrics.js';
 import type { Recorded as RecordedFigures } from '../../../scenario/schema.js';
-import type { SettingLine } from '../../run-data.js';
+import type { RunDigest, SettingLine } from '../../run-data.js';
 import { Key, OutcomeLabel, Prose, Section } from '../parts/basics.js';
 import { changeText } from '../parts/figures.js';
 import { type Column, Table } from '../parts/table.js';
+import type { StageTitles } from './executor-text.js';
 
 const FIRST_ROWS = 12;
+const FIRST_STAGES = 4;
 
-export function Settings({ lines }: { lines: SettingLine[] }): VNode {
+export function Settings({ run: { settings: lines, counts } }: { run: RunDigest }): VNode {
   const columns: Column<SettingLine>[] = [
     { label: 'Setting', kind: 'text', cell: ({ key }) => <Key name={key} /> },
     {
@@ -25,36 +30,81 @@ export function Settings({ lines }: { lines: SettingLine[] }): VNode {
   return (
     <Section
       title="Settings"
-      hint={hasHidden && 'Values that are not modelled are left out of this file, as they may be secrets.'}
+      hint={
+        hasHidden &&
+        'Where Spillway does not model a setting, its value is left out of this file, as it may be a secret.'
+      }
     >
       <Table rows={lines} columns={columns} first={2 * FIRST_ROWS} />
+      {lines.length < counts.settings && (
+        <p class="more muted">
+          This page holds the first {formatCount(lines.length)} of {formatCount(counts.settings)} settings. All are in
+          the scenario, which spillway import writes for a log.
+        </p>
+      )}
     </Section>
   );
 }
 
-export function Assumptions({ assumptions }: { assumptions: Assumption[] }): VNode | null {
+function StageList({ names, titleOf }: { names: string[]; titleOf: StageTitles }): VNode {
+  if (names.length <= FIRST_STAGES)
+    return <span class="muted">{names.length > 0 ? titleOf(names) : 'the whole job'}</span>;
+  return (
+    <details class="muted">
+      <summary>{counted(names.length, 'stage')}</summary>
+      {titleOf(names, Infinity)}
+    </details>
+  );
+}
+
+function stagesColumn(summary: Summary): Column<{ stages: string[] }> {
+  const titleOf = stageTitles(summary);
+  return { label: 'Applies to', kind: 'text', cell: ({ stages }) => <StageList names={stages} titleOf={titleOf} /> };
+}
+
+function Omitted({ held, count }: { held: number; count: number }): VNode | null {
+  if (held >= count) return null;
+  return (
+    <p class="more muted">
+      <span>
+        This page holds the first {formatCount(held)} of {formatCount(count)}. All are in <code>summary.json</code>, or
+        for a changed run in what <code>spillway run --json</code> prints.
+      </span>
+    </p>
+  );
+}
+
+export function Assumptions({ run: { summary, counts } }: { run: RunDigest }): VNode | null {
+  const { assumptions } = summary;
   if (assumptions.length === 0) return null;
   const columns: Column<Assumption>[] = [
-    { label: 'Assumed', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
-    { label: 'Stages', kind: 'text', cell: ({ stages }) => <span class="muted">{stages.join(', ')}</span> },
+    { label: 'Assumption', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
+    stagesColumn(summary),
   ];
   return (
-    <Section title="Assumptions" hint="What the result rests on that was not given.">
-      <Table rows={assumptions} columns={columns} first={FIRST_ROWS} />
+    <Section title="Assumptions" hint="The input does not say these things, so the result takes them for granted.">
+      <div class="prose">
+        <Table rows={assumptions} columns={columns} first={FIRST_ROWS} />
+      </div>
+      <Omitted held={assumptions.length} count={counts.assumptions} />
     </Section>
   );
 }
 
-export function Unknowns({ unknowns }: { unknowns: Doubt[] }): VNode | null {
+export function Unknowns({ run: { summary, counts } }: { run: RunDigest }): VNode | null {
+  const { unknowns } = summary;
   if (unknowns.length === 0) return null;
   const columns: Column<Doubt>[] = [
-    { label: 'Not known', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
-    { label: 'To settle it', kind: 'text', cell: (doubt) => <Prose text={doubt.settle_with} /> },
-    { label: 'Stages', kind: 'text', cell: ({ stages }) => <span class="muted">{stages.join(', ')}</span> },
+    { label: 'What is not known', kind: 'text', cell: ({ text }) => <Prose text={text} /> },
+    { label: 'How to find out', kind: 'text', cell: (doubt) => <Prose text={doubt.settle_with} /> },
+    stagesColumn(summary),
   ];
   return (
-    <Section title="Unknowns" hint="What could move the answer, the weightiest first.">
-      <Table rows={unknowns} columns={columns} first={FIRST_ROWS} />
+    <Section title="Unknowns" hint="Each of these could change the answer. The one that matters most comes first.">
+      <div class="prose">
+        <Table rows={unknowns} columns={columns} />
+      </div>
+      <Omitted held={unknowns.length} count={counts.unknowns} />
     </Section>
   );
 }
@@ -107,7 +157,7 @@ export function Recorded({
   return (
     <Section
       title="Recorded and simulated"
-      hint={`The real run beside the model of it, under the same settings. A fitted figure was made to agree, and says nothing about the model.${part}`}
+      hint={`The real run stands beside its simulation under the same settings. A fitted figure was made to agree, so it says nothing about how good the model is.${part}`}
     >
       <Table rows={rows} columns={columns} />
     </Section>

@@ -1,65 +1,58 @@
 import type { VNode } from 'preact';
-import { likelyText } from '../../../output/likely-text.js';
+import type { Certainty } from '../../../analysis/certainty/doubt.js';
+import type { Summary } from '../../../analysis/summary.js';
 import { counted, doubtLines, verdictOf } from '../../../output/verdict.js';
-import { formatBytes, formatCount, formatDuration, formatMoney, formatShare } from '../../../quantities/format.js';
-import type { FigureName } from '../../../scenario/metrics.js';
+import { formatShare } from '../../../quantities/format.js';
+import type { Overrides } from '../../../scenario/overrides.js';
+import { KNOWN_PREFIX } from '../../../scenario/unknown-values.js';
 import type { RunDigest } from '../../run-data.js';
 import { Notice, Prose, Sign, toneOf } from '../parts/basics.js';
-import { formatNumber, formatSpill } from '../parts/figures.js';
+import { flagLines } from './changes.js';
+import { KeyFigures } from './key-figures.js';
 
-function KeyFigures({ run: { summary, layout } }: { run: RunDigest }): VNode {
-  const rangeOf = (name: FigureName, format: (value: number) => string): string | undefined => {
-    const range = summary.ranges?.[name];
-    const [min, max] = range ? [range.min, range.max].map(format) : [];
-    return min === max ? undefined : `${min} to ${max}`;
-  };
-  const { task_gc_ms: gcMs, task_run_ms: runMs, failed_tasks: failed, evicted_blocks: evicted } = summary;
-  const fromMemory = summary.memory_spilled_bytes > 0 && `${formatBytes(summary.memory_spilled_bytes)} from memory`;
-  const tiles: [label: string, value: string, detail: string | false][] = [
-    [
-      summary.outcome === 'failed' ? 'Fails after' : 'Time',
-      formatDuration(summary.duration_ms),
-      rangeOf('duration_ms', formatDuration) ?? `cores ${formatShare(summary.slot_use)} busy`,
-    ],
-    ['Tasks done', formatCount(summary.tasks), failed > 0 ? counted(failed, 'failed attempt') : 'none failed'],
-    [
-      'Disk spill',
-      formatSpill(summary.disk_spilled_bytes),
-      rangeOf('disk_spilled_bytes', formatSpill) ??
-        (fromMemory || (evicted > 0 && `${counted(evicted, 'block')} evicted`)),
-    ],
-    ['GC', formatShare(runMs > 0 ? gcMs / runMs : 0), 'of task time'],
-    summary.cost === undefined
-      ? [
-          'Cost, GB-hours',
-          formatNumber(summary.memory_gb_hours),
-          `on ${formatCount(summary.peak_executors)} × ${formatBytes(layout.containerBytes)}`,
-        ]
-      : [
-          'Cost',
-          formatMoney(summary.cost),
-          `on ${counted(summary.peak_nodes ?? 0, 'node')}; ${formatNumber(summary.memory_gb_hours)} GB-hours`,
-        ],
-  ];
+const CERTAINTY_WORDS: Readonly<Record<Certainty, [name: string, meaning: string]>> = {
+  high: [
+    'Certainty is high.',
+    'Every value that was tried for what is not known gives this outcome. That is no guarantee.',
+  ],
+  low: ['Certainty is low.', 'The real job may end differently.'],
+  none: ['There is no certainty.', 'The model cannot tell how the real job ends.'],
+};
+
+/** A close limit has no line among a verdict's doubts, but where it is the only one, it is the reason to give. */
+function reasonsOf(summary: Summary): string[] {
+  const lines = doubtLines(summary);
+  if (lines.length > 0) return lines;
+  return summary.unknowns.filter(({ certainty }) => certainty !== 'high').map(({ text }) => text);
+}
+
+interface VerdictProps {
+  run: RunDigest;
+  /** By which a what-if differs from its starting point. */
+  change: Overrides;
+}
+
+function CertaintyLine({ run: { summary, counts, controls }, change }: VerdictProps): VNode {
+  const isSupposed = Object.keys(change.set ?? {}).some((path) => path.startsWith(KNOWN_PREFIX));
+  const [name, meaning] = CERTAINTY_WORDS[summary.certainty];
   return (
-    <dl class="tiles">
-      {tiles.map(([label, value, detail]) => (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd class="value">{value}</dd>
-          <dd class="muted">{detail}</dd>
-        </div>
-      ))}
-    </dl>
+    <p class="certainty">
+      <strong>{name}</strong> {meaning}
+      {isSupposed && <strong> This holds only if the value that you gave to an unknown is right.</strong>}
+      {counts.unknowns > reasonsOf(summary).length &&
+        ' The table of unknowns below has all that could change the answer.'}
+      {controls.some(({ target }) => target.kind === 'unknown') && (
+        <span class="screen-only"> Under What if, you can try other values for what is not known.</span>
+      )}
+    </p>
   );
 }
 
-/** `changes` counts the flags by which a what-if differs from its starting point. */
-export function Verdict({ run, changes }: { run: RunDigest; changes: number }): VNode {
+export function Verdict({ run, change }: VerdictProps): VNode {
+  const changes = flagLines(change).length;
   const { summary, description } = run;
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
-  const likely = likelyText(summary);
-  const doubts = doubtLines(summary).map((line) => (
+  const doubts = reasonsOf(summary).map((line) => (
     <Notice key={line}>
       <Prose text={line} />
     </Notice>
@@ -77,6 +70,7 @@ export function Verdict({ run, changes }: { run: RunDigest; changes: number }): 
           <b>{summary.name}</b> {verdictOf(summary).replace(` (${summary.failure})`, '')}
         </span>
       </h1>
+      <CertaintyLine run={run} change={change} />
       {summary.certainty === 'low' && doubts}
       {trials !== undefined && (
         <p>
@@ -89,16 +83,11 @@ export function Verdict({ run, changes }: { run: RunDigest; changes: number }): 
         <>
           <p>{report.explanation}</p>
           <p class="muted spark-says">
-            Spark says <code>{report.spark_message}</code>
+            Spark would report <code>{report.spark_message}</code>
           </p>
         </>
       )}
       {summary.failure !== 'cannot_start' && <KeyFigures run={run} />}
-      {likely && (
-        <p class="likely">
-          <strong>Likely on real Spark:</strong> {likely}.
-        </p>
-      )}
     </div>
   );
 }

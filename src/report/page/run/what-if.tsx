@@ -1,138 +1,113 @@
-import { Fragment, type VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { parseShare, parseSize } from '../../../quantities/units.js';
-import type { Overrides } from '../../../scenario/overrides.js';
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { counted } from '../../../output/verdict.js';
 import type { Control, RunDigest } from '../../run-data.js';
-import { Flags, Notice } from '../parts/basics.js';
+import { CopyButton, Notice } from '../parts/basics.js';
 import { Comparison } from '../parts/figures.js';
 import type { Simulated } from '../use-simulation.js';
-import { controlText, flagLines, withControl, withoutControl } from './changes.js';
+import { ControlField } from './control-field.js';
+import type { Field } from './edits.js';
 
-const magnitudeOf = (text: string): number => parseShare(text) ?? parseSize(text) ?? 0;
+const FIRST_TABLES = 4;
 
-interface ControlProps {
-  /** At the starting point, which is always among the slider's stops. */
-  start: Control;
-  text: string;
-  isChanged: boolean;
-  onText(text: string): void;
+const isOfTable = ({ control: { target } }: Field): boolean => target.kind === 'scale' && target.table !== undefined;
+
+interface ControlsProps {
+  fields: Field[];
+  /** Of the job, which may have more tables than controls. */
+  tableCount: number;
+  onText(control: Control, text: string): void;
 }
 
-function ControlField({ start, text, isChanged, onText }: ControlProps): VNode {
-  const { id, label, key, value } = start;
-  const [draft, setDraft] = useState<string>();
-  const stops = [...start.stops.filter((stop) => magnitudeOf(stop) !== magnitudeOf(value)), value].sort(
-    (a, b) => magnitudeOf(a) - magnitudeOf(b),
-  );
-  const reached = stops.findLastIndex((stop) => magnitudeOf(stop) <= magnitudeOf(text));
+function Controls({ fields, tableCount, onText }: ControlsProps): VNode {
+  const [hasAllTables, setHasAllTables] = useState(false);
+  const tables = fields.filter(isOfTable);
+  const hidden = hasAllTables
+    ? []
+    : tables.slice(FIRST_TABLES).filter(({ text, startText, problem }) => text === startText && !problem);
+  const shown = fields.filter((field) => !hidden.includes(field));
+  const rest =
+    hidden.length > 0 ? (
+      <button type="button" onClick={() => setHasAllTables(true)}>
+        Show {counted(hidden.length, 'more table')}
+      </button>
+    ) : (
+      tableCount > tables.length && (
+        <p class="note muted">
+          The job reads {counted(tableCount - tables.length, 'smaller table')} too. Grow those on the command line, with{' '}
+          <code>--scale TABLE=F</code>.
+        </p>
+      )
+    );
   return (
-    <div class={`control ${isChanged ? 'changed' : ''}`} title={key}>
-      <label for={`control-${id}`}>{label}</label>
-      {start.stops.length === 0 ? (
-        <input
-          id={`control-${id}`}
-          type="checkbox"
-          checked={text === 'true'}
-          onChange={({ currentTarget }) => onText(String(currentTarget.checked))}
-        />
-      ) : (
-        <>
-          <input
-            type="range"
-            aria-label={`${label}, in steps`}
-            aria-valuetext={text}
-            min={0}
-            max={stops.length - 1}
-            value={Math.max(0, reached)}
-            onInput={({ currentTarget }) => onText(stops[currentTarget.valueAsNumber])}
-          />
-          <input
-            id={`control-${id}`}
-            type="text"
-            spellcheck={false}
-            autocomplete="off"
-            value={draft ?? text}
-            onInput={({ currentTarget }) => setDraft(currentTarget.value)}
-            onChange={({ currentTarget }) => {
-              setDraft(undefined);
-              onText(currentTarget.value.trim() || value);
-            }}
-          />
-        </>
-      )}
-    </div>
+    <>
+      {shown.map((field, position) => (
+        <div key={field.control.id}>
+          {field.control.group !== shown[position - 1]?.control.group && (
+            <h3 class="muted">{field.control.group ?? 'Settings'}</h3>
+          )}
+          <ControlField field={field} onText={(text) => onText(field.control, text)} />
+          {field === shown.findLast(isOfTable) && rest}
+        </div>
+      ))}
+    </>
   );
 }
 
-interface WhatIfProps {
+interface WhatIfProps extends Pick<ControlsProps, 'fields' | 'onText'> {
   base: RunDigest;
-  /** The latest run that was simulated with a change, and that change. */
-  changed: { run: RunDigest; change: Overrides } | undefined;
-  change: Overrides;
-  onChange(change: Overrides): void;
+  /** The latest run that was simulated with a change. */
+  changed: RunDigest | undefined;
+  /** The controls are still those from before a remedy. */
+  isLocked: boolean;
+  /** The id of a control. */
+  lastMoved: string | undefined;
   simulated: Simulated;
   flags: string[];
+  onReset(): void;
 }
 
-export function WhatIf({ base, changed, change, onChange, simulated, flags }: WhatIfProps): VNode {
-  const [typo, setTypo] = useState<string>();
+/** The engine does not say which value it refuses. That is the one which was moved as the refusal first came. */
+function withRefusal(fields: Field[], blamed: string | undefined, refusal: string | undefined): Field[] {
+  return fields.map((field) => (field.control.id === blamed ? { ...field, problem: field.problem ?? refusal } : field));
+}
+
+export function WhatIf(props: WhatIfProps): VNode {
+  const { base, changed, isLocked, lastMoved, simulated, flags, onText, onReset } = props;
   const { isPending, progress, refusal } = simulated;
-  const isChanged = flagLines(change).length > 0;
-  const move = (start: Control, control: Control, text: string): void => {
-    // The overhead follows the memory unless it is set, so going back to its first value may still be a change.
-    const isFree = start.id !== 'overhead' || change.conf?.['spark.executor.memory'] === undefined;
-    const isBack = text === start.value && isFree && controlText(control, change) !== undefined;
-    const next = isBack ? withoutControl(change, control) : withControl(change, control, text);
-    setTypo(typeof next === 'string' ? next : undefined);
-    if (typeof next !== 'string') onChange(next);
-  };
-  const reset = (): void => {
-    setTypo(undefined);
-    onChange({});
-  };
-  const field = (start: Control): VNode => {
-    const latest = changed?.run.controls.find(({ id }) => id === start.id) ?? start;
-    // Its own run has the hot keys as this control wrote them, and so in another form.
-    const control = start.skew && controlText(start, change) !== undefined ? start : latest;
-    const wasSet = changed !== undefined && controlText(control, changed.change) !== undefined;
-    const text = controlText(control, change) ?? (wasSet ? start : latest).value;
-    return (
-      <Fragment key={start.id}>
-        {control.skew && <p class="group muted">Keys {control.note}</p>}
-        <ControlField
-          start={start}
-          text={text}
-          isChanged={text !== start.value}
-          onText={(to) => move(start, control, to)}
-        />
-        {control.note && !control.skew && <p class="note muted">{control.note}</p>}
-      </Fragment>
-    );
-  };
-  const problem = typo ?? (isPending ? undefined : refusal);
+  const blamed = useMemo(() => lastMoved, [refusal]);
+  const fields = withRefusal(props.fields, blamed, refusal);
+  const hasProblem = props.fields.some(({ problem }) => problem) || (refusal !== undefined && !isPending);
+  const obstacle = hasProblem ? 'A value is not valid' : flags.length === 0 ? 'No flags yet' : undefined;
   return (
-    <aside class={`what-if card ${isChanged ? '' : 'screen-only'}`} aria-label="What if" aria-busy={isPending}>
+    <aside class={`what-if card ${changed ? '' : 'screen-only'}`} aria-label="What if" aria-busy={isPending}>
+      {/* A click on these first ends the typing in a field. So they are always on, and stand where nothing shifts them. */}
       <header>
         <h2>What if</h2>
-        <button type="button" class="screen-only" disabled={!isChanged} onClick={reset}>
+        <CopyButton label="Copy flags" text={flags.join(' ')} obstacle={obstacle} />
+        <button type="button" class="screen-only" onClick={onReset}>
           Reset
         </button>
       </header>
       <div aria-live="polite" class={isPending ? 'stale' : ''}>
-        <Comparison
-          headings={['Start', 'Now']}
-          before={base.summary}
-          after={refusal ? undefined : changed?.run.summary}
-        />
+        <Comparison headings={['Start', 'Now']} before={base.summary} after={refusal ? undefined : changed?.summary} />
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
-      <div class="controls screen-only">{base.controls.map(field)}</div>
-      {problem && <Notice>{problem}</Notice>}
-      {flags.length > 0 && <Flags lines={flags} />}
+      <div class="controls screen-only">
+        <fieldset disabled={isLocked}>
+          <Controls fields={fields} tableCount={(changed ?? base).counts.tables} onText={onText} />
+        </fieldset>
+      </div>
+      {refusal && !fields.some(({ problem }) => problem === refusal) && <Notice>{refusal}</Notice>}
+      {flags.length > 0 && (
+        <div class="flags">
+          <pre>{flags.join('\n')}</pre>
+        </div>
+      )}
       <p class="note muted">
         {flags.length > 0
-          ? 'With these, spillway run gives the same figures.'
-          : 'Move a control to simulate the job again.'}
+          ? 'With these flags, spillway run gives the same figures.'
+          : 'Move a control or type a value to simulate the job again.'}
       </p>
     </aside>
   );

@@ -1,0 +1,39 @@
+import type { RunResult } from '../../engine/results.js';
+import { stageTitles } from '../../output/stage-title.js';
+import { findTable, largestScans, scannedBytes, tablesOf } from '../../scenario/growth/tables.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Control } from '../run-data.js';
+
+const STOPS = ['0.1', '0.25', '0.5', '0.75', '1', '1.25', '1.5', '2', '3', '4', '6', '8', '10'];
+const MAX_TABLES = 30;
+const MAX_READERS_NAMED = 2;
+
+/** One for all the data, then one for each table: first those that are scaled already, then the largest. */
+export function growthControls(scenario: Scenario, result: RunResult, scaledTables: string[]): Control[] {
+  const readers = tablesOf(scenario);
+  const tables = [...readers.keys()];
+  const scans = largestScans(scenario.stages);
+  // A second spelling of a table would be a second flag, which multiplies the first.
+  const spellings = new Map(scaledTables.map((written) => [findTable(written, tables), written]));
+  const isScaled = (table: string): number => Number(Object.hasOwn(scenario.table_scale ?? {}, table));
+  const bytesOf = (table: string): number => scannedBytes(scans.get(table)?.entry ?? {});
+  const titleOf = stageTitles(result);
+  const byTable = tables
+    .toSorted((a, b) => isScaled(b) - isScaled(a) || bytesOf(b) - bytesOf(a))
+    .slice(0, MAX_TABLES)
+    .map(
+      (table): Control => ({
+        id: `scale ${table}`,
+        label: spellings.get(table) ?? table,
+        group: 'Size of each table, times',
+        target: { kind: 'scale', table: spellings.get(table) ?? table },
+        value: '1',
+        stops: STOPS,
+        // A log's table has a label that says nothing, and a scenario's is often named as its stage.
+        note: readers.get(table)?.includes(table)
+          ? undefined
+          : `It is read in ${titleOf(readers.get(table) ?? [], MAX_READERS_NAMED)}.`,
+      }),
+    );
+  return [{ id: 'scale', label: 'Data size, times', target: { kind: 'scale' }, value: '1', stops: STOPS }, ...byTable];
+}

@@ -1,0 +1,112 @@
+import type { Doubt } from '../../analysis/certainty/doubt.js';
+import type { Summary } from '../../analysis/summary.js';
+import { alternativesOf, type Bound, isRival } from '../../fit/alternatives.js';
+import { significant } from '../../kernel/statistics.js';
+import { stageTitles } from '../../output/stage-title.js';
+import { capitalized, formatBytes, formatSparkSize } from '../../quantities/format.js';
+import { KIB, MIB } from '../../quantities/units.js';
+import type { Unknown } from '../../scenario/fit-schema.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
+import { knownPath } from '../../scenario/unknown-values.js';
+import { likeliestValue, unknownsOf } from '../../scenario/unknowns.js';
+import type { Control } from '../run-data.js';
+
+const MAX_CONTROLS = 6;
+const STEPS = 4;
+const DIGITS = 3;
+
+/** Where a control gives an unknown its value, and the one of those there whose bounds it offers. */
+interface Handle {
+  place: Unknown;
+  unknown: Unknown;
+}
+
+/** Whether the value says which of two things holds, and is no amount. */
+const isEitherOr = ({ name }: Unknown): boolean => name === 'one_key' || UNKNOWN_KINDS[name].isOfGrowth === true;
+
+/** As people would type it. `round` takes a bound outwards, so that it does what the doubt says of it. */
+function valueText(unknown: Unknown, value: number, round: (value: number) => number): string {
+  const { measure } = UNKNOWN_KINDS[unknown.name];
+  const unit =
+    measure === 'size'
+      ? [MIB, KIB].find((bytes) => value >= 16 * bytes || (value > 0 && value % bytes === 0))
+      : undefined;
+  const grain = unit ?? 10 ** (Math.floor(Math.log10(value || 1)) + 1 - DIGITS);
+  const rounded = significant(round(significant(value / grain, 12)) * grain, 15);
+  if (unit) return formatSparkSize(rounded);
+  return measure === 'share' && !isEitherOr(unknown) ? `${significant(100 * rounded)}%` : String(rounded);
+}
+
+/** From its least value to its largest. */
+function stopsOf(unknown: Unknown): string[] {
+  const { min = likeliestValue(unknown), max = likeliestValue(unknown) } = unknown;
+  const steps = unknown.name === 'one_key' ? 1 : STEPS;
+  const between = Array.from({ length: steps - 1 }, (_, step) => min + ((max - min) * (step + 1)) / steps);
+  const texts = [
+    valueText(unknown, min, isRival(unknown) ? Math.ceil : Math.floor),
+    ...between.map((value) => valueText(unknown, value, Math.round)),
+    valueText(unknown, max, Math.ceil),
+  ];
+  return [...new Set(texts)];
+}
+
+function noteOf(unknown: Unknown): string {
+  const { clause, measure } = UNKNOWN_KINDS[unknown.name];
+  if (isEitherOr(unknown)) return `At 0, ${clause(0)}. At 1, ${clause(1)}.`;
+  const isSize = measure === 'size' || measure === 'rowSize';
+  const [min, likeliest, max] = [unknown.min, unknown.value, unknown.max].map((value = likeliestValue(unknown)) =>
+    isSize ? formatBytes(value) : valueText(unknown, value, Math.round),
+  );
+  return isRival(unknown)
+    ? `If this caused the recorded ${unknown.explains}, it is from ${min} to ${max}.`
+    : `It may be anything from ${min} to ${max}. While it is left open, the figures are for ${likeliest}.`;
+}
+
+/** One handle serves all the stages in which the quantity has the same bound, as they are tried together. */
+function handleOf(unknown: Unknown, bound: Bound, open: Unknown[]): Handle {
+  const namesakes = open.filter(({ name }) => name === unknown.name);
+  const isAlike = namesakes.length > 1 && namesakes.every((other) => other[bound] === unknown[bound] && !other.input);
+  // A flag's path ends at the first =.
+  return { unknown, place: isAlike || knownPath(unknown).includes('=') ? { name: unknown.name } : unknown };
+}
+
+/** The unknowns whose bound a doubt quotes. Of a recorded failure, the likeliest cause goes with each other one. */
+function handlesOf({ text, stages }: Doubt, scenario: Scenario, summary: Summary): Handle[] {
+  const open = unknownsOf(scenario);
+  const quoted = alternativesOf(scenario, summary).flatMap(({ unknowns, bound }) =>
+    unknowns
+      .filter((unknown) => text.includes(UNKNOWN_KINDS[unknown.name].clause(unknown[bound] as number)))
+      .map((unknown) => handleOf(unknown, bound, open)),
+  );
+  const inStages = quoted.filter(({ unknown }) => unknown.stages?.some((stage) => stages.includes(stage)));
+  const causes = quoted.some(({ unknown }) => unknown.explains)
+    ? open.filter((unknown) => unknown.explains && !isRival(unknown))
+    : [];
+  return [...causes.map((unknown) => ({ unknown, place: unknown })), ...(inStages.length > 0 ? inStages : quoted)];
+}
+
+/** A control for each unknown that moves this run's outcome or figures, the weightiest first. */
+export function unknownControls(scenario: Scenario, summary: Summary): Control[] {
+  const titleOf = stageTitles(summary);
+  const isStage = (name: string): boolean => summary.stages.some(({ stage }) => stage === name);
+  const inputText = (input: string): string =>
+    isStage(input) ? `the input from ${titleOf([input])}` : `input ${input}`;
+  const handles = summary.unknowns
+    .filter(({ kind }) => kind === 'quantity')
+    .flatMap((doubt) => handlesOf(doubt, scenario, summary));
+  const byPath = new Map(handles.map((handle) => [knownPath(handle.place), handle]));
+  return [...byPath].slice(0, MAX_CONTROLS).map(([path, { unknown, place }]) => {
+    const { subject } = UNKNOWN_KINDS[unknown.name];
+    const where = [place.stages && `in ${titleOf(place.stages)}`, place.input && `for ${inputText(place.input)}`];
+    return {
+      id: path,
+      label: [capitalized(subject), ...where.filter(Boolean)].join(', '),
+      group: 'What is not known',
+      target: { kind: 'unknown', path, name: unknown.name },
+      value: '',
+      stops: stopsOf(unknown),
+      note: noteOf(unknown),
+    };
+  });
+}
