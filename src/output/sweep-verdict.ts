@@ -198,11 +198,13 @@ function noBestText({ count, failed, rows: [{ figures }] }: Standing): string {
 }
 
 function bestText(plan: SweepPlan, standing: Standing, best: SweepRow, ranking: Ranking): string {
-  const { bestTrials, ties, least, passedOver, failsWithMoreData } = standing;
+  const { bestTrials, ties, least, passedOver, failsWithMoreData, presentOfBest } = standing;
+  const isDearer = presentOfBest && ranking.costOf(best.figures) > ranking.costOf(presentOfBest.figures);
   const isRisky = bestTrials !== undefined && bestTrials.failure_chance > 0;
   return [
     `The best row is ${rowName(plan, best)}.`,
     estimateText(plan, standing, best, ranking),
+    isDearer && findingOf(standing, ranking) === 'kept' && 'So it is no gain over the present settings.',
     isRisky && `But it ${seedsText(bestTrials)}.`,
     !isRisky && best.figures.outcome === 'retried' && 'But it finishes only after failed attempts.',
     failsWithMoreData && 'Every row with more data fails, or finishes less safely.',

@@ -62,9 +62,12 @@ export interface PackedPoints {
   endings: Ending[];
   /** Each point's ending, counted from 1. It is 0 for a point of another shard. */
   endingCodes: number[];
-  /** In the order of `MEASURE_NAMES`. */
+  /** In the order of `MEASURE_NAMES`, each of only the points that have figures. */
   measures: PackedNumbers[];
 }
+
+/** Those of a point that failed are never shown. */
+export const hasFigures = (ending: Ending | undefined): boolean => ending !== undefined && ending.outcome !== 'failed';
 
 /** An input or one of its variants. It has the position of its scenario. */
 export interface PageSeries {

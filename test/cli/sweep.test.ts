@@ -68,6 +68,12 @@ test('memory that a job does not use is not best, in the terminal or in Markdown
   for (const text of [stdout, read('o/sweep.md')]) expect(bestLines(text)).toEqual([expect.stringContaining(' 2g ')]);
 });
 
+test('where the present settings beat every row, the verdict says so', async () => {
+  const vary = ['--vary', 'spark.executor.memory=32g,64g'];
+  const { stdout } = await workspace({ 'job.yaml': SMALL }).spillway(['sweep', 'job.yaml', ...vary]);
+  expect(oneLine(stdout)).toContain('So it is no gain over the present settings.');
+});
+
 test('files that extend one base share a table, and another job stands alone', async () => {
   const { spillway } = workspace({
     'base.yaml': SMALL,

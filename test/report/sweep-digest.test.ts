@@ -111,10 +111,10 @@ test('of 200,000 points with figures that follow no pattern, a page under 3 MB h
   expect(html.length).toBeLessThan(3_000_000);
   expect(scenarios[0].stages).toHaveLength(1);
   const { endings, endingCodes, measures } = data.points;
+  const expected = Array.from({ length: 200_000 }, (_, index) => figuresAt(index + 1));
+  expect(expected.findIndex(({ outcome }, index) => endings[endingCodes[index] - 1].outcome !== outcome)).toBe(-1);
   const times = unpackNumbers(measures[0]);
-  const wrong = endingCodes.filter((code, index) => {
-    const { outcome, duration_ms: ms } = figuresAt(index + 1);
-    return endings[code - 1].outcome !== outcome || (outcome === 'ok' && Math.abs(times[index] / ms - 1) > 0.00101);
-  });
-  expect([endingCodes.length, wrong.length, measures[0].tolerance]).toEqual([200_000, 0, 0.001]);
+  const finishing = expected.filter(({ outcome }) => outcome === 'ok');
+  expect([times.length, measures[0].tolerance]).toEqual([finishing.length, 0.001]);
+  expect(finishing.findIndex(({ duration_ms: ms }, index) => Math.abs(times[index] / ms - 1) > 0.00101)).toBe(-1);
 }, 120_000);

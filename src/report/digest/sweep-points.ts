@@ -1,4 +1,4 @@
-import { type Ending, MEASURE_NAMES, type PackedPoints, type PointFigures } from '../data.js';
+import { type Ending, hasFigures, MEASURE_NAMES, type PackedPoints, type PointFigures } from '../data.js';
 import { packNumbers } from '../packing.js';
 import { endingOf } from './point-figures.js';
 
@@ -17,15 +17,13 @@ export class SweepPoints {
     const ending = JSON.stringify(endingOf(figures));
     if (!this.endings.has(ending)) this.endings.set(ending, this.endings.size + 1);
     this.endingCodes[point - 1] = this.endings.get(ending) as number;
-    for (const [index, name] of MEASURE_NAMES.entries())
-      this.measures[index][point - 1] = figures.outcome === 'failed' ? 0 : figures[name];
+    for (const [index, name] of MEASURE_NAMES.entries()) this.measures[index][point - 1] = figures[name];
   }
 
   packed(tolerance: number): PackedPoints {
-    return {
-      endings: [...this.endings.keys()].map((text): Ending => JSON.parse(text)),
-      endingCodes: Array.from(this.endingCodes),
-      measures: this.measures.map((values) => packNumbers(values, tolerance)),
-    };
+    const endings = [...this.endings.keys()].map((text): Ending => JSON.parse(text));
+    const endingCodes = Array.from(this.endingCodes);
+    const finishes = (_: number, index: number): boolean => hasFigures(endings[endingCodes[index] - 1]);
+    return { endings, endingCodes, measures: this.measures.map((all) => packNumbers(all.filter(finishes), tolerance)) };
   }
 }

@@ -16,7 +16,7 @@ import { pointFigures } from './point-figures.js';
 import { SweepPoints } from './sweep-points.js';
 
 /** How far the points' figures may be rounded for the page to fit, as a share. Outcomes are never lost. */
-const TOLERANCES = [0, 0.001, 0.005, 0.02, 0.1, 0.5];
+const TOLERANCES = [0, 0.001, 0.005, 0.02, 0.1, 0.5, 1];
 
 function figuresFrom({ figures, trials, certainty }: RowResult): PointFigures {
   const [failureChance, retryChance] = [trials?.failure_chance, trials?.retry_chance];
@@ -99,7 +99,10 @@ export class SweepDigest {
       series: seriesOf(this.plan),
       jobs,
     };
-    const pageAt = (tolerance: number): SweepPage => ({ ...outline, points: this.points.packed(tolerance) });
-    return pageAt(TOLERANCES.find((tolerance) => fits(pageAt(tolerance))) ?? Math.max(...TOLERANCES));
+    for (const tolerance of TOLERANCES.slice(0, -1)) {
+      const page = { ...outline, points: this.points.packed(tolerance) };
+      if (fits(page)) return page;
+    }
+    return { ...outline, points: this.points.packed(Math.max(...TOLERANCES)) };
   }
 }

@@ -1,5 +1,13 @@
 import type { Overrides } from '../../../scenario/overrides.js';
-import type { PackedAxis, PageAxis, PagePoint, PointFigures, SweepJob, SweepPage } from '../../data.js';
+import {
+  hasFigures,
+  type PackedAxis,
+  type PageAxis,
+  type PagePoint,
+  type PointFigures,
+  type SweepJob,
+  type SweepPage,
+} from '../../data.js';
 import { runningSums, unpackNumbers, unpackTexts } from '../../packing.js';
 import { merged } from '../run/changes.js';
 
@@ -48,16 +56,12 @@ type FiguresAt = (point: number) => PointFigures | undefined;
 
 function figuresIn({ points: { endings, endingCodes, measures } }: SweepPage): FiguresAt {
   const [times, spills, gbHours] = measures.map(unpackNumbers);
+  const ranks = runningSums(endingCodes.map((code) => Number(hasFigures(endings[code - 1]))));
   return (point) => {
-    const index = point - 1;
-    const ending = endings[endingCodes[index] - 1];
+    const ending = endings[endingCodes[point - 1] - 1];
+    const of = (values: number[]): number => (hasFigures(ending) ? values[ranks[point - 1] - 1] : 0);
     return (
-      ending && {
-        duration_ms: times[index],
-        disk_spilled_bytes: spills[index],
-        memory_gb_hours: gbHours[index],
-        ...ending,
-      }
+      ending && { duration_ms: of(times), disk_spilled_bytes: of(spills), memory_gb_hours: of(gbHours), ...ending }
     );
   };
 }
