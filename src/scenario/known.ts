@@ -37,10 +37,9 @@ export function withKnown(scenario: Scenario, path: string, written: unknown): S
   const all = unknownsOf(scenario);
   const open = all.filter((unknown) => isAt(unknown, place));
   const rivals = open.some(({ explains }) => explains) ? all.filter(({ explains }) => explains) : [];
-  const changed = [
-    ...rivals.map(({ name, stages, input }) => ({ name, stages, input })),
-    ...(open.length > 0 ? open : [place]).map(({ min: _min, max: _max, ...unknown }) => ({ ...unknown, value })),
-  ];
+  const bare = ({ name, stages, input }: Unknown): Unknown => ({ name, stages, input });
+  const known = (open.length > 0 ? open : [place]).map((unknown) => ({ ...bare(unknown), value }));
+  const changed = [...rivals.map(bare), ...known];
   const latest = new Map([...listedUnknowns(scenario), ...changed].map((unknown) => [identityOf(unknown), unknown]));
   return withUnknowns(scenario, [...latest.values()]);
 }

@@ -58,9 +58,10 @@ function noteOf(unknown: Unknown): string {
   const [min, likeliest, max] = [unknown.min, unknown.value, unknown.max].map((value = likeliestValue(unknown)) =>
     isSize ? formatBytes(value) : valueText(unknown, value, Math.round),
   );
-  return isRival(unknown)
-    ? `If this caused the recorded ${unknown.explains}, it is from ${min} to ${max}.`
-    : `It may be anything from ${min} to ${max}. While it is left open, the figures are for ${likeliest}.`;
+  if (!unknown.explains)
+    return `It may be anything from ${min} to ${max}. While it is left open, the figures are for ${likeliest}.`;
+  const range = `If this caused the recorded ${unknown.explains}, it is from ${min} to ${max}.`;
+  return isRival(unknown) ? range : `${range} It is the likeliest cause, at ${likeliest}.`;
 }
 
 /** One handle serves all the stages in which the quantity has the same bound, as they are tried together. */

@@ -40,7 +40,7 @@ function CertaintyLine({ run: { summary, counts, controls }, change }: VerdictPr
       <strong>{name}</strong> {meaning}
       {isSupposed && <strong> This holds only if the value that you gave to an unknown is right.</strong>}
       {counts.unknowns > reasonsOf(summary).length &&
-        ' The table of unknowns below has all that could change the answer.'}
+        ' The table of unknowns below lists more that could change the answer.'}
       {controls.some(({ target }) => target.kind === 'unknown') && (
         <span class="screen-only"> Under What if, you can try other values for what is not known.</span>
       )}
@@ -74,9 +74,11 @@ export function Verdict({ run, change }: VerdictProps): VNode {
       {summary.certainty === 'low' && doubts}
       {trials !== undefined && (
         <p>
-          <strong>Chance of failure: {formatShare(chance)}.</strong> It fails in {Math.round(chance * trials)} of{' '}
-          {counted(trials, 'trial')}
-          {retryChance > 0 && `, and needs retries in ${Math.round(retryChance * trials)}`}.
+          <strong>
+            It fails in {Math.round(chance * trials)} of {counted(trials, 'trial')}
+          </strong>{' '}
+          with different random seeds{retryChance > 0 && `, and needs retries in ${Math.round(retryChance * trials)}`}.
+          {chance > 0 && ` So its chance of failure is about ${formatShare(chance)}.`}
         </p>
       )}
       {report && (
