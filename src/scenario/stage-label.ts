@@ -37,14 +37,19 @@ export interface LabelledStage {
 
 /** How a sentence names a stage: "stage 50 (merge join, then window)". */
 export function stageTitle({ stage, label }: LabelledStage): string {
-  return `stage ${stage} (${label})`;
+  return `stage ${withLabel(stage, label)}`;
+}
+
+/** People name a stage for what it does, and then its label would only repeat that. */
+function withLabel(names: string, label: string): string {
+  return label && label !== names ? `${names} (${label})` : names;
 }
 
 /** Several stages, those of one label together: "stages 3, 5 (sort) and 4 (window)". Past `max`, the rest is counted. */
 export function stagesTitle(stages: LabelledStage[], max: number): string {
   const byLabel = new Map<string, string[]>();
   for (const { stage, label } of stages.slice(0, max)) byLabel.set(label, [...(byLabel.get(label) ?? []), stage]);
-  const groups = [...byLabel].map(([label, names]) => `${names.join(', ')}${label && ` (${label})`}`);
+  const groups = [...byLabel].map(([label, names]) => withLabel(names.join(', '), label));
   const rest = stages.length > max ? [`${formatCount(stages.length - max)} more`] : [];
   return `${stages.length === 1 ? 'stage' : 'stages'} ${inWords([...groups, ...rest])}`;
 }

@@ -63,7 +63,7 @@ test('the keyboard alone reads the tasks and the failure, and tells the culprit 
   await tabTo(page, list.locator('summary'));
   await page.keyboard.press('Enter');
   const [culprit, ...others] = await list.locator('tbody tr').allInnerTexts();
-  expect(culprit).toMatch(new RegExp(`task ${task} of stage sort \\(sort\\) fails with container_killed`, 'i'));
+  expect(culprit).toMatch(new RegExp(`task ${task} of stage sort fails with container_killed`, 'i'));
   expect(others).toEqual(Array(3).fill(expect.stringContaining('is lost with its executor')));
   // One cross of two lines, and three rings of two arcs.
   const pathOf = (ending) => page.locator(`.lanes .ending.${ending}`).getAttribute('d');
@@ -74,7 +74,7 @@ test('the keyboard alone reads the tasks and the failure, and tells the culprit 
 test('the keyboard alone goes from spill to spill, and lists them', async () => {
   const { page, read } = await openReport([...RUN, '--conf', 'spark.executor.instances=1'], { 'job.yaml': SORT });
   const spills = parse(read('out/events.csv'), { columns: true }).filter(({ kind }) => kind === 'spill');
-  const textOf = ({ task, bytes }) => `Task ${task} of stage sort (sort) spills ${formatBytes(Number(bytes))}`;
+  const textOf = ({ task, bytes }) => `Task ${task} of stage sort spills ${formatBytes(Number(bytes))}`;
   await tabTo(page, page.locator('.scrubber'));
   await page.keyboard.press('PageDown');
   expect(await page.locator('.readout').innerText()).toContain(textOf(spills[0]));

@@ -3,6 +3,7 @@ import type { Alternative } from '../../fit/alternatives.js';
 import { isFarOff } from '../../kernel/statistics.js';
 import { about, formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import { GIB } from '../../quantities/units.js';
+import type { Unknown } from '../../scenario/fit-schema.js';
 import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
@@ -83,15 +84,15 @@ function figuresText({ duration_ms: durationMs, memory_spilled_bytes: spilledByt
   return `takes ${about(formatDuration(durationMs))} and spills ${spilledBytes > 0 ? about(formatBytes(spilledBytes)) : 'nothing'}`;
 }
 
-/** The alternative as a clause that follows "if", for the stage in which `result` fails where it names that. */
-function alternativeText({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): string {
+/** The unknown that speaks for an alternative, at its bound: that of the stage in which `result` fails, if it has one. */
+function quoted({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): [Unknown, number] {
   const unknown = unknowns.find(({ stages }) => stages?.includes(report?.stage ?? '')) ?? unknowns[0];
-  return clauseOf(unknown, unknown[bound] as number);
+  return [unknown, unknown[bound] as number];
 }
 
 /** The condition of a varied run, to follow "if". */
 export function conditionText({ alternative, less, result }: VariedRun): string {
-  return alternative ? alternativeText(alternative, result) : `the ${less} does not grow`;
+  return alternative ? clauseOf(...quoted(alternative, result)) : `the ${less} does not grow`;
 }
 
 export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun): Doubt {
@@ -131,6 +132,7 @@ export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun)
     text: `${decides ? 'The outcome depends' : 'The figures depend'} on ${lead}. ${likeliest}, the job ${describe(result)}. If ${conditionText(run)}, it ${describe(other)}.`,
     stages,
     settle_with: settleText(scenario, first, stages),
+    quantity: { name: first.name, value: quoted(alternative, other)[1] },
   };
 }
 

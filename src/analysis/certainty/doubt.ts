@@ -1,3 +1,5 @@
+import type { UnknownName } from '../../scenario/unknown-kinds.js';
+
 /**
  * `high`: all that the evidence allows gives this outcome. `low`: the outcome depends on an unknown, or a limit is close.
  * `none`: the model contradicts the recording, or what decides is not modelled.
@@ -28,6 +30,8 @@ export interface Doubt {
   /** None where it is about the whole job. */
   stages: string[];
   settle_with: string;
+  /** For a quantity: the unknown, and the value of it that `text` tells of. */
+  quantity?: { name: UnknownName; value: number };
 }
 
 /** How far one result can be relied on. */

@@ -1,4 +1,6 @@
+import type { QuerySummary } from '../../analysis/queries.js';
 import type { Summary } from '../../analysis/summary.js';
+import type { StageSummary } from '../../engine/results.js';
 import { usableHeapBytes } from '../../memory/process-memory.js';
 import { stagesThatMatter } from '../../output/stage-table.js';
 import { shortened } from '../../output/text.js';
@@ -15,13 +17,31 @@ import { settingLines } from './setting-lines.js';
 import { unknownControls } from './unknown-controls.js';
 
 /** A list may be cut, and the page then says so. No entry of one ever is. */
-const MAX = { stages: 2000, executors: 96, notes: 200, settings: 400, descriptionCharacters: 2000 };
+const MAX = {
+  stages: 2000,
+  executors: 96,
+  notes: 200,
+  settings: 400,
+  descriptionCharacters: 2000,
+  queryCharacters: 300,
+};
 
 /** What keeps a what-if's controls on the same things as those of its starting point. */
 export interface Continuity {
   keyPlace?: KeyPlace;
   /** Tables as the flags so far spell them. */
   scaledTables?: string[];
+}
+
+/** Those that have one of these stages. A query's text may be a whole script, and its start is enough to know it by. */
+function queriesWith(stages: StageSummary[], queries: QuerySummary[]): QuerySummary[] {
+  const executions = new Set(stages.map(({ execution }) => execution));
+  return queries
+    .filter(({ execution }) => executions.has(execution))
+    .map(({ description, ...query }) => ({
+      ...query,
+      ...(description && { description: shortened(description, MAX.queryCharacters) }),
+    }));
 }
 
 export function digestRun(scenario: Scenario, summary: Summary, recorder: Recorder, from: Continuity = {}): RunDigest {
@@ -37,6 +57,7 @@ export function digestRun(scenario: Scenario, summary: Summary, recorder: Record
     summary: {
       ...summary,
       stages,
+      ...(summary.queries && { queries: queriesWith(stages, summary.queries) }),
       assumptions: summary.assumptions.slice(0, MAX.notes),
       unknowns: summary.unknowns.slice(0, MAX.notes),
     },

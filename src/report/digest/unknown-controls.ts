@@ -73,11 +73,11 @@ function handleOf(unknown: Unknown, bound: Bound, open: Unknown[]): Handle {
 }
 
 /** The unknowns whose bound a doubt quotes. Of a recorded failure, the likeliest cause goes with each other one. */
-function handlesOf({ text, stages }: Doubt, scenario: Scenario, summary: Summary): Handle[] {
+function handlesOf({ quantity, stages }: Doubt, scenario: Scenario, summary: Summary): Handle[] {
   const open = unknownsOf(scenario);
   const quoted = alternativesOf(scenario, summary).flatMap(({ unknowns, bound }) =>
     unknowns
-      .filter((unknown) => text.includes(UNKNOWN_KINDS[unknown.name].clause(unknown[bound] as number)))
+      .filter((unknown) => unknown.name === quantity?.name && unknown[bound] === quantity.value)
       .map((unknown) => handleOf(unknown, bound, open)),
   );
   const inStages = quoted.filter(({ unknown }) => unknown.stages?.some((stage) => stages.includes(stage)));
