@@ -49,7 +49,7 @@ export class Broadcasts {
     run.clock.after(timeoutMs, () =>
       run.onDriver(stage, () => {
         if (stage.hasEverFinished) return;
-        const explanation = `The table to broadcast was not ready after the ${formatDuration(timeoutMs)} of spark.sql.broadcastTimeout.`;
+        const explanation = `The table to broadcast was not ready within the ${formatDuration(timeoutMs)} that spark.sql.broadcastTimeout allows.`;
         throw new Failure(
           'broadcast_timeout',
           'job',

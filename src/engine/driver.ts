@@ -2,6 +2,7 @@ import { DRIVER, NATIVE, OBJECTS } from '../calibration/memory.js';
 import { PYTHON_FORMATS } from '../calibration/python.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
+import { estimateOver } from '../memory/explanations.js';
 import { Failure } from '../memory/failure.js';
 import { driverLimitBytes, type Platform, reportedHeapBytes } from '../memory/layout.js';
 import { heapGrowth, usableHeapBytes } from '../memory/process-memory.js';
@@ -87,7 +88,8 @@ export class Driver {
     const heldBytes = this.resultBytes.get(stage) ?? 0;
     this.checkResults(heldBytes + bytes + stats.tasks * reportBytes(stage), stats.tasks);
     if (bytes === 0) return;
-    this.require(bytes, `for a task's result, on top of ${formatBytes(heldBytes)} of results`, HEAP_MESSAGE);
+    const earlier = heldBytes > 0 ? `, on top of ${formatBytes(heldBytes)} of earlier results` : '';
+    this.require(bytes, `for a task's result${earlier}`, HEAP_MESSAGE);
     this.resultBytes.set(stage, heldBytes + bytes);
     this.liveBytes += bytes;
   }
@@ -130,8 +132,8 @@ export class Driver {
     const bytes = this.factor * usualBytes;
     this.peakHeapBytes = Math.max(this.peakHeapBytes, liveBytes + bytes);
     if (liveBytes + bytes <= this.heapLimitBytes) return;
-    const left = formatBytes(Math.max(0, this.heapLimitBytes - liveBytes));
-    const explanation = `The driver needed ${formatBytes(bytes)} ${purpose}, and had ${left} left of its ${formatBytes(this.heapBytes)} heap.`;
+    const roomBytes = Math.max(0, this.heapLimitBytes - liveBytes);
+    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose}, and its ${formatBytes(this.heapBytes)} heap had room for ${formatBytes(roomBytes)}.`;
     throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
   }
 
@@ -140,8 +142,9 @@ export class Driver {
     const jvmBytes = NATIVE.jvmBytes + Math.min(this.heapBytes, heapGrowth(this.heapBytes)(this.peakHeapBytes));
     this.peakResidentBytes = Math.max(this.peakResidentBytes, jvmBytes + pythonBytes);
     if (this.limitBytes === undefined || jvmBytes + pythonBytes <= this.limitBytes) return;
-    const [python, jvm, limit] = [pythonBytes, jvmBytes, this.limitBytes].map(formatBytes);
-    const explanation = `The driver's Python process needed ${python} for the ${formatCount(rows)} rows of toPandas, beside ${jvm} of its JVM, and its container has ${limit}.`;
+    const roomBytes = Math.max(0, this.limitBytes - jvmBytes);
+    const [room, jvm, limit] = [roomBytes, jvmBytes, this.limitBytes].map(formatBytes);
+    const explanation = `The driver's Python process needed ${estimateOver(pythonBytes, roomBytes)} for the ${formatCount(rows)} rows of toPandas, and its ${limit} container had room for ${room}. The driver's JVM took ${jvm}.`;
     throw new Failure(
       'driver_oom',
       'job',
@@ -160,7 +163,7 @@ export class Driver {
     throw new Failure(
       'result_too_large',
       'job',
-      `${subject} came to ${total} on the driver, past the limit of ${limit}.`,
+      `${subject} came to ${estimateOver(bytes, this.resultLimitBytes)}, and spark.driver.maxResultSize allows ${limit}.`,
       message,
       bytes,
     );
@@ -168,7 +171,7 @@ export class Driver {
 
   private checkRows(rows: number, maxRows: number): void {
     if (rows < maxRows) return;
-    const explanation = `The table to broadcast has ${formatCount(rows)} rows, and Spark takes fewer than ${formatCount(maxRows)}.`;
+    const explanation = `The table to broadcast had about ${formatCount(rows)} rows, and Spark broadcasts only tables of fewer than ${formatCount(maxRows)}.`;
     throw new Failure(
       'broadcast_too_large',
       'job',
@@ -180,7 +183,7 @@ export class Driver {
   private checkTableSize(bytes: number, maxBytes: number): void {
     if (bytes < maxBytes) return;
     const [size, limit] = [bytes, maxBytes].map(formatBytes);
-    const explanation = `The hashed table to broadcast takes ${size}, and Spark takes less than ${limit}.`;
+    const explanation = `The table to broadcast took about ${size} as a hash table, and Spark broadcasts only tables under ${limit}.`;
     throw new Failure(
       'broadcast_too_large',
       'job',

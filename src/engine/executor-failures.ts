@@ -21,13 +21,13 @@ export class ExecutorFailures {
   /** Returns why the application ends with this loss, if it does. */
   count(kind: FailureKind): string | undefined {
     const { manager, spark } = platformOf(this.setup);
-    if (manager === 'local') return 'In local mode the driver ends with its executor.';
+    if (manager === 'local') return 'In local mode the executor is also the driver, so the application ended.';
     const isCounted =
       manager === 'yarn'
         ? !UNCOUNTED_ON_YARN.includes(kind)
         : manager === 'kubernetes' && spark >= 3.5 && kind !== 'heartbeat_timeout';
     if (!isCounted || ++this.counted < this.limit + (manager === 'kubernetes' ? 1 : 0)) return undefined;
-    return `The application was given up after ${formatCount(this.counted)} lost executors.`;
+    return `Spark aborted the application after it had lost ${formatCount(this.counted)} ${this.counted === 1 ? 'executor' : 'executors'}.`;
   }
 
   private get limit(): number {

@@ -1,5 +1,6 @@
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { Draws } from '../kernel/draws.js';
+import { significant } from '../kernel/statistics.js';
 import type { Block } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import type { Spill } from '../operators/parts/operator.js';
@@ -70,7 +71,7 @@ export class Outcomes implements TaskListener, ClusterListener {
         executor,
         task,
         0,
-        `Shuffle output of stage ${cause.stage.name} was lost with its executor.`,
+        `Shuffle output of ${cause.stage.title} was lost with its executor.`,
       );
       this.retry(task, 'fetch_failed', false);
       run.stages.stall(stage, cause.stage);
@@ -101,7 +102,10 @@ export class Outcomes implements TaskListener, ClusterListener {
     for (const task of victims) if (!task.isOver) this.retry(task, failure.kind, task.hasStarted || run.spark < 3.4);
     run.journal.sample(executor);
     if (failure.kind === 'heap_oom' && run.scenario.fit?.rejects_retries)
-      run.abort(culprit.stage, 'The dying executor rejected its retries, and the job was given up.');
+      run.abort(
+        culprit.stage,
+        'Its retries went to the dying executor, which rejected them, so Spark aborted the job.',
+      );
     const reason = this.failures.count(failure.kind);
     if (reason) run.abort(culprit.stage, reason);
     this.loseOutputs(executor);
@@ -131,7 +135,7 @@ export class Outcomes implements TaskListener, ClusterListener {
       timeoutMs + run.settings['spark.network.timeoutInterval'] * new Draws(run.seed, 'heartbeat').uniform(executor.id);
     if (pauseMs <= noticedMs) return;
     const { heapLiveBytes, liveObjects } = executor.process;
-    const explanation = `was stopped by a full collection of ${formatDuration(pauseMs)} over ${formatBytes(heapLiveBytes)} in ${formatCount(liveObjects)} live objects, and the driver waits only ${formatDuration(timeoutMs)} for a heartbeat.`;
+    const explanation = `was running when a full GC paused its executor for about ${formatDuration(pauseMs)}, and the driver waits only ${formatDuration(timeoutMs)} for a heartbeat. The heap held ${formatBytes(heapLiveBytes)} of live data in about ${formatCount(significant(liveObjects, 2))} objects.`;
     const message = `ExecutorLostFailure: Executor heartbeat timed out after ${Math.round(noticedMs)} ms`;
     const culprit = executor.current as Task;
     run.clock.after(noticedMs, () =>
@@ -155,7 +159,7 @@ export class Outcomes implements TaskListener, ClusterListener {
       executor,
       task,
       block.bytes,
-      `${block.shape.name}, ${block.isOnDisk ? 'to disk' : 'lost'}`,
+      `${block.shape.name}, ${block.isOnDisk ? 'moved to disk' : 'dropped'}`,
     );
   }
 
@@ -191,9 +195,13 @@ export class Outcomes implements TaskListener, ClusterListener {
     const maxFailures = this.run.settings['spark.task.maxFailures'];
     // A stage's attempt that has ended in a failed fetch counts no more failures.
     if (isCounted && stage.status === 'running' && stage.countFailure(index) >= maxFailures) {
+      const { lastFailure } = this.run.journal;
+      const whose = lastFailure?.stage === stage.name ? 'one task' : `one task of ${stage.title}`;
       this.run.abort(
         stage,
-        `The job was given up after ${maxFailures === 1 ? 'this attempt' : `${maxFailures} failed attempts of one task`}.`,
+        maxFailures === 1
+          ? 'Spark aborted the job, as spark.task.maxFailures allows no retry.'
+          : `Spark aborted the job after ${maxFailures} failed attempts of ${whose}.`,
       );
     }
     if (!this.run.isOver) refuseOver(LIMITS.attempts, task.attempt + 2, 'attempts of one task', RETRY_HINT);

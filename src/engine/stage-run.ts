@@ -2,6 +2,7 @@ import { GC } from '../calibration/gc.js';
 import { Use } from '../memory/process-memory.js';
 import type { JobStage } from '../plan/job.js';
 import type { StagePlan } from '../plan/stage-plan.js';
+import { stageTitle } from '../scenario/stage-label.js';
 import { MapStatuses } from './map-statuses.js';
 import { type LocalityWait, PendingTasks } from './pending-tasks.js';
 import { StageStats } from './stage-stats.js';
@@ -56,6 +57,11 @@ export class StageRun {
 
   get name(): string {
     return this.definition.name;
+  }
+
+  /** How a sentence names it. */
+  get title(): string {
+    return stageTitle({ stage: this.name, label: this.definition.label });
   }
 
   /** What corrects the sizes that its tasks hold for this use. */

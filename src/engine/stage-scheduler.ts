@@ -4,7 +4,7 @@ import { refuseOversized, refuseTooManyTasks } from '../plan/job-limits.js';
 import { sampleOf } from '../plan/sample.js';
 import type { RunState } from '../plan/stage-context.js';
 import { planStage, type StagePlan } from '../plan/stage-plan.js';
-import { formatCount } from '../quantities/format.js';
+import { formatBytes } from '../quantities/format.js';
 import { hasTrait, operatorsOf, sourcesOf } from '../scenario/tree.js';
 import { Broadcasts } from './broadcasts.js';
 import type { RunCore } from './run-core.js';
@@ -84,7 +84,10 @@ export class StageScheduler {
     if (stage.status !== 'running') return;
     stage.status = 'stalled';
     if (++stage.failedAttempts >= this.run.settings['spark.stage.maxConsecutiveAttempts']) {
-      this.run.abort(stage, `Stage ${stage.name} was given up after ${stage.failedAttempts} attempts.`);
+      // The failure that is reported just before has named its own stage.
+      const which = this.run.journal.lastFailure?.stage === stage.name ? 'this stage' : stage.title;
+      const attempts = `${stage.failedAttempts} failed ${stage.failedAttempts === 1 ? 'attempt' : 'attempts'}`;
+      this.run.abort(stage, `Spark aborted the job after ${attempts} of ${which}.`);
     } else this.run.clock.after(RESUBMIT_DELAY_MS, () => this.resume(stage));
   }
 
@@ -142,14 +145,14 @@ export class StageScheduler {
     refuseTooManyTasks(this.plannedTasks);
     if (operatorsOf(definition.stage).length > 0 || plan.shuffle)
       this.plannedPages += plan.input.bytes / run.layout.pageBytes;
-    const hint = `That is one for each memory page of ${formatCount(run.layout.pageBytes)} bytes. Simulate less data, or larger executors.`;
+    const hint = `Each memory page of ${formatBytes(run.layout.pageBytes)} is one event. Simulate less data, or larger executors.`;
     refuseOver(LIMITS.events, this.plannedPages, 'simulated events', hint);
     this.forcedSpills += forcedSpillsOf(definition, plan);
     refuseOver(
       LIMITS.events,
       this.forcedSpills,
       'simulated events',
-      `That is one for each forced spill. Raise ${FORCE_SPILL}.`,
+      `Each forced spill is one event. Raise ${FORCE_SPILL}.`,
     );
 
     const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, {

@@ -7,13 +7,13 @@ import { heartbeatTimeoutMs, keepsShufflesOfIdle, platformOf, type Setup } from 
 export function settingsRefusal(setup: Setup, settings: Settings, executors: number): Refusal | undefined {
   if (executors === 0) {
     return {
-      explanation: 'The settings leave room for no executor.',
+      explanation: 'With these settings the application gets no executor.',
       sparkMessage: 'Initial job has not accepted any resources',
     };
   }
   if (settings['spark.network.timeout'] <= settings['spark.executor.heartbeatInterval']) {
     return {
-      explanation: 'spark.network.timeout leaves no time for a heartbeat.',
+      explanation: `spark.network.timeout (${formatDuration(settings['spark.network.timeout'])}) must be longer than spark.executor.heartbeatInterval (${formatDuration(settings['spark.executor.heartbeatInterval'])}).`,
       sparkMessage:
         'The value of spark.network.timeout must be greater than the value of spark.executor.heartbeatInterval',
     };
@@ -21,7 +21,7 @@ export function settingsRefusal(setup: Setup, settings: Settings, executors: num
   const checkMs = settings['spark.network.timeoutInterval'];
   if (platformOf(setup).spark >= 3 && heartbeatTimeoutMs(settings) < checkMs) {
     return {
-      explanation: `The timeout for heartbeats is shorter than the ${formatDuration(checkMs)} of spark.network.timeoutInterval, at which the driver checks them.`,
+      explanation: `Heartbeats time out after ${formatDuration(heartbeatTimeoutMs(settings))}, but the driver checks them only every ${formatDuration(checkMs)} (spark.network.timeoutInterval).`,
       sparkMessage:
         'spark.network.timeoutInterval should be less than or equal to spark.storage.blockManagerHeartbeatTimeoutMs',
     };

@@ -113,9 +113,16 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   }
 
   hold(use: Use): Holding {
-    const holding = new Holding(this.blocks.process, use, this.stage.factorFor(use));
+    const holding = new Holding(this.blocks.process, use, this.stage.factorFor(use), this);
     this.releases = { item: holding, next: this.releases };
     return holding;
+  }
+
+  bytesHeldFor(use: Use): number {
+    let bytes = 0;
+    for (let release = this.releases; release; release = release.next)
+      if (release.item instanceof Holding && release.item.use === use) bytes += release.item.bytes;
+    return bytes;
   }
 
   atEnd(release: () => void): void {

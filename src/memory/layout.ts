@@ -2,7 +2,7 @@ import type { Collector } from '../conf/java-options.js';
 import { hasContainers, type Manager } from '../conf/managers.js';
 import type { Settings } from '../conf/settings.js';
 import { clamp, nextPowerOfTwo } from '../kernel/statistics.js';
-import { formatBytes } from '../quantities/format.js';
+import { formatBytes, formatCount } from '../quantities/format.js';
 import { KIB, MIB } from '../quantities/units.js';
 
 /** What decides an executor's sizes, beside Spark's settings. */
@@ -239,6 +239,9 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
   return { ...layout, refusal: refusalOf(layout, settings, platform) };
 }
 
+/** YARN counts in whole MiB, and one too many is refused. */
+const inMib = (bytes: number): string => `${formatCount(Math.floor(bytes / MIB))} MiB`;
+
 function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refusal | undefined {
   if (layout.heapBytes < MIN_HEAP_BYTES) {
     return {
@@ -248,7 +251,7 @@ function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refu
   }
   if (layout.initialHeapBytes > layout.maxHeapBytes) {
     return {
-      explanation: `-Xms asks for ${formatBytes(layout.initialHeapBytes)}, and the heap has ${formatBytes(layout.maxHeapBytes)}.`,
+      explanation: `-Xms asks for ${formatBytes(layout.initialHeapBytes)}, which is more than the whole heap of ${formatBytes(layout.maxHeapBytes)}.`,
       sparkMessage: 'Initial heap size set to a larger value than the maximum heap size',
     };
   }
@@ -273,7 +276,7 @@ function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refu
   }
   if (platform.manager === 'yarn' && layout.requestedBytes > (platform.maxAllocationBytes ?? Infinity)) {
     return {
-      explanation: `An executor asks for ${layout.maxHeapBytes / MIB} + ${(layout.requestedBytes - layout.maxHeapBytes) / MIB} MiB, and YARN's largest container is ${formatBytes(platform.maxAllocationBytes ?? 0)}.`,
+      explanation: `An executor asks for ${inMib(layout.requestedBytes)} (${inMib(layout.maxHeapBytes)} of heap and ${inMib(layout.requestedBytes - layout.maxHeapBytes)} beside it), and YARN's largest container has ${inMib(platform.maxAllocationBytes ?? 0)}.`,
       sparkMessage: 'Required executor memory is above the max threshold of this cluster',
     };
   }

@@ -3,6 +3,7 @@ import { hasContainers, type Manager } from '../conf/managers.js';
 import { clamp } from '../kernel/statistics.js';
 import { formatBytes } from '../quantities/format.js';
 import { GIB } from '../quantities/units.js';
+import { directExplanation, heapExplanation, killExplanation, othersOf, type Part, USE_WORDS } from './explanations.js';
 import { Failure } from './failure.js';
 import { GarbageCollector } from './garbage-collector.js';
 import type { Layout } from './layout.js';
@@ -26,20 +27,19 @@ export type Use = (typeof Use)[keyof typeof Use];
 export type UseName = keyof typeof Use;
 
 const USE_NAMES = Object.keys(Use) as UseName[];
-const DESCRIPTIONS: Readonly<Record<UseName, string>> = {
-  execution: 'execution memory',
-  cache: 'cached blocks',
-  broadcast: 'broadcast values',
-  keyValues: "one key's values",
-  userObjects: 'objects of user code',
-  unseen: 'memory that Spark does not track',
-  regionGaps: "gaps in G1's regions beside large arrays",
-  buffers: 'read and write buffers',
-  offHeap: 'off-heap memory',
-  direct: 'direct buffers',
-  native: 'native memory',
-  python: 'Python workers',
-};
+
+/** What one task, or else the executor, has for a use, and what it would have if nothing stopped it. */
+export interface Demand {
+  heldBytes: number;
+  neededBytes: number;
+}
+
+/** One that allocates. It is asked only when there is no room. */
+export interface Requester {
+  demand(moreBytes: number): Demand;
+}
+
+const HOLDS_NOTHING: Requester = { demand: (moreBytes) => ({ heldBytes: 0, neededBytes: moreBytes }) };
 
 function killMessage(manager: Manager, usage: string): string {
   if (manager === 'yarn')
@@ -129,11 +129,17 @@ export class ProcessMemory {
   }
 
   /** Throws where the heap or the direct limit has no room. `objects` counts the small objects among the bytes. */
-  allocate(use: Use, bytes: number, objects: number, structureBytes: number = bytes): void {
+  allocate(
+    use: Use,
+    bytes: number,
+    objects: number,
+    structureBytes: number = bytes,
+    requester: Requester = HOLDS_NOTHING,
+  ): void {
     if (use <= Use.buffers) {
       if (this.heapLiveBytes + bytes > this.peakHeapBytes) this.peakHeapBytes = this.heapLiveBytes + bytes;
       const freeBytes = objects > 0 ? this.heapFreeBytes : this.roomForArray(bytes);
-      if (bytes > freeBytes) throw this.heapExhausted(use, bytes, freeBytes);
+      if (bytes > freeBytes) throw this.heapExhausted(use, bytes, Math.max(0, freeBytes), requester);
       this.heapLiveBytes += bytes;
       this.liveObjects += objects;
       this.owedPauseMs +=
@@ -143,7 +149,7 @@ export class ProcessMemory {
     } else {
       if (use === Use.direct) {
         this.peakDirectBytes = Math.max(this.peakDirectBytes, this.usedBytes[use] + bytes);
-        if (bytes > this.directFreeBytes) throw this.directExhausted(bytes, 'executor');
+        if (bytes > this.directFreeBytes) throw this.directExhausted(bytes, 'executor', requester);
       }
       this.outsideHeapBytes += bytes;
     }
@@ -189,24 +195,34 @@ export class ProcessMemory {
   }
 
   containerKill(): Failure {
-    const [used, limit] = [this.residentBytes, this.layout.limitBytes ?? 0].map(formatBytes);
-    const heap = `${formatBytes(this.touchedHeapBytes)} of touched heap (${formatBytes(this.heapLiveBytes)} live)`;
-    const parts = [heap, `${formatBytes(this.jvmOwnBytes)} of the JVM's own`, ...this.holders(false)];
+    const { residentBytes } = this;
+    const limit = {
+      name: hasContainers(this.manager) ? "container's limit" : 'limit',
+      bytes: this.layout.limitBytes ?? 0,
+    };
+    const parts: Part[] = [
+      [`the heap (${formatBytes(this.heapLiveBytes)} of it live)`, this.touchedHeapBytes],
+      ['the JVM itself', this.jvmOwnBytes],
+      ...USE_NAMES.slice(Use.offHeap).map((name): Part => [USE_WORDS[name], this.usedBytes[Use[name]]]),
+    ];
     return new Failure(
       'container_killed',
       'executor',
-      `was running when its container reached ${used}, past the limit of ${limit}: ${parts.join(', ')}.`,
-      killMessage(this.manager, `${used} of ${limit}`),
-      this.residentBytes,
+      killExplanation(residentBytes, limit, parts, this.corrections.residentFactor ?? 1),
+      killMessage(this.manager, `${formatBytes(residentBytes)} of ${formatBytes(limit.bytes)}`),
+      residentBytes,
     );
   }
 
-  directExhausted(bytes: number, casualty: 'fetch' | 'executor'): Failure {
+  directExhausted(bytes: number, casualty: 'fetch' | 'executor', requester: Requester = HOLDS_NOTHING): Failure {
     const purpose = casualty === 'fetch' ? 'to fetch shuffle blocks' : 'for Arrow or user code';
     return new Failure(
       'direct_oom',
       casualty,
-      `asked for ${formatBytes(bytes)} of direct buffers ${purpose} and got none: the running tasks held ${formatBytes(this.usedBytes[Use.direct])} of the ${formatBytes(this.layout.directLimitBytes)} allowed.`,
+      directExplanation(purpose, requester.demand(bytes), {
+        limitBytes: this.layout.directLimitBytes,
+        freeBytes: this.directFreeBytes,
+      }),
       casualty === 'fetch'
         ? 'FetchFailedException: OutOfDirectMemoryError: failed to allocate direct memory (Direct buffer memory)'
         : 'java.lang.OutOfMemoryError: Direct buffer memory',
@@ -231,20 +247,29 @@ export class ProcessMemory {
     return clamp(spreadBytes, bytes, initialHeapBytes);
   }
 
-  private heapExhausted(use: Use, bytes: number, freeBytes: number): Failure {
-    const holders = [...this.holders(true), `${formatBytes(HEAP.idleBytes)} of Spark's own`];
+  private heapExhausted(use: Use, bytes: number, freeBytes: number, requester: Requester): Failure {
+    const { heapBytes } = this.layout;
+    const demand = requester.demand(bytes);
+    const unusable =
+      freeBytes < this.heapFreeBytes
+        ? 'the young generation, which cannot take so large an array'
+        : 'the garbage collector';
+    const others: Part[] = [
+      ...USE_NAMES.slice(0, Use.offHeap).map(
+        (name, other): Part =>
+          other === use
+            ? [othersOf(name), this.usedBytes[use] - demand.heldBytes]
+            : [USE_WORDS[name], this.usedBytes[other]],
+      ),
+      ['Spark itself', HEAP.idleBytes],
+      [unusable, heapBytes - this.heapLiveBytes - freeBytes],
+    ];
     return new Failure(
       'heap_oom',
       'executor',
-      `asked for ${formatBytes(bytes)} more heap for ${DESCRIPTIONS[USE_NAMES[use]]} with ${formatBytes(Math.max(0, freeBytes))} left of ${formatBytes(this.layout.heapBytes)}; the rest held ${holders.join(', ')}.`,
+      heapExplanation(USE_NAMES[use], demand, { heapBytes, freeBytes, others }),
       'java.lang.OutOfMemoryError: Java heap space (exit code 52)',
       bytes,
     );
-  }
-
-  private holders(onHeap: boolean): string[] {
-    return USE_NAMES.filter((name) => Use[name] <= Use.buffers === onHeap && this.usedBytes[Use[name]] > 0)
-      .sort((a, b) => this.usedBytes[Use[b]] - this.usedBytes[Use[a]])
-      .map((name) => `${formatBytes(this.usedBytes[Use[name]])} of ${DESCRIPTIONS[name]}`);
   }
 }

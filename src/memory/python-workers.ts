@@ -1,5 +1,6 @@
 import { PYTHON, type PythonFormat } from '../calibration/python.js';
 import { formatBytes } from '../quantities/format.js';
+import { estimateOver } from './explanations.js';
 import { Failure } from './failure.js';
 import { Holding } from './holding.js';
 import type { Layout } from './layout.js';
@@ -27,7 +28,7 @@ export class PythonWorker {
     const neededBytes = libraryBytes + reservedBytes + this.functionBytes + dataBytes;
     const limitBytes = this.layout.pythonBytes / this.layout.cores || Infinity;
     if (neededBytes > limitBytes) {
-      const explanation = `needed ${formatBytes(neededBytes)} of address space in its Python worker, and spark.executor.pyspark.memory allows each ${formatBytes(limitBytes)}.`;
+      const explanation = `needed ${estimateOver(neededBytes, limitBytes)} of address space in its Python worker, and each worker may have ${formatBytes(limitBytes)}: spark.executor.pyspark.memory divided by the executor's cores.`;
       throw new Failure('python_oom', 'task', explanation, 'PythonException: MemoryError', neededBytes);
     }
     this.libraryBytes = Math.max(this.libraryBytes, libraryBytes);

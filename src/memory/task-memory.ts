@@ -1,8 +1,8 @@
-import { formatBytes } from '../quantities/format.js';
+import { formatBytes, inWords } from '../quantities/format.js';
 import type { BlockManager } from './block-manager.js';
 import { Failure } from './failure.js';
 import { regionGapBytes } from './layout.js';
-import { type ProcessMemory, Use } from './process-memory.js';
+import { type Demand, type ProcessMemory, type Requester, Use } from './process-memory.js';
 import { Claim, MUST_WAIT, type UnifiedPool } from './unified-pool.js';
 
 /**
@@ -42,7 +42,7 @@ export abstract class Consumer {
  * One task's execution memory in one pool. A short grant makes the task's own consumers spill: the smallest that
  * covers the shortfall, else the largest, and the requester last.
  */
-export class TaskMemory {
+export class TaskMemory implements Requester {
   lastConsumer: Consumer | undefined = undefined;
   readonly claim = new Claim();
   peakBytes = 0;
@@ -120,12 +120,16 @@ export class TaskMemory {
 
   /** Backs granted bytes with real memory. Throws where the heap has no room. */
   materialise(bytes: number): void {
-    this.process.allocate(this.use, bytes, 0);
+    this.process.allocate(this.use, bytes, 0, bytes, this);
     this.pageBytesHeld += bytes;
     const gapBytes = this.gapBeside(bytes);
     if (gapBytes === 0) return;
     this.process.allocate(Use.regionGaps, gapBytes, 0);
     this.gapBytesHeld += gapBytes;
+  }
+
+  demand(moreBytes: number): Demand {
+    return { heldBytes: this.pageBytesHeld, neededBytes: this.pageBytesHeld + moreBytes };
   }
 
   releaseAll(): void {
@@ -135,22 +139,36 @@ export class TaskMemory {
 
   /** The failure of a consumer that cannot go on with what it was granted. */
   refusal(consumer: Consumer, wantedBytes: number, grantedBytes: number, sparkMessage?: string): Failure {
-    const { pool, claim } = this;
-    const holders = this.holders();
-    const deadBytes = holders.reduce((bytes, { heldBytes }) => bytes - heldBytes, claim.heldBytes);
-    const parts = [
-      ...holders.map(({ name, heldBytes }) => `its ${name} held ${formatBytes(heldBytes)}`),
-      deadBytes > 0 && `${formatBytes(deadBytes)} were granted but found no room on the heap`,
-      `other tasks held ${formatBytes(pool.executionUsedBytes - claim.heldBytes)}`,
-      pool.storageUsedBytes > 0 && `stored blocks held ${formatBytes(pool.storageUsedBytes)}`,
-    ];
+    const lead = `asked for about ${formatBytes(wantedBytes)} more for its ${consumer.name} and got ${grantedBytes > 0 ? formatBytes(grantedBytes) : 'none'}, with nothing left to spill.`;
     return new Failure(
       'unable_to_acquire',
       'task',
-      `asked for ${formatBytes(wantedBytes)} for its ${consumer.name} and got ${formatBytes(grantedBytes)}, with nothing left to spill: its share of the ${formatBytes(pool.totalBytes)} pool was ${formatBytes(pool.taskCapBytes)}, ${parts.filter(Boolean).join(', ')}.`,
+      `${lead} ${this.whyNoMore(grantedBytes)}`,
       sparkMessage ?? `SparkOutOfMemoryError: Unable to acquire ${wantedBytes} bytes of memory, got ${grantedBytes}`,
       wantedBytes,
     );
+  }
+
+  /** The short grant has been handed back. With it, the figures add up to the task's share or to the whole pool. */
+  private whyNoMore(grantedBytes: number): string {
+    const { pool, claim } = this;
+    const whole = `the executor's ${formatBytes(pool.totalBytes)} of ${this.use === Use.execution ? 'unified' : 'off-heap'} memory`;
+    const own = claim.heldBytes > 0 ? formatBytes(claim.heldBytes) : 'nothing';
+    const deadBytes = this.holders().reduce((bytes, { heldBytes }) => bytes - heldBytes, claim.heldBytes);
+    const dead =
+      deadBytes > 0 ? ` The heap had no room for ${formatBytes(deadBytes)} of what Spark had granted it.` : '';
+    if (pool.totalBytes - pool.executionUsedBytes - pool.storageUsedBytes > grantedBytes) {
+      // Handing the grant back can leave one task fewer to share the pool.
+      const shareBytes = Math.min(pool.taskCapBytes, claim.heldBytes + grantedBytes);
+      return `It already held ${own}, and its share of ${whole} was ${formatBytes(shareBytes)}.${dead}`;
+    }
+    const otherBytes = pool.executionUsedBytes - claim.heldBytes;
+    const holders = [
+      `it already held ${own}`,
+      ...(otherBytes > 0 ? [`other tasks held ${formatBytes(otherBytes)}`] : []),
+      ...(pool.storageUsedBytes > 0 ? [`cached and broadcast blocks held ${formatBytes(pool.storageUsedBytes)}`] : []),
+    ];
+    return `Of ${whole}, ${inWords(holders)}.${dead}`;
   }
 
   /** Pages are freed many at a time, so they take their share of the gaps with them. */

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
 import { ROW_COST } from '../calibration/time.js';
 import { count, rowSize, size } from '../input/fields.js';
+import { estimateOver } from '../memory/explanations.js';
 import { Failure } from '../memory/failure.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
-import { formatBytes } from '../quantities/format.js';
 import { groupingFields } from './hash-aggregate.js';
 import {
   accumulate,
@@ -77,14 +77,15 @@ function* gather(
   const list = task.hold(Use.keyValues);
   const copies = task.hold(Use.keyValues);
   for (const group of groups) {
-    yield* accumulate(list, group, cost.heap, context);
     const rowBytes = group.longestRows * cost.valueBytes;
+    const copyBytes = Math.min(rowBytes, MAX_ROW_BYTES);
+    yield* accumulate(list, group, cost.heap, context, copyBytes * OBJECTS.listCopies);
     // Spilling a row that is a long list gains nothing: its reader needs a buffer as large.
     const rereadShare =
       cost.holdsLists && sorter?.hasSpilled ? sorter.files.rows / (sorter.files.rows + sorter.rows) : 0;
-    copies.resize(Math.min(rowBytes, MAX_ROW_BYTES) * (OBJECTS.listCopies + rereadShare));
+    copies.resize(copyBytes * (OBJECTS.listCopies + rereadShare));
     if (rowBytes > MAX_ROW_BYTES) {
-      const explanation = `made a list of ${formatBytes(rowBytes)} for one key, and no row can pass 2 GiB on any heap.`;
+      const explanation = `collected a list of ${estimateOver(rowBytes, MAX_ROW_BYTES)} for one key, and Spark limits a row to 2 GiB, however large the heap.`;
       throw new Failure(
         'heap_oom',
         'task',

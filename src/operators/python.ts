@@ -82,7 +82,7 @@ function fillVectors(vectors: Holding, row: PythonRow, rows: number, returned: n
   const sentRows = context.spark >= 4.1 ? Math.min(rows, batchRows(row, context)) : rows;
   const [sentBytes, stringBytes] = [row.bytes, row.stringBytes].map((bytes) => sentRows * bytes);
   if (stringBytes >= MAX_VECTOR_BYTES && !context.settings['spark.sql.execution.arrow.useLargeVarTypes']) {
-    const explanation = `had ${formatBytes(stringBytes)} of strings to send to Python at once, and a column in Arrow holds less than 2 GiB.`;
+    const explanation = `had about ${formatBytes(stringBytes)} of strings to send to Python at once, and an Arrow column must stay under 2 GiB.`;
     throw new Failure(
       'direct_oom',
       'task',

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { ROW_COST } from '../calibration/time.js';
+import { estimateOver } from '../memory/explanations.js';
+import { Failure } from '../memory/failure.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
 import { MIB } from '../quantities/units.js';
 import { HashTable } from './parts/hash-table.js';
@@ -18,6 +20,16 @@ import type { Traits } from './parts/traits.js';
 const NAME = 'hash table';
 const BUCKET_BYTES = 16;
 const MAX_ARRAY_BYTES = 8192 * MIB;
+
+function tooLarge(rowsBytes: number, wantedBytes: number): Failure {
+  return new Failure(
+    'unable_to_acquire',
+    'task',
+    `needed ${estimateOver(rowsBytes, MAX_ARRAY_BYTES)} for the rows of its ${NAME}, and Spark limits one with a numeric key to 8 GiB, however large the heap.`,
+    'Can not build a HashedRelation that is larger than 8G',
+    wantedBytes,
+  );
+}
 
 /** Rows in a single array and an index, both doubling on the heap: Spark's LongToUnsafeRowMap. It cannot spill. */
 class LongKeyTable extends Consumer {
@@ -38,7 +50,7 @@ class LongKeyTable extends Consumer {
       task.reportUnspillable(this.heldBytes + 2 * (arrayRows > indexRows ? indexBytes : arrayBytes));
       if (arrayRows > indexRows) indexBytes = yield* this.replace(indexBytes, 2 * indexBytes);
       else if (arrayBytes < MAX_ARRAY_BYTES) arrayBytes = yield* this.replace(arrayBytes, 2 * arrayBytes);
-      else throw this.memory.refusal(this, 2 * arrayBytes, 0, 'Can not build a HashedRelation that is larger than 8G');
+      else throw tooLarge(rows * (rowBytes + 8), 2 * arrayBytes);
     }
   }
 

@@ -89,7 +89,7 @@ it('a Python worker of 2,704 MiB gets the pod killed, and 300 MB more overhead c
     );
   const killed = run('2500m');
   expect([killed.failure, run('2900m').outcome]).toEqual(['container_killed', 'ok']);
-  expect(killed.failure_report.explanation).toContain('of Python workers');
+  expect(killed.failure_report.explanation).toContain('went to Python workers');
   expect(run('2900m').stages[0].peak_jvm_bytes / 2 ** 20 / 1137).toBeCloseTo(1, 1);
 });
 

@@ -71,7 +71,7 @@ describe('a lost executor', () => {
       16,
       4,
     ]);
-    expect(result.failure_report.explanation).toContain('given up after 4 attempts');
+    expect(result.failure_report.explanation).toContain('after 4 failed attempts of this stage');
   });
 
   it('leaves its output to a shuffle service, so that the task is attempted four times', () => {

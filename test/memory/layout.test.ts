@@ -37,7 +37,7 @@ describe('the request', () => {
 
   it("is refused above YARN's largest container", () => {
     const { refusal } = layout({ 'executor.memory': '24g' }, { cluster: { max_allocation: 24 * GIB } });
-    expect(refusal?.explanation).toContain('24576 + 2457 MiB');
+    expect(refusal?.explanation).toContain('27,033 MiB (24,576 MiB of heap and 2,457 MiB beside it)');
   });
 });
 

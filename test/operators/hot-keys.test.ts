@@ -12,7 +12,7 @@ describe('a hot key', () => {
     for (const partitions of [50, 2000]) {
       const { failure, failure_report: report } = run(skewed, [operator], { 'sql.shuffle.partitions': partitions });
       expect(failure).toBe('heap_oom');
-      expect(report.explanation).toContain("one key's values");
+      expect(report.explanation).toContain("for one key's rows");
     }
   });
 

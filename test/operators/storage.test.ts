@@ -27,7 +27,7 @@ describe('a cache', () => {
     const details = play(job({}, [fill(), sort]))
       .eventsOf('eviction')
       .map(({ detail }) => detail);
-    expect(details).toEqual([0, 1, 2, 3].map((index) => `table block ${index}, to disk`));
+    expect(details).toEqual([0, 1, 2, 3].map((index) => `table block ${index}, moved to disk`));
   });
 
   it('larger than memory keeps its first blocks and evicts none of its own', () => {

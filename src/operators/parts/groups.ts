@@ -38,18 +38,19 @@ export function rowsPerStep(bytesPerRow: number, context: Pick<PlanContext, 'lay
   return Math.max(1, (context.layout.heapBytes * HEAP.stepShare) / bytesPerRow);
 }
 
-/** Grows a holding from nothing as a group's rows arrive. */
+/** Grows a holding from nothing as a group's rows arrive. `laterBytes` are what the group then needs on top of that. */
 export function* accumulate(
   holding: Holding,
   group: Group,
   perRow: { bytes: number; objects: number },
   context: Pick<PlanContext, 'layout'>,
+  laterBytes = 0,
 ): Steps {
   const stepRows = rowsPerStep(perRow.bytes, context);
   yield group.firstRow;
   for (let rows = 0; rows < group.rows; ) {
     rows = Math.min(group.rows, rows + stepRows);
-    holding.resize(rows * perRow.bytes, rows * perRow.objects);
+    holding.resize(rows * perRow.bytes, rows * perRow.objects, group.rows * perRow.bytes + laterBytes);
     yield group.firstRow + rows;
   }
 }

@@ -36,7 +36,9 @@ export function bufferEachKey(
     const pages = new Sorter(task, context, shape, rowBytes, compression);
     for (const group of groups) {
       const onHeap: Group = { firstRow: group.firstRow, rows: Math.min(group.rows, inMemoryRows) };
-      yield* accumulate(copies, onHeap, perRow, context);
+      const queuedBytes =
+        queuedRowBytes === undefined ? 0 : group.rows * (queuedRowBytes + OBJECTS.queuedRowOverheadBytes);
+      yield* accumulate(copies, onHeap, perRow, context, group.rows > inMemoryRows || phase.isFused ? 0 : queuedBytes);
       if (group.rows > inMemoryRows) {
         copies.release();
         // No row goes on before the last has come, so the pages are there before any later operator asks for memory.
@@ -47,8 +49,7 @@ export function bufferEachKey(
         yield pages.files.readNow();
       }
       yield group.firstRow + group.rows;
-      if (queuedRowBytes !== undefined && !phase.isFused)
-        queue.resize(group.rows * (queuedRowBytes + OBJECTS.queuedRowOverheadBytes), 3 * group.rows);
+      if (queuedRowBytes !== undefined && !phase.isFused) queue.resize(queuedBytes, 3 * group.rows);
       queue.release();
       copies.release();
       pages.close();

@@ -71,7 +71,9 @@ export class ObjectCollection extends Consumer {
       const share = (row - start) / rows;
       const seenEntries = distinctKeys(share, seenRows, entries);
       this.seen.resize(seenEntries * entryBytes, seenEntries * OBJECTS_PER_ENTRY);
-      this.unseen.resize(share * unseenEntries * entryBytes, share * unseenEntries * OBJECTS_PER_ENTRY);
+      // Nothing can make it spill before it reaches its limit.
+      const finalBytes = ((Math.min(rows, limitRow) - start) / rows) * unseenEntries * entryBytes;
+      this.unseen.resize(share * unseenEntries * entryBytes, share * unseenEntries * OBJECTS_PER_ENTRY, finalBytes);
       this.heldEntries = seenEntries + share * unseenEntries;
       yield row;
       const { bytes } = this.seen;
