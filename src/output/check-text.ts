@@ -29,8 +29,22 @@ export function errorLines({ errors = [] }: Checked): string[] {
   );
 }
 
-export function lineText({ name, expected_text: expected, seen_text: seen }: Line): string {
-  return `${name}: expected ${expected}, seen ${seen}`;
+/** Without any certainty, the simulated figures would only mislead. */
+export function shownLines({ certainty, expectations }: Checked): Line[] {
+  return certainty === 'none' ? [] : expectations;
+}
+
+/** The expectations that fail the check. */
+export function newlyBroken({ expectations }: Checked): Line[] {
+  return expectations.filter(({ holds, known, unsure }) => !holds && !known && !unsure);
+}
+
+function remarkOn({ known, unsure }: Line): string {
+  return unsure ? '(could go either way)' : known ? '(on the baseline too)' : '';
+}
+
+export function lineText(line: Line): string {
+  return `${line.name}: expected ${line.expected_text}, seen ${line.seen_text} ${remarkOn(line)}`.trimEnd();
 }
 
 /** One result: each expectation beside the value seen. */
@@ -44,14 +58,14 @@ export function checkedText(result: Checked, style: Style): string {
     error: colors.red,
   };
   const indent = ' '.repeat(LABEL_WIDTH);
-  const lines = result.certainty === 'none' ? [] : result.expectations;
+  const lines = shownLines(result);
   const rows = columns(
     lines.map((line) => [
       line.unsure ? '?' : line.holds ? '✓' : '✗',
       line.name,
       line.expected_text,
       `seen ${line.seen_text}`,
-      line.known ? '(on the baseline too)' : '',
+      remarkOn(line),
     ]),
     'lllll',
   );
@@ -71,8 +85,8 @@ export function checkVerdict({ counts, results }: CheckReport): string {
   const parts: [number, string][] = [
     [counts.failed, 'failed'],
     [counts.error, 'could not be run'],
-    [counts.unsure, 'cannot be told'],
-    [counts.known, 'broken as on the baseline'],
+    [counts.unsure, 'unsure'],
+    [counts.known, 'already broken on the baseline'],
     [counts.passed, 'passed'],
   ];
   const listed = parts.filter(([count]) => count > 0).map(([count, words]) => `${formatCount(count)} ${words}`);
@@ -84,16 +98,20 @@ export function checkVerdict({ counts, results }: CheckReport): string {
 export function checkMarkdown(report: CheckReport): string {
   const of = (...statuses: Status[]): Checked[] => report.results.filter(({ status }) => statuses.includes(status));
   const rows = of('failed').flatMap((result) =>
-    result.expectations
-      .filter(({ holds, known, unsure }) => !holds && !known && !unsure)
-      .map((line) => [checkedName(result), line.name, line.expected_text, line.seen_text]),
+    newlyBroken(result).map((line) => [checkedName(result), line.name, line.expected_text, line.seen_text]),
   );
   const remarks = of('error', 'unsure', 'failed').flatMap((result) => [
     ...errorLines(result),
     ...result.notes.map((note) => `${checkedName(result)}: ${note}`),
   ]);
+  const noted = of('known', 'passed').filter(({ notes }) => notes.length > 0).length;
   return markdownComment([
     [`**${checkVerdict(report)}**`],
+    noted > 0
+      ? [
+          `The notes on ${counted(noted, 'check')} with no new failure, such as a close limit or an unknown, are left out here. \`spillway check\` prints them.`,
+        ]
+      : [],
     rows.length > 0 ? markdownTable([['job', 'figure', 'expected', 'seen'], ...rows], 'llll') : [],
     [...new Set(remarks)].map((remark) => `- ${markdownText(remark)}`),
   ]);

@@ -1,5 +1,5 @@
 import type { Checked, CheckReport } from '../analysis/check/results.js';
-import { checkedName, errorLines, lineText } from './check-text.js';
+import { checkedName, errorLines, lineText, newlyBroken, shownLines } from './check-text.js';
 import { printable } from './text.js';
 
 export const JUNIT_SIGNATURE = '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="spillway"';
@@ -11,16 +11,20 @@ function xml(text: string): string {
 }
 
 function testCase(result: Checked): string {
-  const broken = result.expectations.filter(({ holds }) => !holds).map(lineText);
-  const details = [...result.expectations.map(lineText), ...result.notes, ...errorLines(result)].map(xml).join('\n');
-  const element = (name: string, messages: string[]): string =>
-    `<${name} message="${xml(messages.join('; '))}">${details}</${name}>`;
+  const details = [...shownLines(result).map(lineText), ...result.notes, ...errorLines(result)].map(xml).join('\n');
+  const element = (name: string, message: string): string => `<${name} message="${xml(message)}">${details}</${name}>`;
   const body = {
     passed: `<system-out>${details}</system-out>`,
-    known: element('skipped', ['Broken on the baseline too', ...broken]),
-    failed: element('failure', broken),
-    unsure: element('error', result.notes),
-    error: element('error', errorLines(result)),
+    known: element(
+      'skipped',
+      result.expectations
+        .filter(({ known }) => known)
+        .map(lineText)
+        .join('; '),
+    ),
+    failed: element('failure', newlyBroken(result).map(lineText).join('; ')),
+    unsure: element('error', result.notes.join(' ')),
+    error: element('error', errorLines(result).join(' ')),
   }[result.status];
   return `    <testcase classname="${xml(result.scenario)}" name="${xml(checkedName(result))}" file="${xml(result.file)}">\n      ${body}\n    </testcase>\n`;
 }

@@ -1,4 +1,5 @@
 import { printable } from './text.js';
+import { counted } from './verdict.js';
 
 /** The first line of every Markdown file that we write. It marks the file as ours, and a comment as one to update. */
 export const MARKDOWN_SIGNATURE = '<!-- spillway -->\n';
@@ -28,9 +29,9 @@ export function markdownComment(blocks: string[][]): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
-  const kept =
-    text.length > LONGEST_COMMENT
-      ? `${text.slice(0, text.lastIndexOf('\n', LONGEST_COMMENT))}\n\nThe rest is left out, for length.`
-      : text;
-  return `${MARKDOWN_SIGNATURE}${kept}\n`;
+  if (text.length <= LONGEST_COMMENT) return `${MARKDOWN_SIGNATURE}${text}\n`;
+  const end = Math.max(0, text.lastIndexOf('\n', LONGEST_COMMENT));
+  const leftOut = text.slice(end).split('\n').filter(Boolean).length;
+  const note = `A comment cannot be longer, so this one leaves out ${counted(leftOut, 'more line')}. The command's output with \`--json\` has everything.`;
+  return `${MARKDOWN_SIGNATURE}${text.slice(0, end)}\n\n${note}\n`;
 }

@@ -73,7 +73,7 @@ async function underUnknowns(
     const doubt = doubtFrom(scenario, run, other);
     return isOtherEnd
       ? doubt
-      : { ...doubt, text: `${name} is ${verdict.seen_text} if ${conditionText(other)}, which is not ruled out.` };
+      : { ...doubt, text: `${name} would be ${verdict.seen_text} if ${conditionText(other)}, which is not ruled out.` };
   }
   return undefined;
 }
@@ -107,7 +107,7 @@ async function onLastDay(
   runMany: RunMany,
 ): Promise<Doubt | undefined> {
   const days = Number(value);
-  const lead = `It is judged with the data of ${dateAfter(trendIn(scenario), days)}.`;
+  const lead = `Survival is judged on the data expected for ${dateAfter(trendIn(scenario), days)}.`;
   const doubt = await survivalDoubt(scenarioAfter(scenario, days), lead, runMany);
   if (doubt || Number(run.survives) < days) return doubt;
   const fastest = await runWithinLimits(scenarioAfter(scenario, days, 'fastest'), runMany);
@@ -115,9 +115,9 @@ async function onLastDay(
   return {
     kind: 'quantity',
     certainty: 'low',
-    text: `${lead} The outcome depends on how fast the tables grow. On their likeliest trend the job finishes. On a large night of the steepest trend that the runs allow, it ${fastest ? `fails with ${fastest.failure}` : 'is too large to simulate'}.`,
+    text: `${lead} The outcome depends on how fast the tables grow. On their likeliest trend the job finishes. With a large day's data on the steepest trend that the runs allow, it ${fastest ? `fails with ${fastest.failure}` : 'is too large to simulate'}.`,
     stages: fastest?.failure_report?.stage ? [fastest.failure_report.stage] : [],
-    settle_with: 'Give the job more room, or the history more runs.',
+    settle_with: 'Give the job more memory, or add more runs with --history.',
   };
 }
 
@@ -142,7 +142,7 @@ function withReplayError(expectation: Expectation, { scenario, run, base }: Evid
   return {
     kind: 'contradiction',
     certainty: 'high',
-    text: `The recorded ${name} is ${real}, and the model of that run gives ${modelled}. Off by as much here, it would be ${likely}.`,
+    text: `The recorded ${name} is ${real}, and the model of that run gives ${modelled}. If it is off by as much here, the figure is about ${likely}.`,
     stages: expectation.stage === undefined ? [] : [expectation.stage],
     settle_with: 'Leave more room in the bound, or record a run under these settings.',
   };

@@ -6,8 +6,9 @@ import { type Expectation, expectationsOf, parseExpectationText } from '../../sc
 import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
 import { NEEDS_MANY_RUNS } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { stageTitle } from '../../scenario/stage-label.js';
 import { confidenceFrom } from '../certainty/certainty.js';
-import { confidenceOf, doubtText } from '../certainty/doubt.js';
+import { confidenceOf, decidingDoubts, doubtText } from '../certainty/doubt.js';
 import { runVariations, variationsOf } from '../certainty/variations.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
 import { figuresOf } from '../figures.js';
@@ -56,8 +57,13 @@ export function expectationsFor(scenario: Scenario, extra: Expectation[] = []): 
   return [parseExpectationText(own.length === 0 ? 'outcome = ok' : 'outcome != failed'), ...all];
 }
 
-function lineOf({ expectation, name, holds, seen, expected_text, seen_text }: Verdict, remark = ''): Line {
+function lineOf(
+  { expectation, name, holds, seen, expected_text, seen_text }: Verdict,
+  { stages }: RunResult,
+  remark = '',
+): Line {
   const { comparison, value, isRelative } = expectation;
+  const stage = stages.find((summary) => summary.stage === expectation.stage);
   return {
     name,
     comparison,
@@ -65,7 +71,7 @@ function lineOf({ expectation, name, holds, seen, expected_text, seen_text }: Ve
     seen,
     holds,
     expected_text,
-    seen_text: seen_text + remark,
+    seen_text: seen_text + remark + (stage ? ` in ${stageTitle(stage)}` : ''),
   };
 }
 
@@ -109,10 +115,13 @@ function notesOn(run: RunResult, holds: boolean): string[] {
   // A setting that the cluster's own defaults used to give is a likely cause of a surprise.
   const resets = run.assumptions.map(({ text }) => text).filter((text) => text.startsWith(RESET_LEAD));
   if (!holds) return [...(run.failure_report ? [run.failure_report.explanation] : []), ...resets];
-  if (run.failure_report) return [];
+  if (run.failure_report) return run.outcome === 'failed' ? [] : [run.failure_report.explanation];
   return run.margins
     .filter(({ limit, used_share: share }) => NEAR_WORDS[limit] && share >= NEAR_SHARE)
-    .map(({ limit, used_share: share }) => `Close to a limit: it takes ${formatShare(share)} of ${NEAR_WORDS[limit]}.`);
+    .map(
+      ({ limit, used_share: share }) =>
+        `Close to a limit: it takes about ${formatShare(share)} of ${NEAR_WORDS[limit]}.`,
+    );
 }
 
 /** Simulates the scenario, and sets each expectation beside the value seen. */
@@ -129,14 +138,14 @@ export async function judge(
       (one) => !NEEDS_MANY_RUNS.includes(one.metric) && !brokenLater.has(one),
     )) {
       const verdict = evaluateExpectation(expectation, later, base);
-      if (!verdict.holds) brokenLater.set(expectation, lineOf(verdict, ` (seed ${later.seed})`));
+      if (!verdict.holds) brokenLater.set(expectation, lineOf(verdict, later, ` (seed ${later.seed})`));
     }
   });
   const varied = await runVariations(variationsOf(scenario, run, true), options.runMany);
   const { certainty, unknowns } = confidenceFrom(scenario, run, varied);
   const hedges = await hedgesOf(certainty === 'none' ? [] : expectations, { scenario, run, varied, base }, options);
   const lines = expectations.map((expectation): Line => {
-    const first = lineOf(evaluateExpectation(expectation, run, base), remarks[expectation.metric]);
+    const first = lineOf(evaluateExpectation(expectation, run, base), run, remarks[expectation.metric]);
     const line = (first.holds && brokenLater.get(expectation)) || first;
     // What breaks under one seed is broken, whatever else is unknown.
     return hedges.has(expectation) && line === first ? { ...line, unsure: true } : line;
@@ -151,7 +160,8 @@ export async function judge(
     expectations: lines,
     figures: figuresOf(run),
     notes: [
-      ...uniqueByText(doubts).map(doubtText),
+      // A doubt that does not bar a pass is still a caveat of it.
+      ...uniqueByText([...doubts, ...decidingDoubts({ unknowns })]).map(doubtText),
       ...notesOn(
         run,
         lines.every(({ holds }) => holds),
