@@ -85,7 +85,7 @@ export function evaluateExpectation(expectation: Expectation, run: Measured, bas
   }
   if (isRelative && !base) {
     throw new InputError(
-      `${name} is bound to ${value}x, and there is no run to compare with.`,
+      `${name} has the relative bound ${value}x, but there is no other run to compare with.`,
       'Write the figure itself, with its unit.',
     );
   }

@@ -28,7 +28,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     examples: [
       ['run job.yaml', 'What happens, and why'],
       ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'A real run under another setting'],
-      ['run last-night.zstd --scale orders=3', 'Three times the orders, and the same other tables'],
+      ['run last-night.zstd --scale orders=3', 'Three times the orders, with the other tables unchanged'],
       ['run job.yaml --scale 2 --trials 20', 'The chance that twice the data breaks it'],
       ['run job.yaml --set stages.join.read.0.salt=16', 'A change to the job itself'],
     ],
@@ -41,7 +41,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     examples: [
       ['sweep job.yaml --vary spark.sql.shuffle.partitions=200,400,800', 'Which partition count is best'],
       ['sweep job.yaml --vary spark.executor.memory=2g..32g:x2 --vary scale=1..4', 'Memory against growth'],
-      ['sweep job.yaml', 'Its `sweep` block and its variants, side by side'],
+      ['sweep job.yaml', "The scenario's own `sweep` block and variants, side by side"],
     ],
     load: () => import('./sweep.js'),
   },
@@ -109,7 +109,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     flags: INIT_FLAGS,
     examples: [
       ['init', 'List them'],
-      ['init skewed-join', 'Copy one to skewed-join.yaml'],
+      ['init skewed-join', 'Copy a bundled scenario to skewed-join.yaml'],
     ],
     load: () => import('./init.js'),
   },

@@ -15,22 +15,29 @@ export const SETTING_FLAGS = {
 } as const satisfies Record<string, Options>;
 
 export const DATA_FLAGS = {
-  scale: { ...repeatable, describe: 'F grows every input F times, and TABLE=F one table. Repeatable' },
-  seed: { ...single, describe: 'Picks task speeds and the placing of keys' },
+  scale: { ...repeatable, describe: 'Multiply the data: 2 doubles every input, and TABLE=2 one table. Repeatable' },
+  seed: { ...single, describe: 'The random seed, which decides task speeds and the partition of each key' },
 } as const satisfies Record<string, Options>;
 
 export const LOG_FLAGS = {
   execution: { ...single, describe: 'Take only this SQL execution from a log' },
   history: { ...repeatable, describe: 'Another log of the same job, or a folder of them. Repeatable' },
-  'keep-names': { type: 'boolean', describe: "Keep a log's hosts, user names, paths and query text" },
+  'keep-names': {
+    type: 'boolean',
+    describe:
+      "Keep a log's application and table names, join and grouping keys, query text and lines of code. Hosts and user names are never kept",
+  },
 } as const satisfies Record<string, Options>;
 
 export const TRIALS_FLAG = {
-  trials: { ...single, describe: 'Run this many seeds, for a chance of failure and ranges' },
+  trials: { ...single, describe: 'Simulate with this many seeds, to estimate ranges and the chance of failure' },
 } as const satisfies Record<string, Options>;
 
 export const VARY_FLAG = {
-  vary: { ...repeatable, describe: 'KEY=A,B,C or KEY=FROM..TO:STEP, for a Spark key, a scenario path or scale' },
+  vary: {
+    ...repeatable,
+    describe: 'Values to try, as KEY=A,B,C or KEY=FROM..TO:STEP. KEY is a Spark setting, a scenario field or scale',
+  },
 } as const satisfies Record<string, Options>;
 
 export const JOBS_FLAG = {
@@ -38,11 +45,11 @@ export const JOBS_FLAG = {
 } as const satisfies Record<string, Options>;
 
 export const SHARD_FLAG = {
-  shard: { ...single, describe: 'Do only part I of N, as I/N, with I from 1' },
+  shard: { ...single, describe: 'Do only one part of the work: 2/4 is the second of four' },
 } as const satisfies Record<string, Options>;
 
 export const EXPECT_FLAG = {
-  expect: { ...repeatable, describe: "One more expectation, as 'NAME OP VALUE'" },
+  expect: { ...repeatable, describe: "One more expectation, as 'NAME OP VALUE', such as 'duration_ms < 30min'" },
 } as const satisfies Record<string, Options>;
 
 export const MARKDOWN_FLAG = {

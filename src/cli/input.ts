@@ -1,7 +1,7 @@
 import type { ReadOptions } from '../node/read-input.js';
 import { readInput, type StatedInput } from '../node/read-input.js';
 import { counted } from '../output/verdict.js';
-import { formatBytes, formatCount } from '../quantities/format.js';
+import { formatBytes } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema.js';
 import { scaleFlags, wholeNumberFlag } from './flag-values.js';
 import type { LogFlags } from './flags.js';
@@ -20,7 +20,8 @@ const MAX_SKIPPED_SHOWN = 5;
 
 function warnOfSkipped(skipped: string[]): void {
   for (const text of skipped.slice(0, MAX_SKIPPED_SHOWN)) warn(text);
-  if (skipped.length > MAX_SKIPPED_SHOWN) warn(`So are ${formatCount(skipped.length - MAX_SKIPPED_SHOWN)} more.`);
+  if (skipped.length > MAX_SKIPPED_SHOWN)
+    warn(`The history also leaves out ${counted(skipped.length - MAX_SKIPPED_SHOWN, 'more file')}.`);
 }
 
 /** The same for an input that another thread has read, of which only their number comes back. */

@@ -54,7 +54,7 @@ export const heapSize: ValueType<number> = {
       const meant = number >= MIB ? `${Math.floor(number / MIB)}m` : `${number}${number < 256 ? 'g' : 'm'}`;
       refuse(
         text,
-        'its start-up check reads a bare number as bytes',
+        'at start-up it reads a number without a unit as bytes',
         number > 0 && number < LARGEST_LONG ? meant : '4g',
       );
     }

@@ -145,14 +145,14 @@ export class StageScheduler {
     refuseTooManyTasks(this.plannedTasks);
     if (operatorsOf(definition.stage).length > 0 || plan.shuffle)
       this.plannedPages += plan.input.bytes / run.layout.pageBytes;
-    const hint = `Each memory page of ${formatBytes(run.layout.pageBytes)} is one event. Simulate less data, or larger executors.`;
+    const hint = `There is one for each memory page of ${formatBytes(run.layout.pageBytes)}. Simulate less data, or larger executors.`;
     refuseOver(LIMITS.events, this.plannedPages, 'simulated events', hint);
     this.forcedSpills += forcedSpillsOf(definition, plan);
     refuseOver(
       LIMITS.events,
       this.forcedSpills,
       'simulated events',
-      `Each forced spill is one event. Raise ${FORCE_SPILL}.`,
+      `There is one for each forced spill. Raise ${FORCE_SPILL}.`,
     );
 
     const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, {

@@ -10,6 +10,16 @@ export function listed(values: (string | number)[]): string {
   return values.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
+/** Names some of these stages with their labels. Any other goes by its name alone. */
+export function titlesAmong(stages: Stage[]): (names: string[]) => string {
+  const labels = new Map(stages.map((stage) => [stage.name, labelOf(stage)]));
+  return (names) =>
+    stagesTitle(
+      names.map((stage) => ({ stage, label: labels.get(stage) ?? '' })),
+      MAX_LISTED,
+    );
+}
+
 /** Keeps each note once, with the stages that it was made for. */
 class Notes<Note> {
   private readonly notes = new Map<string, { note: Note; stages: Set<string> }>();
@@ -43,16 +53,11 @@ export class Caveats {
   }
 
   fieldsFor(stages: Stage[]): Pick<Scenario, 'assumptions' | 'unknowns' | 'unmodelled'> {
-    const labels = new Map(stages.map((stage) => [stage.name, labelOf(stage)]));
-    const titleOf = (names: string[]): string =>
-      capitalized(
-        stagesTitle(
-          names.map((stage) => ({ stage, label: labels.get(stage) ?? '' })),
-          MAX_LISTED,
-        ),
-      );
+    const titleOf = titlesAmong(stages);
     return {
-      assumptions: this.assumed.map((text, names) => (names.length === 0 ? text : `${titleOf(names)}: ${text}`)),
+      assumptions: this.assumed.map((text, names) =>
+        names.length === 0 ? text : `${capitalized(titleOf(names))}: ${text}`,
+      ),
       unknowns: this.open.map(({ name, ...bounds }, stages) => ({
         name,
         ...(stages.length > 0 && { stages }),

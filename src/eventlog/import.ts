@@ -59,7 +59,7 @@ export function importScenario(app: Application, { keepNames, execution, tables 
   const layout = layoutOf(setup);
   const node = setup.cluster?.node;
   if (node && setup.cluster?.nodes)
-    assume('The cluster has only the nodes that the run used. If it has more, raise `cluster.nodes`.');
+    assume('The cluster is taken to have only the nodes that the run used. If it has more, raise `cluster.nodes`.');
   caveats.leaveOpen(WHOLE_HEAP);
   caveats.leaveOpen({ name: 'buffer_factor', ...BOUNDS.bufferFactor });
   const engine = engineOf(app, ran);
@@ -95,7 +95,7 @@ export function importScenario(app: Application, { keepNames, execution, tables 
         )}`,
         started: startedAt(executors.startMs),
         ...recordedCost(executors, ran, layout, recorded.duration_ms),
-        gaps: gapsOf(app, ran, execution),
+        gaps: gapsOf(app, ran, stages, execution),
         conf: { ...setup.conf, ...unmodelledConf(app) },
       }),
     ),
@@ -125,7 +125,9 @@ function selectedStages(app: Application, execution: number | undefined): Logged
   if (stages.length === 0) {
     const ids = new Set(stagesOf(app).flatMap((stage) => app.jobs.get(stage.jobId ?? -1)?.queryId ?? []));
     const hint =
-      ids.size > 0 ? `Those with tasks are ${listed([...ids])}.` : 'It has none with tasks: leave out --execution.';
+      ids.size > 0
+        ? `The executions with tasks are ${listed([...ids])}.`
+        : 'It has none with tasks: leave out --execution.';
     throw new InputError(`The log has no tasks for SQL execution ${execution}.`, hint);
   }
   const hint = 'Take one query with --execution.';

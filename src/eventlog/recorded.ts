@@ -1,6 +1,6 @@
 import type { FailureKind } from '../memory/failure.js';
-import type { Recorded } from '../scenario/schema.js';
-import { listed } from './caveats.js';
+import type { Recorded, Stage } from '../scenario/schema.js';
+import { titlesAmong } from './caveats.js';
 import type { Application, LoggedJob, LoggedStage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 
@@ -52,20 +52,19 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
 const MAX_LOST_SHARE = 0.1;
 
 /** What is missing from the log, other than its end. What is lost elsewhere does not touch a query that it holds whole. */
-export function gapsOf(app: Application, stages: LoggedStage[], queryId?: number): string[] {
+export function gapsOf(app: Application, stages: LoggedStage[], described: Stage[], queryId?: number): string[] {
   const lacking = stages.filter(
     ({ completed, succeeded, taskCount }) => completed && succeeded.length < (1 - MAX_LOST_SHARE) * taskCount,
   );
   const unannounced = stages.filter(({ rddIds }) => rddIds.length === 0);
-  const named = (some: LoggedStage[]): string =>
-    `${some.length === 1 ? 'stage' : 'stages'} ${listed(some.map(({ id }) => id))}`;
+  const named = (some: LoggedStage[], among: Stage[]): string => titlesAmong(among)(some.map(({ id }) => String(id)));
   return [
     ...(queryId === undefined ? app.gaps : []),
     ...(unannounced.length > 0
-      ? [`The log never announces ${named(unannounced)}, so it does not show what the tasks there did.`]
+      ? [`The log lacks the start of ${named(unannounced, [])}, so it does not show what the tasks there did.`]
       : []),
     ...(app.sparkSettings.size === 0 ? ["The log lacks the application's settings."] : []),
-    ...(lacking.length > 0 ? [`The log lacks many tasks of ${named(lacking)}.`] : []),
+    ...(lacking.length > 0 ? [`The log lacks many tasks of ${named(lacking, described)}.`] : []),
   ];
 }
 

@@ -4,6 +4,7 @@ import { GIB, MIB } from '../quantities/units.js';
 import type { Replay, ReplayError } from '../scenario/fit-schema.js';
 import { FIGURE_NAMES, formatMetric } from '../scenario/metrics.js';
 import { outlivedKill, type Recording } from '../scenario/recording.js';
+import { stageTitle } from '../scenario/stage-label.js';
 
 type Figure = ReplayError['figure'];
 
@@ -27,7 +28,7 @@ const STAGE_FIGURES: Readonly<Partial<Record<Figure, [words: string, Tolerance]>
   task_gc_ms: ['had a GC time of', TIME],
   memory_spilled_bytes: ['spilled', BYTES],
   disk_spilled_bytes: ['wrote spill files of', BYTES],
-  peak_task_execution_bytes: ['had a task peak of', BYTES],
+  peak_task_execution_bytes: ['had a peak execution memory of', BYTES],
   tasks: ['had a task count of', COUNT],
 };
 
@@ -55,7 +56,7 @@ export function otherEnd({ job, stages, failure }: Recording, result: RunResult)
   }
   const survived = job !== undefined || stages.get(result.failure_report?.stage ?? '')?.failure === null;
   if (!dies || !survived || (outlivedKill(failure) && result.failure === failure?.kind)) return undefined;
-  return `The recorded run did not fail${job?.outcome === 'failed' ? ' for want of memory' : ''}, but the model of it fails with ${result.failure}.`;
+  return `The recorded run did not fail${job?.outcome === 'failed' ? ' from a lack of memory' : ''}, but the model of it fails with ${result.failure}.`;
 }
 
 /** A failure that only cost attempts, or one of another kind than ended the job. */
@@ -63,13 +64,13 @@ function missedFailure({ job, stages, failure }: Recording, result: RunResult, h
   if (job) {
     const isMissed = failure && !failure.endedJob && result.failure !== failure.kind && !hasCause;
     return isMissed
-      ? `The recorded run lost attempts to ${failure.kind}, and nothing in the model of it can cause that.`
+      ? `The recorded run had tasks fail with ${failure.kind}, and nothing in the model of it can cause that.`
       : undefined;
   }
   const missed = result.stages.find(({ stage, outcome }) => outcome === 'ok' && stages.get(stage)?.failure);
   return (
     missed &&
-    `The observed stage ${missed.stage} failed with ${stages.get(missed.stage)?.failure}, but the model of it finishes.`
+    `The observed ${stageTitle(missed)} failed with ${stages.get(missed.stage)?.failure}, but the model of it finishes.`
   );
 }
 
@@ -113,6 +114,7 @@ function farOff(
   const [words, ofStage] = STAGE_FIGURES[figure] ?? [];
   const tolerance = stage === undefined ? jobTolerance(figure, recording, result) : ofStage;
   if (!tolerance || !isFarOff(recorded, replayed, tolerance.factor, tolerance.negligible)) return undefined;
-  const subject = stage === undefined ? 'The recorded run' : `The observed stage ${stage}`;
+  const summary = result.stages.find((other) => other.stage === stage);
+  const subject = summary ? `The observed ${stageTitle(summary)}` : 'The recorded run';
   return `${subject} ${words} ${formatMetric(figure, recorded)}, against ${formatMetric(figure, replayed)} in the model of it.`;
 }

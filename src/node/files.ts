@@ -58,7 +58,7 @@ export async function readText(file: string, source?: AsyncIterable<Buffer>, max
 export function readTextSync(file: string): string {
   try {
     const stats = statSync(file);
-    if (!stats.isFile()) throw new InputError('This is no regular file.', undefined, { file });
+    if (!stats.isFile()) throw new InputError('This is not a regular file.', undefined, { file });
     refuseOversized(stats.size, file);
     return textOf(readFileSync(file), file);
   } catch (error) {

@@ -17,8 +17,8 @@ export interface HistoryReader {
 
 type ReadHistory = Omit<OtherRuns, 'name'>;
 
-const NO_PLAN = 'This import does not have the plan that runs are matched by.';
-const IMPORT_AGAIN = 'Give the event log itself, or import that again.';
+const NO_PLAN = 'This imported file lacks the query plan, which a history needs to match its runs.';
+const IMPORT_AGAIN = 'Give the event log itself, or import it again.';
 
 /** A copy of a log counts once, as does the run itself in its folder. */
 const identityOf = ({ recorded }: Scenario): string =>
@@ -26,7 +26,7 @@ const identityOf = ({ recorded }: Scenario): string =>
 
 function refuseOtherJob(own: Scenario, other: Scenario, file: string): void {
   if (!other.recorded)
-    throw new InputError('This is a scenario, and a history takes recorded runs.', 'Name an event log.', { file });
+    throw new InputError('This is a scenario, and a history takes only recorded runs.', 'Name an event log.', { file });
   if (!hasPlan(other)) throw new InputError(NO_PLAN, IMPORT_AGAIN, { file });
   if (isSameJob(own, other)) return;
   throw new InputError(

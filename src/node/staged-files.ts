@@ -143,7 +143,7 @@ export class StagedFiles {
 export function refuseToReplace(path: string, signature: string | undefined): void {
   if (isReplaceable(path, signature)) return;
   const hint = 'Nothing was written. Remove it, or choose another place.';
-  throw new InputError('This exists already, and is not for Spillway to replace.', hint, { file: path });
+  throw new InputError('This exists already, and Spillway will not overwrite it.', hint, { file: path });
 }
 
 /** The rows of an earlier interrupt, or of a run beside this one, are left alone. */

@@ -33,10 +33,12 @@ const schema = z
     rows: count.optional().describe('Rows of the table.'),
     built_size: size
       .optional()
-      .describe('The hashed table: "data size" of the BroadcastExchange. Default: worked out.'),
+      .describe('Bytes of its hash table: "data size" of the BroadcastExchange. Default: estimated.'),
     estimated_size: size
       .optional()
-      .describe("What Spark's planner takes the table's size to be. Past the threshold it then plans a merge join."),
+      .describe(
+        "The table's size as Spark's planner estimates it. Above the broadcast threshold, Spark plans a merge join.",
+      ),
     hinted: yesOrNo.optional().describe('A hint fixes the strategy, so the threshold does not matter.'),
     build: choice(['left', 'right']).optional().describe('The side of the join that the table is on. Default: right.'),
     type: joinFields.type,
@@ -137,7 +139,7 @@ export const broadcastJoin = defineOperator({
   },
   plan(fields, [input], context): PlanNode {
     if (fields.from === undefined && (fields.rows === undefined || fields.size === undefined)) {
-      context.assume(`A broadcast table's rows have ${DATA.rowBytes} bytes.`);
+      context.assume(`A broadcast table's rows are taken to have ${DATA.rowBytes} bytes.`);
     }
     return joinWithBroadcast(fields, broadcastSource(fields, fields.rows, DATA, context), input, context);
   },

@@ -14,7 +14,9 @@ export const broadcast = defineOperator({
   schema: z
     .strictObject({
       ...broadcastFields,
-      rows: count.optional().describe('Its entries, which the collector has to trace. 1 for a single array.'),
+      rows: count
+        .optional()
+        .describe('How many entries it has, each an object for the garbage collector. 1 for a single array.'),
     })
     .refine((fields) => fields.size !== undefined || fields.from !== undefined, {
       error: 'A broadcast needs its value. Give `size`, or `from: STAGE`.',
@@ -30,7 +32,7 @@ export const broadcast = defineOperator({
     const defaults = { rowBytes: OBJECTS_PER_ROW * OBJECTS.userObjectBytes, compression: DATA.compression };
     const { rows, rowBytes, compression } = broadcastSource(fields, fields.rows, defaults, context);
     if (fields.rows === undefined && fields.from === undefined) {
-      context.assume(`A broadcast variable consists of objects of ${OBJECTS.userObjectBytes} bytes.`);
+      context.assume(`A broadcast variable is taken to consist of objects of ${OBJECTS.userObjectBytes} bytes.`);
     }
     const bytes = rows * (rowBytes + (fields.size === undefined ? OBJECTS.rddRowOverheadBytes : 0));
     const storedBytes = rows * rowBytes * compression;

@@ -28,11 +28,11 @@ const COLUMNAR_OBJECTS_PER_ROW = 1e-3;
 
 export const cache = defineOperator({
   schema: z.strictObject({
-    name: name.describe('What later stages read it by.'),
+    name: name.describe('The name by which later stages read it.'),
     level: choice(STORAGE_LEVELS).optional().describe('Default: MEMORY_AND_DISK, or MEMORY_ONLY for an RDD.'),
     size: size
       .optional()
-      .describe('"Size in Memory" on the Storage tab, when all of it is cached. Default: worked out.'),
+      .describe('"Size in Memory" on the Storage tab, when all of it is cached. Default: estimated.'),
   }),
   inputs: 'one',
   label: () => 'cache',
@@ -51,7 +51,7 @@ export const cache = defineOperator({
         : OBJECTS.columnarShare;
     const bytes = input.rows * input.rowBytes;
     if (fields.size === undefined)
-      context.assume(`Cached data take ${usualShare.toFixed(1)} times the size of their rows.`);
+      context.assume(`Cached data are assumed to take ${usualShare.toFixed(1)} times the size of their rows.`);
     const format = {
       usesMemory,
       usesDisk: isOffHeap || level.includes('DISK'),

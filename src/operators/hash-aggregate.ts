@@ -34,7 +34,9 @@ export const combiningFields = {
   ...groupingFields,
   group_exponent: decimalNumber(0, 1)
     .optional()
-    .describe('On the map side, a share s of the rows holds at most s to this power of the groups. Default: 0.'),
+    .describe(
+      'How clustered the keys are on the map side: a share s of the rows has at most s^exponent of the groups. Default: 0.',
+    ),
 };
 
 /** The generated first-level map of a partial aggregate: one page that never grows or spills. */
@@ -140,7 +142,7 @@ export const hashAggregate = defineOperator({
       .describe('It groups by several columns whose first often repeats, which makes a spill slower to sort.'),
     fast_map: yesOrNo
       .optional()
-      .describe('false where a partial aggregate has no first-level map, as with a sum of wide decimals.'),
+      .describe('false where a partial aggregate has no first-level (fast) hash map, as with a sum of wide decimals.'),
   }),
   inputs: 'one',
   label: ({ partial }) => (partial ? 'partial aggregate' : 'aggregate'),

@@ -43,7 +43,7 @@ export function sorted(
 
 /** Of an operator that needs each key's rows one after another. */
 export const orderFields = {
-  key: keyKind.optional().describe('long where it sorts by one number, else other. Default: other.'),
+  key: keyKind.optional().describe('`long` if it sorts by one number, else `other`. Default: other.'),
   sorted: yesOrNo.optional().describe('Its input is in order already, so no sort comes first.'),
 };
 
@@ -67,7 +67,7 @@ export function sortedAsObjects(input: PlanNode, name: string, context: PlanCont
 
 export const sort = defineOperator({
   schema: z.strictObject({
-    key: keyKind.optional().describe('long for one number (radix sort), else other. Default: other.'),
+    key: keyKind.optional().describe('`long` if it sorts by one number (a radix sort), else `other`. Default: other.'),
     guessed: yesOrNo.optional().describe('It stands for an operator that the log does not name.'),
   }),
   inputs: 'one',

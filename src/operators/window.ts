@@ -20,7 +20,7 @@ export const window = defineOperator({
     sorts: true,
     spills: true,
     pagesKeys: true,
-    whyNoSalt: 'A window cannot be salted. It needs a finer PARTITION BY, or the hot key handled apart.',
+    whyNoSalt: 'A window cannot be salted. It needs a finer PARTITION BY, or a separate query for the hot key.',
   }),
   grow: (fields, [input]) => ({ fields: multiplied(fields, { row_size: rowSizeFactor(input) }), output: input }),
   plan(fields, [input], context): PlanNode {

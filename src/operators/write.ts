@@ -20,7 +20,7 @@ const schema = z.strictObject({
   stored_size: size.optional().describe('Bytes of all the files that it writes.'),
   partition_by: keyKind
     .optional()
-    .describe('It sorts by the columns of partitionBy first: long for one number or date, else other.'),
+    .describe('It sorts by the columns of partitionBy first: `long` for one number or date, else `other`.'),
   files_per_task: decimalNumber(1, 1e6).optional().describe('Files that each task writes. Default: 1.'),
   files: count.optional().describe('Files of all tasks together, where each value of partitionBy is in one task.'),
 });

@@ -19,27 +19,25 @@ function errorOf({ recorded, predicted }: PastRun, figure: 'duration_ms' | 'memo
 
 function trustText({ logs, runs, noise }: History): string {
   const predicted = runs.filter((run) => run.predicted);
-  if (logs === 1) return 'It holds no other run of the job.';
+  if (logs === 1) return 'The history holds no other run of the job.';
   const lead = `The model is fitted to ${counted(runs.length, 'run')}${logs > runs.length ? ` of the ${formatCount(logs)} that were given` : ''}.`;
   if (predicted.length === 0) return lead;
   const right = predicted.filter((run) => (run.recorded.outcome === 'ok') === (run.predicted?.outcome === 'ok'));
   const off = (label: string, figure: 'duration_ms' | 'memory_spilled_bytes'): string[] => {
     const errors = predicted.flatMap((run) => errorOf(run, figure) ?? []).map(Math.abs);
     return errors.length > 0
-      ? [
-          `The ${label} is ${formatShare(median(errors))} off at the median, and ${formatShare(largest(errors))} at most.`,
-        ]
+      ? [`The ${label} is typically ${formatShare(median(errors))} off, and at most ${formatShare(largest(errors))}.`]
       : [];
   };
   const changed = runs.filter(({ matched }) => matched < 1).length;
   return [
     lead,
-    `Predicted from the others, ${right.length} of ${predicted.length} end as they really did.`,
+    `When each run is predicted from the others, ${right.length} of ${predicted.length} end as they really did.`,
     ...off('time', 'duration_ms'),
     ...off('spill', 'memory_spilled_bytes'),
     ...(noise === undefined
       ? []
-      : [`Under the same settings, the time varies by ${formatShare(noise)} from run to run.`]),
+      : [`Under the same settings, the time varies by about ${formatShare(noise)} from run to run.`]),
     ...(changed > 0
       ? [`The plan differs in ${counted(changed, 'run')}, of which only the matching stages count.`]
       : []),
@@ -57,20 +55,16 @@ function growthText(tables: TableTrend[], days: number): string {
     );
   const rest = growing.length > MAX_TABLES ? `, and less to ${growing.length - MAX_TABLES} more` : '';
   const hint = growing.some(({ table }) => table.startsWith('table-')) ? ' --keep-names shows the names.' : '';
-  return `Going by ${counted(days, 'day')} of runs, a day adds ${shown.join(', ')}${rest}.${hint}`;
+  return `Going by ${counted(days, 'day')} of runs, a day adds about ${shown.join(', ')}${rest}.${hint}`;
 }
 
-function onsetText(
-  { days, date, earliest_days: earliest }: Onset,
-  words: [now: string, later: string],
-  otherwise: string,
-): string {
+function onsetText({ days, date, earliest_days: earliest }: Onset, verb: string, otherwise: string): string {
   const soonest = earliest === 0 ? 'at once' : `in ${counted(earliest ?? 0, 'day')}`;
   const sooner = earliest !== null && earliest !== days ? `, or at the earliest ${soonest}` : '';
-  if (days === 0) return `With that day's data it ${words[0]} already.`;
+  if (days === 0) return `With that day's data it is likely to ${verb} already.`;
   if (days === null)
-    return `It is not likely to ${words[1]} ${otherwise}${earliest === null ? '' : `, but could ${soonest}`}.`;
-  return `It is likely to ${words[1]} in ${counted(days, 'day')} (${date})${sooner}.`;
+    return `It is not likely to ${verb} ${otherwise}${earliest === null ? '' : `, but could ${soonest}`}.`;
+  return `It is likely to ${verb} in about ${counted(days, 'day')} (${date})${sooner}.`;
 }
 
 function forecastText({ from, horizon_days: horizon, spills, misses_expect: misses, fails }: Forecast): string {
@@ -78,9 +72,9 @@ function forecastText({ from, horizon_days: horizon, spills, misses_expect: miss
   const otherwise = fails.days === null ? within : 'before it fails';
   return [
     `Days count from the latest run, on ${from}.`,
-    ...(fails.days === 0 ? [] : [onsetText(spills, ['spills', 'start spilling'], otherwise)]),
-    ...(misses ? [onsetText(misses, ['misses its `expect`', 'miss its `expect`'], otherwise)] : []),
-    onsetText(fails, ['fails', 'fail'], within),
+    ...(fails.days === 0 ? [] : [onsetText(spills, 'spill', otherwise)]),
+    ...(misses ? [onsetText(misses, 'miss its `expect`', otherwise)] : []),
+    onsetText(fails, 'fail', within),
   ].join(' ');
 }
 

@@ -46,10 +46,10 @@ export function layoutText(layout: Layout, manager: Manager, style: Style, notes
       maxHeapBytes,
       `spark.executor.memory; ${COLLECTOR_NAMES[layout.collector]} reports ${formatBytes(layout.heapBytes)}`,
     ],
-    ['    Unified', layout.unifiedBytes, 'execution and cache: spark.memory.fraction'],
+    ['    Unified', layout.unifiedBytes, 'shared by execution and cache: spark.memory.fraction'],
     ['      Storage region', layout.storageRegionBytes, 'cache that execution cannot evict'],
     ['    User', layout.userBytes, 'what is left for objects that Spark does not track'],
-    ['    Reserved', RESERVED_BYTES, "Spark's own"],
+    ['    Reserved', RESERVED_BYTES, 'a fixed amount that Spark keeps for itself'],
     ['  Overhead', layout.overheadBytes, "the JVM's own memory, direct buffers, native code"],
     [
       '  Off-heap',
@@ -57,17 +57,17 @@ export function layoutText(layout: Layout, manager: Manager, style: Style, notes
       isOffHeapRequested ? 'spark.memory.offHeap.size' : 'not in the request: the overhead has to cover it',
     ],
     ['  Python', layout.pythonBytes, 'spark.executor.pyspark.memory'],
-    ['  Rounding', containerBytes - requestedBytes, 'up to a multiple of cluster.min_allocation'],
+    ['  Rounding', containerBytes - requestedBytes, 'YARN rounds up to a multiple of cluster.min_allocation'],
   ];
   const rows = regions.filter(([, bytes]) => bytes > 0).map(([name, bytes, note]) => [name, formatBytes(bytes), note]);
   const lines = columns(
     [
       ...rows,
-      ['Tasks at once', formatCount(taskSlots), 'spark.executor.cores over spark.task.cpus'],
+      ['Tasks at once', formatCount(taskSlots), 'spark.executor.cores divided by spark.task.cpus'],
       [
         "A task's share",
         formatBytes(layout.taskMaxBytes),
-        `with all slots busy and no cache; it waits for ${formatBytes(layout.taskMinBytes)}`,
+        `with all slots busy and no cache; it is guaranteed ${formatBytes(layout.taskMinBytes)}`,
       ],
       executorsPerNode === undefined
         ? ['Executors per node', '?', 'needs cluster.node: a type, or its memory or cores']

@@ -21,10 +21,10 @@ export function inputTotals(
 
   const isMeasured = storedBytes !== undefined && (entry.size !== undefined || knowsRows);
   if (rows > 0 && knownRowBytes === undefined)
-    assume(`A row has ${DATA.rowBytes} bytes. Give \`row_size\` or \`rows\`.`);
+    assume(`A row is taken to have ${DATA.rowBytes} bytes. Give \`row_size\` or \`rows\`.`);
   if (rows > 0 && !isMeasured) {
     assume(
-      `Stored data take ${formatShare(DATA.compression)} of their size in memory. Give both \`size\` and \`stored_size\`.`,
+      `Stored data are taken to be ${formatShare(DATA.compression)} of their size in memory. Give both \`size\` and \`stored_size\`.`,
     );
   }
   return {

@@ -64,7 +64,7 @@ export class ShuffleInput {
     };
     if (this.shape.isInferred) {
       context.assume(
-        'An outsized partition is one hot key, the worst case. If it is many keys, say `many_keys: true` under `skew`.',
+        'An outsized partition is taken to be one hot key, the worst case. If it is many keys, set `many_keys: true` under `skew`.',
       );
     }
     context.countInput(this.totals);

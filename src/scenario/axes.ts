@@ -53,7 +53,10 @@ export function parseAxis(key: string, written: readonly ConfValue[]): Axis {
   for (const item of written.map(String).flatMap((text) => (isOneValue ? text : splitList(text)))) {
     if (item === '') throw new InputError(`${key} has an empty value.`, 'Write a list such as 200,400,800.');
     if (/^0\d\d$/.test(item))
-      throw new InputError(`A comma splits a number of ${key}.`, 'Write 1000, with no comma: commas part the values.');
+      throw new InputError(
+        `A comma splits a number of ${key}.`,
+        'Write 1000, with no comma: commas separate the values.',
+      );
     for (const value of isRange(item) ? rangeValues(item, kind) : [item]) values.add(plain(value));
     refuseOver(LIMITS.points, values.size, 'sweep points', POINTS_HINT);
   }

@@ -61,9 +61,13 @@ function* unknownMistakes({ unknowns = [], stages, recorded }: Scenario, names: 
     const given = [unknown.min, unknown.value, unknown.max].filter((value) => value !== undefined);
     const { allows, example } = UNKNOWN_MEASURES[UNKNOWN_KINDS[unknown.name].measure];
     if (!given.every(allows))
-      yield { path, message: `${unknown.name} is ${example}.`, hint: 'Write its value, min and max in that way.' };
+      yield { path, message: `${unknown.name} must be ${example}.`, hint: 'Write its value, min and max in that way.' };
     if (given.some((value, at) => value < given[at - 1]))
-      yield { path, message: 'min, value and max must ascend.', hint: 'Put the likeliest value between the bounds.' };
+      yield {
+        path,
+        message: 'min, value and max must be in ascending order.',
+        hint: 'Put the likeliest value between the bounds.',
+      };
     if (unknown.input === undefined || recorded) continue;
     const inputs = stages
       .filter((stage, position) => unknown.stages?.includes(stageName(stage, position)) ?? true)

@@ -58,7 +58,10 @@ export function parseMetric(name: string, ownStage?: string): Metric {
 /** To survive 90 days is to survive at least so many. */
 function survivalBound(target: Metric, comparison: Comparison, days: number | undefined, text: string): Expectation {
   if (days === undefined || days < 1 || !['=', '>=', '>'].includes(comparison))
-    throw new InputError(`"${text}" is no bound for survives.`, 'Write for how long the job has to, such as: 90 days.');
+    throw new InputError(
+      `"${text}" is not a valid bound for survives.`,
+      'Write how long the job has to survive, such as: 90 days.',
+    );
   return { ...target, comparison: '>=', value: comparison === '>' ? days + 1 : days, isRelative: false };
 }
 
@@ -90,7 +93,7 @@ function parseBound(target: Metric, written: Written): Expectation {
     );
   }
   throw new InputError(
-    `"${text}" is no bound for ${target.metric}.`,
+    `"${text}" is not a valid bound for ${target.metric}.`,
     `Write a value or a bound, such as: < ${unit.example}, or: at least ${unit.example}.`,
   );
 }
@@ -110,7 +113,7 @@ export function parseExpectationText(text: string): Expectation {
   const match = /^([^\s<>=!≤≥≠:]+)[\s:]*([^\s:].*)$/.exec(text.trim());
   if (!match || !/[\s<>=!≤≥≠:]/.test(text.trim())) {
     throw new InputError(
-      `"${text}" is no expectation.`,
+      `"${text}" is not an expectation.`,
       "Write NAME OP VALUE in quotes, such as 'duration_ms < 30min'.",
     );
   }

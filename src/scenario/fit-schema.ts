@@ -11,12 +11,12 @@ export const speedFields = {
   warm_cpu_factor: decimalNumber(0, 1e9)
     .optional()
     .describe('The same for the rows that `scale` adds. Default: worked out from `observed`.'),
-  gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work for its tasks."),
+  gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the garbage collector's work for its tasks."),
   key_time_factor: decimalNumber(0.01, 100)
     .optional()
-    .describe("A hot key's time per row, over that of other rows. Default: 0.85."),
-  time_per_task: duration.optional().describe('What each task takes whatever its data.'),
-  warm_up: duration.optional().describe("What each slot's first task of this stage loses to compilation."),
+    .describe("A hot key's time per row, divided by that of other rows. Default: 0.85."),
+  time_per_task: duration.optional().describe('The time that each task takes, however little data it has.'),
+  warm_up: duration.optional().describe("What each slot's first task of this stage loses to JIT compilation."),
   task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
   spill_time_factor: decimalNumber(0, 1000).optional().describe('Multiplies the processor time of writing its spills.'),
   disk_spill_factor: decimalNumber(0, 1000)

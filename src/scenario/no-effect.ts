@@ -66,7 +66,7 @@ const RULES: readonly NoEffectRule[] = [
     /^spark\.executor\.instances$/,
     ({ scenario }) =>
       takesAllGranted(scenario) &&
-      'a standalone cluster gives all that it has, up to spark.cores.max; cluster.max_executors states how many that is',
+      'a standalone cluster gives a job all its executors, up to spark.cores.max; state their number as cluster.max_executors',
   ],
   [
     /^spark\.sql\.(?!shuffle\.partitions|files\.)/,
@@ -153,7 +153,7 @@ const RULES: readonly NoEffectRule[] = [
     ({ noStage, settings }) =>
       settings['spark.submit.deployMode'] === 'client'
         ? 'in client mode the driver has no container'
-        : noStage((stage) => hasTrait(stage, 'toPandas')) && "only toPandas is held against the driver's container",
+        : noStage((stage) => hasTrait(stage, 'toPandas')) && "the driver's container is simulated only for toPandas",
   ],
   [
     /^spark\.python\.worker\.memory$/,

@@ -52,7 +52,7 @@ function scaleOf(amounts: string[], kind: Kind | undefined, range: string): Rang
 /** The values of `200..2000:200` or `2g..32g:x2`. `kind` is that of a Spark setting, whose spelling they then take. */
 export function rangeValues(range: string, kind?: Kind): string[] {
   const match = /^([^:]+?)\.\.([^:.][^:]*)(?::([^:]+))?$/.exec(range.toLowerCase());
-  if (!match) throw new InputError(`${range} is no range.`, FORM);
+  if (!match) throw new InputError(`${range} is not a range.`, FORM);
   const [from, to, written] = match.slice(1).map((part) => part?.trim());
   if (written === undefined && (unitOf(from) !== unitOf(to) || `${from}${to}`.includes('.')))
     throw new InputError(`The range ${range} needs a step.`, FORM);
@@ -62,7 +62,7 @@ export function rangeValues(range: string, kind?: Kind): string[] {
   const [first, last] = [from, to].map(scale.parse);
   const stride = isFactor ? parseNumber(step.replace(/[x*×]/, '')) : scale.parse(step);
   if (first === undefined || last === undefined || stride === undefined)
-    throw new InputError(`${range} is no range.`, FORM);
+    throw new InputError(`${range} is not a range.`, FORM);
   if (first > last) throw new InputError(`The range ${range} runs backwards.`, `Write ${to}..${from}:${step}.`);
   if (isFactor ? stride <= 1 || first === 0 : stride === 0) {
     const hint = isFactor ? 'Start above 0, with a factor above 1.' : 'Give it a step above 0.';

@@ -164,7 +164,12 @@ function* skewMistakes(skew: Skew, entry: ReadEntry, path: Path): Generator<Mist
       `${notForCache} has no effect on a read of a cache.`,
       'Describe the partitions where the cache is filled.',
     ],
-    [besideZipf, besideZipf, `zipf describes all keys, so ${besideZipf} cannot stand with it.`, 'Remove one of them.'],
+    [
+      besideZipf,
+      besideZipf,
+      `zipf describes all keys, so it cannot be combined with ${besideZipf}.`,
+      'Remove one of them.',
+    ],
     [
       zipf !== undefined && entry.keys === undefined,
       'zipf',
@@ -182,7 +187,7 @@ function* skewMistakes(skew: Skew, entry: ReadEntry, path: Path): Generator<Mist
     [
       quantiles?.some((size, index) => size < quantiles[index - 1]),
       'quantiles',
-      'quantiles must ascend.',
+      'quantiles must be in ascending order.',
       'List them from the least to the most, as the Spark UI does.',
     ],
     [
@@ -191,23 +196,23 @@ function* skewMistakes(skew: Skew, entry: ReadEntry, path: Path): Generator<Mist
       'quantiles need the number of tasks that they were seen over.',
       'Add `tasks` beside them.',
     ],
-    [at && !tasks, 'at', 'at needs the partition count at which it was seen.', 'Add `tasks` beside it.'],
+    [at && !tasks, 'at', '`at` needs the partition count at which it was seen.', 'Add `tasks` beside it.'],
     [
       at && at.length > hotKeys.length,
       'at',
-      'at lists more partitions than there are hot keys.',
+      '`at` lists more partitions than there are hot keys.',
       'Give a share in `hot_keys` for each.',
     ],
     [
       tasks && at?.some((partition) => partition >= tasks),
       'at',
-      `at names a partition past the last of ${tasks}.`,
+      `\`at\` names a partition past the last of ${tasks}.`,
       'Partitions count from 0.',
     ],
     [
       tasks && !quantiles && !at,
       'tasks',
-      'tasks has no effect without quantiles or at.',
+      'tasks has no effect without `quantiles` or `at`.',
       "Remove it. A stage's `partitions` pins its task count.",
     ],
     [

@@ -66,7 +66,7 @@ const KINDS = {
   spill_file_factor: {
     measure: 'factor',
     neutral: 1,
-    subject: "how much memory one window's buffer leaves to the next, which decides how many files that spills",
+    subject: "how many spill files a window's buffer writes when an earlier window has taken memory",
     clause: (factor) => `a window's buffer spills ${times(factor)} as many files, each with a reader on the heap`,
     settleWith: TRIAL_RUN,
   },
@@ -74,7 +74,7 @@ const KINDS = {
     measure: 'size',
     neutral: 0,
     subject: 'the heap that each task holds and Spark does not track',
-    clause: (bytes) => `each task holds ${formatBytes(bytes)} of heap whatever its rows`,
+    clause: (bytes) => `each task holds ${formatBytes(bytes)} of heap however few rows it has`,
     settleWith: HEAP_DUMP,
     addsTo: 'heap',
   },
@@ -88,8 +88,8 @@ const KINDS = {
   key_heap_factor: {
     measure: 'factor',
     neutral: 1,
-    subject: "the heap that one key's values take",
-    clause: (factor) => `one key's values take ${times(factor)} the usual heap`,
+    subject: "the heap that one key's rows take",
+    clause: (factor) => `one key's rows take ${times(factor)} the usual heap`,
     settleWith: TRIAL_RUN,
   },
   hot_key_share: {
@@ -110,8 +110,8 @@ const KINDS = {
     measure: 'factor',
     neutral: 1,
     subject: "the size that Spark's planner estimates for a side of a join",
-    clause: (factor) => `Spark's estimates are ${times(1 / factor)} those modelled`,
-    settleWith: 'Read them from EXPLAIN COST, and give them as `estimated_size`.',
+    clause: (factor) => `Spark's estimates are ${times(1 / factor)} the modelled ones`,
+    settleWith: "Read Spark's estimates from EXPLAIN COST, and give them as `estimated_size`.",
     movesFigures: true,
   },
   one_key: {
@@ -158,7 +158,7 @@ const KINDS = {
     isOfJob: true,
     measure: 'factor',
     neutral: 1,
-    subject: 'how much of its heap the JVM touches',
+    subject: 'how much of its heap the JVM keeps resident',
     clause: (factor) => `the JVM grows its heap to ${times(factor)} the usual size`,
     settleWith: PROCESS_SAMPLES,
   },
@@ -181,8 +181,8 @@ const KINDS = {
   python_per_task: {
     measure: 'size',
     neutral: 0,
-    subject: 'what the Python function keeps whatever its rows, such as a model',
-    clause: (bytes) => `the function keeps another ${formatBytes(bytes)} in each Python worker whatever its rows`,
+    subject: 'the fixed memory that the Python function keeps, such as an ML model',
+    clause: (bytes) => `the function keeps a fixed ${formatBytes(bytes)} more in each Python worker`,
     settleWith: PROCESS_SAMPLES,
   },
   python_data_factor: {
@@ -195,7 +195,7 @@ const KINDS = {
   group_share: {
     measure: 'share',
     neutral: 0,
-    subject: 'the size of the groups, which merged partitions hide',
+    subject: 'the size of the groups, which coalesced partitions hide',
     clause: (share) =>
       share > 0 ? `there are ${formatCount(Math.round(1 / share))} groups of one size` : 'the groups are small',
     settleWith: 'Count them with df.select(KEY).distinct().count(), and give that as `keys` of the input.',
@@ -206,9 +206,9 @@ const KINDS = {
     subject: 'whether more data bring new keys, or more rows for the same keys',
     clause: (share) =>
       share <= 0
-        ? 'the keys grow in number as the rows do'
+        ? 'the number of keys grows with the data'
         : share >= 1
-          ? 'the rows draw their keys from a fixed set'
+          ? 'more data bring no new keys'
           : `more data bring ${share < 0.5 ? 'mostly' : 'few'} new keys (group_growth ${significant(share, 2)})`,
     settleWith:
       'Add a run on another amount of data with --history, or give `group_growth` a value under `unknowns`: 0 for keys that grow, 1 for a fixed set.',
@@ -230,7 +230,7 @@ const KINDS = {
     neutral: 0,
     subject: "how a Python worker's memory grows with its task's rows",
     clause: (bytes) => `a Python worker holds ${formatBytes(bytes)} for each row of its task`,
-    settleWith: `${PROCESS_SAMPLES} Take data of this size for it.`,
+    settleWith: `${PROCESS_SAMPLES} Use data of this size for that run.`,
   },
   direct_per_task: {
     measure: 'size',
@@ -258,7 +258,7 @@ const KINDS = {
   inferred_factor: {
     measure: 'factor',
     neutral: 1,
-    subject: 'the memory that is marked as inferred',
+    subject: 'the memory of the `user_code` that is marked `inferred`',
     clause: (factor) => `the inferred memory is ${times(factor)} as large as stated`,
     settleWith: HEAP_DUMP,
   },

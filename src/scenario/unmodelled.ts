@@ -25,7 +25,7 @@ const SPLIT_KEYS = [
   'spark.sql.files.maxPartitionNum',
 ] as const;
 
-const NO_ESTIMATE = 'The model plans a join again only where it has an `estimated_size`.';
+const NO_ESTIMATE = "Spillway changes a join's strategy only if the join has an `estimated_size`.";
 
 /** Those of which it is not known why they are broadcasts. */
 const broadcastJoinsOf = (stage: Stage): BroadcastUse[] =>
@@ -149,7 +149,7 @@ function* partialChanges(before: Scenario, after: Scenario): Generator<Unmodelle
     (settings) => settings['spark.executor.extraJavaOptions'].unmodelledCollector,
   );
   if (collector && collector !== oldCollector)
-    yield { kind: 'setting', text: `The collector is changed to ${collector}, which is not modelled.` };
+    yield { kind: 'setting', text: `The garbage collector is changed to ${collector}, which is not modelled.` };
   const ownConfs = new Map(before.stages.map((stage, position) => [stageName(stage, position), stage.conf]));
   const spark = after.spark ?? DEFAULT_SPARK;
   const stages = after.stages.flatMap((stage, position) => {

@@ -77,7 +77,7 @@ describe('--history', () => {
     expect(forecast.misses_expect.days).toBeGreaterThan(16);
     const { stdout } = await spillway(['run', 'job.yaml', '--no-remedies']);
     expect(stdout.replace(/\s+/g, ' ')).toMatch(
-      /likely to start spilling in \d+ days? \(\d{4}-.*Predicted from the others, 4 of 4/,
+      /likely to spill in about \d+ days? \(\d{4}-.*When each run is predicted from the others, 4 of 4/,
     );
   });
 

@@ -147,7 +147,7 @@ describe('a query', () => {
     expect(scenario.stages.map((stage) => stage.name)).toEqual(['0', '1']);
     expect(scenario.recorded).toMatchObject({ tasks: 6, duration_ms: 1000 });
     expect(() => imported(sortQuery(), { execution: 3 })).toThrow(
-      expect.objectContaining({ hint: 'Those with tasks are 7.' }),
+      expect.objectContaining({ hint: 'The executions with tasks are 7.' }),
     );
   });
 });

@@ -138,12 +138,22 @@ test('Spark before 1.6 is said not to be modelled, and its <driver> is no execut
   }
 });
 
+test('a stage that lacks many of its tasks is named with its label', () => {
+  const { recorded } = imported(
+    {},
+    {
+      work: [e.jobStart(0, [0]), e.stageSubmitted(0, 8), ...TASKS.slice(0, 2), e.stageCompleted(0), e.jobEnd(0, 1100)],
+    },
+  );
+  expect(recorded.gaps).toEqual(['The log lacks many tasks of stage 0 (scan).']);
+});
+
 test.each([[[...TASKS]], [[e.jobStart(0, [0]), ...TASKS, e.jobEnd(0, 1100)]]])(
   'tasks whose stage was never announced are read, as a gap: %#',
   (work) => {
     const scenario = imported({}, { work });
     expect(simulate(scenario).tasks).toBe(8);
-    expect(scenario.recorded.gaps.join()).toContain('never announces stage 0');
+    expect(scenario.recorded.gaps.join()).toContain('lacks the start of stage 0, so');
   },
 );
 

@@ -147,6 +147,17 @@ test("a grown table's files are split by Spark's rule", () => {
   expect(stagesAt({ t: 3 }, stages).scan.partitions).toBe(12);
 });
 
+test('a wrong table is refused with a few of the hidden ones, each with its stage, and how to see their names', () => {
+  const stages = [1, 2, 3, 4, 5, 6, 7].map((id) => ({ ...scan(`table-0000000${id}`, 1000), name: `${id}` }));
+  expect(() => applyOverrides(scenarioSchema.parse(job({}, stages)), { table_scale: { lines: 3 } })).toThrow(
+    expect.objectContaining({
+      hint: expect.stringMatching(
+        /^It reads table-00000001 in stage 1 \(scan\), .* stage 5 \(scan\) and 2 more\. .*--keep-names/,
+      ),
+    }),
+  );
+});
+
 test('an input goes by its name where it has no table, and factors multiply', () => {
   const scenario = validateScenario(
     job({}, [{ read: { name: 'Orders', rows: 1000 } }], { table_scale: { orders: 2 } }),

@@ -149,7 +149,11 @@ it('the figures of every failure add up', () => {
 
 describe('the end of the job', () => {
   const map = { name: 'map', read: { size: '1g' }, operators: ['sort'] };
-  const reduce = { name: 'reduce', read: { stage: 'map' }, operators: ['sort', { user_code: { heap_per_task: '2g' } }] };
+  const reduce = {
+    name: 'reduce',
+    read: { stage: 'map' },
+    operators: ['sort', { user_code: { heap_per_task: '2g' } }],
+  };
 
   it('gives the label of the stage whose output was lost', () => {
     const { eventsOf } = play(job({}, [map, reduce]));

@@ -33,7 +33,7 @@ test.each([
   ['read: { size: 1g, skew: { hot_keys: [60%, 50%] } }', '110%'],
   ['read: { size: 1g, keys: 1, skew: { hot_keys: [6%, 5%] } }', 'more hot keys than keys'],
   ['read: { size: 1g, skew: { zipf: 1 } }', 'Add `keys`'],
-  ['read: { size: 1g, keys: 9, skew: { zipf: 1, hot_keys: 1% } }', 'cannot stand with it'],
+  ['read: { size: 1g, keys: 9, skew: { zipf: 1, hot_keys: 1% } }', 'cannot be combined with hot_keys'],
   ['read: { size: 1g, skew: { quantiles: [1m, 2m] } }', 'Add `tasks`'],
   ['read: { size: 1g, skew: { quantiles: [2m, 1m], tasks: 9 } }', 'ascend'],
   ['read: { size: 1g, skew: { hot_keys: 9%, at: 1 } }', 'Add `tasks`'],
@@ -72,10 +72,10 @@ test('a circle of 50,000 stages is found, and told in one line', () => {
 test.each([
   ['name: heap_per_task, stages: b, max: 1g', 'No stage is named b'],
   ['name: hot_key_share, input: b, max: 30%', 'No input is named b'],
-  ['name: heap_per_task, value: 2g, max: 1g', 'must ascend'],
-  ['name: heap_per_task, max: 30%', 'is a size'],
-  ['name: hot_key_share, max: 30', 'is a share'],
-  ['name: row_size_factor, max: 2g', 'is a factor'],
+  ['name: heap_per_task, value: 2g, max: 1g', 'must be in ascending order'],
+  ['name: heap_per_task, max: 30%', 'must be a size'],
+  ['name: hot_key_share, max: 30', 'must be a share'],
+  ['name: row_size_factor, max: 2g', 'must be a factor'],
 ])('the unknown { %s } is refused', (fields, words) => {
   expect(wordsOf(refusal(() => parseScenario(`stages: [${FIRST}]\nunknowns: [{ ${fields} }]`)))).toContain(words);
 });

@@ -51,13 +51,13 @@ test("a multiple is one of the base run's figure", () => {
 
 test.each([
   ['duration < 5s', 'Did you mean duration_ms?'],
-  ['duration_ms < 5g', 'no bound'],
+  ['duration_ms < 5g', 'not a valid bound'],
   ['duration_ms', 'NAME OP VALUE'],
   ['outcome < ok', 'cannot be'],
   ['failure_chance < 5', '10%'],
   ['max_task_ms < 1s', 'stages.NAME.max_task_ms'],
   ['stages.c.tasks = 1', 'No stage is named c'],
-  ['duration_ms < 2x', 'no run to compare'],
+  ['duration_ms < 2x', 'no other run to compare'],
   ['failure_chance = 0', 'not measured'],
   ['constructor = 1', 'not a figure'],
 ])('%s is an error, never a pass', (text, words) => {

@@ -160,7 +160,7 @@ describe('another type', () => {
 
   test('says which sizes it does not decide', () => {
     const changed = set(logged(DATABRICKS, { 'executor.memory': '4g' }), { 'cluster.node': 'm5.xlarge' });
-    expect(assumed(changed)).toContain('m5.xlarge does not decide them: spark.executor.memory.');
+    expect(assumed(changed)).toContain('they stay the same on m5.xlarge: spark.executor.memory.');
   });
 
   test("on Glue changes the driver's heap too", () => {

@@ -130,7 +130,10 @@ export class LogReader {
       if (part.unreadable++ === 0) part.firstUnreadable = part.lines;
     }
     if (Math.max(++this.linesWithoutEvent, this.unreadableCount) > MAX_UNREADABLE_LINES) {
-      throw this.error(`More lines than the limit of ${MAX_UNREADABLE_LINES} are not Spark events.`, WHERE_LOGS_ARE);
+      throw this.error(
+        `The log passes the limit of ${MAX_UNREADABLE_LINES} lines that are not Spark events.`,
+        WHERE_LOGS_ARE,
+      );
     }
   }
 

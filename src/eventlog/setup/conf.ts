@@ -42,7 +42,7 @@ export function modelledConf(logged: Map<string, string>, assume?: (text: string
       conf[key] = value;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      assume?.(`The log's value of ${key} is none that Apache Spark takes, so its default stands for it.`);
+      assume?.(`Apache Spark does not accept the log's value of ${key}, so its default is used.`);
     }
   }
   return conf;

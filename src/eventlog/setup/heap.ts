@@ -30,14 +30,14 @@ export function matchHeap(setup: Setup, unifiedBytes: number, assume: (text: str
   }
   if (heapBytes < 1.5 * RESERVED_BYTES) {
     assume(
-      "The executors' memory pool was smaller than Spark allows outside tests; spark.memory.fraction stands for that.",
+      'The executors had less unified memory than Spark allows outside tests, so spark.memory.fraction is set to match.',
     );
     const fraction = significant(unifiedBytes / (layout.heapBytes - RESERVED_BYTES));
     return fraction > 0 && fraction <= 1
       ? { ...setup, conf: { ...setup.conf, 'spark.memory.fraction': fraction } }
       : setup;
   }
-  assume(`${heapKeyOf(setup)} is worked out from the memory pool that the executors reported.`);
+  assume(`${heapKeyOf(setup)} is estimated from the unified memory that the executors reported.`);
   const memory = formatSparkSize(Math.round(heapBytes / MIB) * MIB);
   const jvm = { ...setup.jvm, reported_heap: 1 };
   return { ...setup, jvm, conf: { ...setup.conf, [heapKeyOf(setup)]: memory } };

@@ -23,7 +23,7 @@ export function withMemoryLimit(setup: Setup, stages: LoggedStage[], assume: (te
   const seenBytes = sampledResidentBytes(stages.filter((stage) => !isKilled(stage)));
   const limitBytes = MIB * Math.ceil(Math.max(requestedBytes, seenBytes) / MIB);
   assume(
-    `Executors were killed with exit code 137, at a limit that the log does not show. It is taken to be ${formatBytes(limitBytes)}. If you know what an executor's processes may hold, give that as \`cluster.memory_limit\` in the imported file, and delete its \`fit\` block.`,
+    `Executors were killed with exit code 137, at a limit that the log does not show. It is taken to be ${formatBytes(limitBytes)}. If you know the real limit, give it as \`cluster.memory_limit\` in the imported file, and delete its \`fit\` block.`,
   );
   return { ...setup, cluster: { ...setup.cluster, memory_limit: limitBytes } };
 }

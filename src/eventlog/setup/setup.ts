@@ -40,12 +40,12 @@ export function setupOf(
       : executors.peak;
   if (isDynamic && !keepsShufflesOfIdle(settings, conf)) {
     assume(
-      "Dynamic allocation ran on a means of the platform's own to keep shuffle output; shuffle tracking stands for it.",
+      'The platform kept shuffle output for dynamic allocation in its own way, which is simulated as shuffle tracking.',
     );
     conf['spark.dynamicAllocation.shuffleTracking.enabled'] = true;
   }
   if (executors.members.some((executor) => executor.cores > 0 && executor.cores !== executors.cores)) {
-    assume(`Executors differed in size; all have ${executors.cores} cores here.`);
+    assume(`The executors differed in size. All are simulated with ${executors.cores} cores.`);
   }
   // A local-cluster master names all the workers that there are, so they set the limit and spark.cores.max does not.
   const maxCores = settings['spark.cores.max'] ?? Infinity;
@@ -82,14 +82,14 @@ function sparkVersionOf(app: Application, assume: (text: string) => void): numbe
   const version = /^[1-4]\.\d/.exec(app.sparkVersion)?.[0];
   if (version) return Number(version);
   const spark = app.hasBracketedDriver ? 1.3 : DEFAULT_SPARK;
-  assume(`The log names no Spark version that we know; the defaults of ${spark} apply.`);
+  assume(`The log names no Spark version that Spillway knows, so the defaults of Spark ${spark} are used.`);
   return spark;
 }
 
 function clusterManagerOf({ sparkSettings }: Application, master: string, assume: (text: string) => void): Manager {
   const manager = sparkSettings.has('spark.glue.GLUE_VERSION') ? 'serverless' : managerOf(master);
   if (manager && manager !== 'local') return manager;
-  if (master !== '') assume('The master is of a kind that we do not know, and is taken for a standalone one.');
+  if (master !== '') assume('Spillway does not know this kind of spark.master, and simulates a standalone cluster.');
   return 'standalone';
 }
 

@@ -74,7 +74,7 @@ function withSampledBuffers({ stage, tasks, slotsPerExecutor, assume }: ImportCo
   const bytes = stage.peaks.directBytes / Math.min(tasks, slotsPerExecutor);
   const onlyScans = stage.succeeded.sum('inputRows') > 0 && stage.succeeded.sum('shuffleReadRows') === 0;
   if (!onlyScans || bytes < SIZEABLE_BUFFER_BYTES || hasTrait(flow, 'python')) return flow;
-  assume('The direct buffers that were sampled belong to its running tasks.');
+  assume("The direct buffers in the executors' metrics are taken to belong to the running tasks.");
   return append(flow, { user_code: { direct_per_task: roundBytes(bytes) } });
 }
 
@@ -116,7 +116,7 @@ function withUnseenSort(context: ImportContext, flow: Flow): Flow {
   const heldBytes = succeeded.sum('memorySpilledBytes') || succeeded.sum('peakExecutionBytes');
   const isExplained = context.stage.writesShuffle || hasTrait(flow, 'spills');
   if (heldBytes === 0 || isExplained || flow.rows === 0) return flow;
-  context.assume('The log does not show which operator took execution memory; a sort stands for it.');
+  context.assume('The log does not show which operator took execution memory, so it is simulated as a sort.');
   const spilledRowBytes = (succeeded.sum('memorySpilledBytes') * context.growth) / flow.rows;
   return append(reshape(flow, { rowBytes: Math.max(flow.rowBytes, spilledRowBytes) }), { sort: { guessed: true } });
 }

@@ -144,7 +144,7 @@ export class StageImporter {
       const planned = this.planned(state, fragment);
       const context = { ...this.contextOf(emptyStage(-1), name, 1, state, planned), isUnreached: true };
       this.caveats.assume(
-        'It never ran. Its operators come from the query plan, and pass on all the rows that they get.',
+        'It never ran. Its operators come from the query plan, and are taken to pass on all their rows.',
         name,
       );
       const { read, operators } = describeStage(context, planned);

@@ -156,8 +156,8 @@ export class RddTree {
     if (!isSql && !written.entry) {
       context.assume(
         followsSetting
-          ? "The partition count follows spark.default.parallelism, or the parent's where that is unset; the code may pin it."
-          : 'The partition count is pinned by the code.',
+          ? "The partition count is taken to follow spark.default.parallelism, or the parent RDD's if that is unset. The code may fix it instead."
+          : 'The partition count is taken to be fixed in the code, so no setting changes it.',
       );
     }
     const volumes = partitions === context.tasks ? completed(context, byPartition(context, reads), written) : undefined;

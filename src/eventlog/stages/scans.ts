@@ -33,7 +33,7 @@ export function scannedRows({ stage, tasks, growth, assume }: ImportContext): nu
   if (stage.succeeded.length > 0) return stage.succeeded.sum('inputRows') * growth;
   const rows = tasks * largest(stage.failures.map((task) => task.inputRows));
   if (rows > 0)
-    assume('No task finished its scan, so each has only as many rows as a failed one had read: a lower bound.');
+    assume('No task finished its scan, so each is given the rows that a failed one had read. There may be many more.');
   return rows;
 }
 
@@ -79,7 +79,9 @@ export function filesSplitByCores(
   const bytes = Math.round(readBytes * growth);
   const isByCores = tasks === (settings['spark.default.parallelism'] ?? Math.max(2, cores));
   if (!isByCores || bytes < tasks * settings['spark.sql.files.openCostInBytes']) return undefined;
-  assume('Its scan had a task for each core, and is taken to follow their number. The log does not count its files.');
+  assume(
+    'The scan had one task for each core, and is taken to keep that with more or fewer cores. The log does not count its files.',
+  );
   return { count: 1, bytes };
 }
 

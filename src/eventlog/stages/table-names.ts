@@ -77,7 +77,7 @@ export class TableNames {
     const more = read.length > shown.length ? `, and ${read.length - shown.length} more` : '';
     throw noSuchTable(
       missing,
-      read.length > 0 ? `It reads: ${shown.join(', ')}${more}.` : 'The log shows none. Leave out the name.',
+      read.length > 0 ? `It reads: ${shown.join(', ')}${more}.` : 'The log names no tables. Leave out the name.',
     );
   }
 }

@@ -43,8 +43,8 @@ export function completed(context: ImportContext, volumes: (Volume | undefined)[
   if (context.stage.failures.length > 0) {
     context.assume(
       culprit === undefined
-        ? 'Tasks that never finished share what the map side wrote evenly; the log cannot show skew among them.'
-        : 'What the map side wrote beyond a usual share for each unfinished task went to the task that kept failing.',
+        ? 'Tasks that never finished are taken to read equal shares of the shuffle, as the log cannot show skew among them.'
+        : 'Each unfinished task is taken to read a usual share of the shuffle, and the one that kept failing all the rest.',
     );
   }
   const fill = (measure: keyof Volume, isCulprit: boolean): number => {

@@ -50,7 +50,7 @@ async function readWithScenario({ path, name, keepNames, shard }: LogRequest): P
 export async function readRun(request: LogRequest): Promise<Reading> {
   const { path, name, key, shard } = request;
   if (!(await isEventLog(path)) && (await isReadable(path)))
-    return isInShard(name, shard) ? { reason: 'This is no Spark event log.' } : {};
+    return isInShard(name, shard) ? { reason: 'This is not a Spark event log.' } : {};
   const [reading, scenario] = await readWithScenario(request);
   const cache = new Cache(request.cache);
   if (scenario) cache.write(key, 'log', scenario);

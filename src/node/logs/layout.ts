@@ -100,7 +100,7 @@ export function bundleAttempts(files: LogFile[], { kind, file: bundle }: Bundle)
       ? folderAttempt(group)
       : { files: group, gaps: [] };
     if (names.length > 1) {
-      attempt.note = `Only attempt ${names.length - index} of the ${names.length} in the ${kind} was read; ${kind === 'folder' ? 'name' : 'unpack it to read'} another.`;
+      attempt.note = `Only attempt ${names.length - index} of the ${names.length} in the ${kind} was read. To read another, ${kind === 'folder' ? '' : 'unpack it and '}name that one.`;
     }
     return attempt;
   });

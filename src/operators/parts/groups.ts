@@ -11,7 +11,8 @@ export interface Group {
   rows: number;
 }
 
-export const NO_SALT_FOR_LISTS = "Salt is no cure for a list: the key's values are gathered again in the second step.";
+export const NO_SALT_FOR_LISTS =
+  "Salting does not help, as all of the key's values still have to come together in one task.";
 
 const NEGLIGIBLE_GROUP_BYTES = 64 * KIB;
 /** Past this many equal groups, more tell nothing new. */
@@ -88,7 +89,7 @@ export function planGrouping(fields: GroupingFields, input: PlanNode, context: P
   const given = fields.groups;
   const groups = Math.min(input.rows, given ?? input.keys);
   if (given === undefined && fields.rows === undefined && input.keys >= input.rows) {
-    context.assume('Every row is its own group, as neither `keys` nor `groups` is given.');
+    context.assume('Every row is taken to be its own group, as neither `keys` nor `groups` is given.');
   }
   const rowShare = (stream: Stream): number => (input.rows > 0 ? stream.rows / input.rows : 0);
   const plan = (outputRows: number, groupsIn: (stream: Stream) => number): Grouping => ({

@@ -18,7 +18,7 @@ export const keyColumns = z.preprocess((columns) => [columns].flat(), z.array(na
 
 export const joinFields = {
   type: choice(JOIN_TYPES).optional().describe('The join type. Default: inner.'),
-  key: keyKind.optional().describe('long for one number, else other. Default: long.'),
+  key: keyKind.optional().describe('`long` if it joins on one number, else `other`. Default: long.'),
   rows: count.optional().describe('Output rows. Default: those of the larger input.'),
   row_size: rowSize.optional().describe('Bytes of an output row. Default: both input rows together.'),
 };
@@ -61,7 +61,7 @@ export function planJoinOutput(fields: JoinFields, left: PlanNode, right: PlanNo
   const given = joinedRows(fields, [left, right]);
   const rows = given ?? leader.rows;
   const rowBytes = fields.row_size ?? left.rowBytes + (keepsOnlyLeft(fields.type) ? 0 : right.rowBytes);
-  if (given === undefined) context.assume('A join gives as many rows as its larger input has.');
+  if (given === undefined) context.assume('A join is taken to give as many rows as its larger input has.');
   const growth = leader.rows > 0 ? rows / leader.rows : 0;
   return {
     totals: { rows, rowBytes, keys: Math.min(rows, leader.keys), compression: leader.compression, isCombined: false },

@@ -1,14 +1,17 @@
 import { InputError } from '../../input/input-error.js';
 import { digest } from '../../kernel/draws.js';
 import { traitsOf } from '../../operators/table.js';
+import { inWords } from '../../quantities/format.js';
 import { choicesHint } from '../mistake.js';
 import type { ReadEntry } from '../read-schema.js';
 import type { Scenario, Stage } from '../schema.js';
+import { labelOf, stageTitle } from '../stage-label.js';
 import { operatorsOf, sourceKind, sourcesOf, stageName } from '../tree.js';
 
 /** How many times each table grows, beside the scenario's `scale`. */
 export type TableScale = Record<string, number>;
 
+const MAX_LISTED = 5;
 const LABEL = /^(table-[0-9a-f]{8}|stage-[\w-]+)$/;
 /** A day, a number or a version at the end of a name, as in `events_2026-03-01` or `run=17`, changes from run to run. */
 const DATED_END = /[-_]?\d{4}[-_]?\d\d([-_T]?\d\d){0,4}$/;
@@ -104,15 +107,19 @@ export function resolveTables(scenario: Pick<Scenario, 'stages'>, ...factors: Ta
   const resolved = new Map<string, number>();
   for (const [written, factor] of factors.flatMap((some) => Object.entries(some))) {
     const table = findTable(written, [...tables.keys()]);
-    if (table === undefined) throw noSuchTable(written, tablesHint(written, tables));
+    if (table === undefined) throw noSuchTable(written, tablesHint(written, tables, scenario.stages));
     resolved.set(table, factor * (resolved.get(table) ?? 1));
   }
   return Object.fromEntries(resolved);
 }
 
-function tablesHint(written: string, tables: Map<string, string[]>): string {
+function tablesHint(written: string, tables: Map<string, string[]>, stages: Stage[]): string {
   if (tables.size === 0) return 'None of its inputs has a name. Give one a `table`, or import the log again.';
   if (![...tables.keys()].some((table) => table.startsWith('table-'))) return choicesHint(written, [...tables.keys()]);
-  const listed = [...tables].map(([table, [stage]]) => `${table} (stage ${stage})`).join(', ');
-  return `It reads ${listed}. \`spillway import --keep-names\` shows their names, which work here too.`;
+  const labels = new Map(stages.map((stage, position) => [stageName(stage, position), labelOf(stage)]));
+  const shown = [...tables]
+    .slice(0, MAX_LISTED)
+    .map(([table, [stage]]) => `${table} in ${stageTitle({ stage, label: labels.get(stage) ?? '' })}`);
+  const rest = tables.size > MAX_LISTED ? [`${tables.size - MAX_LISTED} more`] : [];
+  return `It reads ${inWords([...shown, ...rest])}. \`spillway import --keep-names\` shows their names, which work here too.`;
 }

@@ -16,7 +16,7 @@ import { confOf } from './entries.js';
 import { entriesAt, type JobConf, type JobFields, layered } from './job-conf.js';
 import { asWritten, unresolved, variableIn } from './placeholder.js';
 
-export const RESET_LEAD = "Back at Spark's defaults, as conf_from does not set them";
+export const RESET_LEAD = "These settings go back to Spark's defaults, as conf_from does not set them";
 const CORES = 'spark.executor.cores';
 /** The platform or spark-submit puts these into a log, so a definition that leaves one out has not removed it. */
 const PLATFORM_KEYS = ['spark.yarn.executor.memoryOverheadFactor', 'spark.submit.deployMode'];
@@ -39,7 +39,7 @@ function withLastMaster(job: Required<JobConf>): Required<JobConf> {
   const hint = 'It decides what an executor is given. Write it out, or state `cluster.manager`.';
   if (!manager && !variable)
     throw new InputError(
-      `${asWritten(value).replace(/:.*/s, '')} is no master that Spark knows.`,
+      `${asWritten(value).replace(/:.*/s, '')} is not a master that Spark knows.`,
       MASTER_HINT,
       position,
     );
@@ -146,7 +146,7 @@ export function withJobConf(extended: Scenario, jobs: JobConf[], own: Record<str
   const assumptions = [
     ...(base.assumptions ?? []),
     ...listingNote(RESET_LEAD, keysOf(reset)),
-    ...listingNote('As in the file that it extends, since the platform decides them', keysOf(kept)),
+    ...listingNote('These settings stay as in the file that it extends, since the platform decides them', keysOf(kept)),
     ...review(whole).filter((note) => !changes.some(({ text }) => text === note)),
   ];
   // The user's own type stands in for one whose size we do not know.

@@ -51,7 +51,7 @@ export class Source {
   embedded({ text, position }: Word): Source {
     if (this.depth >= MAX_DEPTH)
       throw new InputError(
-        `Texts lie within one another past the limit of ${MAX_DEPTH}.`,
+        `Scripts and documents are nested deeper than the limit of ${MAX_DEPTH}.`,
         'Write the settings out.',
         position,
       );

@@ -252,7 +252,7 @@ function setStatements({ text, position }: Word): Entry[] {
     if (start < 0 || index < start) return { key, value: value.trim(), position, spelling: { kind: 'statement' } };
     throw new InputError(
       `${key} is set in the middle of the query.`,
-      'Give it to the stages that it holds for, under their `conf`.',
+      'Give it to the stages that it applies to, under their `conf`.',
       position,
     );
   });

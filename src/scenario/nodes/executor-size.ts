@@ -39,7 +39,7 @@ export function executorSizeOf(
   if (vendor === 'glue') return { ...glueExecutorOf(type), cores };
   if (vendor !== 'databricks') return undefined;
   const doubt = OFF_HEAP_ON_DATABRICKS.test(type.name)
-    ? `On ${type.name}, Databricks moves a part of the executor's memory off the heap. Here all of it is heap.`
+    ? `On ${type.name}, Databricks moves a part of the executor's memory off the heap. It is simulated as all heap.`
     : undefined;
   return { heapBytes: Math.max(1, Math.round((DATABRICKS_HEAP_SHARE * usableBytes) / MIB)) * MIB, cores, doubt };
 }

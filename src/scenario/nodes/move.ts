@@ -91,8 +91,11 @@ export function movedTo(before: Scenario, destination: Destination): Scenario {
   const conf = Object.fromEntries(Object.entries(before.conf ?? {}).filter(([key]) => !keys.includes(key)));
   const kept = sizesExecutors ? [heapKeyOf(after), CORES].filter((key) => key in conf) : [];
   const notes = [
-    ...listingNote(`These belonged to ${old.type ?? 'the earlier node'}, and do not carry over to ${type}`, dropped),
-    ...listingNote(`These are taken for the job's own settings, so ${type} does not decide them`, kept),
+    ...listingNote(
+      `These settings belonged to ${old.type ?? 'the earlier node'}, and do not carry over to ${type}`,
+      dropped,
+    ),
+    ...listingNote(`These settings are taken to be the job's own, so they stay the same on ${type}`, kept),
   ];
   return notes.length === 0 ? after : { ...after, conf, assumptions: [...(before.assumptions ?? []), ...notes] };
 }

@@ -17,7 +17,7 @@ function* sizeAssumptions(setup: Setup): Generator<string> {
   if (!holdBack || usableBytes === memoryBytes) yield size;
   else if (vendorOf(setup)) yield `${size} On ${holdBack.platform}, executors can have ${usable} of that.`;
   else {
-    const reason = platform ? `This is no cluster that ${platform} offers` : 'No cluster.platform is given';
+    const reason = platform ? `This is not a cluster that ${platform} offers` : 'No cluster.platform is given';
     yield `${size} ${reason}, so executors can have ${usable} of that, as on ${holdBack.platform}. Give cluster.node.reserve for another share.`;
   }
   if (!executor) return;
@@ -30,6 +30,6 @@ function* priceAssumptions(setup: Setup): Generator<string> {
   const { node_price: prices, node } = setup.cluster ?? {};
   if (prices === undefined || nodePriceOf(setup) !== undefined) return;
   yield node?.type === undefined
-    ? 'There is no cost, as cluster.node_price goes by type and cluster.node has none.'
-    : `There is no cost, as ${node.type} has no price. Give it as cluster.node_price.${node.type}.`;
+    ? 'No cost is shown, as cluster.node_price has a price for each type and cluster.node names no type.'
+    : `No cost is shown, as ${node.type} has no price. Give it as cluster.node_price.${node.type}.`;
 }

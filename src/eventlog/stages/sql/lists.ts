@@ -34,7 +34,8 @@ export function objectAggregateFlow(context: SqlContext, node: SparkPlanNode, hi
     countOf(aggregate, KEEPS_ALL),
     countOf(aggregate, /^(percentile_approx|approx_percentile)$/),
   ];
-  if (lists + sketches === 0) context.assume("An object aggregate's buffer for a key is as large as one row.");
+  if (lists + sketches === 0)
+    context.assume("An ObjectHashAggregate's buffer for a key is taken to be as large as one row.");
   const [below] = inputsOf(node);
   const [child = below] = unwrapped(below).name === 'Sort' ? inputsOf(unwrapped(below)) : [];
   const keyBytes = context.rowSizes.keyBytes(keys, child) ?? keyRowBytes(keys, context.types);

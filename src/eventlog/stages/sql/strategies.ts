@@ -83,6 +83,8 @@ export function broadcastStrategy(
     return { estimated_size: stated(wasAdaptive ? Math.max(likelyBytes, MARGIN * settings[THRESHOLD]) : likelyBytes) };
   }
   if (likelyBytes > BOUNDS.overestimateFactor.max ** 2 * settings[THRESHOLD]) return { hinted: true };
-  context.assume('The table was broadcast for its size, and not for a hint. If there is one, say `hinted: true`.');
+  context.assume(
+    'The table is taken to be broadcast because it is small. If the query has a broadcast hint, set `hinted: true`.',
+  );
   return { estimated_size: stated(Math.min(likelyBytes, settings[THRESHOLD] / MARGIN)) };
 }

@@ -60,7 +60,7 @@ function executorsIn(job: Field): JobConf {
   if (!Number.isInteger(workers) || workers < 2)
     throw new InputError(
       `${count.name} cannot be ${count.text}.`,
-      'A Spark job takes a whole number from 2.',
+      'A Spark job takes a whole number of at least 2.',
       count.position,
     );
   const executors = (job.get('WorkerType')?.text ?? 'Standard') === 'Standard' ? 2 * workers - 3 : workers - 1;
@@ -96,7 +96,7 @@ function read(job: Field): JobConf {
   if (misnamed) {
     const hint = 'Write the settings out as the value of "--conf".';
     throw new InputError(
-      `${misnamed.name.split('=')[0]} is not an argument that sets anything for certain.`,
+      `${misnamed.name.split('=')[0]} may have no effect as a Glue argument.`,
       hint,
       misnamed.position,
     );

@@ -38,7 +38,7 @@ function versionIn(field: Field | undefined): JobConf {
   const { text, position } = field.word;
   const version = /^v?([1-4](\.\d)?)(?=$|[.-])/.exec(text)?.[1];
   if (version) return { fields: { spark: Number(version) } };
-  const message = `${asWritten(text)} is no Spark version that we know.`;
+  const message = `${asWritten(text)} is not a Spark version that Spillway knows.`;
   return { hidden: { spark: new InputError(message, "State it as the scenario's `spark`.", position) } };
 }
 
