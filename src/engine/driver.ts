@@ -88,8 +88,8 @@ export class Driver {
     const heldBytes = this.resultBytes.get(stage) ?? 0;
     this.checkResults(heldBytes + bytes + stats.tasks * reportBytes(stage), stats.tasks);
     if (bytes === 0) return;
-    const earlier = heldBytes > 0 ? `, on top of ${formatBytes(heldBytes)} of earlier results` : '';
-    this.require(bytes, `for a task's result${earlier}`, HEAP_MESSAGE);
+    const earlier = heldBytes > 0 ? ` Earlier results took ${formatBytes(this.factor * heldBytes)}.` : '';
+    this.require(bytes, "for a task's result", HEAP_MESSAGE, earlier);
     this.resultBytes.set(stage, heldBytes + bytes);
     this.liveBytes += bytes;
   }
@@ -127,13 +127,13 @@ export class Driver {
     if (this.sent.delete(broadcast)) this.liveBytes -= keptBytes(broadcast.sizes);
   }
 
-  private require(usualBytes: number, purpose: string, sparkMessage: string): void {
+  private require(usualBytes: number, purpose: string, sparkMessage: string, remark = ''): void {
     const liveBytes = DRIVER.idleBytes + this.factor * (this.liveBytes - DRIVER.idleBytes);
     const bytes = this.factor * usualBytes;
     this.peakHeapBytes = Math.max(this.peakHeapBytes, liveBytes + bytes);
     if (liveBytes + bytes <= this.heapLimitBytes) return;
     const roomBytes = Math.max(0, this.heapLimitBytes - liveBytes);
-    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose}, and its ${formatBytes(this.heapBytes)} heap had room for ${formatBytes(roomBytes)}.`;
+    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose}, and its ${formatBytes(this.heapBytes)} heap had room for ${formatBytes(roomBytes)}.${remark}`;
     throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
   }
 

@@ -160,7 +160,8 @@ export class TaskMemory implements Requester {
     if (pool.totalBytes - pool.executionUsedBytes - pool.storageUsedBytes > grantedBytes) {
       // Handing the grant back can leave one task fewer to share the pool.
       const shareBytes = Math.min(pool.taskCapBytes, claim.heldBytes + grantedBytes);
-      return `It already held ${own}, and its share of ${whole} was ${formatBytes(shareBytes)}.${dead}`;
+      const verb = shareBytes < claim.heldBytes ? 'had shrunk to' : 'was';
+      return `It already held ${own}, and its share of ${whole} ${verb} ${formatBytes(shareBytes)}.${dead}`;
     }
     const otherBytes = pool.executionUsedBytes - claim.heldBytes;
     const holders = [

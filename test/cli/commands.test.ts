@@ -97,7 +97,10 @@ describe('layout', () => {
     [[], { requested_bytes: (1024 + 384) * MIB, container_bytes: 2048 * MIB, executors_per_node: null }],
     [
       [...memory('24g'), '--set', 'cluster.max_allocation=24g'],
-      { requested_bytes: (24_576 + 2457) * MIB, cannot_start: expect.stringContaining('24576 + 2457') },
+      {
+        requested_bytes: (24_576 + 2457) * MIB,
+        cannot_start: expect.stringContaining('24,576 MiB of heap and 2,457 MiB beside it'),
+      },
     ],
     [[...memory('1500m'), '--conf', 'spark.executor.memoryOverhead=8704'], { requested_bytes: 10_204 * MIB }],
     [[...memory('512m'), '--set', 'cluster.manager=kubernetes'], { container_bytes: 896 * MIB }],

@@ -142,7 +142,13 @@ test('a stage that lacks many of its tasks is named with its label', () => {
   const { recorded } = imported(
     {},
     {
-      work: [e.jobStart(0, [0]), e.stageSubmitted(0, 8), ...TASKS.slice(0, 2), e.stageCompleted(0), e.jobEnd(0, 1100)],
+      work: [
+        e.jobStart(0, [0]),
+        e.stageSubmitted(0, 8),
+        ...TASKS.slice(0, 2),
+        { ...e.stageSubmitted(0, 8), Event: 'SparkListenerStageCompleted' },
+        e.jobEnd(0, 1100),
+      ],
     },
   );
   expect(recorded.gaps).toEqual(['The log lacks many tasks of stage 0 (scan).']);

@@ -81,6 +81,15 @@ it('a hash table past 8 GiB is blamed on that limit, and not on the pool', () =>
   );
 });
 
+it("the driver's room is its heap less the results that it holds", () => {
+  const stage = { read: { size: '4g' }, partitions: 8, operators: [{ collect: { stored_size: '2400m' } }] };
+  const [needed, heap, room, earlier] = sizesIn(causeOf(job({ 'driver.maxResultSize': 0 }, [stage])));
+  // Beside what an idle driver holds, a heap of 1 GiB takes two results of 300 MiB.
+  expectAbout(needed, 300 * MIB);
+  expectAbout(earlier, 600 * MIB);
+  expect(room + earlier).toBeLessThan(heap);
+});
+
 it('a size that rounds to its limit is just over it', () => {
   expect(estimateOver(8 * GIB + MIB, 8 * GIB)).toBe('just over 8 GiB');
   expect(estimateOver(9 * GIB, 8 * GIB)).toBe('about 9 GiB');
@@ -137,8 +146,8 @@ it('the figures of every failure add up', () => {
   const met = new Set();
   for (const written of [...joins, ...fc.sample(randomScenario, { seed: 1, numRuns: 150 })]) {
     for (const { detail } of play(written).events) {
-      // The driver's sentences name a size or two on the way.
-      const text = detail.replace(/(broadcast of|on top of) \S+ \S+| The heap had no room .*/g, '');
+      // These sizes are part of others.
+      const text = detail.replace(/broadcast of \S+ \S+| The heap had no room .*/g, '');
       const rule = rules.find(([pattern]) => pattern.test(text));
       rule?.[1](sizesIn(text));
       if (rule) met.add(rule);
