@@ -13,7 +13,7 @@ describe('the heap', () => {
     const stage = { read: { size: '3g', row_size: 1000 }, operators: ['sort', { user_code: { heap_per_row: 600 } }] };
     const run = (fraction) => play(job({ 'executor.memory': '4g', 'memory.fraction': fraction }, [stage]));
     expect(run(0.4).outcome).toBe('ok');
-    expect(run(0.95).failure_report.explanation).toMatch(/objects of user code .* went to execution memory/);
+    expect(run(0.95).failure_report.explanation).toMatch(/objects of user code, .* went to execution memory/);
   });
 
   it('holds a buffer for each open shuffle file', () => {
