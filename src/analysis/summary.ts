@@ -5,6 +5,7 @@ import type { History } from '../scenario/fit-schema.js';
 import { isScaled } from '../scenario/growth/grow.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
+import { stageTitles, type TitleOf } from '../scenario/stage-label.js';
 import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { clauseOf, listedUnknowns } from '../scenario/unknowns.js';
 import { confidenceFrom, withSeedDoubt } from './certainty/certainty.js';
@@ -80,17 +81,17 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
     ...(scenario.fit?.history && { history: scenario.fit.history }),
     ...(forecast && { forecast }),
     findings: examined?.findings ?? findingsOf(scenario, result),
-    assumptions: [...settingAssumptions(scenario), ...fitAssumptions(scenario), ...assumptions],
+    assumptions: [...settingAssumptions(scenario), ...fitAssumptions(scenario, stageTitles(result)), ...assumptions],
     ...(queries.length > 0 && { queries }),
     stages: stages.map((stage) => ({ ...stage, ...names.of(stage.stage) })),
   };
 }
 
-function fitAssumptions(scenario: Scenario): Assumption[] {
+function fitAssumptions(scenario: Scenario, titleOf: TitleOf): Assumption[] {
   const stagesByText = new Map<string, string[]>();
   for (const unknown of listedUnknowns(scenario)) {
     if (unknown.value === undefined || (UNKNOWN_KINDS[unknown.name].isOfGrowth && !isScaled(scenario))) continue;
-    const text = `It is assumed that ${clauseOf(unknown, unknown.value)}.`;
+    const text = `It is assumed that ${clauseOf(unknown, unknown.value, titleOf)}.`;
     stagesByText.set(text, [...(stagesByText.get(text) ?? []), ...(unknown.stages ?? [])]);
   }
   return [...stagesByText].map(([text, stages]) => ({ text, stages }));

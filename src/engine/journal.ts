@@ -54,7 +54,7 @@ export class Journal {
 
   /** `task` met the failure; a failure of the driver has only a stage. */
   failure(failure: Failure, task: Task | undefined, stage: string | undefined = task?.stage.name): FailureReport {
-    const subject = task ? `Task ${task.index} of stage ${stage} ` : '';
+    const subject = task ? `Task ${task.index} of ${task.stage.title} ` : '';
     const report = {
       kind: failure.kind,
       time_ms: this.timeOf(),

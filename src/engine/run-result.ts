@@ -58,7 +58,7 @@ export function runResultOf(run: EndedRun): RunResult {
     seed: run.seed,
     failure_report: report,
     margins: marginsOf(run),
-    assumptions: journal.assumptions,
+    assumptions: [...(scenario.assumptions ?? []).filter((entry) => typeof entry !== 'string'), ...journal.assumptions],
     stages,
     ...(scenario.recorded && { recorded: recordedFigures(scenario.recorded) }),
   };
@@ -162,7 +162,8 @@ function marginsOf(run: EndedRun): Margin[] {
 }
 
 function assumeOfTheJob({ scenario, settings, cluster, driver, journal, layout, spark }: EndedRun): void {
-  for (const text of [...nodeAssumptions(scenario), ...(scenario.assumptions ?? [])]) journal.assume(text);
+  for (const entry of [...nodeAssumptions(scenario), ...(scenario.assumptions ?? [])])
+    if (typeof entry === 'string') journal.assume(entry);
   if (scenario.spark === undefined) journal.assume(`The defaults are those of Spark ${spark}.`);
   const isFixed = !settings['spark.dynamicAllocation.enabled'] && !takesAllGranted(scenario);
   if (

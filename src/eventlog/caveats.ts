@@ -1,23 +1,11 @@
-import { capitalized } from '../quantities/format.js';
 import type { Unknown, Unmodelled } from '../scenario/fit-schema.js';
-import type { Scenario, Stage } from '../scenario/schema.js';
-import { labelOf, stagesTitle } from '../scenario/stage-label.js';
+import type { Scenario } from '../scenario/schema.js';
 
 const MAX_LISTED = 8;
 
 export function listed(values: (string | number)[]): string {
   const rest = values.length - MAX_LISTED;
   return values.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
-
-/** Names some of these stages with their labels. Any other goes by its name alone. */
-export function titlesAmong(stages: Stage[]): (names: string[]) => string {
-  const labels = new Map(stages.map((stage) => [stage.name, labelOf(stage)]));
-  return (names) =>
-    stagesTitle(
-      names.map((stage) => ({ stage, label: labels.get(stage) ?? '' })),
-      MAX_LISTED,
-    );
 }
 
 /** Keeps each note once, with the stages that it was made for. */
@@ -52,12 +40,9 @@ export class Caveats {
     this.lacking.add(unmodelled, stage);
   }
 
-  fieldsFor(stages: Stage[]): Pick<Scenario, 'assumptions' | 'unknowns' | 'unmodelled'> {
-    const titleOf = titlesAmong(stages);
+  get fields(): Pick<Scenario, 'assumptions' | 'unknowns' | 'unmodelled'> {
     return {
-      assumptions: this.assumed.map((text, names) =>
-        names.length === 0 ? text : `${capitalized(titleOf(names))}: ${text}`,
-      ),
+      assumptions: this.assumed.map((text, stages) => (stages.length === 0 ? text : { text, stages })),
       unknowns: this.open.map(({ name, ...bounds }, stages) => ({
         name,
         ...(stages.length > 0 && { stages }),

@@ -82,7 +82,7 @@ export function importScenario(app: Application, { keepNames, execution, tables 
     jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.overheads.coldStartMs }),
     queries: callSites && queriesOf(app, stages, callSites),
     stages,
-    ...caveats.fieldsFor(stages),
+    ...caveats.fields,
     // In the schema's order, so that a log and its imported file give the same bytes.
     recorded: scenarioSchema.shape.recorded.parse(
       withoutBlanks({

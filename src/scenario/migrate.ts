@@ -7,8 +7,9 @@ const GAP_NOTE =
 
 /** An import of format 1 has no `recorded.conf`, and says only in its assumptions what the model or the log lacks. */
 export function migrated(scenario: Scenario): Scenario {
-  const { recorded, assumptions = [] } = scenario;
+  const { recorded } = scenario;
   if (!recorded || recorded.conf) return scenario;
+  const assumptions = (scenario.assumptions ?? []).filter((entry) => typeof entry === 'string');
   const unmodelled = assumptions.flatMap((text) => OPERATOR_NOTE.exec(text)?.slice(1) ?? []).map(unmodelledOperator);
   const gaps = assumptions.filter((text) => GAP_NOTE.test(text));
   return {

@@ -1,5 +1,6 @@
 import { InputError, type SourcePosition } from '../input/input-error.js';
 import { suggest } from '../input/suggest.js';
+import { formatCount } from '../quantities/format.js';
 
 /** The keys and list positions that lead to a value of a scenario. */
 export type Path = readonly (string | number)[];
@@ -63,5 +64,6 @@ export function choicesHint(word: string, candidates: readonly string[]): string
   const meant = suggest(word, candidates, Math.min(Math.max(2, Math.floor(word.length / 3)), word.length - 1));
   if (meant !== undefined) return `Did you mean ${meant}?`;
   if (candidates.length === 0) return 'There is none to choose from here.';
-  return `Choose from: ${candidates.slice(0, MAX_LISTED).join(', ')}${candidates.length > MAX_LISTED ? ', ...' : '.'}`;
+  const rest = candidates.length > MAX_LISTED ? ` and ${formatCount(candidates.length - MAX_LISTED)} more` : '';
+  return `Choose from: ${candidates.slice(0, MAX_LISTED).join(', ')}${rest}.`;
 }

@@ -168,6 +168,11 @@ const stageSchema = z.strictObject({
   expect: expectSchema.optional(),
 });
 
+const assumptionSchema = z.union([z.string(), z.strictObject({ text: z.string(), stages: listOf(name) })], {
+  error:
+    'Write an assumption as a sentence, or as its `text` and its `stages`. Put quotes around one that has a colon.',
+});
+
 const variantSchema = z.strictObject({
   conf: confSchema.optional(),
   set: z
@@ -203,7 +208,9 @@ export const scenarioSchema = z.strictObject({
   expect: expectSchema.optional(),
   variants: mapOf(variantSchema).optional(),
   sweep: mapOf(listOf(plainValue, 1)).optional().describe('Keys to vary, each with a list or a range.'),
-  assumptions: listOf(z.string()).optional().describe('What its author could not know. Listed with every result.'),
+  assumptions: listOf(assumptionSchema)
+    .optional()
+    .describe('What its author could not know. Listed with every result.'),
   unknowns: listOf(unknownSchema).optional().describe('Quantities that are left open, with their bounds.'),
   unmodelled: listOf(unmodelledSchema)
     .optional()

@@ -4,6 +4,7 @@ import { operatorsOf, type SourceKind, sourceKind, sourcesOf, type Tree } from '
 
 /** More steps than this are not read at a glance. */
 const MAX_STEPS = 4;
+const MAX_LISTED = 8;
 const READS: Readonly<Partial<Record<SourceKind, string>>> = { scan: 'scan', cache: 'cache read' };
 
 /** What a stage does, in the order in which rows meet it: "scan, 2 broadcast joins, then partial aggregate". */
@@ -45,11 +46,20 @@ function withLabel(names: string, label: string): string {
   return label && label !== names ? `${names} (${label})` : names;
 }
 
-/** Several stages, those of one label together: "stages 3, 5 (sort) and 4 (window)". Past `max`, the rest is counted. */
-export function stagesTitle(stages: LabelledStage[], max: number): string {
-  const byLabel = new Map<string, string[]>();
-  for (const { stage, label } of stages.slice(0, max)) byLabel.set(label, [...(byLabel.get(label) ?? []), stage]);
-  const groups = [...byLabel].map(([label, names]) => withLabel(names.join(', '), label));
-  const rest = stages.length > max ? [`${formatCount(stages.length - max)} more`] : [];
-  return `${stages.length === 1 ? 'stage' : 'stages'} ${inWords([...groups, ...rest])}`;
+/** Names several stages, those of one label together: "stages 3, 5 (sort) and 4 (window)". Past `max`, the rest is counted. */
+export type TitleOf = (names: string[], max?: number) => string;
+
+/** A stage that the result does not list goes by its name alone. */
+export function stageTitles({ stages }: { stages: LabelledStage[] }): TitleOf {
+  const labels = new Map(stages.map(({ stage, label }) => [stage, label]));
+  return (names, max = MAX_LISTED) => {
+    const byLabel = new Map<string, string[]>();
+    for (const name of names.slice(0, max)) {
+      const label = labels.get(name) ?? '';
+      byLabel.set(label, [...(byLabel.get(label) ?? []), name]);
+    }
+    const groups = [...byLabel].map(([label, alike]) => withLabel(alike.join(', '), label));
+    const rest = names.length > max ? [`${formatCount(names.length - max)} more`] : [];
+    return `${names.length === 1 ? 'stage' : 'stages'} ${inWords([...groups, ...rest])}`;
+  };
 }

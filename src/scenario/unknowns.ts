@@ -8,6 +8,7 @@ import { keyUnknowns } from './growth/keys.js';
 import { joinUnknowns } from './join-unknowns.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
+import type { TitleOf } from './stage-label.js';
 import { hasTrait, operatorsOf, pythonUsesOf, shuffleJoinOf, sourceKind, sourcesOf, stageName } from './tree.js';
 import { UNKNOWN_KINDS } from './unknown-kinds.js';
 
@@ -72,11 +73,11 @@ export function likeliestValue({ name, value }: Unknown): number {
 }
 
 /** The unknown at one value, to follow "if". */
-export function clauseOf({ name, input }: Unknown, value: number): string {
+export function clauseOf({ name, input }: Unknown, value: number, titleOf: TitleOf): string {
   const clause = UNKNOWN_KINDS[name].clause(value);
   if (name !== 'hot_key_share' || input === undefined) return clause;
   // In a log's scenario an input goes by the number of the stage that feeds it.
-  return /^\d+$/.test(input) ? `${clause} from stage ${input}` : `${clause} of input ${input}`;
+  return /^\d+$/.test(input) ? `${clause} from ${titleOf([input])}` : `${clause} of input ${input}`;
 }
 
 /** How an unknown names an input. A name stays with its input when a join's sides are swapped. */

@@ -54,7 +54,7 @@ test('the largest task that survived is only a lower bound for the one that died
 test('a hot task has one story: the title and what fills the heap agree', async () => {
   const { summary } = await runScenario(await load('hot-task-from-the-ui'));
   expect(summary.findings[0].title).toBe('A hot key fills the heap');
-  expect(summary.failure_report.explanation).toContain("more heap for one key's values");
+  expect(summary.failure_report.explanation).toContain("for one key's rows");
   // The UI's quantiles were put on the left side, but it is the right side that a left join buffers.
   expect(summary.findings[0].caveats.join()).toContain('input right');
 });

@@ -124,7 +124,10 @@ describe('a query', () => {
     const failure = [e.taskEnd({ index: 1, reason: OOM }), e.jobEnd(0, 2000, `Lost task: ${OOM.Description}`)];
     const { stages, assumptions } = imported([...events.slice(0, -3), ...failure]);
     expect(stages[1]).toMatchObject({ read: [{ stage: '0', rows: 4e6 }], operators: [{ sort: {} }] });
-    expect(assumptions.join()).toContain('never ran. Its operators');
+    expect(assumptions).toContainEqual({
+      text: expect.stringContaining('never ran. Its operators'),
+      stages: [stages[1].name],
+    });
   });
 
   test('tasks that the log dropped from a completed stage get the rest of the shuffle', () => {
@@ -132,7 +135,7 @@ describe('a query', () => {
     const events = sortQuery({ ending: [completed] }).filter((event) => event['Task Info']?.Index !== 3);
     const { stages, assumptions } = imported(events);
     expect(stages[1].read).toEqual(imported(sortQuery()).stages[1].read);
-    expect(assumptions.join()).toContain('lacks some of its tasks');
+    expect(assumptions).toContainEqual({ text: expect.stringContaining('lacks some of its tasks'), stages: ['1'] });
   });
 
   test('an unknown operator is listed as not modelled', () => {

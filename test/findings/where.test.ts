@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { examine, findingsOf } from '../../src/analysis/findings/index.js';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
-import { labelOf, stagesTitle } from '../../src/scenario/stage-label.js';
+import { labelOf, stageTitles } from '../../src/scenario/stage-label.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 
 const CONF = {
@@ -63,7 +63,7 @@ describe('a label', () => {
 
   test('stands once for the stages that share it, and those left out are counted', () => {
     const stages = ['sort', 'window', 'sort', 'scan', 'scan'].map((label, stage) => ({ stage: `${stage}`, label }));
-    expect(stagesTitle(stages, 3)).toBe('stages 0, 2 (sort), 1 (window) and 2 more');
+    expect(stageTitles({ stages })(['0', '1', '2', '3', '4'], 3)).toBe('stages 0, 2 (sort), 1 (window) and 2 more');
   });
 });
 
@@ -93,7 +93,9 @@ describe('a finding', () => {
     ];
     const saltOf = async (table) =>
       (await findings(job(reading(table))))[0].remedies.find(({ title }) => title.startsWith('Salt')).instruction;
-    expect(await saltOf('table-5ca27b95')).toMatch(/to the rows from stage b, .* to the rows from stage a,/);
+    expect(await saltOf('table-5ca27b95')).toMatch(
+      /to the rows from stage b \(scan\), .* to the rows from stage a \(scan\),/,
+    );
     expect(await saltOf('events')).toMatch(/to the skewed side, .* to the other side,/);
   });
 
@@ -101,6 +103,13 @@ describe('a finding', () => {
     const scenario = job({ read: [{ size: '2g' }, { size: '16g', ...HOT }], operators: 'sort_merge_join' });
     expect(findingsOf(scenario, simulate(scenario))).toMatchObject([{ label: 'merge join', where: null }]);
   });
+});
+
+test('a failure and an assumption name their stages', () => {
+  const assumptions = ['Of the job.', { text: 'Of the scans.', stages: ['a', 'b'] }];
+  const result = simulate(job(JOIN, { assumptions }));
+  expect(result.failure_report.explanation).toMatch(/^Task \d+ of stage c \(merge join, then broadcast join\) needed/);
+  expect(result.assumptions).toEqual(expect.arrayContaining([{ text: 'Of the job.', stages: [] }, assumptions[1]]));
 });
 
 test("the query that settles an unknown has the key's columns", async () => {

@@ -7,7 +7,7 @@ import type { Unknown } from '../../scenario/fit-schema.js';
 import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { stageTitle } from '../../scenario/stage-label.js';
+import { stageTitle, stageTitles } from '../../scenario/stage-label.js';
 import { TRIAL_RUN, UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
 import { LIMIT_WORDS, nearLimits } from '../margins.js';
@@ -92,7 +92,7 @@ function quoted({ unknowns, bound }: Alternative, { failure_report: report }: Ru
 
 /** The condition of a varied run, to follow "if". */
 export function conditionText({ alternative, less, result }: VariedRun): string {
-  return alternative ? clauseOf(...quoted(alternative, result)) : `the ${less} does not grow`;
+  return alternative ? clauseOf(...quoted(alternative, result), stageTitles(result)) : `the ${less} does not grow`;
 }
 
 export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun): Doubt {
@@ -122,7 +122,9 @@ export function doubtFrom(scenario: Scenario, result: RunResult, run: VariedRun)
   const describe = decides ? endText : figuresText;
   const cause = first.explains ? likeliestCause(scenario) : undefined;
   const likeliest =
-    cause?.value === undefined ? 'As modelled' : `If ${clauseOf(cause, cause.value)}, which is likeliest`;
+    cause?.value === undefined
+      ? 'As modelled'
+      : `If ${clauseOf(cause, cause.value, stageTitles(result))}, which is likeliest`;
   const lead = cause ? `what caused the recorded ${first.explains}` : subject;
   const stages =
     decides && failing ? [failing] : [...new Set(alternative.unknowns.flatMap(({ stages = [] }) => stages))];

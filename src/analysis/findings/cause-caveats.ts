@@ -1,11 +1,12 @@
 import { isRival } from '../../fit/alternatives.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { stageTitles, type TitleOf } from '../../scenario/stage-label.js';
 import { sourcesOf } from '../../scenario/tree.js';
 import { clauseOf, likeliestCause, unknownsOf } from '../../scenario/unknowns.js';
-import type { ExaminedStage } from './subject.js';
+import type { ExaminedStage, Subject } from './subject.js';
 
 /** What a failure's finding has to admit about a cause that was not seen. */
-export function causeCaveats(scenario: Scenario, target: ExaminedStage | undefined): string[] {
+export function causeCaveats({ scenario, result }: Subject, target: ExaminedStage | undefined): string[] {
   const { observed } = target?.stated ?? {};
   const showsSurvivors =
     target &&
@@ -16,18 +17,20 @@ export function causeCaveats(scenario: Scenario, target: ExaminedStage | undefin
     ...(showsSurvivors
       ? ["The Spark UI's quantiles leave out the task that died, so their largest is only a lower bound for it."]
       : []),
-    ...inferredCause(scenario),
+    ...inferredCause(scenario, stageTitles(result)),
   ];
 }
 
-function inferredCause(scenario: Scenario): string[] {
+function inferredCause(scenario: Scenario, titleOf: TitleOf): string[] {
   const cause = likeliestCause(scenario);
   if (!cause) return [];
   if (cause.value === undefined)
     return ['The cause is inferred, as the least memory that reproduces the failure. It may be larger.'];
   const rivals = unknownsOf(scenario)
     .filter(isRival)
-    .map((rival) => clauseOf(rival, rival.min as number));
+    .map((rival) => clauseOf(rival, rival.min as number, titleOf));
   const others = rivals.length > 0 ? ` Or else ${rivals.join(', or ')}. Each remedy is tried for all of these.` : '';
-  return [`The cause is inferred from the failure: most likely ${clauseOf(cause, cause.value)}, or more.${others}`];
+  return [
+    `The cause is inferred from the failure: most likely ${clauseOf(cause, cause.value, titleOf)}, or more.${others}`,
+  ];
 }

@@ -26,7 +26,7 @@ import { isSkewed, taskSizes } from './skew.js';
 import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
-  keyValues: "One key's values",
+  keyValues: "One key's rows",
   userObjects: 'Objects of user code',
   unseen: 'Objects that Spark does not track',
   broadcast: 'Broadcast values',

@@ -42,7 +42,7 @@ function findingOf(subject: Subject, diagnosis: Diagnosis): Finding {
     title,
     text,
     evidence,
-    caveats: [...(severity === 'failure' ? causeCaveats(subject.scenario, target) : []), ...caveats],
+    caveats: [...(severity === 'failure' ? causeCaveats(subject, target) : []), ...caveats],
     remedies: [],
     untried: [],
   };

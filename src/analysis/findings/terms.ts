@@ -1,5 +1,6 @@
 import { capitalized, formatCount, inWords } from '../../quantities/format.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
+import { stageTitles } from '../../scenario/stage-label.js';
 import { sourcesOf } from '../../scenario/tree.js';
 import { briefCallSite, type NamedInput } from '../job-names.js';
 import type { ExaminedStage, Subject } from './subject.js';
@@ -23,9 +24,14 @@ export function keyText(columns: string[] = []): string | undefined {
 }
 
 /** What to call one input of the stage. */
-export function inputText({ names }: Subject, { stage }: ExaminedStage, entry: ReadEntry, otherwise: string): string {
+export function inputText(
+  { names, result }: Subject,
+  { stage }: ExaminedStage,
+  entry: ReadEntry,
+  otherwise: string,
+): string {
   const [source, other] = sourcesOf({ read: [entry] });
-  const fed = !other && source.stage !== undefined ? `the rows from stage ${source.stage}` : otherwise;
+  const fed = !other && source.stage !== undefined ? `the rows from ${stageTitles(result)([source.stage])}` : otherwise;
   return tablesText(names.tablesBehind(entry, stage)) ?? fed;
 }
 

@@ -1,11 +1,11 @@
 import type { RunResult } from '../../engine/results.js';
 import { largest, significant, sum } from '../../kernel/statistics.js';
-import { stageTitles } from '../../output/stage-title.js';
 import { keyShapeOf } from '../../plan/key-shape.js';
 import { formatCount, formatShare, inWords } from '../../quantities/format.js';
 import { applyFit } from '../../scenario/apply-fit.js';
 import type { ReadEntry, Skew } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { stageTitles } from '../../scenario/stage-label.js';
 import { sourceKind, stageName } from '../../scenario/tree.js';
 import { OUTSIZED_FACTOR } from '../../scenario/unknowns.js';
 import type { Control, KeyPlace } from '../run-data.js';
