@@ -1,7 +1,7 @@
-import { type Audit, type AuditedJob, type JobStatus, STATUSES } from '../analysis/audit/results.js';
+import { type Audit, type AuditedJob, STATUSES } from '../analysis/audit/results.js';
 import { sum } from '../kernel/statistics.js';
 import { formatCount, formatShare } from '../quantities/format.js';
-import { formatMetric } from '../scenario/metrics.js';
+import { AUDIT_LEGEND, gbHoursText, headroomText, STATUS_WORDS } from './audit-words.js';
 import type { CsvTable } from './csv.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
 import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
@@ -9,31 +9,6 @@ import { counted } from './verdict.js';
 
 /** How many jobs a terminal and a comment show, and of how many they give the reasons. The files have all. */
 const SHOWN = { rows: 40, details: 10, skipped: 10, nameWidth: 40 };
-
-export const STATUS_WORDS: Readonly<Record<JobStatus, string>> = {
-  fails: 'fails',
-  at_risk: 'at risk',
-  saves: 'can save',
-  unknown: 'cannot tell',
-  fine: 'fine',
-};
-
-export const gbHoursText = (hours: number): string => formatMetric('memory_gb_hours', hours);
-
-export function headroomText({ headroom, headroom_is_lower_bound: isLowerBound }: AuditedJob): string {
-  return headroom === null ? '-' : `${isLowerBound ? '≥' : ''}${formatMetric('headroom', headroom)}×`;
-}
-
-/** What the table's headings mean. */
-export const AUDIT_LEGEND =
-  "Headroom is how many times the job's data can grow before it is predicted to fail. GB-hours are those of all its runs, and the saving is an estimate.";
-
-/** When the trend of its tables is predicted to fail it, counted from its latest run. */
-export function failsInText({ fails_in_days: days, fails_earliest_in_days: earliest }: AuditedJob): string {
-  if (earliest === null) return '-';
-  if (days === null) return `${counted(earliest, 'day')} or more`;
-  return `${earliest < days ? `${formatCount(earliest)} to ` : ''}${counted(days, 'day')}`;
-}
 
 const settingsText = ({ changes }: AuditedJob): string => changes.map(({ key, after }) => `${key}=${after}`).join(' ');
 

@@ -2,7 +2,7 @@ import { doubtText } from '../analysis/certainty/doubt.js';
 import { flagList } from '../analysis/findings/change.js';
 import { type Attempt, type JobChange, NOT_SIMULATED } from '../analysis/tune/advice.js';
 import { dataText } from '../analysis/tune/goal.js';
-import { editsOf, type SettingChange } from '../analysis/tune/setting-changes.js';
+import { editsOf } from '../analysis/tune/setting-changes.js';
 import type { Changes } from '../analysis/tune/space.js';
 import type { Candidate, Estimate, Tuning } from '../analysis/tune/tune.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
@@ -10,6 +10,7 @@ import type { Edit } from '../scenario/job-conf/edits.js';
 import { formatMetric } from '../scenario/metrics.js';
 import type { Scenario } from '../scenario/schema.js';
 import { likelyText } from './likely-text.js';
+import { beforeText } from './setting-change-text.js';
 import { paragraphs, printable, type Style, table, wrap } from './text.js';
 import { counted, doubtLines } from './verdict.js';
 
@@ -76,10 +77,6 @@ export function jobChangeText({ title, effect, instruction }: JobChange, { exami
       ? 'This was not simulated.'
       : `On ${dataText(examined?.scale ?? 1)}, the simulated job then ${effect}.`;
   return [`${title}.`, instruction, result].filter(Boolean).join(' ');
-}
-
-export function beforeText({ before, is_default: isDefault }: SettingChange): string {
-  return before === null ? 'not set' : `${before}${isDefault ? ' (default)' : ''}`;
 }
 
 function changesText(changes: Changes): string {

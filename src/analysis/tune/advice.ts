@@ -1,3 +1,4 @@
+import { roundFactor } from '../../scenario/growth/factor.js';
 import type { Overrides } from '../../scenario/overrides.js';
 import { stageTitle } from '../../scenario/stage-label.js';
 import { flagList } from '../findings/change.js';
@@ -40,7 +41,7 @@ function attemptFlags(
 ): string[] {
   const kept = Object.entries(conf).filter(([key]) => !(key in later));
   return [
-    ...(scale === 1 ? [] : [`--scale ${Number((scale * givenScale).toPrecision(12))}`]),
+    ...(scale === 1 ? [] : [`--scale ${roundFactor(scale * givenScale)}`]),
     ...(seed === undefined ? [] : [`--seed ${seed}`]),
     ...flagList({ conf: Object.fromEntries(kept), set }),
   ];

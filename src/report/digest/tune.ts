@@ -2,9 +2,9 @@ import { doubtText } from '../../analysis/certainty/doubt.js';
 import { dataText } from '../../analysis/tune/goal.js';
 import { editsOf } from '../../analysis/tune/setting-changes.js';
 import type { Candidate, Tuning } from '../../analysis/tune/tune.js';
+import { beforeText } from '../../output/setting-change-text.js';
 import { shortKey } from '../../output/sweep-verdict.js';
 import {
-  beforeText,
   costNote,
   examinedText,
   jobChangeText,

@@ -1,0 +1,30 @@
+/** What an audit's text and its page both say. The page loads this, so it takes only types from the schemas. */
+import type { AuditedJob, JobStatus } from '../analysis/audit/results.js';
+import { formatCount } from '../quantities/format.js';
+import { formatMetric } from '../scenario/metrics.js';
+import { counted } from './verdict.js';
+
+export const STATUS_WORDS: Readonly<Record<JobStatus, string>> = {
+  fails: 'fails',
+  at_risk: 'at risk',
+  saves: 'can save',
+  unknown: 'cannot tell',
+  fine: 'fine',
+};
+
+export const gbHoursText = (hours: number): string => formatMetric('memory_gb_hours', hours);
+
+export function headroomText({ headroom, headroom_is_lower_bound: isLowerBound }: AuditedJob): string {
+  return headroom === null ? '-' : `${isLowerBound ? '≥' : ''}${formatMetric('headroom', headroom)}×`;
+}
+
+/** What the table's headings mean. */
+export const AUDIT_LEGEND =
+  "Headroom is how many times the job's data can grow before it is predicted to fail. GB-hours are those of all its runs, and the saving is an estimate.";
+
+/** When the trend of its tables is predicted to fail it, counted from its latest run. */
+export function failsInText({ fails_in_days: days, fails_earliest_in_days: earliest }: AuditedJob): string {
+  if (earliest === null) return '-';
+  if (days === null) return `${counted(earliest, 'day')} or more`;
+  return `${earliest < days ? `${formatCount(earliest)} to ` : ''}${counted(days, 'day')}`;
+}
