@@ -10,7 +10,7 @@ import type { Job, SweepPoint } from './jobs.js';
 import type { Line } from './lines.js';
 import { Cross, Dot, Marker, Warning } from './marks.js';
 import { pointText } from './points.js';
-import { failingText, leastIn, type Pool } from './pools.js';
+import { failingText, grouped, leastIn, type Pool } from './pools.js';
 
 const [LEFT, TOP, HEIGHT, TROUBLE_ROW, LETTER_WIDTH, MAX_LABEL, RING] = [60, 22, 170, 13, 6.5, 14, 8];
 
@@ -69,7 +69,8 @@ export function Curve({ job, along, lines, measure }: CurveProps): VNode {
     line<SweepPoint>(xOf, (point) => y(heightOf(point) ?? 0)).defined((point) => heightOf(point) !== undefined)(
       points,
     ) ?? '';
-  const levels = new Map(drawn.map((points, index) => [pathOf(points, todayOf), index]));
+  // Today's settings have the colour of a line where they are on that line's data alone.
+  const levels = grouped([...lines.keys()], (index) => pathOf(drawn[index], todayOf));
   const dot = (point: SweepPoint, index: number, isBest = false): VNode | false => {
     const value = figureOf(point);
     const place = { x: xOf(point), y: y(value ?? 0), radius: isBest ? RING : radius };
@@ -139,10 +140,10 @@ export function Curve({ job, along, lines, measure }: CurveProps): VNode {
               </text>
             </g>
           )}
-          {[...levels].map(([path, index]) => (
+          {[...levels].map(([path, owners]) => (
             <path
               key={path}
-              class={`level ${levels.size > 1 && lines.length === levels.size ? `series-${index}` : ''}`}
+              class={`level ${levels.size > 1 && owners.length === 1 ? `series-${owners[0]}` : ''}`}
               d={path}
             />
           ))}
