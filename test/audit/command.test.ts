@@ -69,9 +69,9 @@ test('a file that cannot be read is named and skipped, and a copy counts once', 
   expect([status, jobs.length, jobs[0].runs]).toEqual([0, 1, 1]);
   expect(skipped).toEqual([
     { file: 'events/d2', reason: 'This is a copy of events/d1.' },
-    { file: 'events/empty', reason: 'This is no Spark event log.' },
+    { file: 'events/empty', reason: 'This is not a Spark event log.' },
     { file: 'events/link', reason: 'Cannot read it: no such file or directory.' },
-    { file: 'events/notes.txt', reason: 'This is no Spark event log.' },
+    { file: 'events/notes.txt', reason: 'This is not a Spark event log.' },
     { file: 'events/started', reason: expect.stringContaining('no tasks') },
   ]);
 });

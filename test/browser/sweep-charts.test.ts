@@ -121,6 +121,9 @@ test('where the model contradicts the recording, no point looks safe', async () 
   expect(await page.getByRole('alert').innerText()).toContain('Do not rely on');
   expect(await columnOf(pointsOf(page), 'Certainty')).toEqual(Array(4).fill('none'));
   expect(await page.locator('.sign.good, .curves a .dot:not(.hollow), .heat td:not(.risky)').count()).toBe(0);
+  await page.setViewportSize({ width: 360, height: 700 });
+  const card = page.getByRole('region', { name: 'The best point' });
+  expect(await card.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
 });
 
 test.each([
