@@ -115,8 +115,3 @@ export class JobNames {
     return this.stages.get(declaredName(name, this.names));
   }
 }
-
-/** "collect at etl.py:42", without the folders of the file. */
-export function briefCallSite(callSite: string): string {
-  return callSite.replace(/ at .*[/\\]/, ' at ');
-}

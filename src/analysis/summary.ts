@@ -5,7 +5,7 @@ import type { History } from '../scenario/fit-schema.js';
 import { isScaled } from '../scenario/growth/grow.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
-import { stageTitles, type TitleOf } from '../scenario/stage-label.js';
+import { stageTitles, type TitleOf } from '../scenario/stage-title.js';
 import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { clauseOf, listedUnknowns } from '../scenario/unknowns.js';
 import { confidenceFrom, withSeedDoubt } from './certainty/certainty.js';

@@ -2,7 +2,7 @@ import { GC } from '../calibration/gc.js';
 import { Use } from '../memory/process-memory.js';
 import type { JobStage } from '../plan/job.js';
 import type { StagePlan } from '../plan/stage-plan.js';
-import { stageTitle } from '../scenario/stage-label.js';
+import { stageTitle } from '../scenario/stage-title.js';
 import { MapStatuses } from './map-statuses.js';
 import { type LocalityWait, PendingTasks } from './pending-tasks.js';
 import { StageStats } from './stage-stats.js';

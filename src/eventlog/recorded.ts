@@ -1,6 +1,7 @@
 import type { FailureKind } from '../memory/failure.js';
 import type { Recorded, Stage } from '../scenario/schema.js';
-import { labelOf, stageTitles } from '../scenario/stage-label.js';
+import { labelOf } from '../scenario/stage-label.js';
+import { stageTitles } from '../scenario/stage-title.js';
 import type { Application, LoggedJob, LoggedStage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 

@@ -4,7 +4,7 @@ import { GIB, MIB } from '../quantities/units.js';
 import type { Replay, ReplayError } from '../scenario/fit-schema.js';
 import { FIGURE_NAMES, formatMetric } from '../scenario/metrics.js';
 import { outlivedKill, type Recording } from '../scenario/recording.js';
-import { stageTitle } from '../scenario/stage-label.js';
+import { stageTitle } from '../scenario/stage-title.js';
 
 type Figure = ReplayError['figure'];
 

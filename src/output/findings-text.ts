@@ -1,7 +1,7 @@
 import { flagList } from '../analysis/findings/change.js';
 import { type Finding, type Remedy, type RemedyVerdict, works } from '../analysis/findings/finding.js';
 import type { Summary } from '../analysis/summary.js';
-import { stageTitle } from '../scenario/stage-label.js';
+import { stageTitle } from '../scenario/stage-title.js';
 import { printable, type Style, shortened, wrap } from './text.js';
 import { counted } from './verdict.js';
 

@@ -6,7 +6,7 @@ import type { Layout } from '../memory/layout.js';
 import { capitalized, formatBytes, formatShare } from '../quantities/format.js';
 import { type FigureName, formatMetric } from '../scenario/metrics.js';
 import type { Recorded } from '../scenario/schema.js';
-import { stageTitles } from '../scenario/stage-label.js';
+import { stageTitles } from '../scenario/stage-title.js';
 import { type FindingDetail, findingsText } from './findings-text.js';
 import { historyParagraphs } from './history-text.js';
 import { likelyText } from './likely-text.js';

@@ -8,7 +8,7 @@ import { keyUnknowns } from './growth/keys.js';
 import { joinUnknowns } from './join-unknowns.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
-import type { TitleOf } from './stage-label.js';
+import type { TitleOf } from './stage-title.js';
 import { hasTrait, operatorsOf, pythonUsesOf, shuffleJoinOf, sourceKind, sourcesOf, stageName } from './tree.js';
 import { UNKNOWN_KINDS } from './unknown-kinds.js';
 

@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { examine, findingsOf } from '../../src/analysis/findings/index.js';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/engine/simulate.js';
-import { labelOf, stageTitles } from '../../src/scenario/stage-label.js';
+import { labelOf } from '../../src/scenario/stage-label.js';
+import { stageTitles } from '../../src/scenario/stage-title.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 
 const CONF = {

@@ -7,7 +7,7 @@ import type { Unknown } from '../../scenario/fit-schema.js';
 import { OUTCOMES } from '../../scenario/metrics.js';
 import { layoutOf } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { stageTitle, stageTitles } from '../../scenario/stage-label.js';
+import { stageTitle, stageTitles } from '../../scenario/stage-title.js';
 import { TRIAL_RUN, UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { clauseOf, likeliestCause } from '../../scenario/unknowns.js';
 import { LIMIT_WORDS, nearLimits } from '../margins.js';

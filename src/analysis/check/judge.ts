@@ -6,7 +6,7 @@ import { type Expectation, expectationsOf, parseExpectationText } from '../../sc
 import { RESET_LEAD } from '../../scenario/job-conf/adopt.js';
 import { NEEDS_MANY_RUNS } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { stageTitle } from '../../scenario/stage-label.js';
+import { stageTitle } from '../../scenario/stage-title.js';
 import { confidenceFrom } from '../certainty/certainty.js';
 import { confidenceOf, decidingDoubts, doubtText } from '../certainty/doubt.js';
 import { runVariations, variationsOf } from '../certainty/variations.js';

@@ -1,6 +1,6 @@
 import { isRival } from '../../fit/alternatives.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { stageTitles, type TitleOf } from '../../scenario/stage-label.js';
+import { stageTitles, type TitleOf } from '../../scenario/stage-title.js';
 import { sourcesOf } from '../../scenario/tree.js';
 import { clauseOf, likeliestCause, unknownsOf } from '../../scenario/unknowns.js';
 import type { ExaminedStage, Subject } from './subject.js';

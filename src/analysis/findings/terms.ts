@@ -1,8 +1,8 @@
 import { capitalized, formatCount, inWords } from '../../quantities/format.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
-import { stageTitles } from '../../scenario/stage-label.js';
+import { briefCallSite, stageTitles } from '../../scenario/stage-title.js';
 import { sourcesOf } from '../../scenario/tree.js';
-import { briefCallSite, type NamedInput } from '../job-names.js';
+import type { NamedInput } from '../job-names.js';
 import type { ExaminedStage, Subject } from './subject.js';
 
 // A stage in the terms of the job's own code: its tables, its keys and its line.

@@ -5,7 +5,7 @@ import { formatCount, formatShare, inWords } from '../../quantities/format.js';
 import { applyFit } from '../../scenario/apply-fit.js';
 import type { ReadEntry, Skew } from '../../scenario/read-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { stageTitles } from '../../scenario/stage-label.js';
+import { stageTitles } from '../../scenario/stage-title.js';
 import { sourceKind, stageName } from '../../scenario/tree.js';
 import { OUTSIZED_FACTOR } from '../../scenario/unknowns.js';
 import type { Control, KeyPlace } from '../run-data.js';

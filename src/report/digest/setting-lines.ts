@@ -3,7 +3,8 @@ import { SETTINGS } from '../../conf/settings-table.js';
 import { formatSparkSize } from '../../quantities/format.js';
 import { overheadKeyOf, platformOf, presentValue } from '../../scenario/platform.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { labelOf, stageTitle } from '../../scenario/stage-label.js';
+import { labelOf } from '../../scenario/stage-label.js';
+import { stageTitle } from '../../scenario/stage-title.js';
 import { stageName } from '../../scenario/tree.js';
 import type { SettingLine } from '../run-data.js';
 

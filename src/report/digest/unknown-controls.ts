@@ -6,7 +6,7 @@ import { capitalized, formatBytes, formatSparkSize } from '../../quantities/form
 import { KIB, MIB } from '../../quantities/units.js';
 import type { Unknown } from '../../scenario/fit-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { stageTitles } from '../../scenario/stage-label.js';
+import { stageTitles } from '../../scenario/stage-title.js';
 import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
 import { knownPath } from '../../scenario/unknown-values.js';
 import { likeliestValue, unknownsOf } from '../../scenario/unknowns.js';

@@ -1,5 +1,3 @@
-// The table of stages brings in the operators' schemas, so this has to be loaded before it.
-import '../worker/no-eval.js';
 import type { VNode } from 'preact';
 import type { Overrides } from '../../scenario/overrides.js';
 import type { AuditPage, PagePoint, SweepPage, TunePage } from '../data.js';

@@ -5,7 +5,8 @@ import { inWords } from '../../quantities/format.js';
 import { choicesHint } from '../mistake.js';
 import type { ReadEntry } from '../read-schema.js';
 import type { Scenario, Stage } from '../schema.js';
-import { labelOf, stageTitle } from '../stage-label.js';
+import { labelOf } from '../stage-label.js';
+import { stageTitle } from '../stage-title.js';
 import { operatorsOf, sourceKind, sourcesOf, stageName } from '../tree.js';
 
 /** How many times each table grows, beside the scenario's `scale`. */

@@ -1,6 +1,6 @@
 import { counted } from '../../../output/verdict.js';
 import { capitalized, formatBytes, formatDuration } from '../../../quantities/format.js';
-import type { stageTitles } from '../../../scenario/stage-label.js';
+import type { stageTitles } from '../../../scenario/stage-title.js';
 import type { Bar, Mark } from '../../run-data.js';
 
 export type StageTitles = ReturnType<typeof stageTitles>;

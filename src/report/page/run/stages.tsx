@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Certainty } from '../../../analysis/certainty/doubt.js';
-import { briefCallSite } from '../../../analysis/job-names.js';
 import { byQuery, type QuerySummary } from '../../../analysis/queries.js';
 import type { NamedStageSummary, Summary } from '../../../analysis/summary.js';
 import { stagesThatMatter } from '../../../output/stage-table.js';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
+import { briefCallSite } from '../../../scenario/stage-title.js';
 import type { RunDigest } from '../../run-data.js';
 import { OutcomeLabel, Section } from '../parts/basics.js';
 import { formatSpill } from '../parts/figures.js';

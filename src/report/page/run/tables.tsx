@@ -6,7 +6,7 @@ import { counted } from '../../../output/verdict.js';
 import { formatCount } from '../../../quantities/format.js';
 import { type FigureName, formatMetric } from '../../../scenario/metrics.js';
 import type { Recorded as RecordedFigures } from '../../../scenario/schema.js';
-import { stageTitles } from '../../../scenario/stage-label.js';
+import { stageTitles } from '../../../scenario/stage-title.js';
 import type { RunDigest, SettingLine } from '../../run-data.js';
 import { Key, OutcomeLabel, Prose, Section } from '../parts/basics.js';
 import { changeText } from '../parts/figures.js';
