@@ -107,7 +107,7 @@ test('a history shows its outlook and its runs, and ranges follow a change', asy
   const history = [1, 5].flatMap((day) => ['--history', night(day)]);
   const { page } = await openReport(['run', night(10), ...history, '--scale', 'postings=1.2', '--no-remedies']);
   const section = page.getByRole('region', { name: 'History' });
-  expect(await section.innerText()).toMatch(/likely to fail in \d+ days/);
+  expect(await section.innerText()).toMatch(/likely to fail in about \d+ days/);
   expect(await section.locator('tbody tr').count()).toBe(3);
   const { likely } = await simulatedAfter(page, () => type(page, 'Data size, times', '1.5'));
   expect(await page.locator('.likely').innerText()).toContain(formatDuration(likely.duration_ms.high));
