@@ -179,7 +179,18 @@ export function sweepVerdict(plan: SweepPlan, standing: Standing, ranking: Ranki
   const place = row === best || (count === 1 && !growth) ? '' : ` for ${rowName(plan, row)}`;
   // A doubt that leaves no certainty stands above the table already.
   if (row.certainty === 'none') return `${verdict} That cannot be relied on${place}.`;
-  return `${verdict} That is not certain${place}. ${doubtText(row.unknowns[0])}`;
+  return `${verdict} That is not certain${place}. ${doubtsText(row)}`;
+}
+
+/** The weightiest doubt, and a close limit, as a sweep has no findings to tell of that. The others are counted. */
+function doubtsText({ unknowns }: SweepRow): string {
+  const deciding = unknowns.filter(({ certainty }) => certainty !== 'high');
+  const shown = deciding.filter(({ kind }, rank) => rank === 0 || kind === 'close_limit');
+  const left = deciding.length - shown.length;
+  return [
+    ...shown.map(doubtText),
+    ...(left > 0 ? [`sweep.csv has ${counted(left, 'more doubt')} about it.`] : []),
+  ].join(' ');
 }
 
 function unrankedText({ unranked }: Standing): string | false {

@@ -213,3 +213,16 @@ test('too many points are refused at once, and a file of the user is not replace
   expect((await spillway(['sweep', 'job.yaml', '--out', 'o'])).status).toBe(2);
   expect([list('o'), read('o/sweep.csv')]).toEqual([['sweep.csv'], 'mine']);
 });
+
+test('a best row that is close to a limit is said to be, also behind a weightier doubt', async () => {
+  // With Spark's own 52 MiB the task fills over 90% of the heap, and 64 MiB of further buffers would not fit.
+  const job = {
+    conf: { 'spark.executor.memory': '1g', 'spark.executor.cores': 1 },
+    stages: [{ read: { size: '64m' }, operators: [{ user_code: { heap_per_task: '890m' } }] }],
+  };
+  const { spillway } = workspace({ 'job.yaml': JSON.stringify(job) });
+  const { stdout } = await spillway(['sweep', 'job.yaml', '--vary', 'spark.executor.instances=1,2']);
+  expect(oneLine(stdout)).toMatch(
+    /That is not certain\. The outcome depends on .* close to a limit, with the heap at 9\d%/,
+  );
+});

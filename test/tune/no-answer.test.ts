@@ -64,3 +64,18 @@ test('a time that cannot be met is stated as what was asked, beside what the clo
       `With the settings that came closest, the job takes ${formatDuration(closest.duration_ms)} on today's data,`,
   );
 });
+
+test('a failure that the closest settings have cured is not given as what stands in the way', async () => {
+  const job = `${process.cwd()}/scenarios/skewed-join.yaml`;
+  const { today, closest, examined, causes } = await workspace().json([
+    'tune',
+    job,
+    '--max-time',
+    '1s',
+    '--trials',
+    '2',
+  ]);
+  expect([today.summary.outcome, closest.summary.outcome]).toEqual(['failed', 'ok']);
+  expect(examined?.conf ?? closest.conf).toEqual(closest.conf);
+  expect(causes.join()).not.toContain('fills the heap');
+});

@@ -85,7 +85,8 @@ export async function adviceFor(
 ): Promise<Advice> {
   const isGrown = closest.trouble !== undefined && closest.figures.outcome === 'ok';
   let advice = NO_ADVICE;
-  for (const { conf, set } of [{ conf: {}, set: {} }, closest]) {
+  // Closest settings that are safe have cured what fails today, so that is not what stands in the way.
+  for (const { conf, set } of closest.trouble === undefined ? [closest] : [{ conf: {}, set: {} }, closest]) {
     const examined: Attempt = isGrown ? grownAttempt({ conf, set }, assessor) : { conf, set, scale: 1 };
     const scenario = assessor.scenarioOf(examined, examined.seed ?? assessor.today.seed, isGrown);
     const [run] = await toArray(runMany([scenario]));

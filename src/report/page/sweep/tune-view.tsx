@@ -105,7 +105,9 @@ function NoAnswer({ page }: { page: TunePage }): VNode {
           <ul class="sentences">
             {jobChanges.map(({ text, flags }) => (
               <li key={flags}>
-                <p>{text}</p>
+                <p>
+                  <Prose text={text} />
+                </p>
                 <Flags lines={[flags]} />
               </li>
             ))}
