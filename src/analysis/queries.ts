@@ -1,5 +1,7 @@
 import type { StageSummary } from '../engine/results.js';
+import { grouped } from '../kernel/objects.js';
 import { largest, sum } from '../kernel/statistics.js';
+import { OUTCOMES } from '../scenario/metrics.js';
 import type { QueryNames, Scenario } from '../scenario/schema.js';
 
 /** One SQL execution, with the figures of its stages. */
@@ -10,18 +12,9 @@ export interface QuerySummary
   stage_count: number;
 }
 
-/** The worst first. */
-const OUTCOMES: readonly StageSummary['outcome'][] = ['failed', 'retried', 'ok'];
-
 /** Stages by their query, in the order of each query's first. Those outside any stand together under null. */
 export function byQuery<Stage extends Pick<StageSummary, 'execution'>>(stages: Stage[]): Map<number | null, Stage[]> {
-  const groups = new Map<number | null, Stage[]>();
-  for (const stage of stages) {
-    const group = groups.get(stage.execution) ?? [];
-    group.push(stage);
-    groups.set(stage.execution, group);
-  }
-  return groups;
+  return grouped(stages, ({ execution }) => execution);
 }
 
 export function queriesOf({ queries: names = {} }: Scenario, stages: StageSummary[]): QuerySummary[] {
@@ -32,7 +25,7 @@ export function queriesOf({ queries: names = {} }: Scenario, stages: StageSummar
     return {
       execution,
       ...names[execution],
-      outcome: OUTCOMES.find((outcome) => ran.some((stage) => stage.outcome === outcome)) ?? 'not_run',
+      outcome: OUTCOMES.findLast((outcome) => ran.some((stage) => stage.outcome === outcome)) ?? 'not_run',
       stage_count: own.length,
       start_ms: startMs,
       duration_ms: largest(ran.map((stage) => stage.end_ms - startMs)),

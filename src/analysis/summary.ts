@@ -3,6 +3,7 @@ import { simulate } from '../engine/simulate.js';
 import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
 import type { History } from '../scenario/fit-schema.js';
 import { isScaled } from '../scenario/growth/grow.js';
+import { listingNote } from '../scenario/listing-note.js';
 import { ignoredKeys } from '../scenario/no-effect.js';
 import type { Scenario } from '../scenario/schema.js';
 import { stageTitles, type TitleOf } from '../scenario/stage-title.js';
@@ -99,10 +100,8 @@ function fitAssumptions(scenario: Scenario, titleOf: TitleOf): Assumption[] {
 
 function settingAssumptions(scenario: Scenario): Assumption[] {
   const { unmodelled, tooNew } = ignoredKeys(scenario);
-  const listed = (heading: string, keys: string[]): Assumption[] =>
-    keys.length > 0 ? [{ text: `${heading}: ${keys.join(', ')}.`, stages: [] }] : [];
   return [
-    ...listed('Not modelled', unmodelled),
-    ...listed('Ignored, as this version of Spark does not have them', tooNew),
-  ];
+    ...listingNote('Not modelled', unmodelled),
+    ...listingNote('Ignored, as this version of Spark does not have them', tooNew),
+  ].map((text) => ({ text, stages: [] }));
 }

@@ -80,7 +80,7 @@ export function importScenario(app: Application, { keepNames, execution, tables 
       node: { ...node, ...throughputOf(app, stages, executors, node !== undefined) },
     }),
     jvm: withoutBlanks({ ...setup.jvm, cold_start: importer.overheads.coldStartMs }),
-    queries: callSites && queriesOf(app, stages, callSites),
+    queries: callSites && queryNamesOf(app, stages, callSites),
     stages,
     ...caveats.fields,
     // In the schema's order, so that a log and its imported file give the same bytes.
@@ -137,7 +137,7 @@ function selectedStages(app: Application, execution: number | undefined): Logged
   return stages.sort((a, b) => (times.get(a) ?? 0) - (times.get(b) ?? 0) || a.id - b.id);
 }
 
-function queriesOf(app: Application, stages: Stage[], callSites: CallSites): Scenario['queries'] {
+function queryNamesOf(app: Application, stages: Stage[], callSites: CallSites): Scenario['queries'] {
   const queries = [...new Set(stages.flatMap(({ execution = -1 }) => app.queries.get(execution) ?? []))];
   const named = queries.map((query) => [query.id, callSites.ofQuery(query)] as const);
   return Object.fromEntries(named.filter(([, names]) => Object.keys(names).length > 0));

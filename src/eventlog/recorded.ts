@@ -1,7 +1,6 @@
 import type { FailureKind } from '../memory/failure.js';
 import type { Recorded, Stage } from '../scenario/schema.js';
-import { labelOf } from '../scenario/stage-label.js';
-import { stageTitles } from '../scenario/stage-title.js';
+import { titlesAmong } from '../scenario/stage-label.js';
 import type { Application, LoggedJob, LoggedStage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 
@@ -58,10 +57,7 @@ export function gapsOf(app: Application, stages: LoggedStage[], described: Stage
     ({ completed, succeeded, taskCount }) => completed && succeeded.length < (1 - MAX_LOST_SHARE) * taskCount,
   );
   const unannounced = stages.filter(({ rddIds }) => rddIds.length === 0);
-  const named = (some: LoggedStage[], among: Stage[]): string =>
-    stageTitles({ stages: among.map((stage) => ({ stage: stage.name ?? '', label: labelOf(stage) })) })(
-      some.map(({ id }) => String(id)),
-    );
+  const named = (some: LoggedStage[], among: Stage[]): string => titlesAmong(among)(some.map(({ id }) => String(id)));
   return [
     ...(queryId === undefined ? app.gaps : []),
     ...(unannounced.length > 0

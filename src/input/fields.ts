@@ -64,8 +64,11 @@ export const amount = quantity(
 );
 /** A share that may pass 100%. */
 export const ratio = quantity(parseShare, 'a share such as 30% or 2.5', between(0, 1e9, percent));
+export const MAX_NAME_LENGTH = 200;
 export const name = z
-  .union([z.string().min(1).max(200), z.number()], { error: 'Write a name of 1 to 200 characters.' })
+  .union([z.string().min(1).max(MAX_NAME_LENGTH), z.number()], {
+    error: `Write a name of 1 to ${MAX_NAME_LENGTH} characters.`,
+  })
   .transform(String);
 export const yesOrNo = z.union([z.boolean(), z.stringbool()], { error: 'Write true or false.' });
 

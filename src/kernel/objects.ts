@@ -9,3 +9,13 @@ export function withoutBlanks<T extends object>(value: T): T {
 export function uniqueByText<T extends { text: string }>(notes: T[]): T[] {
   return notes.filter(({ text }, index) => notes.findIndex((other) => other.text === text) === index);
 }
+
+/** The items by their keys, in the order of each key's first. */
+export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,7 +1,8 @@
 import { flagList } from '../analysis/findings/change.js';
 import { type Finding, type Remedy, type RemedyVerdict, works } from '../analysis/findings/finding.js';
 import type { Summary } from '../analysis/summary.js';
-import { stageTitle } from '../scenario/stage-title.js';
+import { filledLines } from '../quantities/format.js';
+import { placeText } from '../scenario/stage-title.js';
 import { printable, type Style, shortened, wrap } from './text.js';
 import { counted } from './verdict.js';
 
@@ -77,7 +78,7 @@ function findingLines(finding: Finding, remedies: Remedy[], style: Style): strin
   const { severity, stage, label, where, title, text, caveats, untried } = finding;
   const { colors } = style;
   const paint = { failure: colors.red, warning: colors.yellow, note: String }[severity];
-  const place = stage === null ? '' : `, in ${stageTitle({ stage: shortened(stage, NAME_WIDTH), label: label ?? '' })}`;
+  const place = placeText({ stage: stage && shortened(stage, NAME_WIDTH), label });
   const isHopeless = severity !== 'note' && finding.remedies.length > 0 && !finding.remedies.some(works);
   const notes = [
     ...caveats,
@@ -115,12 +116,7 @@ function remedyLines(remedy: Remedy, style: Style): string[] {
 /** Broken only between flags, and with a backslash, so that the lines can be pasted. */
 function flagLines({ overrides }: Remedy, { width }: Style): string[] | undefined {
   const room = width - INDENT - 2;
-  const lines: string[] = [];
-  for (const flag of flagList(overrides).map(printable)) {
-    const last = lines.length - 1;
-    if (last >= 0 && lines[last].length + flag.length < room) lines[last] += ` ${flag}`;
-    else lines.push(flag);
-  }
+  const lines = filledLines(flagList(overrides).map(printable), room);
   if (lines.length > MAX_FLAG_LINES || lines.some((line) => line.length > room)) return undefined;
   return lines.map((line, index) => (index < lines.length - 1 ? `${line} \\` : line));
 }

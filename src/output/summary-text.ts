@@ -60,7 +60,7 @@ export function summaryText({ summary, layout, timeline }: RunView, style: Style
   ];
   const history = historyParagraphs(summary).flatMap(([label, text]) => labelled(label, text, style));
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
-  const screens = DETAILS.map((detail) =>
+  const screenOf = (detail: Detail): string =>
     paragraphs([
       summary.certainty === 'none' ? paintedDoubts(summary, style) : [],
       verdict(summary, layout, style),
@@ -69,12 +69,9 @@ export function summaryText({ summary, layout, timeline }: RunView, style: Style
       findingsText(summary, detail, style),
       ...(hasRun ? [figures, stageTable(summary, detail.stages, style), detail.hasChart ? chart : []] : []),
       assumptions(summary, detail.assumptions, style),
-    ]),
-  );
-  return (
-    screens.find((screen) => screen.split('\n').length - 1 <= SCREEN_LINES + history.length) ??
-    screens[screens.length - 1]
-  );
+    ]);
+  const fits = (detail: Detail): boolean => screenOf(detail).split('\n').length - 1 <= SCREEN_LINES + history.length;
+  return screenOf(DETAILS.find(fits) ?? DETAILS[DETAILS.length - 1]);
 }
 
 function verdict(summary: Summary, layout: Layout, style: Style): string[] {

@@ -1,3 +1,5 @@
+import { filledLines } from '../quantities/format.js';
+
 type Paint = (text: string) => string;
 
 /** How text is shown. The host knows whether there is a terminal, and how wide. */
@@ -21,12 +23,7 @@ const BREAK = /(?<!\d) | (?!(?:[KMGTP]iB|B|ms|s|min|h|GB-hours)\b)/;
 
 /** Printable lines of at most the style's width, the first after `lead` and the others indented as far. */
 export function wrap(text: string, { width }: Style, lead = ''): string[] {
-  const lines: string[] = [];
-  for (const word of printable(text).split(BREAK)) {
-    const last = lines.length - 1;
-    if (last >= 0 && lead.length + lines[last].length + word.length < width) lines[last] += ` ${word}`;
-    else lines.push(word);
-  }
+  const lines = filledLines(printable(text).split(BREAK), width - lead.length);
   return lines.map((line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + line);
 }
 

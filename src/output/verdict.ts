@@ -1,4 +1,4 @@
-import { type Confidence, type Doubt, decidingDoubts } from '../analysis/certainty/doubt.js';
+import { type Confidence, decidingDoubts } from '../analysis/certainty/doubt.js';
 import type { Summary } from '../analysis/summary.js';
 import type { FailureKind } from '../memory/failure.js';
 import { about, formatBytes, formatCount, formatDuration } from '../quantities/format.js';
@@ -41,14 +41,10 @@ export function verdictOf(
 /** As many doubts as a verdict has room for. The summary has them all. */
 const MAX_DOUBTS = 2;
 
-function shownDoubts(confidence: Confidence): Doubt[] {
-  const doubts = decidingDoubts(confidence).filter(({ certainty }) => certainty === confidence.certainty);
-  return confidence.certainty === 'none' ? doubts : doubts.slice(0, MAX_DOUBTS);
-}
-
 /** What a verdict says of its own certainty, a paragraph for each doubt. Nothing where none decides. */
 export function doubtLines(confidence: Confidence): string[] {
-  const shown = shownDoubts(confidence);
+  const doubts = decidingDoubts(confidence).filter(({ certainty }) => certainty === confidence.certainty);
+  const shown = confidence.certainty === 'none' ? doubts : doubts.slice(0, MAX_DOUBTS);
   const lead = confidence.certainty === 'none' ? 'Do not rely on this result.' : 'This is not certain.';
   const said = new Set<string>();
   return shown.map(({ text, settle_with: settleWith }, index) => {

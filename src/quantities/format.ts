@@ -52,3 +52,14 @@ export function capitalized(text: string): string {
 export function about(figure: string): string {
   return `about ${figure.replace(/^[\d.]+(?= )/, (number) => String(Number(Number(number).toPrecision(2))))}`;
 }
+
+/** As many words on each line as fit. A longer one has a line to itself. */
+export function filledLines(words: string[], width: number): string[] {
+  const lines: string[] = [];
+  for (const word of words) {
+    const last = lines.length - 1;
+    if (last >= 0 && lines[last].length + word.length < width) lines[last] += ` ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}

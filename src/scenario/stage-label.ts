@@ -1,5 +1,7 @@
 import { unpack } from '../operators/table.js';
-import { operatorsOf, type SourceKind, sourceKind, sourcesOf, type Tree } from './tree.js';
+import type { Stage } from './schema.js';
+import { stageTitles, type TitleOf } from './stage-title.js';
+import { operatorsOf, type SourceKind, sourceKind, sourcesOf, stageName, type Tree } from './tree.js';
 
 /** More steps than this are not read at a glance. */
 const MAX_STEPS = 4;
@@ -20,6 +22,13 @@ export function labelOf(stage: Tree): string {
   const shown =
     steps.length > MAX_STEPS ? [...steps.slice(0, MAX_STEPS - 1), `${steps.length - MAX_STEPS + 1} more steps`] : steps;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')}, then ${shown.at(-1)}` : (shown[0] ?? 'shuffle read');
+}
+
+/** Names a scenario's stages, where there is no result that has their labels. */
+export function titlesAmong(stages: Stage[]): TitleOf {
+  return stageTitles({
+    stages: stages.map((stage, position) => ({ stage: stageName(stage, position), label: labelOf(stage) })),
+  });
 }
 
 /** The names of methods, such as groupByKey, have no plural. */

@@ -1,3 +1,4 @@
+import { grouped } from '../kernel/objects.js';
 import { formatCount, inWords } from '../quantities/format.js';
 
 // The report page names stages too, so this stays clear of the operators and their schemas.
@@ -14,6 +15,11 @@ export function stageTitle({ stage, label }: LabelledStage): string {
   return `stage ${withLabel(stage, label)}`;
 }
 
+/** What follows a finding's title: ", in stage 50 (sort)", or nothing where it is about the whole job. */
+export function placeText({ stage, label }: { stage: string | null; label: string | null }): string {
+  return stage === null ? '' : `, in ${stageTitle({ stage, label: label ?? '' })}`;
+}
+
 /** People name a stage for what it does, and then its label would only repeat that. */
 function withLabel(names: string, label: string): string {
   return label && label !== names ? `${names} (${label})` : names;
@@ -26,11 +32,7 @@ export type TitleOf = (names: string[], max?: number) => string;
 export function stageTitles({ stages }: { stages: LabelledStage[] }): TitleOf {
   const labels = new Map(stages.map(({ stage, label }) => [stage, label]));
   return (names, max = MAX_LISTED) => {
-    const byLabel = new Map<string, string[]>();
-    for (const name of names.slice(0, max)) {
-      const label = labels.get(name) ?? '';
-      byLabel.set(label, [...(byLabel.get(label) ?? []), name]);
-    }
+    const byLabel = grouped(names.slice(0, max), (name) => labels.get(name) ?? '');
     const groups = [...byLabel].map(([label, alike]) => withLabel(alike.join(', '), label));
     const rest = names.length > max ? [`${formatCount(names.length - max)} more`] : [];
     return `${names.length === 1 ? 'stage' : 'stages'} ${inWords([...groups, ...rest])}`;

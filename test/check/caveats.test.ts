@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { expectationsFor, judge } from '../../src/analysis/check/judge.js';
 import { checkReportOf } from '../../src/analysis/check/results.js';
-import { simulate } from '../../src/engine/simulate.js';
 import { fitScenario } from '../../src/fit/fit.js';
 import { InputError } from '../../src/input/input-error.js';
 import { checkedText, checkMarkdown } from '../../src/output/check-text.js';
@@ -9,10 +8,8 @@ import { errorText } from '../../src/output/error-text.js';
 import { junitText } from '../../src/output/junit.js';
 import { markdownComment } from '../../src/output/markdown.js';
 import { scenarioSchema } from '../../src/scenario/schema.js';
-import { job } from '../support/jobs.js';
+import { job, runMany } from '../support/jobs.js';
 import { PLAIN } from '../support/style.js';
-
-const runMany = (scenarios) => [...scenarios].map((scenario) => simulate(scenario));
 
 /** One job's check, in each format. */
 async function checked(written) {

@@ -9,14 +9,8 @@ import { loadInput } from '../../src/node/load-input.js';
 import { applyOverrides } from '../../src/scenario/overrides.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 import { BIN, workspace } from '../cli/workspace.js';
+import { CONF } from './cluster.js';
 
-const CONF = {
-  'spark.executor.instances': 4,
-  'spark.executor.memory': '4g',
-  'spark.executor.cores': 4,
-  'spark.sql.shuffle.partitions': 64,
-  'spark.sql.adaptive.enabled': false,
-};
 const job = (stages, conf = {}, fields = {}) => validateScenario({ ...fields, conf: { ...CONF, ...conf }, stages });
 const working = (operators, size = '8g') => ({ read: { size }, operators });
 const HOT = { size: '16g', keys: 1e6, skew: { hot_keys: ['40%'] } };

@@ -6,14 +6,9 @@ import { simulate } from '../../src/engine/simulate.js';
 import { labelOf } from '../../src/scenario/stage-label.js';
 import { stageTitles } from '../../src/scenario/stage-title.js';
 import { validateScenario } from '../../src/scenario/validate.js';
+import { runMany } from '../support/jobs.js';
+import { CONF } from './cluster.js';
 
-const CONF = {
-  'spark.executor.instances': 4,
-  'spark.executor.memory': '4g',
-  'spark.executor.cores': 4,
-  'spark.sql.shuffle.partitions': 64,
-  'spark.sql.adaptive.enabled': false,
-};
 const job = (stages, fields = {}) => validateScenario({ conf: CONF, ...fields, stages });
 const scan = (name, table, size) => ({ name, execution: 7, read: { table, files: 16, size } });
 const HOT = { keys: 1e6, skew: { hot_keys: ['40%'] } };
@@ -36,7 +31,6 @@ const JOIN = [
   { name: 'd', execution: 7, read: { stage: 'c', key_columns: ['region', 'day'] }, operators: 'sort' },
 ];
 const findings = async (scenario) => (await examine(scenario, simulate(scenario))).findings;
-const runMany = (all) => [...all].map((one) => simulate(one));
 
 describe('a label', () => {
   const labelled = (stage) => labelOf(job(stage).stages[0]);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { sum } from '../../src/kernel/statistics.js';
 import { estimateOver, killExplanation } from '../../src/memory/explanations.js';
 import { GIB, job, KIB, MIB, play } from '../support/jobs.js';
 import { randomScenario } from '../support/random-scenario.js';
@@ -13,7 +14,6 @@ const sizesIn = (text) =>
   [...text.replace(/ \([^()]* of it live\)/, '').matchAll(/([\d.]+) (B|[KMGTP]iB)\b|\b(?:none|held nothing)\b/g)].map(
     ([, figure, unit]) => (unit ? Number(figure) * UNITS[unit] : 0),
   );
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const expectAbout = (bytes, expected) =>
   expect(Math.abs(bytes - expected)).toBeLessThanOrEqual(2 * ROUNDING * expected);
 /** Without the task's name before it, or how the job ended after it. */

@@ -13,6 +13,7 @@ import { Timeline } from '../../src/output/timeline.js';
 import { paintedDoubts } from '../../src/output/verdict.js';
 import { layoutOf } from '../../src/scenario/platform.js';
 import { validateScenario } from '../../src/scenario/validate.js';
+import { runMany } from '../support/jobs.js';
 import { PLAIN } from '../support/style.js';
 
 const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}/u;
@@ -25,7 +26,7 @@ async function screenOf(data, style = PLAIN) {
   const result = simulate(scenario, { sample: (row) => timeline.add(row) });
   const summary = await summarize(scenario, result, {
     asRecorded: scenario,
-    runMany: (all) => [...all].map((one) => simulate(one)),
+    runMany,
   });
   return summaryText({ summary, timeline, layout: layoutOf(scenario) }, style);
 }

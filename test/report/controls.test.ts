@@ -11,8 +11,8 @@ import { changeOf, fieldsOf, NO_EDITS, withRemedy, withText } from '../../src/re
 import { applyOverrides } from '../../src/scenario/overrides.js';
 import { layoutOf } from '../../src/scenario/platform.js';
 import { validateScenario } from '../../src/scenario/validate.js';
+import { runMany } from '../support/jobs.js';
 
-const runMany = (scenarios) => [...scenarios].map((scenario) => simulate(scenario));
 const summaryOf = (scenario, remedies = false) => summarize(scenario, simulate(scenario), { remedies, runMany });
 const bundled = async (name) => (await loadInput(`scenarios/${name}.yaml`)).scenario;
 

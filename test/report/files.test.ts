@@ -6,6 +6,7 @@ import { simulate } from '../../src/engine/simulate.js';
 import { writeTuneReport } from '../../src/node/report.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 import { BIN, SORT, workspace } from '../cli/workspace.js';
+import { runMany } from '../support/jobs.js';
 import { unpackPage } from './page-file.js';
 
 const MAX_BYTES = 3_000_000;
@@ -100,7 +101,7 @@ test('a scenario that would take the page past 3 MB is left out', async () => {
   const { path, read } = workspace();
   const small = validateScenario({ stages: [{ read: { size: '1g' } }] });
   const noise = Array.from({ length: 40_000 }, (_, index) => createHash('sha512').update(`${index}`).digest('base64'));
-  const tuning = await tune(small, { runMany: (all) => [...all].map((one) => simulate(one)), trials: 1 });
+  const tuning = await tune(small, { runMany, trials: 1 });
   const scenario = { ...small, assumptions: noise };
   await writeTuneReport(path('out'), scenario, tuning, []);
   expect(read('out/report.html').length).toBeLessThan(MAX_BYTES);

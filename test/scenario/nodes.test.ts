@@ -12,7 +12,7 @@ import { applyOverrides, applyVariant } from '../../src/scenario/overrides.js';
 import { parseScenario } from '../../src/scenario/parse.js';
 import { layoutOf, platformOf, settingsOf } from '../../src/scenario/platform.js';
 import { validateScenario } from '../../src/scenario/validate.js';
-import { conf, GIB, MIB } from '../support/jobs.js';
+import { conf, GIB, MIB, runMany } from '../support/jobs.js';
 import { refusal, wordsOf } from './refusal.js';
 
 const on = (cluster, settings = {}, rest = {}) =>
@@ -108,7 +108,6 @@ describe('a platform', () => {
   test('whose heap is not known leaves a doubt, until the heap is stated', async () => {
     const certainty = async (settings) => {
       const scenario = on({ platform: 'databricks', node: 'r5.2xlarge', nodes: 1 }, settings);
-      const runMany = (scenarios) => [...scenarios].map((one) => simulate(one));
       return (await summarize(scenario, simulate(scenario), { runMany, remedies: false })).certainty;
     };
     expect([await certainty({}), await certainty({ 'executor.memory': '12g' })]).toEqual(['low', 'high']);

@@ -21,6 +21,8 @@ export function job(settings, stages, rest = {}) {
   return { cluster: { manager: 'standalone' }, conf: conf({ ...usual, ...settings }), stages, ...rest };
 }
 
+export const runMany = (scenarios) => [...scenarios].map((scenario) => simulate(scenario));
+
 /** Simulates a scenario as written, and keeps every row. */
 export function play(written) {
   const rows = { attempts: [] as TaskRow[], events: [] as EventRow[], samples: [] as TimelineRow[] };

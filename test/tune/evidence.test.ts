@@ -4,7 +4,8 @@ import { simulate } from '../../src/engine/simulate.js';
 import { loadInput } from '../../src/node/load-input.js';
 import { applyOverrides } from '../../src/scenario/overrides.js';
 import { layoutOf } from '../../src/scenario/platform.js';
-import { GIB, runMany, tuned } from './tuned.js';
+import { GIB, runMany } from '../support/jobs.js';
+import { tuned } from './tuned.js';
 
 const RECORDED = 'recorded: { outcome: ok }';
 const job = ({ conf = '', read = 'size: 20g, row_size: 200', operator = 'sort', more = RECORDED }) => `

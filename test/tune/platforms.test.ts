@@ -4,7 +4,8 @@ import { editsIn } from '../../src/scenario/job-conf/edits.js';
 import { parseJobConf } from '../../src/scenario/job-conf/parse.js';
 import { layoutOf } from '../../src/scenario/platform.js';
 import { workspace } from '../cli/workspace.js';
-import { GIB, tuned } from './tuned.js';
+import { GIB } from '../support/jobs.js';
+import { tuned } from './tuned.js';
 
 const STAGES = 'stages: [{ name: s, read: { size: 40g, row_size: 200 }, operators: [sort] }]';
 const ANY_TIME = { maxTime: { ms: Infinity } };

@@ -1,11 +1,8 @@
 import { tune } from '../../src/analysis/tune/tune.js';
-import { simulate } from '../../src/engine/simulate.js';
 import { fitScenario } from '../../src/fit/fit.js';
 import { applyOverrides } from '../../src/scenario/overrides.js';
 import { parseScenario } from '../../src/scenario/parse.js';
-
-export const GIB = 2 ** 30;
-export const runMany = (scenarios) => [...scenarios].map((scenario) => simulate(scenario));
+import { runMany } from '../support/jobs.js';
 
 /** The tuning of a scenario or its text, with the scenario before and after. */
 export async function tuned(given, options = {}) {

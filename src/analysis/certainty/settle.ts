@@ -17,9 +17,9 @@ export function settleText({ stages }: Scenario, { name, input }: Unknown, names
     .filter((stage, position) => concerned.has(stageName(stage, position)))
     .flatMap((stage) =>
       name === 'join_key_share'
-        ? operatorsOf(stage).flatMap((entry) =>
-            traitsOf(entry).broadcast ? [traitsOf(entry).broadcast?.keyColumns] : [],
-          )
+        ? operatorsOf(stage)
+            .flatMap((entry) => traitsOf(entry).broadcast ?? [])
+            .map(({ keyColumns }) => keyColumns)
         : sourcesOf(stage)
             .filter((source) => input === undefined || inputName(stage, source) === input)
             .map((source) => source.key_columns),

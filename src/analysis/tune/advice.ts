@@ -1,6 +1,6 @@
 import { roundFactor } from '../../scenario/growth/factor.js';
 import type { Overrides } from '../../scenario/overrides.js';
-import { stageTitle } from '../../scenario/stage-title.js';
+import { placeText } from '../../scenario/stage-title.js';
 import { flagList } from '../findings/change.js';
 import { type Finding, type Remedy, works } from '../findings/finding.js';
 import { examine } from '../findings/index.js';
@@ -48,8 +48,7 @@ function attemptFlags(
 }
 
 function causeOf({ title, stage, label, text, where, caveats }: Finding): string {
-  const place = stage === null ? '' : `, in ${stageTitle({ stage, label: label ?? '' })}`;
-  return [`${title}${place}.`, text, where, ...caveats].filter(Boolean).join(' ');
+  return [`${title}${placeText({ stage, label })}.`, text, where, ...caveats].filter(Boolean).join(' ');
 }
 
 function jobChangesOf(findings: Finding[], attempt: Attempt, givenScale: number): JobChange[] {

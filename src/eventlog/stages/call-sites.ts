@@ -1,3 +1,4 @@
+import { MAX_NAME_LENGTH } from '../../input/fields.js';
 import { withoutBlanks } from '../../kernel/objects.js';
 import { nameParts } from '../../scenario/growth/tables.js';
 import { MAX_CALL_SITE_LENGTH, type QueryNames } from '../../scenario/schema.js';
@@ -6,7 +7,6 @@ import { fileOf, isOwnCallSite } from '../record/call-site.js';
 import { planNodes } from '../record/sql-events.js';
 
 const MAX_DESCRIPTION_LENGTH = 2000;
-const MAX_NAME_LENGTH = 200;
 const WRITE = /^Execute (?:InsertIntoH\w+|(?:Optimized)?Create\w+TableAsSelectCommand) ([^\s,[]+)/;
 
 /** Where in the job's own code its queries and stages come from. PySpark logs no line for a DataFrame's write or count. */

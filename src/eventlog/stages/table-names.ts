@@ -1,8 +1,8 @@
+import { MAX_NAME_LENGTH } from '../../input/fields.js';
 import { findTable, nameParts, noSuchTable, tableLabel } from '../../scenario/growth/tables.js';
 import type { Application, Rdd, SparkPlanNode } from '../record/application.js';
 import { planNodes } from '../record/sql-events.js';
 
-const MAX_NAME_LENGTH = 200;
 const MAX_LISTED = 50;
 const CATALOG_NAME = /^(?:(?:File)?Scan (?!In-memory)\w+ |BatchScan |Scan JDBCRelation\()([\w.`"-]+)(?:\)|$)/;
 

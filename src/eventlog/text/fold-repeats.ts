@@ -1,3 +1,4 @@
+import { grouped } from '../../kernel/objects.js';
 import { isMap } from '../../scenario/mistake.js';
 import { DETAIL_FIELDS, LIKE_PLACEHOLDER, OWN_NAME } from '../../scenario/repeats/form.js';
 import type { Stage } from '../../scenario/schema.js';
@@ -100,13 +101,7 @@ function foldOf(stages: NamedStage[]): Fold {
 
 /** A stage repeats another where it has the same plan, and its causes differ only in variables. */
 export function foldRepeats(stages: NamedStage[]): Fold[] {
-  const byShape = new Map<string, NamedStage[]>();
-  for (const stage of stages) {
-    const shape = JSON.stringify([stage.plan, causesOf(stage, () => null)]);
-    const alike = byShape.get(shape) ?? [];
-    alike.push(stage);
-    byShape.set(shape, alike);
-  }
+  const byShape = grouped(stages, (stage) => JSON.stringify([stage.plan, causesOf(stage, () => null)]));
   return [...byShape.values()].flatMap((alike) => {
     const fold = foldOf(alike);
     const isKept = alike.length >= MIN_DIFFERING_STAGES || fold.placeholders.length === 0;

@@ -1,4 +1,5 @@
 import { dump } from 'js-yaml';
+import { filledLines } from '../../quantities/format.js';
 import { isMap } from '../../scenario/mistake.js';
 
 // The layout of an imported file. YAML libraries put each entry of a long list on a line of its own, and this fills lines.
@@ -21,20 +22,9 @@ export function flow(value: unknown): string {
 
 export const indented = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
 
-/** As many words on each line as fit. */
-function wrapped(words: string[], width: number): string[] {
-  const lines: string[] = [];
-  for (const word of words) {
-    const last = lines.length - 1;
-    if (last >= 0 && lines[last].length + word.length < width) lines[last] += ` ${word}`;
-    else lines.push(word);
-  }
-  return lines;
-}
-
 /** The text may be anyone's: whatever could end a comment or hide in it becomes a space. */
 export function comment(text: string, width = LINE_WIDTH): string[] {
-  return wrapped(text.split(/[\p{C}\p{Z}]+/u).filter(Boolean), width - 2).map((line) => `# ${line}`);
+  return filledLines(text.split(/[\p{C}\p{Z}]+/u).filter(Boolean), width - 2).map((line) => `# ${line}`);
 }
 
 const isCollection = (value: unknown): value is object => typeof value === 'object' && value !== null;
@@ -50,7 +40,7 @@ function bracketed(value: unknown, width: number): string[] | undefined {
     : Object.entries(value).map(([key, inner]) => `${flow(key)}: ${flow(inner)}`);
   if (isMap(value) && items.some((item) => item.length > width - 4)) return undefined;
   const words = items.map((item, at) => (at < items.length - 1 ? `${item},` : `${item} ${text.at(-1)}`));
-  return wrapped(words, width - 2).map((line, at) => `${at === 0 ? text[0] : ' '} ${line}`);
+  return filledLines(words, width - 2).map((line, at) => `${at === 0 ? text[0] : ' '} ${line}`);
 }
 
 export function listEntry([first, ...rest]: string[]): string[] {

@@ -1,6 +1,6 @@
 import type { Doubt } from '../../analysis/certainty/doubt.js';
 import type { Summary } from '../../analysis/summary.js';
-import { alternativesOf, type Bound, isRival } from '../../fit/alternatives.js';
+import { type Alternative, alternativesOf, type Bound, isRival } from '../../fit/alternatives.js';
 import { significant } from '../../kernel/statistics.js';
 import { capitalized, formatBytes, formatSparkSize } from '../../quantities/format.js';
 import { KIB, MIB } from '../../quantities/units.js';
@@ -73,9 +73,8 @@ function handleOf(unknown: Unknown, bound: Bound, open: Unknown[]): Handle {
 }
 
 /** The unknowns whose bound a doubt quotes. Of a recorded failure, the likeliest cause goes with each other one. */
-function handlesOf({ quantity, stages }: Doubt, scenario: Scenario, summary: Summary): Handle[] {
-  const open = unknownsOf(scenario);
-  const quoted = alternativesOf(scenario, summary).flatMap(({ unknowns, bound }) =>
+function handlesOf({ quantity, stages }: Doubt, open: Unknown[], alternatives: Alternative[]): Handle[] {
+  const quoted = alternatives.flatMap(({ unknowns, bound }) =>
     unknowns
       .filter((unknown) => unknown.name === quantity?.name && unknown[bound] === quantity.value)
       .map((unknown) => handleOf(unknown, bound, open)),
@@ -89,13 +88,14 @@ function handlesOf({ quantity, stages }: Doubt, scenario: Scenario, summary: Sum
 
 /** A control for each unknown that moves this run's outcome or figures, the weightiest first. */
 export function unknownControls(scenario: Scenario, summary: Summary): Control[] {
+  const doubts = summary.unknowns.filter(({ kind }) => kind === 'quantity');
+  if (doubts.length === 0) return [];
+  const [open, alternatives] = [unknownsOf(scenario), alternativesOf(scenario, summary)];
   const titleOf = stageTitles(summary);
   const isStage = (name: string): boolean => summary.stages.some(({ stage }) => stage === name);
   const inputText = (input: string): string =>
     isStage(input) ? `the input from ${titleOf([input])}` : `input ${input}`;
-  const handles = summary.unknowns
-    .filter(({ kind }) => kind === 'quantity')
-    .flatMap((doubt) => handlesOf(doubt, scenario, summary));
+  const handles = doubts.flatMap((doubt) => handlesOf(doubt, open, alternatives));
   const byPath = new Map(handles.map((handle) => [knownPath(handle.place), handle]));
   return [...byPath].slice(0, MAX_CONTROLS).map(([path, { unknown, place }]) => {
     const { subject } = UNKNOWN_KINDS[unknown.name];

@@ -5,8 +5,7 @@ import { inWords } from '../../quantities/format.js';
 import { choicesHint } from '../mistake.js';
 import type { ReadEntry } from '../read-schema.js';
 import type { Scenario, Stage } from '../schema.js';
-import { labelOf } from '../stage-label.js';
-import { stageTitle } from '../stage-title.js';
+import { titlesAmong } from '../stage-label.js';
 import { operatorsOf, sourceKind, sourcesOf, stageName } from '../tree.js';
 
 /** How many times each table grows, beside the scenario's `scale`. */
@@ -117,10 +116,8 @@ export function resolveTables(scenario: Pick<Scenario, 'stages'>, ...factors: Ta
 function tablesHint(written: string, tables: Map<string, string[]>, stages: Stage[]): string {
   if (tables.size === 0) return 'None of its inputs has a name. Give one a `table`, or import the log again.';
   if (![...tables.keys()].some((table) => table.startsWith('table-'))) return choicesHint(written, [...tables.keys()]);
-  const labels = new Map(stages.map((stage, position) => [stageName(stage, position), labelOf(stage)]));
-  const shown = [...tables]
-    .slice(0, MAX_LISTED)
-    .map(([table, [stage]]) => `${table} in ${stageTitle({ stage, label: labels.get(stage) ?? '' })}`);
+  const titleOf = titlesAmong(stages);
+  const shown = [...tables].slice(0, MAX_LISTED).map(([table, [stage]]) => `${table} in ${titleOf([stage])}`);
   const rest = tables.size > MAX_LISTED ? [`${tables.size - MAX_LISTED} more`] : [];
   return `It reads ${inWords([...shown, ...rest])}. \`spillway import --keep-names\` shows their names, which work here too.`;
 }

@@ -1,9 +1,9 @@
+import { MAX_NAME_LENGTH } from '../../../input/fields.js';
 import { MAX_KEY_COLUMNS } from '../../../operators/parts/join.js';
 import type { SparkPlanNode } from '../../record/application.js';
 import { planNodes } from '../../record/sql-events.js';
 import { shortenedList } from './plan-text.js';
 
-const MAX_NAME_LENGTH = 200;
 /** What Spark puts around a key so that it compares well. The job's code does not have it. */
 const WRAPPERS = [
   /^(.*) (?:ASC|DESC) NULLS (?:FIRST|LAST)$/,

@@ -3,11 +3,11 @@ import { useMemo, useState } from 'preact/hooks';
 import { clamp, largest } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
 import { formatBytes, formatDuration } from '../../../quantities/format.js';
-import { stageTitles } from '../../../scenario/stage-title.js';
+import { stageTitles, type TitleOf } from '../../../scenario/stage-title.js';
 import { ENDINGS, type ExecutorHistory, type RunDigest } from '../../run-data.js';
 import { Swatch } from '../parts/basics.js';
 import type { TimeAxis } from '../parts/chart.js';
-import { endingText, markText, type StageTitles, taskName } from './executor-text.js';
+import { endingText, markText, taskName } from './executor-text.js';
 import { MemoryChart } from './memory-chart.js';
 import type { MemoryLayer } from './memory-layers.js';
 import { type Moment, momentAt } from './moment.js';
@@ -27,7 +27,7 @@ const REACH_PIXELS = 5;
 const MAX_TASKS_TOLD = 2;
 
 /** What happens at the cursor. Of many tasks, it tells of those that end worst or read most. */
-function sentencesOf({ marks, running }: Moment, titleOf: StageTitles): string[] {
+function sentencesOf({ marks, running }: Moment, titleOf: TitleOf): string[] {
   const tasks = running
     .toSorted((a, b) => ENDINGS.indexOf(b.ending) - ENDINGS.indexOf(a.ending) || b.inputBytes - a.inputBytes)
     .slice(0, MAX_TASKS_TOLD)

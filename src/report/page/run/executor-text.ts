@@ -1,9 +1,7 @@
 import { counted } from '../../../output/verdict.js';
 import { capitalized, formatBytes, formatDuration } from '../../../quantities/format.js';
-import type { stageTitles } from '../../../scenario/stage-title.js';
+import type { TitleOf } from '../../../scenario/stage-title.js';
 import type { Bar, Mark } from '../../run-data.js';
-
-export type StageTitles = ReturnType<typeof stageTitles>;
 
 export const TIME_NAMES: Readonly<Record<keyof Bar['ms'], string>> = {
   work: 'Work',
@@ -24,14 +22,14 @@ export function endingText({ ending, status }: Bar): string {
   }[ending];
 }
 
-export function taskName({ task, attempt, stage, count }: Bar, titleOf: StageTitles): string {
+export function taskName({ task, attempt, stage, count }: Bar, titleOf: TitleOf): string {
   const retry = attempt > 0 ? `attempt ${attempt} of ` : '';
   return capitalized(
     `${retry}task ${task} of ${titleOf([stage])}${count > 1 ? `, drawn with ${count - 1} more,` : ''}`,
   );
 }
 
-export function barText(bar: Bar, titleOf: StageTitles): string {
+export function barText(bar: Bar, titleOf: TitleOf): string {
   const { inputBytes, ms } = bar;
   const times = TIME_PARTS.filter((part) => ms[part] > 0).map(
     (part) => `${TIME_NAMES[part]}: ${formatDuration(ms[part])}`,
@@ -39,7 +37,7 @@ export function barText(bar: Bar, titleOf: StageTitles): string {
   return [`${taskName(bar, titleOf)} ${endingText(bar)}.`, `Input: ${formatBytes(inputBytes)}`, ...times].join('\n');
 }
 
-export function markText({ kind, count, bytes, detail, stage, task }: Mark, titleOf: StageTitles): string {
+export function markText({ kind, count, bytes, detail, stage, task }: Mark, titleOf: TitleOf): string {
   const who = stage === null ? 'the executor' : `task ${task} of ${titleOf([stage])}`;
   const size = formatBytes(bytes);
   if (count === 1) {

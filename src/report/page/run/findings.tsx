@@ -3,7 +3,7 @@ import type { Certainty } from '../../../analysis/certainty/doubt.js';
 import type { Finding, Remedy } from '../../../analysis/summary.js';
 import { VERDICT_WORDS } from '../../../output/findings-text.js';
 import type { Overrides } from '../../../scenario/overrides.js';
-import { stageTitle } from '../../../scenario/stage-title.js';
+import { placeText } from '../../../scenario/stage-title.js';
 import { Prose, Section, Status, type Tone } from '../parts/basics.js';
 
 const SEVERITIES: Readonly<Record<Finding['severity'], string>> = { failure: 'bad', warning: 'warn', note: '' };
@@ -81,7 +81,7 @@ export function Findings({ findings, certainty, isTrying, onTry }: FindingsProps
         <article key={`${title} ${stage}`} class="finding">
           <h3>
             {title}
-            {stage !== null && <span class="place">, in {stageTitle({ stage, label: label ?? '' })}</span>}{' '}
+            {stage !== null && <span class="place">{placeText({ stage, label })}</span>}{' '}
             <span class={`tag ${SEVERITIES[severity]}`}>{severity}</span>
           </h3>
           <p>

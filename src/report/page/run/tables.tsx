@@ -6,12 +6,11 @@ import { counted } from '../../../output/verdict.js';
 import { formatCount } from '../../../quantities/format.js';
 import { type FigureName, formatMetric } from '../../../scenario/metrics.js';
 import type { Recorded as RecordedFigures } from '../../../scenario/schema.js';
-import { stageTitles } from '../../../scenario/stage-title.js';
+import { stageTitles, type TitleOf } from '../../../scenario/stage-title.js';
 import type { RunDigest, SettingLine } from '../../run-data.js';
 import { Key, OutcomeLabel, Prose, Section } from '../parts/basics.js';
 import { changeText } from '../parts/figures.js';
 import { type Column, Table } from '../parts/table.js';
-import type { StageTitles } from './executor-text.js';
 
 const FIRST_ROWS = 12;
 const FIRST_STAGES = 4;
@@ -46,7 +45,7 @@ export function Settings({ run: { settings: lines, counts } }: { run: RunDigest 
   );
 }
 
-function StageList({ names, titleOf }: { names: string[]; titleOf: StageTitles }): VNode {
+function StageList({ names, titleOf }: { names: string[]; titleOf: TitleOf }): VNode {
   if (names.length <= FIRST_STAGES)
     return <span class="muted">{names.length > 0 ? titleOf(names) : 'the whole job'}</span>;
   return (

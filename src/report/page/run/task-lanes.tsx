@@ -2,10 +2,11 @@ import type { VNode } from 'preact';
 import { clamp, sum } from '../../../kernel/statistics.js';
 import { counted } from '../../../output/verdict.js';
 import { formatShare } from '../../../quantities/format.js';
+import type { TitleOf } from '../../../scenario/stage-title.js';
 import type { Bar, Ending } from '../../run-data.js';
 import { Swatch } from '../parts/basics.js';
 import { BottomAxis, crossAt, type TimeAxis } from '../parts/chart.js';
-import { barText, type StageTitles, TIME_NAMES, TIME_PARTS } from './executor-text.js';
+import { barText, TIME_NAMES, TIME_PARTS } from './executor-text.js';
 
 const LABEL_HEIGHT = 15;
 
@@ -54,7 +55,7 @@ function TaskBar({ bar, title, axis: { x }, y, height }: TaskBarProps): VNode {
 }
 
 /** A bar is divided in layers, as only the sum of each part is known, not when it came. */
-export function TaskLanes({ lanes, axis, titleOf }: { lanes: Bar[][]; axis: TimeAxis; titleOf: StageTitles }): VNode {
+export function TaskLanes({ lanes, axis, titleOf }: { lanes: Bar[][]; axis: TimeAxis; titleOf: TitleOf }): VNode {
   const { x, left, width } = axis;
   const pitch = clamp(240 / lanes.length, 0.5, 26);
   const height = 0.85 * pitch;

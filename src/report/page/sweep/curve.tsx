@@ -1,6 +1,7 @@
 import { scaleLinear } from 'd3-scale';
 import { line } from 'd3-shape';
 import type { VNode } from 'preact';
+import { grouped } from '../../../kernel/objects.js';
 import { clamp, largest } from '../../../kernel/statistics.js';
 import { shortened } from '../../../output/text.js';
 import { formatCount } from '../../../quantities/format.js';
@@ -10,11 +11,9 @@ import type { Job, SweepPoint } from './jobs.js';
 import type { Line } from './lines.js';
 import { Cross, Dot, Marker, Warning } from './marks.js';
 import { pointText } from './points.js';
-import { failingText, grouped, leastIn, type Pool } from './pools.js';
+import { failingText, hasTrouble, leastIn, type Pool } from './pools.js';
 
 const [LEFT, TOP, HEIGHT, TROUBLE_ROW, LETTER_WIDTH, MAX_LABEL, RING] = [60, 22, 170, 13, 6.5, 14, 8];
-
-const hasTrouble = ({ failing, risky }: Pool): boolean => failing.length + risky.length > 0;
 
 /** As many of the labels as fit side by side. */
 function ticksAmong(labels: string[], width: number): Tick[] {

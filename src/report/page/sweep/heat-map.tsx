@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { grouped } from '../../../kernel/objects.js';
 import { formatCount } from '../../../quantities/format.js';
 import type { PageAxis } from '../../data.js';
 import { Key, Section, Status } from '../parts/basics.js';
@@ -7,7 +8,7 @@ import { type ChartedFigure, MEASURES, measured, riskOf } from '../parts/figures
 import { pointHash } from '../parts/links.js';
 import type { Job, SweepPoint } from './jobs.js';
 import { pointText } from './points.js';
-import { binSizeOf, dataHint, failingText, grouped, leastIn, type Pool, poolOf } from './pools.js';
+import { binSizeOf, dataHint, failingText, hasTrouble, leastIn, type Pool, poolOf } from './pools.js';
 
 const [MAX_COLUMNS, MAX_ROWS] = [12, 16];
 
@@ -59,8 +60,7 @@ function Cell({ job, pool, point, measure, heat }: CellProps): VNode {
     size > 1 && risky.length > 0 && `${formatCount(risky.length)} of ${formatCount(size)} risky`,
   ].filter((note) => typeof note === 'string');
   const isRisky = value !== undefined && risk !== undefined;
-  const hasTrouble = failing.length + risky.length > 0;
-  const classes = [value === undefined ? 'failed' : hasTrouble && 'risky', point === job.best && 'best'];
+  const classes = [value === undefined ? 'failed' : hasTrouble(pool) && 'risky', point === job.best && 'best'];
   return (
     <td class={classes.filter(Boolean).join(' ')} style={{ '--heat': heat }}>
       <a href={pointHash(point)} title={pointText(job, point)}>

@@ -1,6 +1,7 @@
+import { grouped } from '../../../kernel/objects.js';
 import type { Job, SweepPoint } from './jobs.js';
 import { valuesText } from './points.js';
-import { binSizeOf, grouped, type Pool, poolOf } from './pools.js';
+import { binSizeOf, type Pool, poolOf } from './pools.js';
 
 const MAX = { lines: 8, places: 120 };
 

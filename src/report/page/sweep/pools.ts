@@ -14,14 +14,7 @@ export interface Pool {
   alike: SweepPoint[];
 }
 
-export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
+export const hasTrouble = ({ failing, risky }: Pool): boolean => failing.length + risky.length > 0;
 
 /** How many of an axis's values share a place, so that there are at most this many places. */
 export function binSizeOf({ labels }: PageAxis, maxBins: number): number {
