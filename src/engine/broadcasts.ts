@@ -1,3 +1,4 @@
+import { picked } from '../kernel/objects.js';
 import { Failure } from '../memory/failure.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { BroadcastUse } from '../operators/parts/traits.js';
@@ -14,21 +15,21 @@ export interface BroadcastsHost extends RunCore {
 }
 
 const broadcastsOf = ({ stage }: JobStage): BroadcastUse[] =>
-  operatorsOf(stage).flatMap((entry) => traitsOf(entry).broadcast ?? []);
-const namesOf = (stage: JobStage): string[] => broadcastsOf(stage).flatMap(({ name, from }) => name ?? from ?? []);
+  picked(operatorsOf(stage), (entry) => traitsOf(entry).broadcast);
+const namesOf = (uses: BroadcastUse[]): string[] => picked(uses, ({ name, from }) => name ?? from);
 
 /** A broadcast's life: how long the driver waits for its rows, and when it is dropped. */
 export class Broadcasts {
   private readonly uses = new Map<string, number>();
   /** By SQL execution: its unfinished stages, and the broadcasts that its plan still refers to. */
   private readonly queries = new Map<number, { stages: number; kept: Broadcast[] }>();
-  private readonly joinedStages: Set<string | undefined>;
+  private readonly joinedStages = new Set<string | undefined>();
 
   constructor(private readonly run: BroadcastsHost) {
-    const { stages } = run.job;
-    this.joinedStages = new Set(stages.flatMap(broadcastsOf).map(({ from, isJoin }) => (isJoin ? from : undefined)));
-    for (const stage of stages) {
-      for (const name of namesOf(stage)) this.uses.set(name, (this.uses.get(name) ?? 0) + 1);
+    for (const stage of run.job.stages) {
+      const uses = broadcastsOf(stage);
+      for (const { from, isJoin } of uses) if (isJoin) this.joinedStages.add(from);
+      for (const name of namesOf(uses)) this.uses.set(name, (this.uses.get(name) ?? 0) + 1);
       const { execution } = stage.stage;
       if (execution !== undefined)
         this.queries.set(execution, { stages: (this.queries.get(execution)?.stages ?? 0) + 1, kept: [] });
@@ -62,7 +63,7 @@ export class Broadcasts {
 
   /** Drops the broadcasts that no later stage uses, once their query has ended. */
   finish({ definition, plan }: StageRun): void {
-    const names = namesOf(definition);
+    const names = namesOf(broadcastsOf(definition));
     for (const name of names) this.uses.set(name, (this.uses.get(name) ?? 0) - 1);
     const stillUsed = new Set(
       names.map((name) => (this.uses.get(name) ? this.run.namedBroadcasts.get(name) : undefined)),

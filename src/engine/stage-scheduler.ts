@@ -5,7 +5,7 @@ import { sampleOf } from '../plan/sample.js';
 import type { RunState } from '../plan/stage-context.js';
 import { planStage, type StagePlan } from '../plan/stage-plan.js';
 import { formatBytes } from '../quantities/format.js';
-import { hasTrait, operatorsOf, sourcesOf } from '../scenario/tree.js';
+import { hasTrait, operatorsOf } from '../scenario/tree.js';
 import { Broadcasts } from './broadcasts.js';
 import type { RunCore } from './run-core.js';
 import { StageRun } from './stage-run.js';
@@ -61,7 +61,7 @@ export class StageScheduler {
     }
     for (const stage of stages) {
       for (const parent of stage.parents) this.progressOf(parent).children.push(stage);
-      for (const writer of this.writersOf(stage)) this.progressOf(writer).readersInUse++;
+      for (const writer of stage.writers) this.progressOf(writer).readersInUse++;
     }
   }
 
@@ -119,7 +119,7 @@ export class StageScheduler {
     const { run } = this;
     const unused = [last];
     for (const stage of unused) {
-      for (const writer of this.writersOf(stage)) {
+      for (const writer of stage.writers) {
         const progress = this.progressOf(writer);
         if (--progress.readersInUse > 0) continue;
         const written = this.runs.get(writer) as StageRun;
@@ -162,7 +162,7 @@ export class StageScheduler {
       alwaysRestarts: run.spark < 3.1,
     });
     this.runs.set(definition, stage);
-    for (const writer of this.writersOf(definition)) stage.sources.add(this.runs.get(writer) as StageRun);
+    for (const writer of definition.writers) stage.sources.add(this.runs.get(writer) as StageRun);
     this.broadcasts.watch(stage);
     run.onDriver(stage, () => {
       // A stage's own delay has the building of its broadcasts in it.
@@ -186,10 +186,6 @@ export class StageScheduler {
       stage.startAttempt();
       this.run.tasks.offer(stage);
     }
-  }
-
-  private writersOf({ stage }: JobStage): Set<JobStage> {
-    return new Set(sourcesOf(stage).flatMap((entry) => this.run.job.sources.get(entry)?.writer ?? []));
   }
 
   private progressOf(stage: JobStage): Progress {

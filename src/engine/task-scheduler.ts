@@ -1,4 +1,5 @@
 import { Timer } from '../kernel/clock.js';
+import { firstWhere } from '../kernel/statistics.js';
 import type { Executor } from './executor.js';
 import type { RunCore } from './run-core.js';
 import type { StageRun } from './stage-run.js';
@@ -30,13 +31,9 @@ export class TaskScheduler {
   /** Call when a stage has started to run, or has tasks pending again. */
   offer(stage: StageRun): void {
     if (stage.status !== 'running' || stage.pending.count === 0) return;
-    let [low, high] = [0, this.stages.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.stages[middle].priority > stage.priority) low = middle + 1;
-      else high = middle;
-    }
-    if (this.stages[low] !== stage) this.stages.splice(low, 0, stage);
+    const { stages } = this;
+    const place = firstWhere(stages.length, (other) => stages[other].priority <= stage.priority);
+    if (stages[place] !== stage) stages.splice(place, 0, stage);
     this.fillAll();
     this.run.allocation?.noteBacklog();
   }

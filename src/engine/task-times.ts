@@ -39,7 +39,7 @@ export class TaskTimes {
     this.rankOf = this.draws.permutation(tasks);
     let meanPace = 0;
     if (tasks > MAX_SUMMED_TASKS) meanPace = Math.exp(this.spread ** 2 / 2);
-    else for (let index = 0; index < tasks; index++) meanPace += this.rawPace(index, 0) / tasks;
+    else if (tasks > 1) for (let index = 0; index < tasks; index++) meanPace += this.rawPace(index, 0) / tasks;
     this.meanPace = meanPace;
     for (const { task, of: seenTasks, extra = 0, wait = 0 } of stage.stragglers?.toReversed() ?? []) {
       const index = Math.min(tasks - 1, Math.floor(((task + 0.5) * tasks) / seenTasks));
@@ -49,7 +49,7 @@ export class TaskTimes {
 
   /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that the draws even out. */
   paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes } }: Task): number {
-    const drawn = this.rawPace(index, attempt) / this.meanPace;
+    const drawn = this.drawnPace(index, attempt);
     // Over an outsized task, fast and slow stretches average out.
     const pace =
       inputBytes > 2 * this.meanInputBytes ? 1 + (drawn - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : drawn;
@@ -88,6 +88,11 @@ export class TaskTimes {
   /** For whatever else varies from task to task. */
   normalDraw(index: number): number {
     return normalQuantile(this.draws.uniform(index, -2));
+  }
+
+  private drawnPace(index: number, attempt: number): number {
+    if (this.tasks > 1) return this.rawPace(index, attempt) / this.meanPace;
+    return attempt === 0 ? 1 : this.rawPace(index, attempt) / this.rawPace(index, 0);
   }
 
   private rawPace(index: number, attempt: number): number {

@@ -4,14 +4,17 @@ const GOLDEN_SHARE = 0.6180339887;
 
 /** Random numbers that depend on a seed, a purpose and an index, never on the order in which they are asked for. */
 export class Draws {
-  private readonly key: number;
+  private key: number | undefined = undefined;
 
-  constructor(seed: number, purpose: string) {
-    this.key = seedrandom.alea(`${seed}/${purpose}`).int32();
-  }
+  constructor(
+    private readonly seed: number,
+    private readonly purpose: string,
+  ) {}
 
   /** A whole number from 0 to 2^32 - 1. */
   integer(index: number, variant = 0): number {
+    // Hashing takes longer than a small stage does, and a stage of one task seldom draws.
+    this.key ??= seedrandom.alea(`${this.seed}/${this.purpose}`).int32();
     return scramble(scramble(this.key + Math.imul(index, 0x9e3779b1)) + Math.imul(variant, 0x7f4a7c15)) >>> 0;
   }
 
@@ -30,6 +33,7 @@ export class Draws {
 
   /** A seeded order of 0 to count - 1 that needs no memory. */
   permutation(count: number): (index: number) => number {
+    if (count === 1) return () => 0;
     let stride = Math.max(1, Math.round(count * GOLDEN_SHARE));
     while (greatestCommonDivisor(stride, count) > 1) stride++;
     const offset = this.integer(count, -1) % Math.max(1, count);

@@ -13,6 +13,7 @@ export function largest(values: Iterable<number>): number {
 
 /** The mean of the two middle values for an even count, and 0 for none. */
 export function median(values: ArrayLike<number>): number {
+  if (values.length === 1) return values[0];
   const sorted = Float64Array.from(values).sort();
   return sorted.length === 0 ? 0 : (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
@@ -32,6 +33,17 @@ export function significant(value: number, digits = 4): number {
 /** Whether the larger of two values passes `factor` times the smaller, by more than is negligible. */
 export function isFarOff(a: number, b: number, factor: number, negligible: number): boolean {
   return Math.max(a, b) > factor * Math.min(a, b) + negligible;
+}
+
+/** The first index below `count` from which on `holds` is true, or `count`. */
+export function firstWhere(count: number, holds: (index: number) => boolean): number {
+  let [low, high] = [0, count];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
 export function nextPowerOfTwo(value: number): number {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
+import { merged } from '../kernel/objects.js';
 import { heapPerEntry } from './group-by-key.js';
 import { groupingFields } from './hash-aggregate.js';
 import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
@@ -22,8 +23,7 @@ export const reduceByKey = defineOperator({
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;
     const entryBytes = fields.heap_per_row ?? rowBytes + OBJECTS.rddRowOverheadBytes;
-    const totals = { ...grouping.totals, rowBytes };
-    return derive(input, totals, (task, stream) => {
+    return derive(input, merged(grouping.totals, { rowBytes }), (task, stream) => {
       const entries = grouping.groupsIn(stream);
       new ObjectCollection(
         task,

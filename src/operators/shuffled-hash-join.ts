@@ -12,6 +12,7 @@ import {
   defineOperator,
   type PlanContext,
   type PlanNode,
+  planNode,
   type Stream,
   type TaskContext,
 } from './parts/operator.js';
@@ -116,8 +117,7 @@ export const shuffledHashJoin = defineOperator({
     const output = planJoinOutput(fields, left, right, context);
     // The compact table cannot hold the null keys of an outer side.
     const isCompact = fields.key !== 'other' && fields.type !== 'full' && fields.type !== 'right';
-    return {
-      ...left,
+    return planNode(left, {
       ...output.totals,
       open(task: TaskContext, partition: number): Stream {
         const built = right.open(task, partition);
@@ -134,6 +134,6 @@ export const shuffledHashJoin = defineOperator({
         output.emit(stream, stream, built);
         return stream;
       },
-    };
+    });
   },
 });

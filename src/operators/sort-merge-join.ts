@@ -3,7 +3,7 @@ import { choice } from '../input/fields.js';
 import { keepsOnlyLeft, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import { growShuffleJoin } from './parts/join-growth.js';
 import { bufferEachKey } from './parts/match-buffer.js';
-import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
+import { defineOperator, type PlanNode, planNode, type Stream, type TaskContext } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 import { sorted } from './sort.js';
 
@@ -39,8 +39,7 @@ export const sortMergeJoin = defineOperator({
       inMemoryRows: context.settings['spark.sql.sortMergeJoinExec.buffer.in.memory.threshold'],
       spillRows: context.settings['spark.sql.sortMergeJoinExec.buffer.spill.threshold'],
     };
-    return {
-      ...left,
+    return planNode(left, {
       ...output.totals,
       open(task: TaskContext, partition: number): Stream {
         const [streamed, buffered] = fields.type === 'right' ? [right, left] : [left, right];
@@ -53,6 +52,6 @@ export const sortMergeJoin = defineOperator({
         else output.emit(stream, matches, stream);
         return stream;
       },
-    };
+    });
   },
 });

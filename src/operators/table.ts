@@ -51,6 +51,8 @@ export type OperatorFields<Name extends OperatorName> = z.output<(typeof OPERATO
 /** An entry of `operators`: a map with exactly one key. */
 export type OperatorEntry = { [Name in OperatorName]?: OperatorFields<Name> };
 
+const NO_TRAITS: Traits = {};
+
 export function nameOf(entry: OperatorEntry): OperatorName {
   return Object.keys(entry)[0] as OperatorName;
 }
@@ -61,9 +63,9 @@ export function unpack(entry: OperatorEntry): { name: OperatorName; operator: Op
 }
 
 export function traitsOf(entry: OperatorEntry | undefined): Traits {
-  if (!entry) return {};
+  if (!entry) return NO_TRAITS;
   const { operator, fields } = unpack(entry);
-  return operator.traits?.(fields) ?? {};
+  return operator.traits?.(fields) ?? NO_TRAITS;
 }
 
 export function groupsByKey(entry: OperatorEntry): boolean {

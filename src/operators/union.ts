@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { firstWhere } from '../kernel/statistics.js';
 import { combinedTotals } from './parts/combine.js';
-import { defineOperator, type PlanNode, type Stream, type TaskContext } from './parts/operator.js';
+import { defineOperator, type PlanNode, planNode, type Stream, type TaskContext } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 
 export const union = defineOperator({
@@ -15,13 +16,12 @@ export const union = defineOperator({
       partitions += input.partitions;
       return partitions - input.partitions;
     });
-    const inputOf = (partition: number): number => starts.findLastIndex((start) => start <= partition);
+    const inputOf = (partition: number): number => firstWhere(starts.length, (index) => starts[index] > partition) - 1;
     const locate = (partition: number): number | undefined => {
       const index = inputOf(partition);
       return inputs[index].locate?.(partition - starts[index]);
     };
-    return {
-      ...totals,
+    return planNode(totals, {
       partitions,
       locate: inputs.some((input) => input.locate) ? locate : undefined,
       open(task: TaskContext, partition: number): Stream {
@@ -30,6 +30,6 @@ export const union = defineOperator({
         stream.keyShare *= totals.keys > 0 ? inputs[index].keys / totals.keys : 0;
         return stream;
       },
-    };
+    });
   },
 });

@@ -1,4 +1,5 @@
 import { LIMITS, refuseOver } from '../input/limits.js';
+import { picked } from '../kernel/objects.js';
 import { cachesKeptBy, sourceKind, sourcesOf } from '../scenario/tree.js';
 import type { Job, JobStage, Source } from './job.js';
 import { coalescesOutput } from './job.js';
@@ -22,20 +23,19 @@ function minTasks(job: Job, stage: JobStage): number {
   if (others.length > 0 || sourceKind(entry) !== 'shuffle' || source.coalesced !== undefined) return 1;
   if (source.pinned === undefined && (stage.isRdd || isCoalescing(stage.settings))) return 1;
   if (stage.stage.read.some(coalescesOutput)) return 1;
-  return shufflePartitions([source], { ...stage, isPython: false }, undefined)[0];
+  return shufflePartitions([source], { isPython: false, ...stage }, undefined)[0];
 }
 
 /** A missing block is computed from the cache before it, each a call deeper. */
 function longestCacheChain({ stages }: Job): number {
-  const keepers = new Map(stages.flatMap(({ stage }) => cachesKeptBy(stage).map((name) => [name, stage] as const)));
+  const keepers = new Map<string | undefined, JobStage['stage']>();
+  for (const { stage } of stages) for (const name of cachesKeptBy(stage)) keepers.set(name, stage);
   const lengths = new Map<JobStage['stage'], number>();
   const pending = [...keepers.values()];
   let longest = 0;
   for (let stage = pending.pop(); stage; stage = pending.pop()) {
     if (lengths.has(stage)) continue;
-    const inputs = sourcesOf(stage)
-      .flatMap(({ cache }) => (cache === undefined ? [] : (keepers.get(cache) ?? [])))
-      .filter((keeper) => keeper !== stage);
+    const inputs = picked(sourcesOf(stage), ({ cache }) => keepers.get(cache)).filter((keeper) => keeper !== stage);
     const unknown = inputs.filter((input) => !lengths.has(input));
     if (unknown.length > 0) {
       pending.push(stage, ...unknown);

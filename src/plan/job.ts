@@ -1,4 +1,5 @@
 import { resolveSettings, type Settings } from '../conf/settings.js';
+import { largest } from '../kernel/statistics.js';
 import type { FittedScenario, FittedStage } from '../scenario/apply-fit.js';
 import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
@@ -25,6 +26,8 @@ export interface JobStage {
   isRdd: boolean;
   /** What must be done before it starts. */
   parents: JobStage[];
+  /** Those of them whose shuffles it reads. */
+  writers: JobStage[];
   /** The shuffle that it writes, as its first reader describes it. */
   shuffle: { source: Source; reader: JobStage } | undefined;
   isBroadcast: boolean;
@@ -53,63 +56,66 @@ export interface Job {
 /** Links stages by their shuffles. Like Spark, it runs a stage once for each different shuffle that is made of its output. */
 export function buildJob(scenario: FittedScenario, settings: Settings): Job {
   const { stages, unused } = replanJoins(scenario, settings);
+  const seen = new Set<ReadEntry>();
   // A YAML alias can put one entry in several places, and each needs an identity of its own.
+  const isShared = (entry: ReadEntry): boolean => seen.size === seen.add(entry).size;
   const declare = (stage: NamedStage): JobStage => ({
     name: stage.name,
     label: labelOf(stage),
-    stage: { ...stage, read: copyEntries(stage.read) },
-    settings: resolveSettings(stage.conf ?? {}, scenario.spark ?? DEFAULT_SPARK, settings),
+    stage: sourcesOf(stage).some(isShared) ? { ...stage, read: copyEntries(stage.read) } : stage,
+    settings: stage.conf ? resolveSettings(stage.conf, scenario.spark ?? DEFAULT_SPARK, settings) : settings,
     isRdd: isRddStage(stage),
     parents: [],
+    writers: [],
     shuffle: undefined,
     isBroadcast: false,
   });
   const declared = stages.map(declare);
   const byName = new Map(declared.map((stage) => [stage.name, stage]));
   const sources = new Map<ReadEntry, Source>();
-  const writers = new Map<JobStage, Map<string, JobStage>>();
   for (const [position, parents] of dependenciesOf(stages).entries()) {
-    declared[position].parents.push(...parents.map((parent) => declared[parent]));
+    declared[position].parents = parents.map((parent) => declared[parent]);
     for (const name of broadcastStagesOf(stages[position])) (byName.get(name) as JobStage).isBroadcast = true;
   }
 
+  const copies = new Map<JobStage, JobStage[]>();
   const writerFor = (source: Source, reader: JobStage, original: JobStage): JobStage => {
-    const {
-      name: _name,
-      coalesce: _coalesce,
-      estimated_size: _estimate,
-      key_columns: _columns,
-      ...described
-    } = source.entry;
-    const description = JSON.stringify([Object.entries(described).sort(), source.pinned, source.copies]);
-    const known = writers.get(original) ?? new Map<string, JobStage>();
-    writers.set(original, known);
-    const writer =
-      known.get(description) ??
-      (known.size === 0 ? original : { ...original, name: `${original.name} (${known.size + 1})` });
-    if (!known.has(description)) writer.shuffle = { source, reader };
-    known.set(description, writer);
-    if (!reader.parents.includes(writer)) reader.parents.push(writer);
-    return writer;
+    const shuffle = { source, reader };
+    if (!original.shuffle) return Object.assign(original, { shuffle });
+    const known = copies.get(original) ?? [original];
+    copies.set(original, known);
+    const description = descriptionOf(source);
+    const same = known.find((writer) => writer.shuffle && descriptionOf(writer.shuffle.source) === description);
+    if (!same) known.push({ ...original, name: `${original.name} (${known.length + 1})`, shuffle });
+    return same ?? known[known.length - 1];
   };
   for (const reader of declared) {
-    for (const source of sourcesIn(
-      reader.stage,
-      { pinned: undefined, coalesced: undefined, copies: 1, partners: [] },
-      true,
-    )) {
+    const writers = new Set<JobStage>();
+    const around = { pinned: undefined, coalesced: undefined, copies: 1, partners: [] };
+    for (const source of sourcesIn(reader.stage, around, [], true)) {
       const original = source.entry.stage === undefined ? undefined : byName.get(source.entry.stage);
       source.writer = original && writerFor(source, reader, original);
+      if (source.writer && !writers.has(source.writer)) {
+        writers.add(source.writer);
+        reader.writers.push(source.writer);
+        if (source.writer !== original) reader.parents.push(source.writer);
+      }
       if (sourceKind(source.entry) === 'shuffle') source.partners.push(source);
       sources.set(source.entry, source);
     }
   }
   return {
-    stages: declared.flatMap((stage) => [...(writers.get(stage)?.values() ?? [stage])]),
+    stages: copies.size > 0 ? declared.flatMap((stage) => copies.get(stage) ?? stage) : declared,
     unused: unused.map(declare),
     byName,
     sources,
   };
+}
+
+/** What makes the shuffle that a source reads another than that of some other reader. */
+function descriptionOf({ entry, pinned, copies }: Source): string {
+  const { name: _name, coalesce: _coalesce, estimated_size: _estimate, key_columns: _columns, ...described } = entry;
+  return JSON.stringify([Object.entries(described).sort(), pinned, copies]);
 }
 
 /** A subtree's `coalesce` merges what its operators put out. A stage's, or a source's, merges the input. */
@@ -121,25 +127,32 @@ function copyEntries(entries: ReadEntry[]): ReadEntry[] {
   return entries.map((entry) => (entry.read ? { ...entry, read: copyEntries(entry.read) } : { ...entry }));
 }
 
-function sourcesIn(entry: ReadEntry | Stage, around: Omit<Source, 'entry' | 'writer'>, isStage = false): Source[] {
-  const coalesce = isStage || !coalescesOutput(entry) ? entry.coalesce : undefined;
-  const own = { ...around, pinned: entry.partitions ?? around.pinned, coalesced: coalesce ?? around.coalesced };
+/** Adds the sources under `entry` to `sources`. */
+function sourcesIn(
+  entry: ReadEntry | Stage,
+  around: Omit<Source, 'entry' | 'writer'>,
+  sources: Source[],
+  isStage = false,
+): Source[] {
+  const pinned = entry.partitions ?? around.pinned;
+  const coalesced = (isStage || !coalescesOutput(entry) ? entry.coalesce : undefined) ?? around.coalesced;
   const { read } = entry;
-  if (!read) return [{ ...own, entry, writer: undefined }];
-  const salts = read.map((input) => Math.max(...sourcesOf({ read: [input] }).map((source) => source.salt ?? 1)));
-  return read.flatMap((input, index) => {
+  if (!read) {
+    const copies = sourceKind(entry as ReadEntry) === 'shuffle' ? around.copies : 1;
+    sources.push({ entry, pinned, coalesced, copies, writer: undefined, partners: around.partners });
+    return sources;
+  }
+  const splitsTasks = isUnion(entry);
+  const saltOf = (input: ReadEntry): number => largest(sourcesOf({ read: [input] }).map(({ salt = 1 }) => salt));
+  const salts = shuffleJoinOf(entry) && read.map(saltOf);
+  for (const [index, input] of read.entries()) {
     // A union's inputs share a task count between them.
     const partOf = (count: number | undefined): number | undefined =>
-      count === undefined || !isUnion(entry) ? count : Math.max(1, Math.floor((count + index) / read.length));
-    const copies = shuffleJoinOf(entry) && salts[index] === 1 ? Math.max(own.copies, salts[1 - index]) : own.copies;
+      count === undefined || !splitsTasks ? count : Math.max(1, Math.floor((count + index) / read.length));
+    const copies = salts?.[index] === 1 ? Math.max(around.copies, salts[1 - index]) : around.copies;
     // What is merged first no longer has the partitions of its shuffles.
-    const isApart = isUnion(entry) || coalescesOutput(input);
-    const sources = sourcesIn(input, {
-      pinned: partOf(own.pinned),
-      coalesced: partOf(own.coalesced),
-      copies,
-      partners: isApart ? [] : own.partners,
-    });
-    return sources.map((source) => (sourceKind(source.entry) === 'shuffle' ? source : { ...source, copies: 1 }));
-  });
+    const partners = splitsTasks || coalescesOutput(input) ? [] : around.partners;
+    sourcesIn(input, { pinned: partOf(pinned), coalesced: partOf(coalesced), copies, partners }, sources);
+  }
+  return sources;
 }

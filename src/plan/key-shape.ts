@@ -1,5 +1,5 @@
 import { LIMITS } from '../input/limits.js';
-import { sum } from '../kernel/statistics.js';
+import { firstWhere, sum } from '../kernel/statistics.js';
 import type { ReadEntry, Skew } from '../scenario/read-schema.js';
 import { OUTSIZED_FACTOR } from '../scenario/unknowns.js';
 
@@ -85,15 +85,7 @@ function fromPartitions(skew: Skew): SeenSizes | undefined {
     partitions += count;
     return partitions;
   });
-  const sizeOfRank = (rank: number): number => {
-    let [low, high] = [0, runs.length - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (ends[middle] > rank) high = middle;
-      else low = middle + 1;
-    }
-    return runs[low].size;
-  };
+  const sizeOfRank = (rank: number): number => runs[firstWhere(runs.length - 1, (run) => ends[run] > rank)].size;
   const median = sizeOfRank(Math.floor((partitions - 1) / 2));
   const excesses: number[] = [];
   while (infersHotKeys(skew) && excesses.length < LIMITS.hotKeys) {

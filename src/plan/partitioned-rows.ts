@@ -111,6 +111,7 @@ function lightWeights(
   draws: Draws,
 ): Float64Array {
   const weights = new Float64Array(partitions);
+  if (partitions === 1) return weights.fill(1);
   const { sizeAt } = shape;
   if (sizeAt) {
     const order = draws.permutation(partitions);

@@ -1,4 +1,5 @@
 import { resolveSettings, type Settings } from '../conf/settings.js';
+import { merged } from '../kernel/objects.js';
 import { type BroadcastJoinFields, DENSE_ENTRY_OVERHEAD_BYTES } from '../operators/broadcast-join.js';
 import type { ShuffleJoin } from '../operators/parts/traits.js';
 import { groupsByKey, type OperatorEntry } from '../operators/table.js';
@@ -23,7 +24,9 @@ export function replanJoins(
   scenario: FittedScenario,
   settings: Settings,
 ): { stages: NamedStage[]; unused: NamedStage[] } {
-  const stages = scenario.stages.map((stage, position) => ({ ...stage, name: stageName(stage, position) }));
+  const stages = scenario.stages.map((stage, position) =>
+    stage.name === undefined ? merged(stage, { name: stageName(stage, position) }) : (stage as NamedStage),
+  );
   const isOpen = stages.map((stage) => estimatesOf(stage).length > 0 && !isRddStage(stage));
   if (!isOpen.includes(true)) return { stages, unused: [] };
   const { spark = DEFAULT_SPARK } = scenario;

@@ -11,6 +11,7 @@ import {
   charge,
   newStream,
   type PlanNode,
+  planNode,
   type Stream,
   type TaskContext,
   type Totals,
@@ -50,8 +51,7 @@ export function planScan(
   context.countInput(totals);
   if (entry.files !== undefined) context.files += set.files;
 
-  return {
-    ...spilled,
+  return planNode(spilled, {
     partitions,
     open(task: TaskContext, partition: number): Stream {
       const [from, to] = [partition, partition + 1].map((index) => Math.floor((index * splits) / partitions));
@@ -72,7 +72,7 @@ export function planScan(
       );
       return stream;
     },
-  };
+  });
 }
 
 /** A reader of a columnar file loads the columns that it needs of a whole row group, and decodes them page by page. */

@@ -7,6 +7,7 @@ import {
   charge,
   newStream,
   type PlanNode,
+  planNode,
   type Stream,
   type TaskContext,
   type Totals,
@@ -99,8 +100,7 @@ export class ShuffleInput {
     };
     const isDealt = this.entry.by === 'round_robin';
     const fetch = planFetch(context);
-    return {
-      ...totals,
+    return planNode(totals, {
       partitions: slices?.length ?? placed.partitions,
       open(task: TaskContext, index: number): Stream {
         if (writer) context.run.requireOutput(writer);
@@ -134,7 +134,7 @@ export class ShuffleInput {
         if (rows > 0) stream.phase.run(1, fetch(task, rows * storedRowBytes, blocks));
         return stream;
       },
-    };
+    });
   }
 }
 

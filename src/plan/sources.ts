@@ -62,7 +62,7 @@ export function planGroup(
   let placed = shuffles.map((shuffle) => shuffle.place(count, !isLocalRead));
   const { coalesced = Infinity } = source;
   let slices = isAdaptive
-    ? adaptedSlices({ ...group, ...(coalesced < count && { splittableJoin: undefined }) }, placed, byteShare, context)
+    ? adaptedSlices(coalesced < count ? { ...group, splittableJoin: undefined } : group, placed, byteShare, context)
     : undefined;
   let tasks = slices?.[0].length ?? count;
   if (isLocalRead && first.writer && tasks > first.maps) {

@@ -1,4 +1,5 @@
 import { TIME } from '../calibration/time.js';
+import { merged } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import type { FittedStage } from '../scenario/apply-fit.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
@@ -39,7 +40,7 @@ export class StageEditor {
   }
 
   change(name: string, fields: Partial<NamedStage>): void {
-    this.byName.set(name, { ...this.get(name), ...fields });
+    this.byName.set(name, merged(this.get(name), fields));
   }
 
   /** Makes a part of the stage's tree a stage of its own, which waits for all that the whole did. Returns its name. */
@@ -89,7 +90,7 @@ export class StageEditor {
     return [...this.byName.values()]
       .flatMap((stage) => [...(this.pieces.get(stage.name) ?? []), stage])
       .filter(({ name }) => !this.unused.has(name))
-      .map((stage) => ({ ...stage, after: this.inUse(stage.after ?? []) }));
+      .map((stage) => merged(stage, { after: this.inUse(stage.after ?? []) }));
   }
 
   /** To wait for a stage that is not used is to wait for all that it would have waited for. */

@@ -41,7 +41,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
           ...source.partners.map(({ writer }) => (writer && writer !== stage ? foreseenTasks(writer, run) : 0)),
         )
       : undefined;
-    const [partitions] = shufflePartitions(source.partners, { ...reader, isPython: context.isPython }, parentTasks);
+    const [partitions] = shufflePartitions(source.partners, { isPython: context.isPython, ...reader }, parentTasks);
     const written = inputTotals(source.entry, { assume: () => {} }, root);
     const isRowSizeGiven = written.rowBytes !== root.rowBytes;
     const rowsAreGiven = (source.entry.rows ?? source.entry.size) !== undefined && !root.followsTasks;

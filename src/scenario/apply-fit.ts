@@ -1,5 +1,6 @@
 import { DATA } from '../calibration/data.js';
 import { ROW_COST } from '../calibration/time.js';
+import { merged } from '../kernel/objects.js';
 import { costMs } from '../operators/parts/operator.js';
 import type { OperatorEntry } from '../operators/table.js';
 import { withMoreMemory } from '../operators/user-code.js';
@@ -7,7 +8,7 @@ import type { Speeds, Unknown } from './fit-schema.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
 import { sourceKind, stageName } from './tree.js';
-import type { UnknownName } from './unknown-kinds.js';
+import { UNKNOWN_KINDS, type UnknownName } from './unknown-kinds.js';
 import { inputName, lacksSize, listedUnknowns } from './unknowns.js';
 
 /** The value that each unknown has in one run. */
@@ -31,26 +32,32 @@ type ValuedUnknown = Unknown & { value: number };
 /** Lays the fit under what the scenario states, with each unknown at its `value`. What is stated wins. */
 export function applyFit(scenario: Scenario): FittedScenario {
   const valued = listedUnknowns(scenario).filter((unknown): unknown is ValuedUnknown => unknown.value !== undefined);
-  const speeds = new Map(scenario.fit?.speeds?.map(({ stage, ...own }) => [stage, own]));
+  const speeds = new Map(scenario.fit?.speeds?.map((own) => [own.stage, own]));
   if (valued.length + speeds.size === 0) return scenario;
-  const everywhere = valued.filter(({ stages }) => !stages);
+  const ofAllStages = valued.filter(({ name, stages }) => !stages && !UNKNOWN_KINDS[name].isOfJob);
   const byStage = new Map<string, ValuedUnknown[]>();
   for (const unknown of valued)
-    for (const name of unknown.stages ?? []) byStage.set(name, [...(byStage.get(name) ?? everywhere), unknown]);
+    for (const name of unknown.stages ?? []) byStage.set(name, [...(byStage.get(name) ?? ofAllStages), unknown]);
   const stages = scenario.stages.map((stage, position) => {
     const name = stageName(stage, position);
-    return fittedStage(stage, speeds.get(name) ?? {}, byStage.get(name) ?? everywhere);
+    return fittedStage(stage, speeds.get(name), byStage.get(name) ?? ofAllStages);
   });
-  return { ...scenario, stages, guesses: guessesOf(everywhere) };
+  return { ...scenario, stages, guesses: guessesOf(valued.filter(({ stages }) => !stages)) };
 }
 
 /** Where two unknowns of one name meet, the larger holds the other. */
 function guessesOf(unknowns: ValuedUnknown[]): Guesses {
-  return Object.fromEntries(unknowns.toSorted((a, b) => a.value - b.value).map(({ name, value }) => [name, value]));
+  const guesses: Guesses = {};
+  for (const { name, value } of unknowns) guesses[name] = Math.max(value, guesses[name] ?? value);
+  return guesses;
 }
 
-function fittedStage(stage: Stage, speeds: Speeds, unknowns: ValuedUnknown[]): FittedStage {
-  const timed = { ...speeds, ...stage };
+function timedStage(stage: Stage, { stage: _name, ...speeds }: Speeds & { stage?: string } = {}): FittedStage {
+  return merged(speeds, stage);
+}
+
+function fittedStage(stage: Stage, speeds: Speeds | undefined, unknowns: ValuedUnknown[]): FittedStage {
+  const timed = timedStage(stage, speeds);
   if (unknowns.length === 0) return timed;
   const guesses = guessesOf(unknowns);
   const { inferred_factor: inferred = 1, row_size_factor: rowFactor = 1 } = guesses;
@@ -62,15 +69,14 @@ function fittedStage(stage: Stage, speeds: Speeds, unknowns: ValuedUnknown[]): F
     return fittedSource(entry, guessesOf(own));
   };
   const { key_heap_factor: keyFactor = guesses.key_heap_factor } = stage;
-  return {
-    ...timed,
+  return Object.assign(timed, {
     read: stage.read.map(fittedEntry),
     operators: stage.operators?.map(grown),
     key_heap_factor: keyFactor && keyFactor > 1 ? keyFactor * inferred : keyFactor,
     // The stage took as long as it did, however large its rows are.
     cpu_factor: timed.cpu_factor && timed.cpu_factor / costGrowth(rowFactor),
     guesses,
-  };
+  });
 }
 
 function costGrowth(rowFactor: number): number {

@@ -1,3 +1,4 @@
+import { picked } from '../kernel/objects.js';
 import { unpack } from '../operators/table.js';
 import type { Stage } from './schema.js';
 import { stageTitles, type TitleOf } from './stage-title.js';
@@ -17,7 +18,7 @@ export function labelOf(stage: Tree): string {
   }
   const work = [...counts].map(([label, count]) => (count > 1 ? repeated(label, count) : label));
   // That a stage reads a shuffle goes without saying, unless it does nothing else.
-  const reads = new Set(sourcesOf(stage).flatMap((source) => READS[sourceKind(source)] ?? []));
+  const reads = new Set(picked(sourcesOf(stage), (source) => READS[sourceKind(source)]));
   const steps = reads.size + work.length > MAX_STEPS ? work : [...reads, ...work];
   const shown =
     steps.length > MAX_STEPS ? [...steps.slice(0, MAX_STEPS - 1), `${steps.length - MAX_STEPS + 1} more steps`] : steps;

@@ -1,3 +1,4 @@
+import { picked } from '../kernel/objects.js';
 import type { PythonUnit, PythonUse, ShuffleJoin, Traits } from '../operators/parts/traits.js';
 import { type OperatorEntry, traitsOf, unpack } from '../operators/table.js';
 import type { ReadEntry } from './read-schema.js';
@@ -30,12 +31,26 @@ export function declaredName(simulated: string, declared: ReadonlySet<string>): 
 
 /** Every entry under the tree that is a source of rows, from left to right. */
 export function sourcesOf(tree: Tree): ReadEntry[] {
-  return tree.read.flatMap((entry) => (entry.read ? sourcesOf(entry as Tree) : [entry]));
+  return addSources(tree.read, []);
+}
+
+function addSources(entries: ReadEntry[], sources: ReadEntry[]): ReadEntry[] {
+  for (const entry of entries) {
+    if (entry.read) addSources(entry.read, sources);
+    else sources.push(entry);
+  }
+  return sources;
 }
 
 /** Every operator in the tree, inputs first. */
 export function operatorsOf(tree: Partial<Tree>): OperatorEntry[] {
-  return [...(tree.read ?? []).flatMap(operatorsOf), ...(tree.operators ?? [])];
+  return addOperators(tree, []);
+}
+
+function addOperators({ read, operators }: Partial<Tree>, all: OperatorEntry[]): OperatorEntry[] {
+  if (read) for (const entry of read) addOperators(entry, all);
+  if (operators) for (const entry of operators) all.push(entry);
+  return all;
 }
 
 /** Whether any operator in the tree has the trait. */
@@ -44,7 +59,7 @@ export function hasTrait(tree: Partial<Tree>, trait: keyof Traits): boolean {
 }
 
 export function pythonUsesOf(tree: Partial<Tree>): PythonUse[] {
-  return operatorsOf(tree).flatMap((entry) => traitsOf(entry).python ?? []);
+  return picked(operatorsOf(tree), (entry) => traitsOf(entry).python);
 }
 
 /** Whether a Python function in the tree gets this much at once. */
@@ -67,12 +82,12 @@ export function isRddStage(stage: Stage): boolean {
 
 /** Stages whose output the tree broadcasts. */
 export function broadcastStagesOf(tree: Tree): string[] {
-  return operatorsOf(tree).flatMap((entry) => traitsOf(entry).broadcast?.from ?? []);
+  return picked(operatorsOf(tree), (entry) => traitsOf(entry).broadcast?.from);
 }
 
 /** Stages whose shuffles, files or broadcasts the tree reads, once for each use. */
 export function stagesReadBy(tree: Tree): string[] {
-  return [...sourcesOf(tree).flatMap((source) => source.stage ?? source.written_by ?? []), ...broadcastStagesOf(tree)];
+  return picked(sourcesOf(tree), (source) => source.stage ?? source.written_by).concat(broadcastStagesOf(tree));
 }
 
 /** The tree's source, where that is one shuffle and nothing else. */
@@ -82,37 +97,39 @@ export function onlyShuffleOf(tree: Tree): ReadEntry | undefined {
 }
 
 /** The sizes by which Spark's planner chooses the strategies of the tree's joins. */
-export function estimatesOf({ read = [], operators = [] }: Partial<Tree>): number[] {
-  return [
-    ...read.flatMap((entry) => [
-      ...(entry.estimated_size === undefined ? [] : [entry.estimated_size]),
-      ...estimatesOf(entry),
-    ]),
-    ...operators.flatMap((entry) => traitsOf(entry).broadcast?.estimatedBytes ?? []),
-  ];
+export function estimatesOf(tree: Partial<Tree>): number[] {
+  return addEstimates(tree, []);
+}
+
+function addEstimates({ read = [], operators = [] }: Partial<Tree>, estimates: number[]): number[] {
+  for (const entry of read) {
+    if (entry.estimated_size !== undefined) estimates.push(entry.estimated_size);
+    addEstimates(entry, estimates);
+  }
+  for (const entry of operators) {
+    const bytes = traitsOf(entry).broadcast?.estimatedBytes;
+    if (bytes !== undefined) estimates.push(bytes);
+  }
+  return estimates;
 }
 
 export function cachesKeptBy(tree: Tree): string[] {
-  return operatorsOf(tree).flatMap((entry) => traitsOf(entry).cache ?? []);
+  return picked(operatorsOf(tree), (entry) => traitsOf(entry).cache);
 }
 
 /** For each stage, the positions of the stages that must be done before it. Unknown names are left out. */
 export function dependenciesOf(stages: Stage[]): number[][] {
-  const positions = new Map(stages.map((stage, position) => [stageName(stage, position), position]));
-  const keepers = new Map(
-    stages.flatMap((stage, position) => cachesKeptBy(stage).map((name) => [name, position] as const)),
-  );
+  const positions = new Map<string, number>();
+  const keepers = new Map<string | undefined, number>();
+  for (const [position, stage] of stages.entries()) {
+    positions.set(stageName(stage, position), position);
+    for (const name of cachesKeptBy(stage)) keepers.set(name, position);
+  }
   return stages.map((stage, position) => {
-    const named = [...stagesReadBy(stage), ...(stage.after ?? [])];
-    const keeping = sourcesOf(stage).flatMap((source) =>
-      source.cache === undefined ? [] : (keepers.get(source.cache) ?? []),
-    );
-    return [
-      ...new Set([
-        ...named.flatMap((name) => positions.get(name) ?? []),
-        ...keeping.filter((keeper) => keeper !== position),
-      ]),
-    ];
+    const named = picked(stagesReadBy(stage).concat(stage.after ?? []), (name) => positions.get(name));
+    const keeping = picked(sourcesOf(stage), ({ cache }) => keepers.get(cache));
+    const all = named.concat(keeping.filter((keeper) => keeper !== position));
+    return all.length > 1 ? [...new Set(all)] : all;
   });
 }
 
@@ -123,8 +140,8 @@ export function writersFirst(stages: Stage[]): number[] {
   for (const pending = [...stages.keys()].reverse(); pending.length > 0; ) {
     const position = pending.pop() as number;
     const earlier = dependencies[position].filter((other) => !ordered.has(other));
-    if (earlier.length > 0) pending.push(position, ...earlier);
-    else ordered.add(position);
+    if (earlier.length === 0) ordered.add(position);
+    else for (const next of [position, ...earlier]) pending.push(next);
   }
   return [...ordered];
 }

@@ -8,6 +8,7 @@ import {
   block as endPhase,
   type PlanContext,
   type PlanNode,
+  planNode,
   type Stream,
   type TaskContext,
 } from './operator.js';
@@ -46,13 +47,12 @@ export class CachedDataset {
     private readonly context: PlanContext,
   ) {
     this.partitions = new Array(input.partitions);
-    this.node = {
-      ...input,
+    this.node = planNode(input, {
       open: (task: TaskContext, partition: number): Stream => this.open(task, partition),
       locate: (partition: number): number | undefined =>
         this.partitions[partition]?.copies.find((copy) => copy.isAvailable)?.owner.executorId ??
         input.locate?.(partition),
-    };
+    });
   }
 
   unpersist(): void {
@@ -111,7 +111,7 @@ export class CachedDataset {
   }
 
   private read(task: TaskContext, partition: Partition, source: Block): Stream {
-    const stream = { ...partition.stream, phase: new Phase() };
+    const stream = { phase: new Phase(), ...partition.stream };
     const { rows } = stream;
     const { diskBytes, objects } = source.shape;
     const isLocal = source.owner === task.blocks;

@@ -1,5 +1,5 @@
 import { sum } from '../../kernel/statistics.js';
-import { newStream, type PlanNode, type Stream, type TaskContext, type Totals } from './operator.js';
+import { newStream, type PlanNode, planNode, type Stream, type TaskContext, type Totals } from './operator.js';
 import { Phase } from './phase.js';
 
 export function combinedTotals(inputs: Totals[]): Totals {
@@ -29,8 +29,7 @@ function absorb(stream: Stream, other: Stream): void {
 export function zipInputs(inputs: PlanNode[]): PlanNode {
   const [first, ...others] = inputs;
   if (others.length === 0) return first;
-  return {
-    ...first,
+  return planNode(first, {
     ...combinedTotals(inputs),
     keys: Math.max(...inputs.map((input) => input.keys)),
     open(task: TaskContext, partition: number): Stream {
@@ -42,7 +41,7 @@ export function zipInputs(inputs: PlanNode[]): PlanNode {
       }
       return stream;
     },
-  };
+  });
 }
 
 /**
@@ -53,8 +52,7 @@ export function regroup(input: PlanNode, partitions: number, inTurn = false): Pl
   if (partitions === input.partitions) return input;
   const startOf = (partition: number): number => Math.floor((partition * input.partitions) / partitions);
   const { locate } = input;
-  return {
-    ...input,
+  return planNode(input, {
     partitions,
     locate: locate && ((partition: number): number | undefined => locate(startOf(partition))),
     open(task: TaskContext, partition: number): Stream {
@@ -71,5 +69,5 @@ export function regroup(input: PlanNode, partitions: number, inTurn = false): Pl
       }
       return stream;
     },
-  };
+  });
 }

@@ -2,7 +2,7 @@ import { HEAP } from '../../calibration/memory.js';
 import type { Holding } from '../../memory/holding.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { KIB } from '../../quantities/units.js';
-import { combinedGrowth, type Grown, type Growth, type GrowthContext, rowSizeFactor } from './growth.js';
+import { combinedGrowth, type Grown, type Growth, type GrowthContext, multiplied, rowSizeFactor } from './growth.js';
 import { NO_HOT_ROWS, type PlanContext, type PlanNode, type Stream, type Totals, tailRows } from './operator.js';
 
 /** The rows of one key, where they stand in a sorted stream. */
@@ -121,7 +121,7 @@ export function growGrouping<Fields extends GroupingFields>(
   const keyFactor = groups === 1 ? 1 : stated > 0 ? context.keysAfter(stated, input) / stated : input.rows;
   const rowFactor = partial ? input.rows : keyFactor;
   return {
-    fields: { ...fields, groups: groups && groups * keyFactor, rows: rows && rows * rowFactor },
+    fields: multiplied<GroupingFields>(fields, { groups: keyFactor, rows: rowFactor }) as Fields,
     output: { ...input, rows: rowFactor, bytes: rowFactor, statedRows: partial ? input.statedRows : stated },
   };
 }

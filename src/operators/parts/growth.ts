@@ -37,11 +37,12 @@ export function multiplied<Fields extends object>(
   fields: Fields,
   factors: Partial<Record<keyof Fields, number>>,
 ): Fields {
-  const grown = Object.entries<number | undefined>(factors).flatMap(([field, factor = 1]) => {
-    const value: unknown = Reflect.get(fields, field);
-    return typeof value === 'number' ? [[field, value * factor]] : [];
-  });
-  return { ...fields, ...Object.fromEntries(grown) };
+  const grown: Partial<Record<keyof Fields, unknown>> = { ...fields };
+  for (const field in factors) {
+    const value = fields[field];
+    if (typeof value === 'number') grown[field] = value * (factors[field] ?? 1);
+  }
+  return grown as Fields;
 }
 
 export function rowSizeFactor({ rows, bytes }: Growth): number {

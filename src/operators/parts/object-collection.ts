@@ -85,7 +85,8 @@ export class ObjectCollection extends Consumer {
       this.clear();
       start = row;
     }
-    this.task.reportPeak(Math.round(peakBytes * Math.exp(this.shape.estimateError * this.task.normalDraw())));
+    const { estimateError } = this.shape;
+    this.task.reportPeak(Math.round(peakBytes * Math.exp(estimateError && estimateError * this.task.normalDraw())));
   }
 
   private *drain(phase: Phase): Steps {

@@ -166,21 +166,37 @@ export function newStream(rows: number, totals: Totals): Stream {
   };
 }
 
+/** A node with the totals of `base`, but for `changes`. All nodes get the same fields, which keeps planning fast. */
+export function planNode(base: Totals & Partial<PlanNode>, changes: Partial<PlanNode>): PlanNode {
+  const node = {
+    rows: base.rows,
+    rowBytes: base.rowBytes,
+    keys: base.keys,
+    compression: base.compression,
+    isCombined: base.isCombined,
+    isInSortedRuns: base.isInSortedRuns,
+    followsTasks: base.followsTasks,
+    filesPerTask: base.filesPerTask,
+    partitions: base.partitions,
+    open: base.open,
+    locate: base.locate,
+  };
+  return Object.assign(node, changes) as PlanNode;
+}
+
 /** A node that does something to each of its input's streams. */
 export function derive(
   input: PlanNode,
   totals: Partial<Totals>,
   attach: (task: TaskContext, stream: Stream) => void,
 ): PlanNode {
-  return {
-    ...input,
-    ...totals,
-    open(task: TaskContext, partition: number): Stream {
-      const stream = input.open(task, partition);
-      attach(task, stream);
-      return stream;
-    },
+  const node = planNode(input, totals);
+  node.open = (task: TaskContext, partition: number): Stream => {
+    const stream = input.open(task, partition);
+    attach(task, stream);
+    return stream;
   };
+  return node;
 }
 
 export function costMs(cost: RowCost, rows: number, rowBytes: number): number {

@@ -1,4 +1,5 @@
 import { DATA } from '../../calibration/data.js';
+import { merged } from '../../kernel/objects.js';
 import { weightedMean } from '../../kernel/statistics.js';
 import {
   combinedGrowth,
@@ -61,7 +62,7 @@ class RowFlow {
   private readonly written = new Map<string, Growth>();
 
   constructor(private readonly scenario: FittedScenario) {
-    this.tables = new Map(Object.entries(resolveTables(scenario, scenario.table_scale ?? {})));
+    this.tables = new Map(Object.entries(scenario.table_scale ? resolveTables(scenario, scenario.table_scale) : {}));
   }
 
   grow(stage: FittedStage, position: number): FittedStage {
@@ -74,16 +75,11 @@ class RowFlow {
         return { ...growth, statedRows: rows ?? growth.statedRows };
       },
     };
-    const { output, ...tree } = this.growTree(stage, context);
+    const { output, read, operators } = this.growTree(stage, context);
     this.outputs.set(stageName(stage, position), output);
     const growth = combinedGrowth(context.sources).bytes;
-    return {
-      ...stage,
-      ...tree,
-      ...speedsAfter(stage, growth),
-      stragglers: stage.stragglers?.map((straggler) => multiplied(straggler, { extra: growth })),
-      growth,
-    };
+    const stragglers = stage.stragglers?.map((straggler) => multiplied(straggler, { extra: growth }));
+    return merged(stage, { read, operators, stragglers, growth, ...speedsAfter(stage, growth) });
   }
 
   private factorOf(table: string | undefined): number {
@@ -132,21 +128,21 @@ class RowFlow {
 
   private grownSource(entry: ReadEntry, growth: Growth, context: StageGrowth): ReadEntry {
     const { rows, bytes, estimate } = growth;
-    const sized = {
-      ...multiplied(entry, {
-        rows,
-        size: bytes,
-        stored_size: bytes,
-        row_size: rowSizeFactor(growth),
-        estimated_size: estimate,
-      }),
+    const factors = {
+      rows,
+      size: bytes,
+      stored_size: bytes,
+      row_size: rowSizeFactor(growth),
+      estimated_size: estimate,
+    };
+    const sized = merged(multiplied(entry, factors), {
       keys: entry.keys && context.keysAfter(entry.keys, growth),
       skew: entry.skew && {
         ...entry.skew,
         quantiles: entry.skew.quantiles?.map((size) => size * bytes),
         partitions: entry.skew.partitions?.map((run) => multiplied(run, { size: bytes })),
       },
-    };
+    });
     return sourceKind(entry) === 'scan'
       ? grownScan(sized, rows, context.stage.guesses?.file_growth, this.scenario.recorded !== undefined)
       : sized;
