@@ -1,3 +1,4 @@
+import { changedKeys } from '../conf/settings.js';
 import type { Assumption, Figures, RunResult, StageSummary } from '../engine/results.js';
 import { simulate } from '../engine/simulate.js';
 import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
@@ -77,7 +78,7 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
     ...(likely && { likely }),
     ...seeded,
     ...whole,
-    ...(asRecorded && { replayed: figuresOf(simulate(asRecorded)), fitted: fittedFigures(asRecorded) }),
+    ...(asRecorded && { replayed: figuresOf(isSameRun(asRecorded, scenario) ? result : simulate(asRecorded)), fitted: fittedFigures(asRecorded) }),
     ...(scenario.fit?.replay && { contradiction: contradiction?.text ?? null }),
     ...(scenario.fit?.history && { history: scenario.fit.history }),
     ...(forecast && { forecast }),
@@ -86,6 +87,12 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
     ...(queries.length > 0 && { queries }),
     stages: stages.map((stage) => ({ ...stage, ...names.of(stage.stage) })),
   };
+}
+
+/** Whether no what-if has changed what the engine is given. */
+function isSameRun({ conf = {}, ...recorded }: Scenario, { conf: asked = {}, ...scenario }: Scenario): boolean {
+  const fields = Object.keys({ ...recorded, ...scenario }) as (keyof typeof scenario)[];
+  return changedKeys(conf, asked).length === 0 && fields.every((field) => recorded[field] === scenario[field]);
 }
 
 function fitAssumptions(scenario: Scenario, titleOf: TitleOf): Assumption[] {

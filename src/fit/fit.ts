@@ -5,7 +5,8 @@ import type { Fit } from '../scenario/fit-schema.js';
 import { memorySizesOf } from '../scenario/platform.js';
 import { asRecorded, outlivedKill, type Recording, recordingOf } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
-import { likeliestCause, unstatedUnknowns, withUnknown } from '../scenario/unknowns.js';
+import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
+import { likeliestCause, listedUnknowns, unstatedUnknowns, withUnknown } from '../scenario/unknowns.js';
 import { narrowBounds } from './bounds.js';
 import { fitEstimatedRows } from './estimated-rows.js';
 import { fitFailure, fitRetries, meetsFailure } from './failure.js';
@@ -23,7 +24,8 @@ import { fitTimes, fitTimesPastKills, stagesToTime } from './times.js';
 export function fitScenario(scenario: Scenario): Scenario {
   const recording = recordingOf(scenario);
   if (!recording || scenario.fit?.replay) return scenario;
-  const base = asRecorded(scenario);
+  // A copy, as the fit remembers runs by their scenario, and a program may change its own between two calls.
+  const base = { ...asRecorded(scenario) };
   const fit = scenario.fit?.unknowns && stagesToTime(scenario).length === 0 ? scenario.fit : fitOf(base, recording);
   const fitted = { ...base, fit };
   const result = simulate(fitted);
@@ -41,6 +43,7 @@ export function fitOf(stated: Scenario, recording: Recording): Fit {
   const timed = outlivedKill(failure) ? fitTimesPastKills : fitTimes;
   let sized = fitEstimatedRows(fitRowSizes(stated, recording), recording);
   let { scenario, result } = timed(sized);
+  const timedWith = result.failure ? undefined : stageValues(sized);
   const sampled = sampledUnknowns(scenario, recording);
   if (sampled.length > 0) {
     sized = sampled.reduce(withUnknown, sized);
@@ -48,17 +51,25 @@ export function fitOf(stated: Scenario, recording: Recording): Fit {
     ({ scenario, result } = timed(result.failure ? sized : sampled.reduce(withUnknown, scenario)));
   }
   if (falseFailure(recording, result) || (failure && !meetsFailure(failure, result))) {
-    // Stages after a false failure have no times yet, and times decide which tasks meet. So each is fitted twice.
     const explain = (given: Scenario): Scenario => {
       const survives = fitSurvival({ ...given, fit: { ...given.fit, unknowns: sized.fit?.unknowns } }, recording);
       return failure ? fitFailure(survives, failure) : survives;
     };
-    const { unknowns } = explain(scenario).fit ?? {};
-    scenario = explain(timed({ ...sized, fit: { ...sized.fit, unknowns } }).scenario);
+    scenario = explain(scenario);
+    // Stages after a false failure have no times yet, and times decide which tasks meet. So each is fitted twice.
+    if (stageValues(scenario) !== timedWith)
+      scenario = explain(timed({ ...sized, fit: { ...sized.fit, unknowns: scenario.fit?.unknowns } }).scenario);
     result = simulateForFit(scenario);
   }
   scenario = fitRetries(scenario, recording, result);
   if (!otherEnd(recording, result)) scenario = narrowBounds(scenario, recording, simulateForFit(scenario));
   const { speeds, rejects_retries } = scenario.fit ?? {};
   return withoutBlanks({ speeds, unknowns: unstatedUnknowns(scenario).map(withoutBlanks), rejects_retries });
+}
+
+/** The unknowns' values that bear on how tasks run. The others only decide whether a process passes its limit. */
+function stageValues(scenario: Scenario): string {
+  return JSON.stringify(
+    listedUnknowns(scenario).filter(({ name, value }) => value !== undefined && !UNKNOWN_KINDS[name].isOfJob),
+  );
 }

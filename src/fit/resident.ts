@@ -118,7 +118,8 @@ function jvmUnknowns(scenario: Scenario, { stages, failure }: Recording): Unknow
   const touching = (value: number): Unknown => ({ name: 'touched_heap_factor', value });
   const bytesAt = (factor: number): number => peaksWith(scenario, [touching(factor)], 'peak_jvm_bytes').get(stage) ?? 0;
   const { min, max } = TOUCHED_HEAP_FACTORS;
-  if (bytesAt(1) >= seenBytes) {
+  const usualBytes = bytesAt(1);
+  if (usualBytes >= seenBytes) {
     // After a kill the samples are those of new executors.
     if (failure || !isSampledOften(observed)) return [];
     // Two runs of one job differ as much as two jobs do, so a low sample is followed only half way.
@@ -126,7 +127,8 @@ function jvmUnknowns(scenario: Scenario, { stages, failure }: Recording): Unknow
   }
   const wholeBytes = bytesAt(max);
   if (wholeBytes === 0) return [];
-  const factor = nearestThatHolds(1, max, (value) => bytesAt(value) >= Math.min(seenBytes, 0.99 * wholeBytes));
+  const goalBytes = Math.min(seenBytes, 0.99 * wholeBytes);
+  const factor = nearestThatHolds(1, max, (value) => usualBytes >= goalBytes || bytesAt(value) >= goalBytes);
   const native: Unknown[] =
     seenBytes > wholeBytes ? [{ name: 'sampled_native', value: rounded(seenBytes - wholeBytes) }] : [];
   return [touching(factor), ...native];

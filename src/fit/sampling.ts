@@ -6,10 +6,17 @@ import type { Scenario } from '../scenario/schema.js';
 /** A fit simulates many times, so it samples a job of more tasks than this. */
 export const TASK_BUDGET = 30_000;
 
+/** One step of a fit often starts from the run with which the last one ended. */
+const results = new WeakMap<Scenario, RunResult>();
+
 export function simulateForFit(given: Scenario): RunResult {
+  const known = results.get(given);
+  if (known) return known;
   // Speeds that are not yet fitted would run into a timeout that the real job never met.
   const scenario = { ...given, conf: { ...given.conf, 'spark.sql.broadcastTimeout': -1 } };
-  return (scenario.recorded?.tasks ?? 0) > TASK_BUDGET ? simulateSample(scenario) : simulate(scenario);
+  const result = (scenario.recorded?.tasks ?? 0) > TASK_BUDGET ? simulateSample(scenario) : simulate(scenario);
+  results.set(given, result);
+  return result;
 }
 
 /** The scenario with nothing to stop an executor or a Python worker that grows. */

@@ -61,11 +61,17 @@ function lowerUntilPassed(scenario: Scenario, report: FailureReport, name: Unkno
   const stages = UNKNOWN_KINDS[name].isOfJob ? undefined : [report.stage ?? ''];
   const known = unknownsOf(scenario).find((other) => other.name === name && String(other.stages) === String(stages));
   const usual = likeliestValue(known ?? { name });
-  const passes = (value: number): boolean => {
-    const next = simulateForFit(withUnknown(scenario, { name, stages, value })).failure_report;
-    return next?.kind !== report.kind || (stages !== undefined && next.stage !== report.stage);
-  };
-  if (!passes(MIN_SHARE * usual)) return undefined;
+  const runAt = (value: number): RunResult => simulateForFit(withUnknown(scenario, { name, stages, value }));
+  const hasPassed = ({ failure_report: next }: RunResult): boolean =>
+    next?.kind !== report.kind || (stages !== undefined && next.stage !== report.stage);
+  const least = runAt(MIN_SHARE * usual);
+  if (!hasPassed(least)) return undefined;
+  const container = least.margins.find(({ limit }) => limit === 'container');
+  // This factor multiplies the container's peak and changes nothing else, so one run stands for all its values.
+  const passes = (value: number): boolean =>
+    name === 'resident_factor' && least.outcome === 'ok' && container
+      ? (container.peak * value) / (MIN_SHARE * usual) <= container.allowed
+      : hasPassed(runAt(value));
   // The figure may be any lower, but only the highest that survives is safe to go by.
   return { name, ...(stages && { stages }), value: rounded(ROOM * nearestThatHolds(usual, MIN_SHARE * usual, passes)) };
 }
