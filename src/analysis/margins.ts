@@ -1,9 +1,8 @@
 import type { LimitName, Margin, RunResult } from '../engine/results.js';
 import type { FailureKind } from '../memory/failure.js';
 import type { Layout } from '../memory/layout.js';
+import { isNearContainer, NEAR_SHARE } from '../memory/near-limit.js';
 import { formatBytes, formatDuration } from '../quantities/format.js';
-
-const NEAR_SHARE = 0.9;
 
 export const LIMIT_WORDS: Readonly<Record<LimitName, string>> = {
   heap: 'heap',
@@ -29,9 +28,8 @@ export const FAILURE_AT = {
 
 /** The limits that a run nearly met, the closest first. */
 export function nearLimits({ margins }: Pick<RunResult, 'margins'>, layout: Layout): Margin[] {
-  // Any busy JVM fills its heap in time, so in a container only the room beside the heap counts.
   const isNear = ({ limit, peak, allowed, used_share: share }: Margin): boolean =>
-    limit === 'container' ? allowed - peak < (1 - NEAR_SHARE) * (allowed - layout.maxHeapBytes) : share >= NEAR_SHARE;
+    limit === 'container' ? isNearContainer(peak, allowed, layout) : share >= NEAR_SHARE;
   return margins.filter(isNear).sort((a, b) => b.used_share - a.used_share);
 }
 

@@ -78,7 +78,10 @@ export async function summarize(scenario: Scenario, result: RunResult, options: 
     ...(likely && { likely }),
     ...seeded,
     ...whole,
-    ...(asRecorded && { replayed: figuresOf(isSameRun(asRecorded, scenario) ? result : simulate(asRecorded)), fitted: fittedFigures(asRecorded) }),
+    ...(asRecorded && {
+      replayed: figuresOf(isSameRun(asRecorded, scenario) ? result : simulate(asRecorded)),
+      fitted: fittedFigures(asRecorded),
+    }),
     ...(scenario.fit?.replay && { contradiction: contradiction?.text ?? null }),
     ...(scenario.fit?.history && { history: scenario.fit.history }),
     ...(forecast && { forecast }),

@@ -44,8 +44,8 @@ export class Cluster {
   private nodeMs = 0;
   private countedAtMs = 0;
   private readonly machines: Machine[] = [];
-  /** How many executors each machine holds, for those that hold any. */
-  private readonly tenants = new Map<Machine, number>();
+  /** The machines that hold an executor. */
+  private readonly tenanted = new Set<Machine>();
   private readonly nodeCores: number | undefined;
   private readonly places = new Map<Executor, number>();
   private readonly freedPlaces: number[] = [];
@@ -116,7 +116,8 @@ export class Cluster {
     executor.stop();
     this.alive.delete(executor);
     const place = this.places.get(executor) as number;
-    this.countTenants(this.machineAt(place), -1);
+    executor.machine.executors.delete(executor);
+    if (executor.machine.executors.size === 0) this.tenanted.delete(executor.machine);
     this.freedPlaces.push(place);
     this.places.delete(executor);
     this.setTarget(this.target);
@@ -163,7 +164,8 @@ export class Cluster {
     const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener);
     this.countTime();
     this.alive.add(executor);
-    this.countTenants(this.machineAt(place), 1);
+    executor.machine.executors.add(executor);
+    this.peaks.nodes = Math.max(this.peaks.nodes, this.tenanted.add(executor.machine).size);
     this.places.set(executor, place);
     this.peaks.executors = Math.max(this.peaks.executors, this.alive.size);
     this.listener.added(executor);
@@ -179,19 +181,13 @@ export class Cluster {
     this.machines[index] ??= {
       disk: new SharedLink(this.clock, (node?.disk ?? cores * DATA.diskBytesPerSecond) / 1000),
       network: new SharedLink(this.clock, (node?.network ?? cores * DATA.networkBytesPerSecond) / 1000),
+      executors: new Set(),
     };
     return this.machines[index];
   }
 
-  private countTenants(machine: Machine, change: number): void {
-    const count = (this.tenants.get(machine) ?? 0) + change;
-    if (count > 0) this.tenants.set(machine, count);
-    else this.tenants.delete(machine);
-    this.peaks.nodes = Math.max(this.peaks.nodes, this.tenants.size);
-  }
-
   private countTime(): void {
-    this.nodeMs += this.tenants.size * (this.clock.nowMs - this.countedAtMs);
+    this.nodeMs += this.tenanted.size * (this.clock.nowMs - this.countedAtMs);
     this.executorMs += this.alive.size * (this.clock.nowMs - this.countedAtMs);
     this.countedAtMs = this.clock.nowMs;
   }

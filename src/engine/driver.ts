@@ -11,7 +11,7 @@ import { costMs } from '../operators/parts/operator.js';
 import { formatBytes, formatCount } from '../quantities/format.js';
 import { blockSizesBytes } from './map-statuses.js';
 import type { StageRun } from './stage-run.js';
-import type { Task } from './task.js';
+import type { Attempt } from './task.js';
 
 const MAX_TABLE_ROWS = { long: 512_000_000, other: 357_913_941 };
 const HEAP_MESSAGE = 'java.lang.OutOfMemoryError: Java heap space (in the driver)';
@@ -81,7 +81,7 @@ export class Driver {
   }
 
   /** Every task's result counts toward the limit. From Spark 3.1 a map task's does not. */
-  receive({ stage, metrics }: Task): void {
+  receive({ stage, metrics }: Attempt): void {
     const { plan, stats } = stage;
     if (plan.shuffle && !plan.result && this.spark >= 3.1) return;
     const bytes = plan.result ? metrics.outputBytes * plan.root.compression : 0;

@@ -12,6 +12,8 @@ import type { Task } from './task.js';
 export interface Machine {
   disk: SharedLink;
   network: SharedLink;
+  /** Those that are alive. */
+  executors: Set<Executor>;
 }
 
 /** What an executor tells the driver. */
@@ -102,6 +104,15 @@ export class Executor {
   resume(task: Task, afterMs: number): void {
     if (!this.current) this.sync();
     this.queue.schedule(task, this.workMs + afterMs);
+    if (!this.current) this.setTimer();
+  }
+
+  /** Stands still for so long, as if other tasks ran in its slots and left this much garbage. */
+  postpone(ms: number, garbageBytes: number): void {
+    this.sync();
+    this.syncedMs += ms;
+    this.process.touch(garbageBytes);
+    for (const task of this.slots) task?.postpone(ms);
     if (!this.current) this.setTimer();
   }
 

@@ -13,7 +13,7 @@ import type { TaskRow } from './results.js';
 import type { RunCore } from './run-core.js';
 import type { Speculation } from './speculation.js';
 import type { StageScheduler } from './stage-scheduler.js';
-import { MissingOutput, type Task, type TaskListener } from './task.js';
+import { type Attempt, MissingOutput, type Task, type TaskListener } from './task.js';
 import type { TaskScheduler } from './task-scheduler.js';
 
 const RETRY_HINT =
@@ -24,6 +24,7 @@ export interface OutcomesHost extends RunCore {
   readonly tasks: TaskScheduler;
   readonly stages: StageScheduler;
   readonly speculation: Speculation | undefined;
+  readonly waves: { consider(task: Task): void } | undefined;
   evictedBlocks: number;
 }
 
@@ -47,19 +48,27 @@ export class Outcomes implements TaskListener, ClusterListener {
     }
     this.end(task, 'success');
     if (twin) this.end(twin, 'killed');
-    stage.markDone(task);
+    stage.stats.events += task.phases.events;
+    this.noteSuccess(task);
+    if (stage.missing === 0 && !run.isOver) run.stages.complete(stage);
+    else run.speculation?.watch(stage);
+    run.tasks.fill(executor);
+    if (twin) run.tasks.fill(twin.executor);
+    run.waves?.consider(task);
+  }
+
+  noteSuccess(attempt: Attempt): void {
+    const { run } = this;
+    const { stage, executor } = attempt;
+    stage.markDone(attempt);
     if (stage.plan.shuffle && !this.keepsShuffleOutput) {
       if (!executor.outputs.has(stage)) {
         executor.outputs.set(stage, []);
         executor.tracked.stages.push(stage);
       }
-      executor.outputs.get(stage)?.push(task.index);
+      executor.outputs.get(stage)?.push(attempt.index);
     }
-    if (!stage.hasEverFinished) run.onDriver(stage, () => run.driver.receive(task));
-    if (stage.missing === 0 && !run.isOver) run.stages.complete(stage);
-    else run.speculation?.watch(stage);
-    run.tasks.fill(executor);
-    if (twin) run.tasks.fill(twin.executor);
+    if (!stage.hasEverFinished) run.onDriver(stage, () => run.driver.receive(attempt));
   }
 
   failed(task: Task, cause: Failure | MissingOutput): void {

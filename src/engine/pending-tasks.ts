@@ -41,6 +41,11 @@ export class PendingTasks {
     this.count++;
   }
 
+  /** The task that any executor would get next, or -1 where tasks are not simply handed out in order. */
+  get nextInOrder(): number {
+    return this.requeued.length === 0 && this.local.size === 0 && this.isPending[this.next] ? this.next : -1;
+  }
+
   /** The next task for this executor, or -1. */
   take(executor: number, nowMs: number): number {
     if (this.count === 0) return -1;

@@ -196,6 +196,8 @@ export interface Simulation {
   advance(events: number): boolean;
   /** From 0 to 1, roughly. */
   readonly progress: number;
+  /** Tasks of like waves that it has counted and not played. */
+  readonly skippedTasks: number;
   summary(): RunResult;
 }
 

@@ -1,5 +1,6 @@
 import { hasContainers } from '../conf/managers.js';
 import { largest, sum } from '../kernel/statistics.js';
+import { taskShareBytes } from '../memory/layout.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
 import type { Job, JobStage } from '../plan/job.js';
 import { formatBytes } from '../quantities/format.js';
@@ -138,10 +139,9 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
 function marginsOf(run: EndedRun): Margin[] {
   const { layout, cluster, driver, journal, settings } = run;
   const unspillableBytes = largest([...run.stages.runs.values()].map(({ stats }) => stats.peakUnspillableBytes));
-  const taskShareBytes = Math.max(layout.unifiedBytes, layout.offHeapBytes) / layout.taskSlots;
   const limits: [Margin['limit'], number, number][] = [
     ['heap', cluster.peaks.heapBytes, usableHeapBytes(layout)],
-    ['execution', unspillableBytes, taskShareBytes],
+    ['execution', unspillableBytes, taskShareBytes(layout)],
     ['direct', cluster.peaks.directBytes, layout.directLimitBytes],
     ['container', cluster.peaks.residentBytes, layout.limitBytes ?? Infinity],
     ['heartbeat', journal.longestPauseMs, cluster.manager === 'local' ? Infinity : heartbeatTimeoutMs(settings)],

@@ -1,6 +1,5 @@
 import { TIME } from '../calibration/time.js';
 import type { Settings } from '../conf/settings.js';
-import { LIMITS, refuseOver } from '../input/limits.js';
 import { Clock } from '../kernel/clock.js';
 import { Failure } from '../memory/failure.js';
 import { computeLayout, type Layout } from '../memory/layout.js';
@@ -13,6 +12,7 @@ import { platformOf, settingsOf } from '../scenario/platform.js';
 import { Cluster } from './cluster.js';
 import { Driver } from './driver.js';
 import { DynamicAllocation } from './dynamic-allocation.js';
+import { EVENTS_PER_CHECK, refuseEndless } from './event-limit.js';
 import { Journal } from './journal.js';
 import { Outcomes } from './outcomes.js';
 import type { FailureReport, Observer, RunResult, Simulation } from './results.js';
@@ -24,6 +24,7 @@ import { StageScheduler } from './stage-scheduler.js';
 import { settingsRefusal } from './start-up.js';
 import { MissingOutput } from './task.js';
 import { TaskScheduler } from './task-scheduler.js';
+import { Waves } from './waves/waves.js';
 
 /** One simulated application: its parts, and its beginning and end. */
 export class Run implements Simulation, RunCore, RunState {
@@ -42,6 +43,7 @@ export class Run implements Simulation, RunCore, RunState {
   readonly stages: StageScheduler;
   readonly allocation: DynamicAllocation | undefined;
   readonly speculation: Speculation | undefined;
+  readonly waves: Waves | undefined;
   readonly caches = new Map<string, CachedDataset>();
   readonly namedBroadcasts = new Map<string, Broadcast>();
   evictedBlocks = 0;
@@ -70,6 +72,8 @@ export class Run implements Simulation, RunCore, RunState {
     this.stages = new StageScheduler(this);
     this.allocation = this.settings['spark.dynamicAllocation.enabled'] ? new DynamicAllocation(this) : undefined;
     this.speculation = this.settings['spark.speculation'] ? new Speculation(this) : undefined;
+    // An observer is told of every task.
+    this.waves = observer ? undefined : new Waves(this);
     this.clock.after(0, () => this.start());
   }
 
@@ -84,12 +88,15 @@ export class Run implements Simulation, RunCore, RunState {
     return this.isOver ? 1 : done / this.job.stages.length;
   }
 
+  get skippedTasks(): number {
+    return this.waves?.skippedTasks ?? 0;
+  }
+
   advance(events: number): boolean {
     for (let count = 0; count < events && !this.isOver; count++) {
       if (!this.clock.tick())
         throw new Error('The simulation stopped with work left. Please report this, with the scenario.');
-      if (++this.events > LIMITS.events)
-        refuseOver(LIMITS.events, this.events, 'simulated events', 'Simulate less data.');
+      if (++this.events % EVENTS_PER_CHECK === 0) refuseEndless(this, this.events);
     }
     return this.isOver;
   }

@@ -6,7 +6,7 @@ import { stageTitle } from '../scenario/stage-title.js';
 import { MapStatuses } from './map-statuses.js';
 import { type LocalityWait, PendingTasks } from './pending-tasks.js';
 import { StageStats } from './stage-stats.js';
-import type { Task } from './task.js';
+import type { Attempt } from './task.js';
 import { TaskTimes } from './task-times.js';
 import { UnseenMemory } from './unseen-memory.js';
 
@@ -74,7 +74,7 @@ export class StageRun {
     return this.attempts[index]++;
   }
 
-  markDone({ index, metrics }: Task): void {
+  markDone({ index, metrics }: Attempt): void {
     if (this.outputs[index] === Output.never) {
       if (metrics.outputRows > 0) this.stats.tasksWithOutput++;
       this.stats.outputRows += metrics.outputRows;

@@ -41,7 +41,9 @@ export interface StageSchedulerHost extends RunCore, Omit<RunState, 'scenario'> 
 export class StageScheduler {
   readonly runs = new Map<JobStage, StageRun>();
   finishedStages = 0;
-  private plannedTasks = 0;
+  plannedTasks = 0;
+  /** The position of the first stage that has not finished. No other can take slots from it. */
+  firstUnfinished = 0;
   private plannedPages = 0;
   private forcedSpills = 0;
   private readonly progress = new Map<JobStage, Progress>();
@@ -105,6 +107,7 @@ export class StageScheduler {
     run.onDriver(stage, () => run.driver.finish(stage));
     if (run.isOver) return;
     stage.hasEverFinished = true;
+    while (this.runs.get(run.job.stages[this.firstUnfinished])?.hasEverFinished) this.firstUnfinished++;
     if (this.progressOf(stage.definition).readersInUse === 0) this.dropShufflesUnder(stage.definition);
     this.broadcasts.finish(stage);
     run.allocation?.reconsiderIdle();
@@ -141,20 +144,7 @@ export class StageScheduler {
     if (definition.stage.unpersist) run.allocation?.reconsiderIdle();
     const whole = planStage(definition, run);
     const plan = run.isSampled ? sampleOf(whole, definition.stage, run.cluster.capacity * run.layout.taskSlots) : whole;
-    this.plannedTasks += plan.root.partitions;
-    refuseTooManyTasks(this.plannedTasks);
-    if (operatorsOf(definition.stage).length > 0 || plan.shuffle)
-      this.plannedPages += plan.input.bytes / run.layout.pageBytes;
-    const hint = `There is one for each memory page of ${formatBytes(run.layout.pageBytes)}. Simulate less data, or larger executors.`;
-    refuseOver(LIMITS.events, this.plannedPages, 'simulated events', hint);
-    this.forcedSpills += forcedSpillsOf(definition, plan);
-    refuseOver(
-      LIMITS.events,
-      this.forcedSpills,
-      'simulated events',
-      `There is one for each forced spill. Raise ${FORCE_SPILL}.`,
-    );
-
+    this.countWork(definition, plan);
     const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, {
       startMs: run.clock.nowMs,
       // Spark waits once for the executor, and once more for its host.
@@ -169,6 +159,19 @@ export class StageScheduler {
       const buildMs = run.driver.prepare(stage) - (definition.stage.delay ?? 0);
       run.clock.after(Math.max(0, buildMs), () => this.resume(stage));
     });
+  }
+
+  private countWork(definition: JobStage, plan: StagePlan): void {
+    const { pageBytes } = this.run.layout;
+    this.plannedTasks += plan.root.partitions;
+    refuseTooManyTasks(this.plannedTasks);
+    if (plan.shuffle || operatorsOf(definition.stage).length > 0) this.plannedPages += plan.input.bytes / pageBytes;
+    this.forcedSpills += forcedSpillsOf(definition, plan);
+    if (Math.max(this.plannedPages, this.forcedSpills) <= LIMITS.events) return;
+    const hint = `There is one for each memory page of ${formatBytes(pageBytes)}. Simulate less data, or larger executors.`;
+    refuseOver(LIMITS.events, this.plannedPages, 'simulated events', hint);
+    const forcedHint = `There is one for each forced spill. Raise ${FORCE_SPILL}.`;
+    refuseOver(LIMITS.events, this.forcedSpills, 'simulated events', forcedHint);
   }
 
   private resume(first: StageRun): void {

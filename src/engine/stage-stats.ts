@@ -20,6 +20,9 @@ export class StageStats {
   warmUpMs = 0;
   /** Of all attempts, from launch to end. */
   slotMs = 0;
+  /** Of the successful attempts, and the bytes that those read. */
+  events = 0;
+  inputBytes = 0;
   recomputedTasks = 0;
   recomputedMs = 0;
   tasksWithOutput = 0;
@@ -71,6 +74,7 @@ export class StageStats {
       return;
     }
     this.tasks++;
+    this.inputBytes += metrics.inputBytes;
     this.memorySpilledBytes += metrics.memorySpilledBytes;
     this.diskSpilledBytes += metrics.diskSpilledBytes;
     this.runMs += metrics.runMs;

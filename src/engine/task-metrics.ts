@@ -20,7 +20,7 @@ export class TaskMetrics {
   peakHeldBytes = 0;
   recomputes = false;
 
-  constructor(readonly launchMs: number) {}
+  constructor(public launchMs: number) {}
 
   start(nowMs: number, executorGcMs: number): void {
     this.runStartMs = nowMs;

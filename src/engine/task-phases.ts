@@ -13,6 +13,9 @@ export interface PhaseWorker {
 /** Runs a task's phases in turn, each up to the nearest row at which an operator must act. */
 export class TaskPhases {
   current: Phase | undefined = undefined;
+  /** How often the task has gone on. */
+  events = 0;
+  private eventsBeforePhase = 0;
   private last: Phase | undefined = undefined;
   private suspended: Program | undefined = undefined;
   private hasAwaitedTransfers = false;
@@ -34,11 +37,18 @@ export class TaskPhases {
     return cpuMs + fixedMs;
   }
 
+  /** Its events by the end of the present phase, if that goes on as it has begun. */
+  get foreseenEvents(): number {
+    return this.eventsBeforePhase + (this.events - this.eventsBeforePhase) / (this.current?.progress || 1);
+  }
+
   /** Goes on until the task has to wait. Returns true when the last phase is over. */
   run(): boolean {
+    this.events++;
     for (; this.current; this.current = this.current.next) {
       if (!this.runPhase(this.current)) return false;
       this.hasAwaitedTransfers = false;
+      this.eventsBeforePhase = this.events;
     }
     return this.task.transfers.areDone();
   }

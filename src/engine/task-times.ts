@@ -2,7 +2,7 @@ import { coldFactor, TIME } from '../calibration/time.js';
 import { Draws, normalQuantile } from '../kernel/draws.js';
 import type { JobStage } from '../plan/job.js';
 import type { Executor } from './executor.js';
-import type { Task } from './task.js';
+import type { Attempt } from './task.js';
 
 /** Up to this many tasks, the mean pace is worked out exactly. */
 const MAX_SUMMED_TASKS = 256;
@@ -48,7 +48,7 @@ export class TaskTimes {
   }
 
   /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that the draws even out. */
-  paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes } }: Task): number {
+  paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes } }: Attempt): number {
     const drawn = this.drawnPace(index, attempt);
     // Over an outsized task, fast and slow stretches average out.
     const pace =
@@ -57,29 +57,35 @@ export class TaskTimes {
   }
 
   /** What a straggler's first attempt takes beyond its work. Another attempt runs at the usual pace. */
-  extraMsOf({ index, attempt }: Task): number {
+  extraMsOf({ index, attempt }: Attempt): number {
     return attempt === 0 && this.stragglers.size > 0 ? (this.stragglers.get(index)?.extraMs ?? 0) : 0;
   }
 
-  /** Counts a launch. Returns how many tasks of this stage the executor has had before. */
-  countLaunch({ id }: Executor): number {
-    const earlier = this.launchedByExecutor[id] ?? 0;
-    this.launchedByExecutor[id] = earlier + 1;
-    return earlier;
+  isStraggler(index: number): boolean {
+    return this.stragglers.size > 0 && this.stragglers.has(index);
   }
 
-  overheadMsOf({ earlierTasks, index, attempt }: Task): number {
+  /** How many tasks of this stage the executor has had. */
+  launchesOn({ id }: Executor): number {
+    return this.launchedByExecutor[id] ?? 0;
+  }
+
+  countLaunch(executor: Executor): void {
+    this.launchedByExecutor[executor.id] = this.launchesOn(executor) + 1;
+  }
+
+  overheadMsOf({ earlierTasks, index, attempt }: Attempt): number {
     const usualMs = this.overheadMs * coldFactor(earlierTasks);
     if (attempt > 0) return usualMs;
     return usualMs + (index === this.tasks - 1 ? this.stallMs : 0) + (this.stragglers.get(index)?.waitMs ?? 0);
   }
 
-  fixedMsOf({ earlierTasks }: Task): number {
+  fixedMsOf({ earlierTasks }: Attempt): number {
     return this.ownMs + TIME.perTaskMs * this.machineFactor * coldFactor(earlierTasks);
   }
 
   /** Compilation slows the first task of this stage in each slot. */
-  warmUpMsOf({ earlierTasks, executor, metrics }: Task): number {
+  warmUpMsOf({ earlierTasks, executor, metrics }: Attempt): number {
     if (earlierTasks >= executor.slots.length) return 0;
     const isEmpty = metrics.inputRows === 0 && this.meanInputBytes > 0;
     return isEmpty ? TIME.emptyWarmUpShare * this.warmUpMs : this.warmUpMs;

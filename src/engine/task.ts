@@ -1,6 +1,7 @@
 import { GC } from '../calibration/gc.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import type { Queued } from '../kernel/event-queue.js';
+import { sum } from '../kernel/statistics.js';
 import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import { Holding } from '../memory/holding.js';
@@ -30,6 +31,9 @@ export interface TaskListener {
   peerOf(executor: Executor): Executor | undefined;
 }
 
+/** What the driver goes by when an attempt has succeeded, whether that was played or skipped. */
+export type Attempt = Pick<Task, 'stage' | 'index' | 'attempt' | 'executor' | 'earlierTasks' | 'metrics'>;
+
 interface Release {
   item: { release(): void };
   next: Release | undefined;
@@ -54,8 +58,9 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   readonly pageMemory: TaskMemory;
   readonly metrics: TaskMetrics;
   readonly transfers = new TaskTransfers(this);
-  private readonly phases = new TaskPhases(this);
+  readonly phases = new TaskPhases(this);
   private releases: Release | undefined = undefined;
+  private workers: Holding[] | undefined = undefined;
   private spillingSinceMs = -1;
   private sleeping: { wantedBytes: number; sinceMs: number } | undefined = undefined;
 
@@ -72,7 +77,8 @@ export class Task implements TaskContext, PhaseWorker, Queued {
       this.blocks.offHeap.totalBytes > 0 ? new TaskMemory(this.blocks.offHeap, this.blocks, this) : this.heapMemory;
     this.metrics = new TaskMetrics(this.nowMs);
     this.slot = executor.admit(this);
-    this.earlierTasks = stage.times.countLaunch(executor);
+    this.earlierTasks = stage.times.launchesOn(executor);
+    stage.times.countLaunch(executor);
   }
 
   get nowMs(): number {
@@ -108,6 +114,21 @@ export class Task implements TaskContext, PhaseWorker, Queued {
     this.metrics.finish(this.nowMs, this.executor.gcMs, Math.max(this.heapMemory.peakBytes, this.pageMemory.peakBytes));
   }
 
+  /** Its executor has stood still for so long, which is not its own time. */
+  postpone(ms: number): void {
+    this.metrics.launchMs += ms;
+    if (this.hasStarted) this.metrics.runStartMs += ms;
+    if (this.spillingSinceMs >= 0) this.spillingSinceMs += ms;
+    if (this.sleeping) this.sleeping.sinceMs += ms;
+  }
+
+  /** All that it has held beside its pages, with its Python workers. */
+  get holdings(): Holding[] {
+    const holdings = [...(this.workers ?? [])];
+    for (let link = this.releases; link; link = link.next) if (link.item instanceof Holding) holdings.push(link.item);
+    return holdings;
+  }
+
   close(phase: Phase): void {
     this.phases.add(phase);
   }
@@ -119,10 +140,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   }
 
   bytesHeldFor(use: Use): number {
-    let bytes = 0;
-    for (let release = this.releases; release; release = release.next)
-      if (release.item instanceof Holding && release.item.use === use) bytes += release.item.bytes;
-    return bytes;
+    return sum(this.holdings.map((holding) => (holding.use === use ? holding.bytes : 0)));
   }
 
   atEnd(release: () => void): void {
@@ -132,6 +150,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   *inPython(program: (worker: PythonWorker) => Steps): Steps {
     const { stage, executor } = this;
     const worker = executor.pythonWorkers.take(this.nowMs);
+    this.workers = [...(this.workers ?? []), worker.holding];
     let isReused = false;
     this.atEnd(() => isReused || worker.stop());
     worker.functionBytes = stage.unseenMemory?.pythonBytes(this.metrics.inputRows) ?? 0;

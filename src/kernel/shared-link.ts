@@ -65,6 +65,13 @@ export class SharedLink {
     this.update();
   }
 
+  /** Nothing moves for so long. */
+  postpone(ms: number): void {
+    this.catchUp();
+    this.updatedMs += ms;
+    this.update();
+  }
+
   private doneMsOf({ endBytes }: Transfer): number {
     return this.updatedMs + ((endBytes - this.servedBytes) * this.streams) / this.bytesPerMs;
   }
@@ -76,6 +83,7 @@ export class SharedLink {
 
   private catchUp(): void {
     const { nowMs } = this.clock;
+    if (nowMs < this.updatedMs) return;
     for (let transfer = this.first; transfer && this.doneMsOf(transfer) <= nowMs; transfer = this.first) {
       this.updatedMs = this.doneMsOf(transfer);
       this.servedBytes = transfer.endBytes;

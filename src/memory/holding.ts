@@ -3,6 +3,8 @@ import type { Demand, ProcessMemory, Requester, Use } from './process-memory.js'
 /** Some of the process's memory, held for one purpose. */
 export class Holding implements Requester {
   bytes = 0;
+  peakBytes = 0;
+  peakObjects = 0;
   private objects = 0;
   private finalBytes = 0;
 
@@ -25,6 +27,9 @@ export class Holding implements Requester {
     else this.process.free(this.use, this.bytes - bytes, this.objects - objects);
     this.bytes = bytes;
     this.objects = objects;
+    if (bytes <= this.peakBytes) return;
+    this.peakBytes = bytes;
+    this.peakObjects = objects;
   }
 
   demand(moreBytes: number): Demand {

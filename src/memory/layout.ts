@@ -292,3 +292,8 @@ function refusalOf(layout: Layout, settings: Settings, platform: Platform): Refu
   }
   return undefined;
 }
+
+/** A task's fair share of the execution pool, where all slots are busy. */
+export function taskShareBytes({ unifiedBytes, offHeapBytes, taskSlots }: Layout): number {
+  return Math.max(unifiedBytes, offHeapBytes) / taskSlots;
+}

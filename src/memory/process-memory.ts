@@ -39,6 +39,15 @@ export interface Requester {
   demand(moreBytes: number): Demand;
 }
 
+/** An amount of memory, by the limits that it counts against. */
+export interface Footprint {
+  heapBytes: number;
+  objects: number;
+  /** All that is not on the heap, direct buffers included. */
+  outsideBytes: number;
+  directBytes: number;
+}
+
 const HOLDS_NOTHING: Requester = { demand: (moreBytes) => ({ heldBytes: 0, neededBytes: moreBytes }) };
 
 function killMessage(manager: Manager, usage: string): string {
@@ -175,18 +184,21 @@ export class ProcessMemory {
   /** Brings resident memory up to date after more garbage. Returns whether the container is now over its limit. */
   touch(garbageBytes: number): boolean {
     this.garbageBytes += garbageBytes;
-    const live = this.heapLiveBytes;
-    const usualBytes = Math.min(live + this.garbageBytes, this.grownBytes(live));
-    const reachedBytes = Math.max(
-      live,
-      Math.min((this.corrections.touchedFactor ?? 1) * usualBytes, this.maxTouchedBytes),
-    );
+    const reachedBytes = this.reachedBytes(this.heapLiveBytes, this.garbageBytes);
     if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;
     if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
     const untouchedBytes = Math.max(0, this.maxTouchedBytes - this.touchedHeapBytes) * (1 + this.collectorShare);
     this.peakWholeHeapBytes = Math.max(this.peakWholeHeapBytes, residentBytes + untouchedBytes);
     return residentBytes > (this.layout.limitBytes ?? Infinity);
+  }
+
+  /** What would be resident with so much more in use, after so much more garbage. */
+  residentBytesWith({ heapBytes, objects, outsideBytes }: Footprint, garbageBytes: number): number {
+    const reachedBytes = this.reachedBytes(this.heapLiveBytes + heapBytes, this.garbageBytes + garbageBytes);
+    const touchedBytes = Math.max(0, reachedBytes - this.touchedHeapBytes) * (1 + this.collectorShare);
+    const addedBytes = touchedBytes + objects * NATIVE.collectorBytesPerObject + outsideBytes;
+    return this.residentBytes + addedBytes * (this.corrections.residentFactor ?? 1);
   }
 
   /** Bytes by use, for those in use. */
@@ -235,14 +247,19 @@ export class ProcessMemory {
     return this.jvmFixedBytes + tableBytes;
   }
 
-  private grownBytes(liveBytes: number): number {
+  private reachedBytes(liveBytes: number, garbageBytes: number): number {
+    const usualBytes = Math.min(liveBytes + garbageBytes, this.grownBytes(liveBytes, garbageBytes));
+    return Math.max(liveBytes, Math.min((this.corrections.touchedFactor ?? 1) * usualBytes, this.maxTouchedBytes));
+  }
+
+  private grownBytes(liveBytes: number, garbageBytes: number): number {
     const { initialHeapBytes, collector } = this.layout;
-    const bytes = this.growth(liveBytes, this.garbageBytes);
+    const bytes = this.growth(liveBytes, garbageBytes);
     if (initialHeapBytes <= bytes) return bytes;
     // The other collectors fill a young generation of fixed size.
     const spreadBytes =
       collector === 'g1'
-        ? bytes + HEAP.fullSizeCreepShare * this.garbageBytes
+        ? bytes + HEAP.fullSizeCreepShare * garbageBytes
         : liveBytes + this.collector.edenBytes(liveBytes);
     return clamp(spreadBytes, bytes, initialHeapBytes);
   }

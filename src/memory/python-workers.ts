@@ -15,7 +15,7 @@ export class PythonWorker {
   functionBytes = 0;
   private libraryBytes = 0;
   private peakDataBytes = 0;
-  private readonly holding: Holding;
+  readonly holding: Holding;
   private readonly layout: Layout;
 
   constructor(process: ProcessMemory) {

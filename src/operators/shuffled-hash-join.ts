@@ -4,6 +4,7 @@ import { estimateOver } from '../memory/explanations.js';
 import { Failure } from '../memory/failure.js';
 import { Consumer, type Steps } from '../memory/task-memory.js';
 import { MIB } from '../quantities/units.js';
+import { bytesOfAll } from './parts/combine.js';
 import { HashTable } from './parts/hash-table.js';
 import { keySize, NUMBER_KEY_BYTES, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import { growShuffleJoin } from './parts/join-growth.js';
@@ -118,6 +119,7 @@ export const shuffledHashJoin = defineOperator({
     // The compact table cannot hold the null keys of an outer side.
     const isCompact = fields.key !== 'other' && fields.type !== 'full' && fields.type !== 'right';
     return planNode(left, {
+      bytesOf: bytesOfAll([left, right]),
       ...output.totals,
       open(task: TaskContext, partition: number): Stream {
         const built = right.open(task, partition);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { choice } from '../input/fields.js';
+import { bytesOfAll } from './parts/combine.js';
 import { keepsOnlyLeft, planJoinOutput, shuffleJoinFields } from './parts/join.js';
 import { growShuffleJoin } from './parts/join-growth.js';
 import { bufferEachKey } from './parts/match-buffer.js';
@@ -40,6 +41,7 @@ export const sortMergeJoin = defineOperator({
       spillRows: context.settings['spark.sql.sortMergeJoinExec.buffer.spill.threshold'],
     };
     return planNode(left, {
+      bytesOf: bytesOfAll([left, right]),
       ...output.totals,
       open(task: TaskContext, partition: number): Stream {
         const [streamed, buffered] = fields.type === 'right' ? [right, left] : [left, right];

@@ -80,7 +80,8 @@ export const userCode = defineOperator({
       yield* accumulate(task.hold(Use.userObjects), { firstRow: 0, rows }, perRow, context);
     }
 
-    return derive(input, {}, (task, stream) => {
+    // After a leak no task is like the one before it.
+    return derive(input, fields.native_leak_per_task ? { bytesOf: undefined } : {}, (task, stream) => {
       stream.phase.cpuMs += stream.rows * (fields.time_per_row ?? 0);
       stream.phase.run(stream.rows, runInJvm(task, stream.rows));
       if (!usesPython) return;

@@ -1,5 +1,6 @@
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { picked } from '../kernel/objects.js';
+import { largest } from '../kernel/statistics.js';
 import { cachesKeptBy, sourceKind, sourcesOf } from '../scenario/tree.js';
 import type { Job, JobStage, Source } from './job.js';
 import { coalescesOutput } from './job.js';
@@ -13,7 +14,12 @@ export function refuseTooManyTasks(count: number): void {
 export function refuseOversized(job: Job): void {
   refuseTooManyTasks(job.stages.reduce((count, stage) => count + minTasks(job, stage), 0));
   const hint = 'Simulate fewer rounds, or put a shuffle between them.';
-  refuseOver(LIMITS.cacheChain, longestCacheChain(job), 'caches that are computed from one another', hint);
+  refuseOver(
+    LIMITS.cacheChain,
+    largest(cacheChainsOf(job).values()),
+    'caches that are computed from one another',
+    hint,
+  );
 }
 
 /** Before the run, only the count of a lone shuffle that nothing merges is known. */
@@ -26,13 +32,12 @@ function minTasks(job: Job, stage: JobStage): number {
   return shufflePartitions([source], { isPython: false, ...stage }, undefined)[0];
 }
 
-/** A missing block is computed from the cache before it, each a call deeper. */
-function longestCacheChain({ stages }: Job): number {
+/** For each stage that keeps a cache, how many lie behind it. A missing block is computed from the cache before it, each a call deeper. */
+export function cacheChainsOf({ stages }: Job): Map<JobStage['stage'], number> {
   const keepers = new Map<string | undefined, JobStage['stage']>();
   for (const { stage } of stages) for (const name of cachesKeptBy(stage)) keepers.set(name, stage);
   const lengths = new Map<JobStage['stage'], number>();
   const pending = [...keepers.values()];
-  let longest = 0;
   for (let stage = pending.pop(); stage; stage = pending.pop()) {
     if (lengths.has(stage)) continue;
     const inputs = picked(sourcesOf(stage), ({ cache }) => keepers.get(cache)).filter((keeper) => keeper !== stage);
@@ -41,9 +46,7 @@ function longestCacheChain({ stages }: Job): number {
       pending.push(stage, ...unknown);
       continue;
     }
-    const length = cachesKeptBy(stage).length + Math.max(0, ...inputs.map((input) => lengths.get(input) ?? 0));
-    lengths.set(stage, length);
-    longest = Math.max(longest, length);
+    lengths.set(stage, cachesKeptBy(stage).length + largest(inputs.map((input) => lengths.get(input) ?? 0)));
   }
-  return longest;
+  return lengths;
 }

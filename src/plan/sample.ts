@@ -24,5 +24,5 @@ export function sampleOf(plan: StagePlan, stage: Stage, slots: number): StagePla
   if (root.partitions <= 2 * partitions || !hasAlikeTasks(stage)) return plan;
   const open = (task: TaskContext, index: number): Stream =>
     root.open(task, Math.floor(((index + 0.5) * root.partitions) / partitions));
-  return { ...plan, root: { ...root, partitions, open } };
+  return { ...plan, root: { ...root, partitions, open, bytesOf: undefined } };
 }

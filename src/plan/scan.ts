@@ -43,6 +43,8 @@ export function planScan(
   const splits = planned.sizes.length;
   const rowTotals = apportion(splitWeights(entry, planned, totals, context), totals.rows);
   const partitions = Math.min(splits, coalesced ?? splits);
+  const rowsBefore = (partition: number): number => rowTotals[Math.floor((partition * splits) / partitions)];
+  const rowsOf = (partition: number): number => rowsBefore(partition + 1) - rowsBefore(partition);
   const openMs = (TIME.openFileMs * planned.pieces) / partitions;
   const { hotShares } = keyShapeOf({ skew: { hot_keys: entry.skew?.hot_keys, zipf: entry.skew?.zipf } }, totals.keys);
   const lightShare = hotShares.reduce((share, hot) => share - hot, 1);
@@ -53,9 +55,9 @@ export function planScan(
 
   return planNode(spilled, {
     partitions,
+    bytesOf: (partition) => rowsOf(partition) * totals.rowBytes,
     open(task: TaskContext, partition: number): Stream {
-      const [from, to] = [partition, partition + 1].map((index) => Math.floor((index * splits) / partitions));
-      const rows = rowTotals[to] - rowTotals[from];
+      const rows = rowsOf(partition);
       const stream = newStream(rows, spilled);
       if (hotShares.length > 0) stream.hotRows = hotShares.map((share) => share * rows);
       stream.keys = distinctKeys(
@@ -63,7 +65,7 @@ export function planScan(
         totals.rows * lightShare,
         Math.min(lightKeys, totals.rows * lightShare),
       );
-      task.reportInput(rows, rows * totals.rowBytes, stream.hotRows[0] * totals.rowBytes || 0);
+      task.reportInput(rows, rows * totals.rowBytes, hotShares.length > 0 ? stream.hotRows[0] * totals.rowBytes : 0);
       charge(stream, ROW_COST.scan, context);
       stream.phase.cpuMs += openMs * context.machineFactor;
       stream.phase.run(

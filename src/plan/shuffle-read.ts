@@ -100,16 +100,18 @@ export class ShuffleInput {
     };
     const isDealt = this.entry.by === 'round_robin';
     const fetch = planFetch(context);
+    const sliceOf = (index: number): Slice =>
+      slices?.[index] ?? { from: index, to: index + 1, firstMap: 0, endMap: maps };
     return planNode(totals, {
       partitions: slices?.length ?? placed.partitions,
+      bytesOf(index: number): number {
+        const { from, to, firstMap, endMap } = sliceOf(index);
+        const isPlain = endMap - firstMap === maps && placed.heavyRowsIn(from, to).length === 0;
+        return isPlain ? placed.lightRowsIn(from, to) * totals.rowBytes : NaN;
+      },
       open(task: TaskContext, index: number): Stream {
         if (writer) context.run.requireOutput(writer);
-        const { from, to, firstMap, endMap } = slices?.[index] ?? {
-          from: index,
-          to: index + 1,
-          firstMap: 0,
-          endMap: maps,
-        };
+        const { from, to, firstMap, endMap } = sliceOf(index);
         const partitionShare = (endMap - firstMap) / maps;
         const lightRows = placed.lightRowsIn(from, to);
         const heavyRows = placed.heavyRowsIn(from, to);

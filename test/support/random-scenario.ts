@@ -161,3 +161,46 @@ export const randomScenario = fc
     conf: conf(settings),
     stages: link(stages, collects),
   }));
+
+const LARGE_TASKS = 52_000;
+const largeSource = fc
+  .tuple(
+    of(2e4, 3e5, 2e6),
+    of(30, 100),
+    of({}, { splits: LARGE_TASKS }),
+    of(
+      {},
+      {},
+      { keys: 3e6 },
+      { skew: { hot_keys: [0.0005, 0.0001] } },
+      { skew: { tasks: LARGE_TASKS, quantiles: [2e6, 3e6, 4e6, 5e6, 7e6] } },
+    ),
+  )
+  .map(([rows, rowBytes, scan, skew]) => ({ rows: rows * LARGE_TASKS, row_size: rowBytes, ...scan, ...skew }));
+
+/** One stage with more tasks than are played in full, in many waves. */
+export const largeScenario = fc
+  .record({
+    settings,
+    size: all({
+      'executor.memory': of('1g', '4g', '12g'),
+      'executor.instances': of(3, 20, 100),
+      'driver.memory': of('8g'),
+      'driver.maxResultSize': of(0),
+      'network.timeout': of('120s'),
+      'sql.shuffle.partitions': of(LARGE_TASKS),
+      'sql.adaptive.coalescePartitions.enabled': of(false),
+    }),
+    stage: merged(
+      treeOver(largeSource),
+      of({}, {}, { task_spread: 0.5 }, { stragglers: [{ task: 2, of: 5, extra: '900s', wait: '1s' }] }),
+    ),
+    seed: fc.nat(99),
+    cluster: of({ manager: 'yarn' }, { manager: 'kubernetes' }, { manager: 'standalone', nodes: 3 }),
+  })
+  .map(({ settings, size, stage, seed, cluster }) => ({
+    seed,
+    cluster,
+    conf: conf({ ...settings, ...size }),
+    stages: link([stage], false),
+  }));

@@ -1,4 +1,6 @@
 import { InputError } from '../../input/input-error.js';
+import { largest } from '../../kernel/statistics.js';
+import type { Expectation } from '../../scenario/expectation.js';
 import { applyOverrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { toArray } from '../in-order.js';
@@ -11,8 +13,17 @@ const PRECISION = 1.02;
 
 export interface Headroom {
   factor: number;
-  /** The search ended before any failure: at its largest step, or where the job outgrew what can be simulated. */
+  /** The search ended before any failure: at the largest step that was asked for, or where the job outgrew what can be simulated. */
   isLowerBound: boolean;
+}
+
+/** The growth at which a job that still finishes has met every bound on its headroom. */
+export function settlingGrowth(expectations: Expectation[]): number {
+  const growthFor = ({ comparison, value, isRelative }: Expectation): number => {
+    if (isRelative || !comparison.startsWith('>')) return MAX_HEADROOM;
+    return comparison === '>=' ? Number(value) : (GROWTH.find((step) => step > Number(value)) ?? MAX_HEADROOM);
+  };
+  return largest(expectations.filter(({ metric }) => metric === 'headroom').map(growthFor));
 }
 
 /**

@@ -15,7 +15,8 @@ import { figuresOf } from '../figures.js';
 import { survivalOf } from '../forecast.js';
 import { trialsOf } from '../sweep/rows.js';
 import type { RunMany } from '../trials.js';
-import { headroomOf } from './headroom.js';
+import { workOf } from '../work.js';
+import { headroomOf, settlingGrowth } from './headroom.js';
 import { hedgesOf } from './hedges.js';
 import { barsPassing, type Checked, type Line } from './results.js';
 
@@ -29,6 +30,8 @@ export interface JudgeOptions {
 
 const MIN_TRIALS = 20;
 const MAX_TRIALS = 200;
+/** For a larger job, of some 10,000 tasks or 600 stages, the search for its headroom stops once the bound is met. */
+const MAX_WORK_FOR_DETAIL = 100_000;
 const NEAR_SHARE = 0.95;
 /** Pools that spill fill a heap or a container by design; these limits are those that a pass comes close to by chance. */
 const NEAR_WORDS: Partial<Record<LimitName, string>> = {
@@ -101,7 +104,8 @@ async function measure(
   const remarks: Record<string, string> = { failure_chance: ` (${failures} of ${count} seeds)` };
   const [headrooms, spans] = ['headroom', 'survives'].map(boundsOn);
   if (headrooms.length > 0) {
-    const { factor, isLowerBound } = await headroomOf(scenario, run.outcome === 'failed', headrooms, runMany);
+    const max = workOf(run) > MAX_WORK_FOR_DETAIL ? settlingGrowth(expectations) : undefined;
+    const { factor, isLowerBound } = await headroomOf(scenario, run.outcome === 'failed', headrooms, runMany, max);
     [run.headroom, remarks.headroom] = [factor, isLowerBound ? ' or more' : ''];
   }
   if (spans.length > 0) {

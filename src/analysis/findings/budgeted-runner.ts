@@ -1,23 +1,19 @@
 import type { RunResult } from '../../engine/results.js';
 import { createSimulation } from '../../engine/simulate.js';
 import { InputError } from '../../input/input-error.js';
-import { sum } from '../../kernel/statistics.js';
+import { clamp } from '../../kernel/statistics.js';
 import { applyOverrides, type Overrides } from '../../scenario/overrides.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { WORK, workOf } from '../work.js';
 
-/** Work is counted in simulated events, and never timed, so that one input always gets the same remedies. */
-export const WORK_BUDGET = 2_500_000;
-/** What the rest costs, in events: a task's start and end, planning a stage, and checking one again after `set`. */
-const WORK = { task: 8, stage: 150, checkedStage: 100, executor: 20 };
+/** In `WORK`. A large job gets room for a few simulations, up to what takes some ten seconds. */
+const BUDGET = { min: 2_500_000, max: 12_000_000, simulations: 4 };
 const EVENTS_PER_TURN = 500;
 /** The host gets a turn this often, to hear a signal or draw a page. */
 const WORK_PER_PAUSE = 250_000;
 
 /** `refused`: it is no valid scenario, or past a limit. */
 export type BudgetedRun = { scenario: Scenario; result: RunResult } | 'refused' | 'over_budget';
-
-const fixedWork = ({ stages, peak_executors: executors }: RunResult): number =>
-  WORK.executor * executors + sum(stages.map(({ partitions }) => WORK.stage + WORK.task * partitions));
 
 /** Simulates what-ifs until its budget is spent. */
 export class BudgetedRunner {
@@ -26,10 +22,11 @@ export class BudgetedRunner {
   /** What a simulation of this job is expected to cost. One that cannot end is not begun. */
   private usualWork: number;
 
-  constructor(base: RunResult, budget: number = WORK_BUDGET) {
+  constructor(base: RunResult, budget: number = clamp(BUDGET.simulations * workOf(base), BUDGET.min, BUDGET.max)) {
     this.left = budget;
     this.nextPause = budget - WORK_PER_PAUSE;
-    this.usualWork = fixedWork(base);
+    // Only a trial shows how many of a large job's tasks have to be played.
+    this.usualWork = Math.min(workOf(base), BUDGET.min);
   }
 
   /** Whether so many more simulations are likely to fit. */
@@ -50,8 +47,9 @@ export class BudgetedRunner {
         if (this.left < this.nextPause) await this.pause();
       }
       const result = simulation.summary();
-      this.left -= EVENTS_PER_TURN + fixedWork(result);
-      this.usualWork = Math.max(this.usualWork, (before - this.left) / 2);
+      this.left -= EVENTS_PER_TURN + workOf(result, simulation.skippedTasks);
+      const halfWork = (before - this.left) / 2;
+      this.usualWork = simulation.skippedTasks > 0 ? halfWork : Math.max(this.usualWork, halfWork);
       return { scenario, result };
     } catch (error) {
       if (error instanceof InputError) return 'refused';

@@ -48,6 +48,8 @@ export class CachedDataset {
   ) {
     this.partitions = new Array(input.partitions);
     this.node = planNode(input, {
+      // Each task finds the block store as those before it left it.
+      bytesOf: undefined,
       open: (task: TaskContext, partition: number): Stream => this.open(task, partition),
       locate: (partition: number): number | undefined =>
         this.partitions[partition]?.copies.find((copy) => copy.isAvailable)?.owner.executorId ??

@@ -1,4 +1,5 @@
-import { sum } from '../../kernel/statistics.js';
+import { picked } from '../../kernel/objects.js';
+import { largest, sum } from '../../kernel/statistics.js';
 import { newStream, type PlanNode, planNode, type Stream, type TaskContext, type Totals } from './operator.js';
 import { Phase } from './phase.js';
 
@@ -25,13 +26,21 @@ function absorb(stream: Stream, other: Stream): void {
   stream.phase.absorb(other.phase);
 }
 
+/** The `bytesOf` of a task that reads the same partition of each input. */
+export function bytesOfAll(inputs: PlanNode[]): PlanNode['bytesOf'] {
+  const parts = picked(inputs, ({ bytesOf }) => bytesOf);
+  if (parts.length < inputs.length) return undefined;
+  return (partition) => parts.reduce((bytes, bytesOf) => bytes + bytesOf(partition), 0);
+}
+
 /** Several inputs with the same partitions, which each task reads together. */
 export function zipInputs(inputs: PlanNode[]): PlanNode {
   const [first, ...others] = inputs;
   if (others.length === 0) return first;
   return planNode(first, {
     ...combinedTotals(inputs),
-    keys: Math.max(...inputs.map((input) => input.keys)),
+    keys: largest(inputs.map((input) => input.keys)),
+    bytesOf: bytesOfAll(inputs),
     open(task: TaskContext, partition: number): Stream {
       const stream = first.open(task, partition);
       for (const input of others) {
@@ -51,10 +60,16 @@ export function zipInputs(inputs: PlanNode[]): PlanNode {
 export function regroup(input: PlanNode, partitions: number, inTurn = false): PlanNode {
   if (partitions === input.partitions) return input;
   const startOf = (partition: number): number => Math.floor((partition * input.partitions) / partitions);
-  const { locate } = input;
+  const { locate, bytesOf } = input;
+  const bytesIn = (partition: number): number => {
+    let bytes = 0;
+    for (let index = startOf(partition); index < startOf(partition + 1); index++) bytes += bytesOf?.(index) ?? 0;
+    return bytes;
+  };
   return planNode(input, {
     partitions,
     locate: locate && ((partition: number): number | undefined => locate(startOf(partition))),
+    bytesOf: bytesOf && bytesIn,
     open(task: TaskContext, partition: number): Stream {
       const stream = newStream(0, input);
       for (let index = startOf(partition); index < startOf(partition + 1); index++) {

@@ -54,6 +54,8 @@ export interface PlanNode extends Totals {
   open(task: TaskContext, partition: number): Stream;
   /** The executor that holds this partition's cached input. */
   locate?: (partition: number) => number | undefined;
+  /** The bytes that a partition's task reads, where nothing else sets it apart. NaN for one with a heavy key of its own. */
+  bytesOf?: (partition: number) => number;
 }
 
 export interface Spill {
@@ -180,6 +182,7 @@ export function planNode(base: Totals & Partial<PlanNode>, changes: Partial<Plan
     partitions: base.partitions,
     open: base.open,
     locate: base.locate,
+    bytesOf: base.bytesOf,
   };
   return Object.assign(node, changes) as PlanNode;
 }
@@ -187,10 +190,10 @@ export function planNode(base: Totals & Partial<PlanNode>, changes: Partial<Plan
 /** A node that does something to each of its input's streams. */
 export function derive(
   input: PlanNode,
-  totals: Partial<Totals>,
+  changes: Partial<PlanNode>,
   attach: (task: TaskContext, stream: Stream) => void,
 ): PlanNode {
-  const node = planNode(input, totals);
+  const node = planNode(input, changes);
   node.open = (task: TaskContext, partition: number): Stream => {
     const stream = input.open(task, partition);
     attach(task, stream);

@@ -1,0 +1,74 @@
+import type { Attempt, Task } from '../task.js';
+
+/** Tasks are alike where their inputs differ by less than this factor. */
+const SIZE_STEP = 1.1;
+const MIN_PLAYED = 64;
+
+/** The tasks of one size that were played, and what follows from them for another of that size. */
+export class LikeTasks {
+  private count = 0;
+  private maxBytes = 0;
+  private maxDraw = -Infinity;
+  private bytes = 0;
+  /** Each task's bytes times its pace, and the time that went with that. */
+  private work = 0;
+  private workMs = 0;
+  private runMs = 0;
+  private gcMs = 0;
+  private spillMs = 0;
+  private waitMs = 0;
+  /** In the driver's queue of launches. */
+  private queuedMs = 0;
+  private memorySpilledBytes = 0;
+  private diskSpilledBytes = 0;
+  private outputRows = 0;
+  private outputBytes = 0;
+
+  static sizeOf(inputBytes: number): number {
+    return inputBytes > 0 ? Math.floor(Math.log(inputBytes) / Math.log(SIZE_STEP)) : -1;
+  }
+
+  /** A task that is larger than all before it may be the first to spill or to fail, and one that draws higher may report more. */
+  standFor(inputBytes: number, normalDraw: number): boolean {
+    return this.count >= MIN_PLAYED && inputBytes <= this.maxBytes && normalDraw <= this.maxDraw;
+  }
+
+  add(task: Task, inputBytes: number): void {
+    const { metrics, pace } = task;
+    const { times } = task.stage;
+    const weight = inputBytes || 1;
+    this.count++;
+    this.maxBytes = Math.max(this.maxBytes, inputBytes);
+    this.maxDraw = Math.max(this.maxDraw, task.normalDraw());
+    this.bytes += weight;
+    this.work += weight * pace;
+    this.workMs += metrics.runMs - pace * times.fixedMsOf(task);
+    this.runMs += metrics.runMs;
+    this.gcMs += metrics.gcMs;
+    this.spillMs += metrics.spillMs;
+    this.waitMs += metrics.waitMs;
+    this.queuedMs += metrics.runStartMs - metrics.launchMs - times.overheadMsOf(task);
+    this.memorySpilledBytes += metrics.memorySpilledBytes;
+    this.diskSpilledBytes += metrics.diskSpilledBytes;
+    this.outputRows += metrics.outputRows;
+    this.outputBytes += metrics.outputBytes;
+  }
+
+  /** Fills in the metrics of an attempt of which only the input is known. Returns its time from launch to end. */
+  estimate(attempt: Attempt): number {
+    const { metrics } = attempt;
+    const { times } = attempt.stage;
+    const weight = metrics.inputBytes || 1;
+    const byteShare = weight / this.bytes;
+    metrics.runMs = times.paceOf(attempt) * (times.fixedMsOf(attempt) + (weight * this.workMs) / this.work);
+    const timeShare = metrics.runMs / (this.runMs || 1);
+    metrics.gcMs = this.gcMs * timeShare;
+    metrics.spillMs = this.spillMs * timeShare;
+    metrics.waitMs = this.waitMs * timeShare;
+    metrics.memorySpilledBytes = Math.round(this.memorySpilledBytes * byteShare);
+    metrics.diskSpilledBytes = Math.round(this.diskSpilledBytes * byteShare);
+    metrics.outputRows = this.outputRows * byteShare;
+    metrics.outputBytes = this.outputBytes * byteShare;
+    return times.overheadMsOf(attempt) + this.queuedMs / this.count + metrics.runMs;
+  }
+}

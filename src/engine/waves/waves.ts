@@ -1,0 +1,165 @@
+import { TIME } from '../../calibration/time.js';
+import { taskShareBytes } from '../../memory/layout.js';
+import { NEAR_SHARE } from '../../memory/near-limit.js';
+import { heartbeatTimeoutMs } from '../../scenario/platform.js';
+import type { Executor, Machine } from '../executor.js';
+import type { Outcomes } from '../outcomes.js';
+import type { RunCore } from '../run-core.js';
+import type { StageRun } from '../stage-run.js';
+import type { StageScheduler } from '../stage-scheduler.js';
+import type { Task } from '../task.js';
+import { TaskMetrics } from '../task-metrics.js';
+import { LikeTasks } from './like-tasks.js';
+import { WorstCase } from './worst-case.js';
+
+/** A job of up to this many tasks is played in full. */
+export const PLAYED_IN_FULL = 50_000;
+/** The first waves meet cold code and run in step, the next ones are measured, and the last ones leave slots empty. */
+const WAVES = { first: 2, measured: 3, last: 2 };
+const MIN_MEASURED_TASKS = 2000;
+/** A stage is skipped in about this many stretches, which is how exactly an unlike task starts in its turn. */
+const STRETCHES = 128;
+
+const NOTE =
+  'Most of its tasks are counted from like ones that were simulated. A run that writes its files simulates them all.';
+
+/** What the skipping of waves needs of its run. */
+export interface WavesHost extends RunCore {
+  readonly stages: StageScheduler;
+  readonly outcomes: Outcomes;
+}
+
+/** What the played tasks of one stage show, on a cluster of one size. */
+interface Measured {
+  stage: StageRun;
+  executors: number;
+  bytesOf(index: number): number;
+  bySize: Map<number, LikeTasks>;
+  worstCase: WorstCase;
+  tasks: number;
+  slotMs: number;
+}
+
+/**
+ * Plays the like waves of a large stage only a few times. A machine on which all tasks are like measured ones stands
+ * still for as long as the next such tasks would take it, and those count as done. Its own tasks then go on, so that
+ * one which is unlike the others is played among real neighbours.
+ */
+export class Waves {
+  skippedTasks = 0;
+  private measured: Measured | undefined = undefined;
+  private readonly metrics = new TaskMetrics(0);
+
+  constructor(private readonly run: WavesHost) {}
+
+  /** Call when a task has succeeded, and its slot has been filled. */
+  consider(task: Task): void {
+    const { stage, executor, index } = task;
+    const { bytesOf, partitions } = stage.plan.root;
+    if (this.run.stages.plannedTasks <= PLAYED_IN_FULL || partitions <= MIN_MEASURED_TASKS) return;
+    if (!bytesOf || !this.isSteady(stage) || !isWarm(task)) return;
+    const executors = this.run.cluster.alive.size;
+    if (this.measured?.stage !== stage || this.measured.executors !== executors)
+      this.measured = { stage, executors, bytesOf, bySize: new Map(), worstCase: new WorstCase(), tasks: 0, slotMs: 0 };
+    const { measured } = this;
+    const bytes = bytesOf(index);
+    if (Number.isNaN(bytes) || stage.times.isStraggler(index)) return;
+    const size = LikeTasks.sizeOf(bytes);
+    if (!measured.bySize.has(size)) measured.bySize.set(size, new LikeTasks());
+    measured.bySize.get(size)?.add(task, bytes);
+    measured.worstCase.add(task);
+    measured.slotMs += task.metrics.endMs - task.metrics.launchMs;
+    const isEnough = ++measured.tasks >= Math.max(MIN_MEASURED_TASKS, WAVES.measured * this.slots);
+    // Once in each wave is often enough to ask.
+    if (isEnough && task.slot === 0) this.skipOn(executor.machine, measured);
+  }
+
+  private get slots(): number {
+    return this.run.cluster.alive.size * this.run.layout.taskSlots;
+  }
+
+  /** Whether the stage has the cluster to itself for some waves yet, and nothing has gone wrong. */
+  private isSteady(stage: StageRun): boolean {
+    const { stages, journal, isOver } = this.run;
+    return (
+      stage.priority === stages.firstUnfinished &&
+      stage.pending.count > WAVES.last * this.slots &&
+      stage.status === 'running' &&
+      !journal.firstFailure &&
+      !isOver
+    );
+  }
+
+  private skipOn(machine: Machine, measured: Measured): void {
+    const { run, slots } = this;
+    const { stage } = measured;
+    const executors = [...machine.executors];
+    const ownSlots = executors.length * run.layout.taskSlots;
+    // Toward the end the stretches get shorter, so that all machines are back in time.
+    const waves = Math.min(Math.max(1, stage.plan.tasks / slots / STRETCHES), stage.pending.count / slots / 2);
+    const stretchMs = (waves * measured.slotMs) / measured.tasks;
+    if (!this.isSteady(stage) || !this.maySkip(executors, measured, stretchMs)) return;
+    let [count, slotMs, workMs] = [0, 0, 0];
+    while (slotMs < stretchMs * ownSlots && this.isSteady(stage)) {
+      const ms = this.skipTask(executors[this.skippedTasks % executors.length], measured);
+      if (ms === undefined) break;
+      count++;
+      slotMs += ms;
+      workMs += this.metrics.runMs - this.metrics.gcMs;
+    }
+    if (count === 0) return;
+    run.journal.assume(NOTE, stage.name);
+    const ms = slotMs / ownSlots;
+    for (const executor of executors) executor.postpone(ms, (workMs * stage.garbageBytesPerMs) / executors.length);
+    machine.disk.postpone(ms);
+    machine.network.postpone(ms);
+    run.clock.after(ms, () => this.measured === measured && this.skipOn(machine, measured));
+  }
+
+  private maySkip(executors: Executor[], measured: Measured, stretchMs: number): boolean {
+    const { layout, settings } = this.run;
+    const { stage, worstCase } = measured;
+    const garbageBytes = stretchMs * layout.taskSlots * stage.garbageBytesPerMs;
+    const isLike = (task: Task | undefined): boolean =>
+      task?.stage === stage && isWarm(task) && likeOf(task.index, measured.bytesOf(task.index), measured) !== undefined;
+    return (
+      executors.every(({ slots }) => slots.every(isLike)) &&
+      [...stage.sources].every(({ missing }) => missing === 0) &&
+      stage.stats.peakUnspillableBytes < NEAR_SHARE * taskShareBytes(layout) &&
+      executors.every((executor) => worstCase.fits(executor, garbageBytes, heartbeatTimeoutMs(settings)))
+    );
+  }
+
+  /** Counts the next task as done, unless it has to be played. Returns for how long it would have had its slot. */
+  private skipTask(executor: Executor, measured: Measured): number | undefined {
+    const { run, metrics } = this;
+    const { stage } = measured;
+    const index = stage.pending.nextInOrder;
+    metrics.inputBytes = index < 0 ? NaN : measured.bytesOf(index);
+    const like = likeOf(index, metrics.inputBytes, measured);
+    if (!like) return undefined;
+    const attempt = { stage, index, attempt: 0, executor, earlierTasks: stage.times.launchesOn(executor), metrics };
+    // However short the tasks, the driver launches only so many.
+    const ms = Math.max(like.estimate(attempt), this.slots * TIME.driverLaunchMs);
+    // One that may outlast all others decides when the stage ends.
+    if (ms > (stage.pending.count / this.slots) * (measured.slotMs / measured.tasks)) return undefined;
+    stage.nextAttempt(stage.pending.take(executor.id, run.clock.nowMs));
+    stage.times.countLaunch(executor);
+    metrics.runStartMs = 0;
+    metrics.endMs = run.clock.nowMs;
+    metrics.launchMs = metrics.endMs - ms;
+    stage.stats.addAttempt(metrics, true, true);
+    run.outcomes.noteSuccess(attempt);
+    this.skippedTasks++;
+    return ms;
+  }
+}
+
+function isWarm({ earlierTasks, executor }: Task): boolean {
+  return earlierTasks >= WAVES.first * executor.slots.length;
+}
+
+function likeOf(index: number, bytes: number, { stage, bySize }: Measured): LikeTasks | undefined {
+  const like = bySize.get(LikeTasks.sizeOf(bytes));
+  return like?.standFor(bytes, stage.times.normalDraw(index)) && !stage.times.isStraggler(index) ? like : undefined;
+}
