@@ -16,7 +16,8 @@ import type { AUDIT_FLAGS } from './command-flags.js';
 import { jobsFlag, shardFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { showReport } from './open.js';
-import { styleOf, withLongProgress } from './terminal.js';
+import { withProgress } from './progress.js';
+import { styleOf } from './terminal.js';
 
 type AuditFlags = Given<typeof AUDIT_FLAGS>;
 
@@ -39,7 +40,7 @@ async function audited(folder: string, out: string, shard: Shard | undefined, fl
   // Left alone, V8 lets garbage pile up to several times what is live, which shows in a long audit.
   setFlagsFromString('--heap-growing-percent=20');
   const { audit, packedModelOf, readCount } = await Workers.with(jobsFlag(flags.jobs), (workers) =>
-    withLongProgress('Auditing:', (show) =>
+    withProgress('Auditing', (show) =>
       auditFolder(folder, {
         workers,
         out,

@@ -22,7 +22,8 @@ import { logOptionsFrom, withSkippedNoted } from './input.js';
 import { namedFile } from './named-file.js';
 import { confKeys, NoEffect } from './no-effect.js';
 import { axesFrom, whatIfFrom } from './overrides.js';
-import { styleOf, withProgress } from './terminal.js';
+import { withProgress } from './progress.js';
+import { styleOf } from './terminal.js';
 
 type CheckFlags = Given<typeof CHECK_FLAGS>;
 

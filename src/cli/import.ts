@@ -9,7 +9,7 @@ import { asRecorded, type Recording, recordingOf } from '../scenario/recording.j
 import { validateScenario } from '../scenario/validate.js';
 import type { IMPORT_FLAGS } from './command-flags.js';
 import type { Given } from './flags.js';
-import { statedInputFrom } from './input.js';
+import { statedInputFrom, withFitProgress } from './input.js';
 
 export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>): Promise<number> {
   const { out } = flags;
@@ -26,9 +26,9 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   const { scenario } = stated;
   // A file that `run` would refuse is of no use.
   validateScenario(scenario);
-  const fit = stated.history
-    ? fitInput(stated).scenario.fit
-    : fitOf(asRecorded(scenario), recordingOf(scenario) as Recording);
+  const fit = await withFitProgress(() =>
+    stated.history ? fitInput(stated).scenario.fit : fitOf(asRecorded(scenario), recordingOf(scenario) as Recording),
+  );
   const text = importedText({ ...scenario, fit });
   if (out === undefined || out === '-') process.stdout.write(text);
   else {

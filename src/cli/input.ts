@@ -5,7 +5,8 @@ import { formatBytes } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema.js';
 import { scaleFlags, wholeNumberFlag } from './flag-values.js';
 import type { LogFlags } from './flags.js';
-import { warn, withProgress } from './terminal.js';
+import { withProgress } from './progress.js';
+import { warn } from './terminal.js';
 
 export function logOptionsFrom(flags: LogFlags): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history'> {
   return {
@@ -42,4 +43,8 @@ export async function statedInputFrom(path: string, flags: LogFlags, options: Re
   );
   warnOfSkipped(input.history?.skipped ?? []);
   return input;
+}
+
+export function withFitProgress<T>(fit: () => T): Promise<T> {
+  return withProgress('Fitting the model to the recording', fit);
 }

@@ -10,21 +10,23 @@ import { layoutOf } from '../scenario/platform.js';
 import type { RUN_FLAGS } from './command-flags.js';
 import { trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { statedInputFrom } from './input.js';
+import { statedInputFrom, withFitProgress } from './input.js';
 import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
-import { styleOf, withProgress } from './terminal.js';
+import { withProgress } from './progress.js';
+import { styleOf } from './terminal.js';
 
 export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Promise<number> {
   const { overrides, applyTo } = await whatIfFrom(flags);
   const trials = trialsFlag(flags.trials);
-  const { scenario: given, asRecorded } = fitInput(await statedInputFrom(path, flags));
+  const stated = await statedInputFrom(path, flags);
+  const { scenario: given, asRecorded } = await withFitProgress(() => fitInput(stated));
   const scenario = applyTo(given);
   warnOfNoEffect(scenario, confKeys(flags));
 
   const out = flags.out ?? (flags.json && !flags.open ? undefined : join('results', safeFileName(scenario.name ?? '')));
-  const run = await withProgress('Simulating', (onProgress) =>
+  const run = await withProgress('Simulating', (show) =>
     runScenario(scenario, {
       asRecorded,
       trials,
@@ -34,7 +36,8 @@ export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Pr
         scale: overrides.scale,
         table_scale: overrides.table_scale && resolveTables(scenario, overrides.table_scale),
       },
-      onProgress,
+      // How many simulations the remedies and the unknowns take is not known beforehand.
+      onProgress: (share) => show(share < 1 ? share : undefined),
     }),
   );
   if (flags.json) process.stdout.write(jsonText(run.summary));

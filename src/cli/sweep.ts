@@ -29,7 +29,8 @@ import { namedFile } from './named-file.js';
 import { confKeys, NoEffect } from './no-effect.js';
 import { showReport } from './open.js';
 import { axesFrom, whatIfFrom } from './overrides.js';
-import { styleOf, warn, withProgress } from './terminal.js';
+import { withProgress } from './progress.js';
+import { styleOf, warn } from './terminal.js';
 
 const MANY_POINTS = 5000;
 

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { confidenceOf, doubtText } from '../analysis/certainty/doubt.js';
 import { standingDoubts } from '../analysis/certainty/standing-doubts.js';
-import type { RunMany } from '../analysis/trials.js';
 import type { GoalOptions } from '../analysis/tune/goal.js';
 import { tune } from '../analysis/tune/tune.js';
 import { fitInput } from '../fit/fit-input.js';
@@ -11,18 +10,18 @@ import { Workers } from '../node/workers.js';
 import { jsonText } from '../output/json.js';
 import { printable } from '../output/text.js';
 import { tuneText } from '../output/tune-text.js';
-import { counted } from '../output/verdict.js';
 import { parseDuration, parseNumber } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import { editsIn } from '../scenario/job-conf/edits.js';
 import type { TUNE_FLAGS } from './command-flags.js';
 import { factorFlag, jobsFlag, scaleFlags, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { statedInputFrom } from './input.js';
+import { statedInputFrom, withFitProgress } from './input.js';
 import { confKeys, warnOfNoEffect } from './no-effect.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
-import { styleOf, warn, withProgress } from './terminal.js';
+import { withProgress } from './progress.js';
+import { styleOf, warn } from './terminal.js';
 
 type TuneFlags = Given<typeof TUNE_FLAGS>;
 
@@ -75,7 +74,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
   const scaling = scaleFlags(flags.scale);
   const input = await statedInputFrom(path, flags);
-  const scenario = applyTo(fitInput(input).scenario);
+  const scenario = applyTo((await withFitProgress(() => fitInput(input))).scenario);
   warnOfNoEffect(scenario, confKeys(flags));
   const doubts = standingDoubts(scenario);
   if (doubts.length > 0) {
@@ -86,17 +85,8 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
     return CANNOT_TELL;
   }
 
-  const tuning = await Workers.with(jobs, (workers) =>
-    withProgress('Searching', (show) => {
-      let done = 0;
-      const runMany: RunMany = async function* (scenarios) {
-        for await (const run of workers.runMany(scenarios)) {
-          show(counted(++done, 'simulation'));
-          yield run;
-        }
-      };
-      return tune(scenario, { ...goal, runMany, givenScale: scaling.scale });
-    }),
+  const tuning = await Workers.with(jobs, ({ runMany }) =>
+    withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: scaling.scale })),
   );
   const definitions = [...input.definitions, ...ofFlags];
   const edits =

@@ -1,11 +1,8 @@
 import { picked } from '../kernel/objects.js';
 import { Failure } from '../memory/failure.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
-import type { BroadcastUse } from '../operators/parts/traits.js';
-import { traitsOf } from '../operators/table.js';
 import type { Job, JobStage } from '../plan/job.js';
 import { formatDuration } from '../quantities/format.js';
-import { operatorsOf } from '../scenario/tree.js';
 import type { RunCore } from './run-core.js';
 import type { StageRun } from './stage-run.js';
 
@@ -14,9 +11,7 @@ export interface BroadcastsHost extends RunCore {
   readonly namedBroadcasts: Map<string, Broadcast>;
 }
 
-const broadcastsOf = ({ stage }: JobStage): BroadcastUse[] =>
-  picked(operatorsOf(stage), (entry) => traitsOf(entry).broadcast);
-const namesOf = (uses: BroadcastUse[]): string[] => picked(uses, ({ name, from }) => name ?? from);
+const namesOf = ({ broadcasts }: JobStage): string[] => picked(broadcasts, ({ name, from }) => name ?? from);
 
 /** A broadcast's life: how long the driver waits for its rows, and when it is dropped. */
 export class Broadcasts {
@@ -27,9 +22,8 @@ export class Broadcasts {
 
   constructor(private readonly run: BroadcastsHost) {
     for (const stage of run.job.stages) {
-      const uses = broadcastsOf(stage);
-      for (const { from, isJoin } of uses) if (isJoin) this.joinedStages.add(from);
-      for (const name of namesOf(uses)) this.uses.set(name, (this.uses.get(name) ?? 0) + 1);
+      for (const { from, isJoin } of stage.broadcasts) if (isJoin) this.joinedStages.add(from);
+      for (const name of namesOf(stage)) this.uses.set(name, (this.uses.get(name) ?? 0) + 1);
       const { execution } = stage.stage;
       if (execution !== undefined)
         this.queries.set(execution, { stages: (this.queries.get(execution)?.stages ?? 0) + 1, kept: [] });
@@ -39,7 +33,7 @@ export class Broadcasts {
   /** Call when a stage is submitted. From Spark 3.2, adaptive execution waits for a table without a limit. */
   watch(stage: StageRun): void {
     const { run } = this;
-    const { settings } = stage.definition;
+    const { settings } = stage.plan;
     const timeoutMs = settings['spark.sql.broadcastTimeout'];
     if (
       !this.joinedStages.has(stage.name) ||
@@ -63,7 +57,7 @@ export class Broadcasts {
 
   /** Drops the broadcasts that no later stage uses, once their query has ended. */
   finish({ definition, plan }: StageRun): void {
-    const names = namesOf(broadcastsOf(definition));
+    const names = namesOf(definition);
     for (const name of names) this.uses.set(name, (this.uses.get(name) ?? 0) - 1);
     const stillUsed = new Set(
       names.map((name) => (this.uses.get(name) ? this.run.namedBroadcasts.get(name) : undefined)),

@@ -65,17 +65,17 @@ export class Driver {
       const message = sizes.tableKey
         ? 'Not enough memory to build and broadcast the table to all worker nodes'
         : HEAP_MESSAGE;
-      this.require(sizes.buildBytes, `to build a broadcast of ${formatBytes(sizes.bytes)}`, message);
-      if (sizes.tableKey)
-        this.checkTableSize(sizes.bytes, stage.definition.settings['spark.sql.maxBroadcastTableSize']);
+      this.require(sizes.buildBytes, () => `to build a broadcast of ${formatBytes(sizes.bytes)}`, message);
+      if (sizes.tableKey) this.checkTableSize(sizes.bytes, stage.plan.settings['spark.sql.maxBroadcastTableSize']);
       this.liveBytes += keptBytes(sizes);
       this.sent.add(broadcast);
       buildMs += costMs(ROW_COST.tableBuild, sizes.rows, 0) + costMs(ROW_COST.blockCopy, 1, 2 * sizes.bytes);
     }
     const { tasks, files } = stage.plan;
     const bytes = bookkeepingBytes(stage) + stage.mapStatuses.bytes;
-    const kept = `${formatCount(tasks)} tasks${files > 0 ? ` and ${formatCount(files)} files` : ''}`;
-    this.require(bytes, `to keep track of ${kept}`, HEAP_MESSAGE);
+    const purpose = (): string =>
+      `to keep track of ${formatCount(tasks)} tasks${files > 0 ? ` and ${formatCount(files)} files` : ''}`;
+    this.require(bytes, purpose, HEAP_MESSAGE);
     this.liveBytes += bytes;
     return buildMs;
   }
@@ -88,8 +88,7 @@ export class Driver {
     const heldBytes = this.resultBytes.get(stage) ?? 0;
     this.checkResults(heldBytes + bytes + stats.tasks * reportBytes(stage), stats.tasks);
     if (bytes === 0) return;
-    const earlier = heldBytes > 0 ? ` Earlier results took ${formatBytes(this.factor * heldBytes)}.` : '';
-    this.require(bytes, "for a task's result", HEAP_MESSAGE, earlier);
+    this.require(bytes, () => "for a task's result", HEAP_MESSAGE, heldBytes);
     this.resultBytes.set(stage, heldBytes + bytes);
     this.liveBytes += bytes;
   }
@@ -99,10 +98,10 @@ export class Driver {
     const { result, pandasRowBytes } = stage.plan;
     if (pandasRowBytes !== undefined) {
       // Arrow's batches pass through as they came.
-      if (!stage.definition.settings['spark.sql.execution.arrow.pyspark.enabled'])
+      if (!stage.plan.settings['spark.sql.execution.arrow.pyspark.enabled'])
         this.require(
           outputBytes + outputRows * OBJECTS.rowOverheadBytes,
-          `to unpack ${formatCount(outputRows)} rows`,
+          () => `to unpack ${formatCount(outputRows)} rows`,
           HEAP_MESSAGE,
         );
       this.loadInPython(outputRows, pandasRowBytes);
@@ -111,7 +110,7 @@ export class Driver {
         stage.definition.isRdd
           ? outputBytes + outputRows * OBJECTS.rddRowOverheadBytes
           : DRIVER.rowGrowth * outputBytes + outputRows * DRIVER.rowBytes,
-        `to turn the results into ${formatCount(outputRows)} rows`,
+        () => `to turn the results into ${formatCount(outputRows)} rows`,
         HEAP_MESSAGE,
       );
     }
@@ -127,13 +126,14 @@ export class Driver {
     if (this.sent.delete(broadcast)) this.liveBytes -= keptBytes(broadcast.sizes);
   }
 
-  private require(usualBytes: number, purpose: string, sparkMessage: string, remark = ''): void {
+  private require(usualBytes: number, purpose: () => string, sparkMessage: string, resultBytes = 0): void {
     const liveBytes = DRIVER.idleBytes + this.factor * (this.liveBytes - DRIVER.idleBytes);
     const bytes = this.factor * usualBytes;
     this.peakHeapBytes = Math.max(this.peakHeapBytes, liveBytes + bytes);
     if (liveBytes + bytes <= this.heapLimitBytes) return;
     const roomBytes = Math.max(0, this.heapLimitBytes - liveBytes);
-    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose}, and its ${formatBytes(this.heapBytes)} heap had room for ${formatBytes(roomBytes)}.${remark}`;
+    const remark = resultBytes > 0 ? ` Earlier results took ${formatBytes(this.factor * resultBytes)}.` : '';
+    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose()}, and its ${formatBytes(this.heapBytes)} heap had room for ${formatBytes(roomBytes)}.${remark}`;
     throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
   }
 

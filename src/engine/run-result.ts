@@ -92,6 +92,8 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
   const isFatal = stage !== undefined && run.fatal?.stage === stage;
   const failure = (isFatal ? run.fatal?.report.kind : undefined) ?? stats.firstFailure;
   const isWhole = stage?.hasEverFinished && !isFatal;
+  // A stage is billed for the slots that its tasks took.
+  const cost = costOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots));
   return {
     stage: definition.name,
     label: definition.label,
@@ -107,8 +109,8 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
     peak_task_execution_bytes: stats.peakExecutionBytes,
     evicted_blocks: stats.evictedBlocks,
     peak_container_bytes: Math.round(stats.peakContainerBytes),
-    // A stage is billed for the slots that its tasks took.
-    ...costOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots)),
+    memory_gb_hours: cost.memory_gb_hours,
+    core_hours: cost.core_hours,
     execution: definition.stage.execution ?? null,
     start_ms: hasStarted ? run.journal.timeOf(stats.startMs) : 0,
     end_ms: hasStarted ? run.journal.timeOf(Math.max(stats.startMs, stats.endMs)) : 0,

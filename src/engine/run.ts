@@ -1,14 +1,16 @@
 import { TIME } from '../calibration/time.js';
-import type { Settings } from '../conf/settings.js';
+import { resolveSettings, type Settings } from '../conf/settings.js';
 import { Clock } from '../kernel/clock.js';
 import { Failure } from '../memory/failure.js';
 import { computeLayout, type Layout } from '../memory/layout.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { CachedDataset } from '../operators/parts/cached-dataset.js';
-import { buildJob, type Job, type JobStage } from '../plan/job.js';
+import type { Job, JobStage } from '../plan/job.js';
+import type { PlannedScenario } from '../plan/planner.js';
 import type { RunState, StageOutput } from '../plan/stage-context.js';
 import type { FittedScenario } from '../scenario/apply-fit.js';
-import { platformOf, settingsOf } from '../scenario/platform.js';
+import { platformOf } from '../scenario/platform.js';
+import { activity } from './activity.js';
 import { Cluster } from './cluster.js';
 import { Driver } from './driver.js';
 import { DynamicAllocation } from './dynamic-allocation.js';
@@ -26,9 +28,12 @@ import { MissingOutput } from './task.js';
 import { TaskScheduler } from './task-scheduler.js';
 import { Waves } from './waves/waves.js';
 
+const EVENTS_PER_STEP = 20_000;
+
 /** One simulated application: its parts, and its beginning and end. */
 export class Run implements Simulation, RunCore, RunState {
   readonly clock = new Clock();
+  readonly scenario: FittedScenario;
   readonly settings: Settings;
   readonly layout: Layout;
   readonly spark: number;
@@ -53,17 +58,18 @@ export class Run implements Simulation, RunCore, RunState {
   private events = 0;
 
   constructor(
-    readonly scenario: FittedScenario,
+    { scenario, settings, job }: PlannedScenario,
     observer: Observer | undefined,
     readonly isSampled = false,
   ) {
     const platform = platformOf(scenario);
-    this.settings = settingsOf(scenario);
+    this.scenario = scenario;
+    this.settings = settings;
     this.layout = computeLayout(this.settings, platform);
     this.spark = platform.spark;
     this.seed = scenario.seed ?? 0;
     this.coldStartMs = scenario.jvm?.cold_start ?? TIME.coldStartMs;
-    this.job = buildJob(scenario, this.settings);
+    this.job = job;
     this.journal = new Journal(this.clock, observer);
     this.driver = new Driver(this.settings, platform, scenario.guesses?.driver_factor);
     this.outcomes = new Outcomes(this);
@@ -82,10 +88,10 @@ export class Run implements Simulation, RunCore, RunState {
   }
 
   get progress(): number {
-    let done = 0;
-    for (const { missing, plan, hasEverFinished } of this.stages.runs.values())
-      done += hasEverFinished ? 1 : 1 - missing / plan.root.partitions;
-    return this.isOver ? 1 : done / this.job.stages.length;
+    const { stages, job } = this;
+    let done = stages.finishedStages;
+    for (const { missing, plan } of stages.unfinished) done += 1 - missing / plan.root.partitions;
+    return this.isOver ? 1 : done / job.stages.length;
   }
 
   get skippedTasks(): number {
@@ -96,13 +102,18 @@ export class Run implements Simulation, RunCore, RunState {
     for (let count = 0; count < events && !this.isOver; count++) {
       if (!this.clock.tick())
         throw new Error('The simulation stopped with work left. Please report this, with the scenario.');
-      if (++this.events % EVENTS_PER_CHECK === 0) refuseEndless(this, this.events);
+      if (this.events++ % EVENTS_PER_STEP === 0) activity.onStep?.();
+      if (this.events % EVENTS_PER_CHECK === 0) refuseEndless(this, this.events);
     }
     return this.isOver;
   }
 
   summary(): RunResult {
     return runResultOf(this);
+  }
+
+  settingsOf({ stage }: JobStage): Settings {
+    return stage.conf ? resolveSettings(stage.conf, this.spark, this.settings) : this.settings;
   }
 
   outputOf(stage: JobStage): StageOutput {
@@ -155,6 +166,7 @@ export class Run implements Simulation, RunCore, RunState {
 
   finish(): void {
     this.isOver = true;
+    activity.simulations++;
     for (const executor of this.cluster.alive) {
       for (const task of executor.slots) if (task) this.outcomes.end(task, 'killed');
       this.journal.sample(executor);

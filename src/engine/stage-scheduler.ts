@@ -5,7 +5,6 @@ import { sampleOf } from '../plan/sample.js';
 import type { RunState } from '../plan/stage-context.js';
 import { planStage, type StagePlan } from '../plan/stage-plan.js';
 import { formatBytes } from '../quantities/format.js';
-import { hasTrait, operatorsOf } from '../scenario/tree.js';
 import { Broadcasts } from './broadcasts.js';
 import type { RunCore } from './run-core.js';
 import { StageRun } from './stage-run.js';
@@ -23,8 +22,7 @@ interface Progress {
   children: JobStage[];
 }
 
-function forcedSpillsOf({ stage, settings }: JobStage, { input, root, shuffle }: StagePlan): number {
-  const sorts = hasTrait(stage, 'sorts');
+function forcedSpillsOf({ sorts }: JobStage, { input, root, shuffle, settings }: StagePlan): number {
   const rows = (sorts ? Math.min(input.rows, root.rows) : 0) + (shuffle?.writer === 'serialised' ? root.rows : 0);
   return Math.floor(rows / settings[FORCE_SPILL]);
 }
@@ -40,6 +38,8 @@ export interface StageSchedulerHost extends RunCore, Omit<RunState, 'scenario'> 
 /** Submits each stage when its parents are done, and runs parents again whose output a reader misses. */
 export class StageScheduler {
   readonly runs = new Map<JobStage, StageRun>();
+  /** Those of them that have never finished. */
+  readonly unfinished = new Set<StageRun>();
   finishedStages = 0;
   plannedTasks = 0;
   /** The position of the first stage that has not finished. No other can take slots from it. */
@@ -68,7 +68,7 @@ export class StageScheduler {
   }
 
   start(): void {
-    refuseOversized(this.run.job);
+    refuseOversized(this.run);
     const roots = this.run.job.stages.filter(({ parents }) => parents.length === 0);
     // The run starts with its first task.
     const skippedMs = roots.reduce((min, { stage }) => Math.min(min, stage.delay ?? 0), Infinity);
@@ -107,6 +107,7 @@ export class StageScheduler {
     run.onDriver(stage, () => run.driver.finish(stage));
     if (run.isOver) return;
     stage.hasEverFinished = true;
+    this.unfinished.delete(stage);
     while (this.runs.get(run.job.stages[this.firstUnfinished])?.hasEverFinished) this.firstUnfinished++;
     if (this.progressOf(stage.definition).readersInUse === 0) this.dropShufflesUnder(stage.definition);
     this.broadcasts.finish(stage);
@@ -148,10 +149,11 @@ export class StageScheduler {
     const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, {
       startMs: run.clock.nowMs,
       // Spark waits once for the executor, and once more for its host.
-      waitMs: definition.settings['spark.locality.wait'] * (run.cluster.spansMachines ? 2 : 1),
+      waitMs: plan.settings['spark.locality.wait'] * (run.cluster.spansMachines ? 2 : 1),
       alwaysRestarts: run.spark < 3.1,
     });
     this.runs.set(definition, stage);
+    this.unfinished.add(stage);
     for (const writer of definition.writers) stage.sources.add(this.runs.get(writer) as StageRun);
     this.broadcasts.watch(stage);
     run.onDriver(stage, () => {
@@ -165,7 +167,7 @@ export class StageScheduler {
     const { pageBytes } = this.run.layout;
     this.plannedTasks += plan.root.partitions;
     refuseTooManyTasks(this.plannedTasks);
-    if (plan.shuffle || operatorsOf(definition.stage).length > 0) this.plannedPages += plan.input.bytes / pageBytes;
+    if (plan.shuffle || definition.operators.length > 0) this.plannedPages += plan.input.bytes / pageBytes;
     this.forcedSpills += forcedSpillsOf(definition, plan);
     if (Math.max(this.plannedPages, this.forcedSpills) <= LIMITS.events) return;
     const hint = `There is one for each memory page of ${formatBytes(pageBytes)}. Simulate less data, or larger executors.`;

@@ -61,6 +61,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   readonly phases = new TaskPhases(this);
   private releases: Release | undefined = undefined;
   private workers: Holding[] | undefined = undefined;
+  private promotedAtStart = 0;
   private spillingSinceMs = -1;
   private sleeping: { wantedBytes: number; sinceMs: number } | undefined = undefined;
 
@@ -122,6 +123,13 @@ export class Task implements TaskContext, PhaseWorker, Queued {
     if (this.sleeping) this.sleeping.sinceMs += ms;
   }
 
+  /** The part of a later full collection that was brought on while it ran, less that of an earlier one which it sat out. */
+  get deferredGcMs(): number {
+    const { collector, heapLiveBytes, liveObjects } = this.executor.process;
+    const share = (collector.promotedBytes - this.promotedAtStart) / collector.roomBytes(heapLiveBytes);
+    return share * collector.fullPauseMs(heapLiveBytes, liveObjects);
+  }
+
   /** All that it has held beside its pages, with its Python workers. */
   get holdings(): Holding[] {
     const holdings = [...(this.workers ?? [])];
@@ -155,7 +163,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
     this.atEnd(() => isReused || worker.stop());
     worker.functionBytes = stage.unseenMemory?.pythonBytes(this.metrics.inputRows) ?? 0;
     yield* program(worker);
-    isReused = stage.definition.settings['spark.python.worker.reuse'];
+    isReused = stage.plan.settings['spark.python.worker.reuse'];
     if (isReused) executor.pythonWorkers.giveBack(worker, this.nowMs);
     else worker.stop();
   }
@@ -226,6 +234,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   private start(): void {
     const { stage, metrics } = this;
     metrics.start(this.nowMs, this.executor.gcMs);
+    this.promotedAtStart = this.executor.process.collector.promotedBytes;
     for (const source of stage.sources) source.mapStatuses.fetchTo(this.executor);
     const output = stage.plan.root.open(this, this.index);
     this.close(output.phase);

@@ -6,7 +6,7 @@ import type { Unknown } from '../scenario/fit-schema.js';
 import { layoutOf } from '../scenario/platform.js';
 import type { Scenario } from '../scenario/schema.js';
 import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
-import { identityOf, likeliestValue, unknownsOf, withUnknowns } from '../scenario/unknowns.js';
+import { identityOf, likeliestValue, listedUnknowns, unknownsOf, withUnknowns } from '../scenario/unknowns.js';
 
 export type Bound = 'min' | 'max';
 
@@ -77,14 +77,13 @@ export function underAlternative(
   { unknowns, bound }: Alternative,
   valueFor: (unknown: Unknown) => number | undefined = (unknown) => unknown[bound],
 ): Scenario {
-  const changed = new Map(unknowns.map((unknown) => [identityOf(unknown), unknown]));
+  const changed = new Set(unknowns.map(identityOf));
   const replacesCause = unknowns.some(isRival);
-  return withUnknowns(
-    scenario,
-    unknownsOf(scenario).map((unknown) => {
-      const own = changed.get(identityOf(unknown));
-      if (own) return { ...unknown, value: valueFor(own) };
-      return replacesCause && unknown.explains ? { ...unknown, value: undefined } : unknown;
-    }),
+  const others = listedUnknowns(scenario).map((unknown) =>
+    replacesCause && unknown.explains ? { ...unknown, value: undefined } : unknown,
   );
+  return withUnknowns(scenario, [
+    ...others.filter((unknown) => !changed.has(identityOf(unknown))),
+    ...unknowns.map((unknown) => ({ ...unknown, value: valueFor(unknown) })),
+  ]);
 }

@@ -1,12 +1,12 @@
 import { peakPythonBytes } from '../engine/results.js';
 import { simulate } from '../engine/simulate.js';
 import { withoutBlanks } from '../kernel/objects.js';
+import { stageValuesOf } from '../scenario/apply-fit.js';
 import type { Fit } from '../scenario/fit-schema.js';
 import { memorySizesOf } from '../scenario/platform.js';
 import { asRecorded, outlivedKill, type Recording, recordingOf } from '../scenario/recording.js';
 import type { Scenario } from '../scenario/schema.js';
-import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
-import { likeliestCause, listedUnknowns, unstatedUnknowns, withUnknown } from '../scenario/unknowns.js';
+import { likeliestCause, unstatedUnknowns, withUnknown } from '../scenario/unknowns.js';
 import { narrowBounds } from './bounds.js';
 import { fitEstimatedRows } from './estimated-rows.js';
 import { fitFailure, fitRetries, meetsFailure } from './failure.js';
@@ -43,7 +43,7 @@ export function fitOf(stated: Scenario, recording: Recording): Fit {
   const timed = outlivedKill(failure) ? fitTimesPastKills : fitTimes;
   let sized = fitEstimatedRows(fitRowSizes(stated, recording), recording);
   let { scenario, result } = timed(sized);
-  const timedWith = result.failure ? undefined : stageValues(sized);
+  const timedWith = result.failure ? undefined : JSON.stringify(stageValuesOf(sized));
   const sampled = sampledUnknowns(scenario, recording);
   if (sampled.length > 0) {
     sized = sampled.reduce(withUnknown, sized);
@@ -57,7 +57,7 @@ export function fitOf(stated: Scenario, recording: Recording): Fit {
     };
     scenario = explain(scenario);
     // Stages after a false failure have no times yet, and times decide which tasks meet. So each is fitted twice.
-    if (stageValues(scenario) !== timedWith)
+    if (JSON.stringify(stageValuesOf(scenario)) !== timedWith)
       scenario = explain(timed({ ...sized, fit: { ...sized.fit, unknowns: scenario.fit?.unknowns } }).scenario);
     result = simulateForFit(scenario);
   }
@@ -65,11 +65,4 @@ export function fitOf(stated: Scenario, recording: Recording): Fit {
   if (!otherEnd(recording, result)) scenario = narrowBounds(scenario, recording, simulateForFit(scenario));
   const { speeds, rejects_retries } = scenario.fit ?? {};
   return withoutBlanks({ speeds, unknowns: unstatedUnknowns(scenario).map(withoutBlanks), rejects_retries });
-}
-
-/** The unknowns' values that bear on how tasks run. The others only decide whether a process passes its limit. */
-function stageValues(scenario: Scenario): string {
-  return JSON.stringify(
-    listedUnknowns(scenario).filter(({ name, value }) => value !== undefined && !UNKNOWN_KINDS[name].isOfJob),
-  );
 }

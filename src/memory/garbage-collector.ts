@@ -10,21 +10,24 @@ import type { Layout } from './layout.js';
  * collection stops the executor for a time that grows with the live objects.
  */
 export class GarbageCollector {
-  private promotedBytes = 0;
+  /** Since the last full collection. */
+  promotedBytes = 0;
   private readonly youngSpeed: number;
   private readonly fullSpeed: number;
   private readonly minRoomBytes: number;
   private readonly isG1: boolean;
   private readonly edenShare: number;
   private readonly heapBytes: number;
+  private readonly oldBytes: number;
 
-  constructor(private readonly layout: Layout) {
+  constructor(layout: Layout) {
     const threads = layout.collector === 'serial' ? 1 : Math.max(2, layout.cores);
     this.youngSpeed = (threads / 2) ** GC.youngThreadExponent;
     this.fullSpeed = (threads / 2) ** GC.fullThreadExponent;
     this.heapBytes = layout.heapBytes;
     this.minRoomBytes = layout.heapBytes / 100;
     this.isG1 = layout.collector === 'g1';
+    this.oldBytes = this.isG1 ? 0 : (2 / 3) * layout.maxHeapBytes;
     this.edenShare = GC.edenShare[layout.collector];
   }
 
@@ -59,14 +62,18 @@ export class GarbageCollector {
       this.promotedBytes = 0;
       return 0;
     }
-    const oldRoomBytes = (this.isG1 ? 0 : (2 / 3) * this.layout.maxHeapBytes) - liveBytes;
     // Once live data overflow the old generation of Parallel or Serial, every collection is a full one.
-    const isOverflowing = !this.isG1 && oldRoomBytes <= 0;
+    const isOverflowing = !this.isG1 && liveBytes >= this.oldBytes;
     this.promotedBytes += isOverflowing ? garbageBytes : garbageBytes * GC.promotedShare;
-    const roomBytes = Math.max(oldRoomBytes, this.edenBytes(liveBytes));
+    const roomBytes = this.roomBytes(liveBytes);
     const count = Math.floor(this.promotedBytes / roomBytes);
     this.promotedBytes -= count * roomBytes;
     return count;
+  }
+
+  /** How much can be promoted from one full collection to the next. */
+  roomBytes(liveBytes: number): number {
+    return Math.max(this.oldBytes - liveBytes, this.edenBytes(liveBytes));
   }
 
   fullPauseMs(liveBytes: number, liveObjects: number): number {

@@ -1,5 +1,6 @@
 import { type Summary, type SummaryOptions, summarize } from '../analysis/summary.js';
 import type { EventRow, Observer, RunResult, TaskRow } from '../engine/results.js';
+import { createSimulation } from '../engine/simulate.js';
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../output/csv.js';
 import { jsonText } from '../output/json.js';
 import { Timeline } from '../output/timeline.js';
@@ -31,7 +32,8 @@ export async function runScenario(scenario: Scenario, options: RunOptions = {}):
   const { out, trials = 1, onProgress } = options;
   const timeline = new Timeline();
   const report = (done: number): void => onProgress?.(Math.min(1, done / trials));
-  const simulate = (observer?: Observer): Promise<RunResult> => drive(scenario, observer, report);
+  const simulate = (observer?: Observer): Promise<RunResult> =>
+    drive(createSimulation(scenario, observer), ({ progress }) => report(progress));
   const analyse = (result: RunResult): Promise<Summary> =>
     summarize(scenario, result, { ...options, runMany: runInTurn((done) => report(1 + done)) });
   if (out === undefined) return { summary: await analyse(await simulate()), timeline };

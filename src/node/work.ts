@@ -10,7 +10,8 @@ export interface LoadRequest extends Pick<ReadOptions, 'execution' | 'keepNames'
 }
 
 /** What one thread can be asked for. */
-export type Work = { simulate: Scenario } | { load: LoadRequest } | { readRun: LogRequest } | { modelJob: JobRequest };
+export type Work<Simulated = Scenario> =
+  { simulate: Simulated } | { load: LoadRequest } | { readRun: LogRequest } | { modelJob: JobRequest };
 
 interface InputErrorData {
   message: string;
@@ -26,16 +27,19 @@ export async function loadScenario({ path, ...options }: LoadRequest): Promise<S
   return (await loadInput(path, options)).scenario;
 }
 
-async function resultOf(work: Work, simulate: (scenario: Scenario) => unknown): Promise<unknown> {
+async function perform<Simulated>(work: Work<Simulated>, simulate: (scenario: Simulated) => unknown): Promise<unknown> {
   if ('simulate' in work) return simulate(work.simulate);
   if ('load' in work) return loadScenario(work.load);
   if ('readRun' in work) return (await import('./audit/read-run.js')).readRun(work.readRun);
   return (await import('./audit/model-job.js')).modelJob(work.modelJob);
 }
 
-export async function answerTo(work: Work, simulate: (scenario: Scenario) => unknown): Promise<Answer> {
+export async function answerTo<Simulated>(
+  work: Work<Simulated>,
+  simulate: (scenario: Simulated) => unknown,
+): Promise<Answer> {
   try {
-    return { value: await resultOf(work, simulate) };
+    return { value: await perform(work, simulate) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const all = [error, ...(error instanceof ScenarioError ? error.others : [])];

@@ -1,9 +1,14 @@
-import { simulate } from '../engine/simulate.js';
+import { resultOf, simulationsOfOneJob } from '../engine/simulate.js';
+import { type PackedScenario, Unpacker } from './parcels.js';
 import { type Answer, answerTo, type Work } from './work.js';
 
+const unpacker = new Unpacker();
+const simulationOf = simulationsOfOneJob();
+
 /** What each worker thread runs. */
-export default async function answerAll(batch: Work[]): Promise<Answer[]> {
+export default async function answerAll(batch: Work<PackedScenario>[]): Promise<Answer[]> {
   const answers: Answer[] = [];
-  for (const work of batch) answers.push(await answerTo(work, simulate));
+  for (const work of batch)
+    answers.push(await answerTo(work, (packed) => resultOf(simulationOf(unpacker.unpack(packed)))));
   return answers;
 }

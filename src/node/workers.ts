@@ -2,7 +2,9 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { Piscina } from 'piscina';
 import type { Outlook } from '../analysis/audit/outlook.js';
+import { activity } from '../engine/activity.js';
 import type { RunResult } from '../engine/results.js';
+import { simulationsOfOneJob } from '../engine/simulate.js';
 import { clamp } from '../kernel/statistics.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { JobRequest } from './audit/model-job.js';
@@ -10,6 +12,7 @@ import type { LogRequest, Reading } from './audit/read-run.js';
 import { drive } from './drive.js';
 import { STANDARD_INPUT } from './files.js';
 import { PACKAGE_FOLDER } from './package.js';
+import { Packer } from './parcels.js';
 import { type Answer, answerTo, type LoadRequest, loadScenario, unwrap, type Work } from './work.js';
 
 interface Request {
@@ -31,6 +34,8 @@ const MAX_STAGES_AHEAD = 20_000;
 /** Simulates and loads on `jobs` threads, of which this is one. Which thread does what changes no result. */
 export class Workers {
   private readonly queue: Request[] = [];
+  private readonly simulationOf = simulationsOfOneJob();
+  private readonly packer = new Packer();
   private pool: Promise<Piscina> | undefined;
   /** How many more batches the started threads can take now. */
   private room = 0;
@@ -89,7 +94,7 @@ export class Workers {
         if (this.busyMs + performance.now() - startMs > START_MS && this.queue.length > 0) this.startThreads();
       };
       getHelp();
-      await answerTo(request.work, (scenario) => drive(scenario, undefined, getHelp)).then(
+      await answerTo(request.work, (scenario) => drive(this.simulationOf(scenario), getHelp)).then(
         request.resolve,
         request.reject,
       );
@@ -129,7 +134,11 @@ export class Workers {
 
   private async send(pool: Piscina, batch: Request[]): Promise<void> {
     try {
-      const answers: Answer[] = await pool.run(batch.map(({ work }) => work));
+      const packed = batch.map(({ work }) =>
+        'simulate' in work ? { simulate: this.packer.pack(work.simulate) } : work,
+      );
+      const answers: Answer[] = await pool.run(packed);
+      activity.simulations += packed.filter((work) => 'simulate' in work).length;
       for (const [index, { resolve }] of batch.entries()) resolve(answers[index]);
     } catch (fault) {
       for (const { reject } of batch) reject(fault);

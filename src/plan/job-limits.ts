@@ -1,3 +1,4 @@
+import type { Settings } from '../conf/settings.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { picked } from '../kernel/objects.js';
 import { largest } from '../kernel/statistics.js';
@@ -5,14 +6,16 @@ import { cachesKeptBy, sourceKind, sourcesOf } from '../scenario/tree.js';
 import type { Job, JobStage, Source } from './job.js';
 import { coalescesOutput } from './job.js';
 import { isCoalescing, shufflePartitions } from './partition-count.js';
+import type { RunState } from './stage-context.js';
 
 export function refuseTooManyTasks(count: number): void {
   refuseOver(LIMITS.tasks, count, 'tasks', 'Use fewer partitions, or simulate fewer stages.');
 }
 
 /** Refuses at once what would otherwise pass a limit only after a long simulation. */
-export function refuseOversized(job: Job): void {
-  refuseTooManyTasks(job.stages.reduce((count, stage) => count + minTasks(job, stage), 0));
+export function refuseOversized(run: Pick<RunState, 'job' | 'settingsOf'>): void {
+  const { job } = run;
+  refuseTooManyTasks(job.stages.reduce((count, stage) => count + minTasks(job, stage, run.settingsOf(stage)), 0));
   const hint = 'Simulate fewer rounds, or put a shuffle between them.';
   refuseOver(
     LIMITS.cacheChain,
@@ -23,13 +26,13 @@ export function refuseOversized(job: Job): void {
 }
 
 /** Before the run, only the count of a lone shuffle that nothing merges is known. */
-function minTasks(job: Job, stage: JobStage): number {
+function minTasks(job: Job, stage: JobStage, settings: Settings): number {
   const [entry, ...others] = sourcesOf(stage.stage);
   const source = job.sources.get(entry) as Source;
   if (others.length > 0 || sourceKind(entry) !== 'shuffle' || source.coalesced !== undefined) return 1;
-  if (source.pinned === undefined && (stage.isRdd || isCoalescing(stage.settings))) return 1;
+  if (source.pinned === undefined && (stage.isRdd || isCoalescing(settings))) return 1;
   if (stage.stage.read.some(coalescesOutput)) return 1;
-  return shufflePartitions([source], { isPython: false, ...stage }, undefined)[0];
+  return shufflePartitions([source], { settings, isRdd: stage.isRdd, isPython: false }, undefined)[0];
 }
 
 /** For each stage that keeps a cache, how many lie behind it. A missing block is computed from the cache before it, each a call deeper. */

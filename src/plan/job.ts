@@ -1,15 +1,17 @@
-import { resolveSettings, type Settings } from '../conf/settings.js';
+import type { Settings } from '../conf/settings.js';
+import { picked } from '../kernel/objects.js';
 import { largest } from '../kernel/statistics.js';
+import type { BroadcastUse } from '../operators/parts/traits.js';
+import { type OperatorEntry, traitsOf } from '../operators/table.js';
 import type { FittedScenario, FittedStage } from '../scenario/apply-fit.js';
-import { DEFAULT_SPARK } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Stage } from '../scenario/schema.js';
 import { labelOf } from '../scenario/stage-label.js';
 import {
-  broadcastStagesOf,
   dependenciesOf,
   isRddStage,
   isUnion,
+  operatorsOf,
   shuffleJoinOf,
   sourceKind,
   sourcesOf,
@@ -22,8 +24,11 @@ export interface JobStage {
   name: string;
   label: string;
   stage: FittedStage;
-  settings: Settings;
   isRdd: boolean;
+  operators: OperatorEntry[];
+  /** Whether any of those sorts, and the broadcasts that they use. */
+  sorts: boolean;
+  broadcasts: BroadcastUse[];
   /** What must be done before it starts. */
   parents: JobStage[];
   /** Those of them whose shuffles it reads. */
@@ -53,29 +58,36 @@ export interface Job {
   sources: Map<ReadEntry, Source>;
 }
 
-/** Links stages by their shuffles. Like Spark, it runs a stage once for each different shuffle that is made of its output. */
+/** Links stages by their shuffles. No run changes a job, and of the settings only the thresholds for broadcasts bear on it. Like Spark, it runs a stage once for each different shuffle that is made of its output. */
 export function buildJob(scenario: FittedScenario, settings: Settings): Job {
   const { stages, unused } = replanJoins(scenario, settings);
   const seen = new Set<ReadEntry>();
   // A YAML alias can put one entry in several places, and each needs an identity of its own.
   const isShared = (entry: ReadEntry): boolean => seen.size === seen.add(entry).size;
-  const declare = (stage: NamedStage): JobStage => ({
-    name: stage.name,
-    label: labelOf(stage),
-    stage: sourcesOf(stage).some(isShared) ? { ...stage, read: copyEntries(stage.read) } : stage,
-    settings: stage.conf ? resolveSettings(stage.conf, scenario.spark ?? DEFAULT_SPARK, settings) : settings,
-    isRdd: isRddStage(stage),
-    parents: [],
-    writers: [],
-    shuffle: undefined,
-    isBroadcast: false,
-  });
+  const declare = (stage: NamedStage): JobStage => {
+    const operators = operatorsOf(stage);
+    const traits = operators.map(traitsOf);
+    return {
+      name: stage.name,
+      label: labelOf(stage),
+      stage: sourcesOf(stage).some(isShared) ? { ...stage, read: copyEntries(stage.read) } : stage,
+      isRdd: isRddStage(stage),
+      operators,
+      sorts: traits.some(({ sorts }) => sorts),
+      broadcasts: picked(traits, ({ broadcast }) => broadcast),
+      parents: [],
+      writers: [],
+      shuffle: undefined,
+      isBroadcast: false,
+    };
+  };
   const declared = stages.map(declare);
   const byName = new Map(declared.map((stage) => [stage.name, stage]));
   const sources = new Map<ReadEntry, Source>();
   for (const [position, parents] of dependenciesOf(stages).entries()) {
     declared[position].parents = parents.map((parent) => declared[parent]);
-    for (const name of broadcastStagesOf(stages[position])) (byName.get(name) as JobStage).isBroadcast = true;
+    for (const name of picked(declared[position].broadcasts, ({ from }) => from))
+      (byName.get(name) as JobStage).isBroadcast = true;
   }
 
   const copies = new Map<JobStage, JobStage[]>();
@@ -84,8 +96,7 @@ export function buildJob(scenario: FittedScenario, settings: Settings): Job {
     if (!original.shuffle) return Object.assign(original, { shuffle });
     const known = copies.get(original) ?? [original];
     copies.set(original, known);
-    const description = descriptionOf(source);
-    const same = known.find((writer) => writer.shuffle && descriptionOf(writer.shuffle.source) === description);
+    const same = known.find((writer) => writer.shuffle && isSameShuffle(writer.shuffle.source, source));
     if (!same) known.push({ ...original, name: `${original.name} (${known.length + 1})`, shuffle });
     return same ?? known[known.length - 1];
   };
@@ -112,10 +123,16 @@ export function buildJob(scenario: FittedScenario, settings: Settings): Job {
   };
 }
 
-/** What makes the shuffle that a source reads another than that of some other reader. */
-function descriptionOf({ entry, pinned, copies }: Source): string {
-  const { name: _name, coalesce: _coalesce, estimated_size: _estimate, key_columns: _columns, ...described } = entry;
-  return JSON.stringify([Object.entries(described).sort(), pinned, copies]);
+/** Fields that say how a reader takes a shuffle, and not how that is written. */
+const OF_READER = new Set(['name', 'coalesce', 'estimated_size', 'key_columns']);
+
+function isSameShuffle(a: Source, b: Source): boolean {
+  const isSame = (field: keyof ReadEntry): boolean =>
+    OF_READER.has(field) ||
+    a.entry[field] === b.entry[field] ||
+    JSON.stringify(a.entry[field]) === JSON.stringify(b.entry[field]);
+  const fields = Object.keys(a.entry).concat(Object.keys(b.entry)) as (keyof ReadEntry)[];
+  return a.pinned === b.pinned && a.copies === b.copies && fields.every(isSame);
 }
 
 /** A subtree's `coalesce` merges what its operators put out. A stage's, or a source's, merges the input. */

@@ -28,6 +28,7 @@ export interface RunState {
   readonly executors: number;
   readonly caches: Map<string, CachedDataset>;
   readonly namedBroadcasts: Map<string, Broadcast>;
+  settingsOf(stage: JobStage): Settings;
   outputOf(stage: JobStage): StageOutput;
   /** Undefined until it is submitted. */
   plannedTasksOf(stage: JobStage): number | undefined;
@@ -62,7 +63,7 @@ export class StageContext implements PlanContext {
     readonly run: RunState,
   ) {
     const { scenario } = run;
-    this.settings = stage.settings;
+    this.settings = run.settingsOf(stage);
     this.layout = run.layout;
     this.spark = scenario.spark ?? DEFAULT_SPARK;
     this.isRdd = stage.isRdd;

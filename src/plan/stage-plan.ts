@@ -1,3 +1,4 @@
+import type { Settings } from '../conf/settings.js';
 import { sentToDriver } from '../operators/collect.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { PlanNode } from '../operators/parts/operator.js';
@@ -16,6 +17,8 @@ export interface StagePlan {
   /** Their number, also where `root` is cut down to a sample. */
   tasks: number;
   partitioning: Partitioning;
+  /** The run's, with the stage's own on top. */
+  settings: Settings;
   input: { rows: number; bytes: number; storedBytes: number };
   files: number;
   shuffle: { writer: ShuffleWriter; partitions: number } | undefined;
@@ -41,7 +44,11 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
           ...source.partners.map(({ writer }) => (writer && writer !== stage ? foreseenTasks(writer, run) : 0)),
         )
       : undefined;
-    const [partitions] = shufflePartitions(source.partners, { isPython: context.isPython, ...reader }, parentTasks);
+    const [partitions] = shufflePartitions(
+      source.partners,
+      { settings: run.settingsOf(reader), isRdd: reader.isRdd, isPython: context.isPython },
+      parentTasks,
+    );
     const written = inputTotals(source.entry, { assume: () => {} }, root);
     const isRowSizeGiven = written.rowBytes !== root.rowBytes;
     const rowsAreGiven = (source.entry.rows ?? source.entry.size) !== undefined && !root.followsTasks;
@@ -51,7 +58,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
       isRoundRobin: source.entry.by === 'round_robin',
       growth: source.copies * (rowsAreGiven && root.rows > 0 ? written.rows / root.rows : 1),
       rowBytes: isRowSizeGiven ? written.rowBytes : undefined,
-      compression: stage.settings['spark.shuffle.compress'] ? written.compression : 1,
+      compression: context.settings['spark.shuffle.compress'] ? written.compression : 1,
     };
     root = writeShuffle(root, target, context.forWorkOn([source.entry]));
   }
@@ -60,6 +67,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
     root,
     tasks: root.partitions,
     partitioning: planner.partitioning,
+    settings: context.settings,
     input: context.input,
     files: context.files,
     shuffle,

@@ -31,10 +31,11 @@ type ValuedUnknown = Unknown & { value: number };
 
 /** Lays the fit under what the scenario states, with each unknown at its `value`. What is stated wins. */
 export function applyFit(scenario: Scenario): FittedScenario {
-  const valued = listedUnknowns(scenario).filter((unknown): unknown is ValuedUnknown => unknown.value !== undefined);
+  const valued = stageValuesOf(scenario);
   const speeds = new Map(scenario.fit?.speeds?.map((own) => [own.stage, own]));
-  if (valued.length + speeds.size === 0) return scenario;
-  const ofAllStages = valued.filter(({ name, stages }) => !stages && !UNKNOWN_KINDS[name].isOfJob);
+  const guesses = jobGuessesOf(scenario);
+  if (valued.length + speeds.size === 0) return merged(scenario, { guesses });
+  const ofAllStages = valued.filter(({ stages }) => !stages);
   const byStage = new Map<string, ValuedUnknown[]>();
   for (const unknown of valued)
     for (const name of unknown.stages ?? []) byStage.set(name, [...(byStage.get(name) ?? ofAllStages), unknown]);
@@ -42,7 +43,20 @@ export function applyFit(scenario: Scenario): FittedScenario {
     const name = stageName(stage, position);
     return fittedStage(stage, speeds.get(name), byStage.get(name) ?? ofAllStages);
   });
-  return { ...scenario, stages, guesses: guessesOf(valued.filter(({ stages }) => !stages)) };
+  return merged(scenario, { stages, guesses });
+}
+
+function valuedUnknowns(scenario: Scenario): ValuedUnknown[] {
+  return listedUnknowns(scenario).filter((unknown): unknown is ValuedUnknown => unknown.value !== undefined);
+}
+
+/** The unknowns whose values bear on how tasks run. The others only decide whether a process passes its limit. */
+export function stageValuesOf(scenario: Scenario): ValuedUnknown[] {
+  return valuedUnknowns(scenario).filter(({ name }) => !UNKNOWN_KINDS[name].isOfJob);
+}
+
+export function jobGuessesOf(scenario: Scenario): Guesses {
+  return guessesOf(valuedUnknowns(scenario).filter(({ stages }) => !stages));
 }
 
 /** Where two unknowns of one name meet, the larger holds the other. */

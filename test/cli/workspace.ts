@@ -11,6 +11,10 @@ conf: { spark.executor.memory: 1g, spark.executor.cores: 2, spark.sql.shuffle.pa
 stages: [{ name: sort, read: { size: 4g }, operators: [sort] }]
 `;
 
+const PROGRESS_LINE = /^(Reading|Fitting|Simulating|Searching|Checking|Auditing)[\w ]*\.\.\..*\n/gm;
+/** Whether a command shows progress depends on how busy the machine is. */
+const apart = (text) => ({ stderr: text.replace(PROGRESS_LINE, ''), progress: text.match(PROGRESS_LINE) ?? [] });
+
 /** A folder with these files, which goes when the test ends. */
 export function workspace(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'spillway-test-'));
@@ -29,7 +33,9 @@ export function workspace(files = {}) {
       });
     }
     child.stdin.on('error', () => {}).end(input);
-    const done = new Promise((finish) => child.on('close', (status, signal) => finish({ ...output, status, signal })));
+    const done = new Promise((finish) =>
+      child.on('close', (status, signal) => finish({ ...output, ...apart(output.stderr), status, signal })),
+    );
     return Object.assign(done, { child });
   }
   const spillway = (args, input) => start(process.execPath, [BIN, ...args], input);

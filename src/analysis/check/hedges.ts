@@ -1,10 +1,11 @@
-import { underAlternative } from '../../fit/alternatives.js';
+import { type Alternative, underAlternative } from '../../fit/alternatives.js';
 import { sum } from '../../kernel/statistics.js';
 import type { Expectation } from '../../scenario/expectation.js';
 import type { ReplayError } from '../../scenario/fit-schema.js';
 import { dateAfter } from '../../scenario/growth/trend.js';
 import { formatMetric } from '../../scenario/metrics.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { identityOf, unknownsOf } from '../../scenario/unknowns.js';
 import { conditionText, doubtFrom, endsOtherwise } from '../certainty/certainty.js';
 import type { Doubt } from '../certainty/doubt.js';
 import { runAtBounds, type VariedRun } from '../certainty/variations.js';
@@ -66,7 +67,7 @@ async function underUnknowns(
     const chance = isOtherEnd ? Number(result.outcome === 'failed') : run.failure_chance;
     const [otherBase = base] =
       expectation.isRelative && alternative && options.base
-        ? await toArray(options.runMany([underAlternative(options.base, alternative)]))
+        ? await toArray(options.runMany([underAlternative(options.base, openIn(options.base, alternative))]))
         : [];
     const verdict = evaluateExpectation(expectation, { ...result, failure_chance: chance }, otherBase);
     if (verdict.holds === holds) continue;
@@ -76,6 +77,12 @@ async function underUnknowns(
       : { ...doubt, text: `${name} would be ${verdict.seen_text} if ${conditionText(other)}, which is not ruled out.` };
   }
   return undefined;
+}
+
+/** A what-if can leave open what its base does not. */
+function openIn(base: Scenario, { unknowns, bound }: Alternative): Alternative {
+  const open = new Set(unknownsOf(base).map(identityOf));
+  return { unknowns: unknowns.filter((unknown) => open.has(identityOf(unknown))), bound };
 }
 
 /** The doubt about an unknown at whose bound the job fails and otherwise does not, or the other way round. */

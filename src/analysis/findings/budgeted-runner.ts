@@ -1,5 +1,5 @@
 import type { RunResult } from '../../engine/results.js';
-import { createSimulation } from '../../engine/simulate.js';
+import { simulationsOfOneJob } from '../../engine/simulate.js';
 import { InputError } from '../../input/input-error.js';
 import { clamp } from '../../kernel/statistics.js';
 import { applyOverrides, type Overrides } from '../../scenario/overrides.js';
@@ -17,6 +17,7 @@ export type BudgetedRun = { scenario: Scenario; result: RunResult } | 'refused' 
 
 /** Simulates what-ifs until its budget is spent. */
 export class BudgetedRunner {
+  private readonly simulationOf = simulationsOfOneJob();
   private left: number;
   private nextPause: number;
   /** What a simulation of this job is expected to cost. One that cannot end is not begun. */
@@ -40,7 +41,7 @@ export class BudgetedRunner {
     if (overrides.set) this.left -= WORK.checkedStage * given.stages.length;
     try {
       const scenario = applyOverrides(given, overrides);
-      const simulation = createSimulation(scenario);
+      const simulation = this.simulationOf(scenario);
       while (!simulation.advance(EVENTS_PER_TURN)) {
         this.left -= EVENTS_PER_TURN;
         if (this.left <= 0) return 'over_budget';

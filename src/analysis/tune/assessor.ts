@@ -83,6 +83,8 @@ export class Assessor {
     readonly goal: Goal,
     readonly today: RunResult,
     private readonly runMany: RunMany,
+    /** One of the same job and goal under other evidence, whose runs need not be simulated again. */
+    private readonly earlier?: Assessor,
   ) {
     this.seeds = [today.seed];
     this.grown = applyOverrides(withLargerCause(space.scenario), { scale: goal.headroom });
@@ -125,7 +127,10 @@ export class Assessor {
   trial(choice: Choice, seed: number, isGrown: boolean): Promise<AssessedRun> {
     const changes = this.space.changesOf(choice);
     const key = JSON.stringify([changes, seed, isGrown]);
-    const trial = this.trials.get(key) ?? this.simulate(choice, this.scenarioOf(changes, seed, isGrown), isGrown);
+    const trial =
+      this.trials.get(key) ??
+      this.earlier?.trials.get(key)?.then((run) => this.underOwnEvidence(run, choice)) ??
+      this.simulate(choice, this.scenarioOf(changes, seed, isGrown), isGrown);
     this.trials.set(key, trial);
     return trial;
   }
@@ -180,10 +185,11 @@ export class Assessor {
   }
 
   private async simulate(choice: Choice, scenario: Scenario, isGrown: boolean): Promise<AssessedRun> {
-    this.simulations++;
-    const { goal } = this;
+    const { goal, space, today } = this;
+    const isToday = choice === space.today && !space.basis.nodeType && !isGrown && scenario.seed === today.seed;
+    if (!isToday) this.simulations++;
     try {
-      const [run] = await toArray(this.runMany([scenario]));
+      const [run] = isToday ? [today] : await toArray(this.runMany([scenario]));
       const trouble = run.failure ?? (this.lacksRoom(run, choice) ? 'no_room' : undefined);
       const hasBounds = goal.hasHazards && !trouble && scenario.seed === this.today.seed;
       const forFigures = !isGrown && goal.expectations.length > 0;
@@ -210,11 +216,16 @@ export class Assessor {
     }
   }
 
+  private underOwnEvidence(run: AssessedRun, choice: Choice): AssessedRun {
+    if (run.trouble && run.trouble !== 'no_room') return run;
+    return { ...run, trouble: this.lacksRoom(run, choice) ? 'no_room' : undefined };
+  }
+
   private missesIn(run: RunResult, isGrown: boolean | undefined): Miss[] {
     return isGrown || run.outcome === 'failed' ? [] : missesOf(run, this.today, this.goal);
   }
 
-  private lacksRoom({ margins }: RunResult, choice: Choice): boolean {
+  private lacksRoom({ margins }: Pick<RunResult, 'margins'>, choice: Choice): boolean {
     const freeBytes = this.space.evidence.freeHeapBytes * this.space.layoutOf(choice).taskSlots;
     return freeBytes > 0 && margins.some(({ limit, peak, allowed }) => limit === 'heap' && allowed - peak < freeBytes);
   }

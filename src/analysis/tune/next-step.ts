@@ -74,7 +74,7 @@ export async function nextStep(answer: Assessment, assessor: Assessor, runMany: 
   if (today.outcome !== 'ok' || hasMetLimit(space.scenario)) return undefined;
   const layout = space.layoutOf(answer.choice);
   const wider = space.under(evidenceAfter(space.scenario, layout, answer.choice.executors * layout.taskSlots));
-  const trial = new Assessor(wider, { ...goal, trials: 1, hasHazards: false }, today, runMany);
+  const trial = new Assessor(wider, { ...goal, trials: 1, hasHazards: false }, today, runMany, assessor);
   const step = await new Search(trial).run(answer.choice);
   assessor.simulations += trial.simulations;
   if (!meetsGoal(step) || step.cost > answer.cost * (1 - WORTH_A_SETTING)) return undefined;

@@ -34,7 +34,8 @@ export class LikeTasks {
   }
 
   add(task: Task, inputBytes: number): void {
-    const { metrics, pace } = task;
+    // Full collections can be rarer than the measured waves are long.
+    const { metrics, pace, deferredGcMs } = task;
     const { times } = task.stage;
     const weight = inputBytes || 1;
     this.count++;
@@ -42,9 +43,9 @@ export class LikeTasks {
     this.maxDraw = Math.max(this.maxDraw, task.normalDraw());
     this.bytes += weight;
     this.work += weight * pace;
-    this.workMs += metrics.runMs - pace * times.fixedMsOf(task);
-    this.runMs += metrics.runMs;
-    this.gcMs += metrics.gcMs;
+    this.workMs += metrics.runMs + deferredGcMs - pace * times.fixedMsOf(task);
+    this.runMs += metrics.runMs + deferredGcMs;
+    this.gcMs += metrics.gcMs + deferredGcMs;
     this.spillMs += metrics.spillMs;
     this.waitMs += metrics.waitMs;
     this.queuedMs += metrics.runStartMs - metrics.launchMs - times.overheadMsOf(task);

@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { createSimulation } from '../../src/engine/simulate.js';
+import { scenarioSchema } from '../../src/scenario/schema.js';
+import { job } from '../support/jobs.js';
+
+/** A fiftieth of the limit. */
+const SOON = 4_000_000;
+
+const advanceSoon = (settings, stages) => createSimulation(scenarioSchema.parse(job(settings, stages))).advance(SOON);
+
+/** No block fits the heap, so round n computes all n rounds again. */
+const chain = (rounds, splits) =>
+  Array.from({ length: rounds }, (_, round) => ({
+    api: 'rdd',
+    read: round > 0 ? { cache: `c${round - 1}` } : { splits, size: `${500 * splits}m` },
+    operators: [{ cache: { name: `c${round}`, level: 'MEMORY_ONLY' } }],
+  }));
+
+/** With next to no pool, the map spills at each 5 MiB. */
+const spilling = (size, splits) => [{ read: { splits, size }, operators: ['reduce_by_key'] }];
+const NO_POOL = { 'executor.memory': '16g', 'memory.fraction': 0.001, 'buffer.pageSize': '64m', 'driver.memory': '8g' };
+
+test('a chain of caches that would pass the limit on events is refused long before', () => {
+  expect(() => advanceSoon({}, chain(900, 200))).toThrow(/chains of caches would take about [\d,]+ simulated events/);
+});
+
+test.each([
+  ['one task', 1],
+  ['many tasks', 40_000],
+])('400 million spills of %s are refused long before', (_name, splits) => {
+  expect(() => advanceSoon(NO_POOL, spilling('2p', splits))).toThrow(
+    /tasks of stage 0 .* over the limit of 200,000,000/,
+  );
+});
+
+test('long runs that stay under the limit go on', () => {
+  expect(advanceSoon({}, chain(200, 200))).toBe(false);
+  expect(advanceSoon(NO_POOL, spilling('50t', 100))).toBe(false);
+});
