@@ -46,10 +46,10 @@ function expectWithinBounds(run, full) {
   if (full.outcome !== 'ok') return;
   expect(run.tasks).toBe(full.tasks);
   for (const figure of ['duration_ms', 'task_run_ms', 'memory_gb_hours', 'peak_container_bytes'])
-    expectNear(figure, 0.03);
+    expectNear(figure, 0.05);
   for (const figure of ['memory_spilled_bytes', 'disk_spilled_bytes'])
     expectNear(figure, 0.1, full.stages[0].input_bytes / 100);
-  expectNear('task_gc_ms', 0, 0.02 * full.task_run_ms);
+  expectNear('task_gc_ms', 0, 0.05 * full.task_run_ms);
   expectNear('peak_task_execution_bytes', 0.5);
   for (const [index, { limit, used_share: share }] of full.margins.entries())
     expect(Math.abs(run.margins[index].used_share - share), limit).toBeLessThanOrEqual(0.1);

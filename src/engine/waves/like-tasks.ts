@@ -13,7 +13,6 @@ export class LikeTasks {
   /** Each task's bytes times its pace, and the time that went with that. */
   private work = 0;
   private workMs = 0;
-  private runMs = 0;
   private gcMs = 0;
   private spillMs = 0;
   private waitMs = 0;
@@ -44,7 +43,6 @@ export class LikeTasks {
     this.bytes += weight;
     this.work += weight * pace;
     this.workMs += metrics.runMs + deferredGcMs - pace * times.fixedMsOf(task);
-    this.runMs += metrics.runMs + deferredGcMs;
     this.gcMs += metrics.gcMs + deferredGcMs;
     this.spillMs += metrics.spillMs;
     this.waitMs += metrics.waitMs;
@@ -62,10 +60,9 @@ export class LikeTasks {
     const weight = metrics.inputBytes || 1;
     const byteShare = weight / this.bytes;
     metrics.runMs = times.paceOf(attempt) * (times.fixedMsOf(attempt) + (weight * this.workMs) / this.work);
-    const timeShare = metrics.runMs / (this.runMs || 1);
-    metrics.gcMs = this.gcMs * timeShare;
-    metrics.spillMs = this.spillMs * timeShare;
-    metrics.waitMs = this.waitMs * timeShare;
+    metrics.gcMs = this.gcMs * byteShare;
+    metrics.spillMs = this.spillMs * byteShare;
+    metrics.waitMs = this.waitMs * byteShare;
     metrics.memorySpilledBytes = Math.round(this.memorySpilledBytes * byteShare);
     metrics.diskSpilledBytes = Math.round(this.diskSpilledBytes * byteShare);
     metrics.outputRows = this.outputRows * byteShare;
