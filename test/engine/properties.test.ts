@@ -22,7 +22,7 @@ it(
     const property = fc.property(randomScenario, (written) => {
       const rows = { task: [], event: [], sample: [] };
       const observer = Object.fromEntries(Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push(row)]));
-      const run = new Run(scenarioSchema.parse(written), observer);
+      const run = new Run(planScenario(scenario)Schema.parse(written), observer);
       // A deadlock throws here.
       while (!run.advance(7)) {
         checkMoment(run);
