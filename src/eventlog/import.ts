@@ -53,7 +53,7 @@ export function importScenario(app: Application, { keepNames, execution, tables 
   for (const query of app.queries.values()) {
     if (!query.failureKind && !failedJobs.some((job) => job.queryId === query.id)) continue;
     const last = stages.findLast((stage) => stage.execution === query.id)?.name;
-    if (last) stages.push(...importer.describeUnreached(query, [last]));
+    for (const unreached of last ? importer.describeUnreached(query, [last]) : []) stages.push(unreached);
   }
   tableNames.refuseUnknown(tables, [...tablesOf({ stages }).keys()]);
   const layout = layoutOf(setup);

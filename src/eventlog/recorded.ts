@@ -79,8 +79,7 @@ export function stagesOf(app: Application, queryId?: number): LoggedStage[] {
 
 /** When the stage's first task started. */
 export function launchMs(stage: LoggedStage): number {
-  const first = stage.failures.reduce((min, task) => Math.min(min, task.launchMs), Number.POSITIVE_INFINITY);
-  return stage.succeeded.column('launchMs').reduce((min, value) => Math.min(min, value), first);
+  return stage.failures.reduce((min, task) => Math.min(min, task.launchMs), stage.succeeded.min('launchMs'));
 }
 
 /** When its last task ended. */

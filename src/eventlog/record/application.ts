@@ -21,8 +21,8 @@ export interface Application {
   jobs: Map<number, LoggedJob>;
   /** Those that were submitted; skipped stages are not here. */
   stages: Map<number, LoggedStage>;
-  /** The jobs that have started and not ended. */
-  runningJobs: Set<LoggedJob>;
+  /** The jobs that have started and not ended, by the id of each of their stages. */
+  runningJobs: Map<number, LoggedJob[]>;
   rdds: Map<number, Rdd>;
   queries: Map<number, Query>;
   /** SQL metrics that the driver reported, by accumulator id. */
@@ -180,7 +180,7 @@ export function emptyApplication(): Application {
     executors: new Map(),
     jobs: new Map(),
     stages: new Map(),
-    runningJobs: new Set(),
+    runningJobs: new Map(),
     rdds: new Map(),
     queries: new Map(),
     driverMetrics: new Map(),

@@ -30,15 +30,14 @@ export function emptyStage(id: number): LoggedStage {
 export function stageOf(app: Application, id: number): LoggedStage {
   let stage = app.stages.get(id);
   if (stage === undefined) {
-    stage = { ...emptyStage(id), jobId: runningJobOf(app, id)?.id, unpersistedRddIds: app.unpersistedRddIds.splice(0) };
+    stage = {
+      ...emptyStage(id),
+      jobId: app.runningJobs.get(id)?.[0].id,
+      unpersistedRddIds: app.unpersistedRddIds.splice(0),
+    };
     app.stages.set(id, stage);
   }
   return stage;
-}
-
-function runningJobOf(app: Application, stageId: number): LoggedJob | undefined {
-  for (const job of app.runningJobs) if (job.stageIds.includes(stageId)) return job;
-  return undefined;
 }
 
 export function onJobStart(app: Application, event: JsonObject): void {
@@ -51,7 +50,7 @@ export function onJobStart(app: Application, event: JsonObject): void {
     failed: false,
   };
   app.jobs.set(job.id, job);
-  app.runningJobs.add(job);
+  for (const id of job.stageIds) if (!app.runningJobs.get(id)?.push(job)) app.runningJobs.set(id, [job]);
   // Before Spark 3.3 a query's own settings stand only in its jobs.
   const query = app.queries.get(job.queryId ?? -1);
   if (query?.settings.size !== 0) return;
@@ -66,7 +65,11 @@ export function onJobEnd(app: Application, event: JsonObject): void {
   const result = fields(event['Job Result']);
   const message = text(fields(result.Exception).Message);
   app.jobs.set(id, job);
-  app.runningJobs.delete(job);
+  for (const stageId of job.stageIds) {
+    const others = app.runningJobs.get(stageId)?.filter((other) => other !== job) ?? [];
+    if (others.length > 0) app.runningJobs.set(stageId, others);
+    else app.runningJobs.delete(stageId);
+  }
   job.endedMs = amount(event['Completion Time']);
   // Adaptive execution cancels the jobs that a new plan has no use for; the query goes on.
   job.failed = result.Result !== 'JobSucceeded' && !/cancelled unused stages|query stage is no longer/i.test(message);

@@ -33,6 +33,8 @@ export function columnIndex(column: TaskColumn): number {
 export class TaskTable {
   length = 0;
   private readonly pages: Float64Array[] = [];
+  /** By column, once one is asked for. */
+  private sums: number[] | undefined;
 
   /** Takes one value per entry of `TASK_COLUMNS`. */
   add(row: Float64Array): void {
@@ -47,14 +49,13 @@ export class TaskTable {
     }
     this.pages[pageIndex].set(row, offset);
     this.length++;
+    this.sums = undefined;
   }
 
   column(column: TaskColumn): Float64Array {
     const index = columnIndex(column);
     const values = new Float64Array(this.length);
-    for (let row = 0; row < this.length; row++) {
-      values[row] = this.pages[Math.floor(row / ROWS_PER_PAGE)][(row % ROWS_PER_PAGE) * WIDTH + index];
-    }
+    for (let row = 0; row < this.length; row++) values[row] = this.at(row, index);
     return values;
   }
 
@@ -65,10 +66,30 @@ export class TaskTable {
   }
 
   sum(column: TaskColumn): number {
-    return this.column(column).reduce((sum, value) => sum + value, 0);
+    this.sums ??= TASK_COLUMNS.map((_, index) => {
+      let sum = 0;
+      for (let row = 0; row < this.length; row++) sum += this.at(row, index);
+      return sum;
+    });
+    return this.sums[columnIndex(column)];
   }
 
   max(column: TaskColumn): number {
-    return this.column(column).reduce((max, value) => Math.max(max, value), 0);
+    const index = columnIndex(column);
+    let max = 0;
+    for (let row = 0; row < this.length; row++) max = Math.max(max, this.at(row, index));
+    return max;
+  }
+
+  /** Infinity where there is no task. */
+  min(column: TaskColumn): number {
+    const index = columnIndex(column);
+    let min = Infinity;
+    for (let row = 0; row < this.length; row++) min = Math.min(min, this.at(row, index));
+    return min;
+  }
+
+  private at(row: number, index: number): number {
+    return this.pages[Math.floor(row / ROWS_PER_PAGE)][(row % ROWS_PER_PAGE) * WIDTH + index];
   }
 }

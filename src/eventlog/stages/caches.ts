@@ -7,6 +7,7 @@ import { finishMs, launchMs } from '../recorded.js';
 import { roundBytes } from '../rounding.js';
 import type { ImportContext } from './context.js';
 import { append, type Flow } from './flow.js';
+import { oncePerStage } from './once.js';
 
 interface Kept {
   name: string;
@@ -35,13 +36,17 @@ function readsOf({ succeeded }: LoggedStage): TaskRead[] {
   }));
 }
 
-/** The persisted RDDs nearest below `rdd` in the stage, from left to right. */
+export const rddIdsOf = oncePerStage(({ stage }: ImportContext): ReadonlySet<number> => new Set(stage.rddIds));
+const launchOf = oncePerStage(({ stage }: ImportContext): number => launchMs(stage));
+const finishOf = oncePerStage(({ stage }: ImportContext): number => finishMs(stage));
+
+/** The persisted RDDs nearest below `rdd` among those of a stage, from left to right. */
 export function persistedBelow(
   app: Application,
-  stage: LoggedStage,
+  inStage: ReadonlySet<number>,
   rdd: Rdd,
 ): { persisted: Rdd[]; otherSources: number } {
-  const [inStage, seen] = [new Set(stage.rddIds), new Set<number>()];
+  const seen = new Set<number>();
   const persisted: Rdd[] = [];
   let otherSources = 0;
   for (const pending = rdd.parentIds.toReversed(); pending.length > 0; ) {
@@ -49,7 +54,7 @@ export function persistedBelow(
     const parent = inStage.has(id) ? app.rdds.get(id) : undefined;
     if (parent?.level) persisted.push(parent);
     else if (!parent?.parentIds.length) otherSources++;
-    else if (!seen.has(id)) pending.push(...parent.parentIds.toReversed());
+    else if (!seen.has(id)) for (const below of parent.parentIds.toReversed()) pending.push(below);
     seen.add(id);
   }
   return { persisted, otherSources };
@@ -67,7 +72,8 @@ export class Caches {
     const computedBy = new Map<number, LoggedStage>();
     for (const stage of app.stages.values()) {
       const top = app.rdds.get(stage.rddIds[0]);
-      const below = top && (top.level ? { persisted: [top], otherSources: 0 } : persistedBelow(app, stage, top));
+      const below =
+        top && (top.level ? { persisted: [top], otherSources: 0 } : persistedBelow(app, new Set(stage.rddIds), top));
       const [only] = below?.persisted.length === 1 && below.otherSources === 0 ? below.persisted : [];
       const keeper = only && computedBy.get(only.id);
       if (keeper) this.noteReader(only, stage, keeper);
@@ -82,9 +88,10 @@ export class Caches {
   }
 
   /** The flow of a stage that finds the RDD cached already. */
-  read({ stage, isDetached }: ImportContext, rdd: Rdd): Flow | undefined {
+  read(context: ImportContext, rdd: Rdd): Flow | undefined {
+    const { stage, isDetached } = context;
     const kept = this.kept.get(rdd.id);
-    if (!kept || isDetached || kept.keeper === stage || kept.readyMs > launchMs(stage)) return undefined;
+    if (!kept || isDetached || kept.keeper === stage || kept.readyMs > launchOf(context)) return undefined;
     return { ...kept.flow, read: [{ cache: kept.name }], operators: [] };
   }
 
@@ -92,7 +99,7 @@ export class Caches {
   keep(context: ImportContext, rdd: Rdd, flow: Flow): Flow {
     if (context.isDetached || this.kept.has(rdd.id)) return flow;
     const name = this.names.has(`rdd-${rdd.id}`) ? `rdd-${rdd.id}-${context.name}` : `rdd-${rdd.id}`;
-    this.kept.set(rdd.id, { name, keeper: context.stage, readyMs: finishMs(context.stage), flow });
+    this.kept.set(rdd.id, { name, keeper: context.stage, readyMs: finishOf(context), flow });
     this.names.add(name);
     const bytes = this.bytesOf(rdd);
     const level = rdd.level as OperatorFields<'cache'>['level'];

@@ -18,14 +18,14 @@ export class CallSites {
     const callers = [...app.stages.values(), ...app.queries.values()].map(({ caller = '' }) => fileOf(caller));
     this.ownFiles = new Set(callers.flatMap((file) => file ?? []));
     for (const { id, description, caller } of app.queries.values())
-      this.byQuery.set(id, this.first(description, caller));
+      this.byQuery.set(id, this.first([description, caller]));
     // A query that the job has described has its line only in its stages.
     for (const stage of app.stages.values()) {
       const id = this.queryIdOf(stage);
       // An RDD's map stage is named after its last transformation, and any other stage after the action.
       const isOfAction = !stage.writesShuffle || /Exchange$/.test(app.rdds.get(stage.rddIds[0])?.scope ?? '');
       if (isOfAction && this.byQuery.has(id) && !this.byQuery.get(id))
-        this.byQuery.set(id, this.first(stage.name, stage.caller));
+        this.byQuery.set(id, this.first([stage.name, stage.caller]));
     }
   }
 
@@ -39,7 +39,7 @@ export class CallSites {
     const dealt = shuffled.flatMap(
       ({ parentIds: [id] }) => (rdds.get(id)?.name === 'PairwiseRDD' && rdds.get(id)) || [],
     );
-    const own = this.first(...[...shuffled, ...dealt].map(({ callSite }) => callSite), stage.name, stage.caller);
+    const own = this.first([...[...shuffled, ...dealt].map(({ callSite }) => callSite), stage.name, stage.caller]);
     return own === this.byQuery.get(this.queryIdOf(stage)) ? undefined : own;
   }
 
@@ -61,7 +61,7 @@ export class CallSites {
     return this.app.jobs.get(jobId ?? -1)?.queryId ?? -1;
   }
 
-  private first(...candidates: (string | undefined)[]): string | undefined {
+  private first(candidates: (string | undefined)[]): string | undefined {
     return candidates.find((text) => text && text.length <= MAX_CALL_SITE_LENGTH && isOwnCallSite(text, this.ownFiles));
   }
 }

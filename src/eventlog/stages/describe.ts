@@ -4,7 +4,7 @@ import { MIB } from '../../quantities/units.js';
 import type { ReadEntry } from '../../scenario/read-schema.js';
 import { hasTrait } from '../../scenario/tree.js';
 import { roundBytes, roundRowBytes } from '../rounding.js';
-import { persistedBelow } from './caches.js';
+import { persistedBelow, rddIdsOf } from './caches.js';
 import type { ImportContext } from './context.js';
 import { append, type Flow, reshape } from './flow.js';
 import { leaveHiddenKeysOpen } from './hidden-keys.js';
@@ -105,7 +105,7 @@ function treeOf(context: ImportContext, planned: Planned | undefined): Flow {
   const { app, stage } = context;
   const top = app.rdds.get(stage.rddIds[0]);
   if (!planned) return top ? withUnseenSort(context, new RddTree(context).build(top)) : opaque(context);
-  const persisted = top ? (top.level ? [top] : persistedBelow(app, stage, top).persisted) : [];
+  const persisted = top ? (top.level ? [top] : persistedBelow(app, rddIdsOf(context), top).persisted) : [];
   const sql: SqlContext = { ...context, ...planned, persisted, build: (node, hints) => planFlow(sql, node, hints) };
   return sql.build(topThatRan(sql, planned.fragment.root), { rowBytes: shuffledRowBytes(context, planned) });
 }

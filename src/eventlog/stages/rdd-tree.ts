@@ -5,12 +5,14 @@ import type { OperatorEntry } from '../../operators/table.js';
 import { hasTrait } from '../../scenario/tree.js';
 import type { Rdd } from '../record/application.js';
 import { roundRowBytes } from '../rounding.js';
+import { rddIdsOf } from './caches.js';
 import type { ImportContext } from './context.js';
 import { append, asEntry, combine, type Flow } from './flow.js';
 import { filesSplitByCores, readScan, scannedRows } from './scans.js';
 import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle, type WrittenShuffle } from './shuffles.js';
+import type { Volume } from './skew.js';
 import { leaveUserObjectsOpen } from './user-code.js';
-import { byPartition, completed, shuffleReads } from './volumes.js';
+import { byPartition, completed, shuffleReads, totalOf } from './volumes.js';
 
 /** Lineage past this depth is left out, as if it were read from a source. */
 const MAX_LINEAGE = 500;
@@ -37,19 +39,26 @@ export function loggedHeapPerEntry({ stage: { succeeded } }: ImportContext, entr
 
 /** Describes a stage from its RDDs, where there is no query plan. */
 export class RddTree {
-  private readonly inStage: Set<number>;
+  private readonly inStage: ReadonlySet<number>;
   private readonly visited = new Set<number>();
   /** The sources that it found. They share the tasks' figures, which do not tell them apart. */
-  private readonly scans: Rdd[] = [];
+  private readonly scans = new Set<Rdd>();
   /** The RDDs whose rows Python deals out for a shuffle. */
   private readonly pairedRddIds: Set<number>;
+  private readonly hasShuffledRdd: boolean;
+  private readonly readsCache: boolean;
+  /** What the tasks read of a shuffle, by its share of all that they read. */
+  private readonly readByShare = new Map<number, Volume>();
+  private scannedPartitions = 0;
   private shuffledBytes = 0;
   private shuffleCount = 0;
 
   constructor(private readonly context: ImportContext) {
-    this.inStage = new Set(context.stage.rddIds);
+    this.inStage = rddIdsOf(context);
     const rdds = context.stage.rddIds.flatMap((id) => context.app.rdds.get(id) ?? []);
     this.pairedRddIds = new Set(rdds.flatMap(({ name, parentIds }) => (name === 'PairwiseRDD' ? parentIds : [])));
+    this.hasShuffledRdd = rdds.some(({ name }) => name === 'ShuffledRDD');
+    this.readsCache = rdds.some((rdd) => rdd.level && context.caches.read(context, rdd));
   }
 
   build(top: Rdd): Flow {
@@ -74,7 +83,10 @@ export class RddTree {
   private survey(rdd: Rdd, depth: number): void {
     if (this.visited.has(rdd.id) || depth > MAX_LINEAGE || this.context.caches.read(this.context, rdd)) return;
     this.visited.add(rdd.id);
-    if (rdd.parentIds.length === 0) this.scans.push(rdd);
+    if (rdd.parentIds.length === 0) {
+      this.scans.add(rdd);
+      this.scannedPartitions += rdd.partitions;
+    }
     for (const id of this.shuffleParentsOf(rdd)) {
       this.shuffledBytes += this.context.shuffles.between(id, rdd.id)?.bytes ?? 0;
       this.shuffleCount++;
@@ -104,9 +116,7 @@ export class RddTree {
 
   private scan(rdd: Rdd, cachedRows: number | undefined): Flow {
     const { succeeded } = this.context.stage;
-    const share = this.scans.includes(rdd)
-      ? (this.context.growth * rdd.partitions) / (sum(this.scans.map((scan) => scan.partitions)) || 1)
-      : 0;
+    const share = this.scans.has(rdd) ? (this.context.growth * rdd.partitions) / (this.scannedPartitions || 1) : 0;
     const written = { rows: succeeded.sum('shuffleWriteRows'), bytes: succeeded.sum('shuffleWriteBytes') };
     const read = { rows: succeeded.sum('inputRows'), bytes: succeeded.sum('inputBytes') };
     const rows =
@@ -118,7 +128,7 @@ export class RddTree {
     const usualRowBytes = written.rows > 0 ? guessRowBytes(written) : guessRowBytes(read, false);
     const rowBytes = this.pairedRddIds.size > 0 ? guessRowBytes(seen) : usualRowBytes;
     const tasks = this.tasksOf(rdd);
-    const isAlone = this.scans.length === 1 && this.scans[0] === rdd && tasks === this.context.tasks;
+    const isAlone = this.scans.size === 1 && this.scans.has(rdd) && tasks === this.context.tasks;
     const files = rdd.name === 'FileScanRDD' && isAlone ? filesSplitByCores(this.context, seen.bytes) : undefined;
     return readScan(this.context, { tasks, rows, rowBytes, isAlone, files, table: this.context.tables.ofRdd(rdd) });
   }
@@ -126,14 +136,13 @@ export class RddTree {
   private shuffle(rdd: Rdd, mapRddId: number): Flow {
     const { context } = this;
     const found = context.shuffles.between(mapRddId, rdd.id);
-    const reads = shuffleReads(
-      context,
-      this.shuffledBytes > 0 ? (found?.bytes ?? 0) / this.shuffledBytes : 1 / this.shuffleCount,
-    );
-    const read = { rows: sum(reads.rows as Float64Array), bytes: sum(reads.bytes as Float64Array) };
+    const share = this.shuffledBytes > 0 ? (found?.bytes ?? 0) / this.shuffledBytes : 1 / this.shuffleCount;
     leaveRowSizeOpen(context, found);
-    if (context.isDetached) return detachedShuffle(context, read, found?.rowBytes ?? guessRowBytes(read));
-    const written: WrittenShuffle = found ?? { stage: '', tasks: 0, ...read, rowBytes: guessRowBytes(read) };
+    if (context.isDetached) {
+      const read = this.asRead(share);
+      return detachedShuffle(context, read, (found ?? read).rowBytes);
+    }
+    const written = found ?? this.asRead(share);
     const partitions = this.tasksOf(rdd);
     const isSql = rdd.name === 'ShuffledRowRDD';
     const usual = isSql
@@ -142,7 +151,7 @@ export class RddTree {
     const isRepartition = /^(repartition|coalesce)$/.test(rdd.scope);
     // Inputs that are read together must keep the same count, whatever the settings.
     const isAlone =
-      this.scans.length === 0 &&
+      this.scans.size === 0 &&
       this.shuffleCount === this.shuffleParentsOf(rdd).length &&
       this.parentsOf(rdd).length === 0;
     const isSort = /^sortBy/.test(rdd.scope);
@@ -152,7 +161,7 @@ export class RddTree {
       isAlone &&
       !isRepartition &&
       isSql === context.isSql &&
-      !this.readsCache();
+      !this.readsCache;
     if (!isSql && !written.entry) {
       context.assume(
         followsSetting
@@ -160,14 +169,19 @@ export class RddTree {
           : 'The partition count is taken to be fixed in the code, so no setting changes it.',
       );
     }
-    const volumes = partitions === context.tasks ? completed(context, byPartition(context, reads), written) : undefined;
+    const volumes =
+      partitions === context.tasks
+        ? completed(context, byPartition(context, shuffleReads(context, share)), written)
+        : undefined;
     const by = isRepartition ? 'round_robin' : isSort ? 'range' : undefined;
     return readShuffle(written, { by, partitions, followsSetting, volumes }, partitions);
   }
 
-  private readsCache(): boolean {
-    const { app, stage, caches } = this.context;
-    return stage.rddIds.some((id) => app.rdds.get(id)?.level && caches.read(this.context, app.rdds.get(id) as Rdd));
+  /** A shuffle as its readers' figures show it, without its writer. */
+  private asRead(share: number): WrittenShuffle {
+    const read = this.readByShare.get(share) ?? totalOf(shuffleReads(this.context, share));
+    this.readByShare.set(share, read);
+    return { stage: '', tasks: 0, ...read, rowBytes: guessRowBytes(read) };
   }
 
   private apply(rdd: Rdd, inputs: Flow[]): Flow {
@@ -181,10 +195,8 @@ export class RddTree {
 
   /** Python groups, reduces and sorts in its own workers, on both sides of a shuffle. */
   private pythonOf(rdd: Rdd, [input]: Flow[]): OperatorEntry {
-    const { app, stage, growth } = this.context;
-    const readsShuffle =
-      !hasTrait(input, 'python') && stage.rddIds.some((id) => app.rdds.get(id)?.name === 'ShuffledRDD');
-    if (readsShuffle) return { python: { function: 'rdd_shuffle' } };
+    const { stage, growth } = this.context;
+    if (this.hasShuffledRdd && !hasTrait(input, 'python')) return { python: { function: 'rdd_shuffle' } };
     const written = { rows: input.rows, bytes: stage.succeeded.sum('shuffleWriteBytes') * growth };
     if (!this.pairedRddIds.has(rdd.id)) return { python: { function: 'rdd' } };
     return { python: { function: 'rdd_shuffle', row_size: roundRowBytes(guessRowBytes(written)) } };

@@ -18,6 +18,15 @@ export function shuffleReads({ stage: { succeeded } }: ImportContext, share = 1)
   };
 }
 
+export function totalOf(reads: TaskReads): Volume {
+  const total = (values: ArrayLike<number | undefined>): number => {
+    let read = 0;
+    for (let row = 0; row < values.length; row++) read += values[row] ?? 0;
+    return read;
+  };
+  return { rows: total(reads.rows), bytes: total(reads.bytes) };
+}
+
 /** By partition; undefined where no attempt succeeded. */
 export function byPartition({ stage, tasks }: ImportContext, reads: TaskReads): (Volume | undefined)[] {
   const volumes: (Volume | undefined)[] = new Array(tasks).fill(undefined);

@@ -76,7 +76,7 @@ function combined(
     output: {
       rows,
       rowBytes,
-      partial: isWhole ? { fields, inputRows: input.rows, taskRows: succeeded.rowsRead() } : undefined,
+      partial: isWhole ? { fields, inputRows: input.rows, tasks: succeeded } : undefined,
     },
   };
 }

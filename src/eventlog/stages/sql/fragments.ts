@@ -41,7 +41,7 @@ export function unmodelledNode({ name }: SparkPlanNode): Unmodelled {
   return unmodelledOperator(/^\w*/.exec(name)?.[0] ?? '');
 }
 
-const READ_METRICS = ['records read', 'local bytes read', 'remote bytes read'];
+export const READ_METRICS = ['records read', 'local bytes read', 'remote bytes read'];
 
 /** A query's plan, cut where stages end. */
 export class QueryPlan {
@@ -95,7 +95,7 @@ export class QueryPlan {
       ...[...fragment.nodes, ...(sink ? [sink] : [])].flatMap((node) => metrics(node, false)),
       ...fragment.inputs.flatMap((node) => metrics(node, true)),
     ];
-    for (const id of new Set(ids)) this.byMetric.set(id, [...(this.byMetric.get(id) ?? []), fragment]);
+    for (const id of new Set(ids)) if (!this.byMetric.get(id)?.push(fragment)) this.byMetric.set(id, [fragment]);
     this.fragments.push(fragment);
   }
 }

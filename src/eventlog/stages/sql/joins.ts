@@ -5,6 +5,7 @@ import { MIB } from '../../../quantities/units.js';
 import type { SparkPlanNode } from '../../record/application.js';
 import { roundBytes, roundRowBytes } from '../../rounding.js';
 import { append, combine, type Flow, keepShare } from '../flow.js';
+import { oncePerStage } from '../once.js';
 import {
   driverMetricOf,
   inputsOf,
@@ -89,7 +90,7 @@ export function shuffleJoinFlow(context: SqlContext, node: SparkPlanNode, hints:
  * The driver reports a table's capacity, while each task adds its real size to Peak Execution Memory. This is the
  * share of the capacity that the tasks' peaks leave for the tables.
  */
-function builtShare(context: SqlContext): number {
+const builtShare = oncePerStage((context: SqlContext): number => {
   const { succeeded } = context.stage;
   const { nodes, inputs } = context.fragment;
   const operatorBytes = sum(nodes.map((node) => metricOf(context, node, 'peak memory')?.total ?? 0));
@@ -98,7 +99,7 @@ function builtShare(context: SqlContext): number {
   );
   const share = (succeeded.sum('peakExecutionBytes') - operatorBytes) / succeeded.length / capacity;
   return share > 0.4 && share < 1 ? share : 1;
-}
+});
 
 export function broadcastJoinFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
   const isMirrored = node.detail.includes('BuildLeft');

@@ -5,17 +5,24 @@ import type { SparkPlanNode } from '../../record/application.js';
 import { roundShare } from '../../rounding.js';
 import type { Flow } from '../flow.js';
 import type { Merging } from '../merged-keys.js';
+import { oncePerStage } from '../once.js';
 import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle, type WrittenShuffle } from '../shuffles.js';
 import type { Unevenness, Volume } from '../skew.js';
-import { byPartition, completed, shuffleReads, type TaskReads, unsplit } from '../volumes.js';
+import { byPartition, completed, shuffleReads, type TaskReads, totalOf, unsplit } from '../volumes.js';
 import { driverMetricOf, metricOf, type OutputHints, type SqlContext, shuffleUnder } from './context.js';
-import { exchangeId, isShuffle } from './fragments.js';
+import { exchangeId, isShuffle, READ_METRICS } from './fragments.js';
 import { fixedRowBytes } from './plan-text.js';
 import { rowBytesOf } from './row-sizes.js';
 
 /** Whether each task reads the same partition of every input. */
-export function isAligned({ fragment }: SqlContext): boolean {
-  return !fragment.nodes.some((node) => /^(Union|Coalesce|CartesianProduct)/.test(node.name));
+export const isAligned = oncePerStage(
+  ({ fragment }: SqlContext): boolean =>
+    !fragment.nodes.some((node) => /^(Union|Coalesce|CartesianProduct)/.test(node.name)),
+);
+
+/** Of each task, by its row. A task that read nothing leaves a hole. */
+function reportedReads(context: SqlContext, exchange: SparkPlanNode): number[][] {
+  return READ_METRICS.map((name) => metricOf(context, exchange, name)?.perTask ?? []);
 }
 
 function taskReads(context: SqlContext, exchange: SparkPlanNode): TaskReads {
@@ -28,20 +35,24 @@ function taskReads(context: SqlContext, exchange: SparkPlanNode): TaskReads {
       writtenBytes(exchange) / (sum(context.fragment.inputs.filter(isShuffle).map(writtenBytes)) || 1),
     );
   }
-  const [rows, local, remote] = ['records read', 'local bytes read', 'remote bytes read'].map(
-    (name) => metricOf(context, exchange, name)?.perTask ?? [],
-  );
+  const [rows, local, remote] = reportedReads(context, exchange);
   return {
     rows,
     bytes: Array.from({ length: context.stage.succeeded.length }, (_, row) => (local[row] ?? 0) + (remote[row] ?? 0)),
   };
 }
 
+function totalRead(context: SqlContext, exchange: SparkPlanNode): Volume {
+  if (exchange.metricIds['records read'] === undefined) return totalOf(taskReads(context, exchange));
+  // This passes over the holes, which for a branch of a union are nearly all tasks.
+  const [rows, local, remote] = reportedReads(context, exchange).map((values) => sum(Object.values(values)));
+  return { rows, bytes: local + remote };
+}
+
 function writtenTo(context: SqlContext, exchange: SparkPlanNode): WrittenShuffle {
   const written = context.shuffles.byExchange.get(exchangeId(exchange));
   if (written && !context.isDetached) return written;
-  const reads = taskReads(context, exchange);
-  const [rows, bytes] = [reads.rows, reads.bytes].map((values) => sum(Array.from(values, (value) => value ?? 0)));
+  const { rows, bytes } = totalRead(context, exchange);
   return { stage: '', tasks: 1, rows, bytes, rowBytes: written?.rowBytes ?? guessRowBytes({ rows, bytes }) };
 }
 

@@ -3,8 +3,9 @@ import { BOUNDS } from '../../../calibration/unknowns.js';
 import { sum } from '../../../kernel/statistics.js';
 import type { FileFormat } from '../../../operators/parts/file-format.js';
 import type { SparkPlanNode } from '../../record/application.js';
-import { persistedBelow } from '../caches.js';
+import { persistedBelow, rddIdsOf } from '../caches.js';
 import { type Flow, reshape } from '../flow.js';
+import { oncePerStage } from '../once.js';
 import { readScan, scannedRows } from '../scans.js';
 import { formatIn } from '../writes.js';
 import { driverMetricOf, inputsOf, metricOf, type OutputHints, outputRows, ran, type SqlContext } from './context.js';
@@ -18,13 +19,26 @@ function layoutOf(scan: SparkPlanNode): FileFormat | undefined {
   return { format, columns: sum(scannedColumns(scan).map(([, type]) => leafCount(type))) || undefined };
 }
 
+const hasOneInput = oncePerStage(
+  ({ fragment }: SqlContext): boolean =>
+    !fragment.inputs.some(isShuffle) &&
+    !fragment.nodes.some((node) => inputsOf(node).length > 1 && !node.name.includes('Broadcast')),
+);
+
+const holdsRows = oncePerStage(({ fragment }: SqlContext): boolean =>
+  fragment.nodes.some(({ name }) => /^(Sort|Window|ObjectHashAggregate)$/.test(name)),
+);
+
+/** The partition counts of the RDDs that have no parent, from the least, each once. */
+const leafPartitionCounts = oncePerStage(({ app, stage }: SqlContext): number[] => {
+  const leaves = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []).filter((rdd) => rdd.parentIds.length === 0);
+  return [...new Set(leaves.map((leaf) => leaf.partitions))].sort((a, b) => a - b);
+});
+
 /** A leaf of the plan: files, a range, an RDD or some other source. */
 export function scanFlow(context: SqlContext, node: SparkPlanNode, hints: OutputHints): Flow {
-  const { app, stage, fragment } = context;
-  const isAlone =
-    !fragment.inputs.some(isShuffle) &&
-    !fragment.nodes.some((other) => inputsOf(other).length > 1 && !other.name.includes('Broadcast'));
-
+  const { stage } = context;
+  const isAlone = hasOneInput(context);
   const [count, bytes] = ['number of files read', 'size of files read'].map((name) =>
     driverMetricOf(context, node, name),
   );
@@ -37,24 +51,16 @@ export function scanFlow(context: SqlContext, node: SparkPlanNode, hints: Output
   const byColumns = stage.succeeded.length > 0 ? context.rowSizes.estimated(node) : undefined;
   const estimate = byColumns ?? scanRowBytes(node, files && rows > 0 ? files.bytes / rows : 0);
   const rowBytes = hints.rowBytes ?? hints.likelyRowBytes ?? estimate;
-  if (
-    rowBytes === estimate &&
-    !hints.rowBytes &&
-    node.name !== 'Range' &&
-    fragment.nodes.some(({ name }) => /^(Sort|Window|ObjectHashAggregate)$/.test(name))
-  ) {
+  if (rowBytes === estimate && !hints.rowBytes && node.name !== 'Range' && holdsRows(context)) {
     context.assume("No shuffle shows the size of the scan's rows; it is estimated from their columns.");
     context.leaveOpen({ name: 'row_size_factor', ...BOUNDS.rowSizeFactor });
   }
   let tasks = context.tasks;
   if (!isAligned(context) && !context.isDetached) {
-    const leaves = stage.rddIds.flatMap((id) =>
-      app.rdds.get(id)?.parentIds.length === 0 ? (app.rdds.get(id) ?? []) : [],
-    );
     const reporting = metricOf(context, node, 'number of output rows')?.tasks;
-    const counts = leaves.map((leaf) => leaf.partitions).filter((partitions) => partitions >= (reporting ?? 0));
     // Tasks with no rows do not report, so the nearest count above theirs is the scan's.
-    tasks = Math.max(1, counts.sort((a, b) => a - b)[0] ?? reporting ?? 1);
+    const nearest = leafPartitionCounts(context).find((partitions) => partitions >= (reporting ?? 0));
+    tasks = Math.max(1, nearest ?? reporting ?? 1);
   }
   // A bucketed table has a task for each bucket, whatever the settings.
   const splitFiles = node.detail.includes('SelectedBucketsCount') ? undefined : files;
@@ -74,7 +80,7 @@ export function cacheFlow(context: SqlContext, node: SparkPlanNode, hints: Outpu
   let flow = rdd && context.caches.read(context, rdd);
   if (!flow && child && (ran(context, child) || context.stage.succeeded.length === 0)) {
     const outer = context.persisted;
-    context.persisted = rdd ? persistedBelow(context.app, context.stage, rdd).persisted : [];
+    context.persisted = rdd ? persistedBelow(context.app, rddIdsOf(context), rdd).persisted : [];
     const computed = context.build(child, {});
     context.persisted = outer;
     flow = rdd ? context.caches.keep(context, rdd, computed) : computed;

@@ -3,6 +3,7 @@ import type { JoinType } from '../../../operators/parts/join-type.js';
 import type { SparkPlanNode } from '../../record/application.js';
 import { byPartition } from '../volumes.js';
 import { inputsOf, metricOf, type SqlContext, shuffleUnder, unwrapped } from './context.js';
+import { isAligned } from './shuffles.js';
 
 /**
  * A task's span is the number of partitions that adaptive execution merged into it. No log has that, but whatever
@@ -12,9 +13,9 @@ import { inputsOf, metricOf, type SqlContext, shuffleUnder, unwrapped } from './
 /** Two counts are in proportion where less than this share of one would have to move to other tasks. */
 const MAX_DEVIATION = 0.01;
 
-/** A count of rows for each task, in order. Undefined unless all tasks finished. */
+/** A count of rows for each task, in order. Undefined unless all tasks finished, and each read one run of partitions. */
 export function rowsByTask(context: SqlContext, node: SparkPlanNode, metric: string): number[] | undefined {
-  const rows = metricOf(context, node, metric)?.perTask;
+  const rows = isAligned(context) ? metricOf(context, node, metric)?.perTask : undefined;
   const volumes = rows && byPartition(context, { rows, bytes: [] });
   return volumes?.every((volume) => volume !== undefined) ? volumes.map((volume) => volume.rows) : undefined;
 }
