@@ -37,10 +37,11 @@ export class TreePlanner {
     }
     this.gather(tree, this.newGroup(), false, false);
     const groups = this.groups.filter(({ shuffles, others }) => shuffles.length + others.length > 0);
+    const readsOthers = groups.some(({ others }) => others.length > 0);
     // Before Spark 3.3, adaptive execution takes a stage's shuffles only all together.
     for (const group of context.spark < 3.3 ? groups : []) {
       if (this.shuffles.size > 2) group.splittableJoin = undefined;
-      group.keepsPartitions ||= groups.some(({ others }) => others.length > 0);
+      group.keepsPartitions ||= readsOthers;
     }
     const isFree = ({ entry }: ShuffleInput): boolean => context.linkOf(entry).pinned === undefined;
     const storedBytes = storedBytesOf(groups.flatMap(({ shuffles }) => shuffles.filter(isFree))) || 1;

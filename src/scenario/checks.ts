@@ -2,6 +2,7 @@ import { type Conf, checkSetting, isModelled, isPerQuery } from '../conf/setting
 import { sum } from '../kernel/statistics.js';
 import { parseExpectations, parseMetric } from './expectation.js';
 import { resolveTables } from './growth/tables.js';
+import { inputNames } from './input-names.js';
 import { caught, choicesHint, type Locator, type Mistake, type Path, refuse } from './mistake.js';
 import { withPlatformManager } from './nodes/move.js';
 import { nodeMistakes } from './nodes/node-checks.js';
@@ -11,7 +12,6 @@ import { type Scenario, type Stage, scenarioSchema, settingsOnlySchema } from '.
 import { parseShape } from './shape.js';
 import { cachesKeptBy, dependenciesOf, sourcesOf, stageName } from './tree.js';
 import { UNKNOWN_KINDS, UNKNOWN_MEASURES } from './unknown-kinds.js';
-import { inputName } from './unknowns.js';
 
 export interface ValidationOptions {
   locate?: Locator;
@@ -71,7 +71,7 @@ function* unknownMistakes({ unknowns = [], stages, recorded }: Scenario, names: 
     if (unknown.input === undefined || recorded) continue;
     const inputs = stages
       .filter((stage, position) => unknown.stages?.includes(stageName(stage, position)) ?? true)
-      .flatMap((stage) => sourcesOf(stage).map((entry) => inputName(stage, entry)));
+      .flatMap((stage) => sourcesOf(stage).map(inputNames(stage)));
     if (!inputs.includes(unknown.input))
       yield {
         path: [...path, 'input'],

@@ -1,11 +1,12 @@
 import { InputError } from '../input/input-error.js';
 import type { Unknown } from './fit-schema.js';
+import { inputNames } from './input-names.js';
 import { choicesHint } from './mistake.js';
 import type { Scenario } from './schema.js';
 import { sourcesOf, stageName } from './tree.js';
 import { UNKNOWN_NAMES } from './unknown-kinds.js';
 import { KNOWN_PREFIX, knownPath, parseKnownValue } from './unknown-values.js';
-import { identityOf, inputName, listedUnknowns, unknownsOf, withUnknowns } from './unknowns.js';
+import { identityOf, listedUnknowns, unknownsOf, withUnknowns } from './unknowns.js';
 
 /** The quantity, and any stage and input, that a path names. Names may hold dots, so paths are compared and not split. */
 function placeAt(scenario: Scenario, path: string): Unknown {
@@ -14,7 +15,8 @@ function placeAt(scenario: Scenario, path: string): Unknown {
   if (!name) throw new InputError(`No unknown is named ${written}.`, choicesHint(written, UNKNOWN_NAMES));
   const inStages = scenario.stages.flatMap((stage, position): Unknown[] => {
     const stages = [stageName(stage, position)];
-    return [{ name, stages }, ...sourcesOf(stage).map((entry) => ({ name, stages, input: inputName(stage, entry) }))];
+    const inputs = sourcesOf(stage).map(inputNames(stage));
+    return [{ name, stages }, ...inputs.map((input) => ({ name, stages, input }))];
   });
   const places = new Map([{ name }, ...inStages].map((place) => [knownPath(place), place]));
   const place = places.get(path);
