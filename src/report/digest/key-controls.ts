@@ -64,12 +64,6 @@ function placeOf({ stage, entry }: KeyedInput): KeyPlace {
   return { stage, input: fingerprintOf(entry), position: Math.max(0, shares.indexOf(largest(shares))) };
 }
 
-/** The key that matters most to this run. */
-export function keyPlaceOf(scenario: Scenario, result: RunResult): KeyPlace | undefined {
-  const [input] = keyedInputs(scenario, result);
-  return input && placeOf(input);
-}
-
 /** Where a Zipf distribution or outsized partitions stand for the hot keys: what is left of the skew once those are listed. */
 function skewBesideKeys({ entry, fitted }: KeyedInput): Skew | undefined {
   const { skew = {} } = entry;
@@ -108,8 +102,7 @@ function hotKeyControl(input: KeyedInput, position: number): Control {
 }
 
 /** The controls of the key at `place`. A remedy may have moved its input to the other side of a join, or to a new stage. */
-export function keyControls(scenario: Scenario, result: RunResult, place: KeyPlace): Control[] {
-  const inputs = keyedInputs(scenario, result);
+function controlsAt(place: KeyPlace, inputs: KeyedInput[], result: RunResult): Control[] {
   const same = inputs.filter(({ entry }) => fingerprintOf(entry) === place.input);
   const isInStage = ({ stage }: KeyedInput): boolean => stage === place.stage;
   const input = same.find(isInStage) ?? same[0] ?? inputs.find(isInStage);
@@ -124,4 +117,15 @@ export function keyControls(scenario: Scenario, result: RunResult, place: KeyPla
     { ...hotKeyControl(input, position), group },
     { id: 'salt', label: 'Salt', group, target: { kind: 'salt', path: `${path}.salt` }, value: salt, stops: SALTS },
   ];
+}
+
+/** The controls of the key at `kept`, or else of the one that matters most to this run. */
+export function keyControls(
+  scenario: Scenario,
+  result: RunResult,
+  kept: KeyPlace | undefined,
+): { place: KeyPlace | undefined; controls: Control[] } {
+  const inputs = keyedInputs(scenario, result);
+  const place = kept ?? (inputs.length > 0 ? placeOf(inputs[0]) : undefined);
+  return { place, controls: place ? controlsAt(place, inputs, result) : [] };
 }

@@ -11,7 +11,7 @@ import { publicScenario } from '../../scenario/secrets.js';
 import type { KeyPlace, RunDigest } from '../run-data.js';
 import { settingControls } from './controls.js';
 import { growthControls } from './growth-controls.js';
-import { keyControls, keyPlaceOf } from './key-controls.js';
+import { keyControls } from './key-controls.js';
 import type { Recorder } from './recorder.js';
 import { settingLines } from './setting-lines.js';
 import { unknownControls } from './unknown-controls.js';
@@ -45,7 +45,7 @@ function queriesWith(stages: StageSummary[], queries: QuerySummary[]): QuerySumm
 }
 
 export function digestRun(scenario: Scenario, summary: Summary, recorder: Recorder, from: Continuity = {}): RunDigest {
-  const { keyPlace = keyPlaceOf(scenario, summary), scaledTables = [] } = from;
+  const { scaledTables = [] } = from;
   const stages = summary.stages.length > MAX.stages ? stagesThatMatter(summary, MAX.stages) : summary.stages;
   const ranked = recorder.executors();
   const worstId = summary.failure_report?.executor ?? ranked[0]?.id;
@@ -53,6 +53,7 @@ export function digestRun(scenario: Scenario, summary: Summary, recorder: Record
   const layout = layoutOf(scenario);
   const shown = publicScenario(scenario);
   const settings = settingLines(shown);
+  const { place: keyPlace, controls: ofKey } = keyControls(shown, summary, from.keyPlace);
   return {
     summary: {
       ...summary,
@@ -73,7 +74,7 @@ export function digestRun(scenario: Scenario, summary: Summary, recorder: Record
     controls: [
       ...settingControls(shown, summary, keyPlace?.stage),
       ...growthControls(shown, summary, scaledTables),
-      ...(keyPlace ? keyControls(shown, summary, keyPlace) : []),
+      ...ofKey,
       ...unknownControls(shown, summary),
     ],
     keyPlace,
