@@ -1,5 +1,6 @@
 /**
- * Times `spillway import` on a large log against reading it with `readline` and `JSON.parse`.
+ * Times `spillway import` on a large log against reading it with `readline` and `JSON.parse`,
+ * and against importing it with each task's end parsed as JSON.
  * Usage: tsx bench/import.ts [MEGABYTES], after `npm run build`. Needs the `zstd` command.
  */
 import { execFileSync } from 'node:child_process';
@@ -11,6 +12,7 @@ import { fastestOf, inScratchFolder, LAUNCHER, type Measurement, measure, row } 
 const SAMPLE = fileURLToPath(new URL('../test/logs/codecs/sort-p2.zstd', import.meta.url));
 const TASK_COPIES = 200;
 const LINES_PER_FRAME = 100;
+const TASK_END = '{"Event":"SparkListenerTaskEnd",';
 const ID_KEYS = /^(ID|accumulatorId|executionId|spark\.sql\.execution\.id|(Stage|Job|RDD|Parent) IDs?)$/;
 const TIME_KEYS = /^(time|(Launch|Finish|Submission|Completion) Time)$/;
 
@@ -33,7 +35,7 @@ function copyOf(event: unknown, query: number, copy: number): string {
 }
 
 /** Repeats the sample's query until the log has the size, as plain text and as zstd in many frames. */
-function writeLogs(plain: string, zstd: string, bytes: number): void {
+function writeLogs(plain: string, spaced: string, zstd: string, bytes: number): void {
   const lines = execFileSync('zstd', ['-dc', SAMPLE], { encoding: 'utf8' }).trim().split('\n');
   const first = lines.findIndex((line) => line.includes('SQLExecutionStart'));
   const events = lines.slice(first, -1).map((line) => JSON.parse(line));
@@ -41,6 +43,8 @@ function writeLogs(plain: string, zstd: string, bytes: number): void {
     for (let start = 0; start < batch.length; start += LINES_PER_FRAME) {
       const input = `${batch.slice(start, start + LINES_PER_FRAME).join('\n')}\n`;
       appendFileSync(plain, input);
+      // The scanner takes only Spark's own spelling, so one space leaves the line to JSON.parse.
+      appendFileSync(spaced, input.replaceAll(TASK_END, `${TASK_END} `));
       appendFileSync(zstd, execFileSync('zstd', ['-1', '--no-check'], { input }));
     }
   };
@@ -53,14 +57,15 @@ function writeLogs(plain: string, zstd: string, bytes: number): void {
 }
 
 inScratchFolder((folder) => {
-  const [plainLog, zstdLog] = [join(folder, 'plain'), join(folder, 'zstd')];
-  writeLogs(plainLog, zstdLog, Number(process.argv[2] ?? 1024) * 2 ** 20);
+  const [plainLog, spacedLog, zstdLog] = ['plain', 'spaced', 'zstd'].map((name) => join(folder, name));
+  writeLogs(plainLog, spacedLog, zstdLog, Number(process.argv[2] ?? 1024) * 2 ** 20);
   const time = (...args: string[]): Measurement => fastestOf(2, () => measure(...args));
   const baseline = time('-e', BASELINE, plainLog);
   const plain = time(LAUNCHER, 'import', plainLog);
   console.table({
     'readline and JSON.parse': row(baseline, baseline.seconds, ''),
     'import, plain': row(plain, baseline.seconds, '0.7 of the baseline, 500 MB'),
+    'import, without the scanner': row(time(LAUNCHER, 'import', spacedLog), plain.seconds, 'at least 1.3 of plain'),
     'import, zstd': row(time(LAUNCHER, 'import', zstdLog), plain.seconds, '1.5 of plain'),
   });
 });
