@@ -30,6 +30,8 @@ export interface Application {
   /** By RDD, then by partition. Empty unless the log or its tasks hold block updates. */
   cachedBlocks: Map<number, Map<number, CachedBlock>>;
   logsBlockUpdates: boolean;
+  /** Whether stages and queries get their `caller`, which only a scenario with names has use for. */
+  readsStacks: boolean;
   evictedBlocks: number;
   /** RDDs that were unpersisted since the last stage began. */
   unpersistedRddIds: number[];
@@ -168,7 +170,7 @@ export interface SparkPlanNode {
   children: SparkPlanNode[];
 }
 
-export function emptyApplication(): Application {
+export function emptyApplication(readsStacks = true): Application {
   return {
     name: '',
     sparkVersion: '',
@@ -186,6 +188,7 @@ export function emptyApplication(): Application {
     driverMetrics: new Map(),
     cachedBlocks: new Map(),
     logsBlockUpdates: false,
+    readsStacks,
     evictedBlocks: 0,
     unpersistedRddIds: [],
     notes: [],

@@ -90,9 +90,16 @@ interface Part {
 
 const newPart = (name?: string): Part => ({ name, lines: 0, events: 0, unreadable: 0, firstUnreadable: 0 });
 
+export interface LogReaderOptions {
+  /** Told the application's name as soon as the log has stated it. */
+  onName?: (name: string) => void;
+  /** False spares looking for the job's own code in each stack. */
+  readsStacks?: boolean;
+}
+
 /** Folds the lines of an event log into an `Application`, holding on to none of them. */
 export class LogReader {
-  private readonly app = emptyApplication();
+  private readonly app: Application;
   private readonly scanner = new TaskEndScanner();
   private eventCount = 0;
   private taskCount = 0;
@@ -105,8 +112,10 @@ export class LogReader {
   /** `file` names the log in errors. */
   constructor(
     private readonly file: string,
-    private readonly onName?: (name: string) => void,
-  ) {}
+    private readonly options: LogReaderOptions = {},
+  ) {
+    this.app = emptyApplication(options.readsStacks);
+  }
 
   startFile(name: string | undefined): void {
     this.part = newPart(name);
@@ -219,7 +228,7 @@ export class LogReader {
     if (type === 'SparkListenerTaskStart' && this.app.firstLaunchMs !== undefined) return true;
     if (type !== 'SparkListenerTaskEnd') {
       HANDLERS.get(type)?.(this.app, this.parse(type, line));
-      if (type === 'SparkListenerApplicationStart') this.onName?.(this.app.name);
+      if (type === 'SparkListenerApplicationStart') this.options.onName?.(this.app.name);
       return type !== '';
     }
     if (!this.scanner.scan(this.app, line)) onTaskEnd(this.app, parseFields(line));

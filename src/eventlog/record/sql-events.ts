@@ -38,7 +38,7 @@ export function onQueryStart(app: Application, event: JsonObject): void {
   app.queries.set(id, {
     id,
     description: text(event.description),
-    caller: callSiteInStack(text(event.details)),
+    caller: app.readsStacks ? callSiteInStack(text(event.details)) : undefined,
     plan: planNode(fields(event.sparkPlanInfo)),
     droppedPlans: [],
     settings: settings(event.modifiedConfigs, 'spark.sql.'),

@@ -86,7 +86,7 @@ export function onStageSubmitted(app: Application, event: JsonObject): void {
   const stage = stageOf(app, amount(info['Stage ID']));
   if (stage.rddIds.length > 0) return;
   stage.name = text(info['Stage Name']);
-  stage.caller = callSiteInStack(text(info.Details));
+  if (app.readsStacks) stage.caller = callSiteInStack(text(info.Details));
   stage.taskCount = amount(info['Number of Tasks']);
   stage.submittedMs = optionalAmount(info['Submission Time']);
   stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd)));

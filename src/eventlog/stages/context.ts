@@ -1,6 +1,6 @@
 import type { Settings } from '../../conf/settings.js';
 import type { Unknown, Unmodelled } from '../../scenario/fit-schema.js';
-import type { Application, LoggedStage } from '../record/application.js';
+import type { Application, LoggedStage, Rdd } from '../record/application.js';
 import type { Caches } from './caches.js';
 import type { Shuffles } from './shuffles.js';
 import type { TableNames } from './table-names.js';
@@ -10,6 +10,8 @@ import type { Writes } from './writes.js';
 export interface ImportContext {
   app: Application;
   stage: LoggedStage;
+  /** The one that it computes comes first. */
+  rdds: Rdd[];
   /** Its name in the scenario. */
   name: string;
   settings: Settings;

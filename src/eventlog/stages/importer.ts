@@ -15,7 +15,7 @@ import type { ImportContext } from './context.js';
 import { describeStage, type Planned } from './describe.js';
 import { failureOf, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from './observed.js';
 import { StageOrder, submittedMs } from './order.js';
-import { planSteps } from './plan-steps.js';
+import { PlanSteps } from './plan-steps.js';
 import { combinesValues } from './rdd-tree.js';
 import { Shuffles } from './shuffles.js';
 import { exchangeId, type Fragment, isShuffle, QueryPlan, shufflesOf, unmodelledNode } from './sql/fragments.js';
@@ -55,6 +55,7 @@ export class StageImporter {
   private readonly caches: Caches;
   private readonly shuffles = new Shuffles();
   private readonly writes = new Writes();
+  private readonly steps = new PlanSteps();
   private readonly metricTotals: Map<number, number>;
   private readonly broadcasts: Planned['broadcasts'] = new Map();
   private readonly queries = new Map<Query, QueryState>();
@@ -114,7 +115,7 @@ export class StageImporter {
       execution: job?.queryId,
       call_site: this.callSites?.ofStage(stage),
       api: context.isSql ? undefined : 'rdd',
-      plan: planSteps(app, stage, fragment),
+      plan: this.steps.of(context, fragment),
       after,
       delay: delay + idleMs || undefined,
       unpersist,
@@ -151,7 +152,7 @@ export class StageImporter {
       return withoutBlanks({
         name,
         execution: query.id,
-        plan: planSteps(this.app, context.stage, fragment),
+        plan: this.steps.of(context, fragment),
         after: shuffleInputs.length > 0 ? [] : after,
         conf: state.conf,
         read,
@@ -182,13 +183,14 @@ export class StageImporter {
     planned: Planned | undefined,
   ): ImportContext {
     const { app, shuffles, caches } = this;
-    const rdds = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []);
+    const rdds = stage.rddIds.map((id) => app.rdds.get(id)).filter((rdd) => rdd !== undefined);
     const combinesOutput = stage.writesShuffle && this.combinedRddIds.has(stage.rddIds[0]);
     const holdsObjects = combinesOutput || rdds.some((rdd) => /^(Shuffled|CoGrouped|Subtracted)RDD$/.test(rdd.name));
     const hasSqlRows = rdds.some((rdd) => rdd.name === 'ShuffledRowRDD') || /Exchange$/.test(rdds[0]?.scope ?? '');
     return {
       app,
       stage,
+      rdds,
       name,
       settings: state?.settings ?? this.settings,
       slotsPerExecutor: this.slotsPerExecutor,

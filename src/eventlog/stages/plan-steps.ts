@@ -1,5 +1,6 @@
 import { digest } from '../../kernel/draws.js';
-import type { Application, LoggedStage, SparkPlanNode } from '../record/application.js';
+import type { Rdd, SparkPlanNode } from '../record/application.js';
+import type { ImportContext } from './context.js';
 import type { Fragment } from './sql/fragments.js';
 import { keysOpening, listAfter } from './sql/plan-text.js';
 
@@ -26,23 +27,31 @@ function stepOf({ name, detail }: SparkPlanNode): [kind: string, columns: string
 }
 
 /** The job's own calls on RDDs. Spark's work for a query or for a table's listing differs from run to run. */
-function rddSteps(app: Application, stage: LoggedStage): string[] {
-  const rdds = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []);
+function ownRdds({ app, stage, rdds }: ImportContext): Rdd[] {
   const isOfQuery = app.jobs.get(stage.jobId ?? -1)?.queryId !== undefined;
   const hasRows = stage.writesShuffle || stage.failures.length > 0 || stage.succeeded.rowsRead().some(Boolean);
   const isOwn = rdds.some(({ name }) => name === 'PythonRDD') || (!isOfQuery && hasRows);
-  return rdds.flatMap(({ scope, callSite }) =>
-    isOwn && !/^[A-Z]/.test(scope)
-      ? `rdd-${digest(`${scope} ${callSite}`.slice(0, MAX_CALL_LENGTH).replace(/\S*\/|\d+/g, ''))}`
-      : [],
-  );
+  return isOwn ? rdds.filter(({ scope }) => !/^[A-Z]/.test(scope)) : [];
 }
 
 /** The steps that a stage has in any run of its job, whatever the settings and the data. They hold no name. */
-export function planSteps(app: Application, stage: LoggedStage, fragment: Fragment | undefined): string[] {
-  const planned = (fragment?.nodes ?? []).flatMap((node) => {
-    const [kind, columns] = stepOf(node) ?? [];
-    return columns ? `${kind}-${digest(columns.join())}` : [];
-  });
-  return [...new Set([...planned, ...rddSteps(app, stage)])].sort().slice(0, MAX_STEPS);
+export class PlanSteps {
+  /** A loop makes the same few calls in thousands of stages. */
+  private readonly byCall = new Map<string, string>();
+
+  of(context: ImportContext, fragment: Fragment | undefined): string[] {
+    const planned = (fragment?.nodes ?? []).flatMap((node) => {
+      const [kind, columns] = stepOf(node) ?? [];
+      return columns ? `${kind}-${digest(columns.join())}` : [];
+    });
+    const called = ownRdds(context).map((rdd) => this.ofRdd(rdd));
+    return [...new Set([...planned, ...called])].sort().slice(0, MAX_STEPS);
+  }
+
+  private ofRdd({ scope, callSite }: Rdd): string {
+    const call = `${scope} ${callSite}`.slice(0, MAX_CALL_LENGTH);
+    const step = this.byCall.get(call) ?? `rdd-${digest(call.replace(/\S*\/|\d+/g, ''))}`;
+    this.byCall.set(call, step);
+    return step;
+  }
 }

@@ -55,8 +55,10 @@ export class RddTree {
 
   constructor(private readonly context: ImportContext) {
     this.inStage = rddIdsOf(context);
-    const rdds = context.stage.rddIds.flatMap((id) => context.app.rdds.get(id) ?? []);
-    this.pairedRddIds = new Set(rdds.flatMap(({ name, parentIds }) => (name === 'PairwiseRDD' ? parentIds : [])));
+    const { rdds } = context;
+    this.pairedRddIds = new Set(
+      rdds.filter(({ name }) => name === 'PairwiseRDD').flatMap(({ parentIds }) => parentIds),
+    );
     this.hasShuffledRdd = rdds.some(({ name }) => name === 'ShuffledRDD');
     this.readsCache = rdds.some((rdd) => rdd.level && context.caches.read(context, rdd));
   }
@@ -73,7 +75,7 @@ export class RddTree {
   }
 
   private parentsOf(rdd: Rdd): Rdd[] {
-    return rdd.parentIds.flatMap((id) => (this.inStage.has(id) ? (this.context.app.rdds.get(id) ?? []) : []));
+    return rdd.parentIds.filter((id) => this.inStage.has(id)).map((id) => this.context.app.rdds.get(id) as Rdd);
   }
 
   private shuffleParentsOf(rdd: Rdd): number[] {

@@ -37,7 +37,7 @@ async function readWithScenario({ path, name, keepNames, shard }: LogRequest): P
     if (!isInShard(owner, shard)) throw new OtherShard();
   };
   try {
-    const app = await readLog(path, { onName });
+    const app = await readLog(path, { onName, readsStacks: keepNames });
     onName(app.name);
     const scenario = importScenario(app, { keepNames });
     return [{ run: loggedRunOf(app.name, scenario) }, scenario];
@@ -68,5 +68,5 @@ function isReadable(path: string): Promise<boolean> {
 /** From the cache, or else from the log again. */
 export async function scenarioOf(request: LogRequest): Promise<Scenario> {
   const known = new Cache(request.cache).read<Scenario>(request.key, 'log');
-  return known ?? importScenario(await readLog(request.path), request);
+  return known ?? importScenario(await readLog(request.path, { readsStacks: request.keepNames }), request);
 }

@@ -15,5 +15,5 @@ export async function readEventLog(
     import('./read-log.js'),
     import('../../eventlog/import.js'),
   ]);
-  return importScenario(await readLog(source, options), options);
+  return importScenario(await readLog(source, { ...options, readsStacks: options.keepNames === true }), options);
 }

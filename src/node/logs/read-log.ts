@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { getSystemErrorMap } from 'node:util';
 import type { Application } from '../../eventlog/record/application.js';
-import { LogReader } from '../../eventlog/record/log-reader.js';
+import { LogReader, type LogReaderOptions } from '../../eventlog/record/log-reader.js';
 import { InputError } from '../../input/input-error.js';
 import type { Chunks } from './byte-reader.js';
 import { decode } from './codecs.js';
@@ -10,11 +10,9 @@ import type { Attempt, LogFile } from './layout.js';
 import { LOG_LIMITS, type LogLimits, refuseExpansion } from './limits.js';
 import { withPath, withStream } from './sources.js';
 
-export interface ReadLogOptions {
+export interface ReadLogOptions extends LogReaderOptions {
   /** Counts stored bytes. A pipe has no total. */
   onProgress?: (doneBytes: number, totalBytes: number | undefined) => void;
-  /** Told the application's name as soon as the log has stated it. */
-  onName?: (name: string) => void;
   limits?: LogLimits;
 }
 
@@ -61,7 +59,7 @@ class AttemptReading {
     private readonly name: string,
     private readonly options: ReadLogOptions,
   ) {
-    this.reader = new LogReader(name, options.onName);
+    this.reader = new LogReader(name, options);
     this.limits = options.limits ?? LOG_LIMITS;
     this.totalBytes = attempt.files.reduce((sum, file) => sum + (file.bytes ?? 0), 0) || undefined;
   }

@@ -30,8 +30,8 @@ const holdsRows = oncePerStage(({ fragment }: SqlContext): boolean =>
 );
 
 /** The partition counts of the RDDs that have no parent, from the least, each once. */
-const leafPartitionCounts = oncePerStage(({ app, stage }: SqlContext): number[] => {
-  const leaves = stage.rddIds.flatMap((id) => app.rdds.get(id) ?? []).filter((rdd) => rdd.parentIds.length === 0);
+const leafPartitionCounts = oncePerStage(({ rdds }: SqlContext): number[] => {
+  const leaves = rdds.filter((rdd) => rdd.parentIds.length === 0);
   return [...new Set(leaves.map((leaf) => leaf.partitions))].sort((a, b) => a - b);
 });
 
