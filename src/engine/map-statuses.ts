@@ -23,8 +23,12 @@ export class MapStatuses {
     this.bytes = plan.shuffle ? plan.tasks * (DRIVER.mapStatusBytes + blockSizesBytes(plan)) : 0;
   }
 
+  get isNegligible(): boolean {
+    return this.bytes < NEGLIGIBLE_BYTES;
+  }
+
   fetchTo(executor: Executor): void {
-    if (this.bytes < NEGLIGIBLE_BYTES || this.copies.has(executor)) return;
+    if (this.copies.has(executor)) return;
     const copy = new Holding(executor.process, Use.unseen);
     copy.resize(this.bytes);
     this.copies.set(executor, copy);

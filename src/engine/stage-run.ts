@@ -30,6 +30,8 @@ export class StageRun {
   /** Stages whose shuffle output it reads, and stalled stages that wait for its own. */
   readonly sources = new Set<StageRun>();
   readonly waiters = new Set<StageRun>();
+  /** Those of its sources' statuses that an executor has to hold. A wide union has thousands of others. */
+  readonly fetchedStatuses: MapStatuses[] = [];
   private readonly outputs: Uint8Array;
   private readonly attempts: Uint16Array;
   private readonly failures = new Map<number, number>();
@@ -68,6 +70,11 @@ export class StageRun {
   factorFor(use: Use): number {
     const { key_heap_factor: keyFactor, guesses } = this.definition.stage;
     return (use === Use.keyValues ? keyFactor : use === Use.buffers ? guesses?.buffer_factor : 1) ?? 1;
+  }
+
+  addSource(source: StageRun): void {
+    if (!this.sources.has(source) && !source.mapStatuses.isNegligible) this.fetchedStatuses.push(source.mapStatuses);
+    this.sources.add(source);
   }
 
   nextAttempt(index: number): number {

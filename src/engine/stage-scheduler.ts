@@ -82,7 +82,7 @@ export class StageScheduler {
 
   /** A failed fetch ends the stage's attempt: no new tasks start until `source` is whole again. */
   stall(stage: StageRun, source: StageRun | undefined): void {
-    if (source) stage.sources.add(source);
+    if (source) stage.addSource(source);
     if (stage.status !== 'running') return;
     stage.status = 'stalled';
     if (++stage.failedAttempts >= this.run.settings['spark.stage.maxConsecutiveAttempts']) {
@@ -154,7 +154,7 @@ export class StageScheduler {
     });
     this.runs.set(definition, stage);
     this.unfinished.add(stage);
-    for (const writer of definition.writers) stage.sources.add(this.runs.get(writer) as StageRun);
+    for (const writer of definition.writers) stage.addSource(this.runs.get(writer) as StageRun);
     this.broadcasts.watch(stage);
     run.onDriver(stage, () => {
       // A stage's own delay has the building of its broadcasts in it.

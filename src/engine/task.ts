@@ -235,7 +235,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
     const { stage, metrics } = this;
     metrics.start(this.nowMs, this.executor.gcMs);
     this.promotedAtStart = this.executor.process.collector.promotedBytes;
-    for (const source of stage.sources) source.mapStatuses.fetchTo(this.executor);
+    for (const statuses of stage.fetchedStatuses) statuses.fetchTo(this.executor);
     const output = stage.plan.root.open(this, this.index);
     this.close(output.phase);
     stage.unseenMemory?.attach(this, this.phases.current as Phase, metrics.inputRows, metrics.inputBytes);

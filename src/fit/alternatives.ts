@@ -8,6 +8,9 @@ import type { Scenario } from '../scenario/schema.js';
 import { UNKNOWN_KINDS } from '../scenario/unknown-kinds.js';
 import { identityOf, likeliestValue, listedUnknowns, unknownsOf, withUnknowns } from '../scenario/unknowns.js';
 
+/** Each is a simulation of the whole job, so the inputs of a wider stage share them. */
+const MAX_INPUTS_APART = 16;
+
 export type Bound = 'min' | 'max';
 
 /** One quantity at a bound, in all the stages where it is open, with everything else at its likeliest. */
@@ -29,7 +32,7 @@ export function alternativesOf(scenario: Scenario, result: RunResult): Alternati
     // Two inputs of one stage are two ways in which it can be skewed, and are tried apart.
     const place = identityOf({ ...unknown, input: undefined });
     const rank = ranks.get(place) ?? 0;
-    ranks.set(place, rank + 1);
+    ranks.set(place, (rank + 1) % MAX_INPUTS_APART);
     for (const bound of ['max', 'min'] as const) {
       const value = unknown[bound];
       if (

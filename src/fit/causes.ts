@@ -8,11 +8,12 @@ import { traitsOf } from '../operators/table.js';
 import { MIB } from '../quantities/units.js';
 import { statesKeys } from '../scenario/apply-fit.js';
 import type { Unknown } from '../scenario/fit-schema.js';
+import { inputNames } from '../scenario/input-names.js';
 import { layoutOf } from '../scenario/platform.js';
 import type { ReadEntry } from '../scenario/read-schema.js';
 import type { Scenario, Stage } from '../scenario/schema.js';
 import { hasTrait, holdsInPython, sourceKind } from '../scenario/tree.js';
-import { inputName, OUTSIZED_FACTOR, unknownsOf } from '../scenario/unknowns.js';
+import { OUTSIZED_FACTOR, unknownsOf } from '../scenario/unknowns.js';
 
 /** Something that neither a log nor the Spark UI shows, and that could have caused a failure. */
 export interface Cause extends Pick<Unknown, 'name' | 'input'> {
@@ -37,7 +38,7 @@ function unseenHotKey(stage: Stage, held: keyof Pick<Traits, 'gathersInput' | 'h
 function hotKeyIn(stage: Stage, entry: ReadEntry | undefined): Cause[] {
   if (!entry || sourceKind(entry) === 'tree' || statesKeys(entry)) return [];
   const maxFor = (min: number): number => Math.min(1, BOUNDS.maxCauseFactor * min);
-  return [{ name: 'hot_key_share', input: inputName(stage, entry), range: [0.001, 1], maxFor }];
+  return [{ name: 'hot_key_share', input: inputNames(stage)(entry), range: [0.001, 1], maxFor }];
 }
 
 function largerGroup(stage: Stage): Cause[] {

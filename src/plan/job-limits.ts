@@ -2,6 +2,7 @@ import type { Settings } from '../conf/settings.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { picked } from '../kernel/objects.js';
 import { largest } from '../kernel/statistics.js';
+import type { ReadEntry } from '../scenario/read-schema.js';
 import { cachesKeptBy, sourceKind, sourcesOf } from '../scenario/tree.js';
 import type { Job, JobStage, Source } from './job.js';
 import { coalescesOutput } from './job.js';
@@ -40,16 +41,21 @@ export function cacheChainsOf({ stages }: Job): Map<JobStage['stage'], number> {
   const keepers = new Map<string | undefined, JobStage['stage']>();
   for (const { stage } of stages) for (const name of cachesKeptBy(stage)) keepers.set(name, stage);
   const lengths = new Map<JobStage['stage'], number>();
+  const lengthUnder = ({ read, operators, cache }: Pick<ReadEntry, 'read' | 'operators' | 'cache'>): number => {
+    const keeper = keepers.get(cache);
+    const behind = read ? largest(read.map(lengthUnder)) : (keeper && lengths.get(keeper)) || 0;
+    return behind + cachesKeptBy({ read: [], operators }).length;
+  };
   const pending = [...keepers.values()];
   for (let stage = pending.pop(); stage; stage = pending.pop()) {
     if (lengths.has(stage)) continue;
     const inputs = picked(sourcesOf(stage), ({ cache }) => keepers.get(cache)).filter((keeper) => keeper !== stage);
     const unknown = inputs.filter((input) => !lengths.has(input));
     if (unknown.length > 0) {
-      pending.push(stage, ...unknown);
+      for (const next of [stage, ...unknown]) pending.push(next);
       continue;
     }
-    lengths.set(stage, cachesKeptBy(stage).length + largest(inputs.map((input) => lengths.get(input) ?? 0)));
+    lengths.set(stage, lengthUnder(stage));
   }
   return lengths;
 }

@@ -1,15 +1,16 @@
 import { DATA } from '../calibration/data.js';
 import { ROW_COST } from '../calibration/time.js';
-import { merged } from '../kernel/objects.js';
+import { grouped, merged } from '../kernel/objects.js';
 import { costMs } from '../operators/parts/operator.js';
 import type { OperatorEntry } from '../operators/table.js';
 import { withMoreMemory } from '../operators/user-code.js';
 import type { Speeds, Unknown } from './fit-schema.js';
+import { inputNames } from './input-names.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
 import { sourceKind, stageName } from './tree.js';
 import { UNKNOWN_KINDS, type UnknownName } from './unknown-kinds.js';
-import { inputName, lacksSize, listedUnknowns } from './unknowns.js';
+import { lacksSize, listedUnknowns } from './unknowns.js';
 
 /** The value that each unknown has in one run. */
 export type Guesses = Partial<Record<UnknownName, number>>;
@@ -38,7 +39,8 @@ export function applyFit(scenario: Scenario): FittedScenario {
   const ofAllStages = valued.filter(({ stages }) => !stages);
   const byStage = new Map<string, ValuedUnknown[]>();
   for (const unknown of valued)
-    for (const name of unknown.stages ?? []) byStage.set(name, [...(byStage.get(name) ?? ofAllStages), unknown]);
+    for (const name of unknown.stages ?? [])
+      if (!byStage.get(name)?.push(unknown)) byStage.set(name, [...ofAllStages, unknown]);
   const stages = scenario.stages.map((stage, position) => {
     const name = stageName(stage, position);
     return fittedStage(stage, speeds.get(name), byStage.get(name) ?? ofAllStages);
@@ -77,10 +79,13 @@ function fittedStage(stage: Stage, speeds: Speeds | undefined, unknowns: ValuedU
   const { inferred_factor: inferred = 1, row_size_factor: rowFactor = 1 } = guesses;
   const grown = (entry: OperatorEntry): OperatorEntry =>
     entry.user_code?.inferred ? { user_code: withMoreMemory(entry.user_code, inferred) } : entry;
+  const byInput = grouped(unknowns, ({ input }) => input);
+  const shared = byInput.get(undefined) ?? [];
+  const nameOf = shared.length < unknowns.length ? inputNames(stage) : undefined;
   const fittedEntry = (entry: ReadEntry): ReadEntry => {
     if (entry.read) return { ...entry, read: entry.read.map(fittedEntry), operators: entry.operators?.map(grown) };
-    const own = unknowns.filter(({ input }) => input === undefined || input === inputName(stage, entry));
-    return fittedSource(entry, guessesOf(own));
+    const own = nameOf && byInput.get(nameOf(entry));
+    return fittedSource(entry, guessesOf(own ? [...shared, ...own] : shared));
   };
   const { key_heap_factor: keyFactor = guesses.key_heap_factor } = stage;
   return Object.assign(timed, {

@@ -5,6 +5,7 @@ import type { Unknown } from './fit-schema.js';
 import { fileUnknowns } from './growth/files.js';
 import { grown } from './growth/grow.js';
 import { keyUnknowns } from './growth/keys.js';
+import { inputNames } from './input-names.js';
 import { joinUnknowns } from './join-unknowns.js';
 import type { ReadEntry } from './read-schema.js';
 import type { Scenario, Stage } from './schema.js';
@@ -80,14 +81,6 @@ export function clauseOf({ name, input }: Unknown, value: number, titleOf: Title
   return /^\d+$/.test(input) ? `${clause} from ${titleOf([input])}` : `${clause} of input ${input}`;
 }
 
-/** How an unknown names an input. A name stays with its input when a join's sides are swapped. */
-export function inputName(stage: Stage, entry: ReadEntry): string {
-  const sources = sourcesOf(stage);
-  const nameOf = (source: ReadEntry): string | undefined => source.name ?? source.stage ?? source.cache;
-  const isUnique = sources.filter((source) => nameOf(source) === nameOf(entry)).length === 1;
-  return (isUnique && nameOf(entry)) || `#${sources.indexOf(entry)}`;
-}
-
 /** Whether only the input's compressed size is known. */
 export function lacksSize(entry: ReadEntry): boolean {
   const knowsRows = entry.stage !== undefined || (entry.rows !== undefined && entry.row_size !== undefined);
@@ -138,11 +131,13 @@ function* pythonUnknowns(stage: Stage): Generator<Unknown> {
 
 /** Task sizes from the Spark UI show neither keys, nor the side of a join, nor a task that never finished. */
 function* skewUnknowns(stage: Stage): Generator<Unknown> {
+  let nameOf: ReturnType<typeof inputNames> | undefined;
   for (const entry of sourcesOf(stage)) {
     const { quantiles, partitions, tasks = 0, hot_keys: hotKeys, many_keys: isMany } = entry.skew ?? {};
     const sizes = quantiles ?? partitions?.map(({ size }) => size).sort((a, b) => a - b);
     if (!sizes || hotKeys || isMany !== undefined || sourceKind(entry) !== 'shuffle') continue;
-    const input = inputName(stage, entry);
+    nameOf ??= inputNames(stage);
+    const input = nameOf(entry);
     const [largest, usual] = [sizes[sizes.length - 1], sizes[(sizes.length - 1) >> 1]];
     const total = entry.size ?? entry.stored_size;
     const { failure, tasks: finished = tasks } = stage.observed ?? {};
@@ -154,6 +149,6 @@ function* skewUnknowns(stage: Stage): Generator<Unknown> {
       shuffleJoinOf(stage) && stage.read.includes(entry) ? stage.read.find((side) => side !== entry) : undefined;
     const otherTotal = (entry.size === undefined ? other?.stored_size : other?.size) ?? 0;
     if (other && !other.skew && largest - usual <= otherTotal)
-      yield { name: 'hot_key_share', input: inputName(stage, other), max: (largest - usual) / otherTotal };
+      yield { name: 'hot_key_share', input: nameOf(other), max: (largest - usual) / otherTotal };
   }
 }

@@ -37,3 +37,11 @@ test('long runs that stay under the limit go on', () => {
   expect(advanceSoon({}, chain(200, 200))).toBe(false);
   expect(advanceSoon(NO_POOL, spilling('50t', 100))).toBe(false);
 });
+
+test('the caches of the branches of a union are no chain', () => {
+  const read = Array.from({ length: 1001 }, (_, branch) => ({
+    read: { splits: 1, size: '1k' },
+    operators: [{ cache: { name: `c${branch}` } }],
+  }));
+  expect(advanceSoon({}, [{ read, operators: ['union'] }])).toBe(true);
+});

@@ -1,12 +1,18 @@
 import { traitsOf } from '../../operators/table.js';
 import type { Unknown } from '../../scenario/fit-schema.js';
-import type { Scenario } from '../../scenario/schema.js';
+import { inputNames } from '../../scenario/input-names.js';
+import type { ReadEntry } from '../../scenario/read-schema.js';
+import type { Scenario, Stage } from '../../scenario/schema.js';
 import { operatorsOf, sourcesOf, stageName } from '../../scenario/tree.js';
 import { UNKNOWN_KINDS } from '../../scenario/unknown-kinds.js';
-import { inputName } from '../../scenario/unknowns.js';
 
 const argumentFor = (column: string): string =>
   /^\w+$/.test(column) ? JSON.stringify(column) : `expr(${JSON.stringify(column)})`;
+
+function sourcesNamed(stage: Stage, input: string | undefined): ReadEntry[] {
+  const nameOf = inputNames(stage);
+  return sourcesOf(stage).filter((source) => input === undefined || nameOf(source) === input);
+}
 
 /** The way to settle an unknown of these stages. Its query has their key's columns, where they have just one key. */
 export function settleText({ stages }: Scenario, { name, input }: Unknown, names: string[]): string {
@@ -20,9 +26,7 @@ export function settleText({ stages }: Scenario, { name, input }: Unknown, names
         ? operatorsOf(stage)
             .flatMap((entry) => traitsOf(entry).broadcast ?? [])
             .map(({ keyColumns }) => keyColumns)
-        : sourcesOf(stage)
-            .filter((source) => input === undefined || inputName(stage, source) === input)
-            .map((source) => source.key_columns),
+        : sourcesNamed(stage, input).map((source) => source.key_columns),
     );
   const [key, other] = new Set(keys.map((columns = []) => columns.map(argumentFor).join(', ')));
   return key && other === undefined ? settleWith.replace('(KEY)', () => `(${key})`) : settleWith;

@@ -1,17 +1,11 @@
 import { BOUNDS } from '../../calibration/unknowns.js';
 import type { Unknown } from '../../scenario/fit-schema.js';
+import { inputNames } from '../../scenario/input-names.js';
 import { type Recording, recordingOf } from '../../scenario/recording.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { sourcesOf, stageName } from '../../scenario/tree.js';
 import type { UnknownName } from '../../scenario/unknown-kinds.js';
-import {
-  identityOf,
-  inputName,
-  likeliestValue,
-  listedUnknowns,
-  withUnknown,
-  withUnknowns,
-} from '../../scenario/unknowns.js';
+import { identityOf, likeliestValue, listedUnknowns, withUnknown, withUnknowns } from '../../scenario/unknowns.js';
 import { narrowBounds } from '../bounds.js';
 import { fitEstimatedRows } from '../estimated-rows.js';
 import { fitFailure, meetsFailure } from '../failure.js';
@@ -78,9 +72,10 @@ function withSeenKeys(model: Scenario, run: MatchedRun): Scenario {
     const name = stageName(stage, position);
     const same = run.stages.get(name);
     if (!same || same.observed?.failure) return [];
+    const [nameOf, others] = [inputNames(stage), sourcesOf(same)];
     return sourcesOf(stage).flatMap((entry, index) => {
-      const share = sourcesOf(same)[index].skew?.hot_keys?.[0];
-      const open = hidden.find(({ stages, input }) => stages?.includes(name) && input === inputName(stage, entry));
+      const share = others[index].skew?.hot_keys?.[0];
+      const open = hidden.find(({ stages, input }) => stages?.includes(name) && input === nameOf(entry));
       return open && share ? { ...open, value: share, max: share } : [];
     });
   });
