@@ -1,5 +1,14 @@
 /** Times large simulations against a bare event loop, and against the same job at a tenth of its size. */
-import { fastestOf, inScratchFolder, LAUNCHER, type Measurement, measure, row, writeScenario } from './measure.js';
+import {
+  fastestOf,
+  inScratchFolder,
+  LAUNCHER,
+  type Measurement,
+  measure,
+  measureUntil,
+  row,
+  writeScenario,
+} from './measure.js';
 
 const MILLION = 1_000_000;
 const QUEUE_LENGTH = 2000;
@@ -41,6 +50,27 @@ function job(executors: number, partitions: number, stages: object[]): object {
 
 const sortOf = (tasks: number): object => ({ read: { size: `${128 * tasks}m`, row_size: 200 }, operators: ['sort'] });
 
+/** No task is then like another, and no wave is skipped. */
+const leaking = (stage: object): object => ({
+  ...stage,
+  operators: [{ user_code: { native_leak_per_task: 1 } }, 'sort'],
+});
+
+const spillingSortOf = (tasks: number): object => ({
+  ...sortOf(tasks),
+  read: { size: `${3 * tasks}g`, row_size: 200 },
+});
+
+/** No block fits the heap, so each round computes all those before it again. */
+const ENDLESS_CHAIN = {
+  conf: { 'spark.executor.memory': '1g', 'spark.driver.memory': '8g' },
+  stages: Array.from({ length: 900 }, (_, round) => ({
+    api: 'rdd',
+    read: round > 0 ? { cache: `round-${round - 1}` } : { splits: 200, size: '100g' },
+    operators: [{ cache: { name: `round-${round}`, level: 'MEMORY_ONLY' } }],
+  })),
+};
+
 const GROWING: Record<string, (times: number) => object> = {
   tasks: (times) => job(500, times * 100_000, [sortOf(times * 100_000)]),
   stages: (times) =>
@@ -70,7 +100,12 @@ inScratchFolder((folder) => {
     'a million sort tasks': row(
       run(job(500, MILLION, [sortOf(MILLION)])),
       loop.seconds / 10,
-      '100 steps a task, 500 MB',
+      '45 steps a task, 500 MB',
+    ),
+    'the same, with a leak, so that each is played': row(
+      run(job(500, MILLION, [leaking(sortOf(MILLION))])),
+      loop.seconds / 10,
+      '',
     ),
   };
   for (const [what, scenarioOf] of Object.entries(GROWING)) {
@@ -83,5 +118,25 @@ inScratchFolder((folder) => {
     loop.seconds,
     'seconds',
   );
+  const withRemedies = (scenario: object): Measurement =>
+    measure(LAUNCHER, 'run', writeScenario(folder, scenario), '--json');
+  rows['remedies for 400,000 tasks that spill'] = row(
+    withRemedies(job(100, 400_000, [spillingSortOf(400_000)])),
+    loop.seconds,
+    'seconds',
+  );
+  rows['remedies for 400,000 tasks in 400 stages'] = row(
+    withRemedies(
+      job(
+        100,
+        1000,
+        Array.from({ length: 400 }, () => sortOf(1000)),
+      ),
+    ),
+    loop.seconds,
+    'seconds',
+  );
+  const refusal = measureUntil(2, LAUNCHER, 'run', writeScenario(folder, ENDLESS_CHAIN), '--json');
+  rows['refusing a chain of caches past the limit on events'] = row(refusal, loop.seconds, 'seconds');
   console.table(rows);
 });

@@ -7,7 +7,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { fastestOf, inScratchFolder, LAUNCHER, type Measurement, measure, row } from './measure.js';
+import { fastestOf, inScratchFolder, LAUNCHER, type Measurement, measure, measureParse, row } from './measure.js';
 
 const SAMPLE = fileURLToPath(new URL('../test/logs/codecs/sort-p2.zstd', import.meta.url));
 const TASK_COPIES = 200;
@@ -15,10 +15,6 @@ const LINES_PER_FRAME = 100;
 const TASK_END = '{"Event":"SparkListenerTaskEnd",';
 const ID_KEYS = /^(ID|accumulatorId|executionId|spark\.sql\.execution\.id|(Stage|Job|RDD|Parent) IDs?)$/;
 const TIME_KEYS = /^(time|(Launch|Finish|Submission|Completion) Time)$/;
-
-const BASELINE = `
-  const input = require('node:fs').createReadStream(process.argv[1]);
-  require('node:readline').createInterface({ input }).on('line', (line) => JSON.parse(line));`;
 
 /** The event as a later query would log it, with its task as one of many whose figures differ. */
 function copyOf(event: unknown, query: number, copy: number): string {
@@ -60,7 +56,7 @@ inScratchFolder((folder) => {
   const [plainLog, spacedLog, zstdLog] = ['plain', 'spaced', 'zstd'].map((name) => join(folder, name));
   writeLogs(plainLog, spacedLog, zstdLog, Number(process.argv[2] ?? 1024) * 2 ** 20);
   const time = (...args: string[]): Measurement => fastestOf(2, () => measure(...args));
-  const baseline = time('-e', BASELINE, plainLog);
+  const baseline = fastestOf(2, () => measureParse(plainLog));
   const plain = time(LAUNCHER, 'import', plainLog);
   console.table({
     'readline and JSON.parse': row(baseline, baseline.seconds, ''),

@@ -14,14 +14,28 @@ export interface Measurement {
 
 /** Runs Node with these arguments, from its start to its exit. */
 export function measure(...args: string[]): Measurement {
+  return measureUntil(0, ...args);
+}
+
+/** The same for a command that has to end with this exit status. */
+export function measureUntil(status: number, ...args: string[]): Measurement {
   const startMs = performance.now();
   const run = spawnSync(process.execPath, ['--import', REPORT_PEAK, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
-  if (run.status !== 0) throw new Error(run.stderr.toString());
+  if (run.status !== status) throw new Error(run.stderr.toString());
   const peakKb = Number(run.stderr.toString().trim().split('\n').at(-1));
   return { seconds: (performance.now() - startMs) / 1000, peakMb: Math.round(peakKb / 1024) };
 }
 
-/** The same without asking for its memory, which would load Node's module loader into a bare `node -e 0`. */
+const PARSE = `
+  const input = require('node:fs').createReadStream(process.argv[1]);
+  require('node:readline').createInterface({ input }).on('line', (line) => JSON.parse(line));`;
+
+/** The least that any reader of a plain log does. */
+export function measureParse(log: string): Measurement {
+  return measure('-e', PARSE, log);
+}
+
+/** `measure` without asking for its memory, which would load Node's module loader into a bare `node -e 0`. */
 export function measureTime(...args: string[]): Measurement {
   const startMs = performance.now();
   execFileSync(process.execPath, args, { stdio: 'ignore' });

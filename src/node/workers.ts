@@ -21,8 +21,8 @@ interface Request {
   reject(fault: unknown): void;
 }
 
-/** A thread takes about this long to start, so work that is over sooner starts none. */
-const START_MS = 200;
+/** A thread takes about this long to start and to compile the engine, so less work than that starts none. */
+const START_MS = 1000;
 /** Work goes to a thread in batches of about this length, which hides the cost of a message. */
 const BATCH_MS = 15;
 /** One batch waits at each thread while it works on another. */
@@ -30,6 +30,8 @@ const BATCHES_PER_THREAD = 2;
 const MAX_AHEAD_PER_THREAD = 128;
 /** Results wait for their turn in memory, and their size goes with their stages. */
 const MAX_STAGES_AHEAD = 20_000;
+
+const kindOf = ({ work }: Request): string => Object.keys(work)[0];
 
 /** Simulates and loads on `jobs` threads, of which this is one. Which thread does what changes no result. */
 export class Workers {
@@ -41,8 +43,10 @@ export class Workers {
   private room = 0;
   private isBusy = false;
   private isClosed = false;
-  private busyMs = 0;
-  private done = 0;
+  /** How long this thread has worked while other work was waiting. */
+  private waitedMs = 0;
+  /** How long each kind of work has lately taken here. */
+  private readonly usualMs = new Map<string, number>();
 
   private constructor(readonly jobs: number) {}
 
@@ -91,17 +95,24 @@ export class Workers {
     for (let request = this.queue.shift(); request; request = this.queue.shift()) {
       const startMs = performance.now();
       const getHelp = (): void => {
-        if (this.busyMs + performance.now() - startMs > START_MS && this.queue.length > 0) this.startThreads();
+        const eachMs = Math.max(performance.now() - startMs, this.nextMs);
+        if (this.queue.length > 0 && this.waitedMs + this.queue.length * eachMs > START_MS) this.startThreads();
       };
       getHelp();
       await answerTo(request.work, (scenario) => drive(this.simulationOf(scenario), getHelp)).then(
         request.resolve,
         request.reject,
       );
-      this.busyMs += performance.now() - startMs;
-      this.done++;
+      const [kind, ms] = [kindOf(request), performance.now() - startMs];
+      this.usualMs.set(kind, (ms + (this.usualMs.get(kind) ?? ms)) / 2);
+      if (this.queue.length > 0) this.waitedMs += ms;
     }
     this.isBusy = false;
+  }
+
+  /** What the next request is likely to take, or 0 where none like it has been done. */
+  private get nextMs(): number {
+    return (this.queue.length > 0 && this.usualMs.get(kindOf(this.queue[0]))) || 0;
   }
 
   private startThreads(): void {
@@ -125,7 +136,7 @@ export class Workers {
     // Work that would only wait at a busy thread is kept for this one, once little is left.
     while (this.room > 0 && this.queue.length > (this.room >= this.jobs ? 0 : 1)) {
       const fairShare = Math.ceil(this.queue.length / (BATCHES_PER_THREAD * this.jobs));
-      const size = clamp(Math.floor((BATCH_MS * this.done) / Math.max(1, this.busyMs)), 1, fairShare);
+      const size = clamp(Math.floor(BATCH_MS / (this.nextMs || BATCH_MS)), 1, fairShare);
       const batch = this.queue.splice(0, size);
       this.room--;
       void this.pool?.then((pool) => this.send(pool, batch));

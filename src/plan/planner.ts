@@ -20,7 +20,7 @@ export function planScenario(given: Scenario): PlannedScenario {
 }
 
 /** Enough for two sizes of the data at each bound of a few unknowns, and in all for so many stages. */
-const KEPT = { plans: 12, stages: 20_000 };
+const KEPT = { plans: 12, stages: 12_000 };
 
 interface Kept {
   given: Scenario;
