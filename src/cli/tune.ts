@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { confidenceOf, doubtText } from '../analysis/certainty/doubt.js';
 import { standingDoubts } from '../analysis/certainty/standing-doubts.js';
 import type { GoalOptions } from '../analysis/tune/goal.js';
@@ -85,6 +86,8 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
     return CANNOT_TELL;
   }
 
+  // Left alone, V8 lets garbage pile up to several times what is live, which shows in the search of a large job.
+  setFlagsFromString('--heap-growing-percent=150');
   const tuning = await Workers.with(jobs, ({ runMany }) =>
     withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: scaling.scale })),
   );

@@ -54,8 +54,14 @@ export function resolveSettings(conf: Conf, spark: number, base: Settings = defa
   return { ...base, ...Object.fromEntries(given.map((key) => [key, parseSetting(key, conf[key])])) };
 }
 
+const DEFAULTS = new Map<number, Settings>();
+
 function defaultSettings(spark: number): Settings {
-  return Object.fromEntries(SETTING_KEYS.map((key) => [key, SETTINGS[key].fallback(spark)])) as Settings;
+  const settings =
+    DEFAULTS.get(spark) ??
+    ({ ...Object.fromEntries(SETTING_KEYS.map((key) => [key, SETTINGS[key].fallback(spark)])) } as Settings);
+  DEFAULTS.set(spark, settings);
+  return settings;
 }
 
 /** The most bytes of rows that adaptive execution broadcasts, or less than 0 where it broadcasts none. */
