@@ -18,6 +18,8 @@ export class PendingTasks {
   private readonly requeued: number[] = [];
   private readonly local = new Map<number, number[]>();
   private readonly unplaced: number[] = [];
+  /** By executor, a task that has had its turn and waits for a slot there. */
+  private reserved: Map<number, number> | undefined = undefined;
 
   constructor(
     tasks: number,
@@ -46,9 +48,25 @@ export class PendingTasks {
     return this.requeued.length === 0 && this.local.size === 0 && this.isPending[this.next] ? this.next : -1;
   }
 
+  /** Keeps `nextInOrder` for this executor. Another gets it only when no other task is left. */
+  reserveNextFor(executor: number): void {
+    this.reserved ??= new Map();
+    this.reserved.set(executor, this.next++);
+  }
+
+  hasReservedFor(executor: number): boolean {
+    return this.reserved?.has(executor) ?? false;
+  }
+
   /** The next task for this executor, or -1. */
   take(executor: number, nowMs: number): number {
     if (this.count === 0) return -1;
+    if (this.reserved && (this.reserved.has(executor) || this.reserved.size === this.count)) {
+      const owner = this.reserved.has(executor) ? executor : [...this.reserved.keys()][0];
+      const index = this.reserved.get(owner) as number;
+      this.reserved.delete(owner);
+      return this.claim(index);
+    }
     let index = this.takeFrom(this.requeued);
     if (index < 0 && this.local.size > 0) {
       index = this.takeFrom(this.local.get(executor) ?? []);

@@ -5,7 +5,7 @@ export class Holding implements Requester {
   bytes = 0;
   peakBytes = 0;
   peakObjects = 0;
-  private objects = 0;
+  objects = 0;
   private finalBytes = 0;
 
   constructor(

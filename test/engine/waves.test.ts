@@ -128,6 +128,21 @@ describe('what decides the outcome is not skipped', () => {
   });
 });
 
+test('unlike tasks meet on one executor no more often than by chance', () => {
+  // Each of 12 keys takes 1.2 GiB of a heap of 2 GiB for a long time, so two on one of 200 executors fail it.
+  const stages = [
+    {
+      read: { rows: 4 * TASKS * 1000, row_size: 100, skew: { hot_keys: Array(12).fill(0.002) } },
+      operators: [{ user_code: { heap_per_row: 2600, time_per_row: '200us' } }],
+    },
+  ];
+  const scenario = large(stages, { 'executor.instances': 200, 'sql.shuffle.partitions': 4 * TASKS });
+  const runs = Array.from({ length: 12 }, (_, seed) => withWaves({ ...scenario, seed }));
+  expect(runs.every(({ skipped }) => skipped > 0)).toBe(true);
+  // Of 66 pairs, each shares an executor with a chance of at most 1 in 200: some 3 of the 12 runs have one.
+  expect(runs.filter(({ outcome }) => outcome !== 'ok').length).toBeLessThanOrEqual(6);
+});
+
 test('stages beside each other and executors that come late stay within the bounds', () => {
   const stages = [
     { read: input({ splits: 30_000 }) },

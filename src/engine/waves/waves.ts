@@ -13,15 +13,18 @@ import { LikeTasks } from './like-tasks.js';
 import { WorstCase } from './worst-case.js';
 
 /** A job of up to this many tasks is played in full. */
-export const PLAYED_IN_FULL = 50_000;
+const PLAYED_IN_FULL = 50_000;
 /** The first waves meet cold code and run in step, the next ones are measured, and the last ones leave slots empty. */
 const WAVES = { first: 2, measured: 3, last: 2 };
 const MIN_MEASURED_TASKS = 2000;
 /** A stage is skipped in about this many stretches, which is how exactly an unlike task starts in its turn. */
 const STRETCHES = 128;
 
+/** Where the driver is busier than this with launches, its queue sets the pace, and no machine has one of its own. */
+const MAX_DRIVER_LOAD = 0.8;
+
 const NOTE =
-  'Most of its tasks are counted from like ones that were simulated. A run that writes its files simulates them all.';
+  'Some of its tasks are counted from like ones that were simulated. A run that writes its files simulates them all.';
 
 /** What the skipping of waves needs of its run. */
 export interface WavesHost extends RunCore {
@@ -100,16 +103,22 @@ export class Waves {
     const stretchMs = (waves * measured.slotMs) / measured.tasks;
     if (!this.isSteady(stage) || !this.maySkip(executors, measured, stretchMs)) return;
     let [count, slotMs, workMs] = [0, 0, 0];
-    while (slotMs < stretchMs * ownSlots && this.isSteady(stage)) {
-      const ms = this.skipTask(executors[this.skippedTasks % executors.length], measured);
-      if (ms === undefined) break;
+    while (slotMs < stretchMs * ownSlots && this.isSteady(stage) && stage.pending.nextInOrder >= 0) {
+      const executor = executors[this.skippedTasks % executors.length];
+      const ms = this.skipTask(executor, measured);
+      if (ms === undefined) {
+        // Left in the queue, all unlike tasks would go to the few machines that are not standing still.
+        stage.pending.reserveNextFor(executor.id);
+        break;
+      }
       count++;
       slotMs += ms;
       workMs += this.metrics.runMs - this.metrics.gcMs;
     }
     if (count === 0) return;
     run.journal.assume(NOTE, stage.name);
-    const ms = slotMs / ownSlots;
+    // Tasks get shorter as the code warms up, but the driver launches only so many.
+    const ms = Math.max(slotMs, count * slots * TIME.driverLaunchMs) / ownSlots;
     for (const executor of executors) executor.postpone(ms, (workMs * stage.garbageBytesPerMs) / executors.length);
     machine.disk.postpone(ms);
     machine.network.postpone(ms);
@@ -123,7 +132,8 @@ export class Waves {
     const isLike = (task: Task | undefined): boolean =>
       task?.stage === stage && isWarm(task) && likeOf(task.index, measured.bytesOf(task.index), measured) !== undefined;
     return (
-      executors.every(({ slots }) => slots.every(isLike)) &&
+      (this.slots * TIME.driverLaunchMs * measured.tasks) / measured.slotMs < MAX_DRIVER_LOAD &&
+      executors.every(({ id, slots }) => slots.every(isLike) && !stage.pending.hasReservedFor(id)) &&
       [...stage.sources].every(({ missing }) => missing === 0) &&
       stage.stats.peakUnspillableBytes < NEAR_SHARE * taskShareBytes(layout) &&
       executors.every((executor) => worstCase.fits(executor, garbageBytes, heartbeatTimeoutMs(settings)))
@@ -135,12 +145,11 @@ export class Waves {
     const { run, metrics } = this;
     const { stage } = measured;
     const index = stage.pending.nextInOrder;
-    metrics.inputBytes = index < 0 ? NaN : measured.bytesOf(index);
+    metrics.inputBytes = measured.bytesOf(index);
     const like = likeOf(index, metrics.inputBytes, measured);
     if (!like) return undefined;
     const attempt = { stage, index, attempt: 0, executor, earlierTasks: stage.times.launchesOn(executor), metrics };
-    // However short the tasks, the driver launches only so many.
-    const ms = Math.max(like.estimate(attempt), this.slots * TIME.driverLaunchMs);
+    const ms = like.estimate(attempt);
     // One that may outlast all others decides when the stage ends.
     if (ms > (stage.pending.count / this.slots) * (measured.slotMs / measured.tasks)) return undefined;
     stage.nextAttempt(stage.pending.take(executor.id, run.clock.nowMs));

@@ -1,3 +1,4 @@
+import type { Holding } from '../../memory/holding.js';
 import { isNearContainer, NEAR_SHARE } from '../../memory/near-limit.js';
 import { type Footprint, Use } from '../../memory/process-memory.js';
 import type { UnifiedPool } from '../../memory/unified-pool.js';
@@ -6,34 +7,46 @@ import type { Task } from '../task.js';
 
 const FIELDS = ['heapBytes', 'objects', 'outsideBytes', 'directBytes'] as const;
 
+/** Execution memory on the heap is left out, as the pool bounds that. */
+function footprintOf(
+  holdings: Iterable<Holding>,
+  size: 'bytes' | 'peakBytes',
+  count: 'objects' | 'peakObjects',
+): Footprint {
+  const footprint = { heapBytes: 0, objects: 0, outsideBytes: 0, directBytes: 0 };
+  for (const { use, [size]: bytes, [count]: objects } of holdings) {
+    footprint.objects += objects;
+    if (use > Use.buffers) footprint.outsideBytes += bytes;
+    else if (use !== Use.execution) footprint.heapBytes += bytes;
+    if (use === Use.direct) footprint.directBytes += bytes;
+  }
+  return footprint;
+}
+
 /** What an executor would hold if each of its slots had the hungriest of some tasks, all at their peaks at once. */
 export class WorstCase {
-  private readonly own: Footprint = { heapBytes: 0, objects: 0, outsideBytes: 0, directBytes: 0 };
+  private readonly own: Footprint = footprintOf([], 'bytes', 'objects');
   private pooledBytes = 0;
 
   add(task: Task): void {
-    const own: Footprint = { heapBytes: 0, objects: 0, outsideBytes: 0, directBytes: 0 };
-    for (const { use, peakBytes, peakObjects } of task.holdings) {
-      own.objects += peakObjects;
-      if (use > Use.buffers) own.outsideBytes += peakBytes;
-      else if (use !== Use.execution) own.heapBytes += peakBytes;
-      if (use === Use.direct) own.directBytes += peakBytes;
-    }
+    const own = footprintOf(task.holdings, 'peakBytes', 'peakObjects');
     for (const field of FIELDS) this.own[field] = Math.max(this.own[field], own[field]);
     this.pooledBytes = Math.max(this.pooledBytes, task.metrics.peakHeldBytes);
   }
 
-  /** Whether that keeps clear of every limit, on top of what the executor holds now and after more garbage. */
+  /** Whether that keeps clear of every limit, in place of the executor's present tasks and after more garbage. */
   fits({ process, blocks, slots }: Executor, garbageBytes: number, heartbeatMs: number): boolean {
     const { own } = this;
     const { layout, collector, usedBytes } = process;
     const furtherIn = ({ totalBytes, executionUsedBytes, storageUsedBytes }: UnifiedPool): number =>
       Math.max(0, Math.min(slots.length * this.pooledBytes, totalBytes - storageUsedBytes) - executionUsedBytes);
+    const held = footprintOf(new Set(slots.flatMap((task) => task?.holdings ?? [])), 'bytes', 'objects');
+    const further = (field: keyof Footprint): number => Math.max(0, slots.length * own[field] - held[field]);
     const more: Footprint = {
-      heapBytes: slots.length * own.heapBytes + furtherIn(blocks.onHeap),
-      objects: slots.length * own.objects,
-      outsideBytes: slots.length * own.outsideBytes + furtherIn(blocks.offHeap),
-      directBytes: slots.length * own.directBytes,
+      heapBytes: further('heapBytes') + furtherIn(blocks.onHeap),
+      objects: further('objects'),
+      outsideBytes: further('outsideBytes') + furtherIn(blocks.offHeap),
+      directBytes: further('directBytes'),
     };
     const liveBytes = process.heapLiveBytes + more.heapBytes;
     return (
