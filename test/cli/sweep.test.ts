@@ -175,7 +175,7 @@ test('a shard with no rows still writes its files', async () => {
 test('threads and shards change no byte', async () => {
   const { spillway, read } = workspace({ 'job.yaml': SORT });
   const sweep = (out, ...flags) =>
-    spillway(['sweep', 'job.yaml', '--vary', `${PARTITIONS}=100..399`, '--out', out, ...flags]);
+    spillway(['sweep', 'job.yaml', '--vary', `${PARTITIONS}=100..999`, '--out', out, ...flags]);
   await Promise.all([sweep('one', '--jobs', '1'), sweep('three', '--jobs', '3')]);
   await Promise.all([sweep('a', '--shard', '1/2'), sweep('b', '--shard', '2/2')]);
   expect(read('three/sweep.csv')).toBe(read('one/sweep.csv'));

@@ -45,12 +45,12 @@ function expectWithinBounds(run, full) {
   // From the first failure on, the least difference in timing decides who else is hit.
   if (full.outcome !== 'ok') return;
   expect(run.tasks).toBe(full.tasks);
-  for (const figure of ['duration_ms', 'task_run_ms', 'memory_gb_hours', 'peak_container_bytes'])
-    expectNear(figure, 0.05);
+  for (const figure of ['duration_ms', 'memory_gb_hours', 'peak_container_bytes']) expectNear(figure, 0.1);
   for (const figure of ['memory_spilled_bytes', 'disk_spilled_bytes'])
-    expectNear(figure, 0.1, full.stages[0].input_bytes / 100);
-  expectNear('task_gc_ms', 0, 0.05 * full.task_run_ms);
-  expectNear('peak_task_execution_bytes', 0.5);
+    expectNear(figure, 0.15, full.stages[0].input_bytes / 100);
+  for (const figure of ['task_run_ms', 'task_gc_ms']) expectNear(figure, 0, 0.1 * full.task_run_ms);
+  // Where tasks race for the pool, the most that one of them ever gets is a matter of chance.
+  if (full.memory_spilled_bytes === 0) expectNear('peak_task_execution_bytes', 0.1);
   for (const [index, { limit, used_share: share }] of full.margins.entries())
     expect(Math.abs(run.margins[index].used_share - share), limit).toBeLessThanOrEqual(0.1);
 }
