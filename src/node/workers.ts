@@ -22,7 +22,7 @@ interface Request {
 }
 
 /** A thread takes about this long to start and to compile the engine, so less work than that starts none. */
-const START_MS = 1000;
+const START_MS = 1500;
 /** Work goes to a thread in batches of about this length, which hides the cost of a message. */
 const BATCH_MS = 15;
 /** One batch waits at each thread while it works on another. */
