@@ -36,7 +36,10 @@ function minTasks(job: Job, stage: JobStage, settings: Settings): number {
   return shufflePartitions([source], { settings, isRdd: stage.isRdd, isPython: false }, undefined)[0];
 }
 
-/** For each stage that keeps a cache, how many lie behind it. A missing block is computed from the cache before it, each a call deeper. */
+/**
+ * For each stage that keeps a cache, how many lie behind it. A missing block is computed from the cache before it, each
+ * a call deeper.
+ */
 export function cacheChainsOf({ stages }: Job): Map<JobStage['stage'], number> {
   const keepers = new Map<string | undefined, JobStage['stage']>();
   for (const { stage } of stages) for (const name of cachesKeptBy(stage)) keepers.set(name, stage);

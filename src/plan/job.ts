@@ -58,7 +58,10 @@ export interface Job {
   sources: Map<ReadEntry, Source>;
 }
 
-/** Links stages by their shuffles. No run changes a job, and of the settings only the thresholds for broadcasts bear on it. Like Spark, it runs a stage once for each different shuffle that is made of its output. */
+/**
+ * Links stages by their shuffles. No run changes a job, and of the settings only the thresholds for broadcasts bear on
+ * it. Like Spark, it runs a stage once for each different shuffle that is made of its output.
+ */
 export function buildJob(scenario: FittedScenario, settings: Settings): Job {
   const { stages, unused } = replanJoins(scenario, settings);
   const seen = new Set<ReadEntry>();

@@ -28,7 +28,10 @@ interface Kept {
   planned: PlannedScenario;
 }
 
-/** Plans once for all what-ifs that differ only in settings or seeds. It knows their stages by identity, so those must not change. */
+/**
+ * Plans once for all what-ifs that differ only in settings or seeds. It knows their stages by identity, so those must
+ * not change.
+ */
 export class Planner {
   private kept: Kept[] = [];
 

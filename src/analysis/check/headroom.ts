@@ -13,7 +13,10 @@ const PRECISION = 1.02;
 
 export interface Headroom {
   factor: number;
-  /** The search ended before any failure: at the largest step that was asked for, or where the job outgrew what can be simulated. */
+  /**
+   * The search ended before any failure: at the largest step that was asked for, or where the job outgrew what can be
+   * simulated.
+   */
   isLowerBound: boolean;
 }
 
