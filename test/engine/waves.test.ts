@@ -121,6 +121,12 @@ describe('what decides the outcome is not skipped', () => {
     expect([run.outcome, run.skipped]).toEqual(['ok', 0]);
   });
 
+  test('tasks that build a broadcast again, as storage has no room for it', () => {
+    const stages = [{ read: input(), operators: [{ broadcast: { size: '200m' } }] }];
+    expect(withWaves(large(stages)).skipped).toBeGreaterThan(0);
+    expect(withWaves(large(stages, { 'memory.fraction': 0.05 })).skipped).toBe(0);
+  });
+
   test('a straggler that outlasts the rest', () => {
     const run = withWaves(large([{ read: input(), stragglers: [{ task: TASKS / 2, of: TASKS, extra: '10h' }] }]));
     expect(run.skipped).toBeGreaterThan(TASKS / 2);

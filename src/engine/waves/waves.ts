@@ -134,6 +134,7 @@ export class Waves {
     return (
       (this.slots * TIME.driverLaunchMs * measured.tasks) / measured.slotMs < MAX_DRIVER_LOAD &&
       executors.every(({ id, slots }) => slots.every(isLike) && !stage.pending.hasReservedFor(id)) &&
+      executors.every(({ blocks }) => stage.plan.broadcasts.every((broadcast) => broadcast.isStoredOn(blocks))) &&
       [...stage.sources].every(({ missing }) => missing === 0) &&
       stage.stats.peakUnspillableBytes < NEAR_SHARE * taskShareBytes(layout) &&
       executors.every((executor) => worstCase.fits(executor, garbageBytes, heartbeatTimeoutMs(settings)))

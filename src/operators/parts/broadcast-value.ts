@@ -52,6 +52,11 @@ export class Broadcast {
     if (copy.readyAtMs > task.nowMs) yield task.work(copy.readyAtMs - task.nowMs);
   }
 
+  /** Where it is not, it is built again whenever no task happens to be using it. */
+  isStoredOn(blocks: BlockManager): boolean {
+    return this.copies.get(blocks)?.value.isInMemory ?? false;
+  }
+
   /** Drops it from every executor, as Spark's cleaner does once nothing refers to it. */
   destroy(): void {
     for (const [blocks, { pieces, value }] of this.copies) {
