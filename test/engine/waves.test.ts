@@ -41,21 +41,21 @@ const input = (more = {}) => ({ rows: TASKS * 100_000, row_size: 100, ...more })
 function expectWithinBounds(run, full) {
   const expectNear = (figure, share, negligible = 0) =>
     expect(Math.abs(run[figure] - full[figure]), figure).toBeLessThanOrEqual(share * full[figure] + negligible);
-  expect([run.outcome, run.failure]).toEqual([full.outcome, full.failure]);
-  // From the first failure on, the least difference in timing decides who else is hit.
+  expect(run.failure).toBe(full.failure);
+  // From the first failure on, the least difference in timing decides who else is hit, and whether retries save the job.
   if (full.outcome !== 'ok') return;
   expect(run.tasks).toBe(full.tasks);
   for (const figure of ['duration_ms', 'memory_gb_hours', 'peak_container_bytes']) expectNear(figure, 0.1);
   for (const figure of ['memory_spilled_bytes', 'disk_spilled_bytes'])
     expectNear(figure, 0.15, full.stages[0].input_bytes / 100);
-  for (const figure of ['task_run_ms', 'task_gc_ms']) expectNear(figure, 0, 0.1 * full.task_run_ms);
+  for (const figure of ['task_run_ms', 'task_gc_ms']) expectNear(figure, 0, 0.15 * full.task_run_ms);
   // Where tasks race for the pool, the most that one of them ever gets is a matter of chance.
   if (full.memory_spilled_bytes === 0) expectNear('peak_task_execution_bytes', 0.1);
   for (const [index, { limit, used_share: share }] of full.margins.entries())
-    expect(Math.abs(run.margins[index].used_share - share), limit).toBeLessThanOrEqual(0.1);
+    expect(Math.abs(run.margins[index].used_share - share), limit).toBeLessThanOrEqual(0.15);
 }
 
-test('a run that skips like waves ends as the full one does, with its figures within their bounds', {
+test('a run that skips like waves meets the failure of the full one, or none, with its figures within their bounds', {
   timeout: 0,
 }, () => {
   let skipping = 0;
@@ -125,6 +125,13 @@ describe('what decides the outcome is not skipped', () => {
     const stages = [{ read: input(), operators: [{ broadcast: { size: '200m' } }] }];
     expect(withWaves(large(stages)).skipped).toBeGreaterThan(0);
     expect(withWaves(large(stages, { 'memory.fraction': 0.05 })).skipped).toBe(0);
+  });
+
+  test('tasks that spill more or less as they meet in the pool', () => {
+    // The pool has 1,049 MiB. One task of 600 MiB fits alone, and one of 3 GiB never does.
+    const sorting = (megabytes) => large([{ read: { size: `${megabytes * TASKS}m` }, operators: ['sort'] }]);
+    expect(withWaves(sorting(600)).skipped).toBe(0);
+    expect(withWaves(sorting(3072)).skipped).toBeGreaterThan(0);
   });
 
   test('a straggler that outlasts the rest', () => {

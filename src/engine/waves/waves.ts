@@ -137,6 +137,7 @@ export class Waves {
       executors.every(({ blocks }) => stage.plan.broadcasts.every((broadcast) => broadcast.isStoredOn(blocks))) &&
       [...stage.sources].every(({ missing }) => missing === 0) &&
       stage.stats.peakUnspillableBytes < NEAR_SHARE * taskShareBytes(layout) &&
+      !executors.some((executor) => worstCase.racesForPool(executor)) &&
       executors.every((executor) => worstCase.fits(executor, garbageBytes, heartbeatTimeoutMs(settings)))
     );
   }

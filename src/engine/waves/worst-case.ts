@@ -27,11 +27,23 @@ function footprintOf(
 export class WorstCase {
   private readonly own: Footprint = footprintOf([], 'bytes', 'objects');
   private pooledBytes = 0;
+  private leastSpilledBytes = Infinity;
 
   add(task: Task): void {
     const own = footprintOf(task.holdings, 'peakBytes', 'peakObjects');
     for (const field of FIELDS) this.own[field] = Math.max(this.own[field], own[field]);
     this.pooledBytes = Math.max(this.pooledBytes, task.metrics.peakHeldBytes);
+    this.leastSpilledBytes = Math.min(this.leastSpilledBytes, task.metrics.memorySpilledBytes);
+  }
+
+  /**
+   * Whether it depends on the other tasks how much one spills. Such tasks can fall into step after many waves, and spill
+   * several times more or less from then on. One that spills more than a whole pool does so in any company.
+   */
+  racesForPool({ blocks, slots }: Executor): boolean {
+    const isContested = ({ totalBytes, storageUsedBytes }: UnifiedPool): boolean =>
+      slots.length * this.pooledBytes > totalBytes - storageUsedBytes && this.leastSpilledBytes <= totalBytes;
+    return slots.length > 1 && [blocks.onHeap, blocks.offHeap].some((pool) => pool.totalBytes > 0 && isContested(pool));
   }
 
   /** Whether that keeps clear of every limit, in place of the executor's present tasks and after more garbage. */
