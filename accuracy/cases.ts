@@ -11,6 +11,8 @@ export const SET_NAMES = [
   'settings-held-out',
   'history-held-out',
   'history-fitted',
+  'objects-held-out',
+  'objects-fitted',
   'laptop',
   'nightly',
   'python-held-out',
@@ -95,6 +97,7 @@ function setOfOrdinary({ family, scale, laptop }: PlannedRun): SetName {
 function isInSet(run: PlannedRun, set: SetName): boolean {
   const { family, name, scale, laptop } = run;
   if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
+  if (family.topic === 'objects') return set === (family.heldOut ? 'objects-held-out' : 'objects-fitted');
   if (family.topic === 'python')
     return set === 'python-from-kills' || set === (family.heldOut ? 'python-held-out' : 'python-fitted');
   if (family.topic && set.startsWith('history'))

@@ -63,10 +63,10 @@ export function laboratoryRuns(): PlannedRun[] {
         disturbed: change.disturbed,
         recipe: {
           spark: family.spark,
-          script: family.job === PYTHON_JOB ? accuracyPath('jobs/pandas_job.py') : undefined,
+          script: accuracyPath(family.job === PYTHON_JOB ? 'jobs/pandas_job.py' : 'jobs/Jobs.java'),
           data: {
             name: dataName,
-            script: undefined,
+            script: accuracyPath('jobs/Jobs.java'),
             shape: [events, users, payload_chars, hot_share, hot_keys, files],
           },
           conf: { ...SHARED_CONF, ...((change.processMetrics ?? family.processMetrics) ? PROCESS_METRICS : {}) },

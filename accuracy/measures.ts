@@ -206,6 +206,20 @@ export const HISTORY_MEASURES = withTargets({
   'duration, p90 % off': 20,
 });
 
+export const OBJECT_MEASURES = withTargets({
+  'of those, missed': 1,
+  'missed, and with no doubt': 0,
+  'false alarms': 1,
+  'healthy runs doubted, %': 30,
+  'spills or not, % right': 95,
+  'memory spill, median % off': 10,
+  'task peak, median % off': 10,
+  'task peak, p90 % off': 50,
+  'tasks, p90 % off': 15,
+  'duration, median % off': 12,
+  'duration, p90 % off': 30,
+});
+
 export const LABORATORY_MEASURES: Measure[] = [
   { name: 'runs', of: (pairs) => pairs.length },
   { name: 'real failures', of: (pairs) => died(pairs).length },

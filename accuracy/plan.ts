@@ -3,16 +3,16 @@ import { fileURLToPath } from 'node:url';
 export type RunConf = Record<string, string>;
 
 /** What the jobs under `ordinary/` were recorded to check. The laboratory jobs have no topic. */
-export const TOPICS = ['ordinary', 'python', 'resident', 'growth', 'nightly'] as const;
+export const TOPICS = ['ordinary', 'python', 'resident', 'growth', 'nightly', 'objects'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** How the recorder makes a run. */
 export interface Recipe {
   /** Spark's major version. */
   spark: number;
-  /** A Python script, or undefined for `jobs/Jobs.java`. */
-  script: string | undefined;
-  data: { name: string; script: string | undefined; shape: number[] };
+  /** The source of the job, in Python, Scala or Java. */
+  script: string;
+  data: { name: string; script: string; shape: number[] };
   /** Settings that the run has beside its own, and that no question changes. */
   conf: RunConf;
 }

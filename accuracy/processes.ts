@@ -10,6 +10,7 @@ export interface Watched {
   peakResidentBytes: number;
   /** The processors that other programs kept busy, on average. */
   otherCores: number;
+  executorPids: number[];
 }
 
 interface Process {
@@ -44,9 +45,15 @@ function residentBytes(pid: number): number {
   return 1024 * Number(/VmRSS:\s*(\d+)/.exec(procText(`${pid}/status`))?.[1] ?? 0);
 }
 
+function isExecutor({ pid }: Process): boolean {
+  return (
+    procText(`${pid}/comm`).trim() === 'java' && procText(`${pid}/cmdline`).includes('CoarseGrainedExecutorBackend')
+  );
+}
+
 /** A helper that the JVM is just forking shows the JVM's memory a second time, so only Python counts below it. */
 function executorTree(application: Process[]): number[] {
-  const executor = application.find(({ pid }) => procText(`${pid}/cmdline`).includes('CoarseGrainedExecutorBackend'));
+  const executor = application.find(isExecutor);
   if (!executor) return [];
   const workers = descendants(executor.pid, application).filter(({ pid }) =>
     procText(`${pid}/comm`).includes('python'),
@@ -66,13 +73,16 @@ function busyTicks(): number {
 export function watch(driver: number, tracePath: string, limitBytes = Number.POSITIVE_INFINITY): () => Watched {
   const [startedMs, startTicks] = [Date.now(), busyTicks()];
   const ticksByPid = new Map<number, number>();
-  const watched: Watched = { peakResidentBytes: 0, otherCores: 0 };
+  const watched: Watched = { peakResidentBytes: 0, otherCores: 0, executorPids: [] };
   const timer = setInterval(() => {
     const all = listProcesses();
     const application = [...all.filter(({ pid }) => pid === driver), ...descendants(driver, all)];
     for (const { pid, ticks } of application) ticksByPid.set(pid, Math.max(ticks, ticksByPid.get(pid) ?? 0));
     const ownTicks = [...ticksByPid.values()].reduce((sum, ticks) => sum + ticks, 0);
     watched.otherCores = (busyTicks() - startTicks - ownTicks) / TICKS_PER_SECOND / ((Date.now() - startedMs) / 1000);
+    watched.executorPids = [
+      ...new Set([...watched.executorPids, ...application.filter(isExecutor).map(({ pid }) => pid)]),
+    ];
     const tree = executorTree(application);
     const sizes = tree.map(residentBytes);
     const resident = sizes.reduce((sum, bytes) => sum + bytes, 0);

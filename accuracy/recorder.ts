@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { accuracyPath, type PlannedRun, type Recipe, type RunConf } from './plan.js';
 import { postdate, scrub } from './scrub.js';
-import { jobsJar, pythonFor, sparkHome, submit } from './spark.js';
+import { program, pythonFor, sparkHome, submit } from './spark.js';
 
 const SHARED_CONF: RunConf = {
   'spark.ui.enabled': 'false',
@@ -15,10 +15,6 @@ const SHARED_CONF: RunConf = {
   'spark.executor.instances': '1',
   'spark.scheduler.minRegisteredResourcesRatio': '1.0',
 };
-
-function program(script: string | undefined, spark: number, scratch: string): string[] {
-  return script ? [script] : ['--class', 'Jobs', jobsJar(spark, scratch)];
-}
 
 /** Returns the folder of the run's data, which is generated on first use. */
 async function prepareData({ data, spark }: Recipe, scratch: string): Promise<string> {
@@ -58,6 +54,15 @@ function keepLog(run: PlannedRun, log: string, scratch: string): void {
   execFileSync('zstd', ['-q', '-12', '-o', run.logPath], { input });
 }
 
+/** The GC log of each executor, in the order in which they started. */
+function keepGcLogs(run: PlannedRun, folder: string, executorPids: number[]): void {
+  const target = run.logPath.replace(/zstd$/, 'gc');
+  rmSync(target, { recursive: true, force: true });
+  mkdirSync(target);
+  for (const [index, pid] of executorPids.entries())
+    execFileSync('zstd', ['-q', '-19', '-o', join(target, `executor-${index}.zstd`), join(folder, `gc-${pid}.log`)]);
+}
+
 /** Runs it on real Spark, and keeps its event log at `logPath`. */
 export async function record(run: PlannedRun, scratch: string): Promise<void> {
   const { recipe } = run;
@@ -68,7 +73,7 @@ export async function record(run: PlannedRun, scratch: string): Promise<void> {
   const executors = Number(conf['spark.executor.instances']);
   const cores = Number(conf['spark.executor.cores']);
   const startedMs = Date.now();
-  const { status, peakResidentBytes, otherCores } = await submit({
+  const { status, peakResidentBytes, otherCores, executorPids } = await submit({
     major: recipe.spark,
     master: run.laptop ? `local[${cores}]` : `local-cluster[${executors},${cores},16384]`,
     conf: {
@@ -85,4 +90,5 @@ export async function record(run: PlannedRun, scratch: string): Promise<void> {
   if (status === null || !log) return;
   keepLog(run, join(events, log), scratch);
   if (run.family.topic) writeFileSync(run.logPath.replace(/zstd$/, 'resident'), `${peakResidentBytes}\n`);
+  if (run.family.topic === 'objects') keepGcLogs(run, folder, executorPids);
 }

@@ -10,6 +10,7 @@ import {
   HISTORY_MEASURES,
   LABORATORY_MEASURES,
   type Measure,
+  OBJECT_MEASURES,
   ORDINARY_MEASURES,
   PYTHON_MEASURES,
   RESIDENT_MEASURES,
@@ -35,6 +36,7 @@ function readRecordings(): RecordedRun[] {
 
 function measuresOf(set: string): Measure[] {
   if (set === 'resident') return RESIDENT_MEASURES;
+  if (set.startsWith('objects')) return OBJECT_MEASURES;
   if (set.startsWith('python')) return PYTHON_MEASURES;
   if (/^(growth|percent|laptop|nightly)/.test(set)) return GROWTH_MEASURES;
   if (set.startsWith('history')) return HISTORY_MEASURES;

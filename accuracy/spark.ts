@@ -1,8 +1,8 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { accuracyPath, type RunConf } from './plan.js';
+import { join, parse } from 'node:path';
+import type { RunConf } from './plan.js';
 import { type Watched, watch } from './processes.js';
 
 const TIME_LIMIT_MS = 300_000;
@@ -35,15 +35,23 @@ export function pythonFor(major: number): string | undefined {
   return process.env[`PYSPARK${major}_PYTHON`] ?? process.env.PYSPARK_PYTHON;
 }
 
-/** Compiles Jobs.java against one Spark version, unless that is done already. */
-export function jobsJar(major: number, scratch: string): string {
-  const source = accuracyPath('jobs/Jobs.java');
-  const classes = join(scratch, `spark${major}`, 'classes');
-  const jar = join(scratch, `spark${major}`, 'jobs.jar');
+/** Compiles a Scala or Java file against one Spark version, unless that is done already. */
+function compiled(source: string, major: number, scratch: string): string {
+  const { name, ext } = parse(source);
+  const classes = join(scratch, `spark${major}`, name);
+  const jar = `${classes}.jar`;
   if (existsSync(jar) && statSync(jar).mtimeMs > statSync(source).mtimeMs) return jar;
-  execFileSync('javac', ['-proc:none', '-cp', `${sparkHome(major)}/jars/*`, '-d', classes, source]);
+  const sparkJars = ['-cp', `${sparkHome(major)}/jars/*`];
+  mkdirSync(classes, { recursive: true });
+  if (ext === '.java') execFileSync('javac', ['-proc:none', ...sparkJars, '-d', classes, source]);
+  else execFileSync('java', [...sparkJars, 'scala.tools.nsc.Main', '-usejavacp', '-d', classes, source]);
   execFileSync('jar', ['cf', jar, '-C', classes, '.']);
   return jar;
+}
+
+/** What spark-submit takes to run a source file. A compiled one has a main class of the file's name. */
+export function program(source: string, major: number, scratch: string): string[] {
+  return source.endsWith('.py') ? [source] : ['--class', parse(source).name, compiled(source, major, scratch)];
 }
 
 export async function submit({ major, master, conf, program, folder, containerBytes }: Submission): Promise<Ending> {
@@ -68,7 +76,7 @@ export async function submit({ major, master, conf, program, folder, containerBy
       SPARK_LOCAL_DIRS: localDir,
       SPARK_SCALA_VERSION: major === 4 ? '2.13' : '2.12',
       // Through the environment, so that the recorded settings stay as a user would have them.
-      JAVA_TOOL_OPTIONS: `-Xlog:gc,gc+init,gc+heap,gc+cpu:file=${folder}/gc-%p.log ${process.env.JAVA_TOOL_OPTIONS ?? ''}`,
+      JAVA_TOOL_OPTIONS: `-Xlog:gc,gc+init,gc+heap,gc+cpu:file=${folder}/gc-%p.log:time,uptime,level,tags ${process.env.JAVA_TOOL_OPTIONS ?? ''}`,
     },
   });
   const timer = setTimeout(() => driver.pid && process.kill(-driver.pid, 'SIGKILL'), TIME_LIMIT_MS);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { parse } from 'node:path';
 import { z } from 'zod';
 import { accuracyPath, type PlannedRun, TOPICS } from '../plan.js';
 
@@ -15,6 +15,9 @@ const PLANS = [
   'radio',
   'ads',
   'ledger',
+  'forum',
+  'grid',
+  'harbour',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});
@@ -62,12 +65,16 @@ export function ordinaryRuns(): PlannedRun[] {
         laptop: change.laptop,
         enforced: family.enforced,
         // More slots than the machine has processors say nothing about time.
-        disturbed: plan.disturbed || change.disturbed || 'spark.executor.cores' in change.conf,
+        disturbed:
+          plan.disturbed ||
+          change.disturbed ||
+          'spark.executor.cores' in change.conf ||
+          'spark.executor.instances' in family.conf,
         recipe: {
           spark: family.spark,
           script,
           data: {
-            name: `${basename(script, '.py')}-${change.data}`,
+            name: `${parse(script).name}-${change.data}`,
             script,
             shape: [plan.data[change.data].facts, plan.data[change.data].dimensions],
           },

@@ -74,6 +74,26 @@ export const ROW_SIZES = {
   tolerance: { factor: 1.5, negligible: 64 * MIB },
   /** That rows fitted in memory is only an upper bound on their size. They are taken to be this share of it. */
   shareOfBound: 0.85,
+  /** An RDD's collections are sized from the same stage's figures, so those are met more closely. */
+  objectTolerance: { factor: 1.15, negligible: 16 * MIB },
+  objectFactor: { min: 0.125, max: 8 },
+};
+
+/** How many objects the job's own code holds, from the collector's work. */
+export const HELD_OBJECTS = {
+  /** A real collector may copy objects this many times faster or slower than the model's. */
+  gcSpread: 3,
+  /** Garbage alone may cost this many times its usual time. */
+  usualGcFactor: 1.5,
+  /** A stage may just have met or missed so much of a pause. */
+  negligibleGcMs: 200,
+  /** A function that shows this share of its rows is taken to hold them all. */
+  holdingShare: 0.25,
+  /** At least this share of what the model has on the heap beside those objects was really there. */
+  leastOtherShare: 0.5,
+  /** A full collection of G1 shows that at least this share of the heap was live. */
+  fullShare: 0.5,
+  leastTriedShare: 1 / 16,
 };
 
 /** Samples of the processes' resident memory. */

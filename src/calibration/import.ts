@@ -23,6 +23,8 @@ export const NOTABLE = {
   directBytesPerTask: 16 * MIB,
   /** The row size of a smaller shuffle decides nothing, and so raises no doubt. */
   shuffleBytes: MIB,
+  /** It hardly matters which of a stage's collections held less than this. */
+  collectionBytes: 16 * MIB,
   /** A change in the number or size of rows. */
   changeShare: 0.001,
 };
@@ -56,12 +58,41 @@ export const REPORTED_HEAP = {
 export const GUESSED_ROWS = {
   /** From Spark's `UnsafeRow`: a word for the null bits and one for a single field. */
   minBytes: 16,
+  /** A stage's shuffled rows stand for those that it read, if there are at least this share as many. */
+  minWrittenShare: 0.01,
 };
 
 /** The heap that an RDD's collection of keys takes. */
 export const RDD_COLLECTION = {
   /** After a spill, the last collection is on average this share of the largest. */
   lastShareOfPeak: 0.5,
-  /** A grouped value takes at least this share of what a row has beside its data. */
-  minShareOfRowOverhead: 0.5,
+  /** A boxed number and the reference to it. */
+  minEntryBytes: 20,
+  /** A function that may put out several rows for each is taken to make at most so many. */
+  maxRowsPerRow: 32,
+};
+
+/** Whether a job broadcasts what it has collected. */
+export const COLLECTED_RESULTS = {
+  /** Less does not fill a heap, even as objects. */
+  minBytes: 8 * MIB,
+  /** Of the results that were collected in a row, only the last few are followed. */
+  maxResults: 3,
+  /** Storage memory of this many times the results' bytes shows the objects, and not only the pieces. */
+  minObjectGrowth: 1.5,
+  /** Below this share of those bytes it holds not even the pieces. */
+  minPiecesShare: 0.1,
+};
+
+/** Bounding the live heap by the executors' GC logs. */
+export const GC_LOGS = {
+  /** From a JVM's start until its executor has registered. */
+  maxStartUpMs: 30_000,
+  /** A heap is rounded up to whole regions. */
+  heapSlack: 1.05,
+  minCollections: 3,
+  /** The largest of n collections is taken to fall short of the peak by this / n. */
+  missedPeak: 3,
+  /** The recorded executors had from 12 to 60 MiB live beside their tasks. */
+  minIdleBytes: 12 * MIB,
 };

@@ -8,8 +8,12 @@ export const OBJECTS = {
   rowOverheadBytes: 62,
   /** A row in the linked list in which generated code queues its output. */
   queuedRowOverheadBytes: 80,
-  /** A row of an RDD as objects, beyond its data. */
-  rddRowOverheadBytes: 44,
+  /** Objects of unknown classes with references of 8 bytes. A large row is mostly arrays, which do not grow. */
+  wideReferences: { growth: 1.39, maxAddedBytes: 256 },
+  /** An array or a map in a row, per byte of its binary form: between primitives and boxed elements. Assumed. */
+  collectionGrowth: 2.5,
+  /** While a broadcast variable is read and its size estimated, tables refer to each of its objects. */
+  loadingBytesPerObject: 20,
   /** A value in a collected list, beyond its data. */
   listValueOverheadBytes: 44,
   /** A value's entry in a hashed set, beyond that. From a heap dump. */

@@ -12,8 +12,6 @@ export const ROW_COST = {
   scan: { perRowNs: 100, perByteNs: 1.4 },
   shuffleRead: { perRowNs: 90, perByteNs: 1.0 },
   shuffleWrite: { perRowNs: 100, perByteNs: 2.1 },
-  /** Java serialisation, on top of reading or writing a shuffle. */
-  serialiseObjects: { perRowNs: 600, perByteNs: 0 },
   /** Copying a row into a page and reading it back. */
   buffer: { perRowNs: 40, perByteNs: 0.6 },
   spillWrite: { perRowNs: 80, perByteNs: 1.6 },
@@ -39,6 +37,12 @@ export const ROW_COST = {
   fileWrite: { perRowNs: 400, perByteNs: 10 },
   /** Moving a serialised block between memory and a disk or link. */
   blockCopy: { perRowNs: 0, perByteNs: 1.0 },
+} satisfies Record<string, RowCost>;
+
+/** Turning a row of objects into bytes or back, on top of writing or reading those. */
+export const SERIALISING = {
+  java: { perRowNs: 600, perByteNs: 0 },
+  kryo: { perRowNs: 250, perByteNs: 0 },
 } satisfies Record<string, RowCost>;
 
 export const TIME = {

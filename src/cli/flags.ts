@@ -23,6 +23,7 @@ export const DATA_FLAGS = {
 export const LOG_FLAGS = {
   execution: { ...single, describe: 'Take only this SQL execution from a log' },
   history: { ...repeatable, describe: 'Another log of the same job, or a folder of them. Repeatable' },
+  'gc-log': { ...repeatable, describe: "The GC log of one of that run's executors, or a folder of them. Repeatable" },
   'keep-names': {
     type: 'boolean',
     describe:

@@ -6,10 +6,13 @@ import type { LogFlags } from './flags.js';
 import { withProgress } from './progress.js';
 import { warn } from './terminal.js';
 
-export function logOptionsFrom(flags: LogFlags): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history'> {
+export function logOptionsFrom(
+  flags: LogFlags,
+): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history' | 'gcLogs'> {
   return {
     execution: wholeNumberFlag('execution', flags.execution, 0),
     history: flags.history,
+    gcLogs: flags['gc-log'],
     keepNames: flags['keep-names'],
     tables: Object.keys(scaleFlags(flags.scale).table_scale ?? {}),
   };

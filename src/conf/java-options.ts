@@ -12,6 +12,7 @@ export interface JavaOptions {
   maxDirectBytes?: number;
   initialHeapBytes?: number;
   isPreTouched?: boolean;
+  compressesReferences?: boolean;
 }
 
 const COLLECTOR_FLAGS: Readonly<Record<string, Collector>> = {
@@ -36,6 +37,8 @@ export const javaOptions: ValueType<JavaOptions> = {
       }
       if (option.startsWith('-Xms')) options.initialHeapBytes = size(1).parse(option.slice(4));
       if (/^-XX:[+-]AlwaysPreTouch$/.test(option)) options.isPreTouched = option.includes('+');
+      if (/^-XX:[+-]UseCompressedOops$/.test(option)) options.compressesReferences = option.includes('+');
+      if (collector === 'Z') options.compressesReferences = false;
       const direct = /^-XX:MaxDirectMemorySize=(.*)$/.exec(option)?.[1];
       // The JVM reads 0 as "no choice made".
       if (direct !== undefined) options.maxDirectBytes = size(1).parse(direct) || undefined;

@@ -106,10 +106,11 @@ export class Driver {
         );
       this.loadInPython(outputRows, pandasRowBytes);
     } else if (result === 'rows') {
+      const { form } = stage.plan.root;
       this.require(
-        stage.definition.isRdd
-          ? outputBytes + outputRows * OBJECTS.rddRowOverheadBytes
-          : DRIVER.rowGrowth * outputBytes + outputRows * DRIVER.rowBytes,
+        form === 'binary'
+          ? DRIVER.rowGrowth * outputBytes + outputRows * DRIVER.rowBytes
+          : outputRows * form.heapBytes(outputBytes / (outputRows || 1)),
         () => `to turn the results into ${formatCount(outputRows)} rows`,
         HEAP_MESSAGE,
       );

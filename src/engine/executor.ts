@@ -149,7 +149,7 @@ export class Executor {
     this.pythonWorkers.stopUnused(this.clock.nowMs);
     const isOver = this.process.touch(this.newGarbageBytes);
     this.newGarbageBytes = 0;
-    task.stage.stats.noteResident(this.process.residentBytes, this.process.usedBytes[Use.python]);
+    task.stage.stats.noteMemory(this.process);
     return isOver;
   }
 

@@ -63,6 +63,8 @@ export interface StageSummary extends Omit<Figures, 'outcome' | 'cost'> {
   recomputed_ms: number;
   /** The most execution memory that one task really held at once. */
   peak_task_held_bytes: number;
+  /** The most that was live on one executor's heap. */
+  peak_live_heap_bytes: number;
   /** The most resident memory of one executor's JVM, and of its Python processes together. */
   peak_jvm_bytes: number;
   peak_python_bytes: number;

@@ -136,6 +136,7 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
     recomputed_tasks: stats.recomputedTasks,
     recomputed_ms: Math.round(stats.recomputedMs),
     peak_task_held_bytes: stats.peakHeldBytes,
+    peak_live_heap_bytes: Math.round(stats.peakHeapBytes),
     peak_jvm_bytes: Math.round(stats.peakJvmBytes),
     peak_python_bytes: stats.peakPythonBytes,
   };

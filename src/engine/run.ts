@@ -124,13 +124,14 @@ export class Run implements Simulation, RunCore, RunState {
 
   outputOf(stage: JobStage): StageOutput {
     const { plan, stats } = this.stages.runs.get(stage) as StageRun;
-    const { keys, compression, isCombined, followsTasks, filesPerTask, partitions } = plan.root;
+    const { keys, compression, form, isCombined, followsTasks, filesPerTask, partitions } = plan.root;
     const rowBytes = stats.outputRows > 0 ? stats.outputBytes / stats.outputRows : plan.root.rowBytes;
     return {
       rows: stats.outputRows,
       rowBytes,
       keys,
       compression,
+      form,
       isCombined,
       isInSortedRuns: isCombined && stats.memorySpilledBytes > 0,
       followsTasks,

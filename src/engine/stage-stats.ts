@@ -1,5 +1,6 @@
 import { Sample } from '../kernel/statistics.js';
 import type { FailureKind } from '../memory/failure.js';
+import { type ProcessMemory, Use } from '../memory/process-memory.js';
 import type { TaskMetrics } from './task-metrics.js';
 import { WorstCase } from './worst-case.js';
 
@@ -34,6 +35,7 @@ export class StageStats {
   peakHeldBytes = 0;
   peakUnspillableBytes = 0;
   peakContainerBytes = 0;
+  peakHeapBytes = 0;
   peakJvmBytes = 0;
   peakPythonBytes = 0;
   largestKeyBytes = 0;
@@ -53,7 +55,9 @@ export class StageStats {
     if (this.attemptStartMs < 0) this.attemptStartMs = nowMs;
   }
 
-  noteResident(bytes: number, pythonBytes: number): void {
+  noteMemory({ residentBytes: bytes, usedBytes, heapLiveBytes }: ProcessMemory): void {
+    const pythonBytes = usedBytes[Use.python];
+    this.peakHeapBytes = Math.max(this.peakHeapBytes, heapLiveBytes);
     this.peakContainerBytes = Math.max(this.peakContainerBytes, bytes);
     this.peakJvmBytes = Math.max(this.peakJvmBytes, bytes - pythonBytes);
     this.peakPythonBytes = Math.max(this.peakPythonBytes, pythonBytes);

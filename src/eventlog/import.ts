@@ -6,16 +6,20 @@ import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import { withHash } from '../model/job/name-hashes.js';
 import { growthRuleOf, type Origin } from '../model/job/origin.js';
+import type { Stage } from '../model/job/stage.js';
 import { tablesOf } from '../model/job/tables.js';
+import { isRddStage, operatorsOf } from '../model/job/tree.js';
 import type { RecordedRun } from '../model/model.js';
 import { createRecording } from '../model/recording.js';
-import { DEFAULT_SPARK, layoutOf } from '../model/setup/platform.js';
+import { DEFAULT_SPARK, layoutOf, settingsOf } from '../model/setup/platform.js';
 import { openUnknown } from '../model/unknowns/unknown.js';
 import { LEGACY_MEMORY, unmodelledEngine } from '../model/unmodelled.js';
+import { serializerOf } from '../operators/parts/row-form.js';
 import { Caveats, listed } from './caveats.js';
 import { CallSites } from './describe/call-sites.js';
 import { StageImporter } from './describe/importer.js';
 import type { Application, LoggedStage } from './record/application.js';
+import type { Collection } from './record/gc-log.js';
 import { planNodes } from './record/sql-events.js';
 import { gapsOf, recordedTotals, stagesThatRan, startedAt } from './recorded.js';
 import { unmodelledConf } from './setup/conf.js';
@@ -23,6 +27,7 @@ import { recordedCost } from './setup/cost.js';
 import { executorSetOf } from './setup/executors.js';
 import { hasLegacyMemory, recordedSetup } from './setup/setup.js';
 import { throughputOf } from './setup/throughput.js';
+import { GcLogs } from './stages/gc-logs.js';
 import { submittedMs } from './stages/order.js';
 import { TableNames } from './stages/table-names.js';
 
@@ -33,10 +38,15 @@ export interface ImportOptions {
   execution?: number;
   /** Tables that it has to read. A wrong name is refused with the list of those that it does. */
   tables?: string[];
+  /** The collections in the GC log of each of some executors. */
+  collections?: Collection[][];
 }
 
 /** The causes behind a recorded run. What the log leaves open stands apart, as `unknowns`. */
-export function importRun(app: Application, { keepNames, execution, tables = [] }: ImportOptions = {}): RecordedRun {
+export function importRun(
+  app: Application,
+  { keepNames, execution, tables = [], collections }: ImportOptions = {},
+): RecordedRun {
   const ran = selectedStages(app, execution);
   const caveats = new Caveats();
   const { assume } = caveats;
@@ -47,7 +57,9 @@ export function importRun(app: Application, { keepNames, execution, tables = [] 
   const setup = recordedSetup(app, ran, executors, assume);
   const tableNames = new TableNames(app, keepNames === true);
   const callSites = keepNames ? new CallSites(app) : undefined;
-  const importer = new StageImporter(app, setup, executors, caveats, tableNames, callSites);
+  const layout = layoutOf(setup);
+  const gcLogs = collections && new GcLogs(collections, app, ran, layout.maxHeapBytes);
+  const importer = new StageImporter(app, setup, executors, caveats, tableNames, callSites, gcLogs);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
@@ -60,7 +72,6 @@ export function importRun(app: Application, { keepNames, execution, tables = [] 
     for (const unreached of last ? importer.describeUnreached(query, [last]) : []) stages.push(unreached);
   }
   tableNames.refuseUnknown(tables, [...tablesOf(stages).keys()]);
-  const layout = layoutOf(setup);
   const node = setup.cluster?.node;
   if (node && setup.cluster?.nodes)
     assume('The cluster is taken to have only the nodes that the run used. If it has more, raise `cluster.nodes`.');
@@ -90,6 +101,9 @@ export function importRun(app: Application, { keepNames, execution, tables = [] 
       name: (keepNames && app.name.slice(0, 200)) || undefined,
       origin,
       growth: growthRuleOf(origin, false),
+      measured_with: stages.some(statesObjectSizes)
+        ? { reference_size: layout.objects.referenceBytes, serializer: serializerOf(settingsOf(setup)) }
+        : undefined,
       queries: importer.queryNames(),
       stages: stages.map((stage) => tableNames.withHashes(stage)),
       ...caveats.fields,
@@ -105,6 +119,9 @@ export function importRun(app: Application, { keepNames, execution, tables = [] 
     recording: createRecording(totals, importer.observed),
   };
 }
+
+const statesObjectSizes = (stage: Stage): boolean =>
+  isRddStage(stage) ? operatorsOf(stage).length > 0 : operatorsOf(stage).some(({ broadcast }) => broadcast);
 
 /** The same for names that differ only in digits and ids. */
 function applicationHash({ name }: Application): string {

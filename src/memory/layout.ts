@@ -4,6 +4,8 @@ import type { Settings } from '../conf/settings.js';
 import { clamp, nextPowerOfTwo } from '../kernel/statistics.js';
 import { formatBytes, formatCount } from '../quantities/format.js';
 import { KIB, MIB } from '../quantities/units.js';
+import type { ObjectLayout } from './object-layout.js';
+import { objectLayoutOf } from './object-layout.js';
 
 /** What decides an executor's sizes, beside Spark's settings. */
 export interface Platform {
@@ -54,6 +56,7 @@ export interface Layout {
   cores: number;
   taskSlots: number;
   pageBytes: number;
+  objects: ObjectLayout;
   taskMinBytes: number;
   taskMaxBytes: number;
   executorsPerNode: number | undefined;
@@ -231,6 +234,7 @@ export function computeLayout(settings: Settings, platform: Platform): Layout {
     pageBytes:
       settings['spark.buffer.pageSize'] ??
       defaultPageBytes(pagePoolBytes - regionOf(pagePoolBytes), cores, fillsG1Regions),
+    objects: objectLayoutOf(maxHeapBytes, platform.java, options.compressesReferences),
     taskMinBytes: Math.floor(pagePoolBytes / (2 * Math.max(1, taskSlots))),
     taskMaxBytes: Math.floor(pagePoolBytes / Math.max(1, taskSlots)),
     executorsPerNode: perNode === Infinity ? undefined : perNode,

@@ -92,6 +92,7 @@ export const STAGE_METRICS: Readonly<Record<string, Unit>> = {
   spill_ms: ms,
   wait_ms: ms,
   peak_task_held_bytes: bytes,
+  peak_live_heap_bytes: bytes,
   peak_jvm_bytes: bytes,
   peak_python_bytes: bytes,
 };

@@ -15,6 +15,9 @@ export interface Observed
   peak_python_bytes?: number;
   /** How often those two were sampled. Default: often enough to have met their peaks. */
   memory_samples?: number;
+  /** The most that can have been live on an executor's heap, by its samples or its GC log. */
+  max_live_heap_bytes?: number;
+  major_collections?: number;
 }
 
 /** The figures of a whole real run. */

@@ -31,6 +31,8 @@ export interface ReadOptions {
   tables?: string[];
   /** Other logs of the same job, or folders of them, beside those that the scenario names. */
   history?: string[];
+  /** The GC logs of the executors of a log's run, or folders of them. */
+  gcLogs?: string[];
   /** While a log is read. A pipe has no total. */
   onProgress?(doneBytes: number, totalBytes: number | undefined): void;
   /** Only the settings are wanted, so there need be no stages. */
@@ -61,13 +63,13 @@ interface StatedFile extends Omit<StatedInput, 'history'> {
 /** Reads a scenario file or an event log, and the files that it names. `-` is standard input. */
 export async function readInput(path: string, options: ReadOptions = {}): Promise<StatedInput> {
   const { logName, historyPaths, ...input } = await read(path, options, []);
-  if (options.execution !== undefined && !input.isFromLog) {
-    throw new InputError(
-      '--execution takes a query from an event log, and this is a scenario.',
-      'Give it to `spillway import`.',
-      { file: path },
-    );
-  }
+  const needsLog =
+    (options.execution !== undefined && '--execution takes a query from') ||
+    (options.gcLogs?.length && '--gc-log goes with');
+  if (needsLog && !input.isFromLog)
+    throw new InputError(`${needsLog} an event log, and this is a scenario.`, 'Give it to `spillway import`.', {
+      file: path,
+    });
   const stem = path === STANDARD_INPUT ? 'stdin' : parse(resolve(path)).name;
   const paths = options.settingsOnly ? [] : [...historyPaths, ...(options.history ?? [])];
   const history =

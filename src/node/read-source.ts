@@ -1,5 +1,4 @@
 import { createReadStream } from 'node:fs';
-import type { ImportOptions } from '../eventlog/import.js';
 import { LIMITS } from '../input/limits.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { IMPORT_SIGNATURE } from '../scenario/text/import-signature.js';
@@ -8,8 +7,8 @@ import { explained, isFolder, readText, STANDARD_INPUT } from './files.js';
 import { wasEdited } from './import-checksum.js';
 import { ByteReader } from './logs/byte-reader.js';
 import { HEAD_BYTES, isEventLog, looksLikeEventLog } from './logs/detect.js';
+import type { EventLogOptions } from './logs/index.js';
 import { readEventLog } from './logs/index.js';
-import type { ReadLogOptions } from './logs/read-log.js';
 
 /** Some 1,300 stages. From here on, the usual parser would take most of a run's time and memory. */
 const LONG_IMPORT_CHARACTERS = 400_000;
@@ -17,7 +16,7 @@ const LONG_IMPORT_CHARACTERS = 400_000;
 /** One file as what its content shows it to be: an event log, or YAML. */
 export async function readSource(
   path: string,
-  options: ImportOptions & ReadLogOptions,
+  options: EventLogOptions,
 ): Promise<{ imported: Scenario } | (YamlSource & { isEditedImport?: boolean })> {
   if (path !== STANDARD_INPUT && ((await isFolder(path)) || (await isEventLog(path))))
     return { imported: await readEventLog(path, options) };

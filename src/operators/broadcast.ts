@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { DATA } from '../calibration/data.js';
 import { OBJECTS } from '../calibration/memory.js';
-import { count } from '../input/fields.js';
+import { count, yesOrNo } from '../input/fields.js';
+import { instanceBytes } from '../memory/object-layout.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
 import { multiplied } from './parts/growth.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
+import { formOfType, rowTypeFields } from './parts/row-type.js';
 import type { Traits } from './parts/traits.js';
 
 export const broadcast = defineOperator({
@@ -14,26 +16,37 @@ export const broadcast = defineOperator({
       rows: count
         .optional()
         .describe('How many entries it has, each an object for the garbage collector. 1 for a single array.'),
+      ...rowTypeFields,
+      guessed: yesOrNo.optional().describe('The log does not show it, only that these rows were collected.'),
     })
     .refine((fields) => fields.size !== undefined || fields.from !== undefined, {
       error: 'A broadcast needs its value. Give `size`, or `from: STAGE`.',
     }),
   inputs: 'one',
-  label: () => 'broadcast variable',
-  traits: ({ name, from }): Traits => ({ broadcast: { name, from, isJoin: false } }),
+  label: ({ guessed }) => (guessed ? undefined : 'broadcast variable'),
+  traits: ({ name, from, guessed }): Traits => ({ broadcast: { name, from, isGuessed: guessed, isJoin: false } }),
   grow(fields, [input], context) {
     const value = context.growthOf(fields);
     return { fields: multiplied(fields, { rows: value.rows, size: value.bytes }), output: input };
   },
   plan(fields, [input], context): PlanNode {
     const defaults = { rowBytes: OBJECTS.perMapEntry * OBJECTS.userObjectBytes, compression: DATA.compression };
-    const { rows, rowBytes, compression } = broadcastSource(fields, fields.rows, defaults, context);
+    const { rows: allRows, rowBytes, compression } = broadcastSource(fields, fields.rows, defaults, context);
     if (fields.rows === undefined && fields.from === undefined) {
       context.assume(`A broadcast variable is taken to consist of objects of ${OBJECTS.userObjectBytes} bytes.`);
     }
-    const bytes = rows * (rowBytes + (fields.size === undefined ? OBJECTS.rddRowOverheadBytes : 0));
+    const rows = allRows * (fields.guessed ? (context.unknownValues.broadcast_share ?? 1) : 1);
+    const form = formOfType(
+      fields,
+      fields.from === undefined ? { form: 'binary' } : context.outputOf(fields.from),
+      context,
+    );
+    // Rows whose size is not stated are taken to be kept in a hashed map, with a node for each.
+    const nodeBytes = instanceBytes(context.layout.objects, 4, 3);
+    const bytes =
+      rows * (fields.size === undefined ? form.heapBytes(rowBytes) + nodeBytes : context.statedHeapBytes(rowBytes));
     const storedBytes = rows * rowBytes * compression;
-    const objects = rows * OBJECTS.perMapEntry;
+    const objects = rows * (fields.size === undefined ? form.objects + 1 : OBJECTS.perMapEntry);
     const sizes = {
       rows,
       bytes,

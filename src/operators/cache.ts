@@ -1,10 +1,15 @@
 import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
 import { choice, name, size } from '../input/fields.js';
+import type { BlockForm } from './parts/cached-dataset.js';
 import { CachedDataset } from './parts/cached-dataset.js';
 import { multiplied } from './parts/growth.js';
+import type { PlanContext, Totals } from './parts/operator.js';
 import { defineOperator, type PlanNode } from './parts/operator.js';
+import { withStatedHeap } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
+
+const MIN_OBJECT_BYTES = 16;
 
 export const STORAGE_LEVELS = [
   'MEMORY_ONLY',
@@ -23,6 +28,35 @@ export const STORAGE_LEVELS = [
   'NONE',
 ] as const;
 
+/** A block holds columns of SQL's rows. An RDD's holds its objects, or the bytes that the serializer makes of them. */
+function blockFormOf(
+  { form, rows, rowBytes }: Totals,
+  mayHoldObjects: boolean,
+  statedBytes: number | undefined,
+  context: PlanContext,
+): BlockForm {
+  const statedRowBytes = statedBytes === undefined || rows === 0 ? undefined : statedBytes / rows;
+  if (form === 'binary') {
+    const sizeShare = statedRowBytes === undefined ? OBJECTS.columnarShare : statedRowBytes / rowBytes;
+    return { kind: 'columnar', sizeShare, diskShare: sizeShare, objectsPerRow: OBJECTS.perColumnarRow };
+  }
+  const { serializer, measuredSerializer } = context;
+  const diskShare = form.serialisedBytes(rowBytes, serializer) / rowBytes;
+  if (mayHoldObjects) {
+    const heapBytes = withStatedHeap(form, statedRowBytes, context).heapBytes(rowBytes);
+    const objectsPerRow = Math.min(form.objects, heapBytes / MIN_OBJECT_BYTES);
+    return {
+      kind: 'objects',
+      sizeShare: heapBytes / rowBytes,
+      diskShare: Math.min(diskShare, heapBytes / rowBytes),
+      objectsPerRow,
+    };
+  }
+  const measuredBytes = form.serialisedBytes(rowBytes, measuredSerializer);
+  const sizeShare = (diskShare * (statedRowBytes ?? measuredBytes)) / measuredBytes;
+  return { kind: 'serialised', sizeShare, diskShare: sizeShare, objectsPerRow: OBJECTS.perColumnarRow };
+}
+
 export const cache = defineOperator({
   schema: z.strictObject({
     name: name.describe('The name by which later stages read it.'),
@@ -37,26 +71,18 @@ export const cache = defineOperator({
   traits: ({ name }): Traits => ({ cache: name }),
   grow: (fields, [input]) => ({ fields: multiplied(fields, { size: input.bytes }), output: input }),
   plan(fields, [input], context): PlanNode {
-    const level = fields.level ?? (context.isRdd ? 'MEMORY_ONLY' : 'MEMORY_AND_DISK');
+    const level = fields.level ?? (input.form === 'binary' ? 'MEMORY_AND_DISK' : 'MEMORY_ONLY');
     const isOffHeap = level === 'OFF_HEAP';
     const usesMemory = isOffHeap || level.startsWith('MEMORY');
-    const holdsObjects = context.isRdd && !isOffHeap && !level.includes('_SER');
-    const usualShare = holdsObjects
-      ? 1 + OBJECTS.rddRowOverheadBytes / input.rowBytes
-      : context.isRdd
-        ? 1
-        : OBJECTS.columnarShare;
-    const bytes = input.rows * input.rowBytes;
-    if (fields.size === undefined)
-      context.assume(`Cached data are assumed to take ${usualShare.toFixed(1)} times the size of their rows.`);
     const format = {
       usesMemory,
       usesDisk: isOffHeap || level.includes('DISK'),
       isOffHeap,
       isReplicated: /_\d$/.test(level),
-      sizeShare: fields.size === undefined || bytes === 0 ? usualShare : fields.size / bytes,
-      objectsPerRow: holdsObjects ? 3 : OBJECTS.perColumnarRow,
+      ...blockFormOf(input, level.startsWith('MEMORY') && !level.includes('_SER'), fields.size, context),
     };
+    if (fields.size === undefined)
+      context.assume(`Cached data are assumed to take ${format.sizeShare.toFixed(1)} times the size of their rows.`);
     const dataset = context.keep(fields.name, () => new CachedDataset(fields.name, input, format, context));
     if (level === 'NONE') dataset.unpersist();
     return dataset.node;

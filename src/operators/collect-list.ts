@@ -4,6 +4,7 @@ import { ROW_COST } from '../calibration/time.js';
 import { count, rowSize, size } from '../input/fields.js';
 import { estimateOver } from '../memory/explanations.js';
 import { Failure } from '../memory/failure.js';
+import { relaidBytes } from '../memory/object-layout.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';
@@ -57,14 +58,17 @@ interface ListCost {
   heap: { bytes: number; objects: number };
 }
 
-function listCost(rowBytes: number, keyBytes: number, fields: CollectListFields): ListCost {
+function listCost(rowBytes: number, keyBytes: number, fields: CollectListFields, context: PlanContext): ListCost {
   const valueBytes = fields.collected_size ?? Math.max(8, rowBytes - keyBytes);
   const values = Math.max(1, valueBytes / (fields.value_size ?? valueBytes));
-  const overheadBytes = values * (fields.heap_per_value ?? OBJECTS.listValueOverheadBytes);
+  const overheadBytes = fields.heap_per_value ?? OBJECTS.listValueOverheadBytes;
   return {
     valueBytes,
     holdsLists: fields.value_size !== undefined,
-    heap: { bytes: valueBytes + overheadBytes, objects: (2 * overheadBytes) / OBJECTS.listValueOverheadBytes },
+    heap: {
+      bytes: valueBytes + values * relaidBytes(overheadBytes, context.layout.objects),
+      objects: (2 * values * overheadBytes) / OBJECTS.listValueOverheadBytes,
+    },
   };
 }
 
@@ -152,12 +156,13 @@ export const collectList = defineOperator({
     const keyBytes = fields.key_size ?? NUMBER_KEY_BYTES;
     const hashedKeys = context.settings['spark.sql.objectHashAggregate.sortBased.fallbackThreshold'];
     const resultBytes = ({ rows, rowBytes }: Pick<Stream, 'rows' | 'rowBytes'>, groups: number): number =>
-      fields.row_size ?? keyBytes + (rows * listCost(rowBytes, keyBytes, fields).valueBytes) / Math.max(1, groups);
+      fields.row_size ??
+      keyBytes + (rows * listCost(rowBytes, keyBytes, fields, context).valueBytes) / Math.max(1, groups);
     const totals = { ...grouping.totals, rowBytes: resultBytes(input, grouping.totals.rows), isCombined: false };
     const { max_values: maxValues = Infinity } = fields;
     return derive(input, totals, (task, stream) => {
       const groups = grouping.groupsIn(stream);
-      const cost = listCost(stream.rowBytes, keyBytes, fields);
+      const cost = listCost(stream.rowBytes, keyBytes, fields, context);
       stream.keys = Math.max(1, groups - stream.hotRows.length);
       const lists = notableGroups(stream, context).map((list) => ({ ...list, rows: Math.min(list.rows, maxValues) }));
       const sorter =

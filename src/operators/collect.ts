@@ -48,7 +48,7 @@ export const collect = defineOperator({
     context.collect(toPandas ? pandasRowBytes : undefined);
     // Neither an RDD's results nor Arrow's batches are compressed.
     if (usesArrow) return sentToDriver(input, 1, context);
-    const usual = context.isRdd ? 1 : input.compression;
+    const usual = input.form === 'binary' ? input.compression : 1;
     return sentToDriver(input, storedBytes === undefined || bytes === 0 ? usual : storedBytes / bytes, context);
   },
 });

@@ -1,43 +1,65 @@
 import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
-import { rowSize } from '../input/fields.js';
+import { yesOrNo } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
 import { accumulate, emitGroups, growLists, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
-import { ObjectCollection } from './parts/object-collection.js';
+import { combinedGrowth } from './parts/growth.js';
+import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode, tailRows } from './parts/operator.js';
+import type { ObjectForm } from './parts/row-form.js';
+import { heapPerRow, remadeForm } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
 
 /** A map with more keys has an array of over 400 slots, which Spark's size estimate only samples. */
 const MAX_MEASURED_KEYS = 90;
 
-export const heapPerEntry = rowSize
-  .optional()
-  .describe('Heap that one entry takes as objects. Default: its row and 44 bytes.');
+const NO_SALT_FOR_JOIN =
+  "An RDD's join holds all of a key's rows from both sides. Broadcast the smaller side, or join as DataFrames.";
 
 export const groupByKey = defineOperator({
-  schema: z.strictObject({ groups: groupingFields.groups, heap_per_row: heapPerEntry }),
+  schema: z.strictObject({
+    groups: groupingFields.groups,
+    heap_per_row: heapPerRow,
+    join: yesOrNo.optional().describe("It is an RDD's join, which puts the rows out one by one again."),
+  }),
   inputs: 'many',
-  label: () => 'groupByKey',
+  label: ({ join }) => (join ? 'RDD join' : 'groupByKey'),
   isRdd: true,
-  traits: ({ groups }): Traits => ({
+  traits: ({ groups, join }): Traits => ({
     groups,
     spills: true,
+    collectsObjects: true,
     gathersInput: 0,
-    whyNoSalt: NO_SALT_FOR_LISTS,
-    reducedForm: { name: 'reduce_by_key', groups },
+    whyNoSalt: join ? NO_SALT_FOR_JOIN : NO_SALT_FOR_LISTS,
+    reducedForm: join ? undefined : { name: 'reduce_by_key', groups },
   }),
-  grow: growLists,
+  grow(fields, inputs, context) {
+    const grown = growLists(fields, inputs, context);
+    return fields.join ? { ...grown, output: combinedGrowth(inputs) } : grown;
+  },
   plan(fields, inputs, context): PlanNode {
     const input = zipInputs(inputs);
     const grouping = planGrouping(fields, input, context);
     const rowBytes = (input.rows * input.rowBytes) / Math.max(1, grouping.totals.keys) || input.rowBytes;
-    return derive(input, { rows: grouping.totals.keys, keys: grouping.totals.keys, rowBytes }, (task, stream) => {
+    const form = entryFormOf(input, fields.heap_per_row, context);
+    const valuesIn = (listBytes: number): number => listBytes / input.rowBytes;
+    const listForm: ObjectForm = {
+      heapBytes: (listBytes) => valuesIn(listBytes) * form.heapBytes(input.rowBytes),
+      serialisedBytes: (listBytes, serializer) =>
+        valuesIn(listBytes) * form.serialisedBytes(input.rowBytes, serializer),
+      objects: valuesIn(rowBytes) * form.objects,
+    };
+    const { keys } = grouping.totals;
+    const totals = fields.join
+      ? { keys, form: remadeForm(input, context) }
+      : { rows: keys, keys, rowBytes, form: listForm };
+    return derive(input, totals, (task, stream) => {
       const groups = grouping.groupsIn(stream);
       const { rows } = stream;
-      const entryBytes = fields.heap_per_row ?? stream.rowBytes + OBJECTS.rddRowOverheadBytes;
+      const entryBytes = form.heapBytes(stream.rowBytes);
       stream.keys = Math.max(1, groups - stream.hotRows.length);
       const entries = groups > MAX_MEASURED_KEYS ? tailRows(stream) : rows;
       const map = new ObjectCollection(
@@ -65,7 +87,7 @@ export const groupByKey = defineOperator({
         }
       }
       if (notable.length > 0) stream.phase.run(rows, gatherSpilled());
-      emitGroups(stream, groups, groups > 0 ? (rows * stream.rowBytes) / groups : stream.rowBytes);
+      if (!fields.join) emitGroups(stream, groups, groups > 0 ? (rows * stream.rowBytes) / groups : stream.rowBytes);
     });
   },
 });

@@ -115,7 +115,8 @@ export const python = defineOperator({
     const [format, unit] = FUNCTIONS[fields.function];
     const input = zipInputs(unit === 'group' ? inputs.map((one) => inOrder(one, fields, context)) : inputs);
     const row = pythonRow(fields, fields.row_size ?? input.rowBytes);
-    const factor = fields.data_factor ?? context.pythonDataFactor ?? PYTHON_FUNCTION.dataFactor.likeliest;
+    const factor =
+      fields.data_factor ?? context.unknownValues.python_data_factor ?? PYTHON_FUNCTION.dataFactor.likeliest;
     const loadedRowBytes = factor * bytesInPython(row, format);
     // An RDD's worker spills once its whole process has passed the setting.
     const spillBytes = Math.max(0, context.settings['spark.python.worker.memory'] - format.libraryBytes);

@@ -1,5 +1,5 @@
 import { OBJECTS } from '../calibration/memory.js';
-import { ROW_COST, TIME } from '../calibration/time.js';
+import { ROW_COST, SERIALISING, TIME } from '../calibration/time.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { MIB } from '../quantities/units.js';
@@ -12,6 +12,7 @@ import {
   scaleRows,
   type TaskContext,
 } from './parts/operator.js';
+import { remadeForm } from './parts/row-form.js';
 import { Sorter, type SorterShape } from './parts/sorter.js';
 import { sorted, sortedAsObjects } from './sort.js';
 
@@ -28,10 +29,15 @@ export interface ShuffleTarget {
 
 const MAX_SERIALISED_PARTITIONS = 2 ** 24;
 
-export function chooseWriter(input: PlanNode, partitions: number, { settings, isRdd }: PlanContext): ShuffleWriter {
+export function chooseWriter(
+  input: PlanNode,
+  partitions: number,
+  { settings, serializer }: PlanContext,
+): ShuffleWriter {
+  const isRdd = input.form !== 'binary';
   if (isRdd && input.isCombined) return 'general';
   if (partitions <= settings['spark.shuffle.sort.bypassMergeThreshold']) return 'bypass';
-  const isRelocatable = !isRdd || settings['spark.serializer'].endsWith('KryoSerializer');
+  const isRelocatable = !isRdd || serializer === 'kryo';
   return isRelocatable && partitions <= MAX_SERIALISED_PARTITIONS ? 'serialised' : 'general';
 }
 
@@ -56,9 +62,11 @@ function* writeSerialised(task: TaskContext, sorter: Sorter, rows: number, store
 
 /** The end of a map stage. */
 export function writeShuffle(output: PlanNode, target: ShuffleTarget, context: PlanContext): PlanNode {
-  const { settings, layout, isRdd, machineFactor } = context;
+  const { settings, layout, machineFactor } = context;
+  const isRdd = output.form !== 'binary';
   const { partitions, growth, compression } = target;
-  const totals = { rows: output.rows * growth, rowBytes: target.rowBytes ?? output.rowBytes, compression };
+  const form = target.rowBytes === undefined ? output.form : remadeForm(output, context);
+  const totals = { rows: output.rows * growth, rowBytes: target.rowBytes ?? output.rowBytes, compression, form };
   let rows = derive(output, totals, (_task, stream) => {
     scaleRows(stream, growth);
     stream.rowBytes = target.rowBytes ?? stream.rowBytes;
@@ -85,7 +93,7 @@ export function writeShuffle(output: PlanNode, target: ShuffleTarget, context: P
     const storedBytes = stream.rows * stream.rowBytes * compression;
     const segments = Math.min(partitions, stream.rows);
     charge(stream, ROW_COST.shuffleWrite, context);
-    if (isRdd) charge(stream, ROW_COST.serialiseObjects, context);
+    if (isRdd) charge(stream, SERIALISING[context.serializer], context);
     if (writer === 'bypass') {
       stream.phase.cpuMs +=
         (segments * TIME.shuffleFileMs + (stream.rows * TIME.scatterNs * Math.log2(partitions)) / 1e6) * machineFactor;

@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { OBJECTS } from '../calibration/memory.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import { yesOrNo } from '../input/fields.js';
 import { keyKind } from './parts/join.js';
-import { ObjectCollection } from './parts/object-collection.js';
+import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
 import {
   charge,
   defineOperator,
@@ -53,8 +52,9 @@ export function inOrder(input: PlanNode, fields: { key?: string; sorted?: boolea
 
 /** ExternalSorter, for `sortByKey` and the general shuffle writer. */
 export function sortedAsObjects(input: PlanNode, name: string, context: PlanContext): PlanNode {
+  const form = entryFormOf(input, undefined, context);
   return derive(input, {}, (task, stream) => {
-    const entryBytes = stream.rowBytes + OBJECTS.rddRowOverheadBytes;
+    const entryBytes = form.heapBytes(stream.rowBytes);
     chargeSorting(stream, false, context);
     new ObjectCollection(
       task,
@@ -79,5 +79,5 @@ export const sort = defineOperator({
     whyNoSalt: 'Rows with the same key stay in one task. Where the order allows, add a second column to the key.',
   }),
   plan: ({ key }, [input], context): PlanNode =>
-    context.isRdd ? sortedAsObjects(input, 'sort', context) : sorted(input, 'sort', key === 'long', context),
+    input.form === 'binary' ? sorted(input, 'sort', key === 'long', context) : sortedAsObjects(input, 'sort', context),
 });

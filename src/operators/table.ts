@@ -7,6 +7,7 @@ import { collectList } from './collect-list.js';
 import { groupByKey } from './group-by-key.js';
 import { hashAggregate } from './hash-aggregate.js';
 import { mapGroups } from './map-groups.js';
+import { mapPartitions } from './map-partitions.js';
 import type { Operator } from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 import { python } from './python.js';
@@ -16,6 +17,7 @@ import { sort } from './sort.js';
 import { sortAggregate } from './sort-aggregate.js';
 import { sortMergeJoin } from './sort-merge-join.js';
 import { takeOrdered } from './take-ordered.js';
+import { toRdd } from './to-rdd.js';
 import { transform } from './transform.js';
 import { union } from './union.js';
 import { userCode } from './user-code.js';
@@ -35,6 +37,8 @@ export const OPERATORS = {
   union,
   collect_list: collectList,
   map_groups: mapGroups,
+  map_partitions: mapPartitions,
+  to_rdd: toRdd,
   take_ordered: takeOrdered,
   group_by_key: groupByKey,
   reduce_by_key: reduceByKey,

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
 import { ROW_COST } from '../calibration/time.js';
 import { count } from '../input/fields.js';
+import { relaidBytes } from '../memory/object-layout.js';
 import { Use } from '../memory/process-memory.js';
 import { accumulate } from './parts/groups.js';
 import { evenGrowth } from './parts/growth.js';
@@ -20,7 +21,10 @@ export const takeOrdered = defineOperator({
     const rows = Math.min(input.rows, limit * input.partitions);
     return derive(input, { rows, keys: Math.min(rows, input.keys) }, (task, stream) => {
       const kept = { firstRow: 0, rows: Math.min(stream.rows, 2 * limit) };
-      const perRow = { bytes: stream.rowBytes + OBJECTS.rowOverheadBytes, objects: 2 };
+      const perRow = {
+        bytes: stream.rowBytes + relaidBytes(OBJECTS.rowOverheadBytes, context.layout.objects),
+        objects: 2,
+      };
       charge(stream, ROW_COST.buffer, context);
       stream.phase.run(stream.rows, accumulate(task.hold(Use.buffers), kept, perRow, context));
       block(task, stream);

@@ -4,11 +4,13 @@ import { ratio, rowSize } from '../input/fields.js';
 import { zipInputs } from './parts/combine.js';
 import { combinedGrowth, multiplied, rowSizeFactor } from './parts/growth.js';
 import { charge, defineOperator, derive, type PlanNode, scaleRows } from './parts/operator.js';
+import { heapPerRow, remadeForm, withStatedHeap } from './parts/row-form.js';
 
 export const transform = defineOperator({
   schema: z.strictObject({
     keep: ratio.optional().describe('The share of rows that remains. It may pass 100%.'),
     row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
+    heap_per_row: heapPerRow,
   }),
   inputs: 'many',
   grow(fields, inputs) {
@@ -16,10 +18,12 @@ export const transform = defineOperator({
     const output = { ...input, statedRows: input.statedRows * (fields.keep ?? 1) };
     return { fields: multiplied(fields, { row_size: rowSizeFactor(input) }), output };
   },
-  plan({ keep = 1, row_size: rowBytes }, inputs, context): PlanNode {
+  plan({ keep = 1, row_size: rowBytes, heap_per_row: heapBytes }, inputs, context): PlanNode {
     const input = zipInputs(inputs);
     const rows = input.rows * keep;
+    const form = rowBytes === undefined ? input.form : remadeForm(input, context);
     const totals = {
+      form: form === 'binary' ? form : withStatedHeap(form, heapBytes, context),
       rows,
       keys: Math.min(rows, input.keys),
       rowBytes: rowBytes ?? input.rowBytes,

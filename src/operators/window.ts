@@ -27,7 +27,7 @@ export const window = defineOperator({
     const buffer = {
       name: 'window buffer',
       // One iterator gives the rows that it puts out, and another the frame.
-      readersPerFile: 2 * context.spillFileFactor,
+      readersPerFile: 2 * (context.unknownValues.spill_file_factor ?? 1),
       inMemoryRows: context.settings['spark.sql.windowExec.buffer.in.memory.threshold'],
       spillRows: context.settings['spark.sql.windowExec.buffer.spill.threshold'],
     };

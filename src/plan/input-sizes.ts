@@ -9,7 +9,7 @@ export function inputTotals(
   entry: Volume,
   { assume }: Pick<PlanContext, 'assume'>,
   fed?: Pick<Totals, 'rows' | 'rowBytes'>,
-): Totals {
+): Omit<Totals, 'form'> {
   const { stored_size: storedBytes, rows: givenRows } = entry;
   const knowsRows = fed !== undefined || (givenRows !== undefined && entry.row_size !== undefined);
   const bytes = entry.size ?? (knowsRows || storedBytes === undefined ? undefined : storedBytes / DATA.compression);

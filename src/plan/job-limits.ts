@@ -24,7 +24,7 @@ function minTasks(graph: StageGraph, stage: JobStage, settings: Settings): numbe
   const [entry, ...others] = sourcesOf(stage.stage);
   const source = graph.sources.get(entry) as SourceLink;
   if (others.length > 0 || !isShuffle(entry) || source.coalesced !== undefined) return 1;
-  if (source.pinned === undefined && (stage.isRdd || isCoalescing(settings))) return 1;
+  if (source.pinned === undefined && (source.isRdd || isCoalescing(settings))) return 1;
   if (stage.stage.read.some(coalescesOutput)) return 1;
-  return shufflePartitions([source], { settings, isRdd: stage.isRdd, isPython: false }, undefined)[0];
+  return shufflePartitions([source], { settings, isPython: false }, undefined)[0];
 }

@@ -26,15 +26,14 @@ export function sqlPartitionCount(settings: Settings): number {
 
 interface Reader {
   settings: Settings;
-  isRdd: boolean;
   isPython: boolean;
 }
 
 type Count = [count: number, by: Partitioning];
 
 function unpinnedCount(
-  { entry }: SourceLink,
-  { settings, isRdd, isPython }: Reader,
+  { entry, isRdd }: SourceLink,
+  { settings, isPython }: Reader,
   parentTasks: number | undefined,
 ): Count {
   // On the JVM, sortByKey keeps its parent's count whatever the default parallelism.
@@ -59,5 +58,5 @@ export function shufflePartitions(partners: SourceLink[], reader: Reader, parent
   if (pins.length === 0) return unpinned;
   const largest = pins.reduce((max, pin) => Math.max(max, pin));
   const isShared = pins.length === partners.length && pins.every((pin) => pin === largest);
-  return isShared || reader.isRdd || largest >= unpinned[0] ? [largest, 'pinned'] : unpinned;
+  return isShared || partners[0].isRdd || largest >= unpinned[0] ? [largest, 'pinned'] : unpinned;
 }

@@ -30,7 +30,7 @@ export function planScan(
   coalesced: number | undefined,
   context: StageContext,
 ): PlanNode {
-  const totals = inputTotals(entry, context);
+  const totals = { ...inputTotals(entry, context), form: context.formOf(entry) };
   const storedRowBytes = totals.rowBytes * totals.compression;
   const set = {
     files: filesOf(entry, context),

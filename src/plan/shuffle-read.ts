@@ -1,5 +1,5 @@
 import { DATA } from '../calibration/data.js';
-import { ROW_COST, TIME } from '../calibration/time.js';
+import { ROW_COST, SERIALISING, TIME } from '../calibration/time.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import type { Shuffle } from '../model/job/source.js';
@@ -48,6 +48,12 @@ export class ShuffleInput {
     const written = writer && context.run.outputOf(writer);
     const totals = inputTotals(entry, context, written && { rows: written.rows / copies, rowBytes: written.rowBytes });
     const rows = written?.followsTasks ? Math.round(written.rows) : totals.rows * copies;
+    const form = context.formOf(entry);
+    const areSameObjects =
+      written !== undefined &&
+      form !== 'binary' &&
+      written.form !== 'binary' &&
+      Math.abs(written.rowBytes - totals.rowBytes) < 1;
     this.writer = writer;
     this.spread = copies * (entry.salt ?? 1);
     this.shape = keyShapeOf(entry, totals.keys);
@@ -60,6 +66,7 @@ export class ShuffleInput {
       rowBytes: totals.rowBytes,
       keys: Math.min(rows, totals.keys * this.spread),
       compression: context.settings['spark.shuffle.compress'] ? totals.compression : 1,
+      form: areSameObjects ? written.form : form,
       isCombined: written?.isCombined ?? false,
       isInSortedRuns: written?.isInSortedRuns,
     };
@@ -131,7 +138,7 @@ export class ShuffleInput {
         task.reportInput(rows, rows * totals.rowBytes, heavyRows.length > 0 ? stream.hotRows[0] * totals.rowBytes : 0);
         const blocks = Math.min(endMap - firstMap, rows);
         charge(stream, ROW_COST.shuffleRead, context);
-        if (context.isRdd) charge(stream, ROW_COST.serialiseObjects, context);
+        if (totals.form !== 'binary') charge(stream, SERIALISING[context.serializer], context);
         stream.phase.cpuMs += blocks * TIME.shuffleBlockMs * context.machineFactor;
         if (rows > 0) stream.phase.run(1, fetch(task, rows * storedRowBytes, blocks));
         return stream;

@@ -5,7 +5,7 @@ import type { CachedDataset } from '../operators/parts/cached-dataset.js';
 import { regroup } from '../operators/parts/combine.js';
 import { distinctKeys } from '../operators/parts/groups.js';
 import { type JoinType, maySplit } from '../operators/parts/join-type.js';
-import { derive, type PlanNode } from '../operators/parts/operator.js';
+import { derive, type PlanNode, planNode } from '../operators/parts/operator.js';
 import { adaptPartitions, type SeenShuffle, seenSizes } from './adaptive.js';
 import { keyShapeOf } from './key-shape.js';
 import { isCoalescing, type Partitioning, shufflePartitions } from './partition-count.js';
@@ -55,7 +55,7 @@ export function planGroup(
       : planned;
   refuseOver(LIMITS.tasks, count, 'partitions', 'Use fewer partitions.');
   const isAdaptive =
-    by === 'spark.sql.shuffle.partitions' && !context.isRdd && context.settings['spark.sql.adaptive.enabled'];
+    by === 'spark.sql.shuffle.partitions' && !source.isRdd && context.settings['spark.sql.adaptive.enabled'];
   const isLocalRead = (group.isLocalRead === true || first.entry.local_read === true) && isAdaptive;
   let placed = shuffles.map((shuffle) => shuffle.place(count, !isLocalRead));
   const { coalesced = Infinity } = source;
@@ -123,7 +123,9 @@ function planUnshuffled(entry: Scan | Cache, context: StageContext): PlanNode {
   if (isScan(entry)) return planScan(entry, pinned, coalesced, context);
   const { node } = context.run.caches.get(entry.cache) as CachedDataset;
   context.countInput(node);
-  const cached = regroup(node, Math.min(pinned ?? node.partitions, coalesced ?? Infinity));
+  const { isRdd } = context.linkOf(entry);
+  const read = isRdd === (node.form !== 'binary') ? node : planNode(node, { form: context.formOf(entry) });
+  const cached = regroup(read, Math.min(pinned ?? node.partitions, coalesced ?? Infinity));
   if (entry.keys === undefined && entry.skew === undefined) return cached;
   const keys = Math.min(node.rows, entry.keys ?? node.rows);
   const { hotShares } = keyShapeOf(entry, Math.round(keys));

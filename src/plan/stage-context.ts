@@ -4,12 +4,17 @@ import { defaultParallelismOf } from '../conf/settings.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
 import { Draws } from '../kernel/draws.js';
 import type { Layout } from '../memory/layout.js';
+import { relaidBytes } from '../memory/object-layout.js';
+import type { FittedJob } from '../model/job/fitted-job.js';
 import type { Leaf, Source } from '../model/job/source.js';
 import { DEFAULT_SPARK } from '../model/setup/platform.js';
 import type { Setup } from '../model/setup/setup.js';
+import type { UnknownValues } from '../model/unknowns/table.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { CachedDataset } from '../operators/parts/cached-dataset.js';
 import type { PlanContext, Totals } from '../operators/parts/operator.js';
+import type { RowForm, Serializer } from '../operators/parts/row-form.js';
+import { serializerOf, untypedForm } from '../operators/parts/row-form.js';
 import { inputTotals } from './input-sizes.js';
 import type { JobStage, SourceLink, StageGraph } from './stage-graph.js';
 
@@ -21,6 +26,7 @@ export interface StageOutput extends Totals {
 
 /** What planning needs to know of the run so far. */
 export interface RunState {
+  readonly job: FittedJob;
   readonly setup: Setup;
   readonly seed: number;
   readonly graph: StageGraph;
@@ -43,14 +49,14 @@ export class StageContext implements PlanContext {
   readonly settings: Settings;
   readonly layout: Layout;
   readonly spark: number;
-  readonly isRdd: boolean;
+  readonly serializer: Serializer;
+  readonly measuredSerializer: Serializer;
   readonly isPython: boolean;
   readonly cpuFactor: number;
   readonly machineFactor: number;
   readonly diskSpillFactor: number;
   readonly spillTimeFactor: number;
-  readonly spillFileFactor: number;
-  readonly pythonDataFactor: number | undefined;
+  readonly unknownValues: UnknownValues;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
   readonly input = { rows: 0, bytes: 0, storedBytes: 0 };
@@ -67,14 +73,14 @@ export class StageContext implements PlanContext {
     this.settings = run.settingsOf(stage);
     this.layout = run.layout;
     this.spark = setup.spark ?? DEFAULT_SPARK;
-    this.isRdd = stage.isRdd;
+    this.serializer = serializerOf(this.settings);
+    this.measuredSerializer = run.job.measured_with?.serializer ?? this.serializer;
     this.isPython = setup.language === 'python';
     this.cpuFactor = stage.stage.cpu_factor ?? 1;
     this.machineFactor = Math.min(this.cpuFactor, TIME.maxMachineFactor);
     this.diskSpillFactor = stage.stage.disk_spill_factor ?? 1;
     this.spillTimeFactor = stage.stage.spill_time_factor ?? 1;
-    this.spillFileFactor = stage.stage.unknownValues?.spill_file_factor ?? 1;
-    this.pythonDataFactor = stage.stage.unknownValues?.python_data_factor;
+    this.unknownValues = stage.stage.unknownValues ?? {};
     this.defaultParallelism = defaultParallelismOf(this.settings, run.executors * run.layout.cores);
   }
 
@@ -90,6 +96,16 @@ export class StageContext implements PlanContext {
   }
 
   readonly assume = (text: string): void => this.run.assume(text, this.stage.name);
+
+  statedHeapBytes(bytesPerRow: number): number {
+    const { objects } = this.layout;
+    return relaidBytes(bytesPerRow, objects, this.run.job.measured_with?.reference_size ?? objects.referenceBytes);
+  }
+
+  /** The form in which a source hands its rows on. */
+  formOf(entry: Leaf): RowForm {
+    return this.linkOf(entry).isRdd ? untypedForm(this.layout.objects) : 'binary';
+  }
 
   draws(purpose: string): Draws {
     return new Draws(this.run.seed, `${purpose}/${this.stage.name}`);

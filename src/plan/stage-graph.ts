@@ -46,6 +46,8 @@ export interface SourceLink {
   coalesced: number | undefined;
   /** How often its rows are copied to meet the other side's salt. */
   copies: number;
+  /** Whether an RDD reads it, and not Spark SQL. */
+  isRdd: boolean;
   writer: JobStage | undefined;
   /** The shuffles that its stage joins it with, itself included. They are written in one number of partitions. */
   partners: SourceLink[];
@@ -112,7 +114,7 @@ export function buildGraph(job: FittedJob, spark: number, settings: Settings): S
   };
   for (const reader of declared) {
     const writers = new Set<JobStage>();
-    const around = { pinned: undefined, coalesced: undefined, copies: 1, partners: [] };
+    const around = { pinned: undefined, coalesced: undefined, copies: 1, isRdd: reader.isRdd, partners: [] };
     for (const source of sourcesIn(reader.stage, around, [], true)) {
       const original = byName.get(mapStageOf(source.entry) ?? '');
       source.writer = original && writerFor(source as ShuffleLink, reader, original);
@@ -159,11 +161,20 @@ function sourcesIn(
   const coalesced = (isStage || !coalescesOutput(entry) ? entry.coalesce : undefined) ?? around.coalesced;
   if (!entry.read) {
     const copies = isShuffle(entry) ? around.copies : 1;
-    sources.push({ entry, pinned, coalesced, copies, writer: undefined, partners: around.partners });
+    sources.push({
+      entry,
+      pinned,
+      coalesced,
+      copies,
+      isRdd: around.isRdd,
+      writer: undefined,
+      partners: around.partners,
+    });
     return sources;
   }
   const { read } = entry;
   const splitsTasks = isUnion(entry);
+  const isRdd = around.isRdd && !entry.operators?.some((operator) => traitsOf(operator).endsSql);
   const saltOf = (input: Source): number =>
     largest(sourcesOf({ read: [input] }).map((source) => asShuffle(source)?.salt ?? 1));
   const salts = shuffleJoinOf(entry) && read.map(saltOf);
@@ -174,7 +185,7 @@ function sourcesIn(
     const copies = salts?.[index] === 1 ? Math.max(around.copies, salts[1 - index]) : around.copies;
     // What is merged first no longer has the partitions of its shuffles.
     const partners = splitsTasks || coalescesOutput(input) ? [] : around.partners;
-    sourcesIn(input, { pinned: partOf(pinned), coalesced: partOf(coalesced), copies, partners }, sources);
+    sourcesIn(input, { pinned: partOf(pinned), coalesced: partOf(coalesced), copies, isRdd, partners }, sources);
   }
   return sources;
 }

@@ -37,7 +37,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
   if (stage.isBroadcast && !context.collects && !stage.shuffle) root = sentToDriver(root, root.compression, context);
   if (stage.shuffle) {
     const { source, reader } = stage.shuffle;
-    const parentTasks = reader.isRdd
+    const parentTasks = source.isRdd
       ? Math.max(
           root.partitions,
           ...source.partners.map(({ writer }) => (writer && writer !== stage ? foreseenTasks(writer, run) : 0)),
@@ -45,7 +45,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
       : undefined;
     const [partitions] = shufflePartitions(
       source.partners,
-      { settings: run.settingsOf(reader), isRdd: reader.isRdd, isPython: context.isPython },
+      { settings: run.settingsOf(reader), isPython: context.isPython },
       parentTasks,
     );
     const written = inputTotals(source.entry, { assume: () => {} }, root);

@@ -125,7 +125,8 @@ export class TreePlanner {
 
   /** Adaptive execution's choice among a join's bare shuffles. Only of those does it see the empty partitions. */
   private sideToBroadcast(tree: Tree, join: ShuffleJoin): ShuffleInput | undefined {
-    const { settings, isRdd, spark } = this.context;
+    const { settings, spark } = this.context;
+    const { isRdd } = this.context.linkOf(sourcesOf(tree)[0]);
     const { type = 'inner' } = join;
     if (isRdd || spark < 3 || !settings['spark.sql.adaptive.enabled']) return undefined;
     const isFilled = (shuffle: ShuffleInput): boolean => {

@@ -23,12 +23,25 @@ export function modelOf(scenario: Scenario): Model {
 }
 
 export function jobOf(scenario: Scenario): Job {
-  const { name, scale, table_scale, queries, unknowns, unmodelled, assumptions, recorded } = scenario;
+  const { name, scale, table_scale, measured_with, queries, unknowns, unmodelled, assumptions, recorded } = scenario;
   const origin: Origin = recorded ? { kind: 'log', plannedUnder: recorded.conf } : { kind: 'hand-written' };
   const growth = growthRuleOf(origin, table_scale !== undefined);
   const stages = stagesOf(scenario);
   const edited = scenario.fit?.edited;
-  return { name, origin, growth, scale, table_scale, stages, edited, queries, unknowns, unmodelled, assumptions };
+  return {
+    name,
+    origin,
+    growth,
+    scale,
+    table_scale,
+    stages,
+    measured_with,
+    edited,
+    queries,
+    unknowns,
+    unmodelled,
+    assumptions,
+  };
 }
 
 /** The checks let each entry of `read` have only the fields of one kind of source. */
@@ -92,12 +105,12 @@ export function withUnknownsOf(scenario: Scenario, { parameters }: Model): Scena
 
 /** What a log shows, as a scenario. */
 export function scenarioOf({ job, setup, recording }: RecordedRun): Scenario {
-  const { name, queries, assumptions, unknowns, unmodelled } = job;
+  const { name, measured_with, queries, assumptions, unknowns, unmodelled } = job;
   const stages = job.stages.map((stage, position) => {
     const observed = recording.stages.get(stageName(stage, position));
     return observed ? { ...stage, observed } : stage;
   });
   // In the schema's order, so that a log and its imported file give the same bytes.
   const recorded = scenarioSchema.shape.recorded.parse(recording.totals);
-  return withoutBlanks({ name, ...setup, queries, stages, assumptions, unknowns, unmodelled, recorded });
+  return withoutBlanks({ name, ...setup, measured_with, queries, stages, assumptions, unknowns, unmodelled, recorded });
 }

@@ -1,22 +1,28 @@
 import { type Conf, isPerQuery, resolveSettings, type Settings } from '../../conf/settings.js';
-import { withoutBlanks } from '../../kernel/objects.js';
+import { picked, withoutBlanks } from '../../kernel/objects.js';
+import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { Job } from '../../model/job/job.js';
 import { isShuffle, type Shuffle, type Tree } from '../../model/job/source.js';
 import type { Stage } from '../../model/job/stage.js';
-import { hasTrait, sourcesOf, stagesReadBy } from '../../model/job/tree.js';
+import { hasTrait, operatorsOf, sourcesOf, stagesReadBy } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
 import { DEFAULT_SPARK, layoutOf, settingsOf } from '../../model/setup/platform.js';
 import type { Setup } from '../../model/setup/setup.js';
+import { traitsOf } from '../../operators/table.js';
 import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Caveats } from '../caveats.js';
 import { type Application, type LoggedStage, type Query, rddsOf } from '../record/application.js';
-import { combinesValues } from '../record/rdd-kind.js';
+import { combinesValues, readsObjects } from '../record/rdd-kind.js';
+import { planNodes } from '../record/sql-events.js';
 import { emptyStage } from '../record/stage-events.js';
-import { finishMs, launchMs } from '../recorded.js';
+import { commonest, finishMs, launchMs } from '../recorded.js';
 import { unmodelledNode } from '../rules/unmodelled.js';
 import { modelledConf } from '../setup/conf.js';
 import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 import { Caches } from '../stages/caches.js';
+import { CollectedResults } from '../stages/collected.js';
+import type { GcLogs } from '../stages/gc-logs.js';
+import { heapEvidenceIn } from '../stages/live-heap.js';
 import { failureOf, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from '../stages/observed.js';
 import { StageOrder, submittedMs } from '../stages/order.js';
 import type { StageOutputs } from '../stages/outputs.js';
@@ -26,6 +32,7 @@ import type { TableNames } from '../stages/table-names.js';
 import { TaskOverheads } from '../stages/task-overheads.js';
 import { WrittenFiles } from '../stages/written-files.js';
 import { type Fragment, shufflesOf } from '../tree/fragments.js';
+import { queryRddOf } from '../tree/lineage.js';
 import { exchangeId, isKind } from '../tree/nodes.js';
 import type { CallSites } from './call-sites.js';
 import { PlanSteps } from './plan-steps.js';
@@ -56,6 +63,11 @@ export class StageImporter {
   private readonly settings: Settings;
   private readonly slotsPerExecutor: number;
   private readonly userBytesPerSlot: number;
+  private readonly objects: ObjectLayout;
+  private readonly isPython: boolean;
+  /** By the RDD that is shuffled. */
+  private readonly readerPartitions: Map<number, number>;
+  private queryByMetric: Map<number, Query> | undefined;
 
   constructor(
     private readonly app: Application,
@@ -65,10 +77,13 @@ export class StageImporter {
     tables: TableNames,
     /** Only where names are kept. */
     private readonly callSites: CallSites | undefined,
+    private readonly gcLogs: GcLogs | undefined,
   ) {
     this.steps = new PlanSteps(callSites !== undefined);
     this.settings = settingsOf(setup);
-    const { taskSlots, userBytes } = layoutOf(setup);
+    const { taskSlots, userBytes, objects } = layoutOf(setup);
+    this.objects = objects;
+    this.isPython = setup.language === 'python';
     this.slotsPerExecutor = Math.max(1, taskSlots);
     this.userBytesPerSlot = userBytes / this.slotsPerExecutor;
     this.overheads = new TaskOverheads(this.slotsPerExecutor, this.settings['spark.locality.wait']);
@@ -77,11 +92,16 @@ export class StageImporter {
       shuffles: new Shuffles(),
       caches: new Caches(app),
       files: new WrittenFiles(),
+      collected: new CollectedResults(),
       broadcasts: new Map(),
     };
     this.describer = new StageDescriber(this.outputs, tables);
     this.metricTotals = metricTotals(app);
     this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
+    const readers = [...app.rdds.values()].filter(readsObjects);
+    this.readerPartitions = new Map(
+      readers.flatMap(({ parentIds, partitions }) => parentIds.map((id) => [id, partitions])),
+    );
   }
 
   /** Undefined for a stage that finished no task, and not for want of memory. */
@@ -90,7 +110,8 @@ export class StageImporter {
     const { caches } = this.outputs;
     const name = String(logged.id);
     const job = app.jobs.get(logged.jobId ?? -1);
-    const query = app.queries.get(job?.queryId ?? -1);
+    const ofJob = app.queries.get(job?.queryId ?? -1);
+    const query = ofJob ?? this.queryUnderRdds(logged);
     const unpersist = caches.drop(logged.unpersistedRddIds);
     const tasks = tasksToDescribe(logged, job, (text) => this.caveats.assume(text, name));
     if (tasks === 0) return undefined;
@@ -99,7 +120,7 @@ export class StageImporter {
     const fragment = state?.plan.fragments.ofStage(logged, rddsOf(app, logged), this.described);
     const planned = state && fragment && isReadable(logged, fragment) ? { query: state.plan, fragment } : undefined;
     if (planned) this.described.add(planned.fragment);
-    const stage = this.factsOf(logged, name, tasks, state, planned !== undefined);
+    const stage = this.factsOf(logged, name, tasks, state, planned !== undefined && ofJob !== undefined);
     const foreign = fragment && shufflesOf(fragment).find(({ implementation }) => implementation === 'plugin');
     if (foreign) stage.caveats.cannotModel(unmodelledNode(foreign));
     const { read, operators } = this.describer.describe(stage, planned);
@@ -111,6 +132,7 @@ export class StageImporter {
       ...observedIn(logged, failureOf(logged, job), warmUpMs),
       ...recomputed,
       ...sampledIn(logged, this.settings),
+      ...(hasOpenObjects({ read, operators }) && heapEvidenceIn(stage)),
     };
     this.observed.set(name, observed);
     return withoutBlanks({
@@ -118,7 +140,7 @@ export class StageImporter {
       execution: job?.queryId,
       call_site: this.callSites?.ofStage(logged),
       api: stage.isSql ? undefined : 'rdd',
-      plan: this.steps.of(stage, fragment, job?.queryId !== undefined),
+      plan: this.steps.of(stage, ofJob && fragment, job?.queryId !== undefined),
       after,
       delay: delay + idleMs || undefined,
       unpersist,
@@ -169,6 +191,19 @@ export class StageImporter {
     return Object.fromEntries(named.filter(([, names]) => Object.keys(names).length > 0));
   }
 
+  /** From Spark 4, `.rdd` logs its plan as a query. The jobs that then run it show that only by their metrics. */
+  private queryUnderRdds(logged: LoggedStage): Query | undefined {
+    const { app } = this;
+    if (logged.metrics.size === 0 || this.isPython || !queryRddOf(rddsOf(app, logged))) return undefined;
+    this.queryByMetric ??= new Map(
+      [...app.queries.values()].flatMap((query) =>
+        planNodes(query.plan).flatMap(({ metricIds }) => Object.values(metricIds).map((id) => [id, query] as const)),
+      ),
+    );
+    // A cache's plan is part of every query that reads it, so the query with most of the metrics is the one.
+    return commonest(picked([...logged.metrics.keys()], (id) => this.queryByMetric?.get(id)));
+  }
+
   private factsOf(
     logged: LoggedStage,
     name: string,
@@ -179,8 +214,8 @@ export class StageImporter {
     const { app, executors } = this;
     const rdds = rddsOf(app, logged);
     const combinesOutput = logged.writesShuffle && this.combinedRddIds.has(logged.rddIds[0]);
-    const holdsObjects =
-      combinesOutput || rdds.some(({ type }) => type === 'shuffled' || type === 'cogrouped' || type === 'subtracted');
+    const isOfRdd = !this.isPython && rdds[0]?.call !== 'sql_exchange' && queryRddOf(rdds) !== undefined;
+    const holdsObjects = combinesOutput || isOfRdd || rdds.some(readsObjects);
     const hasSqlRows = rdds.some(({ type }) => type === 'shuffled_rows') || rdds[0]?.call === 'sql_exchange';
     return {
       logged,
@@ -191,6 +226,10 @@ export class StageImporter {
       cores: executors.cores * Math.max(1, executorsAt(executors, submittedMs(logged))),
       slotsPerExecutor: this.slotsPerExecutor,
       userBytesPerSlot: this.userBytesPerSlot,
+      objects: this.objects,
+      readerPartitions: this.readerPartitions.get(logged.rddIds[0]),
+      isPython: this.isPython,
+      gcLogs: this.gcLogs,
       name,
       launchMs: launchMs(logged),
       finishMs: finishMs(logged),
@@ -220,6 +259,12 @@ export class StageImporter {
     }
     return state;
   }
+}
+
+function hasOpenObjects(tree: Tree): boolean {
+  return operatorsOf(tree)
+    .map(traitsOf)
+    .some(({ mayHold, broadcast }) => mayHold ?? broadcast?.isGuessed);
 }
 
 /** A plug-in's exchanges report other metrics, so that only the RDDs link its stages. */

@@ -1,8 +1,11 @@
 import { picked } from '../../kernel/objects.js';
+import { largest } from '../../kernel/statistics.js';
 import type { Rdd, SparkPlanNode } from '../record/application.js';
+import { RDD_COLLECTION_RULES } from '../rules/rdd-collections.js';
 import { NODE_RULES, takesInputs } from '../rules/table.js';
 import type { StageOutputs } from '../stages/outputs.js';
 import type { StageFacts } from '../stages/stage-facts.js';
+import { partitionCallAt } from '../stages/user-code.js';
 import type { Lineage } from '../tree/lineage.js';
 import type { NodeKind, NodeKinds, RddFacts, TreeNode } from '../tree/nodes.js';
 import { parseWrite } from './write.js';
@@ -49,7 +52,13 @@ export function makeNode<Kind extends NodeKind>(kind: Kind, facts: NodeKinds[Kin
 }
 
 /** The RDDs that a stage computes, from `top` down, as typed nodes. What they read is noted in `lineage`. */
-export function parseRdds(top: Rdd, stage: StageFacts, { caches, shuffles }: StageOutputs, lineage: Lineage): TreeNode {
+export function parseRdds(
+  top: Rdd,
+  stage: StageFacts,
+  { caches, shuffles }: StageOutputs,
+  lineage: Lineage,
+  plan: TreeNode | undefined,
+): TreeNode {
   const visited = new Set<Rdd>();
   const parse = (rdd: Rdd, depth: number): TreeNode => {
     const flow = caches.read(stage, rdd);
@@ -67,16 +76,26 @@ export function parseRdds(top: Rdd, stage: StageFacts, { caches, shuffles }: Sta
   // A parent that is not in the stage lies behind a shuffle.
   const withParents = (rdd: Rdd, depth: number): TreeNode => {
     const parents = picked(rdd.parentIds, (id) => stage.rddById.get(id));
-    const shuffled = rdd.parentIds
-      .filter((id) => !stage.rddById.has(id))
-      .map((id) => {
-        const written = shuffles.between(id, rdd.id);
-        lineage.addShuffle(written);
-        return makeNode('rdd_shuffle', { rdd, written, hasOnlyShuffles: parents.length === 0 });
-      });
+    if (rdd.type === 'sql_execution' && parents.length === 1 && !stage.isSql && !stage.isPython)
+      return makeNode('rdd_of_sql', { isPlanned: plan !== undefined }, [plan ?? parse(parents[0], depth + 1)]);
+    const writers = rdd.parentIds.filter((id) => !stage.rddById.has(id)).map((id) => shuffles.between(id, rdd.id));
+    const mapTasks = largest(writers.map((written) => written?.tasks ?? 0)) || undefined;
+    const shuffled = writers.map((written) => {
+      lineage.addShuffle(written);
+      return makeNode('rdd_shuffle', { rdd, written, hasOnlyShuffles: parents.length === 0, mapTasks });
+    });
     const inputs = parents.map((parent) => parse(parent, depth + 1)).concat(shuffled);
-    const facts = { rdd, readsShuffle: shuffled.length > 0 };
-    return makeNode(rddNodeKind(facts, inputs.length), facts, inputs);
+    const partitionCall = stage.isPython ? undefined : partitionCallAt(rdd.callSite, stage.logged);
+    const facts = { rdd, readsShuffle: shuffled.length > 0, partitionCall };
+    const kind = rddNodeKind(facts, inputs.length);
+    if (kind in RDD_COLLECTION_RULES) lineage.collectionCount++;
+    // A cogroup of an RDD with something made of it reads no further source, and has no further tasks.
+    const own = rdd.type === 'cogrouped' ? inputs.filter((input) => !isCut(input)) : inputs;
+    return makeNode(kind, facts, own.length > 0 ? own : inputs);
   };
   return parse(top, 0);
+}
+
+function isCut(node: TreeNode): boolean {
+  return node.kind === 'rdd_source' ? node.isLineageCut : node.inputs.length === 1 && isCut(node.inputs[0]);
 }

@@ -10,11 +10,11 @@ import { RowSizes } from '../tree/row-sizes.js';
 import type { QueryFacts, SizeEstimate } from '../tree/rule.js';
 import { parsePlan } from './parse.js';
 
-/** Each SQL metric's total in the first stage that has it. */
+/** Each SQL metric's total in the stage that has most of it. An RDD's plan may first run for only a few rows. */
 export function metricTotals(app: Application): Map<number, number> {
   const totals = new Map(app.driverMetrics);
   for (const { metrics } of app.stages.values())
-    for (const [id, { total }] of metrics) if (!totals.has(id)) totals.set(id, total);
+    for (const [id, { total }] of metrics) totals.set(id, Math.max(total, totals.get(id) ?? total));
   return totals;
 }
 

@@ -1,24 +1,28 @@
-import { NOTABLE } from '../../calibration/import.js';
+import { GUESSED_ROWS, NOTABLE } from '../../calibration/import.js';
 import { LIMITS } from '../../input/limits.js';
-import { withoutBlanks } from '../../kernel/objects.js';
+import { picked } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
 import type { Source } from '../../model/job/source.js';
+import { isScan } from '../../model/job/source.js';
 import { hasTrait } from '../../model/job/tree.js';
-import { roundBytes, roundRowBytes } from '../rounding.js';
+import { roundBytes } from '../rounding.js';
 import { stringsOf } from '../rules/python-rows.js';
+import { withWriterCollection } from '../rules/rdd-collections.js';
 import { nearestPersisted } from '../stages/caches.js';
-import { loggedHeapPerEntry } from '../stages/collection-heap.js';
+import { ObjectCollections } from '../stages/collections.js';
 import { append, type Flow, reshape } from '../stages/flow.js';
 import { leaveHiddenKeysOpen } from '../stages/hidden-keys.js';
 import type { StageOutputs } from '../stages/outputs.js';
 import { guessRowBytes, type Shuffles, type WrittenShuffle } from '../stages/shuffles.js';
 import type { StageFacts, StageTasks } from '../stages/stage-facts.js';
 import type { TableNames } from '../stages/table-names.js';
+import { partitionCallAt, partitionFunction } from '../stages/user-code.js';
 import type { Fragment } from '../tree/fragments.js';
-import { Lineage } from '../tree/lineage.js';
+import { Lineage, queryRddOf } from '../tree/lineage.js';
 import { metricOf, topThatRan } from '../tree/metrics.js';
 import { exchangeId, type TreeNode } from '../tree/nodes.js';
-import type { QueryFacts } from '../tree/rule.js';
+import { rowTypeOf, rowTypeUnder } from '../tree/row-types.js';
+import type { QueryFacts, Walk } from '../tree/rule.js';
 import { stageShapeOf } from '../tree/stage-shape.js';
 import { makeNode, parseRdds } from './parse.js';
 import { QueryPlan } from './query-plan.js';
@@ -42,50 +46,76 @@ export class StageDescriber {
 
   /** What the stage writes or broadcasts is noted for the stages after it. */
   describe(given: StageFacts, planned: Planned | undefined): Flow {
-    const { caches, shuffles } = this.earlier;
+    const { caches, shuffles, collected } = this.earlier;
     let stage = given;
-    let flow = this.build(stage, planned);
+    caches.measure(stage);
+    let built = this.build(stage, planned);
     // Where its inputs do not give the tasks that it had, it is described by what those read.
-    if (!stage.isDetached && !stage.isUnreached && flow.tasks !== stage.tasks) {
+    if (!stage.isDetached && !stage.isUnreached && built.flow.tasks !== stage.tasks) {
       caches.forget(stage.logged);
       stage = { ...stage, isDetached: true };
-      flow = this.build(stage, planned);
+      built = this.build(stage, planned);
     }
-    if (depthOf(flow.read) >= LIMITS.treeDepth) {
+    if (depthOf(built.flow.read) >= LIMITS.treeDepth) {
       caches.forget(stage.logged);
       stage.caveats.cannotModel({
         kind: 'operator',
         text: 'The operators nest too deeply to model, so the memory that they hold is missing.',
       });
       // With neither a plan nor RDDs, only its tasks' totals are left.
-      flow = this.build({ ...stage, rdds: [] }, undefined);
+      built = this.build({ ...stage, rdds: [] }, undefined);
     }
+    const { flow, collections } = built;
     leaveHiddenKeysOpen(stage.caveats, shuffles, flow);
-    return this.withOutput(stage, withSampledBuffers(stage, flow), planned);
+    const callsFunction = !stage.isSql || planned?.fragment.nodes.some((node) => node.callsFunction);
+    const used = callsFunction ? collected.withBroadcasts(stage, flow, !caches.isEmpty) : flow;
+    const output = this.withOutput(
+      stage,
+      withSampledBuffers(stage, used),
+      stage.isSql ? planned : undefined,
+      collections,
+    );
+    collections.shareOut();
+    return output;
   }
 
-  /** The tree comes from the plan where there is one that can be read, and else from the RDDs, if the log has those. */
-  private build(stage: StageFacts, planned: Planned | undefined): Flow {
+  /** The tree comes from the plan as far as there is one that can be read, and else from the RDDs, if the log has those. */
+  private build(stage: StageFacts, planned: Planned | undefined): { flow: Flow; collections: ObjectCollections } {
     const { earlier, tables } = this;
     const { fragment, query = this.noQuery } = planned ?? {};
     const [top] = stage.rdds;
-    const lineage = new Lineage(stage, earlier.caches);
-    const root = fragment
-      ? topThatRan(stage, fragment.root)
-      : top
-        ? makeNode('rdd_stage', {}, [parseRdds(top, stage, earlier, lineage)])
-        : makeNode('opaque', {});
-    const persisted = fragment && top ? nearestPersisted(stage.rddById, top).persisted : [];
-    const facts = { stage, query, shape: stageShapeOf(stage, fragment), lineage, earlier, tables, persisted };
-    return buildTree(facts, root, { rowBytes: shuffledRowBytes(stage, fragment?.sink) });
+    const [lineage, collections] = [new Lineage(stage, earlier.caches), new ObjectCollections(stage)];
+    const plan = fragment && topThatRan(stage, fragment.root);
+    const ofRdds = (): TreeNode =>
+      top ? makeNode('rdd_stage', {}, [parseRdds(top, stage, earlier, lineage, plan)]) : makeNode('opaque', {});
+    const root = plan && stage.isSql ? plan : ofRdds();
+    const topOfPlan = stage.isSql ? top : queryRddOf(stage.rdds);
+    const persisted = fragment && topOfPlan ? nearestPersisted(stage.rddById, topOfPlan).persisted : [];
+    const facts = {
+      stage,
+      query,
+      shape: stageShapeOf(stage, fragment),
+      lineage,
+      collections,
+      earlier,
+      tables,
+      persisted,
+    };
+    const flow = buildTree(facts, root, { rowBytes: shuffledRowBytes(stage, fragment?.sink) });
+    return { flow: withOuterFunctions(facts, root, flow), collections };
   }
 
   /** A stage's rows go to a shuffle, to a broadcast, or to files and the driver. */
-  private withOutput(stage: StageFacts, input: Flow, planned: Planned | undefined): Flow {
+  private withOutput(
+    stage: StageFacts,
+    input: Flow,
+    planned: Planned | undefined,
+    collections: ObjectCollections,
+  ): Flow {
     const { logged } = stage;
     const sink = planned?.fragment.sink;
     if (logged.writesShuffle || (sink?.kind === 'shuffle' && logged.succeeded.length === 0))
-      return withShuffleWrite(stage, input, sink, this.earlier.shuffles);
+      return withShuffleWrite(stage, input, sink, this.earlier.shuffles, collections);
     if (sink?.kind === 'broadcast') {
       this.earlier.broadcasts.set(exchangeId(sink), { name: stage.name, flow: input });
       return input;
@@ -98,8 +128,32 @@ export class StageDescriber {
     const resultBytes = logged.succeeded.sum('resultBytes') * stage.allTasksFactor;
     if (resultBytes <= NOTABLE.resultBytesPerTask * stage.tasks) return flow;
     const pandas = logged.name.startsWith('toPandas ') && { to_pandas: true, ...stringsOf(columns, flow.rowBytes) };
-    return append(flow, { collect: { stored_size: roundBytes(resultBytes), ...pandas } });
+    this.earlier.collected.add(stage, resultBytes, rowTypeOf(columns, false));
+    return append(stage.isSql || stage.isPython ? flow : asSerialised(flow, resultBytes), {
+      collect: { stored_size: roundBytes(resultBytes), ...pandas },
+    });
   }
+}
+
+/** An RDD's results are not compressed, so they show the size of what its functions made of the rows. */
+function asSerialised(flow: Flow, bytes: number): Flow {
+  const rows = Math.min(flow.rows, bytes / GUESSED_ROWS.minBytes);
+  return rows > 0 ? reshape(flow, { rows, rowBytes: bytes / rows }) : flow;
+}
+
+/** The functions that get a whole partition of an RDD, where the stage's tree does not show them: under a plan, or as its action. */
+function withOuterFunctions(walk: Omit<Walk, 'build'>, root: TreeNode, flow: Flow): Flow {
+  const { stage } = walk;
+  const { logged } = stage;
+  if (stage.isPython || flow.rows === 0) return flow;
+  const isAction = !logged.writesShuffle && partitionCallAt(logged.name, logged) === 'foreachPartition';
+  if (isAction) return append(flow, partitionFunction(stage, 'foreachPartition', flow, rowTypeUnder(walk, root)));
+  const [call] = stage.isSql
+    ? picked(stage.rdds, (rdd) => (rdd.call ? undefined : partitionCallAt(rdd.callSite, logged)))
+    : [];
+  const [source, other] = flow.read;
+  if (!call || other || !isScan(source) || hasTrait(flow, 'mayHold')) return flow;
+  return { ...flow, operators: [partitionFunction(stage, call, flow), ...flow.operators] };
 }
 
 /** Some file readers take direct buffers, which shows where the log samples them. Those of a fetch are simulated. */
@@ -123,7 +177,13 @@ function shuffledRowBytes(stage: StageTasks, sink: TreeNode | undefined): number
 }
 
 /** Adds the map side's combiner, if it has one, and notes what it wrote in `shuffles`. */
-function withShuffleWrite(stage: StageFacts, input: Flow, sink: TreeNode | undefined, shuffles: Shuffles): Flow {
+function withShuffleWrite(
+  stage: StageFacts,
+  input: Flow,
+  sink: TreeNode | undefined,
+  shuffles: Shuffles,
+  collections: ObjectCollections,
+): Flow {
   const { allTasksFactor, settings } = stage;
   const { succeeded, rddIds } = stage.logged;
   const hasFinishedTasks = succeeded.length > 0;
@@ -137,12 +197,7 @@ function withShuffleWrite(stage: StageFacts, input: Flow, sink: TreeNode | undef
   const rowBytes = measuredRowBytes ?? guessed;
   if (!isMeasured && bytes > NOTABLE.shuffleBytes)
     stage.caveats.assume('The size of shuffled rows is estimated from their compressed bytes.');
-  let flow = input;
-  if (stage.combinesOutput) {
-    const heap = loggedHeapPerEntry(succeeded, 'shuffleWriteRows');
-    const fields = { partial: true, rows: Math.round(rows), row_size: roundRowBytes(rowBytes), heap_per_row: heap };
-    flow = append(reshape(flow, { rows: Math.max(rows, flow.rows) }), { reduce_by_key: withoutBlanks(fields) });
-  }
+  const flow = stage.isSql ? input : withWriterCollection(stage, collections, input, { rows, rowBytes });
   const written: WrittenShuffle = { stage: stage.name, rows, bytes, rowBytes, isMeasured, tasks: stage.tasks, flow };
   shuffles.add(rddIds[0], written);
   if (sink && exchangeId(sink) >= 0) shuffles.byExchange.set(exchangeId(sink), written);

@@ -53,6 +53,8 @@ export interface LoggedExecutor {
   removedMs?: number;
   /** The on-heap unified memory, from which the heap follows. */
   unifiedBytes?: number;
+  /** As of its latest sample. */
+  majorCollections?: number;
   /** Why it was removed, if that was for its memory. */
   lossKind?: FailureKind;
 }
@@ -75,6 +77,8 @@ export interface LoggedStage {
   name: string;
   /** The first line of the job's own code in its stack, if that has one. */
   caller?: string;
+  /** Set where MLlib or GraphX asked for it: the files of the job's own code in its stack. */
+  ownFiles?: string[];
   jobId?: number;
   /** Of the first attempt: a later one runs only what is missing. */
   taskCount: number;
@@ -91,9 +95,12 @@ export interface LoggedStage {
   /** SQL metrics of the successful tasks, by accumulator id. */
   metrics: Map<number, StageMetric>;
   peaks: ExecutorPeaks;
+  /** The major collections that the executors' samples first showed during it. */
+  majorCollections: number;
 }
 
 export interface StageMetric {
+  name: string;
   total: number;
   /** How many tasks reported it. */
   tasks: number;
@@ -117,6 +124,7 @@ export interface FailedTask {
 export interface ExecutorPeaks {
   /** With the garbage in it. */
   heapBytes: number;
+  storageBytes: number;
   jvmResidentBytes: number;
   pythonResidentBytes: number;
   otherResidentBytes: number;

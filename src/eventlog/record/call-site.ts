@@ -1,3 +1,5 @@
+import { picked } from '../../kernel/objects.js';
+
 /** The platform's own code, which Spark takes for the caller's when it runs a job for Python or on another thread. */
 const PLATFORM_CLASS =
   /^(org\.apache\.(spark|livy|zeppelin|iceberg|hudi|hadoop)|java|jdk|sun|scala|py4j|sparklyr|io\.(delta|grpc|netty)|org\.sparkproject|com\.(databricks|amazonaws|google))\./;
@@ -15,6 +17,15 @@ export function callSiteInStack(stack: string): string | undefined {
     called = method;
   }
   return undefined;
+}
+
+/** The files of the job's own code in a stack that passes through MLlib or GraphX. Undefined for any other stack. */
+export function filesAboveLibrary(stack: string): string[] | undefined {
+  if (!/^(\S*\/)?org\.apache\.spark\.(ml|mllib|graphx)\./m.test(stack)) return undefined;
+  return picked(stack.split('\n'), (line) => {
+    const [, owner, , file] = FRAME.exec(line.trim()) ?? [];
+    return owner === undefined || PLATFORM_CLASS.test(owner) ? undefined : file;
+  });
 }
 
 /** The file of a call site in Spark's short form, such as "collect at Job.scala:12". Undefined for any other text. */

@@ -19,7 +19,7 @@ import {
   stageOf,
 } from './stage-events.js';
 import { TaskEndScanner } from './task-end-scanner.js';
-import { addExecutorPeaks, onTaskEnd } from './task-events.js';
+import { addExecutorSample, onTaskEnd } from './task-events.js';
 
 export const MAX_LOGGED_TASKS = 3_000_000;
 export const MAX_UNREADABLE_LINES = 100_000;
@@ -60,8 +60,13 @@ const HANDLERS = new Map<string, Handler>(
     SparkListenerStageSubmitted: onStageSubmitted,
     SparkListenerStageCompleted: onStageCompleted,
     SparkListenerStageExecutorMetrics: (app, event) => {
-      if (executorIdOf(event['Executor ID']) === 'driver') return;
-      addExecutorPeaks(stageOf(app, amount(event['Stage ID'])), fields(event['Executor Metrics']));
+      const id = executorIdOf(event['Executor ID']);
+      if (id === 'driver') return;
+      addExecutorSample(
+        stageOf(app, amount(event['Stage ID'])),
+        app.executors.get(id),
+        fields(event['Executor Metrics']),
+      );
     },
     SparkListenerTaskStart: (app, event) => {
       app.firstLaunchMs ??= optionalAmount(fields(event['Task Info'])['Launch Time']);

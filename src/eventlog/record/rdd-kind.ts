@@ -9,12 +9,16 @@ const CLASSES = {
   /** Reads a shuffle of Spark SQL. */
   ShuffledRowRDD: 'shuffled_rows',
   FileScanRDD: 'file_scan',
+  /** Hands a query's rows to the RDDs above it. */
+  SQLExecutionRDD: 'sql_execution',
 } as const;
 
 /** The calls that make RDDs. Those of the RDD API start in lower case, and Spark SQL's are its operators' names. */
 const CALLS = [
   [/^(reduceByKey|combineByKey\w*|aggregateByKey|foldByKey|distinct|countBy\w+|tree(Aggregate|Reduce))$/, 'reduce'],
   [/^(groupBy|groupByKey)$/, 'group'],
+  [/^(join|\w+OuterJoin)$/, 'join'],
+  [/^flatMap/, 'flat_map'],
   [/^sortBy/, 'sort'],
   [/^repartitionAndSort/, 'sort_partitions'],
   [/^(repartition|coalesce)$/, 'repartition'],
@@ -34,9 +38,19 @@ export function rddKindOf(name: string, scope: string): RddKind {
   return { type: TYPES.get(name), call: CALLS.find(([pattern]) => pattern.test(scope))?.[1] };
 }
 
+/** Whether the RDD may read a shuffle of objects. */
+export function readsObjects({ type }: RddKind): boolean {
+  return type === 'shuffled' || type === 'cogrouped' || type === 'subtracted';
+}
+
 /** Whether the RDD's shuffle combines values on the map side too. Python combines in its own workers. */
 export function combinesValues({ type, call }: RddKind): boolean {
   return type === 'shuffled' && call === 'reduce';
+}
+
+/** Rows that are partitioned by their key already are combined or grouped without a shuffle, by one RDD. */
+export function combinesInPlace({ type, scope }: RddKind & { scope: string }): boolean {
+  return type === undefined && /^(reduce|combine|aggregate|fold|group)ByKey/.test(scope);
 }
 
 /** Whether Python made the RDD, or runs in it. */

@@ -38,7 +38,7 @@ export function addTaskMetric(stage: LoggedStage, id: number, name: string, upda
   let metric = stage.metrics.get(id);
   if (metric === undefined) {
     const isKept = name === OUTPUT_ROWS ? stage.taskCount <= MAX_TASKS_WITH_OUTPUT_ROWS : READ_METRICS.includes(name);
-    metric = { total: 0, tasks: 0, perTask: isKept ? [] : undefined };
+    metric = { name, total: 0, tasks: 0, perTask: isKept ? [] : undefined };
     stage.metrics.set(id, metric);
   }
   metric.total += update;

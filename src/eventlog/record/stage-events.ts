@@ -1,5 +1,5 @@
 import type { Application, LoggedJob, LoggedStage, Rdd } from './application.js';
-import { callSiteInStack } from './call-site.js';
+import { callSiteInStack, filesAboveLibrary } from './call-site.js';
 import { driverFailureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { rddKindOf } from './rdd-kind.js';
@@ -17,8 +17,10 @@ export function emptyStage(id: number): LoggedStage {
     succeeded: new TaskTable(),
     failures: [],
     metrics: new Map(),
+    majorCollections: 0,
     peaks: {
       heapBytes: 0,
+      storageBytes: 0,
       jvmResidentBytes: 0,
       pythonResidentBytes: 0,
       otherResidentBytes: 0,
@@ -88,6 +90,7 @@ export function onStageSubmitted(app: Application, event: JsonObject): void {
   if (stage.rddIds.length > 0) return;
   stage.name = text(info['Stage Name']);
   if (app.readsStacks) stage.caller = callSiteInStack(text(info.Details));
+  stage.ownFiles = filesAboveLibrary(text(info.Details));
   stage.taskCount = amount(info['Number of Tasks']);
   stage.submittedMs = optionalAmount(info['Submission Time']);
   stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd)));

@@ -3,7 +3,7 @@ import { executorIndex } from './executor-events.js';
 import { parseFields } from './json.js';
 import { addTaskMetric, SQL_METRICS } from './sql-metrics.js';
 import { stageOf } from './stage-events.js';
-import { addExecutorPeaks, addRow, METRIC_COLUMNS, METRIC_PATHS } from './task-events.js';
+import { addExecutorSample, addRow, METRIC_COLUMNS, METRIC_PATHS } from './task-events.js';
 import { columnIndex, TASK_COLUMNS } from './task-table.js';
 
 const NUMBER = '(\\d{1,15})';
@@ -52,7 +52,7 @@ export class TaskEndScanner {
     const sampled = sampleAt >= 0 && !middle.startsWith('{"JVMHeapMemory":0,', sampleAt);
     if (sampled && !middle.endsWith(SAMPLE_KEY, sampleAt)) return false;
     const stage = stageOf(app, Number(head[1]));
-    if (sampled) addExecutorPeaks(stage, parseFields(middle.slice(sampleAt)));
+    if (sampled) addExecutorSample(stage, app.executors.get(head[6]), parseFields(middle.slice(sampleAt)));
     stage.writesShuffle ||= head[2] !== undefined;
     if (sampleAt < 0) row[PEAK] ||= Number(PEAK_UPDATE.exec(middle)?.[1] ?? 0);
     addRow(stage, row, Number(head[4] ?? head[3]), Number(head[5]), Number(head[7]), executorIndex(app, head[6]));

@@ -1,4 +1,4 @@
-import type { Application, ExecutorPeaks, LoggedStage } from './application.js';
+import type { Application, ExecutorPeaks, LoggedExecutor, LoggedStage } from './application.js';
 import { executorIdOf, executorIndex, onTaskBlocks } from './executor-events.js';
 import { failureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, text } from './json.js';
@@ -30,6 +30,7 @@ const [PARTITION, LAUNCH, FINISH, EXECUTOR, PEAK] = (
 
 const PEAK_KEYS: [keyof ExecutorPeaks, string][] = [
   ['heapBytes', 'JVMHeapMemory'],
+  ['storageBytes', 'OnHeapStorageMemory'],
   ['jvmResidentBytes', 'ProcessTreeJVMRSSMemory'],
   ['pythonResidentBytes', 'ProcessTreePythonRSSMemory'],
   ['otherResidentBytes', 'ProcessTreeOtherRSSMemory'],
@@ -39,8 +40,12 @@ const PEAK_KEYS: [keyof ExecutorPeaks, string][] = [
 /** Before Spark 3 a task's peak stands only among its accumulators. */
 const PEAK_ACCUMULATORS = ['internal.metrics.peakExecutionMemory', 'peakExecutionMemory'];
 
-export function addExecutorPeaks(stage: LoggedStage, sample: JsonObject): void {
+export function addExecutorSample(stage: LoggedStage, executor: LoggedExecutor | undefined, sample: JsonObject): void {
   for (const [peak, key] of PEAK_KEYS) stage.peaks[peak] = Math.max(stage.peaks[peak], amount(sample[key]));
+  const added = amount(sample.MajorGCCount) - (executor?.majorCollections ?? 0);
+  if (!executor || added <= 0) return;
+  stage.majorCollections += added;
+  executor.majorCollections = amount(sample.MajorGCCount);
 }
 
 export function onTaskEnd(app: Application, event: JsonObject): void {
@@ -52,7 +57,7 @@ export function onTaskEnd(app: Application, event: JsonObject): void {
   const [launchMs, finishMs] = [amount(info['Launch Time']), amount(info['Finish Time'])];
   const executorId = executorIdOf(info['Executor ID']);
   stage.writesShuffle ||= event['Task Type'] === 'ShuffleMapTask';
-  addExecutorPeaks(stage, fields(event['Task Executor Metrics']));
+  addExecutorSample(stage, app.executors.get(executorId), fields(event['Task Executor Metrics']));
   onTaskBlocks(app, metrics['Updated Blocks']);
   if (reason.Reason !== 'Success') {
     const lossKind = reason.Reason === 'ExecutorLostFailure' ? app.executors.get(executorId)?.lossKind : undefined;

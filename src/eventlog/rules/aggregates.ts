@@ -1,11 +1,11 @@
 import { NO_FAST_MAP } from '../../calibration/import-plans.js';
 import { withoutBlanks } from '../../kernel/objects.js';
 import { FAST_MAP_KEYS } from '../../operators/hash-aggregate.js';
+import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { OperatorFields } from '../../operators/table.js';
 import { roundRowBytes } from '../rounding.js';
 import { append, type Flow, reshape } from '../stages/flow.js';
 import type { StageTasks } from '../stages/stage-facts.js';
-import { fixedRowBytes, WORD_BYTES } from '../tree/column-types.js';
 import { metricOf, outputRows } from '../tree/metrics.js';
 import type { TreeNode } from '../tree/nodes.js';
 import { columnNamesIn, entriesOf } from '../tree/plan-text.js';

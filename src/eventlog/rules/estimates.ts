@@ -1,8 +1,8 @@
 import { COLUMN_GUESS, PLANNER_ESTIMATE } from '../../calibration/import-plans.js';
 import { FILES } from '../../calibration/memory.js';
 import { clamp, largest, sum } from '../../kernel/statistics.js';
+import { WORD_BYTES } from '../../operators/parts/binary-row.js';
 import { OUTPUT_ROWS } from '../record/sql-metrics.js';
-import { WORD_BYTES } from '../tree/column-types.js';
 import { type Column, rowBytesOf } from '../tree/columns.js';
 import type { NodeOf, ScanFacts, TreeNode } from '../tree/nodes.js';
 import { listAfter, structFieldsOf } from '../tree/plan-text.js';

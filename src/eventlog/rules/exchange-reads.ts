@@ -1,5 +1,6 @@
 import { LIMITS } from '../../input/limits.js';
 import { sum } from '../../kernel/statistics.js';
+import { WORD_BYTES } from '../../operators/parts/binary-row.js';
 import { sqlPartitionCount } from '../../plan/partition-count.js';
 import { READ_METRICS } from '../record/sql-metrics.js';
 import { roundShare } from '../rounding.js';
@@ -22,7 +23,6 @@ import {
   totalOf,
   undoSkewSplit,
 } from '../stages/task-reads.js';
-import { WORD_BYTES } from '../tree/column-types.js';
 import { rowBytesOf } from '../tree/columns.js';
 import { driverMetricOf, metricOf } from '../tree/metrics.js';
 import { type ExchangeInput, exchangeId, shuffleUnder, type TreeNode } from '../tree/nodes.js';

@@ -1,11 +1,11 @@
 import { BUILT_TABLE } from '../../calibration/import-plans.js';
 import { withoutBlanks } from '../../kernel/objects.js';
+import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { JoinType } from '../../operators/parts/join-type.js';
 import type { SparkPlanNode } from '../record/application.js';
 import { OUTPUT_ROWS } from '../record/sql-metrics.js';
 import { roundBytes, roundRowBytes } from '../rounding.js';
 import { append, combine, type Flow, keepShare } from '../stages/flow.js';
-import { fixedRowBytes, WORD_BYTES } from '../tree/column-types.js';
 import type { Column } from '../tree/columns.js';
 import { driverMetricOf, outputRows } from '../tree/metrics.js';
 import {

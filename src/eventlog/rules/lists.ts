@@ -1,10 +1,10 @@
 import { COLLECTED } from '../../calibration/import-plans.js';
 import { OBJECTS } from '../../calibration/memory.js';
 import { withoutBlanks } from '../../kernel/objects.js';
+import { fixedRowBytes } from '../../operators/parts/binary-row.js';
 import { roundRowBytes } from '../rounding.js';
 import { append, type Flow, reshape } from '../stages/flow.js';
 import type { StageTasks } from '../stages/stage-facts.js';
-import { fixedRowBytes } from '../tree/column-types.js';
 import { outputRows } from '../tree/metrics.js';
 import { exchangeId, shuffleUnder, type TreeNode, underSort } from '../tree/nodes.js';
 import { entriesOf } from '../tree/plan-text.js';

@@ -1,9 +1,9 @@
 import { COLUMN_GUESS } from '../../calibration/import-plans.js';
 import { significant, sum } from '../../kernel/statistics.js';
+import { WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { OperatorFields } from '../../operators/table.js';
 import { roundRowBytes } from '../rounding.js';
 import type { Flow } from '../stages/flow.js';
-import { WORD_BYTES } from '../tree/column-types.js';
 import { type Column, variableBytesOf } from '../tree/columns.js';
 import type { TreeNode } from '../tree/nodes.js';
 import { columnNamesIn } from '../tree/plan-text.js';

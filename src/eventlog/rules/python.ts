@@ -1,12 +1,12 @@
 import { PYTHON_FUNCTION } from '../../calibration/python.js';
 import { UNSEEN } from '../../calibration/unknowns.js';
 import { withoutBlanks } from '../../kernel/objects.js';
+import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { PythonFunction } from '../../operators/python.js';
 import { groupsByKey, type OperatorFields } from '../../operators/table.js';
 import type { SparkPlanNode } from '../record/application.js';
 import { roundShare } from '../rounding.js';
 import { append, combine, type Flow, reshape } from '../stages/flow.js';
-import { fixedRowBytes, WORD_BYTES } from '../tree/column-types.js';
 import { type Column, type ColumnScope, untypedColumn } from '../tree/columns.js';
 import { metricOf, outputRows } from '../tree/metrics.js';
 import type { NodeOf, NodeTraits, TreeNode } from '../tree/nodes.js';

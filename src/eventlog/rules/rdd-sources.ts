@@ -1,6 +1,8 @@
+import { GUESSED_ROWS } from '../../calibration/import.js';
+import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Rdd } from '../record/application.js';
 import type { Flow } from '../stages/flow.js';
-import { filesSplitByCores, readScan, scannedRows } from '../stages/scans.js';
+import { filesOfTasks, readScan, scannedRows } from '../stages/scans.js';
 import {
   detachedShuffle,
   guessRowBytes,
@@ -47,15 +49,17 @@ function buildSource({ stage, lineage, tables }: Walk, node: NodeOf<'rdd_source'
     (lineage.shuffleCount === 0 ? written.rows * share : 0);
   // Spark under-reports the bytes of a scan that Python reads, and counts each batch that Python shuffles as one row.
   const seen = { rows: read.rows, bytes: Math.max(read.bytes, written.bytes) };
-  const usualRowBytes = written.rows > 0 ? guessRowBytes(written) : guessRowBytes(read, false);
+  // Far fewer rows out than in are sums or blocks of them, whose size is not a row's.
+  const writesRows = written.rows > 0 && written.rows >= GUESSED_ROWS.minWrittenShare * read.rows;
+  const usualRowBytes = writesRows ? guessRowBytes(written) : guessRowBytes(read, rdd.type === 'file_scan');
   const rowBytes = lineage.pairedRddIds.size > 0 ? guessRowBytes(seen) : usualRowBytes;
   const tasks = sourceTasksOf(stage, rdd);
   const isOnlyInput = isSource && lineage.sources.size === 1 && tasks === stage.tasks;
-  const files = rdd.type === 'file_scan' && isOnlyInput ? filesSplitByCores(stage, seen.bytes) : undefined;
+  const files = rdd.type === 'file_scan' && isOnlyInput ? filesOfTasks(stage, seen.bytes) : undefined;
   return readScan(stage, { tasks, rows, rowBytes, isOnlyInput, files, table: tables.ofRdd(rdd) });
 }
 
-function buildRddShuffle(walk: Walk, node: NodeOf<'rdd_shuffle'>): Flow {
+function buildRddShuffle(walk: Walk, node: NodeOf<'rdd_shuffle'>, { groups }: OutputHints): Flow {
   const { stage, lineage } = walk;
   const { rdd } = node;
   const share = lineage.shareOf(node.written);
@@ -66,8 +70,10 @@ function buildRddShuffle(walk: Walk, node: NodeOf<'rdd_shuffle'>): Flow {
   };
   const written = node.written ?? asRead();
   if (stage.isDetached) return detachedShuffle(stage, asRead(), written.rowBytes);
-  const partitions = sourceTasksOf(stage, rdd);
-  const followsSetting = countFollowsSetting(walk, node, partitions, written.tasks);
+  const tasks = sourceTasksOf(stage, rdd);
+  const isCoalesced = /ShuffleRead/.test(rdd.scope) && !stage.isPython && tasks <= sqlPartitionCount(stage.settings);
+  const partitions = isCoalesced ? sqlPartitionCount(stage.settings) : tasks;
+  const followsSetting = isCoalesced || countFollowsSetting(walk, node, partitions);
   if (rdd.type !== 'shuffled_rows' && !written.entry) {
     stage.caveats.assume(
       followsSetting
@@ -76,19 +82,18 @@ function buildRddShuffle(walk: Walk, node: NodeOf<'rdd_shuffle'>): Flow {
     );
   }
   const sizes =
-    partitions === stage.tasks
+    tasks === stage.tasks
       ? sizesOfAllTasks(stage, shuffleReads(stage.logged.succeeded, share), written, stage.caveats)
       : undefined;
   const by = rdd.call === 'repartition' ? 'round_robin' : rdd.call === 'sort' ? 'range' : undefined;
-  return readShuffle(written, { by, partitions, followsSetting, sizes }, partitions);
+  return readShuffle(written, { by, partitions, followsSetting, sizes, groups }, tasks);
 }
 
 /** The log does not say whether the job's code gave a count. It is taken not to where the settings give the same. */
 function countFollowsSetting(
   { stage, lineage }: Walk,
-  { rdd, hasOnlyShuffles }: NodeOf<'rdd_shuffle'>,
+  { rdd, hasOnlyShuffles, mapTasks }: NodeOf<'rdd_shuffle'>,
   partitions: number,
-  mapTasks: number,
 ): boolean {
   const { settings } = stage;
   const isSql = rdd.type === 'shuffled_rows';
@@ -102,7 +107,7 @@ function countFollowsSetting(
     partitions === bySettings &&
     (rdd.call !== 'sort' || partitions === mapTasks) &&
     rdd.call !== 'repartition' &&
-    isSql === stage.isSql &&
+    (isSql ? stage.isSql || !stage.isPython : !stage.isSql) &&
     !hasOtherInputs
   );
 }

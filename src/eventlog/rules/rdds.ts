@@ -1,26 +1,21 @@
-import { RDD_COLLECTION } from '../../calibration/import.js';
-import { OBJECTS } from '../../calibration/memory.js';
-import { withoutBlanks } from '../../kernel/objects.js';
 import { sum } from '../../kernel/statistics.js';
 import { hasTrait } from '../../model/job/tree.js';
 import type { OperatorEntry } from '../../operators/table.js';
-import { combinesValues } from '../record/rdd-kind.js';
 import { roundRowBytes } from '../rounding.js';
-import { loggedHeapPerEntry } from '../stages/collection-heap.js';
+import { heldBySql } from '../stages/collections.js';
 import { append, coalesced, combine, type Flow, reshape } from '../stages/flow.js';
 import { guessRowBytes } from '../stages/shuffles.js';
 import type { StageFacts } from '../stages/stage-facts.js';
-import { leaveUserObjectsOpen } from '../stages/user-code.js';
-import type { RddFacts, TreeNode } from '../tree/nodes.js';
+import { leaveUserObjectsOpen, partitionFunction } from '../stages/user-code.js';
+import type { NodeOf, RddFacts, TreeNode } from '../tree/nodes.js';
+import { rowTypeUnder } from '../tree/row-types.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
 import { sourceTasksOf } from './rdd-sources.js';
 
 declare module '../tree/nodes.js' {
   interface NodeKinds {
     rdd_python: RddFacts;
-    rdd_reduce: RddFacts;
-    rdd_group: RddFacts;
-    rdd_sort: RddFacts;
+    rdd_function: RddFacts;
     rdd_transform: RddFacts;
   }
 }
@@ -31,28 +26,16 @@ type RddNode = TreeNode & RddFacts;
 export const RDD_RULES = {
   rdd_stage: { inputs: 1, build: buildRddStage },
   rdd_python: { matchesRdd: ({ rdd }) => rdd.type === 'python', inputs: 'some', build: withOperator(pythonOperator) },
-  rdd_reduce: {
-    matchesRdd: ({ rdd, readsShuffle }) => readsShuffle && combinesValues(rdd),
-    inputs: 1,
-    build: withOperator((walk, node, [input]) => ({
-      reduce_by_key: withoutBlanks({ rows: Math.round(input.rows), heap_per_row: heapPerRow(walk, node) }),
-    })),
-  },
-  rdd_group: {
-    matchesRdd: ({ rdd, readsShuffle }) =>
-      readsShuffle && (rdd.call === 'group' || rdd.type === 'cogrouped' || rdd.type === 'subtracted'),
+  rdd_function: {
+    matchesRdd: ({ partitionCall }) => partitionCall !== undefined,
     inputs: 'some',
-    build: withOperator((walk, node) => {
-      const heapBytes = heapPerRow(walk, node);
-      const minBytes = RDD_COLLECTION.minShareOfRowOverhead * OBJECTS.rddRowOverheadBytes;
-      return { group_by_key: withoutBlanks({ heap_per_row: heapBytes && Math.max(heapBytes, minBytes) }) };
-    }),
+    build(walk, { inputs, partitionCall = 'mapPartitions' }) {
+      const flows = inputs.map((input) => walk.build(input, {}));
+      const flow = flows.length > 1 ? combine(flows, { transform: {} }) : flows[0];
+      return flow.rows > 0 ? append(flow, partitionFunction(walk.stage, partitionCall, flow)) : flow;
+    },
   },
-  rdd_sort: {
-    matchesRdd: ({ rdd, readsShuffle }) => readsShuffle && (rdd.call === 'sort' || rdd.call === 'sort_partitions'),
-    inputs: 1,
-    build: withOperator(() => ({ sort: {} })),
-  },
+  rdd_of_sql: { inputs: 1, build: buildRddOfSql },
   /** Any other RDD holds nothing. It is a union where its partitions are those of all its parents. */
   rdd_transform: {
     matchesRdd: () => true,
@@ -77,12 +60,6 @@ function withOperator(
   };
 }
 
-/** The tasks' peaks describe a collection only where there is no other. */
-function heapPerRow({ stage, lineage }: Walk, { rdd }: RddFacts): number | undefined {
-  const isOnlyCollection = lineage.shuffleCount === rdd.parentIds.length && !stage.combinesOutput;
-  return isOnlyCollection ? loggedHeapPerEntry(stage.logged.succeeded, 'shuffleReadRows') : undefined;
-}
-
 /** Python groups, reduces and sorts in its own workers, on both sides of a shuffle. */
 function pythonOperator({ stage, lineage }: Walk, { rdd }: RddFacts, [input]: Flow[]): OperatorEntry {
   if (lineage.hasShuffledRdd && !hasTrait(input, 'python')) return { python: { function: 'rdd_shuffle' } };
@@ -97,17 +74,34 @@ function buildRddStage(walk: Walk, node: TreeNode): Flow {
   const flow = walk.build(node.inputs[0], {});
   if (flow.rows > 0 && !stage.isSql && !hasTrait(flow, 'python')) leaveUserObjectsOpen(stage);
   // The job's own functions need an operator to spend their time in, which reading a cache is not.
-  const onlyReads = flow.operators.length === 0 && flow.read[0].cache !== undefined && !stage.logged.writesShuffle;
-  return withGuessedSort(stage, onlyReads ? append(flow, { transform: {} }) : flow);
+  const onlyReads = flow.operators.length === 0 && flow.read[0].cache !== undefined;
+  if (stage.logged.writesShuffle) return flow;
+  const { succeeded } = stage.logged;
+  const held = { peakBytes: succeeded.sum('peakExecutionBytes'), spilledBytes: succeeded.sum('memorySpilledBytes') };
+  return withGuessedSort(stage, onlyReads ? append(flow, { transform: {} }) : flow, held);
+}
+
+/** A DataFrame's `.rdd`. Without its plan, only the metrics of its operators show that they held memory. */
+function buildRddOfSql(walk: Walk, { isPlanned, inputs: [input] }: NodeOf<'rdd_of_sql'>, hints: OutputHints): Flow {
+  const { stage } = walk;
+  const flow = walk.build(input, isPlanned ? {} : { cachedRows: hints.cachedRows });
+  const type = isPlanned ? rowTypeUnder(walk, input) : {};
+  const explained = isPlanned ? flow : withGuessedSort(stage, flow, heldBySql(stage));
+  return append(
+    explained,
+    { to_rdd: type },
+    { isTyped: type.fields !== undefined, partial: undefined, lists: undefined },
+  );
 }
 
 /** Execution memory that no operator explains is taken to be a sort's. */
-function withGuessedSort({ logged, allTasksFactor, caveats }: StageFacts, flow: Flow): Flow {
-  const { succeeded } = logged;
-  const heldBytes = succeeded.sum('memorySpilledBytes') || succeeded.sum('peakExecutionBytes');
-  const isExplained = logged.writesShuffle || hasTrait(flow, 'spills');
-  if (heldBytes === 0 || isExplained || flow.rows === 0) return flow;
+function withGuessedSort(
+  { allTasksFactor, caveats }: StageFacts,
+  flow: Flow,
+  { peakBytes, spilledBytes }: ReturnType<typeof heldBySql>,
+): Flow {
+  if (peakBytes + spilledBytes === 0 || hasTrait(flow, 'spills') || flow.rows === 0) return flow;
   caveats.assume('The log does not show which operator took execution memory, so it is simulated as a sort.');
-  const spilledRowBytes = (succeeded.sum('memorySpilledBytes') * allTasksFactor) / flow.rows;
+  const spilledRowBytes = (spilledBytes * allTasksFactor) / flow.rows;
   return append(reshape(flow, { rowBytes: Math.max(flow.rowBytes, spilledRowBytes) }), { sort: { guessed: true } });
 }

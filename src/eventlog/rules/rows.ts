@@ -22,7 +22,7 @@ declare module '../tree/nodes.js' {
 
 /** Nodes that hold no rows, and of whose columns nothing is known. */
 const PASS_THROUGH =
-  /^(Deserialize\w+|Serialize(?!FromObject\b)\w+|AppendColumns|AppendData|Overwrite\w+|WriteToDataSourceV2|ReplaceData|WriteDelta|MergeRows|\w+TableAsSelect|DeltaInvariantChecker|EventTimeWatermark)\b/;
+  /^(Deserialize(?!ToObject\b)\w+|Serialize(?!FromObject\b)\w+|AppendColumns\w+|TypedFilter|AppendData|Overwrite\w+|WriteToDataSourceV2|ReplaceData|WriteDelta|MergeRows|\w+TableAsSelect|DeltaInvariantChecker|EventTimeWatermark)\b/;
 const WRITE_TARGET = /^Execute (?:InsertIntoH\w+|(?:Optimized)?Create\w+TableAsSelectCommand) ([^\s,[]+)/;
 
 /** The nodes that keep nothing in memory. They change only the number and the size of rows, or their partitions. */
@@ -32,7 +32,7 @@ export const ROW_RULES = {
     inputs: 1,
     parse({ detail }) {
       const output = shortenedList(detail, '[');
-      return { output, namedColumns: entriesOf(output) };
+      return { output, namedColumns: entriesOf(output), callsFunction: /\bUDF\b/.test(detail) };
     },
     columns: derivedColumns((node, input) => input.select(node.output)),
     build: buildProject,

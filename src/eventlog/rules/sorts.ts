@@ -1,8 +1,8 @@
 import { GUESSED_ROWS } from '../../calibration/import.js';
 import { withoutBlanks } from '../../kernel/objects.js';
+import { WORD_BYTES } from '../../operators/parts/binary-row.js';
 import { roundRowBytes } from '../rounding.js';
 import { append, type Flow, reshape } from '../stages/flow.js';
-import { WORD_BYTES } from '../tree/column-types.js';
 import { type TreeNode, underSort } from '../tree/nodes.js';
 import { listAfter, stepOn } from '../tree/plan-text.js';
 import { derivedColumns, sameColumns } from '../tree/row-sizes.js';

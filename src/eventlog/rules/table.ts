@@ -5,6 +5,7 @@ import { EXCHANGE_RULES } from './exchanges.js';
 import { JOIN_RULES } from './joins.js';
 import { OBJECT_RULES } from './objects.js';
 import { PYTHON_RULES } from './python.js';
+import { RDD_COLLECTION_RULES } from './rdd-collections.js';
 import { RDD_SOURCE_RULES } from './rdd-sources.js';
 import { RDD_RULES } from './rdds.js';
 import { ROW_RULES } from './rows.js';
@@ -24,6 +25,7 @@ export const NODE_RULES: { [Kind in NodeKind]: NodeRule<Kind> } = {
   ...OBJECT_RULES,
   ...RDD_SOURCE_RULES,
   ...RDD_RULES,
+  ...RDD_COLLECTION_RULES,
   ...UNMODELLED_RULES,
 };
 

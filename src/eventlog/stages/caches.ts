@@ -1,7 +1,10 @@
 import { RECOMPUTED_BYTES_FACTOR } from '../../calibration/import.js';
-import { withoutBlanks } from '../../kernel/objects.js';
+import { picked, withoutBlanks } from '../../kernel/objects.js';
 import { isFarOff, sum } from '../../kernel/statistics.js';
+import { isScan } from '../../model/job/source.js';
+import { sourcesOf } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
+import { untypedForm } from '../../operators/parts/row-form.js';
 import type { OperatorFields } from '../../operators/table.js';
 import { type Application, type LoggedStage, type Rdd, rddsOf } from '../record/application.js';
 import { roundBytes } from '../rounding.js';
@@ -14,6 +17,7 @@ interface StoredRdd {
   writer: LoggedStage;
   readyMs: number;
   flow: Flow;
+  fields: OperatorFields<'cache'>;
 }
 
 interface TaskRead {
@@ -42,28 +46,30 @@ interface PersistedInputs {
   /** From left to right. */
   persisted: Rdd[];
   /** How many sources and shuffles lie under none of them. */
-  otherSources: number;
+  scans: number;
+  shuffles: number;
 }
 
 /** The RDD itself if it is persisted, and else the nearest such ones below it. */
 export function nearestPersisted(inStage: ReadonlyMap<number, Rdd>, rdd: Rdd): PersistedInputs {
-  return rdd.level ? { persisted: [rdd], otherSources: 0 } : persistedBelow(inStage, rdd);
+  return rdd.level ? { persisted: [rdd], scans: 0, shuffles: 0 } : persistedBelow(inStage, rdd);
 }
 
 /** The persisted RDDs nearest below `rdd`, among those of a stage. */
 export function persistedBelow(inStage: ReadonlyMap<number, Rdd>, rdd: Rdd): PersistedInputs {
   const seen = new Set<number>();
   const persisted: Rdd[] = [];
-  let otherSources = 0;
+  let [scans, shuffles] = [0, 0];
   for (const pending = rdd.parentIds.toReversed(); pending.length > 0; ) {
     const id = pending.pop() as number;
     const parent = inStage.get(id);
     if (parent?.level) persisted.push(parent);
-    else if (!parent?.parentIds.length) otherSources++;
+    else if (!parent) shuffles++;
+    else if (parent.parentIds.length === 0) scans++;
     else if (!seen.has(id)) for (const below of parent.parentIds.toReversed()) pending.push(below);
     seen.add(id);
   }
-  return { persisted, otherSources };
+  return { persisted, scans, shuffles };
 }
 
 /** Which stage keeps each persisted RDD, as the stages are described in order. */
@@ -81,7 +87,7 @@ export class Caches {
       if (!rdds.some(({ level }) => level)) continue;
       const [top] = rdds;
       const below = nearestPersisted(new Map(rdds.map((rdd) => [rdd.id, rdd])), top);
-      const [only] = below.persisted.length === 1 && below.otherSources === 0 ? below.persisted : [];
+      const [only] = below.persisted.length === 1 && below.scans + below.shuffles === 0 ? below.persisted : [];
       const writer = only && computedBy.get(only.id);
       if (writer) this.noteReader(only, stage, writer);
       if (stage.succeeded.length < top.partitions) continue;
@@ -98,18 +104,42 @@ export class Caches {
   read({ logged, isDetached, launchMs }: CachingStage, rdd: Rdd): Flow | undefined {
     const kept = this.kept.get(rdd.id);
     if (!kept || isDetached || kept.writer === logged || kept.readyMs > launchMs) return undefined;
-    return { ...kept.flow, read: [{ cache: kept.name }], operators: [] };
+    const { flow, fields } = kept;
+    const objectBytes = (fields.size ?? 0) / flow.rows || flow.objectBytes;
+    return { ...flow, read: [{ cache: kept.name }], operators: [], objectBytes };
+  }
+
+  /** A stage that scans nothing read all its input bytes from its caches. Those that have no size yet share them. */
+  measure(stage: StageFacts): void {
+    const { logged, rdds, rddById, isSql } = stage;
+    if (isSql || rdds.length === 0 || logged.succeeded.min('inputBytes') === 0) return;
+    const { persisted, scans } = nearestPersisted(rddById, rdds[0]);
+    const read = picked(persisted, (rdd) => this.read(stage, rdd) && this.kept.get(rdd.id));
+    // A task that finds a block gone reads the files beneath it instead.
+    const mayScan = scans > 0 || read.some(({ flow }) => sourcesOf(flow).some(isScan));
+    if (mayScan || read.length < persisted.length) return;
+    const guessOf = ({ flow }: StoredRdd): number => flow.rows * untypedForm(stage.objects).heapBytes(flow.rowBytes);
+    const open = read.filter(({ fields }) => fields.size === undefined);
+    const bytes =
+      logged.succeeded.sum('inputBytes') * stage.allTasksFactor - sum(read.map(({ fields }) => fields.size ?? 0));
+    const factor = bytes / sum(open.map(guessOf));
+    if (factor > 0) for (const stored of open) stored.fields.size = roundBytes(factor * guessOf(stored));
   }
 
   /** Caches the flow, unless another stage has. */
   keep(stage: CachingStage, rdd: Rdd, flow: Flow): Flow {
     if (stage.isDetached || this.kept.has(rdd.id)) return flow;
     const name = this.names.has(`rdd-${rdd.id}`) ? `rdd-${rdd.id}-${stage.name}` : `rdd-${rdd.id}`;
-    this.kept.set(rdd.id, { name, writer: stage.logged, readyMs: stage.finishMs, flow });
-    this.names.add(name);
     const bytes = this.bytesOf(rdd);
     const level = rdd.level as OperatorFields<'cache'>['level'];
-    return append(flow, { cache: withoutBlanks({ name, level, size: bytes && roundBytes(bytes) }) });
+    const fields = withoutBlanks({ name, level, size: bytes && roundBytes(bytes) });
+    this.kept.set(rdd.id, { name, writer: stage.logged, readyMs: stage.finishMs, flow, fields });
+    this.names.add(name);
+    return append(flow, { cache: fields });
+  }
+
+  get isEmpty(): boolean {
+    return this.kept.size === 0;
   }
 
   /** How many elements a reader found in it. */

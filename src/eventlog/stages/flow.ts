@@ -17,6 +17,10 @@ export interface Flow {
   lists?: { valueBytes: number; valueShare: number };
   /** The aggregate that has combined these rows on the map side. */
   partial?: PartialAggregate;
+  /** What one row takes as objects, where a cache or a collection showed that. */
+  objectBytes?: number;
+  /** They are objects whose fields are known. */
+  isTyped?: boolean;
 }
 
 type Output = Partial<Omit<Flow, 'read' | 'operators'>>;

@@ -1,4 +1,5 @@
 import type { Caches } from './caches.js';
+import type { CollectedResults } from './collected.js';
 import type { Flow } from './flow.js';
 import type { Shuffles } from './shuffles.js';
 import type { WrittenFiles } from './written-files.js';
@@ -8,6 +9,7 @@ export interface StageOutputs {
   shuffles: Shuffles;
   caches: Caches;
   files: WrittenFiles;
+  collected: CollectedResults;
   /** The stage that fed each broadcast exchange, by `exchangeId`. */
   broadcasts: Map<number, { name: string; flow: Flow }>;
 }

@@ -72,16 +72,19 @@ function splitFieldsOf(
   return { fields: withoutBlanks({ row_group_size: smaller }), givesSizes: smaller !== undefined };
 }
 
-/** A DataFrame that is used as an RDD has no plan to count its files. Small ones make a task for each core, however many those are. */
-export function filesSplitByCores(stage: StageFacts, readBytes: number): MeasuredScan['files'] {
+/** Before Spark 4, a DataFrame that is used as an RDD has no plan to count its files. These give the tasks that it had. */
+export function filesOfTasks(stage: StageFacts, readBytes: number): MeasuredScan['files'] {
   const { settings, tasks, allTasksFactor, caveats } = stage;
   const bytes = Math.round(readBytes * allTasksFactor);
-  const isByCores = tasks === defaultParallelismOf(stage.settings, stage.cores);
-  if (!isByCores || bytes < tasks * settings['spark.sql.files.openCostInBytes']) return undefined;
-  caveats.assume(
-    'The scan had one task for each core, and is taken to keep that with more or fewer cores. The log does not count its files.',
-  );
-  return { count: 1, bytes };
+  const parallelism = defaultParallelismOf(settings, stage.cores);
+  if (bytes < Math.min(tasks, parallelism) * settings['spark.sql.files.openCostInBytes']) return undefined;
+  const count = [1, tasks].find((files) => {
+    const set = { files, storedBytes: bytes, isSplittable: true, isPacked: true };
+    return countTasks(splitFiles(set, settings, parallelism)) === tasks;
+  });
+  if (count === undefined) return undefined;
+  caveats.assume("The log does not count the scan's files, so its tasks are taken to follow their size and the cores.");
+  return { count, bytes };
 }
 
 /** Files where the log counts them, so that the tasks follow the settings; else fixed splits. */

@@ -1,6 +1,8 @@
 import type { Settings } from '../../conf/settings.js';
+import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { StageCaveats } from '../caveats.js';
 import type { LoggedStage, Rdd } from '../record/application.js';
+import type { GcLogs } from './gc-logs.js';
 
 /** A stage's tasks: those in the log, and those that its description has to make. */
 export interface StageTasks {
@@ -21,6 +23,7 @@ export interface StageResources {
   slotsPerExecutor: number;
   /** The heap outside Spark's pools, for each slot. */
   userBytesPerSlot: number;
+  objects: ObjectLayout;
 }
 
 /** What is known of one stage before its tree is built. */
@@ -41,5 +44,9 @@ export interface StageFacts extends StageTasks, StageResources {
   isSql: boolean;
   /** Whether it combines values by key before it shuffles them. */
   combinesOutput: boolean;
+  /** The partitions of the RDD that reads its shuffle. */
+  readerPartitions: number | undefined;
+  isPython: boolean;
+  gcLogs: GcLogs | undefined;
   caveats: StageCaveats;
 }

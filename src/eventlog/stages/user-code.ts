@@ -1,20 +1,39 @@
-import { HEAP_SAMPLES } from '../../calibration/import.js';
-import { HEAP } from '../../calibration/memory.js';
 import { UNSEEN } from '../../calibration/unknowns.js';
+import { withoutBlanks } from '../../kernel/objects.js';
 import { significant } from '../../kernel/statistics.js';
 import { MAX_BUFFERS_PER_TASK_BYTES } from '../../model/unknowns/kinds/heap.js';
+import { openUnknown } from '../../model/unknowns/unknown.js';
+import type { PartitionCall } from '../../operators/map-partitions.js';
+import { PARTITION_CALLS } from '../../operators/map-partitions.js';
+import type { RowType } from '../../operators/parts/row-type.js';
+import type { OperatorEntry } from '../../operators/table.js';
+import type { LoggedStage } from '../record/application.js';
+import { fileOf } from '../record/call-site.js';
+import type { Flow } from './flow.js';
+import { liveHeapOf } from './live-heap.js';
 import type { StageFacts } from './stage-facts.js';
-
-/** The heap is sampled with each heartbeat. It holds garbage too, so the running tasks kept at most this much each. */
-function sampledHeapPerTask({ logged, launchMs, finishMs, tasks, slotsPerExecutor, settings }: StageFacts): number {
-  const isSampledOften = finishMs - launchMs >= HEAP_SAMPLES.minSamples * settings['spark.executor.heartbeatInterval'];
-  if (!isSampledOften || logged.peaks.heapBytes === 0) return Infinity;
-  const running = tasks >= HEAP_SAMPLES.minWaves * slotsPerExecutor ? slotsPerExecutor : 1;
-  return Math.max(0, logged.peaks.heapBytes - HEAP.idleBytes) / running;
-}
 
 /** No log shows what the job's own functions keep on the heap, but its samples of the heap bound that. */
 export function leaveUserObjectsOpen(stage: StageFacts): void {
-  const max = significant(Math.min(UNSEEN.userMemoryShare * stage.userBytesPerSlot, sampledHeapPerTask(stage)), 3);
+  const seenBytes = (liveHeapOf(stage)?.bytes ?? Infinity) / stage.slotsPerExecutor;
+  const max = significant(Math.min(UNSEEN.userMemoryShare * stage.userBytesPerSlot, seenBytes), 3);
   if (max > MAX_BUFFERS_PER_TASK_BYTES) stage.caveats.leaveOpen({ name: 'heap_per_task', max });
+}
+
+/** The call by which the job's code gives a function a whole partition, from a call site. Spark's libraries hold none. */
+export function partitionCallAt(callSite: string, { ownFiles }: LoggedStage): PartitionCall | undefined {
+  const isOwn = ownFiles === undefined || ownFiles.includes(fileOf(callSite) ?? '');
+  return isOwn ? PARTITION_CALLS.find((call) => callSite.startsWith(call)) : undefined;
+}
+
+/** The operator for such a function. The size of objects whose fields are not known is left open. */
+export function partitionFunction(
+  stage: StageFacts,
+  call: PartitionCall,
+  input: Flow,
+  type: RowType = {},
+): OperatorEntry {
+  if (!type.fields && !input.isTyped) stage.caveats.leaveOpen(openUnknown('row_size_factor'));
+  const own = { call: call === 'mapPartitions' ? undefined : call, held_share: call === 'glom' ? 1 : undefined };
+  return { map_partitions: withoutBlanks({ ...own, ...type }) };
 }

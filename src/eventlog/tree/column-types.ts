@@ -1,9 +1,7 @@
 import { COLUMN_GUESS } from '../../calibration/import-plans.js';
 import { sum } from '../../kernel/statistics.js';
+import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { TreeNode } from './nodes.js';
-
-/** In Spark's binary rows each field takes a word, and a string or an array has its bytes after those. */
-export const WORD_BYTES = 8;
 
 const INTEGRAL_BYTES: Record<string, number> = { tinyint: 1, smallint: 2, int: 4, bigint: 8 };
 
@@ -14,11 +12,6 @@ export function isFixedWidth(type: string): boolean {
 /** The columns that a file stores for one of this type. */
 export function leafCount(type: string): number {
   return type.replace(/\(\d+,\d+\)/g, '').split(',').length;
-}
-
-/** The null bits, and a word for each field. */
-export function fixedRowBytes(fields: number): number {
-  return WORD_BYTES * (Math.ceil(fields / 64) + fields);
 }
 
 /** The types of a query's columns, by name, where its scans and casts show them. */

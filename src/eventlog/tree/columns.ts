@@ -1,6 +1,7 @@
 import { COLUMN_GUESS } from '../../calibration/import-plans.js';
 import { sum } from '../../kernel/statistics.js';
-import { fixedRowBytes, isFixedWidth, WORD_BYTES } from './column-types.js';
+import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
+import { isFixedWidth } from './column-types.js';
 import { columnNamesIn, type ShortenedList } from './plan-text.js';
 
 /** The part of a string, an array or a struct that lies after a row's fixed part. Copies of a column share it. */

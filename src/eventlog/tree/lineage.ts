@@ -9,6 +9,8 @@ export class Lineage {
   readonly sources = new Set<Rdd>();
   sourcePartitions = 0;
   shuffleCount = 0;
+  /** The RDDs that keep their rows in a map or a sort. */
+  collectionCount = 0;
   /** The RDDs whose rows Python partitions for a shuffle. */
   readonly pairedRddIds: ReadonlySet<number>;
   readonly hasShuffledRdd: boolean;
@@ -49,4 +51,14 @@ export class Lineage {
     this.readByShare.set(share, read);
     return read;
   }
+}
+
+/** The RDD that hands a query's rows on, where all that the stage does above it is one chain of RDDs. `rdds` start at the top. */
+export function queryRddOf(rdds: Rdd[]): Rdd | undefined {
+  const byId = new Map(rdds.map((rdd) => [rdd.id, rdd]));
+  for (let rdd: Rdd | undefined = rdds[0]; rdd && byId.delete(rdd.id); rdd = byId.get(rdd.parentIds[0])) {
+    if (rdd.parentIds.length !== 1 || rdd.partitions !== rdds[0].partitions) return undefined;
+    if (rdd.type === 'sql_execution') return rdd;
+  }
+  return undefined;
 }

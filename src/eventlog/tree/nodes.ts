@@ -1,4 +1,5 @@
 import type { Shuffle } from '../../model/job/source.js';
+import type { PartitionCall } from '../../operators/map-partitions.js';
 import type { FileFormat } from '../../operators/parts/file-format.js';
 import type { Rdd, SparkPlanNode } from '../record/application.js';
 import type { Flow } from '../stages/flow.js';
@@ -36,9 +37,16 @@ export interface NodeKinds {
   /** An RDD with no parent, or one whose lineage is left out. */
   rdd_source: { rdd: Rdd; isLineageCut: boolean };
   /** One shuffle that `rdd` reads. It has no `written` where the map stage is not in the scenario. */
-  rdd_shuffle: { rdd: Rdd; written: WrittenShuffle | undefined; hasOnlyShuffles: boolean };
+  rdd_shuffle: {
+    rdd: Rdd;
+    written: WrittenShuffle | undefined;
+    hasOnlyShuffles: boolean;
+    mapTasks: number | undefined;
+  };
   /** Its input is the RDD that it stores. */
   rdd_persist: { rdd: Rdd };
+  /** A query's rows as an RDD. Its input is the query's plan, or else the RDDs that run it. */
+  rdd_of_sql: { isPlanned: boolean };
   /** An RDD that an earlier stage has stored. */
   rdd_cache_read: { flow: Flow };
   /** A stage of which only the tasks' totals are known. */
@@ -58,6 +66,10 @@ export interface NodeTraits {
   isJoin?: boolean;
   /** All its inputs but one are broadcast. */
   broadcastsInput?: boolean;
+  /** It runs a function of the job's on the JVM. */
+  callsFunction?: boolean;
+  /** Set where it makes objects of its input's rows: whether each field is one of its own. */
+  boxesFields?: boolean;
   /** It gives one row for each key. */
   outputsGroups?: boolean;
   /** Its memory follows the size of the rows that it is given. */
@@ -118,6 +130,8 @@ export interface WriteFacts {
 export interface RddFacts {
   rdd: Rdd;
   readsShuffle: boolean;
+  /** Set where it gives a function of the job's a whole partition. */
+  partitionCall: PartitionCall | undefined;
 }
 
 /** For `filter` and `find`, so that they give nodes of that kind's type. */

@@ -1,7 +1,7 @@
 import { COLUMN_GUESS, COLUMN_SOLVER } from '../../calibration/import-plans.js';
 import { picked } from '../../kernel/objects.js';
 import { sum } from '../../kernel/statistics.js';
-import { fixedRowBytes } from './column-types.js';
+import { fixedRowBytes } from '../../operators/parts/binary-row.js';
 import { type Column, ColumnScope, rowBytesOf, variableBytesOf, variablePartsOf } from './columns.js';
 import { isKind, type TreeNode } from './nodes.js';
 import type { ShortenedList } from './plan-text.js';

@@ -1,4 +1,5 @@
 import type { Rdd, SparkPlanNode } from '../record/application.js';
+import type { ObjectCollections } from '../stages/collections.js';
 import type { Flow } from '../stages/flow.js';
 import type { StageOutputs } from '../stages/outputs.js';
 import type { StageFacts } from '../stages/stage-facts.js';
@@ -96,6 +97,7 @@ export interface Walk {
   query: QueryFacts;
   shape: StageShape;
   lineage: Lineage;
+  collections: ObjectCollections;
   earlier: StageOutputs;
   tables: TableNames;
   /** The persisted RDDs that the cache scans still to be built stand for, from left to right. */

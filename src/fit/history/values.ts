@@ -9,6 +9,7 @@ import { listedUnknowns, withUnknown } from '../../model/unknowns/unknowns.js';
 import { Replay } from '../replay.js';
 import { applied, inSequence } from '../rule.js';
 import { fitFailure } from '../rules/failure.js';
+import { fitHeldObjects } from '../rules/held-objects.js';
 import { fitEstimatedRows } from '../rules/row-sizes.js';
 import { fitSamples } from '../rules/samples.js';
 import { fitSurvival } from '../rules/survival.js';
@@ -63,7 +64,7 @@ export function fitValues(given: Model, own: Recording, runs: MatchedRun[]): Fit
 /** With what the run measured and the model's own log did not. */
 function withMeasured(model: Model, own: Recording, run: MatchedRun): Model {
   const hasSamples = [...own.stages.values()].some((observed) => observed.peak_jvm_bytes);
-  const rules = hasSamples ? fitEstimatedRows : inSequence(fitEstimatedRows, fitSamples);
+  const rules = inSequence(fitEstimatedRows, fitHeldObjects, ...(hasSamples ? [] : [fitSamples]));
   return withUnknownsFrom(model, applied(rules, replayOf(withHotKeysOf(model, run), run)));
 }
 

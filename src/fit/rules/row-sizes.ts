@@ -1,10 +1,12 @@
+import type { Tolerance } from '../../calibration/fit.js';
 import { ROW_SIZES } from '../../calibration/fit.js';
 import { Bisection } from '../../kernel/bisection.js';
 import { isFarOff } from '../../kernel/statistics.js';
 import type { Job } from '../../model/job/job.js';
 import { stageName } from '../../model/job/stage.js';
-import { sourcesOf } from '../../model/job/tree.js';
+import { hasTrait, isRddStage, sourcesOf } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
+import type { Bounds } from '../../model/unknowns/descriptor.js';
 import { ROW_SIZE_FACTOR } from '../../model/unknowns/kinds/rows.js';
 import type { Unknown } from '../../model/unknowns/unknown.js';
 import { unknownsOf } from '../../model/unknowns/unknowns.js';
@@ -33,7 +35,42 @@ export function fitExpansion(given: Replay): Replay | undefined {
 
 /** Corrects the estimated size of rows in the stages of a log that held far more or less than it explains. */
 export function fitEstimatedRows(replay: Replay): Replay | undefined {
-  const names = stagesWithEstimatedRows(replay.model.job);
+  const unknownAt = (stage: string, value: number): Unknown => ({
+    name: 'row_size_factor',
+    stages: [stage],
+    value,
+    ...ROW_SIZE_FACTOR,
+  });
+  return fitHeldBytes(
+    replay,
+    stagesWithEstimatedRows(replay.model.job),
+    unknownAt,
+    ROW_SIZE_FACTOR,
+    ROW_SIZES.tolerance,
+  );
+}
+
+/** A key that is spilled and comes up again counts twice, so the spill of an RDD's collections gives their size only roughly. */
+export function fitObjectSizes(replay: Replay): Replay | undefined {
+  const { model, recording } = replay;
+  const names = model.job.stages.flatMap((stage, position) => {
+    const name = stageName(stage, position);
+    const { memory_spilled_bytes: spilledBytes, failure } = recording.stages.get(name) ?? {};
+    const hasOnlyObjects = isRddStage(stage) && !hasTrait(stage, 'endsSql') && !hasTrait(stage, 'python');
+    return recording.totals && spilledBytes && !failure && hasOnlyObjects ? name : [];
+  });
+  const unknownAt = (stage: string, value: number): Unknown => ({ name: 'object_size_factor', stages: [stage], value });
+  return fitHeldBytes(replay, names, unknownAt, ROW_SIZES.objectFactor, ROW_SIZES.objectTolerance);
+}
+
+/** Looks, in each of the stages that is far off, for the largest factor with which it holds no more than it did. */
+function fitHeldBytes(
+  replay: Replay,
+  names: string[],
+  unknownAt: (stage: string, factor: number) => Unknown,
+  { min, max }: Required<Bounds>,
+  { factor, negligible }: Tolerance,
+): Replay | undefined {
   if (names.length === 0) return undefined;
   const seenIn = (name: string): number => heldBytes(replay.recording.stages.get(name));
   const heldWith = (factors: Unknown[]): ((name: string) => number) => {
@@ -41,9 +78,6 @@ export function fitEstimatedRows(replay: Replay): Replay | undefined {
     return (name) => (stages.get(name)?.outcome === 'not_run' ? seenIn(name) : heldBytes(stages.get(name)));
   };
   const usualIn = heldWith([]);
-  const { min, max } = ROW_SIZE_FACTOR;
-  const { factor, negligible } = ROW_SIZES.tolerance;
-  // Each looks for the largest factor with which the stage holds no more than it did.
   const searches = names
     .filter((name) => isFarOff(usualIn(name), seenIn(name), factor, negligible))
     .map((name) => {
@@ -53,18 +87,14 @@ export function fitEstimatedRows(replay: Replay): Replay | undefined {
   if (searches.length === 0) return undefined;
   // All stages are searched at once, as none reads another's rows.
   for (let step = 0; step < ROW_SIZES.halvings; step++) {
-    const heldIn = heldWith(searches.map(({ name, search }) => rowSizeFactor(name, search.middle)));
+    const heldIn = heldWith(searches.map(({ name, search }) => unknownAt(name, search.middle)));
     for (const { name, search } of searches) search.narrow(heldIn(name) <= seenIn(name));
   }
   return replay.withUnknowns(
     searches.map(({ name, search: { holding } }) =>
-      rowSizeFactor(name, seenIn(name) === 0 ? rounded(Math.max(min, ROW_SIZES.shareOfBound * holding)) : holding),
+      unknownAt(name, seenIn(name) === 0 ? rounded(Math.max(min, ROW_SIZES.shareOfBound * holding)) : holding),
     ),
   );
-}
-
-function rowSizeFactor(stage: string, value: number): Unknown {
-  return { name: 'row_size_factor', stages: [stage], value, ...ROW_SIZE_FACTOR };
 }
 
 function heldBytes(stage: Pick<Observed, 'memory_spilled_bytes' | 'peak_task_execution_bytes'> = {}): number {

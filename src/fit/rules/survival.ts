@@ -23,10 +23,15 @@ export const fitSurvival = repeatedly(SURVIVAL.maxCorrections, (replay) => {
 
 /** Undefined where no value of the unknown gets the model past this failure. */
 function loweredUntilPassed(replay: Replay, report: FailureReport, name: UnknownName): Unknown | undefined {
-  const { isOfJob, multiplies } = UNKNOWNS[name];
-  const stages = isOfJob ? undefined : [report.stage ?? ''];
-  const known = unknownsOf(replay.model).find((open) => open.name === name && String(open.stages) === String(stages));
+  const { isOfJob, multiplies, showsInCollections } = UNKNOWNS[name];
+  const own = isOfJob ? undefined : [report.stage ?? ''];
+  // Objects are open only where the job's code runs, and a broadcast is one quantity for all the stages that use it.
+  const isHere = ({ stages }: Unknown): boolean =>
+    showsInCollections ? stages?.includes(report.stage ?? '') === true : String(stages) === String(own);
+  const known = unknownsOf(replay.model).find((open) => open.name === name && isHere(open));
   const usual = likeliestValue(known ?? { name });
+  if (showsInCollections && (!known || usual === 0)) return undefined;
+  const stages = known?.stages ?? own;
   const lowest = SURVIVAL.minShare * usual;
   const runAt = (value: number): RunResult => replay.withUnknowns([{ name, stages, value }]).result;
   const hasPassed = ({ failure_report: next }: RunResult): boolean =>
@@ -40,5 +45,7 @@ function loweredUntilPassed(replay: Replay, report: FailureReport, name: Unknown
       ? (container.peak * value) / lowest <= container.allowed
       : hasPassed(runAt(value));
   // The figure may be any lower, but only the highest that survives is safe to go by.
-  return { name, ...(stages && { stages }), value: rounded(SURVIVAL.room * nearestThatHolds(usual, lowest, passes)) };
+  const value = rounded(SURVIVAL.room * nearestThatHolds(usual, lowest, passes));
+  const min = showsInCollections && known?.min !== undefined ? { min: Math.min(known.min, value) } : {};
+  return { name, ...(stages && { stages }), value, ...min };
 }

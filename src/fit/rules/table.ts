@@ -4,8 +4,9 @@ import type { Replay } from '../replay.js';
 import { applied, inSequence } from '../rule.js';
 import { narrowBounds } from './bounds.js';
 import { fitFailure } from './failure.js';
+import { fitHeldObjects } from './held-objects.js';
 import { fitRetries } from './retries.js';
-import { fitEstimatedRows, fitExpansion } from './row-sizes.js';
+import { fitEstimatedRows, fitExpansion, fitObjectSizes } from './row-sizes.js';
 import { fitSamples } from './samples.js';
 import { fitSpeeds } from './speeds.js';
 import { fitSurvival } from './survival.js';
@@ -14,7 +15,9 @@ import { fitSurvival } from './survival.js';
 export const RULES = inSequence(
   fitExpansion,
   fitEstimatedRows,
+  fitObjectSizes,
   fitSpeeds,
+  fitHeldObjectsAndSpeeds,
   fitSamplesAndSpeeds,
   fitEndingAndSpeeds,
   fitRetries,
@@ -22,6 +25,13 @@ export const RULES = inSequence(
 );
 
 const fitEnding = inSequence(fitSurvival, fitFailure);
+
+/** The collector's time for objects that are held is no longer that of garbage. A false failure is mended first. */
+function fitHeldObjectsAndSpeeds(replay: Replay): Replay | undefined {
+  const held = fitHeldObjects(replay);
+  if (!held || haveSameValues(stageValuesOf(replay.model), stageValuesOf(held.model))) return held;
+  return held.has('false failure') ? held : fitSpeeds(held);
+}
 
 /** A model that met a limit has no times for the stages after that, which it may reach with the sampled memory. */
 function fitSamplesAndSpeeds(replay: Replay): Replay | undefined {

@@ -1,3 +1,5 @@
+import type { ObjectLayout } from '../../memory/object-layout.js';
+import type { Serializer } from '../../operators/parts/row-form.js';
 import type { Unknown } from '../unknowns/unknown.js';
 import type { Unmodelled } from '../unmodelled.js';
 import type { EditedStage } from './edits.js';
@@ -24,6 +26,8 @@ export interface Job extends Scaling {
   origin: Origin;
   growth: GrowthRule;
   stages: Stage[];
+  /** What the sizes that it states for objects depend on. Without this they hold under any settings. */
+  measured_with?: { reference_size?: ObjectLayout['referenceBytes']; serializer?: Serializer };
   /** The stages of a log whose figures have been changed. The recorded figures after them follow. */
   edited?: EditedStage[];
   queries?: Record<string, QueryNames>;

@@ -32,7 +32,7 @@ export interface Descriptor extends Words, Traits {
 
   /** The ways in which it could have caused a recorded failure that the model does not meet. */
   explains?(failure: FailedStage): Cause[];
-  /** The failures that the model meets falsely where it overstates this. Unknowns are lowered by rank, from 1. */
+  /** The failures that the model meets falsely where it overstates this. Unknowns are lowered by rank, the least first. */
   lowerFor?: Partial<Record<FailureKind, number>>;
   /** Set where it can explain a sample of the Python workers' memory. Real jobs differ in it by `deviation`. */
   inPythonSamples?: { deviation: number; lowest: number };
@@ -66,6 +66,8 @@ interface Traits {
   sizesRows?: boolean;
   /** Its memory grows with the rows of a task, so that more partitions help. */
   growsWithRows?: boolean;
+  /** It is a share of some objects that stay for long, so that the collector's work and the heap's samples show it. */
+  showsInCollections?: boolean;
   /** How far it differs between two runs of one job, where a race decides it. */
   raceFactor?: number;
   /** Set where it adds its value for each running task to the heap, or adds to one other limit alone. */

@@ -8,11 +8,13 @@ import { KEY_VALUE_UNKNOWNS } from './kinds/key-values.js';
 import { KEY_UNKNOWNS } from './kinds/keys.js';
 import { PYTHON_UNKNOWNS } from './kinds/python.js';
 import { ROW_UNKNOWNS } from './kinds/rows.js';
+import { USER_OBJECT_UNKNOWNS } from './kinds/user-objects.js';
 
 /** In the order in which unknowns are listed, and in which their values are applied. */
 const TABLE = {
   ...ROW_UNKNOWNS,
   ...HEAP_UNKNOWNS,
+  ...USER_OBJECT_UNKNOWNS,
   ...CONTAINER_UNKNOWNS,
   ...PYTHON_UNKNOWNS,
   ...KEY_UNKNOWNS,

@@ -6,12 +6,17 @@ import type { ReadLogOptions } from './read-log.js';
 
 export { isEventLog, looksLikeEventLog } from './detect.js';
 
+export interface EventLogOptions extends Omit<ImportOptions, 'collections'>, ReadLogOptions {
+  /** The GC logs of the run's executors, or folders of them. */
+  gcLogs?: string[];
+}
+
 /** The event log at a path or in a stream, as a scenario that is not yet fitted. */
-export async function readEventLog(
-  source: string | Chunks,
-  options: ImportOptions & ReadLogOptions = {},
-): Promise<Scenario> {
+export async function readEventLog(source: string | Chunks, options: EventLogOptions = {}): Promise<Scenario> {
   // Loaded here, so that a command which only asks `isEventLog` does not pay for the decoders.
   const [{ readLog }, { importRun }] = await Promise.all([import('./read-log.js'), import('../../eventlog/import.js')]);
-  return scenarioOf(importRun(await readLog(source, { ...options, readsStacks: options.keepNames === true }), options));
+  const { gcLogs = [], keepNames } = options;
+  const collections = gcLogs.length > 0 ? await (await import('./gc-logs.js')).readGcLogs(gcLogs) : undefined;
+  const app = await readLog(source, { ...options, readsStacks: keepNames === true });
+  return scenarioOf(importRun(app, { ...options, collections }));
 }

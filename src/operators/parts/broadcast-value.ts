@@ -1,4 +1,5 @@
-import { ROW_COST } from '../../calibration/time.js';
+import { OBJECTS } from '../../calibration/memory.js';
+import { ROW_COST, SERIALISING } from '../../calibration/time.js';
 import { name, size } from '../../input/fields.js';
 import { Block, type BlockManager } from '../../memory/block-manager.js';
 import { Holding } from '../../memory/holding.js';
@@ -73,13 +74,13 @@ export class Broadcast {
       task.blocks.put(copy.pieces);
     }
     // The value is on the heap before storage is asked for room.
-    copy.unstored.resize(bytes, objects);
+    copy.unstored.resize(bytes + (tableKey ? 0 : objects * OBJECTS.loadingBytesPerObject), objects);
     copy.unstored.release();
     task.blocks.put(copy.value);
     if (!copy.value.isInMemory) copy.unstored.resize(bytes, objects);
     const buildMs = tableKey === 'other' ? costMs(ROW_COST.tableBuild, rows, 0) : 0;
     copy.readyAtMs =
-      task.nowMs + buildMs + costMs(ROW_COST.blockCopy, 1, bytes) + costMs(ROW_COST.serialiseObjects, objects, 0) / 4;
+      task.nowMs + buildMs + costMs(ROW_COST.blockCopy, 1, bytes) + costMs(SERIALISING.java, objects, 0) / 4;
   }
 
   private copyOn(blocks: BlockManager): Copy {

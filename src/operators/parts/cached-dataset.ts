@@ -1,4 +1,4 @@
-import { ROW_COST } from '../../calibration/time.js';
+import { ROW_COST, SERIALISING } from '../../calibration/time.js';
 import { Block, type BlockShape } from '../../memory/block-manager.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { MIB } from '../../quantities/units.js';
@@ -18,14 +18,19 @@ import { Phase } from './phase.js';
 const CHECK_ELEMENTS = 16;
 const MAX_BATCH_BYTES = 4 * MIB;
 
-export interface CacheFormat {
+export interface BlockForm {
+  kind: 'columnar' | 'objects' | 'serialised';
+  /** Bytes in a block per byte of rows, in memory and on disk. */
+  sizeShare: number;
+  diskShare: number;
+  objectsPerRow: number;
+}
+
+export interface CacheFormat extends BlockForm {
   usesMemory: boolean;
   usesDisk: boolean;
   isOffHeap: boolean;
   isReplicated: boolean;
-  /** Bytes in a block per byte of rows. */
-  sizeShare: number;
-  objectsPerRow: number;
 }
 
 interface Partition {
@@ -76,10 +81,10 @@ export class CachedDataset {
   private compute(task: TaskContext, index: number, copies: Block[]): Stream {
     const stream = this.input.open(task, index);
     const { phase, ...rows } = stream;
-    const { sizeShare, objectsPerRow, usesMemory, usesDisk, isOffHeap } = this.format;
+    const { kind, sizeShare, diskShare, objectsPerRow, usesMemory, usesDisk, isOffHeap } = this.format;
     const bytes = Math.ceil(stream.rows * stream.rowBytes * sizeShare);
     const objects = isOffHeap ? 0 : Math.ceil(stream.rows * objectsPerRow);
-    const diskBytes = objectsPerRow >= 1 ? stream.rows * stream.rowBytes : bytes;
+    const diskBytes = Math.ceil(stream.rows * stream.rowBytes * diskShare);
     const shape = {
       name: `${this.name} block ${index}`,
       dataset: this.name,
@@ -91,7 +96,8 @@ export class CachedDataset {
       isOffHeap,
     };
     this.partitions[index] = { stream: rows, copies };
-    charge(stream, this.context.isRdd ? ROW_COST.buffer : ROW_COST.cacheBuild, this.context);
+    charge(stream, kind === 'columnar' ? ROW_COST.cacheBuild : ROW_COST.buffer, this.context);
+    if (kind === 'serialised') stream.phase.cpuMs += this.serialisingMs(stream.rows);
     phase.run(stream.rows, this.store(task, shape, stream.rows, copies));
     endPhase(task, stream);
     return stream;
@@ -115,15 +121,16 @@ export class CachedDataset {
   private read(task: TaskContext, partition: Partition, source: Block): Stream {
     const stream = { phase: new Phase(), ...partition.stream };
     const { rows } = stream;
-    const { diskBytes, objects } = source.shape;
+    const { kind } = this.format;
     const isLocal = source.owner === task.blocks;
+    const isAtHand = isLocal && source.isInMemory;
     task.reportInput(rows, rows * stream.rowBytes, 0);
-    if (isLocal && source.isInMemory) {
+    if (kind === 'serialised' || (kind === 'objects' && !isAtHand)) stream.phase.cpuMs += this.serialisingMs(rows);
+    if (isAtHand) {
       this.pin(task, source);
       return stream;
     }
-    const decodeMs = objects >= rows ? costMs(ROW_COST.serialiseObjects, rows, 0) : 0;
-    stream.phase.cpuMs += costMs(ROW_COST.blockCopy, 1, diskBytes) + decodeMs;
+    stream.phase.cpuMs += costMs(ROW_COST.blockCopy, 1, source.shape.diskBytes);
     stream.phase.run(rows, this.fetch(task, source, rows));
     if (isLocal && source.shape.usesMemory) endPhase(task, stream);
     return stream;
@@ -138,14 +145,14 @@ export class CachedDataset {
 
   /** Builds a block under a reservation that grows ahead of it. The heap is used before it is accounted for. */
   private *unroll(task: TaskContext, block: Block, rows: number): Steps<boolean> {
-    const { settings, isRdd } = this.context;
+    const { settings } = this.context;
     const { pool, bytes, shape } = block;
     const bytesPerRow = bytes / Math.max(1, rows);
     const batchRows = Math.min(
       settings['spark.sql.inMemoryColumnarStorage.batchSize'],
       Math.ceil(MAX_BATCH_BYTES / bytesPerRow),
     );
-    const checkRows = CHECK_ELEMENTS * (isRdd ? 1 : batchRows);
+    const checkRows = CHECK_ELEMENTS * (this.format.kind === 'columnar' ? batchRows : 1);
     const values = task.hold(block.use);
     let reservedBytes = 0;
     const reserve = (totalBytes: number): boolean => {
@@ -173,6 +180,10 @@ export class CachedDataset {
     if (!block.isInMemory) task.blocks.put(block);
     this.pin(task, block);
     return true;
+  }
+
+  private serialisingMs(rows: number): number {
+    return costMs(SERIALISING[this.context.serializer], rows, 0);
   }
 
   private pin(task: TaskContext, block: Block): void {

@@ -12,6 +12,7 @@ export function combinedTotals(inputs: Totals[]): Totals {
     rowBytes: rows > 0 ? bytes / rows : inputs[0].rowBytes,
     keys: sum(inputs.map((input) => input.keys)),
     compression: bytes > 0 ? storedBytes / bytes : inputs[0].compression,
+    form: inputs.reduce((most, input) => (input.rows > most.rows ? input : most)).form,
     isCombined: inputs.every((input) => input.isCombined),
   };
 }

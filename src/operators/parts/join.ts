@@ -3,6 +3,7 @@ import { ROW_COST } from '../../calibration/time.js';
 import { choice, count, name, rowSize, yesOrNo } from '../../input/fields.js';
 import { JOIN_TYPES, type JoinType } from './join-type.js';
 import { charge, type PlanContext, type PlanNode, type Stream, scaleRows, type Totals } from './operator.js';
+import { remadeForm } from './row-form.js';
 
 export const keyKind = choice(['long', 'other']);
 
@@ -64,7 +65,14 @@ export function planJoinOutput(fields: JoinFields, left: PlanNode, right: PlanNo
   if (given === undefined) context.assume('A join is taken to give as many rows as its larger input has.');
   const growth = leader.rows > 0 ? rows / leader.rows : 0;
   return {
-    totals: { rows, rowBytes, keys: Math.min(rows, leader.keys), compression: leader.compression, isCombined: false },
+    totals: {
+      rows,
+      rowBytes,
+      keys: Math.min(rows, leader.keys),
+      compression: leader.compression,
+      form: remadeForm(leader, context),
+      isCombined: false,
+    },
     emit(stream: Stream, leftStream: Stream, rightStream: Stream): void {
       const [leading, other] = followsLeft ? [leftStream, rightStream] : [rightStream, leftStream];
       const { partitionShare } = other;

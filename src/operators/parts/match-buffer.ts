@@ -1,4 +1,5 @@
 import { OBJECTS } from '../../calibration/memory.js';
+import { relaidBytes } from '../../memory/object-layout.js';
 import { Use } from '../../memory/process-memory.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { accumulate, type Group, notableGroups } from './groups.js';
@@ -32,12 +33,14 @@ export function bufferEachKey(
   function* bufferAll(): Steps {
     const copies = task.hold(Use.keyValues);
     const queue = task.hold(Use.keyValues);
-    const perRow = { bytes: rowBytes + OBJECTS.rowOverheadBytes, objects: 2 };
+    const perRow = { bytes: rowBytes + relaidBytes(OBJECTS.rowOverheadBytes, context.layout.objects), objects: 2 };
     const pages = new Sorter(task, context, shape, rowBytes, compression);
     for (const group of groups) {
       const onHeap: Group = { firstRow: group.firstRow, rows: Math.min(group.rows, inMemoryRows) };
       const queuedBytes =
-        queuedRowBytes === undefined ? 0 : group.rows * (queuedRowBytes + OBJECTS.queuedRowOverheadBytes);
+        queuedRowBytes === undefined
+          ? 0
+          : group.rows * (queuedRowBytes + relaidBytes(OBJECTS.queuedRowOverheadBytes, context.layout.objects));
       yield* accumulate(copies, onHeap, perRow, context, group.rows > inMemoryRows || phase.isFused ? 0 : queuedBytes);
       if (group.rows > inMemoryRows) {
         copies.release();

@@ -1,5 +1,5 @@
 import { OBJECTS } from '../../calibration/memory.js';
-import { ROW_COST } from '../../calibration/time.js';
+import { ROW_COST, SERIALISING } from '../../calibration/time.js';
 import type { Holding } from '../../memory/holding.js';
 import { Use } from '../../memory/process-memory.js';
 import { Consumer, type Steps } from '../../memory/task-memory.js';
@@ -7,12 +7,25 @@ import { MIB } from '../../quantities/units.js';
 import { distinctKeys, rowsPerStep, shareForKeys } from './groups.js';
 import { block, charge, type PlanContext, type Stream, type TaskContext } from './operator.js';
 import type { Phase } from './phase.js';
+import type { ObjectForm, RowForm } from './row-form.js';
+import { objectFormOf, withStatedHeap } from './row-form.js';
 import { SpillFiles } from './spill-files.js';
 
 /** A collection may grow this far without asking. */
 const FREE_BYTES = 5 * MIB;
 /** It compares its size with its limit only this often. */
 const CHECK_ROWS = 32;
+
+/** The form of a collection's entries, of which the scenario may state the size. */
+export function entryFormOf(
+  input: { form: RowForm },
+  statedBytes: number | undefined,
+  context: PlanContext,
+): ObjectForm {
+  const form = withStatedHeap(objectFormOf(input, context), statedBytes, context);
+  const factor = context.unknownValues.object_size_factor;
+  return factor === undefined ? form : { ...form, heapBytes: (rowBytes) => factor * form.heapBytes(rowBytes) };
+}
 
 export interface CollectionShape {
   name: string;
@@ -45,7 +58,7 @@ export class ObjectCollection extends Consumer {
   ) {
     super(shape.name, task.heapMemory);
     const { rowBytes, compression, rows } = stream;
-    const extraNsPerRow = ROW_COST.mapSort.perRowNs + 2 * ROW_COST.serialiseObjects.perRowNs;
+    const extraNsPerRow = ROW_COST.mapSort.perRowNs + 2 * SERIALISING[context.serializer].perRowNs;
     this.files = new SpillFiles(task, context, { consumer: shape.name, rowBytes, compression, extraNsPerRow });
     this.seen = task.hold(Use.execution);
     this.unseen = task.hold(Use.keyValues);
@@ -78,7 +91,7 @@ export class ObjectCollection extends Consumer {
       yield row;
       const { bytes } = this.seen;
       peakBytes = Math.max(peakBytes, bytes);
-      if (bytes < limitBytes) continue;
+      if (bytes < limitBytes || row - start < CHECK_ROWS) continue;
       yield* this.memory.acquire(this, 2 * bytes - limitBytes);
       if (bytes < FREE_BYTES + this.heldBytes) continue;
       yield this.files.write(this.heldEntries, bytes);

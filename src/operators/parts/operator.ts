@@ -11,6 +11,7 @@ import type { Broadcast } from './broadcast-value.js';
 import type { CachedDataset } from './cached-dataset.js';
 import type { Grown, Growth, GrowthContext } from './growth.js';
 import { Phase } from './phase.js';
+import type { RowForm, Serializer } from './row-form.js';
 import type { Traits } from './traits.js';
 
 /** The rows at one point of one task. Operators change it as it passes through them. */
@@ -37,6 +38,7 @@ export interface Totals {
   rowBytes: number;
   keys: number;
   compression: number;
+  form: RowForm;
   /** Whether each task holds a key at most once. */
   isCombined: boolean;
   /** Whether each map task sent its rows in the order of their keys, as an aggregate does that has spilled. */
@@ -102,25 +104,38 @@ export interface TaskContext {
   peer(): BlockManager | undefined;
 }
 
+type OperatorUnknowns = Partial<
+  Record<
+    | 'spill_file_factor'
+    | 'python_data_factor'
+    | 'object_size_factor'
+    | 'held_partition_share'
+    | 'held_group_share'
+    | 'broadcast_share',
+    number
+  >
+>;
+
 /** What an operator can ask while its stage is planned. */
 export interface PlanContext {
   readonly settings: Settings;
   readonly layout: Layout;
   readonly spark: number;
-  /** Rows are Java objects, not Spark SQL's binary rows. */
-  readonly isRdd: boolean;
+  readonly serializer: Serializer;
+  /** The one under which the sizes that the scenario states were measured. */
+  readonly measuredSerializer: Serializer;
   readonly isPython: boolean;
   readonly diskSpillFactor: number;
   readonly spillTimeFactor: number;
-  /** The value of the unknown `spill_file_factor`. */
-  readonly spillFileFactor: number;
-  /** The value of the unknown `python_data_factor`, where it has one. */
-  readonly pythonDataFactor: number | undefined;
+  /** The unknowns that are constants of one operator, where they have a value. */
+  readonly unknownValues: OperatorUnknowns;
   /** How well this stage's output compresses, where it writes a shuffle. */
   readonly writtenCompression: number | undefined;
   readonly cpuFactor: number;
   /** As much of `cpuFactor` as can be the machine. It applies to Spark's own work on files and blocks. */
   readonly machineFactor: number;
+  /** What objects take on this heap, where the scenario states that a row of them takes so much. */
+  statedHeapBytes(bytesPerRow: number): number;
   /** Lists a figure that was not given with the result. */
   assume(text: string): void;
   /** What a finished stage produced. */
@@ -178,6 +193,7 @@ export function planNode(base: Totals & Partial<PlanNode>, changes: Partial<Plan
     rowBytes: base.rowBytes,
     keys: base.keys,
     compression: base.compression,
+    form: base.form,
     isCombined: base.isCombined,
     isInSortedRuns: base.isInSortedRuns,
     followsTasks: base.followsTasks,

@@ -34,6 +34,12 @@ export interface Traits {
   hashesInput?: number;
   /** It runs the job's own functions, whose memory Spark does not track. */
   runsUserCode?: boolean;
+  /** The job's own function on the JVM gets this much at once, and it is not stated how much of that it holds. */
+  mayHold?: 'partition' | 'group';
+  /** It turns Spark SQL's rows into an RDD's, so that all beneath it is SQL. */
+  endsSql?: boolean;
+  /** It keeps rows as objects in a collection that spills. */
+  collectsObjects?: boolean;
   /** It hands its rows to a Python function. */
   python?: PythonUse;
   /** It stands for an operator that the log does not name. */
@@ -63,6 +69,8 @@ export interface PythonUse {
 export interface BroadcastUse {
   name?: string;
   from?: string;
+  /** The log does not show it. It is what a stage collected, which the job may have broadcast. */
+  isGuessed?: boolean;
   /** The value is a table that is joined, and not a variable of the job's code. The rest applies only to those. */
   isJoin: boolean;
   estimatedBytes?: number;

@@ -16,6 +16,7 @@ import { LIMITS } from '../../input/limits.js';
 import { FAILURE_KINDS } from '../../memory/failure.js';
 import { MAX_CALL_SITE_LENGTH } from '../../model/job/stage.js';
 import { OUTCOMES } from '../../model/metrics.js';
+import { SERIALIZERS } from '../../operators/parts/row-form.js';
 import { fitSchema, speedFields, unknownSchema, unmodelledSchema } from './fit-schema.js';
 import { nodePriceSchema, nodeSchema } from './node-schema.js';
 import { listOf, operatorSchema, plainValue, readSchema, taskCount } from './read-schema.js';
@@ -76,6 +77,13 @@ const jvmSchema = z.strictObject({
   cold_start: duration.optional().describe("What a new executor's first tasks lose to loading classes."),
 });
 
+const measuredWithSchema = z.strictObject({
+  reference_size: size
+    .refine((bytes) => bytes === 4 || bytes === 8, { error: 'A reference takes 4 bytes, or 8 from a heap of 32g.' })
+    .optional(),
+  serializer: choice(SERIALIZERS).optional(),
+});
+
 const figures = {
   tasks: count.optional(),
   duration_ms: duration.optional(),
@@ -97,6 +105,8 @@ const observedSchema = z.strictObject({
   peak_jvm_bytes: size.optional(),
   peak_python_bytes: size.optional(),
   memory_samples: count.optional(),
+  max_live_heap_bytes: size.optional(),
+  major_collections: count.optional(),
 });
 
 const recordedSchema = z.strictObject({
@@ -135,7 +145,7 @@ const stageSchema = z.strictObject({
     .optional()
     .describe('The SQL execution that it belongs to, as numbered in the Spark UI.'),
   call_site: callSite.describe("The line of the job's code that it comes from. Default: its query's."),
-  api: choice(['sql', 'rdd']).optional().describe('Default: rdd with group_by_key or reduce_by_key, else sql.'),
+  api: choice(['sql', 'rdd']).optional().describe('Default: rdd with to_rdd, group_by_key or reduce_by_key, else sql.'),
   plan: listOf(name).optional().describe('The steps of its plan, by which its runs in other logs are found.'),
   after: listOf(name).optional().describe('Stages that must be done first, beside those that it reads.'),
   delay: duration.optional().describe('Time on the driver before it starts.'),
@@ -205,6 +215,9 @@ export const scenarioSchema = z.strictObject({
   cluster: clusterSchema.optional(),
   jvm: jvmSchema.optional(),
   conf: confSchema.optional().describe('Any Spark keys.'),
+  measured_with: measuredWithSchema
+    .optional()
+    .describe('What the stated sizes of objects were measured with. They then follow the heap and spark.serializer.'),
   queries: mapOf(querySchema)
     .optional()
     .describe('By SQL execution: what tells it from the others. Only messages use it.'),

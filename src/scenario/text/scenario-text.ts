@@ -19,7 +19,7 @@ const DIVIDER = [RULE, '# Recorded detail. All that follows was measured or fitt
 
 /** Fields that are not named here stand between these and the recorded detail. */
 const REVIEWED = ['name', 'description', 'spark', 'java', 'language', 'cluster', 'conf', 'stages', 'queries'];
-const RECORDED = ['jvm', 'recorded', 'details', 'imported', 'fit'];
+const RECORDED = ['jvm', 'measured_with', 'recorded', 'details', 'imported', 'fit'];
 
 const SECTION_NOTES: Record<string, string[]> = {
   cluster: ['What the job ran on.'],
@@ -29,6 +29,7 @@ const SECTION_NOTES: Record<string, string[]> = {
   assumptions: ['What the log does not show.'],
   unknowns: ['What the log leaves open, and how far each could go.'],
   unmodelled: ['What the job has and the model lacks. While an entry stands here, no result is certain.'],
+  measured_with: ['What the sizes of objects were measured with.'],
   jvm: ["What the log shows of the executors' JVM."],
   recorded: ['What really happened. No setting changes it.'],
   details: [

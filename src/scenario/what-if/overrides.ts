@@ -118,7 +118,7 @@ function withFields(scenario: Scenario, set: Record<string, unknown>): Scenario 
   return entries.some(([path]) => CHANGES_JOB.test(path)) ? withJobChanged(edited) : edited;
 }
 
-const CHANGES_JOB = /^(stages|jvm|spark|java|language|cluster(?!\.node_price))\b/;
+const CHANGES_JOB = /^(stages|measured_with|jvm|spark|java|language|cluster(?!\.node_price))\b/;
 
 /** The runs of its history were then of another job, or ran on other machines. */
 function withJobChanged(scenario: Scenario): Scenario {

@@ -6,9 +6,6 @@ import { isHeapFailure, TRIAL_RUN, times } from './shared.js';
 /** With more data. Recorded lists ran out of heap where the model had it 62% to 86% full. */
 const MAX_GROWN_FACTOR = 2;
 
-/** The least share of its group that a function of mapGroups keeps. */
-export const MIN_KEPT_GROUP_SHARE = 0.01;
-
 /** What one key's values take as objects, where an operator gathers them. */
 export const KEY_VALUE_UNKNOWNS = {
   key_heap_factor: {
