@@ -82,13 +82,17 @@ export const ROW_SIZES = {
 /** How many objects the job's own code holds, from the collector's work. */
 export const HELD_OBJECTS = {
   /** A real collector may copy objects this many times faster or slower than the model's. */
-  gcSpread: 3,
+  gcSpread: 4,
   /** Garbage alone may cost this many times its usual time. */
-  usualGcFactor: 1.5,
+  usualGcFactor: 2,
+  /** The time shows that they are held only where holding them would cost this many times what garbage does. */
+  minGainFactor: 3,
   /** A stage may just have met or missed so much of a pause. */
   negligibleGcMs: 200,
   /** A function that shows this share of its rows is taken to hold them all. */
-  holdingShare: 0.25,
+  shownShare: 0.15,
+  /** One that cannot hold this share is taken to hold none. */
+  minLikelyShare: 0.3,
   /** At least this share of what the model has on the heap beside those objects was really there. */
   leastOtherShare: 0.5,
   /** A full collection of G1 shows that at least this share of the heap was live. */
@@ -133,4 +137,6 @@ export const SPEEDS = {
   maxSpread: 2,
   /** With fewer rows than this, a task's time is not that of its rows. */
   minRowsPerTask: 10,
+  /** That is, unless they are blocks of many rows. */
+  minBytesPerTask: MIB,
 } as const;

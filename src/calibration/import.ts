@@ -68,6 +68,13 @@ export const RDD_COLLECTION = {
   lastShareOfPeak: 0.5,
   /** A boxed number and the reference to it. */
   minEntryBytes: 20,
+  /** So many tasks show how far Spark's estimates of their groups stray. */
+  minTasksForSpread: 3,
+  maxSpread: 1.5,
+  /** Ranges are cut by a sample of 60 keys each, so one with less than this many times the usual rows has no hot key. */
+  rangeSpread: 1.6,
+  /** Fewer rows than this in a partition are blocks, which a job places itself. */
+  maxBlocks: 64,
   /** A function that may put out several rows for each is taken to make at most so many. */
   maxRowsPerRow: 32,
 };

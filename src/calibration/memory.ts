@@ -12,6 +12,8 @@ export const OBJECTS = {
   wideReferences: { growth: 1.39, maxAddedBytes: 256 },
   /** An array or a map in a row, per byte of its binary form: between primitives and boxed elements. Assumed. */
   collectionGrowth: 2.5,
+  /** What a function's list adds to each row, in references: between an array's spare slots and a linked list's cell. */
+  listReferencesPerRow: 3,
   /** While a broadcast variable is read and its size estimated, tables refer to each of its objects. */
   loadingBytesPerObject: 20,
   /** A value in a collected list, beyond its data. */

@@ -51,6 +51,7 @@ export class Executor {
   private syncedMs: number;
   private pauseMsPerWorkMs = 0;
   private garbageBytesPerMs = 0;
+  private youngLoad = 0;
   private newGarbageBytes = 0;
 
   constructor(
@@ -93,8 +94,8 @@ export class Executor {
     this.sync();
     this.queue.remove(task);
     this.slots[task.slot] = undefined;
-    if (task.hasStarted) this.garbageBytesPerMs -= task.stage.garbageBytesPerMs;
-    if (--this.runningTasks === 0) this.garbageBytesPerMs = 0;
+    if (task.hasStarted) this.countGarbageOf(task, -1);
+    if (--this.runningTasks === 0) this.garbageBytesPerMs = this.youngLoad = 0;
     if (this.current) return;
     this.setTimer();
     this.listener.changed(this);
@@ -166,17 +167,22 @@ export class Executor {
       this.listener.fullyCollected(this, fullCount, pauseMs);
     } else {
       const { sequence } = task;
-      if (!task.hasStarted) this.garbageBytesPerMs += task.stage.garbageBytesPerMs;
+      if (!task.hasStarted) this.countGarbageOf(task, 1);
       task.proceed();
       if (task.sequence === sequence) this.queue.remove(task);
     }
     if (this.isAlive && this.measure(task)) this.listener.crashed(this, process.containerKill(), task);
     this.current = undefined;
     if (!this.isAlive) return;
-    if (process.owedPauseMs > 0) this.pause(process.owedPauseMs * task.stage.gcFactor);
+    if (process.owedPauseMs > 0) this.pause(process.owedPauseMs * task.stage.copyFactor);
     process.owedPauseMs = 0;
     this.setTimer();
     this.listener.changed(this);
+  }
+
+  private countGarbageOf({ stage }: Task, sign: 1 | -1): void {
+    this.garbageBytesPerMs += sign * stage.garbageBytesPerMs;
+    this.youngLoad += sign * stage.youngLoad;
   }
 
   private sync(): void {
@@ -196,7 +202,7 @@ export class Executor {
 
   private setTimer(): void {
     const { collector, heapLiveBytes } = this.process;
-    this.pauseMsPerWorkMs = this.garbageBytesPerMs * collector.youngPauseMsPerByte(heapLiveBytes);
+    this.pauseMsPerWorkMs = this.youngLoad * collector.youngPauseMsPerByte(heapLiveBytes);
     if (!this.queue.first || !this.isAlive) this.clock.cancel(this.timer);
     else
       this.clock.set(

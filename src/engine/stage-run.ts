@@ -24,9 +24,12 @@ export class StageRun {
   readonly pending: PendingTasks;
   readonly mapStatuses: MapStatuses;
   readonly times: TaskTimes;
-  readonly gcFactor: number;
+  /** Multiplies the pauses for what its tasks keep. */
+  readonly copyFactor: number;
   readonly unseenMemory: UnseenMemory | undefined;
+  /** What one of its tasks allocates, and how much usual garbage would cost the same in young collections. */
   readonly garbageBytesPerMs: number;
+  readonly youngLoad: number;
   /** Stages whose shuffle output it reads, and stalled stages that wait for its own. */
   readonly sources = new Set<StageRun>();
   readonly waiters = new Set<StageRun>();
@@ -53,8 +56,10 @@ export class StageRun {
     this.times = new TaskTimes(definition, partitions, plan.input.bytes / plan.tasks, seed);
     const { unknownValues } = definition.stage;
     this.unseenMemory = unknownValues && new UnseenMemory(definition.stage, unknownValues);
-    this.gcFactor = definition.stage.gc_factor ?? 1;
-    this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * this.gcFactor);
+    const { gc_factor: gcFactor = 1 } = definition.stage;
+    this.copyFactor = Math.min(gcFactor, GC.maxCopyFactor);
+    this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * Math.min(gcFactor, GC.maxGarbageFactor));
+    this.youngLoad = Math.round(GC.garbageBytesPerMs * gcFactor);
   }
 
   get name(): string {

@@ -21,6 +21,8 @@ export interface BlockShape {
 export class Block implements StoredBlock {
   pins = 0;
   isOnDisk = false;
+  /** The heap that its arrays leave unused in G1's regions. */
+  gapBytes = 0;
   readonly bytes: number;
   readonly dataset: string | undefined;
   readonly pool: UnifiedPool;
@@ -74,10 +76,14 @@ export class BlockManager {
     if (block.shape.usesMemory && block.pool.put(block)) {
       const owedPauseMs = this.process.owedPauseMs;
       this.process.allocate(block.use, block.bytes, block.shape.objects);
+      if (block.gapBytes > 0) this.process.allocate(Use.regionGaps, block.gapBytes, 0);
       // Its objects were paid for as the task built them.
       this.process.owedPauseMs = owedPauseMs;
       if (block.dataset !== undefined) this.cached.add(block);
-    } else this.writeToDisk(block);
+    } else {
+      block.gapBytes = 0;
+      this.writeToDisk(block);
+    }
   }
 
   writeToDisk(block: Block): void {
@@ -93,9 +99,16 @@ export class BlockManager {
     if (!block.isInMemory) return;
     block.pool.remove(block);
     this.process.free(block.use, block.bytes, block.shape.objects);
+    this.freeGaps(block);
+  }
+
+  private freeGaps(block: Block): void {
+    this.process.free(Use.regionGaps, block.gapBytes, 0);
+    block.gapBytes = 0;
   }
 
   private evicted(block: Block): void {
+    this.freeGaps(block);
     const referrer = block.shape.referrer?.();
     if (referrer) referrer.takeOver(block.bytes, block.shape.objects);
     else this.process.free(block.use, block.bytes, block.shape.objects);

@@ -5,8 +5,8 @@ import type { Layout } from './layout.js';
 /**
  * What collecting costs. Spark has no such model, so this is a calibration.
  *
- * Young collections take a steady share of time, which grows as the young generation shrinks. Objects that a task
- * keeps are copied until they are old. Whatever is promoted fills the old generation; when that is full, a full
+ * A young collection costs the same however much garbage it finds, so a larger young generation means less time in
+ * them. Objects that a task keeps are copied if a collection meets them. Whatever is promoted fills the old generation; when that is full, a full
  * collection stops the executor for a time that grows with the live objects.
  */
 export class GarbageCollector {
@@ -19,6 +19,9 @@ export class GarbageCollector {
   private readonly edenShare: number;
   private readonly heapBytes: number;
   private readonly oldBytes: number;
+  private readonly tasks: number;
+  /** How far G1 has grown a heap that started small. */
+  private committedBytes: number;
 
   constructor(layout: Layout) {
     const threads = layout.collector === 'serial' ? 1 : Math.max(2, layout.cores);
@@ -28,6 +31,8 @@ export class GarbageCollector {
     this.minRoomBytes = layout.heapBytes / 100;
     this.isG1 = layout.collector === 'g1';
     this.oldBytes = this.isG1 ? 0 : (2 / 3) * layout.maxHeapBytes;
+    this.tasks = Math.max(2, layout.taskSlots);
+    this.committedBytes = layout.initialHeapBytes;
     this.edenShare = GC.edenShare[layout.collector];
   }
 
@@ -36,15 +41,18 @@ export class GarbageCollector {
     return this.isG1 ? this.edenShare * freeBytes : Math.min(this.edenShare * this.heapBytes, freeBytes);
   }
 
+  noteCommitted(bytes: number): void {
+    if (bytes > this.committedBytes) this.committedBytes = bytes;
+  }
+
   youngPauseMsPerByte(liveBytes: number): number {
-    return GC.youngPauseMs / this.edenBytes(liveBytes) + GC.survivalMsPerByte / this.youngSpeed;
+    return (GC.youngPauseMs + (this.tasks * GC.survivorMsPerTask) / this.youngSpeed) / this.usedEdenBytes(liveBytes);
   }
 
   /** The pauses that it takes to copy the newest objects of a growing structure into the old generation. */
   tenure(bytes: number, objects: number, structureBytes: number, liveBytes: number): number {
-    // A structure that is small beside a large young generation is mostly gone before a collection meets it.
-    const outlivingBytes = GC.outlivingShare * (this.edenBytes(liveBytes) - GC.recordedEdenBytes);
-    const share = structureBytes < outlivingBytes ? structureBytes / outlivingBytes : 1;
+    // A structure that is small beside the young generation is mostly gone before a collection meets it.
+    const share = Math.min(1, (GC.garbagePerKeptByte * structureBytes * this.tasks) / this.usedEdenBytes(liveBytes));
     this.promotedBytes += bytes * share;
     return (share * (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte)) / this.youngSpeed;
   }
@@ -81,5 +89,11 @@ export class GarbageCollector {
     return (
       GC.fullFixedMs + (liveObjects * GC.fullMsPerObject * slowdown + liveBytes * GC.fullMsPerByte) / this.fullSpeed
     );
+  }
+
+  private usedEdenBytes(liveBytes: number): number {
+    if (!this.isG1) return this.edenBytes(liveBytes);
+    const grownBytes = Math.max(this.tasks * GC.g1EdenBytesPerTask, this.edenShare * (this.committedBytes - liveBytes));
+    return Math.min(this.edenBytes(liveBytes), grownBytes);
   }
 }

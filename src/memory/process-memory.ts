@@ -151,9 +151,11 @@ export class ProcessMemory {
       if (bytes > freeBytes) throw this.heapExhausted(use, bytes, Math.max(0, freeBytes), requester);
       this.heapLiveBytes += bytes;
       this.liveObjects += objects;
+      // A block outlives the task that builds it.
+      const lastingBytes = use === Use.cache || use === Use.broadcast ? Infinity : structureBytes;
       this.owedPauseMs +=
         objects > 0
-          ? this.collector.tenure(bytes, objects, structureBytes, this.heapLiveBytes)
+          ? this.collector.tenure(bytes, objects, lastingBytes, this.heapLiveBytes)
           : this.collector.allocatePage(bytes);
     } else {
       if (use === Use.direct) {
@@ -184,6 +186,7 @@ export class ProcessMemory {
   /** Brings resident memory up to date after more garbage. Returns whether the container is now over its limit. */
   touch(garbageBytes: number): boolean {
     this.garbageBytes += garbageBytes;
+    this.collector.noteCommitted(this.growth(this.heapLiveBytes, this.garbageBytes));
     const reachedBytes = this.reachedBytes(this.heapLiveBytes, this.garbageBytes);
     if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { OBJECTS } from '../calibration/memory.js';
-import { yesOrNo } from '../input/fields.js';
+import { decimalNumber, yesOrNo } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';
@@ -23,6 +23,11 @@ export const groupByKey = defineOperator({
   schema: z.strictObject({
     groups: groupingFields.groups,
     heap_per_row: heapPerRow,
+    estimate_spread: decimalNumber(0, 4)
+      .optional()
+      .describe(
+        "Standard deviation of the logarithm of Spark's estimate of its map, which is from a sample. Default: 0.14.",
+      ),
     join: yesOrNo.optional().describe("It is an RDD's join, which puts the rows out one by one again."),
   }),
   inputs: 'many',
@@ -70,7 +75,7 @@ export const groupByKey = defineOperator({
           entries,
           entryBytes,
           unseenEntries: rows - entries,
-          estimateError: OBJECTS.groupEstimateError,
+          estimateError: fields.estimate_spread ?? OBJECTS.groupEstimateError,
         },
         stream,
       );

@@ -11,6 +11,7 @@ import type { Setup } from '../../model/setup/setup.js';
 import { traitsOf } from '../../operators/table.js';
 import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Caveats } from '../caveats.js';
+import type { Rdd } from '../record/application.js';
 import { type Application, type LoggedStage, type Query, rddsOf } from '../record/application.js';
 import { combinesValues, readsObjects } from '../record/rdd-kind.js';
 import { planNodes } from '../record/sql-events.js';
@@ -58,15 +59,13 @@ export class StageImporter {
   private readonly metricTotals: Map<number, number>;
   private readonly queries = new Map<number, QueryState>();
   private readonly described = new Set<Fragment>();
-  /** The RDDs whose values are combined by key before they are shuffled. */
-  private readonly combinedRddIds: Set<number>;
+  /** By RDD: those that may read it through a shuffle. */
+  private readonly readers = new Map<number, Rdd[]>();
   private readonly settings: Settings;
   private readonly slotsPerExecutor: number;
   private readonly userBytesPerSlot: number;
   private readonly objects: ObjectLayout;
   private readonly isPython: boolean;
-  /** By the RDD that is shuffled. */
-  private readonly readerPartitions: Map<number, number>;
   private queryByMetric: Map<number, Query> | undefined;
 
   constructor(
@@ -97,11 +96,8 @@ export class StageImporter {
     };
     this.describer = new StageDescriber(this.outputs, tables);
     this.metricTotals = metricTotals(app);
-    this.combinedRddIds = new Set([...app.rdds.values()].filter(combinesValues).flatMap((rdd) => rdd.parentIds));
-    const readers = [...app.rdds.values()].filter(readsObjects);
-    this.readerPartitions = new Map(
-      readers.flatMap(({ parentIds, partitions }) => parentIds.map((id) => [id, partitions])),
-    );
+    for (const rdd of [...app.rdds.values()].filter(readsObjects))
+      for (const id of rdd.parentIds) if (!this.readers.get(id)?.push(rdd)) this.readers.set(id, [rdd]);
   }
 
   /** Undefined for a stage that finished no task, and not for want of memory. */
@@ -213,7 +209,10 @@ export class StageImporter {
   ): StageFacts {
     const { app, executors } = this;
     const rdds = rddsOf(app, logged);
-    const combinesOutput = logged.writesShuffle && this.combinedRddIds.has(logged.rddIds[0]);
+    const readers = logged.writesShuffle ? (this.readers.get(logged.rddIds[0]) ?? []) : [];
+    // Of two shuffles of one RDD, only the one that combines has a peak.
+    const combinesOutput =
+      readers.some(combinesValues) && (readers.every(combinesValues) || logged.succeeded.sum('peakExecutionBytes') > 0);
     const isOfRdd = !this.isPython && rdds[0]?.call !== 'sql_exchange' && queryRddOf(rdds) !== undefined;
     const holdsObjects = combinesOutput || isOfRdd || rdds.some(readsObjects);
     const hasSqlRows = rdds.some(({ type }) => type === 'shuffled_rows') || rdds[0]?.call === 'sql_exchange';
@@ -227,7 +226,7 @@ export class StageImporter {
       slotsPerExecutor: this.slotsPerExecutor,
       userBytesPerSlot: this.userBytesPerSlot,
       objects: this.objects,
-      readerPartitions: this.readerPartitions.get(logged.rddIds[0]),
+      readerPartitions: readers[0]?.partitions,
       isPython: this.isPython,
       gcLogs: this.gcLogs,
       name,

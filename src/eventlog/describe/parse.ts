@@ -5,7 +5,7 @@ import { RDD_COLLECTION_RULES } from '../rules/rdd-collections.js';
 import { NODE_RULES, takesInputs } from '../rules/table.js';
 import type { StageOutputs } from '../stages/outputs.js';
 import type { StageFacts } from '../stages/stage-facts.js';
-import { partitionCallAt } from '../stages/user-code.js';
+import { partitionCallOf } from '../stages/user-code.js';
 import type { Lineage } from '../tree/lineage.js';
 import type { NodeKind, NodeKinds, RddFacts, TreeNode } from '../tree/nodes.js';
 import { parseWrite } from './write.js';
@@ -85,12 +85,14 @@ export function parseRdds(
       return makeNode('rdd_shuffle', { rdd, written, hasOnlyShuffles: parents.length === 0, mapTasks });
     });
     const inputs = parents.map((parent) => parse(parent, depth + 1)).concat(shuffled);
-    const partitionCall = stage.isPython ? undefined : partitionCallAt(rdd.callSite, stage.logged);
+    const partitionCall = stage.isPython ? undefined : partitionCallOf(rdd);
     const facts = { rdd, readsShuffle: shuffled.length > 0, partitionCall };
     const kind = rddNodeKind(facts, inputs.length);
     if (kind in RDD_COLLECTION_RULES) lineage.collectionCount++;
-    // A cogroup of an RDD with something made of it reads no further source, and has no further tasks.
-    const own = rdd.type === 'cogrouped' ? inputs.filter((input) => !isCut(input)) : inputs;
+    // An RDD that is joined or zipped with something made of it brings no further source, and no further tasks.
+    const own = parents.every(({ partitions }) => partitions === rdd.partitions)
+      ? inputs.filter((input) => !isCut(input))
+      : inputs;
     return makeNode(kind, facts, own.length > 0 ? own : inputs);
   };
   return parse(top, 0);

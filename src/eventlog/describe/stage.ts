@@ -16,7 +16,7 @@ import type { StageOutputs } from '../stages/outputs.js';
 import { guessRowBytes, type Shuffles, type WrittenShuffle } from '../stages/shuffles.js';
 import type { StageFacts, StageTasks } from '../stages/stage-facts.js';
 import type { TableNames } from '../stages/table-names.js';
-import { partitionCallAt, partitionFunction } from '../stages/user-code.js';
+import { partitionCallOf, partitionFunction } from '../stages/user-code.js';
 import type { Fragment } from '../tree/fragments.js';
 import { Lineage, queryRddOf } from '../tree/lineage.js';
 import { metricOf, topThatRan } from '../tree/metrics.js';
@@ -76,6 +76,9 @@ export class StageDescriber {
       collections,
     );
     collections.shareOut();
+    // A library's keys are the nodes, features or blocks of its model, which more data leave as many.
+    if (stage.logged.isOfLibrary && hasTrait(output, 'collectsObjects'))
+      stage.caveats.leaveOpen({ name: 'group_growth', value: 1 });
     return output;
   }
 
@@ -146,11 +149,11 @@ function withOuterFunctions(walk: Omit<Walk, 'build'>, root: TreeNode, flow: Flo
   const { stage } = walk;
   const { logged } = stage;
   if (stage.isPython || flow.rows === 0) return flow;
-  const isAction = !logged.writesShuffle && partitionCallAt(logged.name, logged) === 'foreachPartition';
+  const isAction =
+    !logged.writesShuffle &&
+    partitionCallOf({ callSite: logged.name, isOfLibrary: logged.isOfLibrary ?? false }) === 'foreachPartition';
   if (isAction) return append(flow, partitionFunction(stage, 'foreachPartition', flow, rowTypeUnder(walk, root)));
-  const [call] = stage.isSql
-    ? picked(stage.rdds, (rdd) => (rdd.call ? undefined : partitionCallAt(rdd.callSite, logged)))
-    : [];
+  const [call] = stage.isSql ? picked(stage.rdds, (rdd) => (rdd.call ? undefined : partitionCallOf(rdd))) : [];
   const [source, other] = flow.read;
   if (!call || other || !isScan(source) || hasTrait(flow, 'mayHold')) return flow;
   return { ...flow, operators: [partitionFunction(stage, call, flow), ...flow.operators] };

@@ -77,8 +77,8 @@ export interface LoggedStage {
   name: string;
   /** The first line of the job's own code in its stack, if that has one. */
   caller?: string;
-  /** Set where MLlib or GraphX asked for it: the files of the job's own code in its stack. */
-  ownFiles?: string[];
+  /** MLlib or GraphX asked for it. */
+  isOfLibrary?: boolean;
   jobId?: number;
   /** Of the first attempt: a later one runs only what is missing. */
   taskCount: number;
@@ -138,6 +138,8 @@ export interface Rdd extends RddKind {
   /** The operation that made it, such as `groupByKey` or `Exchange`. */
   scope: string;
   callSite: string;
+  /** MLlib or GraphX made it. */
+  isOfLibrary: boolean;
   parentIds: number[];
   partitions: number;
   /** Spark's name for its storage level, if it is persisted. */

@@ -1,5 +1,5 @@
 import type { Application, LoggedJob, LoggedStage, Rdd } from './application.js';
-import { callSiteInStack, filesAboveLibrary } from './call-site.js';
+import { callSiteInStack, fileOf, filesAboveLibrary } from './call-site.js';
 import { driverFailureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { rddKindOf } from './rdd-kind.js';
@@ -90,10 +90,11 @@ export function onStageSubmitted(app: Application, event: JsonObject): void {
   if (stage.rddIds.length > 0) return;
   stage.name = text(info['Stage Name']);
   if (app.readsStacks) stage.caller = callSiteInStack(text(info.Details));
-  stage.ownFiles = filesAboveLibrary(text(info.Details));
+  const ownFiles = filesAboveLibrary(text(info.Details));
+  stage.isOfLibrary = ownFiles !== undefined;
   stage.taskCount = amount(info['Number of Tasks']);
   stage.submittedMs = optionalAmount(info['Submission Time']);
-  stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd)));
+  stage.rddIds = list(info['RDD Info']).map((rdd) => addRdd(app, fields(rdd), ownFiles));
 }
 
 export function onStageCompleted(app: Application, event: JsonObject): void {
@@ -115,15 +116,16 @@ export function completeUnannounced(app: Application): void {
   }
 }
 
-function addRdd(app: Application, info: JsonObject): number {
+function addRdd(app: Application, info: JsonObject, ownFiles: string[] | undefined): number {
   const id = amount(info['RDD ID']);
-  const rdd = app.rdds.get(id) ?? newRdd(id, info);
+  const rdd = app.rdds.get(id) ?? newRdd(id, info, ownFiles);
   rdd.level ??= storageLevelName(fields(info['Storage Level']));
   app.rdds.set(id, rdd);
   return id;
 }
 
-function newRdd(id: number, info: JsonObject): Rdd {
+/** `ownFiles` are set where a library runs the stage. */
+function newRdd(id: number, info: JsonObject, ownFiles: string[] | undefined): Rdd {
   const name = text(info.Name).slice(0, 200);
   const scope = /"name":"([^"]*)"/.exec(text(info.Scope))?.[1] ?? '';
   return {
@@ -131,6 +133,7 @@ function newRdd(id: number, info: JsonObject): Rdd {
     name,
     scope,
     callSite: text(info.Callsite),
+    isOfLibrary: ownFiles !== undefined && !ownFiles.includes(fileOf(text(info.Callsite)) ?? ''),
     parentIds: list(info['Parent IDs']).map(amount),
     partitions: amount(info['Number of Partitions']),
     ...rddKindOf(name, scope),

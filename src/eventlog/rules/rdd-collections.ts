@@ -86,7 +86,7 @@ function buildGroup(walk: Walk, { rdd, inputs: below }: NodeOf<'rdd_group'>, { c
   const groups = !join && cachedRows && cachedRows < rows ? Math.round(cachedRows) : undefined;
   const fields: OperatorFields<'group_by_key'> = withoutBlanks({ join, groups });
   const entryBytes = sum(inputs.map((input) => input.rows * collections.objectBytesOf(input))) / rows || 1;
-  collections.add({ fields, entries: rows, entryBytes, counter: 'rowsRead' });
+  collections.add({ fields, entries: rows, entryBytes, holdsLists: true, counter: 'rowsRead' });
   const flow =
     inputs.length > 1 ? combine(inputs, { group_by_key: fields }) : append(inputs[0], { group_by_key: fields });
   const lists = groups ?? (join ? rows : Math.min(rows, largest(sourcesOf(flow).map(({ keys }) => keys ?? rows))));

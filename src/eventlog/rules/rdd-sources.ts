@@ -1,6 +1,9 @@
-import { GUESSED_ROWS } from '../../calibration/import.js';
+import { GUESSED_ROWS, NOTABLE, RDD_COLLECTION } from '../../calibration/import.js';
+import { largest, median, sum } from '../../kernel/statistics.js';
+import type { Shuffle } from '../../model/job/source.js';
 import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Rdd } from '../record/application.js';
+import { roundBytes } from '../rounding.js';
 import type { Flow } from '../stages/flow.js';
 import { filesOfTasks, readScan, scannedRows } from '../stages/scans.js';
 import {
@@ -10,7 +13,10 @@ import {
   readShuffle,
   type WrittenShuffle,
 } from '../stages/shuffles.js';
+import type { MeasuredSkew } from '../stages/skew.js';
+import { quantilesOf } from '../stages/skew.js';
 import type { StageTasks } from '../stages/stage-facts.js';
+import type { DataSize } from '../stages/task-reads.js';
 import { shuffleReads, sizesOfAllTasks } from '../stages/task-reads.js';
 import type { NodeOf } from '../tree/nodes.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
@@ -86,7 +92,20 @@ function buildRddShuffle(walk: Walk, node: NodeOf<'rdd_shuffle'>, { groups }: Ou
       ? sizesOfAllTasks(stage, shuffleReads(stage.logged.succeeded, share), written, stage.caveats)
       : undefined;
   const by = rdd.call === 'repartition' ? 'round_robin' : rdd.call === 'sort' ? 'range' : undefined;
-  return readShuffle(written, { by, partitions, followsSetting, sizes, groups }, tasks);
+  const skew = sizes && !stage.isPython && rdd.type !== 'shuffled_rows' ? placedSkew(sizes, by) : undefined;
+  return readShuffle(written, { by, partitions, followsSetting, sizes, groups, skew }, tasks);
+}
+
+/** For partitions that were not filled by hashing many keys: they are as they were seen, and have no hot key. */
+function placedSkew(sizes: DataSize[], by: Shuffle['by']): MeasuredSkew | undefined {
+  const [rows, bytes] = [sizes.map((size) => size.rows), sizes.map((size) => size.bytes)];
+  if (sizes.length < 2 || by === 'round_robin' || sum(bytes) < NOTABLE.shuffleBytes) return undefined;
+  if (by === 'range')
+    return largest(rows) < RDD_COLLECTION.rangeSpread * median(rows)
+      ? { hotKeys: [], quantiles: quantilesOf(rows, sum(bytes)) }
+      : undefined;
+  if (largest(rows) > RDD_COLLECTION.maxBlocks) return undefined;
+  return { hotKeys: [], quantiles: quantilesOf(bytes, sum(bytes)) ?? new Array(2).fill(roundBytes(median(bytes))) };
 }
 
 /** The log does not say whether the job's code gave a count. It is taken not to where the settings give the same. */

@@ -26,7 +26,7 @@ export class CollectedResults {
   private broadcasts: OperatorFields<'broadcast'>[] | undefined;
 
   add({ name, isPython, logged }: StageFacts, storedBytes: number, type: RowType): void {
-    if (isPython || logged.ownFiles || storedBytes < COLLECTED_RESULTS.minBytes) return;
+    if (isPython || logged.isOfLibrary || storedBytes < COLLECTED_RESULTS.minBytes) return;
     this.results = [...(this.broadcasts ? [] : this.results), { stage: name, storedBytes, type }].slice(
       -COLLECTED_RESULTS.maxResults,
     );
@@ -35,7 +35,9 @@ export class CollectedResults {
 
   /** For a stage that runs the job's functions. */
   withBroadcasts(stage: StageFacts, flow: Flow, hasCaches: boolean): Flow {
-    if (this.results.length === 0 || flow.rows === 0 || stage.logged.ownFiles) return flow;
+    const { isOfLibrary, succeeded } = stage.logged;
+    const collectsMore = succeeded.sum('resultBytes') >= COLLECTED_RESULTS.minBytes;
+    if (this.results.length === 0 || flow.rows === 0 || isOfLibrary || collectsMore) return flow;
     this.broadcasts ??= this.seenIn(stage, hasCaches);
     if (this.broadcasts.some(({ guessed }) => guessed)) {
       stage.caveats.assume('The rows that the job collected before it are taken to be broadcast to its functions.');

@@ -1,6 +1,7 @@
 import { NOTABLE, RDD_COLLECTION } from '../../calibration/import.js';
+import { normalQuantile } from '../../kernel/draws.js';
 import { grouped } from '../../kernel/objects.js';
-import { median, sum } from '../../kernel/statistics.js';
+import { largest, median, significant, sum } from '../../kernel/statistics.js';
 import { untypedForm } from '../../operators/parts/row-form.js';
 import type { TaskColumn } from '../record/task-table.js';
 import { roundRowBytes } from '../rounding.js';
@@ -10,7 +11,9 @@ import type { StageFacts, StageTasks } from './stage-facts.js';
 /** A map or a sort of an RDD's rows. */
 interface ObjectCollection {
   /** Those of its operator, which get the measured size. */
-  fields: { heap_per_row?: number };
+  fields: { heap_per_row?: number; estimate_spread?: number };
+  /** Its entries are lists, which differ in size. */
+  holdsLists?: boolean;
   /** In all the stage's tasks. */
   entries: number;
   /** A first guess. */
@@ -59,9 +62,10 @@ export class ObjectCollections {
       const bytesPerCount = bytes / sum(counts) || 0;
       for (const [task, count] of counts.entries()) guessed[task] += count * bytesPerCount;
     }
-    const factor = median(
-      [...this.held()].flatMap((bytes, task) => (bytes > 0 && guessed[task] > 0 ? bytes / guessed[task] : [])),
+    const ratios = [...this.held()].flatMap((bytes, task) =>
+      bytes > 0 && guessed[task] > 0 ? bytes / guessed[task] : [],
     );
+    const factor = median(ratios);
     if (!(factor > 0)) return;
     if (collections.length > 1 && this.heldBytes > NOTABLE.collectionBytes)
       stage.caveats.assume(
@@ -69,6 +73,12 @@ export class ObjectCollections {
       );
     for (const { fields, entryBytes } of collections)
       fields.heap_per_row = roundRowBytes(Math.max(RDD_COLLECTION.minEntryBytes, factor * entryBytes));
+    if (ratios.length < RDD_COLLECTION.minTasksForSpread) return;
+    const spread = significant(
+      Math.min(RDD_COLLECTION.maxSpread, Math.log(largest(ratios) / factor) / normalQuantile(1 - 0.5 / ratios.length)),
+      2,
+    );
+    for (const { fields, holdsLists } of collections) if (holdsLists) fields.estimate_spread = spread;
   }
 
   private held(): Float64Array {

@@ -7,8 +7,7 @@ import type { PartitionCall } from '../../operators/map-partitions.js';
 import { PARTITION_CALLS } from '../../operators/map-partitions.js';
 import type { RowType } from '../../operators/parts/row-type.js';
 import type { OperatorEntry } from '../../operators/table.js';
-import type { LoggedStage } from '../record/application.js';
-import { fileOf } from '../record/call-site.js';
+import type { Rdd } from '../record/application.js';
 import type { Flow } from './flow.js';
 import { liveHeapOf } from './live-heap.js';
 import type { StageFacts } from './stage-facts.js';
@@ -20,10 +19,12 @@ export function leaveUserObjectsOpen(stage: StageFacts): void {
   if (max > MAX_BUFFERS_PER_TASK_BYTES) stage.caveats.leaveOpen({ name: 'heap_per_task', max });
 }
 
-/** The call by which the job's code gives a function a whole partition, from a call site. Spark's libraries hold none. */
-export function partitionCallAt(callSite: string, { ownFiles }: LoggedStage): PartitionCall | undefined {
-  const isOwn = ownFiles === undefined || ownFiles.includes(fileOf(callSite) ?? '');
-  return isOwn ? PARTITION_CALLS.find((call) => callSite.startsWith(call)) : undefined;
+/** The call by which the job's code gives a function a whole partition. Those of Spark's libraries hold none. */
+export function partitionCallOf({
+  callSite,
+  isOfLibrary,
+}: Pick<Rdd, 'callSite' | 'isOfLibrary'>): PartitionCall | undefined {
+  return isOfLibrary ? undefined : PARTITION_CALLS.find((call) => callSite.startsWith(call));
 }
 
 /** The operator for such a function. The size of objects whose fields are not known is left open. */

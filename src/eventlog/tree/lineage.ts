@@ -53,12 +53,16 @@ export class Lineage {
   }
 }
 
-/** The RDD that hands a query's rows on, where all that the stage does above it is one chain of RDDs. `rdds` start at the top. */
+/** The RDD that hands a query's rows on, where the stage's other RDDs get all their rows from it. `rdds` start at the top. */
 export function queryRddOf(rdds: Rdd[]): Rdd | undefined {
+  if (!rdds.some(({ type }) => type === 'sql_execution')) return undefined;
   const byId = new Map(rdds.map((rdd) => [rdd.id, rdd]));
-  for (let rdd: Rdd | undefined = rdds[0]; rdd && byId.delete(rdd.id); rdd = byId.get(rdd.parentIds[0])) {
-    if (rdd.parentIds.length !== 1 || rdd.partitions !== rdds[0].partitions) return undefined;
-    if (rdd.type === 'sql_execution') return rdd;
+  const above = new Set<Rdd | undefined>([rdds[0]]);
+  const found: Rdd[] = [];
+  for (const rdd of above) {
+    if (!rdd?.parentIds.length || rdd.partitions !== rdds[0].partitions) return undefined;
+    if (rdd.type === 'sql_execution') found.push(rdd);
+    else for (const id of rdd.parentIds) above.add(byId.get(id));
   }
-  return undefined;
+  return found.length === 1 ? found[0] : undefined;
 }

@@ -35,7 +35,7 @@ export function fitHeldObjects(given: Replay): Replay | undefined {
       UNKNOWNS[name].showsInCollections && (min ?? max) !== undefined && !explains && stages?.some(hasTimes),
   );
   if (open.length === 0) return undefined;
-  const speeds = given.model.parameters.speeds?.map((own) => ({ ...own, gc_factor: 1, pause_factor: undefined }));
+  const speeds = given.model.parameters.speeds?.map((own) => ({ ...own, gc_factor: 1 }));
   const bare = given
     .withParameters({ speeds })
     .withoutLimits()
@@ -91,26 +91,29 @@ function mostShare(evidence: Evidence): number {
 /** The share that the stage shows to be held, as far as garbage cannot explain its collections. */
 function shownShare(evidence: Evidence, { collector, heapBytes }: Layout): number {
   const { observed, without } = evidence;
-  const { usualGcFactor, negligibleGcMs, fullShare } = HELD_OBJECTS;
+  const { usualGcFactor, minGainFactor, negligibleGcMs, fullShare } = HELD_OBJECTS;
   const lackingBytes = fullShare * heapBytes - without.peak_live_heap_bytes;
   // G1 collects the whole heap only when that is nearly full. The others do so now and then in any job.
   const filledHeap = collector === 'g1' && observed.major_collections && lackingBytes > 0;
   const byHeap = filledHeap ? lackingBytes / gainOf(evidence, 'peak_live_heap_bytes') : 0;
   const excessMs = (observed.task_gc_ms ?? 0) - usualGcFactor * without.task_gc_ms;
   const gainMs = gainOf(evidence, 'task_gc_ms');
-  const byTime = Math.min(excessMs, gainMs) > negligibleGcMs ? excessMs / gainMs : 0;
+  const byTime =
+    excessMs > negligibleGcMs && gainMs > Math.max(negligibleGcMs, minGainFactor * without.task_gc_ms)
+      ? excessMs / gainMs
+      : 0;
   return Math.max(byHeap <= 1 ? byHeap : 0, Math.min(1, byTime));
 }
 
 /** A function mostly holds all of its rows or none, so the likeliest share is one of those, as far as the bounds allow. */
 function judged(unknown: Unknown, evidence: Evidence[], layout: Layout): Unknown | undefined {
-  const { holdingShare, gcSpread } = HELD_OBJECTS;
   const max = rounded(evidence.map(mostShare).reduce((a, b) => Math.min(a, b), unknown.max ?? 1));
   const shown = largest(evidence.map((one) => shownShare(one, layout)));
-  const holds = max >= holdingShare && (shown >= holdingShare || likeliestValue(unknown) > 0);
+  const isShown = shown >= HELD_OBJECTS.shownShare;
+  const holds = max >= HELD_OBJECTS.minLikelyShare && (isShown || likeliestValue(unknown) > 0);
   const value = holds ? max : 0;
   const min =
-    holds && shown >= holdingShare ? rounded(Math.min(max, Math.max(unknown.min ?? 0, shown / gcSpread))) : unknown.min;
+    holds && isShown ? rounded(Math.min(max, Math.max(unknown.min ?? 0, shown / HELD_OBJECTS.gcSpread))) : unknown.min;
   const isSame = value === likeliestValue(unknown) && max === (unknown.max ?? 1) && min === unknown.min;
   return isSame
     ? undefined

@@ -58,7 +58,10 @@ function workSpeeds(current: Speeds, stated: Speeds, simulated: StageSummary, wo
   const rowMs = simulated.task_run_ms - simulated.task_gc_ms - memoryMs - fixedMs;
   const availableMs = Math.max(SPEEDS.minWorkShare * workMs, workMs - memoryMs, 0);
   const shareThatFits = (ms: number): number => Math.min(1, (SPEEDS.maxFixedShare * availableMs) / Math.max(1e-9, ms));
-  if (simulated.input_rows < SPEEDS.minRowsPerTask * simulated.tasks && stated.time_per_task === undefined) {
+  const hasData =
+    simulated.input_rows >= SPEEDS.minRowsPerTask * simulated.tasks ||
+    simulated.input_bytes >= SPEEDS.minBytesPerTask * simulated.tasks;
+  if (!hasData && stated.time_per_task === undefined) {
     const share = shareThatFits(simulated.warm_up_ms);
     return {
       cpu_factor: 0,

@@ -9,7 +9,6 @@ export interface Speeds {
   cpu_factor?: number;
   warm_cpu_factor?: number;
   gc_factor?: number;
-  pause_factor?: number;
   key_time_factor?: number;
   time_per_task?: number;
   warm_up?: number;

@@ -1,5 +1,7 @@
 import { ROW_COST, SERIALISING } from '../../calibration/time.js';
 import { Block, type BlockShape } from '../../memory/block-manager.js';
+import { regionGapBytes } from '../../memory/layout.js';
+import { Use } from '../../memory/process-memory.js';
 import type { Steps } from '../../memory/task-memory.js';
 import { MIB } from '../../quantities/units.js';
 import {
@@ -108,6 +110,7 @@ export class CachedDataset {
     if (!(shape.usesMemory && (yield* this.unroll(task, block, rows)))) {
       yield rows;
       task.blocks.writeToDisk(block);
+      if (this.format.kind === 'serialised' && block.isOnDisk) this.loadBytes(task, block);
     }
     copies.push(block);
     const peer = this.format.isReplicated && block.isAvailable ? task.peer() : undefined;
@@ -140,12 +143,19 @@ export class CachedDataset {
   private *fetch(task: TaskContext, source: Block, rows: number): Steps {
     if (source.owner !== task.blocks) return task.useNetwork(source.shape.diskBytes);
     task.useDisk(source.shape.diskBytes);
-    if (source.shape.usesMemory) yield* this.unroll(task, source, rows);
+    if (this.format.kind === 'serialised') this.loadBytes(task, source);
+    else if (source.shape.usesMemory) yield* this.unroll(task, source, rows);
+  }
+
+  /** The size of bytes on disk is known, so they ask for just that much. */
+  private loadBytes(task: TaskContext, block: Block): void {
+    if (!block.isInMemory && !this.isDropped) task.blocks.put(block);
+    if (block.isInMemory) this.pin(task, block);
   }
 
   /** Builds a block under a reservation that grows ahead of it. The heap is used before it is accounted for. */
   private *unroll(task: TaskContext, block: Block, rows: number): Steps<boolean> {
-    const { settings } = this.context;
+    const { settings, layout } = this.context;
     const { pool, bytes, shape } = block;
     const bytesPerRow = bytes / Math.max(1, rows);
     const batchRows = Math.min(
@@ -153,7 +163,11 @@ export class CachedDataset {
       Math.ceil(MAX_BATCH_BYTES / bytesPerRow),
     );
     const checkRows = CHECK_ELEMENTS * (this.format.kind === 'columnar' ? batchRows : 1);
-    const values = task.hold(block.use);
+    const [values, gaps] = [task.hold(block.use), task.hold(Use.regionGaps)];
+    // Bytes are written in chunks as large as the first reservation, which by default just pass a region of G1.
+    const chunkBytes = settings['spark.storage.unrollMemoryThreshold'];
+    const isChunked = this.format.kind === 'serialised' && !shape.isOffHeap;
+    const gapShare = isChunked ? regionGapBytes(chunkBytes, layout) / chunkBytes || 0 : 0;
     let reservedBytes = 0;
     const reserve = (totalBytes: number): boolean => {
       const isGranted = pool.acquireStorage(totalBytes - reservedBytes, this.name);
@@ -164,20 +178,22 @@ export class CachedDataset {
       pool.releaseStorage(reservedBytes);
       reservedBytes = 0;
       values.release();
+      gaps.release();
     };
     task.atEnd(release);
 
-    let fits = reserve(settings['spark.storage.unrollMemoryThreshold']);
+    let fits = reserve(chunkBytes);
     for (let row = 0; fits && row < rows; ) {
       row = Math.min(rows, Math.ceil(Math.max(row + 1, reservedBytes / bytesPerRow) / checkRows) * checkRows);
       values.resize(row < rows ? row * bytesPerRow : bytes, (shape.objects * row) / rows);
+      gaps.resize(gapShare * values.bytes);
       yield row;
       const growth = row < rows ? settings['spark.storage.unrollMemoryGrowthFactor'] : 1;
       if (values.bytes >= reservedBytes) fits = reserve(Math.floor(values.bytes * growth));
     }
     release();
     if (!fits || this.isDropped) return false;
-    if (!block.isInMemory) task.blocks.put(block);
+    if (!block.isInMemory) task.blocks.put(Object.assign(block, { gapBytes: Math.ceil(gapShare * bytes) }));
     this.pin(task, block);
     return true;
   }

@@ -1,4 +1,4 @@
-import { instanceBytes } from '../../memory/object-layout.js';
+import { OBJECTS } from '../../calibration/memory.js';
 import type { PlanContext, Totals } from './operator.js';
 import { heapPerRow, withStatedHeap } from './row-form.js';
 import type { RowType } from './row-type.js';
@@ -22,6 +22,7 @@ export function planHeldRow(
   context: PlanContext,
 ): (rowBytes: number) => { bytes: number; objects: number } {
   const form = withStatedHeap(formOfType(fields, input, context), fields.heap_per_row, context);
-  const cellBytes = fields.heap_per_row === undefined ? instanceBytes(context.layout.objects, 0, 2) : 0;
-  return (rowBytes) => ({ bytes: share * (form.heapBytes(rowBytes) + cellBytes), objects: share * (form.objects + 1) });
+  const cellBytes =
+    fields.heap_per_row === undefined ? OBJECTS.listReferencesPerRow * context.layout.objects.referenceBytes : 0;
+  return (rowBytes) => ({ bytes: share * (form.heapBytes(rowBytes) + cellBytes), objects: share * form.objects });
 }

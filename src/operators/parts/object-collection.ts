@@ -112,7 +112,8 @@ export class ObjectCollection extends Consumer {
 
   private *spillUnread(phase: Phase): Steps {
     const unread = this.heldEntries * (1 - phase.progress);
-    yield this.files.write(unread, this.heldBytes);
+    // The task has copied the collection's spill to its metrics already.
+    yield this.files.write(unread, undefined);
     this.clear();
     this.files.read(phase, unread);
   }

@@ -12,9 +12,6 @@ export const speedFields = {
     .optional()
     .describe('The same for the rows that `scale` adds. Default: worked out from `observed`.'),
   gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the garbage collector's work for its tasks."),
-  pause_factor: decimalNumber(0, 1e4)
-    .optional()
-    .describe('Multiplies what each young collection costs, however large the heap. A larger heap has fewer of them.'),
   key_time_factor: decimalNumber(0.01, 100)
     .optional()
     .describe("A hot key's time per row, divided by that of other rows. Default: 0.85."),
