@@ -131,6 +131,7 @@ export const SPEEDS = {
   /** Of `gc_factor` and `disk_spill_factor`. */
   factorRange: [0.01, 100],
   cpuFactorRange: [0.001, 1e8],
+  recomputeFactorRange: [0.2, 5],
   keyFactorRange: [0.3, 3],
   /** A hot key's factor moves by this power of its error in one round. */
   keyFactorStep: 0.7,

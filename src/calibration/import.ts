@@ -58,8 +58,8 @@ export const REPORTED_HEAP = {
 export const GUESSED_ROWS = {
   /** From Spark's `UnsafeRow`: a word for the null bits and one for a single field. */
   minBytes: 16,
-  /** A stage's shuffled rows stand for those that it read, if there are at least this share as many. */
-  minWrittenShare: 0.01,
+  /** Elements that are fewer than this share of the rows that went into them are sums or blocks of those. */
+  blockShare: 0.01,
 };
 
 /** The heap that an RDD's collection of keys takes. */

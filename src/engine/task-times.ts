@@ -12,6 +12,7 @@ export class TaskTimes {
   private readonly overheadMs: number;
   private readonly stallMs: number;
   private readonly keyFactor: number;
+  private readonly recomputeFactor: number;
   private readonly ownMs: number;
   private readonly machineFactor: number;
   private readonly warmUpMs: number;
@@ -31,6 +32,7 @@ export class TaskTimes {
     this.overheadMs = stage.task_overhead ?? TIME.taskOverheadMs;
     this.stallMs = stage.launch_stall ?? 0;
     this.keyFactor = stage.key_time_factor ?? TIME.hotKeyFactor;
+    this.recomputeFactor = stage.recompute_factor ?? 1;
     this.ownMs = stage.time_per_task ?? 0;
     this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.maxMachineFactor);
     this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
@@ -48,11 +50,12 @@ export class TaskTimes {
   }
 
   /** Time per unit of work, 1 on average. Each task draws from its own slice of the distribution, so that the draws even out. */
-  paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes } }: Attempt): number {
+  paceOf({ index, attempt, metrics: { inputBytes, largestKeyBytes, recomputes } }: Attempt): number {
     const drawn = this.drawnPace(index, attempt);
     // Over an outsized task, fast and slow stretches average out.
-    const pace =
+    const own =
       inputBytes > 2 * this.meanInputBytes ? 1 + (drawn - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : drawn;
+    const pace = recomputes ? own * this.recomputeFactor : own;
     return largestKeyBytes > 0 ? pace * (1 + ((this.keyFactor - 1) * largestKeyBytes) / inputBytes) : pace;
   }
 

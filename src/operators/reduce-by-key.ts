@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { merged } from '../kernel/objects.js';
-import { groupingFields } from './hash-aggregate.js';
+import { groupExponent, groupingFields } from './hash-aggregate.js';
 import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
 import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
@@ -8,7 +8,7 @@ import { heapPerRow, remadeForm } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
 
 export const reduceByKey = defineOperator({
-  schema: z.strictObject({ ...groupingFields, heap_per_row: heapPerRow }),
+  schema: z.strictObject({ ...groupingFields, group_exponent: groupExponent, heap_per_row: heapPerRow }),
   inputs: 'one',
   label: ({ partial }) => (partial ? 'partial reduceByKey' : 'reduceByKey'),
   isRdd: true,
@@ -29,7 +29,14 @@ export const reduceByKey = defineOperator({
       new ObjectCollection(
         task,
         context,
-        { name: 'map of reduced values', entries, entryBytes, unseenEntries: 0, estimateError: 0 },
+        {
+          name: 'map of reduced values',
+          entries,
+          entryBytes,
+          exponent: fields.group_exponent,
+          unseenEntries: 0,
+          estimateError: 0,
+        },
         stream,
       );
       emitGroups(stream, entries, rowBytes);

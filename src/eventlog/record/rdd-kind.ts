@@ -18,6 +18,7 @@ const CALLS = [
   [/^(reduceByKey|combineByKey\w*|aggregateByKey|foldByKey|distinct|countBy\w+|tree(Aggregate|Reduce))$/, 'reduce'],
   [/^(groupBy|groupByKey)$/, 'group'],
   [/^(join|\w+OuterJoin)$/, 'join'],
+  [/^(map|mapValues|keyBy)$/, 'map'],
   [/^flatMap/, 'flat_map'],
   [/^sortBy/, 'sort'],
   [/^repartitionAndSort/, 'sort_partitions'],

@@ -5,6 +5,7 @@ import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Rdd } from '../record/application.js';
 import { roundBytes } from '../rounding.js';
 import type { Flow } from '../stages/flow.js';
+import { reshape } from '../stages/flow.js';
 import { filesOfTasks, readScan, scannedRows } from '../stages/scans.js';
 import {
   detachedShuffle,
@@ -28,12 +29,22 @@ export const RDD_SOURCE_RULES = {
   rdd_cache_read: { inputs: 0, build: (_, node) => node.flow },
   rdd_persist: {
     inputs: 1,
-    build(walk, { rdd, inputs: [input] }, hints) {
-      const { caches } = walk.earlier;
-      return caches.keep(walk.stage, rdd, walk.build(input, { cachedRows: caches.rowsOf(rdd) ?? hints.cachedRows }));
-    },
+    build: buildPersist,
   },
 } satisfies NodeRules;
+
+/** The readers of a cache count its elements. Far fewer of those than there were rows are blocks of them. */
+function buildPersist(walk: Walk, { rdd, inputs: [input] }: NodeOf<'rdd_persist'>, hints: OutputHints): Flow {
+  const { stage, earlier } = walk;
+  const rows = earlier.caches.rowsOf(rdd);
+  const flow = walk.build(input, { cachedRows: rows ?? hints.cachedRows, isSql: hints.isSql });
+  if (!rows || stage.isSql || stage.isPython || hints.isSql) return earlier.caches.keep(stage, rdd, flow);
+  const areBlocks = rows < GUESSED_ROWS.blockShare * flow.rows;
+  const rowBytes = areBlocks
+    ? Math.min(flow.rows * flow.rowBytes, earlier.caches.bytesOf(rdd) ?? Infinity) / rows
+    : undefined;
+  return earlier.caches.keep(stage, rdd, reshape(flow, { rows, rowBytes }));
+}
 
 /** How many of the stage's tasks compute the RDD. */
 export function sourceTasksOf(stage: StageTasks, rdd: Rdd): number {
@@ -56,7 +67,7 @@ function buildSource({ stage, lineage, tables }: Walk, node: NodeOf<'rdd_source'
   // Spark under-reports the bytes of a scan that Python reads, and counts each batch that Python shuffles as one row.
   const seen = { rows: read.rows, bytes: Math.max(read.bytes, written.bytes) };
   // Far fewer rows out than in are sums or blocks of them, whose size is not a row's.
-  const writesRows = written.rows > 0 && written.rows >= GUESSED_ROWS.minWrittenShare * read.rows;
+  const writesRows = written.rows > 0 && written.rows >= GUESSED_ROWS.blockShare * read.rows;
   const usualRowBytes = writesRows ? guessRowBytes(written) : guessRowBytes(read, rdd.type === 'file_scan');
   const rowBytes = lineage.pairedRddIds.size > 0 ? guessRowBytes(seen) : usualRowBytes;
   const tasks = sourceTasksOf(stage, rdd);

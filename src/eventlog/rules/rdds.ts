@@ -52,8 +52,9 @@ export const RDD_RULES = {
 function withOperator(
   operatorOf: (walk: Walk, node: RddNode, inputs: Flow[]) => OperatorEntry | undefined,
 ): (walk: Walk, node: RddNode, hints: OutputHints) => Flow {
-  return (walk, node, { cachedRows }) => {
-    const inputs = node.inputs.map((input) => walk.build(input, { cachedRows }));
+  return (walk, node, { cachedRows, isMapped, isSql }) => {
+    const hints = { cachedRows, isMapped: isMapped || node.rdd.call === 'map' || node.rdd.call === 'flat_map', isSql };
+    const inputs = node.inputs.map((input) => walk.build(input, hints));
     const operator = operatorOf(walk, node, inputs);
     if (inputs.length > 1) return combine(inputs, operator ?? { transform: {} });
     return coalesced(operator ? append(inputs[0], operator) : inputs[0], sourceTasksOf(walk.stage, node.rdd));
@@ -84,8 +85,10 @@ function buildRddStage(walk: Walk, node: TreeNode): Flow {
 /** A DataFrame's `.rdd`. Without its plan, only the metrics of its operators show that they held memory. */
 function buildRddOfSql(walk: Walk, { isPlanned, inputs: [input] }: NodeOf<'rdd_of_sql'>, hints: OutputHints): Flow {
   const { stage } = walk;
-  const flow = walk.build(input, isPlanned ? {} : { cachedRows: hints.cachedRows });
-  const type = isPlanned ? rowTypeUnder(walk, input) : {};
+  const flow = walk.build(input, isPlanned ? {} : { cachedRows: hints.cachedRows, isSql: true });
+  const logged = isPlanned ? rowTypeUnder(walk, input) : {};
+  // What a function makes of a case class is much like it, while a Row's boxes are left behind.
+  const type = hints.isMapped && logged.boxed ? {} : logged;
   const explained = isPlanned ? flow : withGuessedSort(stage, flow, heldBySql(stage));
   return append(
     explained,

@@ -188,7 +188,7 @@ export class Caches {
     this.sizesRead.set(rdd.id, { bytes, rows });
   }
 
-  private bytesOf(rdd: Rdd): number | undefined {
+  bytesOf(rdd: Rdd): number | undefined {
     const blocks = [...(this.app.cachedBlocks.get(rdd.id)?.values() ?? [])];
     const inMemory = blocks.flatMap((block) => block.memoryBytes || []);
     const sizes = inMemory.length > 0 ? inMemory : blocks.flatMap((block) => block.diskBytes || []);

@@ -88,6 +88,10 @@ export interface OutputHints {
   sibling?: TreeNode;
   /** The rows that a cache above it was found to hold. */
   cachedRows?: number;
+  /** A function above it makes other objects of its rows, before anything holds them. */
+  isMapped?: boolean;
+  /** It lies beneath a DataFrame's `.rdd`. */
+  isSql?: boolean;
 }
 
 /** One pass down a stage's tree. A rule builds its inputs through it, whatever their kind. */

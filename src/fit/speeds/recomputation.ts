@@ -1,5 +1,9 @@
+import { SPEEDS } from '../../calibration/fit.js';
 import type { StageSummary } from '../../engine/results.js';
+import { clamp } from '../../kernel/statistics.js';
+import type { Speeds } from '../../model/job/stage.js';
 import type { Observed } from '../../model/recording.js';
+import { rounded } from '../search.js';
 
 /**
  * The figures of the tasks that found their cached block, on both sides. Only they show the stage's own speed: the
@@ -27,4 +31,12 @@ export function withoutRecomputation(
       warm_up_ms: Math.min(simulated.warm_up_ms, hitsMs),
     },
   };
+}
+
+/** Such a task does the first one's work in code that is compiled by now, and without what that did after the cache. */
+export function recomputeSpeed(current: Speeds, observed: Observed, simulated: StageSummary): Speeds | undefined {
+  const { recomputed_tasks: tasks, recomputed_ms: ms } = observed;
+  if (!tasks || !ms || simulated.recomputed_ms <= 0) return undefined;
+  const ratio = ms / tasks / (simulated.recomputed_ms / simulated.recomputed_tasks);
+  return { recompute_factor: rounded(clamp((current.recompute_factor ?? 1) * ratio, ...SPEEDS.recomputeFactorRange)) };
 }

@@ -7,11 +7,11 @@ import type { Parameters } from '../../model/parameters.js';
 import type { Observed, Recording } from '../../model/recording.js';
 import type { Replay } from '../replay.js';
 import { rounded } from '../search.js';
-import { withoutRecomputation } from './recomputation.js';
-import { firstSpeeds, improvedSpeeds } from './step.js';
+import { recomputeSpeed, withoutRecomputation } from './recomputation.js';
+import { firstSpeeds, gcSpeed, improvedSpeeds } from './step.js';
 
 /** The rounds end when none of these moves any more. */
-const SETTLING = ['cpu_factor', 'key_time_factor', 'time_per_task', 'warm_up'] as const;
+const SETTLING = ['cpu_factor', 'key_time_factor', 'recompute_factor', 'time_per_task', 'warm_up'] as const;
 
 /** An observed stage whose speeds neither it nor the parameters give. */
 interface UntimedStage {
@@ -51,19 +51,24 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
       const summary = simulated.get(name) as StageSummary;
       if (summary.tasks === 0 || observed.tasks === 0 || isCutShort(observed, summary)) return undefined;
       const cached = withoutRecomputation(observed, summary);
-      if (cached && (cached.observed.tasks === 0 || cached.simulated.tasks === 0)) return undefined;
+      const again = recomputeSpeed(current, observed, summary);
+      if (cached && (cached.observed.tasks === 0 || cached.simulated.tasks === 0))
+        return (
+          again &&
+          unstated({ ...again, ...gcSpeed(current, summary, observed.task_gc_ms, observed.task_run_ms ?? 0) }, stage)
+        );
       const times = cached ? { ...cached, hasReruns: true } : { observed, simulated: summary, hasReruns };
       const next = improvedSpeeds(current, stage, times);
       if (round > SPEEDS.fullStepRounds && next.cpu_factor)
         next.cpu_factor = rounded(Math.sqrt(next.cpu_factor * (current.cpu_factor ?? 1)));
-      return unstated(next, stage);
+      return unstated({ ...next, ...again }, stage);
     });
     const usual = { cpu_factor: usualSpeed(better) };
     const isSettled = better.every((next, index) =>
       SETTLING.every((field) => isNear(next?.[field], open[index].speeds[field])),
     );
     for (const [index, { stage, speeds }] of open.entries())
-      Object.assign(speeds, better[index] ?? unstated(usual, stage));
+      Object.assign(speeds, unstated(usual, stage), better[index]);
     if (isSettled || round >= SPEEDS.maxRounds || round * playedTasks > SPEEDS.taskBudget) return allSpeeds();
   }
 }

@@ -78,7 +78,7 @@ function workSpeeds(current: Speeds, stated: Speeds, simulated: StageSummary, wo
 }
 
 /** Goes by GC's share of the time, which stays the same while the other speeds move. */
-function gcSpeed(current: Speeds, simulated: StageSummary, gcMs: number | undefined, runMs: number): Speeds {
+export function gcSpeed(current: Speeds, simulated: StageSummary, gcMs: number | undefined, runMs: number): Speeds {
   if (gcMs === undefined || simulated.task_run_ms <= 0 || runMs <= 0) return {};
   const { steadyingGcMs, factorRange } = SPEEDS;
   const ratio = (gcMs + steadyingGcMs) / runMs / ((simulated.task_gc_ms + steadyingGcMs) / simulated.task_run_ms);

@@ -10,6 +10,7 @@ export interface Speeds {
   warm_cpu_factor?: number;
   gc_factor?: number;
   key_time_factor?: number;
+  recompute_factor?: number;
   time_per_task?: number;
   warm_up?: number;
   task_spread?: number;

@@ -32,6 +32,8 @@ export interface CollectionShape {
   /** Entries that the whole input makes: its rows, or its groups where values are combined. */
   entries: number;
   entryBytes: number;
+  /** How clustered the keys are, as for `distinctKeys`. */
+  exponent?: number;
   /** Entries of heavy keys. Spark samples large arrays to estimate a size, so it overlooks these. */
   unseenEntries: number;
   /** How far the largest estimate strays from the size, as a standard deviation. */
@@ -73,16 +75,16 @@ export class ObjectCollection extends Consumer {
   }
 
   private *fill(rows: number): Steps {
-    const { entries, entryBytes, unseenEntries } = this.shape;
+    const { entries, entryBytes, exponent, unseenEntries } = this.shape;
     const seenRows = rows - unseenEntries;
     const stepRows = rowsPerStep((entryBytes * (entries + unseenEntries)) / rows, this.context);
     let peakBytes = 0;
     for (let start = 0, row = 0; row < rows; ) {
       const limitBytes = FREE_BYTES + this.heldBytes;
-      const limitRow = start + rows * shareForKeys(limitBytes / entryBytes, seenRows, entries) + CHECK_ROWS;
+      const limitRow = start + rows * shareForKeys(limitBytes / entryBytes, seenRows, entries, exponent) + CHECK_ROWS;
       row = Math.min(rows, row + stepRows, Math.max(limitRow, row + CHECK_ROWS));
       const share = (row - start) / rows;
-      const seenEntries = distinctKeys(share, seenRows, entries);
+      const seenEntries = distinctKeys(share, seenRows, entries, exponent);
       this.seen.resize(seenEntries * entryBytes, seenEntries * OBJECTS.perMapEntry);
       // Nothing can make it spill before it reaches its limit.
       const finalBytes = ((Math.min(rows, limitRow) - start) / rows) * unseenEntries * entryBytes;

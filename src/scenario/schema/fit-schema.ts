@@ -15,6 +15,9 @@ export const speedFields = {
   key_time_factor: decimalNumber(0.01, 100)
     .optional()
     .describe("A hot key's time per row, divided by that of other rows. Default: 0.85."),
+  recompute_factor: decimalNumber(0.01, 100)
+    .optional()
+    .describe('Multiplies the time of a task that computes a cached block again.'),
   time_per_task: duration.optional().describe('The time that each task takes, however little data it has.'),
   warm_up: duration.optional().describe("What each slot's first task of this stage loses to JIT compilation."),
   task_spread: decimalNumber(0, 4).optional().describe("Standard deviation of the logarithm of a task's speed."),
