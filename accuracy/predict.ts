@@ -12,6 +12,9 @@ const TIME_LIMIT_MS = 120_000;
 export const AS_YARN = { 'cluster.manager': 'yarn', 'cluster.min_allocation': '1m' };
 const AS_CLUSTER = { 'spark.master': 'spark://master:7077', 'spark.executor.instances': '1' };
 
+/** The laptop and the cluster were recorded on one machine. */
+const ON_SAME_MACHINE = { 'known.machine_pace': '1' };
+
 /** The simulator's summary of each case, or null where it gave no answer. */
 export type Predictions = Map<Case, ScoredFigures | null>;
 
@@ -28,7 +31,7 @@ function whatIfOf(question: Case): Overrides {
   const { base, target } = question;
   return {
     conf: { ...changedSettings(question), ...(base.laptop && { ...target.conf, ...AS_CLUSTER }) },
-    set: base.enforced ? AS_YARN : {},
+    set: { ...(base.enforced && AS_YARN), ...(base.laptop && ON_SAME_MACHINE) },
     ...scalingOf(question),
   };
 }

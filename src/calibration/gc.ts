@@ -7,18 +7,17 @@ export const GC = {
   garbageBytesPerMs: 300 * KIB,
   /** The young generation's share of the free heap (G1) or of the whole heap (the others). */
   edenShare: { g1: 0.6, parallel: 0.25, serial: 0.27 },
-  /** In a heap that starts small, G1 grows its young generation only to this for each task. From the recorded GC logs. */
+  /** G1's young generation for each task, on a heap of up to 1 GiB. From the recorded GC logs. */
   g1EdenBytesPerTask: 80 * MIB,
-  /** A young collection: its fixed part, and copying what one task has in flight, on two threads. From the same logs. */
-  youngPauseMs: 2,
-  survivorMsPerTask: 1.25,
+  /** A young collection that finds only what the tasks have in flight. More tasks bring more threads. From the same logs. */
+  youngPauseMs: 4.5,
   /** Copying what a task keeps until it is old, on two threads. */
   tenureMsPerObject: 60e-6,
   tenureMsPerByte: 0.45 / MIB,
   /** The garbage that a task makes for each byte that it keeps, until it is done with those. */
   garbagePerKeptByte: 6,
   /** A fitted `gc_factor` counts up to so much for the garbage made, and for copying. The rest is in each young collection. */
-  maxGarbageFactor: 2,
+  maxGarbageFactor: 3,
   maxCopyFactor: 3,
   /** Parallel and Serial copy pages too, though Spark reuses many. */
   pageMsPerByte: 0.08 / MIB,

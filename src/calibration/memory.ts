@@ -55,6 +55,10 @@ export const HEAP = {
   fullSizeCreepShare: 0.055,
   /** A collector with more room grows by larger steps, with this power of -Xmx. Recorded up to 12 GiB. */
   growthExponent: 0.21,
+  /** All but 3 of 548 recorded runs touched less than this many times the usual heap. */
+  maxOvershoot: 1.75,
+  /** Where that passes the whole heap, native memory grows instead, by up to so much. A judgement. */
+  maxOvershootNativeBytes: 128 * MIB,
   /** The most of a heap that is touched, unless live data need more. */
   touchedShare: 0.99,
   /** Growth on the heap is simulated in steps of this share of it. */

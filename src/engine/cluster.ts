@@ -159,6 +159,7 @@ export class Cluster {
       jvmBytes: setup.jvm?.own_memory,
       nativeBytes: unknownValues?.sampled_native,
       touchedFactor: unknownValues?.touched_heap_factor,
+      overshoot: unknownValues?.heap_overshoot,
       residentFactor: unknownValues?.resident_factor,
     });
     const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener);

@@ -12,6 +12,7 @@ export class TaskTimes {
   private readonly overheadMs: number;
   private readonly stallMs: number;
   private readonly keyFactor: number;
+  private readonly machinePace: number;
   private readonly recomputeFactor: number;
   private readonly ownMs: number;
   private readonly machineFactor: number;
@@ -33,6 +34,7 @@ export class TaskTimes {
     this.stallMs = stage.launch_stall ?? 0;
     this.keyFactor = stage.key_time_factor ?? TIME.hotKeyFactor;
     this.recomputeFactor = stage.recompute_factor ?? 1;
+    this.machinePace = stage.unknownValues?.machine_pace ?? 1;
     this.ownMs = stage.time_per_task ?? 0;
     this.machineFactor = Math.min(stage.cpu_factor ?? 1, TIME.maxMachineFactor);
     this.warmUpMs = stage.warm_up ?? TIME.warmUpMs;
@@ -55,7 +57,7 @@ export class TaskTimes {
     // Over an outsized task, fast and slow stretches average out.
     const own =
       inputBytes > 2 * this.meanInputBytes ? 1 + (drawn - 1) * Math.sqrt(this.meanInputBytes / inputBytes) : drawn;
-    const pace = recomputes ? own * this.recomputeFactor : own;
+    const pace = own * this.machinePace * (recomputes ? this.recomputeFactor : 1);
     return largestKeyBytes > 0 ? pace * (1 + ((this.keyFactor - 1) * largestKeyBytes) / inputBytes) : pace;
   }
 

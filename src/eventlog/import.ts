@@ -15,6 +15,7 @@ import { DEFAULT_SPARK, layoutOf, settingsOf } from '../model/setup/platform.js'
 import { openUnknown } from '../model/unknowns/unknown.js';
 import { LEGACY_MEMORY, unmodelledEngine } from '../model/unmodelled.js';
 import { serializerOf } from '../operators/parts/row-form.js';
+import { unpack } from '../operators/table.js';
 import { Caveats, listed } from './caveats.js';
 import { CallSites } from './describe/call-sites.js';
 import { StageImporter } from './describe/importer.js';
@@ -75,7 +76,7 @@ export function importRun(
   const node = setup.cluster?.node;
   if (node && setup.cluster?.nodes)
     assume('The cluster is taken to have only the nodes that the run used. If it has more, raise `cluster.nodes`.');
-  caveats.leaveOpen(openUnknown('native_per_executor'));
+  caveats.leaveOpen(openUnknown('heap_overshoot'));
   caveats.leaveOpen(openUnknown('buffer_factor'));
   const engine = engineOf(app, ran);
   if (engine) caveats.cannotModel(unmodelledEngine(engine));
@@ -120,8 +121,14 @@ export function importRun(
   };
 }
 
-const statesObjectSizes = (stage: Stage): boolean =>
-  isRddStage(stage) ? operatorsOf(stage).length > 0 : operatorsOf(stage).some(({ broadcast }) => broadcast);
+function statesObjectSizes(stage: Stage): boolean {
+  return operatorsOf(stage).some(
+    (entry) =>
+      'heap_per_row' in (unpack(entry).fields as object) ||
+      entry.broadcast?.size !== undefined ||
+      (entry.cache?.size !== undefined && isRddStage(stage)),
+  );
+}
 
 /** The same for names that differ only in digits and ids. */
 function applicationHash({ name }: Application): string {

@@ -1,4 +1,6 @@
 import { GC } from '../calibration/gc.js';
+import { HEAP } from '../calibration/memory.js';
+import { clamp } from '../kernel/statistics.js';
 import { GIB } from '../quantities/units.js';
 import type { Layout } from './layout.js';
 
@@ -21,7 +23,8 @@ export class GarbageCollector {
   private readonly oldBytes: number;
   private readonly tasks: number;
   /** How far G1 has grown a heap that started small. */
-  private committedBytes: number;
+  private committedShare = 0;
+  private readonly g1EdenBytes: number;
 
   constructor(layout: Layout) {
     const threads = layout.collector === 'serial' ? 1 : Math.max(2, layout.cores);
@@ -32,7 +35,9 @@ export class GarbageCollector {
     this.isG1 = layout.collector === 'g1';
     this.oldBytes = this.isG1 ? 0 : (2 / 3) * layout.maxHeapBytes;
     this.tasks = Math.max(2, layout.taskSlots);
-    this.committedBytes = layout.initialHeapBytes;
+    this.g1EdenBytes =
+      this.tasks * GC.g1EdenBytesPerTask * Math.max(1, layout.maxHeapBytes / GIB) ** HEAP.growthExponent;
+    this.noteCommitted(layout.initialHeapBytes);
     this.edenShare = GC.edenShare[layout.collector];
   }
 
@@ -42,17 +47,18 @@ export class GarbageCollector {
   }
 
   noteCommitted(bytes: number): void {
-    if (bytes > this.committedBytes) this.committedBytes = bytes;
+    this.committedShare = clamp(bytes / this.heapBytes, this.committedShare, 1);
   }
 
   youngPauseMsPerByte(liveBytes: number): number {
-    return (GC.youngPauseMs + (this.tasks * GC.survivorMsPerTask) / this.youngSpeed) / this.usedEdenBytes(liveBytes);
+    return GC.youngPauseMs / this.usedEdenBytes(liveBytes);
   }
 
   /** The pauses that it takes to copy the newest objects of a growing structure into the old generation. */
   tenure(bytes: number, objects: number, structureBytes: number, liveBytes: number): number {
     // A structure that is small beside the young generation is mostly gone before a collection meets it.
-    const share = Math.min(1, (GC.garbagePerKeptByte * structureBytes * this.tasks) / this.usedEdenBytes(liveBytes));
+    const edenBytes = Math.max(this.usedEdenBytes(liveBytes), this.edenBytes(liveBytes) * this.committedShare);
+    const share = Math.min(1, (GC.garbagePerKeptByte * structureBytes * this.tasks) / edenBytes);
     this.promotedBytes += bytes * share;
     return (share * (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte)) / this.youngSpeed;
   }
@@ -91,9 +97,8 @@ export class GarbageCollector {
     );
   }
 
+  /** G1 sizes its young generation by the time that it spends in it, and so keeps that about the same on any heap. */
   private usedEdenBytes(liveBytes: number): number {
-    if (!this.isG1) return this.edenBytes(liveBytes);
-    const grownBytes = Math.max(this.tasks * GC.g1EdenBytesPerTask, this.edenShare * (this.committedBytes - liveBytes));
-    return Math.min(this.edenBytes(liveBytes), grownBytes);
+    return Math.min(this.edenBytes(liveBytes), this.isG1 ? this.g1EdenBytes : Infinity);
   }
 }

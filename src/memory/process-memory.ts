@@ -1,3 +1,4 @@
+import { GC } from '../calibration/gc.js';
 import { HEAP, NATIVE } from '../calibration/memory.js';
 import { hasContainers, type Manager } from '../conf/managers.js';
 import { clamp } from '../kernel/statistics.js';
@@ -75,6 +76,8 @@ export interface ResidentCorrections {
   jvmBytes?: number;
   nativeBytes?: number;
   touchedFactor?: number;
+  /** From 0 to 1: how much of the way from the usual heap to the most that it can reach is resident. */
+  overshoot?: number;
   residentFactor?: number;
 }
 
@@ -128,7 +131,8 @@ export class ProcessMemory {
   }
 
   get residentBytes(): number {
-    return (this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes) * (this.corrections.residentFactor ?? 1);
+    const bytes = this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes + this.overshootBytes;
+    return bytes * (this.corrections.residentFactor ?? 1);
   }
 
   /** Under Parallel and Serial, an array too large for the young generation needs its room in the old one. */
@@ -192,7 +196,10 @@ export class ProcessMemory {
     const { residentBytes } = this;
     if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
     const untouchedBytes = Math.max(0, this.maxTouchedBytes - this.touchedHeapBytes) * (1 + this.collectorShare);
-    this.peakWholeHeapBytes = Math.max(this.peakWholeHeapBytes, residentBytes + untouchedBytes);
+    this.peakWholeHeapBytes = Math.max(
+      this.peakWholeHeapBytes,
+      residentBytes + Math.max(0, untouchedBytes - this.overshootBytes),
+    );
     return residentBytes > (this.layout.limitBytes ?? Infinity);
   }
 
@@ -216,7 +223,7 @@ export class ProcessMemory {
       bytes: this.layout.limitBytes ?? 0,
     };
     const parts: Part[] = [
-      [`the heap (${formatBytes(this.heapLiveBytes)} of it live)`, this.touchedHeapBytes],
+      [`the heap (${formatBytes(this.heapLiveBytes)} of it live)`, this.touchedHeapBytes + this.overshootBytes],
       ['the JVM itself', this.jvmOwnBytes],
       ...USE_NAMES.slice(Use.offHeap).map((name): Part => [USE_WORDS[name], this.usedBytes[Use[name]]]),
     ];
@@ -248,6 +255,22 @@ export class ProcessMemory {
   private get jvmOwnBytes(): number {
     const tableBytes = this.touchedHeapBytes * this.collectorShare + this.liveObjects * NATIVE.collectorBytesPerObject;
     return this.jvmFixedBytes + tableBytes;
+  }
+
+  private get overshootBytes(): number {
+    const { overshoot } = this.corrections;
+    if (!overshoot) return 0;
+    const { maxHeapBytes, collector } = this.layout;
+    // Under Parallel, garbage fills the young generation, and of the old one only what is promoted.
+    const reachBytes =
+      collector === 'parallel'
+        ? Math.min(this.garbageBytes, maxHeapBytes / 3) +
+          GC.promotedShare * this.garbageBytes +
+          HEAP.maxOvershoot * this.growth(this.peakHeapBytes)
+        : HEAP.maxOvershoot * this.touchedHeapBytes;
+    const heapBytes = Math.max(0, Math.min(reachBytes, maxHeapBytes) - this.touchedHeapBytes);
+    const pastShare = clamp((reachBytes / maxHeapBytes - 1) / (HEAP.maxOvershoot - 1), 0, 1);
+    return overshoot * (heapBytes * (1 + this.collectorShare) + pastShare * HEAP.maxOvershootNativeBytes);
   }
 
   private reachedBytes(liveBytes: number, garbageBytes: number): number {

@@ -22,12 +22,6 @@ import type { Traits } from './parts/traits.js';
 const ENTRY_OVERHEAD_BYTES = 24;
 export const FAST_MAP_KEYS = 65_536;
 
-export const groupExponent = decimalNumber(0, 1)
-  .optional()
-  .describe(
-    'How clustered the keys are on the map side: a share s of the rows has at most s^exponent of the groups. Default: 0.',
-  );
-
 export const groupingFields = {
   groups: count.optional().describe("Distinct groups. Default: the input's keys."),
   partial: yesOrNo.optional().describe('It runs on the map side, before the shuffle.'),
@@ -38,7 +32,11 @@ export const groupingFields = {
 /** Of an aggregate whose rows keep their size, so that fewer rows are fewer bytes. */
 export const combiningFields = {
   ...groupingFields,
-  group_exponent: groupExponent,
+  group_exponent: decimalNumber(0, 1)
+    .optional()
+    .describe(
+      'How clustered the keys are on the map side: a share s of the rows has at most s^exponent of the groups. Default: 0.',
+    ),
 };
 
 /** The generated first-level map of a partial aggregate: one page that never grows or spills. */

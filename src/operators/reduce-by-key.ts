@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { merged } from '../kernel/objects.js';
-import { groupExponent, groupingFields } from './hash-aggregate.js';
+import { combiningFields } from './hash-aggregate.js';
 import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
 import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
@@ -8,7 +8,7 @@ import { heapPerRow, remadeForm } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
 
 export const reduceByKey = defineOperator({
-  schema: z.strictObject({ ...groupingFields, group_exponent: groupExponent, heap_per_row: heapPerRow }),
+  schema: z.strictObject({ ...combiningFields, heap_per_row: heapPerRow }),
   inputs: 'one',
   label: ({ partial }) => (partial ? 'partial reduceByKey' : 'reduceByKey'),
   isRdd: true,

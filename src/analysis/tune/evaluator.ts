@@ -14,7 +14,7 @@ import { UNKNOWNS, type UnknownName } from '../../model/unknowns/table.js';
 import { likeliestValue } from '../../model/unknowns/unknown.js';
 import { likeliestCause, withUnknown } from '../../model/unknowns/unknowns.js';
 import { conditionText } from '../../output/doubts/probe-text.js';
-import { isImported, modelOf, withUnknownsOf } from '../../scenario/model-of.js';
+import { modelOf, withUnknownsOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { applyOverrides } from '../../scenario/what-if/overrides.js';
 import { costOf } from '../cost.js';
@@ -181,10 +181,7 @@ export class Evaluator {
       stressCase: { name, condition },
     });
     const near = isGrown ? [] : nearLimits({ margins }, this.space.layoutOf(choice));
-    // For a log, the upper bound of `native_per_executor` tests a fully resident heap already. That bound is narrowed
-    // to what the recorded run survived in its container.
-    const ignoresIdleHeap =
-      isImported(this.space.scenario) || (this.today.outcome === 'ok' && overflowsWithFullHeap(this.today.margins));
+    const ignoresIdleHeap = this.today.outcome === 'ok' && overflowsWithFullHeap(this.today.margins);
     return [
       ...atBounds,
       ...near.map(({ limit }) => failed(FAILURE_AT[limit], 'close_limit', 'a little more memory is in use')),

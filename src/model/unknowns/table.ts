@@ -6,6 +6,7 @@ import { HEAP_UNKNOWNS } from './kinds/heap.js';
 import { JOIN_UNKNOWNS } from './kinds/joins.js';
 import { KEY_VALUE_UNKNOWNS } from './kinds/key-values.js';
 import { KEY_UNKNOWNS } from './kinds/keys.js';
+import { MACHINE_UNKNOWNS } from './kinds/machine.js';
 import { PYTHON_UNKNOWNS } from './kinds/python.js';
 import { ROW_UNKNOWNS } from './kinds/rows.js';
 import { USER_OBJECT_UNKNOWNS } from './kinds/user-objects.js';
@@ -22,6 +23,7 @@ const TABLE = {
   ...GROWTH_UNKNOWNS,
   ...KEY_VALUE_UNKNOWNS,
   ...DRIVER_UNKNOWNS,
+  ...MACHINE_UNKNOWNS,
 };
 
 export type UnknownName = keyof typeof TABLE;

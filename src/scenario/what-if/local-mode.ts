@@ -1,4 +1,5 @@
 import { withoutBlanks } from '../../kernel/objects.js';
+import { openUnknown } from '../../model/unknowns/unknown.js';
 import { isImported } from '../model-of.js';
 import type { Scenario } from '../schema/schema.js';
 
@@ -6,7 +7,8 @@ import type { Scenario } from '../schema/schema.js';
 const LOCAL_KEYS = ['spark.executor.cores', 'spark.task.maxFailures'];
 
 /**
- * Where a change takes a recorded run from a local master to a cluster, it drops what the log showed of the laptop.
+ * Where a change takes a recorded run from a local master to a cluster, it drops what the log showed of the laptop,
+ * and leaves the speed of the new machines open.
  * What the change itself sets stays: that is whatever differs from `before`, or is among `setKeys`.
  */
 export function leaveLocalMode(before: Scenario, after: Scenario, setKeys: string[]): Scenario {
@@ -27,6 +29,7 @@ export function leaveLocalMode(before: Scenario, after: Scenario, setKeys: strin
     cluster: withoutBlanks({ ...changedFrom(before.cluster, after.cluster, 'cluster'), node }),
     jvm: changedFrom(before.jvm, after.jvm, 'jvm'),
     conf: Object.fromEntries(Object.entries(after.conf ?? {}).filter(([key]) => !isLocal(key))),
+    unknowns: [...(after.unknowns ?? []), openUnknown('machine_pace')],
     // A task that never leaves the driver's JVM is launched sooner than a cluster's.
     stages: after.stages.map((stage, position) =>
       stage.task_overhead === before.stages[position]?.task_overhead ? { ...stage, task_overhead: undefined } : stage,

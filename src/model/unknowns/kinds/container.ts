@@ -18,18 +18,30 @@ function nativeCause({ kind, layout, limitBytes }: FailedStage, parts: number): 
 
 /** What the JVM holds outside its heap, and how much of all its memory is resident. */
 export const CONTAINER_UNKNOWNS = {
+  heap_overshoot: {
+    measure: 'share',
+    neutral: 0,
+    bounds: { max: 1 },
+    subject: "the JVM's resident memory",
+    clause: (share) =>
+      share > 0
+        ? `the JVM grows its heap ${share >= 1 ? 'as far as' : `${formatShare(share)} of the way to what`} a job with so much garbage can`
+        : 'the JVM grows its heap as usual',
+    settleWith: PROCESS_SAMPLES,
+    isOfJob: true,
+    addsTo: 'container',
+    // Python workers live in what the JVM leaves of the container.
+    isOpenInJob: ({ stages }) => stages.some((stage) => hasTrait(stage, 'python')),
+  },
+
   native_per_executor: {
     measure: 'size',
     neutral: 0,
-    // Beside a heap that is touched in full, and beyond the JVM's own calibrated memory.
-    bounds: { max: 128 * MIB },
     subject: "the JVM's resident memory",
     clause: (bytes) =>
       `the whole heap is resident${bytes < NEGLIGIBLE_BYTES ? '' : `, with ${formatBytes(bytes)} of native memory beyond the JVM's own`}`,
     settleWith: PROCESS_SAMPLES,
     addsTo: 'container',
-    // Python workers live in what the JVM leaves of the container.
-    isOpenInJob: ({ stages }) => stages.some((stage) => hasTrait(stage, 'python')),
     holds: (bytes) => ({ nativePerExecutor: bytes }),
     explains: (failure) => nativeCause(failure, 1),
   },
