@@ -7,17 +7,19 @@ export const GC = {
   garbageBytesPerMs: 300 * KIB,
   /** The young generation's share of the free heap (G1) or of the whole heap (the others). */
   edenShare: { g1: 0.6, parallel: 0.25, serial: 0.27 },
-  /** G1's young generation for each task, on a heap of up to 1 GiB. From the recorded GC logs. */
+  /** G1's young generation for each task, where the heap has room for that. From the recorded GC logs. */
   g1EdenBytesPerTask: 80 * MIB,
   /** A young collection that finds only what the tasks have in flight. More tasks bring more threads. From the same logs. */
   youngPauseMs: 4.5,
   /** Copying what a task keeps until it is old, on two threads. */
   tenureMsPerObject: 60e-6,
   tenureMsPerByte: 0.45 / MIB,
-  /** The garbage that a task makes for each byte that it keeps, until it is done with those. */
-  garbagePerKeptByte: 6,
+  /** On heaps with up to this much room for it, G1 kept it small. That it takes any further room is assumed. */
+  recordedEdenBytes: 2560 * MIB,
+  /** The garbage that a task makes for each byte that it keeps, until it is done with those. From public logs of EMR. */
+  garbagePerKeptByte: 3,
   /** A fitted `gc_factor` counts up to so much for the garbage made, and for copying. The rest is in each young collection. */
-  maxGarbageFactor: 3,
+  maxGarbageFactor: 2,
   maxCopyFactor: 3,
   /** Parallel and Serial copy pages too, though Spark reuses many. */
   pageMsPerByte: 0.08 / MIB,

@@ -13,10 +13,10 @@ export const GOAL = {
   /** To have more than some headroom, an answer has to survive this many times as much. */
   strictHeadroomFactor: 1.05,
   /**
-   * An answer for a log may take this many times today's time, so that a little more GC does not rule out a smaller
-   * heap. It is less than half of what two real runs of one job differ by.
+   * An answer may take this many times today's time, so that a little more GC does not rule out a smaller heap. For a
+   * log it is less than half of what two real runs of one job differ by.
    */
-  sameTimeFactor: 1.03,
+  sameTimeFactor: { log: 1.03, written: 1.01 },
   /** An inferred cause is the least that explains a failure, so an answer has to survive this many times as much. */
   inferredCauseFactor: 2,
   /** A setting is worth changing where it saves this share of the cost. */

@@ -63,7 +63,7 @@ export const TUNE_FLAGS = {
   headroom: { ...single, describe: 'The answer must also survive this many times the data. Default: 1.5' },
   'max-time': {
     ...single,
-    describe: "How long it may take: 45min, 1.5x today's time, or any. Default: 1x, and 1.03x for a log",
+    describe: "How long it may take: 45min, 1.5x today's time, or any. Default: 1.01x, and 1.03x for a log",
   },
   'gb-hour-price': { ...single, describe: 'The price of 1 GB of executor memory for an hour. Default: 0.005' },
   'core-hour-price': { ...single, describe: 'The price of one core for an hour. Default: 0.04' },

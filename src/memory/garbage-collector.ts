@@ -1,6 +1,4 @@
 import { GC } from '../calibration/gc.js';
-import { HEAP } from '../calibration/memory.js';
-import { clamp } from '../kernel/statistics.js';
 import { GIB } from '../quantities/units.js';
 import type { Layout } from './layout.js';
 
@@ -22,9 +20,6 @@ export class GarbageCollector {
   private readonly heapBytes: number;
   private readonly oldBytes: number;
   private readonly tasks: number;
-  /** How far G1 has grown a heap that started small. */
-  private committedShare = 0;
-  private readonly g1EdenBytes: number;
 
   constructor(layout: Layout) {
     const threads = layout.collector === 'serial' ? 1 : Math.max(2, layout.cores);
@@ -35,19 +30,12 @@ export class GarbageCollector {
     this.isG1 = layout.collector === 'g1';
     this.oldBytes = this.isG1 ? 0 : (2 / 3) * layout.maxHeapBytes;
     this.tasks = Math.max(2, layout.taskSlots);
-    this.g1EdenBytes =
-      this.tasks * GC.g1EdenBytesPerTask * Math.max(1, layout.maxHeapBytes / GIB) ** HEAP.growthExponent;
-    this.noteCommitted(layout.initialHeapBytes);
     this.edenShare = GC.edenShare[layout.collector];
   }
 
   edenBytes(liveBytes: number): number {
     const freeBytes = Math.max(this.heapBytes - liveBytes, this.minRoomBytes);
     return this.isG1 ? this.edenShare * freeBytes : Math.min(this.edenShare * this.heapBytes, freeBytes);
-  }
-
-  noteCommitted(bytes: number): void {
-    this.committedShare = clamp(bytes / this.heapBytes, this.committedShare, 1);
   }
 
   youngPauseMsPerByte(liveBytes: number): number {
@@ -57,7 +45,7 @@ export class GarbageCollector {
   /** The pauses that it takes to copy the newest objects of a growing structure into the old generation. */
   tenure(bytes: number, objects: number, structureBytes: number, liveBytes: number): number {
     // A structure that is small beside the young generation is mostly gone before a collection meets it.
-    const edenBytes = Math.max(this.usedEdenBytes(liveBytes), this.edenBytes(liveBytes) * this.committedShare);
+    const edenBytes = Math.max(this.usedEdenBytes(liveBytes), this.edenBytes(liveBytes) - GC.recordedEdenBytes);
     const share = Math.min(1, (GC.garbagePerKeptByte * structureBytes * this.tasks) / edenBytes);
     this.promotedBytes += bytes * share;
     return (share * (objects * GC.tenureMsPerObject + bytes * GC.tenureMsPerByte)) / this.youngSpeed;
@@ -99,6 +87,6 @@ export class GarbageCollector {
 
   /** G1 sizes its young generation by the time that it spends in it, and so keeps that about the same on any heap. */
   private usedEdenBytes(liveBytes: number): number {
-    return Math.min(this.edenBytes(liveBytes), this.isG1 ? this.g1EdenBytes : Infinity);
+    return Math.min(this.edenBytes(liveBytes), this.isG1 ? this.tasks * GC.g1EdenBytesPerTask : Infinity);
   }
 }

@@ -190,7 +190,6 @@ export class ProcessMemory {
   /** Brings resident memory up to date after more garbage. Returns whether the container is now over its limit. */
   touch(garbageBytes: number): boolean {
     this.garbageBytes += garbageBytes;
-    this.collector.noteCommitted(this.growth(this.heapLiveBytes, this.garbageBytes));
     const reachedBytes = this.reachedBytes(this.heapLiveBytes, this.garbageBytes);
     if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
     const { residentBytes } = this;

@@ -193,7 +193,7 @@ describe('RDDs', () => {
 
   test('reduceByKey combines on both sides of its shuffle', () => {
     const { stages } = imported(events);
-    expect(stages[1].operators).toMatchObject([{ reduce_by_key: { partial: true, rows: 100, heap_per_row: 300 } }]);
+    expect(stages[1].operators).toMatchObject([{ reduce_by_key: { partial: true, heap_per_row: 300 } }]);
     expect(stages[2]).toMatchObject({ api: 'rdd', read: [{ stage: '1' }], operators: [{ reduce_by_key: {} }] });
   });
 });

@@ -127,18 +127,18 @@ describe('a measurement that is edited', () => {
 });
 
 describe("an unknown that is edited wins over the fit's", () => {
-  const narrowed = () => ({ ...log, fit: { ...log.fit, unknowns: [{ name: 'native_per_executor', max: 1 }] } });
-  const boundOf = (scenario) =>
-    listedUnknowns(modelOf(scenario)).find(({ name }) => name === 'native_per_executor').max;
+  const narrowed = () => ({ ...log, fit: { ...log.fit, unknowns: [{ name: 'heap_overshoot', max: 0.2 }] } });
+  const boundOf = (scenario) => listedUnknowns(modelOf(scenario)).find(({ name }) => name === 'heap_overshoot').max;
   test('in the file', () => {
     const written = scenarioText(narrowed());
-    expect([written, written.replace('max: 128m', 'max: 2g')].map((one) => boundOf(parseScenario(one)))).toEqual([
-      1,
-      2 ** 31,
-    ]);
+    expect(
+      [written, written.replace('heap_overshoot, max: 1 ', 'heap_overshoot, max: 0.7 ')].map((one) =>
+        boundOf(parseScenario(one)),
+      ),
+    ).toEqual([0.2, 0.7]);
   });
   test('with --set', () => {
-    expect(boundOf(applyOverrides(narrowed(), { set: { 'unknowns.0.max': '2g' } }))).toBe(2 ** 31);
+    expect(boundOf(applyOverrides(narrowed(), { set: { 'unknowns.0.max': '70%' } }))).toBe(0.7);
   });
 });
 

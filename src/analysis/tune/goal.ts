@@ -59,7 +59,8 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
   const growths = kept
     .filter(({ metric }) => metric === 'survives')
     .map(({ value }) => significant(largestGrowth(trendIn(scenario), Number(value)), 3));
-  const { maxTime = { timesToday: isImported(scenario) ? GOAL.sameTimeFactor : 1 } } = options;
+  const { maxTime = { timesToday: isImported(scenario) ? GOAL.sameTimeFactor.log : GOAL.sameTimeFactor.written } } =
+    options;
   const hasTime = today.outcome !== 'failed';
   const boundsTime = kept.some(({ metric, stage }) => metric === 'duration_ms' && stage === undefined);
   return {

@@ -31,7 +31,7 @@ export const USER_OBJECT_UNKNOWNS = {
       isHeapFailure(failure) && hasFunctionOn(failure.stage, 'partition')
         ? [{ rank: Suspicion.operator, range: upTo(1), maxFor: () => 1 }]
         : [],
-    lowerFor: { heap_oom: 1, heartbeat_timeout: 1 },
+    lowerFor: { heap_oom: 0, heartbeat_timeout: 0 },
   },
 
   held_group_share: {
@@ -52,7 +52,7 @@ export const USER_OBJECT_UNKNOWNS = {
     settleWith:
       "Look for a broadcast in the job's code, and add --set known.broadcast_share=1 or 0. Or add the executors' GC logs with --gc-log.",
     showsInCollections: true,
-    lowerFor: { heap_oom: 0, heartbeat_timeout: 0, driver_oom: 0 },
+    lowerFor: { heap_oom: -1, heartbeat_timeout: -1, driver_oom: -1 },
   },
 
   object_size_factor: {
