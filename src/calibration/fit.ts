@@ -83,18 +83,17 @@ export const ROW_SIZES = {
 export const HELD_OBJECTS = {
   /** A real collector may copy objects this many times faster or slower than the model's. */
   gcSpread: 4,
-  /** Garbage alone may cost this many times its usual time. */
-  usualGcFactor: 2,
+  /** Garbage alone may cost this many times its usual time, or as much as in the job's other stages. */
+  garbageSpread: 2,
   /** The time shows that they are held only where holding them would cost this many times what garbage does. */
-  minGainFactor: 3,
+  minGainFactor: 2,
   /** A stage may just have met or missed so much of a pause. */
   negligibleGcMs: 200,
+  negligibleBytes: MIB,
   /** A function that shows this share of its rows is taken to hold them all. */
-  shownShare: 0.15,
+  minShownShare: 0.15,
   /** One that cannot hold this share is taken to hold none. */
   minLikelyShare: 0.3,
-  /** At least this share of what the model has on the heap beside those objects was really there. */
-  leastOtherShare: 0.5,
   /** A full collection of G1 shows that at least this share of the heap was live. */
   fullShare: 0.5,
   leastTriedShare: 1 / 16,

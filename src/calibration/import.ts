@@ -100,6 +100,4 @@ export const GC_LOGS = {
   minCollections: 3,
   /** The largest of n collections is taken to fall short of the peak by this / n. */
   missedPeak: 3,
-  /** The recorded executors had from 12 to 60 MiB live beside their tasks. */
-  minIdleBytes: 12 * MIB,
 };

@@ -15,8 +15,8 @@ export interface Observed
   peak_python_bytes?: number;
   /** How often those two were sampled. Default: often enough to have met their peaks. */
   memory_samples?: number;
-  /** The most that can have been live on an executor's heap, by its samples or its GC log. */
-  max_live_heap_bytes?: number;
+  /** The most live data that its tasks can have added to an executor's heap, by its samples or its GC log. */
+  max_added_heap_bytes?: number;
   major_collections?: number;
 }
 

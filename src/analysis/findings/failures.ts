@@ -22,7 +22,14 @@ import {
 } from './container-changes.js';
 import type { Diagnosis } from './diagnosis.js';
 import { type Explain, type Explanation, largestUse, skewExplanation } from './explanation.js';
-import { lookupOffHeap, mergeJoinInstead, noCollect, shuffleJoinInstead, swappedSides } from './job-changes.js';
+import {
+  lookupOffHeap,
+  mergeJoinInstead,
+  noCollect,
+  shuffleJoinInstead,
+  streamedInstead,
+  swappedSides,
+} from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import * as changes from './setting-changes.js';
 import { isSkewed, taskSizes } from './skew.js';
@@ -47,7 +54,8 @@ const heap: Explain = (subject, target, held) => {
   const cores = series(...changes.fewerCores(subject));
   const isOneKey = use === 'keyValues' && target.summary.largest_key_bytes > 0;
   const buffer = series(...(use === 'keyValues' ? changes.spillingJoinBuffer(target) : []));
-  const againstSkew = [memory, buffer, series(swappedSides(subject, target)), pools];
+  const streaming = series(use === 'userObjects' && streamedInstead(subject, target));
+  const againstSkew = [memory, buffer, streaming, series(swappedSides(subject, target)), pools];
   if (isOneKey) return skewExplanation(subject, target, 'fills the heap', againstSkew);
   const cause = use === 'unseen' ? likeliestCause(subject.model) : undefined;
   const isAnyTask = use === 'broadcast' || (use === 'unseen' && !(cause && UNKNOWNS[cause.name].growsWithRows));
@@ -69,6 +77,7 @@ const heap: Explain = (subject, target, held) => {
     candidates: [
       memory,
       smallerTasks(subject, target),
+      streaming,
       pools,
       cores,
       buffer,

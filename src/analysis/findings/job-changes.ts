@@ -174,6 +174,21 @@ export function reducedInstead(subject: Subject, target: ExaminedStage): Change 
   });
 }
 
+/** This suits only a function that needs no row again once it has passed it. */
+export function streamedInstead(subject: Subject, target: ExaminedStage): Change | undefined {
+  const found = operatorsWithPaths(target).find(
+    ({ entry }) => entry.map_partitions && entry.map_partitions.held_share !== 0,
+  );
+  const instruction =
+    'have the function work on its iterator, in batches with grouped(n) if need be, in place of toList or toArray. If it needs its rows in order, use sortWithinPartitions first.';
+  return (
+    found &&
+    codeChange('stream the partition, if the function need not hold it', inCode(subject, target, instruction), {
+      [`${found.path}.map_partitions.held_share`]: 0,
+    })
+  );
+}
+
 /** Cuts the stage at its largest broadcast join, and shuffles both sides. */
 export function shuffleJoinInstead(subject: Subject, target: ExaminedStage): Change | undefined {
   const tableOf = ({ name, from, size, rows }: NonNullable<OperatorEntry['broadcast_join']>): Source => ({

@@ -4,9 +4,9 @@ import { sum } from '../../kernel/statistics.js';
 import type { RowType } from '../../operators/parts/row-type.js';
 import type { OperatorFields } from '../../operators/table.js';
 import { roundBytes } from '../rounding.js';
+import { isSampledOften } from './added-heap.js';
 import type { Flow } from './flow.js';
 import { append } from './flow.js';
-import { isSampledOften } from './live-heap.js';
 import type { StageFacts } from './stage-facts.js';
 
 /** What a stage sent to the driver. */

@@ -6,8 +6,8 @@ import type { Application, LoggedStage } from '../record/application.js';
 import type { Collection } from '../record/gc-log.js';
 import { finishMs, launchMs, startedAt } from '../recorded.js';
 
-/** The most that can have been live on one executor's heap during a stage, beyond an idle executor's. */
-export interface LiveHeap {
+/** The most live data that a stage's tasks can have added to one executor's heap. */
+export interface AddedHeap {
   bytes: number;
   /** It covers the largest task too, and not only the usual ones. */
   isOfAllTasks: boolean;
@@ -33,7 +33,10 @@ export class GcLogs {
     const fitting = logs.filter((log) =>
       log.every(({ capacityBytes }) => capacityBytes <= GC_LOGS.heapSlack * maxHeapBytes),
     );
-    this.logs = fitting.filter((log) => this.between(log, fromMs, toMs).length > 0);
+    this.logs = fitting.filter((log) => {
+      const [first, end] = this.between(log, fromMs, toMs);
+      return end > first;
+    });
     if (this.logs.length > 0) return;
     throw new InputError(
       fitting.length === 0
@@ -43,24 +46,25 @@ export class GcLogs {
     );
   }
 
-  /** Collections meet tasks at any point of their work, so a few of them may all have missed the peak. */
-  liveHeapIn(stage: LoggedStage): LiveHeap | undefined {
-    const met = this.logs.flatMap((log) => this.between(log, launchMs(stage), finishMs(stage)));
-    if (met.length < GC_LOGS.minCollections) return undefined;
-    const bytes = Math.max(0, largest(met.map(({ afterBytes }) => afterBytes)) - GC_LOGS.minIdleBytes);
-    return {
-      bytes: bytes * (1 + GC_LOGS.missedPeak / met.length),
-      isOfAllTasks: this.logs.length >= this.executorCount,
-    };
+  /** How far the heap after a collection rose. Collections meet tasks at any point, so a few may all have missed the peak. */
+  addedHeapIn(stage: LoggedStage): AddedHeap | undefined {
+    const [fromMs, toMs] = [launchMs(stage), finishMs(stage)];
+    const rises = this.logs.flatMap((log) => {
+      const [first, end] = this.between(log, fromMs, toMs);
+      if (end - first < GC_LOGS.minCollections) return [];
+      const sizes = log.slice(Math.max(0, first - 1), end).map(({ afterBytes }) => afterBytes);
+      const leastBytes = first > 0 ? sizes.reduce((a, b) => Math.min(a, b)) : 0;
+      return (largest(sizes.slice(first > 0 ? 1 : 0)) - leastBytes) * (1 + GC_LOGS.missedPeak / (end - first));
+    });
+    return rises.length > 0 ? { bytes: largest(rises), isOfAllTasks: rises.length >= this.executorCount } : undefined;
   }
 
-  /** The collections that may lie in this time. The log is in order. */
-  private between(log: Collection[], fromMs: number, toMs: number): Collection[] {
+  /** The range of the collections that may lie in this time. The log is in order. */
+  private between(log: Collection[], fromMs: number, toMs: number): [first: number, end: number] {
     const at = (index: number, startMs: number): number => log[index].epochMs ?? startMs + (log[index].uptimeMs ?? NaN);
-    const first = firstWhere(log.length, (index) => !(at(index, this.latestStartMs) < fromMs));
-    return log.slice(
-      first,
+    return [
+      firstWhere(log.length, (index) => !(at(index, this.latestStartMs) < fromMs)),
       firstWhere(log.length, (index) => at(index, this.earliestStartMs) > toMs),
-    );
+    ];
   }
 }

@@ -8,13 +8,13 @@ import { PARTITION_CALLS } from '../../operators/map-partitions.js';
 import type { RowType } from '../../operators/parts/row-type.js';
 import type { OperatorEntry } from '../../operators/table.js';
 import type { Rdd } from '../record/application.js';
+import { addedHeapOf } from './added-heap.js';
 import type { Flow } from './flow.js';
-import { liveHeapOf } from './live-heap.js';
 import type { StageFacts } from './stage-facts.js';
 
 /** No log shows what the job's own functions keep on the heap, but its samples of the heap bound that. */
 export function leaveUserObjectsOpen(stage: StageFacts): void {
-  const seenBytes = (liveHeapOf(stage)?.bytes ?? Infinity) / stage.slotsPerExecutor;
+  const seenBytes = (addedHeapOf(stage)?.bytes ?? Infinity) / stage.slotsPerExecutor;
   const max = significant(Math.min(UNSEEN.userMemoryShare * stage.userBytesPerSlot, seenBytes), 3);
   if (max > MAX_BUFFERS_PER_TASK_BYTES) stage.caveats.leaveOpen({ name: 'heap_per_task', max });
 }

@@ -1,8 +1,7 @@
 import { HELD_OBJECTS } from '../../calibration/fit.js';
-import { HEAP } from '../../calibration/memory.js';
 import type { StageSummary } from '../../engine/results.js';
 import { grouped, withoutBlanks } from '../../kernel/objects.js';
-import { largest } from '../../kernel/statistics.js';
+import { largest, weightedMedian } from '../../kernel/statistics.js';
 import type { Layout } from '../../memory/layout.js';
 import type { Observed } from '../../model/recording.js';
 import { layoutOf } from '../../model/setup/platform.js';
@@ -10,7 +9,6 @@ import { UNKNOWNS } from '../../model/unknowns/table.js';
 import type { Unknown } from '../../model/unknowns/unknown.js';
 import { likeliestValue } from '../../model/unknowns/unknown.js';
 import { unknownsOf } from '../../model/unknowns/unknowns.js';
-import { MIB } from '../../quantities/units.js';
 import type { Replay } from '../replay.js';
 import { rounded } from '../search.js';
 
@@ -42,6 +40,7 @@ export function fitHeldObjects(given: Replay): Replay | undefined {
     .withUnknowns(open.map((unknown) => ({ ...unknown, value: 0 })));
   const without = finishedStages(bare);
   const layout = layoutOf(given.model.setup);
+  const gcFactor = otherGcFactor(given, open);
   const fitted = [...grouped(open, ({ name }) => name).values()].flatMap((unknowns) => {
     const { share, stages } = mostThatFits(bare, unknowns, without.size);
     return unknowns.flatMap((unknown) => {
@@ -51,7 +50,8 @@ export function fitHeldObjects(given: Replay): Replay | undefined {
           ? { observed: recording.stages.get(stage) as Observed, without: before, some: after, share }
           : [];
       });
-      return judged(unknown, evidence, layout) ?? [];
+      const most = evidence.reduce((least, one) => Math.min(least, mostShare(one)), 1);
+      return judged(unknown, most, largest(evidence.map((one) => shownShare(one, layout, gcFactor)))) ?? [];
     });
   });
   return fitted.length > 0 ? given.withUnknowns(fitted) : undefined;
@@ -79,43 +79,46 @@ function gainOf({ without, some, share }: Evidence, figure: 'task_gc_ms' | 'peak
 }
 
 function mostShare(evidence: Evidence): number {
-  const { observed, without } = evidence;
-  const { task_gc_ms: gcMs = Infinity, max_live_heap_bytes: liveBytes = Infinity } = observed;
-  const { gcSpread, negligibleGcMs, leastOtherShare } = HELD_OBJECTS;
-  const byTime = Math.max(negligibleGcMs, gcSpread * gcMs - without.task_gc_ms) / gainOf(evidence, 'task_gc_ms');
-  const otherBytes = HEAP.idleBytes + leastOtherShare * (without.peak_live_heap_bytes - HEAP.idleBytes);
-  const byHeap = Math.max(MIB, liveBytes - otherBytes) / gainOf(evidence, 'peak_live_heap_bytes');
+  const { task_gc_ms: gcMs = Infinity, max_added_heap_bytes: addedBytes = Infinity } = evidence.observed;
+  const { gcSpread, negligibleGcMs, negligibleBytes } = HELD_OBJECTS;
+  const byTime =
+    Math.max(negligibleGcMs, gcSpread * gcMs - evidence.without.task_gc_ms) / gainOf(evidence, 'task_gc_ms');
+  const byHeap = Math.max(negligibleBytes, addedBytes) / gainOf(evidence, 'peak_live_heap_bytes');
   return Math.min(1, byTime, byHeap);
 }
 
-/** The share that the stage shows to be held, as far as garbage cannot explain its collections. */
-function shownShare(evidence: Evidence, { collector, heapBytes }: Layout): number {
+/** How slow the collector was in the stages where the job's code holds nothing. */
+function otherGcFactor({ model, recording }: Replay, open: Unknown[]): number {
+  const isOpen = new Set(open.flatMap(({ stages = [] }) => stages));
+  const factors = (model.parameters.speeds ?? []).flatMap(({ stage, gc_factor: value }) => {
+    const weight = recording.stages.get(stage)?.task_run_ms;
+    return value === undefined || !weight || isOpen.has(stage) ? [] : { value, weight };
+  });
+  return factors.length > 0 ? Math.max(1, weightedMedian(factors)) : 1;
+}
+
+/** The share that the stage shows to be held, as far as garbage cannot explain its collections. It may pass 1. */
+function shownShare(evidence: Evidence, { collector, heapBytes }: Layout, gcFactor: number): number {
   const { observed, without } = evidence;
-  const { usualGcFactor, minGainFactor, negligibleGcMs, fullShare } = HELD_OBJECTS;
+  const { garbageSpread, minGainFactor, negligibleGcMs, fullShare } = HELD_OBJECTS;
   const lackingBytes = fullShare * heapBytes - without.peak_live_heap_bytes;
   // G1 collects the whole heap only when that is nearly full. The others do so now and then in any job.
   const filledHeap = collector === 'g1' && observed.major_collections && lackingBytes > 0;
   const byHeap = filledHeap ? lackingBytes / gainOf(evidence, 'peak_live_heap_bytes') : 0;
-  const excessMs = (observed.task_gc_ms ?? 0) - usualGcFactor * without.task_gc_ms;
+  const excessMs = (observed.task_gc_ms ?? 0) - Math.max(garbageSpread, gcFactor) * without.task_gc_ms;
   const gainMs = gainOf(evidence, 'task_gc_ms');
-  const byTime =
-    excessMs > negligibleGcMs && gainMs > Math.max(negligibleGcMs, minGainFactor * without.task_gc_ms)
-      ? excessMs / gainMs
-      : 0;
-  return Math.max(byHeap <= 1 ? byHeap : 0, Math.min(1, byTime));
+  const isTelling = excessMs > negligibleGcMs && gainMs > Math.max(negligibleGcMs, minGainFactor * without.task_gc_ms);
+  return Math.max(byHeap <= 1 ? byHeap : 0, isTelling ? excessMs / gainMs : 0);
 }
 
 /** A function mostly holds all of its rows or none, so the likeliest share is one of those, as far as the bounds allow. */
-function judged(unknown: Unknown, evidence: Evidence[], layout: Layout): Unknown | undefined {
-  const max = rounded(evidence.map(mostShare).reduce((a, b) => Math.min(a, b), unknown.max ?? 1));
-  const shown = largest(evidence.map((one) => shownShare(one, layout)));
-  const isShown = shown >= HELD_OBJECTS.shownShare;
-  const holds = max >= HELD_OBJECTS.minLikelyShare && (isShown || likeliestValue(unknown) > 0);
-  const value = holds ? max : 0;
-  const min =
-    holds && isShown ? rounded(Math.min(max, Math.max(unknown.min ?? 0, shown / HELD_OBJECTS.gcSpread))) : unknown.min;
-  const isSame = value === likeliestValue(unknown) && max === (unknown.max ?? 1) && min === unknown.min;
-  return isSame
-    ? undefined
-    : withoutBlanks({ ...unknown, value: value === UNKNOWNS[unknown.name].neutral ? undefined : value, min, max });
+function judged(unknown: Unknown, most: number, shown: number): Unknown | undefined {
+  const { minShownShare, minLikelyShare, gcSpread } = HELD_OBJECTS;
+  const max = rounded(Math.min(most, unknown.max ?? 1));
+  const isShown = shown >= minShownShare;
+  const value = max >= minLikelyShare && (isShown || likeliestValue(unknown) > 0) ? max : 0;
+  const least = Math.max(unknown.min ?? 0, isShown ? rounded(shown / gcSpread) : 0);
+  const min = isShown || unknown.min !== undefined ? Math.min(value, least) : undefined;
+  if (value === likeliestValue(unknown) && max === (unknown.max ?? 1) && min === unknown.min) return undefined;
+  return withoutBlanks({ ...unknown, value: value === UNKNOWNS[unknown.name].neutral ? undefined : value, min, max });
 }

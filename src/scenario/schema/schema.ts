@@ -105,7 +105,7 @@ const observedSchema = z.strictObject({
   peak_jvm_bytes: size.optional(),
   peak_python_bytes: size.optional(),
   memory_samples: count.optional(),
-  max_live_heap_bytes: size.optional(),
+  max_added_heap_bytes: size.optional(),
   major_collections: count.optional(),
 });
 

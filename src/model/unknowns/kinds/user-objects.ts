@@ -13,8 +13,10 @@ const hasFunctionOn = (stage: Stage, unit: Traits['mayHold']): boolean =>
 const heldWords = (share: number, whole: string): string =>
   share >= 1 ? `all of ${whole}` : share > 0 ? `${formatShare(share)} of ${whole}` : `none of ${whole}`;
 
+const GC_LOGS = "The executors' GC logs, given with --gc-log, may rule it out.";
+
 const readTheFunction = (name: string): string =>
-  `If it only passes its iterator on, add --set known.${name}=0. If it calls toList, toArray or the like, give 1. Or add the executors' GC logs with --gc-log.`;
+  `If the function only passes its iterator on, add --set known.${name}=0, and if it calls toList, toArray or the like, give 1. ${GC_LOGS}`;
 
 /** What the job's own code on the JVM keeps as objects. No log states it. */
 export const USER_OBJECT_UNKNOWNS = {
@@ -23,7 +25,7 @@ export const USER_OBJECT_UNKNOWNS = {
     neutral: 0,
     subject: "how much of its partition the job's function holds",
     clause: (share) => `the function holds ${heldWords(share, 'its partition')}`,
-    settleWith: `Read the function. ${readTheFunction('held_partition_share')}`,
+    settleWith: readTheFunction('held_partition_share'),
     growsWithRows: true,
     showsInCollections: true,
     openInStage: ({ stage }) => (hasFunctionOn(stage, 'partition') ? [{ max: 1 }] : []),
@@ -39,7 +41,7 @@ export const USER_OBJECT_UNKNOWNS = {
     neutral: 1,
     subject: "how much of a key's rows the job's function holds",
     clause: (share) => `the function holds ${heldWords(share, "a key's rows")}`,
-    settleWith: `Read the function. ${readTheFunction('held_group_share')}`,
+    settleWith: readTheFunction('held_group_share'),
     showsInCollections: true,
     openInStage: ({ stage, origin }) => (origin.kind === 'log' && hasFunctionOn(stage, 'group') ? [{ min: 0 }] : []),
   },
@@ -49,8 +51,7 @@ export const USER_OBJECT_UNKNOWNS = {
     neutral: 1,
     subject: 'whether the job broadcasts the rows that it has collected',
     clause: (share) => `the job broadcasts ${heldWords(share, 'the rows that it has collected')}`,
-    settleWith:
-      "Look for a broadcast in the job's code, and add --set known.broadcast_share=1 or 0. Or add the executors' GC logs with --gc-log.",
+    settleWith: `Look for a broadcast in the job's code, and add --set known.broadcast_share=1 or 0. ${GC_LOGS}`,
     showsInCollections: true,
     lowerFor: { heap_oom: -1, heartbeat_timeout: -1, driver_oom: -1 },
   },

@@ -4,7 +4,7 @@ import { withoutBlanks } from '../../kernel/objects.js';
 import { largest, median } from '../../kernel/statistics.js';
 import type { Observed } from '../../model/recording.js';
 import { roundBytes } from '../rounding.js';
-import type { LiveHeap } from './gc-logs.js';
+import type { AddedHeap } from './gc-logs.js';
 import type { StageFacts } from './stage-facts.js';
 
 /** Whether the stage lasted for several heartbeats, each of which samples the executors' memory. */
@@ -14,9 +14,9 @@ export function isSampledOften({ logged, launchMs, finishMs, settings }: StageFa
 }
 
 /** By the GC logs, or else by the heap's samples, which hold garbage too. */
-export function liveHeapOf(stage: StageFacts): LiveHeap | undefined {
+export function addedHeapOf(stage: StageFacts): AddedHeap | undefined {
   const { logged, tasks, slotsPerExecutor, gcLogs } = stage;
-  const collected = gcLogs?.liveHeapIn(logged);
+  const collected = gcLogs?.addedHeapIn(logged);
   if (collected || !isSampledOften(stage)) return collected;
   const running = tasks >= HEAP_SAMPLES.minWaves * slotsPerExecutor ? slotsPerExecutor : 1;
   return {
@@ -28,12 +28,12 @@ export function liveHeapOf(stage: StageFacts): LiveHeap | undefined {
 /** What the log shows of the heap, for a stage in which the job's own objects are open. */
 export function heapEvidenceIn(stage: StageFacts): Observed {
   const { succeeded, majorCollections } = stage.logged;
-  const live = liveHeapOf(stage);
+  const added = addedHeapOf(stage);
   const rows = succeeded.rowsRead();
-  const toLargest = live?.isOfAllTasks ? 1 : largest(rows) / median(rows);
-  const bytes = HEAP.idleBytes + (live?.bytes ?? Infinity) * toLargest;
+  const toLargest = added?.isOfAllTasks ? 1 : largest(rows) / median(rows);
+  const bytes = (added?.bytes ?? Infinity) * toLargest;
   return withoutBlanks({
-    max_live_heap_bytes: Number.isFinite(bytes) ? roundBytes(bytes) : undefined,
+    max_added_heap_bytes: Number.isFinite(bytes) ? roundBytes(bytes) : undefined,
     major_collections: majorCollections || undefined,
   });
 }
