@@ -86,7 +86,7 @@ export const HELD_OBJECTS = {
   /** Garbage alone may cost this many times its usual time, or as much as in the job's other stages. */
   garbageSpread: 2,
   /** The time shows that they are held only where holding them would cost this many times what garbage does. */
-  minGainFactor: 2,
+  minGainFactor: 1.5,
   /** A stage may just have met or missed so much of a pause. */
   negligibleGcMs: 200,
   negligibleBytes: MIB,

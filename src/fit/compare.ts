@@ -10,8 +10,8 @@ import { type RecordedFailure, type Recording, survivedKill } from '../model/rec
 export type Discrepancy =
   /** One finishes and the other does not, or they die of different failures. */
   | { kind: 'other ending'; text: string }
-  /** The model meets a failure that the recording rules out, even if it then goes on. */
-  | { kind: 'false failure'; report: FailureReport }
+  /** The model meets a failure that the recording rules out, even if it then goes on, or dies of one that only `costAttempts`. */
+  | { kind: 'false failure'; report: FailureReport; costAttempts: boolean }
   /** The model does not meet the recorded failure, or survives one that ended the job. */
   | { kind: 'missed failure'; failure: RecordedFailure }
   /** A stage's outcome, or a figure that is far off. */
@@ -38,8 +38,12 @@ function otherEnding({ totals, stages, failure }: Recording, result: RunResult):
   return found(`The recorded run did not fail${how}, but the model of it fails with ${result.failure}.`);
 }
 
-function falseFailure(recording: Recording, { failure_report: report }: RunResult): Discrepancy[] {
-  return report && rulesOut(recording, report) ? [{ kind: 'false failure', report }] : [];
+function falseFailure(recording: Recording, { failure_report: report, outcome }: RunResult): Discrepancy[] {
+  if (!report) return [];
+  if (rulesOut(recording, report)) return [{ kind: 'false failure', report, costAttempts: false }];
+  const { totals, failure } = recording;
+  const wasSurvived = totals !== undefined && failure?.endedJob === false && !survivedKill(failure);
+  return wasSurvived && outcome === 'failed' ? [{ kind: 'false failure', report, costAttempts: true }] : [];
 }
 
 function rulesOut({ totals, stages, failure }: Recording, report: FailureReport): boolean {

@@ -6,6 +6,7 @@ import { instanceBytes } from '../memory/object-layout.js';
 import { Broadcast, broadcastFields, broadcastSource } from './parts/broadcast-value.js';
 import { multiplied } from './parts/growth.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
+import { keptForm } from './parts/row-form.js';
 import { formOfType, rowTypeFields } from './parts/row-type.js';
 import type { Traits } from './parts/traits.js';
 
@@ -36,11 +37,8 @@ export const broadcast = defineOperator({
       context.assume(`A broadcast variable is taken to consist of objects of ${OBJECTS.userObjectBytes} bytes.`);
     }
     const rows = allRows * (fields.guessed ? (context.unknownValues.broadcast_share ?? 1) : 1);
-    const form = formOfType(
-      fields,
-      fields.from === undefined ? { form: 'binary' } : context.outputOf(fields.from),
-      context,
-    );
+    const collected = fields.from === undefined ? ({ form: 'binary' } as const) : context.outputOf(fields.from);
+    const form = keptForm({ form: formOfType(fields, collected, context) }, undefined, context);
     // Rows whose size is not stated are taken to be kept in a hashed map, with a node for each.
     const nodeBytes = instanceBytes(context.layout.objects, 4, 3);
     const bytes =

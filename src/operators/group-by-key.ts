@@ -7,10 +7,10 @@ import { groupingFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
 import { accumulate, emitGroups, growLists, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
 import { combinedGrowth } from './parts/growth.js';
-import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
+import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode, tailRows } from './parts/operator.js';
 import type { ObjectForm } from './parts/row-form.js';
-import { heapPerRow, remadeForm } from './parts/row-form.js';
+import { heapPerRow, keptForm, remadeForm } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
 
 /** A map with more keys has an array of over 400 slots, which Spark's size estimate only samples. */
@@ -49,7 +49,7 @@ export const groupByKey = defineOperator({
     const input = zipInputs(inputs);
     const grouping = planGrouping(fields, input, context);
     const rowBytes = (input.rows * input.rowBytes) / Math.max(1, grouping.totals.keys) || input.rowBytes;
-    const form = entryFormOf(input, fields.heap_per_row, context);
+    const form = keptForm(input, fields.heap_per_row, context);
     const valuesIn = (listBytes: number): number => listBytes / input.rowBytes;
     const listForm: ObjectForm = {
       heapBytes: (listBytes) => valuesIn(listBytes) * form.heapBytes(input.rowBytes),

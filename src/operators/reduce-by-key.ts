@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { merged } from '../kernel/objects.js';
 import { combiningFields } from './hash-aggregate.js';
 import { emitGroups, growGrouping, planGrouping } from './parts/groups.js';
-import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
+import { ObjectCollection } from './parts/object-collection.js';
 import { defineOperator, derive, type PlanNode } from './parts/operator.js';
-import { heapPerRow, remadeForm } from './parts/row-form.js';
+import { heapPerRow, keptForm, remadeForm } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
 
 export const reduceByKey = defineOperator({
@@ -23,7 +23,7 @@ export const reduceByKey = defineOperator({
     const grouping = planGrouping(fields, input, context);
     const rowBytes = fields.row_size ?? input.rowBytes;
     const form = fields.row_size === undefined ? input.form : remadeForm(input, context);
-    const entryBytes = entryFormOf({ form }, fields.heap_per_row, context).heapBytes(rowBytes);
+    const entryBytes = keptForm({ form }, fields.heap_per_row, context).heapBytes(rowBytes);
     return derive(input, merged(grouping.totals, { rowBytes, form }), (task, stream) => {
       const entries = grouping.groupsIn(stream);
       new ObjectCollection(

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import { yesOrNo } from '../input/fields.js';
 import { keyKind } from './parts/join.js';
-import { entryFormOf, ObjectCollection } from './parts/object-collection.js';
+import { ObjectCollection } from './parts/object-collection.js';
 import {
   charge,
   defineOperator,
@@ -12,6 +12,7 @@ import {
   type Stream,
   tailRows,
 } from './parts/operator.js';
+import { keptForm } from './parts/row-form.js';
 import { Sorter, sqlSorterShape } from './parts/sorter.js';
 import type { Traits } from './parts/traits.js';
 
@@ -52,7 +53,7 @@ export function inOrder(input: PlanNode, fields: { key?: string; sorted?: boolea
 
 /** ExternalSorter, for `sortByKey` and the general shuffle writer. */
 export function sortedAsObjects(input: PlanNode, name: string, context: PlanContext): PlanNode {
-  const form = entryFormOf(input, undefined, context);
+  const form = keptForm(input, undefined, context);
   return derive(input, {}, (task, stream) => {
     const entryBytes = form.heapBytes(stream.rowBytes);
     chargeSorting(stream, false, context);

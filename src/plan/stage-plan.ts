@@ -61,7 +61,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
     };
     root = writeShuffle(root, target, context.forWorkOn([source.entry]));
   }
-  const result = stage.isBroadcast ? 'table' : context.collects ? 'rows' : undefined;
+  const result = context.collects ? 'rows' : stage.isBroadcast ? 'table' : undefined;
   return {
     root,
     tasks: root.partitions,

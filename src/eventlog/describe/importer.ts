@@ -4,11 +4,10 @@ import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { Job } from '../../model/job/job.js';
 import { isShuffle, type Shuffle, type Tree } from '../../model/job/source.js';
 import type { Stage } from '../../model/job/stage.js';
-import { hasTrait, operatorsOf, sourcesOf, stagesReadBy } from '../../model/job/tree.js';
+import { hasOpenObjects, hasTrait, sourcesOf, stagesReadBy } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
 import { DEFAULT_SPARK, layoutOf, settingsOf } from '../../model/setup/platform.js';
 import type { Setup } from '../../model/setup/setup.js';
-import { traitsOf } from '../../operators/table.js';
 import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Caveats } from '../caveats.js';
 import type { Rdd } from '../record/application.js';
@@ -258,12 +257,6 @@ export class StageImporter {
     }
     return state;
   }
-}
-
-function hasOpenObjects(tree: Tree): boolean {
-  return operatorsOf(tree)
-    .map(traitsOf)
-    .some(({ mayHold, broadcast }) => mayHold ?? broadcast?.isGuessed);
 }
 
 /** A plug-in's exchanges report other metrics, so that only the RDDs link its stages. */

@@ -9,20 +9,26 @@ import { nearestThatHolds, rounded } from '../search.js';
 
 /** That a real run got through is evidence too. This lowers the model's own figures where they make it fail. */
 export const fitSurvival = repeatedly(SURVIVAL.maxCorrections, (replay) => {
-  const report = replay.find('false failure')?.report;
-  if (!report) return undefined;
+  const found = replay.find('false failure');
+  if (!found) return undefined;
+  const { report, costAttempts } = found;
   const suspects = unknownsWith('lowerFor')
     .flatMap(([name, ranks]) => (report.kind in ranks ? { name, rank: ranks[report.kind] as number } : []))
     .sort((a, b) => a.rank - b.rank);
   for (const { name } of suspects) {
-    const lowered = loweredUntilPassed(replay, report, name);
+    const lowered = loweredUntilPassed(replay, report, costAttempts, name);
     if (lowered) return replay.withUnknowns([lowered]);
   }
   return undefined;
 });
 
 /** Undefined where no value of the unknown gets the model past this failure. */
-function loweredUntilPassed(replay: Replay, report: FailureReport, name: UnknownName): Unknown | undefined {
+function loweredUntilPassed(
+  replay: Replay,
+  report: FailureReport,
+  mayRetry: boolean,
+  name: UnknownName,
+): Unknown | undefined {
   const { isOfJob, multiplies, showsInCollections } = UNKNOWNS[name];
   const own = isOfJob ? undefined : [report.stage ?? ''];
   // Objects are open only where the job's code runs, and a broadcast is one quantity for all the stages that use it.
@@ -34,8 +40,10 @@ function loweredUntilPassed(replay: Replay, report: FailureReport, name: Unknown
   const stages = known?.stages ?? own;
   const lowest = SURVIVAL.minShare * usual;
   const runAt = (value: number): RunResult => replay.withUnknowns([{ name, stages, value }]).result;
-  const hasPassed = ({ failure_report: next }: RunResult): boolean =>
-    next?.kind !== report.kind || (stages !== undefined && next.stage !== report.stage);
+  const hasPassed = ({ failure_report: next, outcome }: RunResult): boolean =>
+    (mayRetry && outcome !== 'failed') ||
+    next?.kind !== report.kind ||
+    (stages !== undefined && next.stage !== report.stage);
   const least = runAt(lowest);
   if (!hasPassed(least)) return undefined;
   const container = least.margins.find(({ limit }) => limit === 'container');

@@ -62,6 +62,13 @@ export function holdsInPython(tree: Partial<Tree>, unit: PythonUnit): boolean {
   return pythonUsesOf(tree).some((use) => use.unit === unit);
 }
 
+/** Whether the job's own code may keep objects in it, of which it is not known how many. */
+export function hasOpenObjects(tree: Partial<Tree>): boolean {
+  return operatorsOf(tree)
+    .map(traitsOf)
+    .some(({ mayHold, broadcast }) => mayHold ?? broadcast?.isGuessed);
+}
+
 export function isUnion(tree: Partial<Tree>): boolean {
   return traitsOf(tree.operators?.[0]).concatenates ?? false;
 }

@@ -1,6 +1,6 @@
 import { OBJECTS } from '../../calibration/memory.js';
 import type { PlanContext, Totals } from './operator.js';
-import { heapPerRow, withStatedHeap } from './row-form.js';
+import { heapPerRow, keptForm } from './row-form.js';
 import type { RowType } from './row-type.js';
 import { formOfType, rowTypeFields } from './row-type.js';
 
@@ -21,7 +21,7 @@ export function planHeldRow(
   input: Totals,
   context: PlanContext,
 ): (rowBytes: number) => { bytes: number; objects: number } {
-  const form = withStatedHeap(formOfType(fields, input, context), fields.heap_per_row, context);
+  const form = keptForm({ form: formOfType(fields, input, context) }, fields.heap_per_row, context);
   const cellBytes =
     fields.heap_per_row === undefined ? OBJECTS.listReferencesPerRow * context.layout.objects.referenceBytes : 0;
   return (rowBytes) => ({ bytes: share * (form.heapBytes(rowBytes) + cellBytes), objects: share * form.objects });

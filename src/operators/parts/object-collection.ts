@@ -7,25 +7,12 @@ import { MIB } from '../../quantities/units.js';
 import { distinctKeys, rowsPerStep, shareForKeys } from './groups.js';
 import { block, charge, type PlanContext, type Stream, type TaskContext } from './operator.js';
 import type { Phase } from './phase.js';
-import type { ObjectForm, RowForm } from './row-form.js';
-import { objectFormOf, withStatedHeap } from './row-form.js';
 import { SpillFiles } from './spill-files.js';
 
 /** A collection may grow this far without asking. */
 const FREE_BYTES = 5 * MIB;
 /** It compares its size with its limit only this often. */
 const CHECK_ROWS = 32;
-
-/** The form of a collection's entries, of which the scenario may state the size. */
-export function entryFormOf(
-  input: { form: RowForm },
-  statedBytes: number | undefined,
-  context: PlanContext,
-): ObjectForm {
-  const form = withStatedHeap(objectFormOf(input, context), statedBytes, context);
-  const factor = context.unknownValues.object_size_factor;
-  return factor === undefined ? form : { ...form, heapBytes: (rowBytes) => factor * form.heapBytes(rowBytes) };
-}
 
 export interface CollectionShape {
   name: string;

@@ -60,3 +60,10 @@ export function withStatedHeap(form: ObjectForm, statedBytes: number | undefined
   const bytes = context.statedHeapBytes(statedBytes);
   return { ...form, heapBytes: () => bytes };
 }
+
+/** The form of rows that an operator keeps, of which the scenario may state the size, and an unknown correct it. */
+export function keptForm(input: { form: RowForm }, statedBytes: number | undefined, context: PlanContext): ObjectForm {
+  const form = withStatedHeap(objectFormOf(input, context), statedBytes, context);
+  const factor = context.unknownValues.object_size_factor;
+  return factor === undefined ? form : { ...form, heapBytes: (rowBytes) => factor * form.heapBytes(rowBytes) };
+}

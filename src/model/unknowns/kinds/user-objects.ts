@@ -2,13 +2,16 @@ import type { Traits } from '../../../operators/parts/traits.js';
 import { traitsOf } from '../../../operators/table.js';
 import { formatShare } from '../../../quantities/format.js';
 import type { Stage } from '../../job/stage.js';
-import { operatorsOf } from '../../job/tree.js';
+import { hasOpenObjects, operatorsOf } from '../../job/tree.js';
 import type { Descriptor } from '../descriptor.js';
 import { Suspicion } from '../descriptor.js';
 import { isHeapFailure, TRIAL_RUN, times, upTo } from './shared.js';
 
 const hasFunctionOn = (stage: Stage, unit: Traits['mayHold']): boolean =>
   operatorsOf(stage).some((entry) => traitsOf(entry).mayHold === unit);
+
+/** A log shows neither a row's class, nor what a function builds beside its rows. */
+const OBJECT_SIZE_FACTOR = { min: 0.7, max: 1.4 };
 
 const heldWords = (share: number, whole: string): string =>
   share >= 1 ? `all of ${whole}` : share > 0 ? `${formatShare(share)} of ${whole}` : `none of ${whole}`;
@@ -59,9 +62,10 @@ export const USER_OBJECT_UNKNOWNS = {
   object_size_factor: {
     measure: 'factor',
     neutral: 1,
-    subject: "the heap that an RDD's rows take in its maps and sorts",
-    clause: (factor) => `the rows take ${times(factor)} the stated heap`,
+    subject: 'the heap that rows take as objects',
+    clause: (factor) => `rows take ${times(factor)} the estimated heap as objects`,
     settleWith: TRIAL_RUN,
+    openInStage: ({ stage, origin }) => (origin.kind === 'log' && hasOpenObjects(stage) ? [OBJECT_SIZE_FACTOR] : []),
     movesFigures: true,
     sizesRows: true,
   },
