@@ -68,6 +68,8 @@ export const RDD_COLLECTION = {
   lastShareOfPeak: 0.5,
   /** A boxed number and the reference to it. */
   minEntryBytes: 20,
+  /** An estimate for the largest task that has this share of its rows' size has seen its hot key. */
+  minSeenShare: 0.7,
   /** So many tasks show how far Spark's estimates of their groups stray. */
   minTasksForSpread: 3,
   maxSpread: 1.5,

@@ -10,8 +10,9 @@ export const OBJECTS = {
   queuedRowOverheadBytes: 80,
   /** Objects of unknown classes with references of 8 bytes. A large row is mostly arrays, which do not grow. */
   wideReferences: { growth: 1.39, maxAddedBytes: 256 },
-  /** An array or a map in a row, per byte of its binary form: between primitives and boxed elements. Assumed. */
-  collectionGrowth: 2.5,
+  /** A nested value as objects, per byte of its binary form. Worked out for short strings and small case classes in it. */
+  nestedGrowth: { array: 2.5, map: 3.6, struct: 2 },
+  nestedObjectBytes: 32,
   /** What a function's list adds to each row, in references: between an array's spare slots and a linked list's cell. */
   listReferencesPerRow: 3,
   /** While a broadcast variable is read and its size estimated, tables refer to each of its objects. */

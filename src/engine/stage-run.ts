@@ -1,4 +1,5 @@
 import { GC } from '../calibration/gc.js';
+import type { Collector } from '../conf/java-options.js';
 import { Use } from '../memory/process-memory.js';
 import { stageTitle } from '../model/job/stage-title.js';
 import type { JobStage } from '../plan/stage-graph.js';
@@ -46,6 +47,7 @@ export class StageRun {
     readonly plan: StagePlan,
     seed: number,
     localityWait: LocalityWait,
+    collector: Collector,
   ) {
     const { partitions, locate } = plan.root;
     this.missing = partitions;
@@ -58,7 +60,7 @@ export class StageRun {
     this.unseenMemory = unknownValues && new UnseenMemory(definition.stage, unknownValues);
     const { gc_factor: gcFactor = 1 } = definition.stage;
     this.copyFactor = Math.min(gcFactor, GC.maxCopyFactor);
-    this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * Math.min(gcFactor, GC.maxGarbageFactor));
+    this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * Math.min(gcFactor, GC.maxGarbageFactor[collector]));
     this.youngLoad = Math.round(GC.garbageBytesPerMs * gcFactor);
   }
 

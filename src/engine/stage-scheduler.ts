@@ -142,12 +142,19 @@ export class StageScheduler {
     if (definition.stage.unpersist) run.allocation?.reconsiderIdle();
     const plan = planStage(definition, run);
     this.countWork(definition, plan);
-    const stage = new StageRun(definition, this.progressOf(definition).position, plan, run.seed, {
-      startMs: run.clock.nowMs,
-      // Spark waits once for the executor, and once more for its host.
-      waitMs: plan.settings['spark.locality.wait'] * (run.cluster.spansMachines ? 2 : 1),
-      alwaysRestarts: run.spark < 3.1,
-    });
+    const stage = new StageRun(
+      definition,
+      this.progressOf(definition).position,
+      plan,
+      run.seed,
+      {
+        startMs: run.clock.nowMs,
+        // Spark waits once for the executor, and once more for its host.
+        waitMs: plan.settings['spark.locality.wait'] * (run.cluster.spansMachines ? 2 : 1),
+        alwaysRestarts: run.spark < 3.1,
+      },
+      run.layout.collector,
+    );
     this.runs.set(definition, stage);
     this.unfinished.add(stage);
     for (const writer of definition.writers) stage.addSource(this.runs.get(writer) as StageRun);

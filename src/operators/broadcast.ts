@@ -44,7 +44,7 @@ export const broadcast = defineOperator({
     const bytes =
       rows * (fields.size === undefined ? form.heapBytes(rowBytes) + nodeBytes : context.statedHeapBytes(rowBytes));
     const storedBytes = rows * rowBytes * compression;
-    const objects = rows * (fields.size === undefined ? form.objects + 1 : OBJECTS.perMapEntry);
+    const objects = rows * (fields.size === undefined ? form.objects(rowBytes) + 1 : OBJECTS.perMapEntry);
     const sizes = {
       rows,
       bytes,

@@ -44,7 +44,7 @@ function blockFormOf(
   const diskShare = form.serialisedBytes(rowBytes, serializer) / rowBytes;
   if (mayHoldObjects) {
     const heapBytes = withStatedHeap(form, statedRowBytes, context).heapBytes(rowBytes);
-    const objectsPerRow = Math.min(form.objects, heapBytes / MIN_OBJECT_BYTES);
+    const objectsPerRow = Math.min(form.objects(rowBytes), heapBytes / MIN_OBJECT_BYTES);
     return {
       kind: 'objects',
       sizeShare: heapBytes / rowBytes,

@@ -28,6 +28,11 @@ export const groupByKey = defineOperator({
       .describe(
         "Standard deviation of the logarithm of Spark's estimate of its map, which is from a sample. Default: 0.14.",
       ),
+    sees_hot_keys: yesOrNo
+      .optional()
+      .describe(
+        "Spark's estimate of its map takes in the heavy keys' values. Default: only with up to 90 keys in a task.",
+      ),
     join: yesOrNo.optional().describe("It is an RDD's join, which puts the rows out one by one again."),
   }),
   inputs: 'many',
@@ -55,7 +60,7 @@ export const groupByKey = defineOperator({
       heapBytes: (listBytes) => valuesIn(listBytes) * form.heapBytes(input.rowBytes),
       serialisedBytes: (listBytes, serializer) =>
         valuesIn(listBytes) * form.serialisedBytes(input.rowBytes, serializer),
-      objects: valuesIn(rowBytes) * form.objects,
+      objects: (listBytes) => valuesIn(listBytes) * form.objects(input.rowBytes),
     };
     const { keys } = grouping.totals;
     const totals = fields.join
@@ -66,7 +71,7 @@ export const groupByKey = defineOperator({
       const { rows } = stream;
       const entryBytes = form.heapBytes(stream.rowBytes);
       stream.keys = Math.max(1, groups - stream.hotRows.length);
-      const entries = groups > MAX_MEASURED_KEYS ? tailRows(stream) : rows;
+      const entries = (fields.sees_hot_keys ?? groups <= MAX_MEASURED_KEYS) ? rows : tailRows(stream);
       const map = new ObjectCollection(
         task,
         context,

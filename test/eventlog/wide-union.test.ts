@@ -34,6 +34,6 @@ test('an RDD may have more parents than a call can have arguments', () => {
   const parents = Array.from({ length: 200_000 }, (_, index) => index + 2);
   const rdds = [e.rdd(0, 'MapPartitionsRDD', 'map', [1], 1), e.rdd(1, 'UnionRDD', 'union', parents, 1)];
   const app = e.fold([...e.start(), e.stageSubmitted(0, 1, rdds), e.taskEnd(), e.end]);
-  const { shuffles } = persistedBelow(app.rdds, app.rdds.get(0));
-  expect(shuffles).toBe(parents.length);
+  const { otherSources } = persistedBelow(app.rdds, app.rdds.get(0));
+  expect(otherSources).toBe(parents.length);
 });

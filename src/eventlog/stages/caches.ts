@@ -1,5 +1,5 @@
 import { RECOMPUTED_BYTES_FACTOR } from '../../calibration/import.js';
-import { picked, withoutBlanks } from '../../kernel/objects.js';
+import { withoutBlanks } from '../../kernel/objects.js';
 import { isFarOff, sum } from '../../kernel/statistics.js';
 import { isScan } from '../../model/job/source.js';
 import { sourcesOf } from '../../model/job/tree.js';
@@ -46,30 +46,28 @@ interface PersistedInputs {
   /** From left to right. */
   persisted: Rdd[];
   /** How many sources and shuffles lie under none of them. */
-  scans: number;
-  shuffles: number;
+  otherSources: number;
 }
 
 /** The RDD itself if it is persisted, and else the nearest such ones below it. */
 export function nearestPersisted(inStage: ReadonlyMap<number, Rdd>, rdd: Rdd): PersistedInputs {
-  return rdd.level ? { persisted: [rdd], scans: 0, shuffles: 0 } : persistedBelow(inStage, rdd);
+  return rdd.level ? { persisted: [rdd], otherSources: 0 } : persistedBelow(inStage, rdd);
 }
 
 /** The persisted RDDs nearest below `rdd`, among those of a stage. */
 export function persistedBelow(inStage: ReadonlyMap<number, Rdd>, rdd: Rdd): PersistedInputs {
   const seen = new Set<number>();
   const persisted: Rdd[] = [];
-  let [scans, shuffles] = [0, 0];
+  let otherSources = 0;
   for (const pending = rdd.parentIds.toReversed(); pending.length > 0; ) {
     const id = pending.pop() as number;
     const parent = inStage.get(id);
     if (parent?.level) persisted.push(parent);
-    else if (!parent) shuffles++;
-    else if (parent.parentIds.length === 0) scans++;
+    else if (!parent?.parentIds.length) otherSources++;
     else if (!seen.has(id)) for (const below of parent.parentIds.toReversed()) pending.push(below);
     seen.add(id);
   }
-  return { persisted, scans, shuffles };
+  return { persisted, otherSources };
 }
 
 /** Which stage keeps each persisted RDD, as the stages are described in order. */
@@ -87,7 +85,7 @@ export class Caches {
       if (!rdds.some(({ level }) => level)) continue;
       const [top] = rdds;
       const below = nearestPersisted(new Map(rdds.map((rdd) => [rdd.id, rdd])), top);
-      const [only] = below.persisted.length === 1 && below.scans + below.shuffles === 0 ? below.persisted : [];
+      const [only] = below.persisted.length === 1 && below.otherSources === 0 ? below.persisted : [];
       const writer = only && computedBy.get(only.id);
       if (writer) this.noteReader(only, stage, writer);
       if (stage.succeeded.length < top.partitions) continue;
@@ -111,19 +109,34 @@ export class Caches {
 
   /** A stage that scans nothing read all its input bytes from its caches. Those that have no size yet share them. */
   measure(stage: StageFacts): void {
-    const { logged, rdds, rddById, isSql } = stage;
-    if (isSql || rdds.length === 0 || logged.succeeded.min('inputBytes') === 0) return;
-    const { persisted, scans } = nearestPersisted(rddById, rdds[0]);
-    const read = picked(persisted, (rdd) => this.read(stage, rdd) && this.kept.get(rdd.id));
-    // A task that finds a block gone reads the files beneath it instead.
-    const mayScan = scans > 0 || read.some(({ flow }) => sourcesOf(flow).some(isScan));
-    if (mayScan || read.length < persisted.length) return;
+    const { succeeded } = stage.logged;
+    const reads = stage.isSql || this.isEmpty || succeeded.min('inputBytes') === 0 ? undefined : this.readsIn(stage);
+    if (!reads) return;
     const guessOf = ({ flow }: StoredRdd): number => flow.rows * untypedForm(stage.objects).heapBytes(flow.rowBytes);
-    const open = read.filter(({ fields }) => fields.size === undefined);
-    const bytes =
-      logged.succeeded.sum('inputBytes') * stage.allTasksFactor - sum(read.map(({ fields }) => fields.size ?? 0));
-    const factor = bytes / sum(open.map(guessOf));
-    if (factor > 0) for (const stored of open) stored.fields.size = roundBytes(factor * guessOf(stored));
+    const open = reads.filter(([{ fields }]) => fields.size === undefined);
+    const knownBytes = sum(reads.map(([{ fields }, times]) => times * (fields.size ?? 0)));
+    const guessedBytes = sum(open.map(([stored, times]) => times * guessOf(stored)));
+    const factor = (succeeded.sum('inputBytes') * stage.allTasksFactor - knownBytes) / guessedBytes;
+    if (factor > 0 && factor < Infinity)
+      for (const [stored] of open) stored.fields.size = roundBytes(factor * guessOf(stored));
+  }
+
+  /** The caches that a stage reads, each with how often. Undefined where its tasks may have read files too. */
+  private readsIn(stage: StageFacts): [StoredRdd, number][] | undefined {
+    const reads: [StoredRdd, number][] = [];
+    const uses = new Map([[stage.rdds[0]?.id, 1]]);
+    // An RDD's id is above those of its parents.
+    for (const rdd of stage.rdds.toSorted((a, b) => b.id - a.id)) {
+      const times = uses.get(rdd.id);
+      if (!times) continue;
+      const stored = this.read(stage, rdd) && this.kept.get(rdd.id);
+      // A task that finds a block gone reads the files beneath it instead.
+      if (stored ? !rdd.level?.includes('DISK') && sourcesOf(stored.flow).some(isScan) : rdd.parentIds.length === 0)
+        return undefined;
+      if (stored) reads.push([stored, times]);
+      else for (const id of rdd.parentIds) uses.set(id, (uses.get(id) ?? 0) + (rdd.level ? 1 : times));
+    }
+    return reads;
   }
 
   /** Caches the flow, unless another stage has. */

@@ -1,3 +1,4 @@
+import { SKEWED_TASK_FACTOR } from '../../calibration/data.js';
 import { NOTABLE, RDD_COLLECTION } from '../../calibration/import.js';
 import { normalQuantile } from '../../kernel/draws.js';
 import { grouped } from '../../kernel/objects.js';
@@ -11,7 +12,7 @@ import type { StageFacts, StageTasks } from './stage-facts.js';
 /** A map or a sort of an RDD's rows. */
 interface ObjectCollection {
   /** Those of its operator, which get the measured size. */
-  fields: { heap_per_row?: number; estimate_spread?: number };
+  fields: { heap_per_row?: number; estimate_spread?: number; sees_hot_keys?: boolean };
   /** Its entries are lists, which differ in size. */
   holdsLists?: boolean;
   /** In all the stage's tasks. */
@@ -73,12 +74,18 @@ export class ObjectCollections {
       );
     for (const { fields, entryBytes } of collections)
       fields.heap_per_row = roundRowBytes(Math.max(RDD_COLLECTION.minEntryBytes, factor * entryBytes));
+    const lists = collections.filter(({ holdsLists }) => holdsLists);
+    // The estimate took in a hot key if it grew with the rows of the task that had one.
+    const top = guessed.indexOf(largest(guessed));
+    const isSkewed = guessed[top] > SKEWED_TASK_FACTOR * median(guessed);
+    if (isSkewed && this.held()[top] / guessed[top] > RDD_COLLECTION.minSeenShare * factor)
+      for (const { fields } of lists) fields.sees_hot_keys = true;
     if (ratios.length < RDD_COLLECTION.minTasksForSpread) return;
     const spread = significant(
       Math.min(RDD_COLLECTION.maxSpread, Math.log(largest(ratios) / factor) / normalQuantile(1 - 0.5 / ratios.length)),
       2,
     );
-    for (const { fields, holdsLists } of collections) if (holdsLists) fields.estimate_spread = spread;
+    for (const { fields } of lists) fields.estimate_spread = spread;
   }
 
   private held(): Float64Array {

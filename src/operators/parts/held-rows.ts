@@ -24,5 +24,8 @@ export function planHeldRow(
   const form = keptForm({ form: formOfType(fields, input, context) }, fields.heap_per_row, context);
   const cellBytes =
     fields.heap_per_row === undefined ? OBJECTS.listReferencesPerRow * context.layout.objects.referenceBytes : 0;
-  return (rowBytes) => ({ bytes: share * (form.heapBytes(rowBytes) + cellBytes), objects: share * form.objects });
+  return (rowBytes) => ({
+    bytes: share * (form.heapBytes(rowBytes) + cellBytes),
+    objects: share * form.objects(rowBytes),
+  });
 }

@@ -19,7 +19,7 @@ export interface ObjectForm {
   heapBytes(rowBytes: number): number;
   serialisedBytes(rowBytes: number, serializer: Serializer): number;
   /** How many objects one row is. */
-  objects: number;
+  objects(rowBytes: number): number;
 }
 
 /** Spark SQL's rows are binary, and an RDD's or a function's are objects. */
@@ -36,7 +36,7 @@ export function untypedForm(layout: ObjectLayout): ObjectForm {
   return {
     heapBytes: (rowBytes) => relaidBytes(rowBytes + overheadBytes, layout),
     serialisedBytes: (rowBytes, serializer) => rowBytes + objects * (TAG_BYTES[serializer] - TAG_BYTES.kryo),
-    objects,
+    objects: () => objects,
   };
 }
 

@@ -31,7 +31,8 @@ const FIXED_FIELDS = {
   },
 } satisfies Record<string, FieldShape>;
 
-const VARIABLE_FIELDS = ['string', 'binary', 'array', 'map', 'struct'] as const;
+const NESTED_FIELDS = ['array', 'map', 'struct'] as const;
+const VARIABLE_FIELDS = ['string', 'binary', ...NESTED_FIELDS] as const;
 
 export type FieldType = keyof typeof FIXED_FIELDS | (typeof VARIABLE_FIELDS)[number];
 export const FIELD_TYPES = [...Object.keys(FIXED_FIELDS), ...VARIABLE_FIELDS] as FieldType[];
@@ -50,6 +51,10 @@ export const rowTypeFields = {
 export interface RowType {
   fields?: Partial<Record<FieldType, number>>;
   boxed?: boolean;
+}
+
+export function hasNestedFields({ fields }: RowType): boolean {
+  return NESTED_FIELDS.some((type) => fields?.[type]);
 }
 
 /** Java writes a class's description once for each 100 objects, and Kryo its name for each row. */
@@ -88,7 +93,9 @@ export function formOfType(
     ? instanceBytes(layout, 0, 2) + arrayHeaderBytes(layout) + references * layout.referenceBytes
     : instanceBytes(layout, inlineBytes, references);
   const variableBytesOf = (rowBytes: number): number => (variables ? Math.max(0, rowBytes - fixedRowBytes(count)) : 0);
-  const growth = (strings * layout.charBytes + binaries + collections * OBJECTS.collectionGrowth) / (variables || 1);
+  const nestedGrowth =
+    sum(NESTED_FIELDS.map((type) => (fields[type] ?? 0) * OBJECTS.nestedGrowth[type])) / (variables || 1);
+  const growth = (strings * layout.charBytes + binaries) / (variables || 1) + nestedGrowth;
   return {
     heapBytes: (rowBytes) => layout.referenceBytes + ownBytes + pointedBytes + growth * variableBytesOf(rowBytes),
     serialisedBytes: (rowBytes, serializer) =>
@@ -96,6 +103,7 @@ export function formOfType(
       references * FIELD_TAG_BYTES[serializer] +
       dataBytes +
       Math.max(0, variableBytesOf(rowBytes) - variables * MEAN_PADDING_BYTES),
-    objects: objects + (boxed ? 2 : 1),
+    objects: (rowBytes) =>
+      objects + (boxed ? 2 : 1) + (nestedGrowth * variableBytesOf(rowBytes)) / OBJECTS.nestedObjectBytes,
   };
 }

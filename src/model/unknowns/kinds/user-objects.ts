@@ -1,9 +1,11 @@
+import { picked } from '../../../kernel/objects.js';
+import { hasNestedFields } from '../../../operators/parts/row-type.js';
 import type { Traits } from '../../../operators/parts/traits.js';
 import { traitsOf } from '../../../operators/table.js';
 import { formatShare } from '../../../quantities/format.js';
 import type { Stage } from '../../job/stage.js';
 import { hasOpenObjects, operatorsOf } from '../../job/tree.js';
-import type { Descriptor } from '../descriptor.js';
+import type { Bounds, Descriptor } from '../descriptor.js';
 import { Suspicion } from '../descriptor.js';
 import { isHeapFailure, TRIAL_RUN, times, upTo } from './shared.js';
 
@@ -11,7 +13,12 @@ const hasFunctionOn = (stage: Stage, unit: Traits['mayHold']): boolean =>
   operatorsOf(stage).some((entry) => traitsOf(entry).mayHold === unit);
 
 /** A log shows neither a row's class, nor what a function builds beside its rows. */
-const OBJECT_SIZE_FACTOR = { min: 0.7, max: 1.4 };
+function objectSizeBounds(stage: Stage): Bounds {
+  const collected = picked(operatorsOf(stage), ({ broadcast }) => (broadcast?.guessed ? broadcast : undefined));
+  if (collected.length === 0) return { min: 0.7, max: 1.4 };
+  // Of collected rows it has only the compressed bytes, and nested values compress best.
+  return { min: 0.5, max: collected.some(hasNestedFields) ? 5 : 2 };
+}
 
 const heldWords = (share: number, whole: string): string =>
   share >= 1 ? `all of ${whole}` : share > 0 ? `${formatShare(share)} of ${whole}` : `none of ${whole}`;
@@ -65,7 +72,8 @@ export const USER_OBJECT_UNKNOWNS = {
     subject: 'the heap that rows take as objects',
     clause: (factor) => `rows take ${times(factor)} the estimated heap as objects`,
     settleWith: TRIAL_RUN,
-    openInStage: ({ stage, origin }) => (origin.kind === 'log' && hasOpenObjects(stage) ? [OBJECT_SIZE_FACTOR] : []),
+    openInStage: ({ stage, origin }) =>
+      origin.kind === 'log' && hasOpenObjects(stage) ? [objectSizeBounds(stage)] : [],
     movesFigures: true,
     sizesRows: true,
   },
