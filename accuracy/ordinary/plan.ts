@@ -18,6 +18,7 @@ const PLANS = [
   'forum',
   'grid',
   'harbour',
+  'mail',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});
