@@ -15,8 +15,8 @@ export const OBJECTS = {
   nestedObjectBytes: 32,
   /** What a function's list adds to each row, in references: between an array's spare slots and a linked list's cell. */
   listReferencesPerRow: 3,
-  /** While a broadcast variable is read and its size estimated, tables refer to each of its objects. */
-  loadingBytesPerObject: 20,
+  /** While a broadcast variable is sized, an IdentityHashMap has all its objects: 24 bytes each, and 12 as it doubles. */
+  loadingBytesPerObject: 36,
   /** A value in a collected list, beyond its data. */
   listValueOverheadBytes: 44,
   /** A value's entry in a hashed set, beyond that. From a heap dump. */
