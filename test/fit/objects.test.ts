@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { simulate } from '../../src/assess/simulate.js';
+import { loadInput } from '../../src/node/load-input.js';
+import { applyOverrides } from '../../src/scenario/what-if/overrides.js';
+import { workspace } from '../cli/workspace.js';
+import { answerTo } from '../support/answers.js';
+import { conf, MIB } from '../support/jobs.js';
+
+// What is expected here follows from the jobs under accuracy/ordinary, or is what Spark did in another run there.
+
+const pathOf = (run) => resolve(`accuracy/ordinary/runs/${run}`);
+const load = async (run, options) => (await loadInput(`${pathOf(run)}.zstd`, options)).scenario;
+const twoPartitions = conf({ 'sql.shuffle.partitions': 2, 'executor.memory': '600m' });
+
+describe('a function behind mapPartitions', () => {
+  test('that calls toVector is seen to hold its rows', async () => {
+    const answer = await answerTo(applyOverrides(await load('declarations/base'), { conf: twoPartitions }));
+    expect(answer.failure).toBe('heap_oom');
+  });
+
+  test('that passes its iterator on raises no doubt', async () => {
+    const answer = await answerTo(applyOverrides(await load('weights/base'), { conf: twoPartitions }));
+    expect(answer).toMatchObject({ outcome: 'ok', certainty: 'high' });
+  });
+
+  test('is named in the label, and is the same in an imported file', async () => {
+    const { spillway, json } = workspace();
+    const log = `${pathOf('declarations/base')}.zstd`;
+    await spillway(['import', log, '-o', 'job.yaml']);
+    const [direct, imported] = [await json(['run', log]), await json(['run', 'job.yaml'])];
+    expect(direct.stages.map(({ label }) => label)).toContainEqual(
+      expect.stringContaining('user code in mapPartitions'),
+    );
+    expect(imported.stages).toEqual(direct.stages);
+  });
+});
+
+test('rows that were collected and broadcast fill the heap when there are more of them', async () => {
+  const changes = { scale: 3, conf: conf({ 'executor.memory': '500m' }) };
+  expect(simulate(applyOverrides(await load('countries/base'), changes)).failure).toBe('heap_oom');
+});
+
+test("MLlib's iterations follow the splits of their scan", async () => {
+  const changes = { conf: conf({ 'executor.cores': 6 }) };
+  expect(simulate(applyOverrides(await load('dwell/base'), changes)).tasks).toBe(212);
+});
+
+test("the sort of an RDD's rows spills about what Spark's did on a smaller heap", async () => {
+  const result = simulate(applyOverrides(await load('by_worth/base'), { conf: conf({ 'executor.memory': '600m' }) }));
+  expect(Math.abs(result.memory_spilled_bytes / (524 * MIB) - 1)).toBeLessThan(0.25);
+});
+
+describe('--gc-log', () => {
+  const [log, folder] = [`${pathOf('weights/base')}.zstd`, pathOf('weights/base.gc')];
+  const boundsOf = async (gcLogs) =>
+    (await load('weights/base', { gcLogs })).stages.flatMap(({ observed }) => observed?.max_added_heap_bytes ?? []);
+  const text = () => readFileSync(`${folder}/${readdirSync(folder)[0]}`, 'utf8');
+
+  test('bounds a function that streams below its partitions, which are over 100 MiB as objects', async () => {
+    expect(await boundsOf(undefined)).toEqual([]);
+    expect(await boundsOf([folder])).toEqual([expect.toSatisfy((bytes) => bytes < 100 * MIB)]);
+  });
+
+  test('reads the same from CRLF with a byte-order mark, and from gzip', async () => {
+    const { path } = workspace({ stdout: `\uFEFF${text().replaceAll('\n', '\r\n')}`, 'stdout.gz': gzipSync(text()) });
+    const expected = await boundsOf([folder]);
+    expect([await boundsOf([path('stdout')]), await boundsOf([path('stdout.gz')])]).toEqual([expected, expected]);
+  });
+
+  test.each([
+    ['empty', 'no collection of G1 or Parallel'],
+    ['large', 'larger heap'],
+    [pathOf('declarations/base.gc'), 'no collection from the time of this run'],
+    ['missing', 'missing'],
+  ])('says what is wrong with %s', async (file, words) => {
+    const { spillway } = workspace({ empty: 'INFO started\n', large: '[1.0s] GC(0) Pause Young 9M->1M(9G) 1ms\n' });
+    const { status, stderr } = await spillway(['run', log, '--gc-log', file]);
+    expect(status).toBe(2);
+    expect(stderr).toContain(words);
+  });
+});
