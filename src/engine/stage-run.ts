@@ -47,7 +47,7 @@ export class StageRun {
     readonly plan: StagePlan,
     seed: number,
     localityWait: LocalityWait,
-    collector: Collector,
+    measuredCollector: Collector,
   ) {
     const { partitions, locate } = plan.root;
     this.missing = partitions;
@@ -60,7 +60,9 @@ export class StageRun {
     this.unseenMemory = unknownValues && new UnseenMemory(definition.stage, unknownValues);
     const { gc_factor: gcFactor = 1 } = definition.stage;
     this.copyFactor = Math.min(gcFactor, GC.maxCopyFactor);
-    this.garbageBytesPerMs = Math.round(GC.garbageBytesPerMs * Math.min(gcFactor, GC.maxGarbageFactor[collector]));
+    this.garbageBytesPerMs = Math.round(
+      GC.garbageBytesPerMs * Math.min(gcFactor, GC.maxGarbageFactor[measuredCollector]),
+    );
     this.youngLoad = Math.round(GC.garbageBytesPerMs * gcFactor);
   }
 

@@ -153,7 +153,7 @@ export class StageScheduler {
         waitMs: plan.settings['spark.locality.wait'] * (run.cluster.spansMachines ? 2 : 1),
         alwaysRestarts: run.spark < 3.1,
       },
-      run.layout.collector,
+      run.job.measured_with?.collector ?? 'g1',
     );
     this.runs.set(definition, stage);
     this.unfinished.add(stage);

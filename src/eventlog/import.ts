@@ -4,6 +4,8 @@ import { LIMITS, refuseOver } from '../input/limits.js';
 import { digest } from '../kernel/draws.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
+import type { Layout } from '../memory/layout.js';
+import type { Job } from '../model/job/job.js';
 import { withHash } from '../model/job/name-hashes.js';
 import { growthRuleOf, type Origin } from '../model/job/origin.js';
 import type { Stage } from '../model/job/stage.js';
@@ -12,6 +14,7 @@ import { isRddStage, operatorsOf } from '../model/job/tree.js';
 import type { RecordedRun } from '../model/model.js';
 import { createRecording } from '../model/recording.js';
 import { DEFAULT_SPARK, layoutOf, settingsOf } from '../model/setup/platform.js';
+import type { Setup } from '../model/setup/setup.js';
 import { openUnknown } from '../model/unknowns/unknown.js';
 import { LEGACY_MEMORY, unmodelledEngine } from '../model/unmodelled.js';
 import { serializerOf } from '../operators/parts/row-form.js';
@@ -102,9 +105,7 @@ export function importRun(
       name: (keepNames && app.name.slice(0, 200)) || undefined,
       origin,
       growth: growthRuleOf(origin, false),
-      measured_with: stages.some(statesObjectSizes)
-        ? { reference_size: layout.objects.referenceBytes, serializer: serializerOf(settingsOf(setup)) }
-        : undefined,
+      measured_with: measuredWith(stages, setup, layout),
       queries: importer.queryNames(),
       stages: stages.map((stage) => tableNames.withHashes(stage)),
       ...caveats.fields,
@@ -166,4 +167,12 @@ function selectedStages(app: Application, execution: number | undefined): Logged
   refuseOver(LIMITS.tasks, sum(stages.map((stage) => stage.taskCount)), 'tasks', hint);
   const times = new Map(stages.map((stage) => [stage, submittedMs(stage)]));
   return stages.sort((a, b) => (times.get(a) ?? 0) - (times.get(b) ?? 0) || a.id - b.id);
+}
+
+/** Undefined where no figure of the job's depends on it. */
+function measuredWith(stages: Stage[], setup: Setup, { objects, collector }: Layout): Job['measured_with'] {
+  const ofSizes = stages.some(statesObjectSizes)
+    ? { reference_size: objects.referenceBytes, serializer: serializerOf(settingsOf(setup)) }
+    : undefined;
+  return collector === 'g1' ? ofSizes : { ...ofSizes, collector };
 }

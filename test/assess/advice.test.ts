@@ -54,7 +54,9 @@ test('the cost is 0.005 for a GB-hour and 0.04 for a core-hour, or the price of 
   const args = ['run', resolve('test/assess/near-limit.yaml')];
   const run = await json(args);
   expect(run.resource_cost).toBeCloseTo(0.005 * run.memory_gb_hours + 0.04 * run.core_hours, 7);
-  expect((await spillway(args)).stdout).toContain(`Cost    ${run.resource_cost.toPrecision(3)} at standard prices`);
+  expect((await spillway(args)).stdout).toContain(
+    `Cost    ${Number(run.resource_cost.toPrecision(3))} at standard prices`,
+  );
   const priced = [...args, '--set', 'cluster.node=r5.4xlarge', '--set', 'cluster.node_price=1000'];
   expect((await spillway(priced)).stdout).toContain(`Cost    ${(await json(priced)).cost.toFixed(2)} for`);
 });

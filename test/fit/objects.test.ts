@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { simulate } from '../../src/assess/simulate.js';
 import { loadInput } from '../../src/node/load-input.js';
+import { decode } from '../../src/node/logs/codecs.js';
 import { applyOverrides } from '../../src/scenario/what-if/overrides.js';
 import { workspace } from '../cli/workspace.js';
 import { answerTo } from '../support/answers.js';
@@ -57,7 +59,6 @@ describe('--gc-log', () => {
   const [log, folder] = [`${pathOf('weights/base')}.zstd`, pathOf('weights/base.gc')];
   const boundsOf = async (gcLogs) =>
     (await load('weights/base', { gcLogs })).stages.flatMap(({ observed }) => observed?.max_added_heap_bytes ?? []);
-  const text = () => readFileSync(`${folder}/${readdirSync(folder)[0]}`, 'utf8');
 
   test('bounds a function that streams below its partitions, which are over 100 MiB as objects', async () => {
     expect(await boundsOf(undefined)).toEqual([]);
@@ -65,7 +66,8 @@ describe('--gc-log', () => {
   });
 
   test('reads the same from CRLF with a byte-order mark, and from gzip', async () => {
-    const { path } = workspace({ stdout: `\uFEFF${text().replaceAll('\n', '\r\n')}`, 'stdout.gz': gzipSync(text()) });
+    const plain = await text(decode(createReadStream(`${folder}/executor-0.zstd`)));
+    const { path } = workspace({ stdout: `\uFEFF${plain.replaceAll('\n', '\r\n')}`, 'stdout.gz': gzipSync(plain) });
     const expected = await boundsOf([folder]);
     expect([await boundsOf([path('stdout')]), await boundsOf([path('stdout.gz')])]).toEqual([expected, expected]);
   });

@@ -45,30 +45,20 @@ test('what survived a recording is never said for certain to fail with more memo
 });
 
 test('a job that only more memory fails is told so', async () => {
-  // The pools may take 99% of the heap, so a larger heap spills later and leaves a key's values no more room.
+  // A block of 800 MiB is too large for the pools of 1g. Those of 1.5g keep it, and leave the next stage too little heap.
   const written = job(
-    {
-      'executor.memory': '1g',
-      'executor.cores': 1,
-      'executor.instances': 1,
-      'sql.shuffle.partitions': 1,
-      'memory.fraction': 0.99,
-      'executor.extraJavaOptions': '-XX:+UseParallelGC',
-    },
+    { 'executor.memory': '1g', 'memory.fraction': 0.99, 'task.maxFailures': 1 },
     [
       {
-        name: 'lists',
-        read: [{ keys: 7, size: '300m' }, { size: '300m' }],
-        operators: ['sort_merge_join', 'collect_list'],
+        name: 'fill',
+        read: { size: '800m' },
+        operators: [{ cache: { name: 'rows', level: 'MEMORY_ONLY', size: '800m' } }],
       },
-      {
-        read: [{ stage: 'lists' }, { rows: 1000, row_size: 8, files: 1 }],
-        operators: [{ shuffled_hash_join: { key: 'other' } }, 'group_by_key'],
-      },
+      { after: ['fill'], read: { size: '1m' }, operators: [{ user_code: { heap_per_task: '750m' } }] },
     ],
     { recorded: { outcome: 'ok' } },
   );
-  const answer = await answerTo(withMoreMemory(fitScenario(scenarioSchema.parse(written)), 4));
+  const answer = await answerTo(withMoreMemory(fitScenario(scenarioSchema.parse(written)), 1.5));
   expect(answer).toMatchObject({ outcome: 'failed', certainty: 'low' });
   expect(answer.unknowns.map(({ kind }) => kind)).toContain('less_memory');
 });

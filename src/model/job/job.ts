@@ -1,3 +1,4 @@
+import type { Collector } from '../../conf/java-options.js';
 import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { Serializer } from '../../operators/parts/row-form.js';
 import type { Unknown } from '../unknowns/unknown.js';
@@ -27,7 +28,7 @@ export interface Job extends Scaling {
   growth: GrowthRule;
   stages: Stage[];
   /** What the sizes that it states for objects depend on. Without this they hold under any settings. */
-  measured_with?: { reference_size?: ObjectLayout['referenceBytes']; serializer?: Serializer };
+  measured_with?: { reference_size?: ObjectLayout['referenceBytes']; serializer?: Serializer; collector?: Collector };
   /** The stages of a log whose figures have been changed. The recorded figures after them follow. */
   edited?: EditedStage[];
   queries?: Record<string, QueryNames>;

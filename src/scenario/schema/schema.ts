@@ -82,6 +82,7 @@ const measuredWithSchema = z.strictObject({
     .refine((bytes) => bytes === 4 || bytes === 8, { error: 'A reference takes 4 bytes, or 8 from a heap of 32g.' })
     .optional(),
   serializer: choice(SERIALIZERS).optional(),
+  collector: choice(COLLECTORS).optional(),
 });
 
 const figures = {
@@ -217,7 +218,7 @@ export const scenarioSchema = z.strictObject({
   conf: confSchema.optional().describe('Any Spark keys.'),
   measured_with: measuredWithSchema
     .optional()
-    .describe('What the stated sizes of objects were measured with. They then follow the heap and spark.serializer.'),
+    .describe('What the sizes of objects and the GC times were measured with. They then follow a change of it.'),
   queries: mapOf(querySchema)
     .optional()
     .describe('By SQL execution: what tells it from the others. Only messages use it.'),

@@ -29,7 +29,7 @@ const SECTION_NOTES: Record<string, string[]> = {
   assumptions: ['What the log does not show.'],
   unknowns: ['What the log leaves open, and how far each could go.'],
   unmodelled: ['What the job has and the model lacks. While an entry stands here, no result is certain.'],
-  measured_with: ['What the sizes of objects were measured with.'],
+  measured_with: ['What the sizes of objects and the GC times were measured with.'],
   jvm: ["What the log shows of the executors' JVM."],
   recorded: ['What really happened. No setting changes it.'],
   details: [
