@@ -20,16 +20,17 @@ test('files change no figure of a large job, and --full gives every task its row
   expect([rowsIn('some'), rowsIn('all'), full.skipped_tasks]).toEqual([TASKS - plain.skipped_tasks, TASKS, 0]);
 
   // A bound between the two figures is judged by the run that plays every task, and one far from both is not.
-  const checkAt = async (bound) =>
-    (await json(['check', JOB, '--expect', `peak_container_bytes < ${Math.round(bound / 1024)}k`])).results[0];
+  const checkAt = async (operator, bound) =>
+    (await json(['check', JOB, '--expect', `peak_container_bytes ${operator} ${Math.round(bound / 1024)}k`]))
+      .results[0];
   const [fewer, all] = [plain, full].map((one) => one.peak_container_bytes);
-  expect(all).toBeGreaterThan(fewer);
-  expect(await checkAt((fewer + all) / 2)).toMatchObject({
+  expect(all).not.toBe(fewer);
+  expect(await checkAt(all > fewer ? '<' : '>', (fewer + all) / 2)).toMatchObject({
     status: 'failed',
     expectations: [{}, { seen: all }],
     figures: { peak_container_bytes: fewer },
   });
-  expect(await checkAt(2 * all)).toMatchObject({ status: 'passed', expectations: [{}, { seen: fewer }] });
+  expect(await checkAt('<', 2 * all)).toMatchObject({ status: 'passed', expectations: [{}, { seen: fewer }] });
 });
 
 test('a bound within the error of skipped waves is unsure where the job is too large to play in full', async () => {

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readdirSync } from 'node:fs';
+import { copyFileSync, mkdirSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -12,6 +12,7 @@ import { answer } from '../../src/report/worker/answer.js';
 import { scenarioSchema } from '../../src/scenario/schema/schema.js';
 import { workspace } from '../cli/workspace.js';
 import { runMany } from '../support/jobs.js';
+import { LOGS } from '../support/logs.js';
 import { randomScenario } from '../support/random-scenario.js';
 
 // FUZZ_SEED and FUZZ_RUNS make a longer hunt of it.
@@ -80,13 +81,9 @@ test('a what-if of a random job has one outcome, certainty and cost by every rou
     const { outcome, certainty } = await expectOneVerdict(scenarioSchema.parse(written), overrides);
     seen.add(outcome).add(certainty);
   });
-  await fc.assert(property, optionsFor(20));
+  await fc.assert(property, optionsFor(60));
   expect([...seen]).toEqual(expect.arrayContaining(['ok', 'failed', 'high', 'low']));
 });
-
-const LOGS = readdirSync('accuracy', { recursive: true })
-  .filter((name) => name.endsWith('.zstd'))
-  .sort();
 
 test('so has one of a recorded run', { tags: 'slow' }, async () => {
   const property = fc.asyncProperty(fc.constantFrom(...LOGS), whatIf, async (log, overrides) => {

@@ -1,4 +1,3 @@
-import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { fitScenario } from '../../src/analysis/fit-input.js';
 import { simulate } from '../../src/assess/simulate.js';
@@ -6,9 +5,8 @@ import { readEventLog } from '../../src/node/logs/index.js';
 import { applyOverrides } from '../../src/scenario/what-if/overrides.js';
 import { answerTo, withMoreMemory } from '../support/answers.js';
 import { MIB } from '../support/jobs.js';
+import { LOGS } from '../support/logs.js';
 import { REPLAY_MISSES } from './replay-misses.js';
-
-const LOGS = readdirSync('accuracy', { recursive: true }).filter((name) => name.endsWith('.zstd'));
 
 /**
  * A replay may be off by `share` of the recorded figure, or by `floor` if that is more. The shares are judgements. The
@@ -39,7 +37,7 @@ function expectReplayAsRecorded(scenario, misses) {
   }
 }
 
-test.each(LOGS.sort())('%s is respected', { tags: 'slow' }, async (path) => {
+test.each(LOGS)('%s is respected', { tags: 'slow' }, async (path) => {
   const stated = await readEventLog(`accuracy/${path}`);
   const scenario = fitScenario(structuredClone(stated));
   const { fit, ...rest } = scenario;
