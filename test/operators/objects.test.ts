@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { summarize } from '../../src/analysis/summary.js';
+import { simulate } from '../../src/assess/simulate.js';
 import { scenarioSchema } from '../../src/scenario/schema/schema.js';
 import { answerTo } from '../support/answers.js';
-import { job, play } from '../support/jobs.js';
+import { job, play, runMany } from '../support/jobs.js';
 
 /** A row of two longs is an object of 32 bytes, and 16 more for its place in a list. Wide references make that 64. */
 const holding = (rows, fields, settings = {}) =>
@@ -51,4 +53,15 @@ test('a larger young generation collects the same garbage in less time', () => {
       holding(1e8, { held_share: 0 }, { 'executor.memory': memory, 'executor.extraJavaOptions': '-XX:+UseParallelGC' }),
     ).task_gc_ms;
   expect(gcMs('20g')).toBeLessThan(gcMs('1g') / 5);
+});
+
+test('a container that held rows fill is cured by smaller partitions, or by streaming them', async () => {
+  const settings = { 'executor.memory': '8g', 'executor.memoryOverhead': '384m' };
+  const written = { ...holding(1.3e8, { held_share: 1 }, settings), cluster: { min_allocation: '1m' } };
+  const scenario = scenarioSchema.parse(written);
+  const { failure, findings } = await summarize(scenario, simulate(scenario), { runMany });
+  expect(failure).toBe('container_killed');
+  expect(findings[0].remedies.map(({ title }) => title.toLowerCase())).toEqual(
+    expect.arrayContaining(['4 partitions', expect.stringContaining('stream the partition')]),
+  );
 });

@@ -6,7 +6,7 @@ import { isImported } from '../../scenario/model-of.js';
 import { type ChangeSeries, obvious, series } from './change.js';
 import * as cures from './container-changes.js';
 import { type Explain, type Explanation, largestUse, skewExplanation } from './explanation.js';
-import { noLeak } from './job-changes.js';
+import { noLeak, streamedInstead } from './job-changes.js';
 import { repartitioned } from './partition-changes.js';
 import { moreMemory, smallerFetches } from './setting-changes.js';
 import { isSkewed } from './skew.js';
@@ -47,6 +47,22 @@ function withPythonCause(subject: Subject, target: ExaminedStage, found: Explana
     : { ...found, candidates: [...found.candidates, series(repartitioned(subject, target, 4))] };
 }
 
+/** A heap that a function fills with its rows is all resident, so holding fewer of them is a cure too. */
+function withHeldPartition(
+  subject: Subject,
+  target: ExaminedStage,
+  heldBytes: number,
+  found: Explanation,
+): Explanation {
+  const streaming = streamedInstead(subject, target);
+  if (!streaming || heldBytes < subject.layout.heapBytes / 4) return found;
+  return {
+    ...found,
+    text: `${found.text} The heap has grown because the job's function holds ${about(formatBytes(heldBytes))} of rows.`,
+    candidates: [series(repartitioned(subject, target, 4)), series(streaming), ...found.candidates],
+  };
+}
+
 export const containerKill: Explain = (subject, target, held) => {
   const { limitBytes = 0, maxHeapBytes } = subject.layout;
   const use = held.python && hasTrait(target.stage, 'python') ? 'python' : largestUse(held, OUTSIDE_USES);
@@ -75,7 +91,9 @@ export const containerKill: Explain = (subject, target, held) => {
       series(...(use === 'direct' ? smallerFetches(subject) : [])),
     ],
   };
-  return use === 'python' ? withPythonCause(subject, target, found) : found;
+  return use === 'python'
+    ? withPythonCause(subject, target, found)
+    : withHeldPartition(subject, target, held.userObjects ?? 0, found);
 };
 
 export const pythonLimit: Explain = (subject, target) => {
