@@ -23,7 +23,7 @@ import { Caveats, listed } from './caveats.js';
 import { CallSites } from './describe/call-sites.js';
 import { StageImporter } from './describe/importer.js';
 import type { Application, LoggedStage } from './record/application.js';
-import type { Collection } from './record/gc-log.js';
+import type { GcPause } from './record/gc-log.js';
 import { planNodes } from './record/sql-events.js';
 import { gapsOf, recordedTotals, stagesThatRan, startedAt } from './recorded.js';
 import { unmodelledConf } from './setup/conf.js';
@@ -43,13 +43,13 @@ export interface ImportOptions {
   /** Tables that it has to read. A wrong name is refused with the list of those that it does. */
   tables?: string[];
   /** The collections in the GC log of each of some executors. */
-  collections?: Collection[][];
+  gcPauses?: GcPause[][];
 }
 
 /** The causes behind a recorded run. What the log leaves open stands apart, as `unknowns`. */
 export function importRun(
   app: Application,
-  { keepNames, execution, tables = [], collections }: ImportOptions = {},
+  { keepNames, execution, tables = [], gcPauses }: ImportOptions = {},
 ): RecordedRun {
   const ran = selectedStages(app, execution);
   const caveats = new Caveats();
@@ -62,7 +62,7 @@ export function importRun(
   const tableNames = new TableNames(app, keepNames === true);
   const callSites = keepNames ? new CallSites(app) : undefined;
   const layout = layoutOf(setup);
-  const gcLogs = collections && new GcLogs(collections, app, ran, layout.maxHeapBytes);
+  const gcLogs = gcPauses && new GcLogs(gcPauses, app, ran, layout.maxHeapBytes);
   const importer = new StageImporter(app, setup, executors, caveats, tableNames, callSites, gcLogs);
   const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
   if (stages.length === 0) {

@@ -6,8 +6,8 @@ import type { Layout } from './layout.js';
  * What collecting costs. Spark has no such model, so this is a calibration.
  *
  * A young collection costs the same however much garbage it finds, so a larger young generation means less time in
- * them. Objects that a task keeps are copied if a collection meets them. Whatever is promoted fills the old generation; when that is full, a full
- * collection stops the executor for a time that grows with the live objects.
+ * them. Objects that a task keeps are copied if a collection meets them. Whatever is promoted fills the old
+ * generation; when that is full, a full collection stops the executor for a time that grows with the live objects.
  */
 export class GarbageCollector {
   /** Since the last full collection. */

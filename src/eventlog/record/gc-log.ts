@@ -1,7 +1,7 @@
 import { BYTES_PER_PREFIX } from '../../quantities/units.js';
 
 /** One stop of a JVM in which it collected its young generation or its whole heap. */
-export interface Collection {
+export interface GcPause {
   /** Where the log has dates. */
   epochMs: number | undefined;
   /** Since the JVM's start, where the log has that. */
@@ -33,7 +33,7 @@ const bytesOf = (size: string): number => numberOf(size) * (BYTES_PER_PREFIX[siz
 /** Reads a GC log as G1 and Parallel write it on Java 8 to 21. Other lines are passed over. */
 export class GcLogReader {
   /** The collections of each JVM. `yarn logs` puts several into one file, and time starts anew with each. */
-  readonly logs: Collection[][] = [];
+  readonly logs: GcPause[][] = [];
   /** Java 8 spreads a collection over several lines, of which only the first has its time. */
   private epochMs: number | undefined;
   private uptimeMs: number | undefined;

@@ -10,7 +10,7 @@ import type { Flow } from './flow.js';
 import type { StageFacts, StageTasks } from './stage-facts.js';
 
 /** A map or a sort of an RDD's rows. */
-interface ObjectCollection {
+interface CollectionGuess {
   /** Those of its operator, which get the measured size. */
   fields: { heap_per_row?: number; estimate_spread?: number; sees_hot_keys?: boolean };
   /** Its entries are lists, which differ in size. */
@@ -32,7 +32,7 @@ export function heldBySql({ logged }: StageTasks): { peakBytes: number; spilledB
 
 /** A task reports one peak and one spill for all its operators. This shares them out among a stage's collections. */
 export class ObjectCollections {
-  private readonly collections: ObjectCollection[] = [];
+  private readonly collections: CollectionGuess[] = [];
   private heldByTask: Float64Array | undefined;
 
   constructor(private readonly stage: StageFacts) {}
@@ -47,7 +47,7 @@ export class ObjectCollections {
     return objectBytes ?? untypedForm(this.stage.objects).heapBytes(rowBytes);
   }
 
-  add(collection: ObjectCollection): void {
+  add(collection: CollectionGuess): void {
     this.collections.push(collection);
   }
 

@@ -3,7 +3,7 @@ import { InputError } from '../../input/input-error.js';
 import { firstWhere, largest } from '../../kernel/statistics.js';
 import { formatBytes } from '../../quantities/format.js';
 import type { Application, LoggedStage } from '../record/application.js';
-import type { Collection } from '../record/gc-log.js';
+import type { GcPause } from '../record/gc-log.js';
 import { finishMs, launchMs, startedAt } from '../recorded.js';
 
 /** The most live data that a stage's tasks can have added to one executor's heap. */
@@ -15,13 +15,13 @@ export interface AddedHeap {
 
 /** The GC logs of some of a run's executors. */
 export class GcLogs {
-  private readonly logs: Collection[][];
+  private readonly logs: GcPause[][];
   private readonly executorCount: number;
   /** An executor's JVM started between these. */
   private readonly earliestStartMs: number;
   private readonly latestStartMs: number;
 
-  constructor(logs: Collection[][], app: Application, ran: LoggedStage[], maxHeapBytes: number) {
+  constructor(logs: GcPause[][], app: Application, ran: LoggedStage[], maxHeapBytes: number) {
     const workers = new Set(ran.flatMap(({ succeeded }) => [...new Set(succeeded.column('executor'))]));
     const addedMs = [...app.executors.values()].flatMap(({ index, addedMs }) => (workers.has(index) && addedMs) || []);
     this.executorCount = workers.size;
@@ -60,7 +60,7 @@ export class GcLogs {
   }
 
   /** The range of the collections that may lie in this time. The log is in order. */
-  private between(log: Collection[], fromMs: number, toMs: number): [first: number, end: number] {
+  private between(log: GcPause[], fromMs: number, toMs: number): [first: number, end: number] {
     const at = (index: number, startMs: number): number => log[index].epochMs ?? startMs + (log[index].uptimeMs ?? NaN);
     return [
       firstWhere(log.length, (index) => !(at(index, this.latestStartMs) < fromMs)),

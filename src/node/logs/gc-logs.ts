@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import type { Collection } from '../../eventlog/record/gc-log.js';
+import type { GcPause } from '../../eventlog/record/gc-log.js';
 import { GcLogReader } from '../../eventlog/record/gc-log.js';
 import { InputError } from '../../input/input-error.js';
 import { explained } from '../files.js';
@@ -11,8 +11,8 @@ import { refuseTooManyFiles } from './archives.js';
 import { decode } from './codecs.js';
 
 /** The collections in each GC log among these files and folders. EMR and Databricks write them to an executor's stdout. */
-export async function readGcLogs(paths: string[]): Promise<Collection[][]> {
-  const logs: Collection[][] = [];
+export async function readGcLogs(paths: string[]): Promise<GcPause[][]> {
+  const logs: GcPause[][] = [];
   for (const path of paths) {
     const found = logs.length;
     try {
@@ -41,7 +41,7 @@ async function filesAt(path: string): Promise<string[]> {
 }
 
 /** A log that is cut off still shows the collections before the cut. */
-async function collectionsIn(file: string): Promise<Collection[][]> {
+async function collectionsIn(file: string): Promise<GcPause[][]> {
   const reader = new GcLogReader();
   try {
     const input = Readable.from(decode(createReadStream(file)));

@@ -6,7 +6,7 @@ import type { ReadLogOptions } from './read-log.js';
 
 export { isEventLog, looksLikeEventLog } from './detect.js';
 
-export interface EventLogOptions extends Omit<ImportOptions, 'collections'>, ReadLogOptions {
+export interface EventLogOptions extends Omit<ImportOptions, 'gcPauses'>, ReadLogOptions {
   /** The GC logs of the run's executors, or folders of them. */
   gcLogs?: string[];
 }
@@ -16,7 +16,7 @@ export async function readEventLog(source: string | Chunks, options: EventLogOpt
   // Loaded here, so that a command which only asks `isEventLog` does not pay for the decoders.
   const [{ readLog }, { importRun }] = await Promise.all([import('./read-log.js'), import('../../eventlog/import.js')]);
   const { gcLogs = [], keepNames } = options;
-  const collections = gcLogs.length > 0 ? await (await import('./gc-logs.js')).readGcLogs(gcLogs) : undefined;
+  const gcPauses = gcLogs.length > 0 ? await (await import('./gc-logs.js')).readGcLogs(gcLogs) : undefined;
   const app = await readLog(source, { ...options, readsStacks: keepNames === true });
-  return scenarioOf(importRun(app, { ...options, collections }));
+  return scenarioOf(importRun(app, { ...options, gcPauses }));
 }

@@ -26,7 +26,7 @@ export interface ObjectForm {
 export type RowForm = 'binary' | ObjectForm;
 
 /** What the two serializers add to an object: Java a tag and a handle of its class, and Kryo a mark against null. */
-const TAG_BYTES: Readonly<Record<Serializer, number>> = { java: 6, kryo: 1 };
+export const TAG_BYTES: Readonly<Record<Serializer, number>> = { java: 6, kryo: 1 };
 
 /** Of a row whose fields are not known. It is taken to be one String of its data, beside a key. */
 export function untypedForm(layout: ObjectLayout): ObjectForm {

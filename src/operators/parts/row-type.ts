@@ -6,7 +6,7 @@ import { arrayHeaderBytes, emptyStringBytes, instanceBytes } from '../../memory/
 import { fixedRowBytes, WORD_BYTES } from './binary-row.js';
 import type { PlanContext } from './operator.js';
 import type { ObjectForm, RowForm, Serializer } from './row-form.js';
-import { objectFormOf } from './row-form.js';
+import { objectFormOf, TAG_BYTES } from './row-form.js';
 
 /** A field's bytes as a primitive, or else the primitives and references of the objects that it points to. */
 type FieldShape = { bytes: number } | { objects: [primitiveBytes: number, references: number][] };
@@ -59,8 +59,6 @@ export function hasNestedFields({ fields }: RowType): boolean {
 
 /** Java writes a class's description once for each 100 objects, and Kryo its name for each row. */
 const CLASS_BYTES: Readonly<Record<Serializer, number>> = { java: 9, kryo: 8 };
-/** Beside its data, for a field that is an object. */
-const FIELD_TAG_BYTES: Readonly<Record<Serializer, number>> = { java: 6, kryo: 1 };
 /** A binary row pads each value of variable length to whole words. */
 const MEAN_PADDING_BYTES = 3.5;
 
@@ -100,7 +98,7 @@ export function formOfType(
     heapBytes: (rowBytes) => layout.referenceBytes + ownBytes + pointedBytes + growth * variableBytesOf(rowBytes),
     serialisedBytes: (rowBytes, serializer) =>
       CLASS_BYTES[serializer] +
-      references * FIELD_TAG_BYTES[serializer] +
+      references * TAG_BYTES[serializer] +
       dataBytes +
       Math.max(0, variableBytesOf(rowBytes) - variables * MEAN_PADDING_BYTES),
     objects: (rowBytes) =>
