@@ -88,8 +88,8 @@ export const STAGES_CSV: CsvTable<NamedStageSummary> = {
     'label',
     'call_site',
     'tables',
-    'peak_live_heap_bytes',
     'key_columns',
+    'peak_live_heap_bytes',
   ],
 };
 
