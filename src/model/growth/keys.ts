@@ -23,7 +23,7 @@ export function groupGrowthOf(job: Job, stage: FittedStage, keys: number, input:
   const ramp = Math.log(repeats / fewRepeats) / Math.log(manyRepeats / fewRepeats);
   const fixedShare = repeats >= exhaustingRepeats ? 1 : clamp(ramp, 0, mostFixed);
   // As far as every table grows, so do the ids in them. Only categories stay, and combinations of those that joins look up.
-  const isId = keys > maxCategories && !(input.isJoined && hasTrait(stage, 'hasCompositeKey'));
+  const isId = keys > maxCategories && !input.isExploded && !(input.isJoined && hasTrait(stage, 'hasCompositeKey'));
   const commonShare = clamp(Math.log(job.scale ?? 1) / Math.log(input.rows) || 0, 0, 1);
   return isId ? fixedShare * (1 - commonShare) : fixedShare;
 }

@@ -12,6 +12,8 @@ export interface Growth {
   statedRows: number;
   /** They have columns of several tables. */
   isJoined?: boolean;
+  /** Each row of a table was made into several, as a text is into its words. */
+  isExploded?: boolean;
 }
 
 /** What an operator can ask while its stage is grown. */
@@ -64,6 +66,7 @@ export function combinedGrowth(inputs: Growth[]): Growth {
     estimate: mean('estimate'),
     statedRows,
     isJoined: inputs.some(({ isJoined }) => isJoined),
+    isExploded: inputs.every(({ isExploded }) => isExploded),
   };
 }
 
