@@ -45,7 +45,7 @@ export const COMPRESSION_SKEW = {
   /** A task shows this only with so many rows, and with this share fewer bytes than usual for them. */
   minRows: 10_000,
   minSavedShare: 0.02,
-  /** Where all keys are equal, a stored row saves its key's share and this much more, up to `maxSavedShare`. */
+  /** Where all keys are equal, a stored row saves its key's share, as much again up to this, and at most `maxSavedShare`. */
   extraSavedShare: 0.1,
   maxSavedShare: 0.7,
 };

@@ -52,7 +52,8 @@ export function hotWeights(sizes: DataSize[], weights: number[], partitions: num
     const overflowShare = roomBytes > minRoomBytes ? (overflowFactor * roomBytes) / bytes : 0;
     // Rows of one key compress better, so their task has more rows to the byte.
     const excess = rows >= minRows && filled === partitions ? 1 - (bytes * usualDensity) / rows : 0;
-    const compressedShare = excess > minSavedShare ? excess / Math.min(maxSavedShare, keyShare + extraSavedShare) : 0;
+    const savedShare = Math.min(maxSavedShare, keyShare + Math.min(keyShare || 1, extraSavedShare));
+    const compressedShare = excess > minSavedShare ? excess / savedShare : 0;
     return Math.min(weights[task] - usual, weights[task] * Math.max(overflowShare, compressedShare));
   });
 }
