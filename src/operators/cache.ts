@@ -52,8 +52,11 @@ function blockFormOf(
       objectsPerRow,
     };
   }
+  // A serializer adds its tags to a row's data. What was measured beyond the estimate is more data, with no more tags.
   const measuredBytes = form.serialisedBytes(rowBytes, measuredSerializer);
-  const sizeShare = (diskShare * (statedRowBytes ?? measuredBytes)) / measuredBytes;
+  const blockRowBytes = statedRowBytes ?? measuredBytes;
+  const addedBytes = (diskShare * rowBytes - measuredBytes) * Math.min(1, blockRowBytes / measuredBytes);
+  const sizeShare = (blockRowBytes + addedBytes) / rowBytes;
   return { kind: 'serialised', sizeShare, diskShare: sizeShare, objectsPerRow: OBJECTS.perColumnarRow };
 }
 

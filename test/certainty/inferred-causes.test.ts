@@ -68,6 +68,13 @@ test('inferred memory may grow with the rows of a task, and the verdict gives bo
   expect((await spillway(['check', ...flags])).status).toBe(3);
 });
 
+test('no memory is inferred where serialised blocks that did not fit explain the failure', async () => {
+  const written = await load('few-write-tasks');
+  const operators = [{ cache: { name: 'statuses', level: 'MEMORY_AND_DISK_SER' } }];
+  const { summary } = await runScenario({ ...written, stages: [{ ...written.stages[0], operators }] });
+  expect(summary.failure_report.explanation).toMatch(/needed about [^,]* for cached blocks/);
+});
+
 test('a container that was killed just over its limit needs no more overhead than the 2g that cured the real one', async () => {
   const { overrides } = curesOf(await findingOf('killed-just-over')).find(({ title }) =>
     /^\w+ of overhead$/.test(title),

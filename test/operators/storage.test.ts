@@ -44,6 +44,17 @@ describe('a cache', () => {
     expect(recomputed(play(job({}, [fill({ level }), sort, reread])))).toBe(count);
   });
 
+  it('of bytes that do not fit leaves what it had unrolled on the heap until its task ends', () => {
+    const peakHeapOf = (level) => {
+      const cache = { cache: { name: 'table', level, size: GIB } };
+      const stage = { api: 'rdd', read: { splits: 1, rows: 1e7, row_size: 100 }, operators: [cache, 'sort'] };
+      return play(job({ 'executor.extraJavaOptions': '-XX:+UseSerialGC' }, [stage])).margin('heap').peak;
+    };
+    // Reservations grow from 1 MiB by half. The last that fits into 434.4 MiB is 1.5^14 MiB.
+    const addedMib = (peakHeapOf('MEMORY_AND_DISK_SER') - peakHeapOf('DISK_ONLY')) / MIB;
+    expect(addedMib / 1.5 ** 14).toBeCloseTo(1, 1);
+  });
+
   it('at OFF_HEAP stays out of the heap', () => {
     const result = play(
       job({ 'memory.offHeap.enabled': true, 'memory.offHeap.size': '1g' }, [fill({ level: 'OFF_HEAP' })]),

@@ -174,13 +174,11 @@ export class CachedDataset {
       if (isGranted) reservedBytes = totalBytes;
       return isGranted;
     };
-    const release = (): void => {
+    const releaseReservation = (): void => {
       pool.releaseStorage(reservedBytes);
       reservedBytes = 0;
-      values.release();
-      gaps.release();
     };
-    task.atEnd(release);
+    task.atEnd(releaseReservation);
 
     let fits = reserve(chunkBytes);
     for (let row = 0; fits && row < rows; ) {
@@ -191,7 +189,9 @@ export class CachedDataset {
       const growth = row < rows ? settings['spark.storage.unrollMemoryGrowthFactor'] : 1;
       if (values.bytes >= reservedBytes) fits = reserve(Math.floor(values.bytes * growth));
     }
-    release();
+    releaseReservation();
+    // Spark's listener for the end of the task keeps the chunks of a block that did not fit, and nothing counts them.
+    if (fits || !isChunked) for (const holding of [values, gaps]) holding.release();
     if (!fits || this.isDropped) return false;
     if (!block.isInMemory) task.blocks.put(Object.assign(block, { gapBytes: Math.ceil(gapShare * bytes) }));
     this.pin(task, block);
