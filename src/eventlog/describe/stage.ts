@@ -5,6 +5,7 @@ import { largest } from '../../kernel/statistics.js';
 import type { Source } from '../../model/job/source.js';
 import { isScan } from '../../model/job/source.js';
 import { hasTrait } from '../../model/job/tree.js';
+import { hasNestedFields, type RowType } from '../../operators/parts/row-type.js';
 import { roundBytes } from '../rounding.js';
 import { stringsOf } from '../rules/python-rows.js';
 import { withWriterCollection } from '../rules/rdd-collections.js';
@@ -131,11 +132,18 @@ export class StageDescriber {
     const resultBytes = logged.succeeded.sum('resultBytes') * stage.allTasksFactor;
     if (resultBytes <= NOTABLE.resultBytesPerTask * stage.tasks) return flow;
     const pandas = logged.name.startsWith('toPandas ') && { to_pandas: true, ...stringsOf(columns, flow.rowBytes) };
-    this.earlier.collected.add(stage, resultBytes, rowTypeOf(columns, false));
-    return append(stage.isSql || stage.isPython ? flow : asSerialised(flow, resultBytes), {
-      collect: { stored_size: roundBytes(resultBytes), ...pandas },
-    });
+    const type = rowTypeOf(columns, false);
+    this.earlier.collected.add(stage, resultBytes, type);
+    const sent =
+      stage.isSql || stage.isPython ? asCompressed(flow, resultBytes, type) : asSerialised(flow, resultBytes);
+    return append(sent, { collect: { stored_size: roundBytes(resultBytes), ...pandas } });
   }
+}
+
+/** A file keeps nested values far smaller than a row does, so a query's results show their size better. */
+function asCompressed(flow: Flow, bytes: number, type: RowType): Flow {
+  if (!hasNestedFields(type) || flow.rows === 0) return flow;
+  return reshape(flow, { rowBytes: Math.max(flow.rowBytes, guessRowBytes({ rows: flow.rows, bytes })) });
 }
 
 /** An RDD's results are not compressed, so they show the size of what its functions made of the rows. */
