@@ -59,8 +59,10 @@ function keepGcLogs(run: PlannedRun, folder: string, executorPids: number[]): vo
   const target = run.logPath.replace(/zstd$/, 'gc');
   rmSync(target, { recursive: true, force: true });
   mkdirSync(target);
-  for (const [index, pid] of executorPids.entries())
-    execFileSync('zstd', ['-q', '-19', '-o', join(target, `executor-${index}.zstd`), join(folder, `gc-${pid}.log`)]);
+  // An executor that was stopped as it started has none.
+  const logs = executorPids.map((pid) => join(folder, `gc-${pid}.log`)).filter((log) => existsSync(log));
+  for (const [index, log] of logs.entries())
+    execFileSync('zstd', ['-q', '-19', '-o', join(target, `executor-${index}.zstd`), log]);
 }
 
 /** Runs it on real Spark, and keeps its event log at `logPath`. */

@@ -100,6 +100,8 @@ export const GC_LOGS = {
   /** A heap is rounded up to whole regions. */
   heapSlack: 1.05,
   minCollections: 3,
+  /** A log that ends this many of its longest gaps before a stage does is taken to be cut off. */
+  maxSilentGaps: 2,
   /** The largest of n collections is taken to fall short of the peak by this / n. */
   missedPeak: 3,
 };

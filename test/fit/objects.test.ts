@@ -45,6 +45,32 @@ test('rows that were collected and broadcast fill the heap when there are more o
   expect(simulate(applyOverrides(await load('countries/base'), changes)).failure).toBe('heap_oom');
 });
 
+test('so do rows with maps in them, which their file holds in far less than a row takes', async () => {
+  const changes = { scale: 3, conf: conf({ 'executor.memory': '600m' }) };
+  expect(simulate(applyOverrides(await load('customs/base'), changes)).failure).toBe('heap_oom');
+});
+
+test('a narrow key in wide rows shows its size by how it compresses: the job gives it 30% of the rows', async () => {
+  const scenario = await load('stowage/base');
+  expect(scenario.stages.at(-1).read[0].skew.hot_keys).toEqual([expect.closeTo(0.3, 1)]);
+  const changes = { scale: 3, conf: conf({ 'executor.memory': '600m' }) };
+  expect(simulate(applyOverrides(scenario, changes)).failure).toBe('heap_oom');
+});
+
+test.each([
+  ['words, which stay', 'mail_terms', 45.6],
+  ['shippers, which grow', 'goods', 213.5],
+])("with three times the data, a combiner's map is about as large as Spark's was: %s", async (_keys, job, peakMib) => {
+  const result = simulate(applyOverrides(await load(`${job}/base`), { scale: 3 }));
+  expect(Math.abs(result.peak_task_execution_bytes / (peakMib * MIB) - 1)).toBeLessThan(0.25);
+});
+
+test("a cache that fits under Kryo also fits with Java's tags, as it did on Spark", async () => {
+  const changes = { conf: conf({ serializer: 'org.apache.spark.serializer.JavaSerializer' }) };
+  const { outcome, stages } = simulate(applyOverrides(await load('boards_kryo/base'), changes));
+  expect([outcome, stages[1].disk_spilled_bytes]).toEqual(['ok', 0]);
+});
+
 test("MLlib's iterations follow the splits of their scan", async () => {
   const changes = { conf: conf({ 'executor.cores': 6 }) };
   expect(simulate(applyOverrides(await load('dwell/base'), changes)).tasks).toBe(212);
@@ -70,6 +96,15 @@ describe('--gc-log', () => {
     const { path } = workspace({ stdout: `\uFEFF${plain.replaceAll('\n', '\r\n')}`, 'stdout.gz': gzipSync(plain) });
     const expected = await boundsOf([folder]);
     expect([await boundsOf([path('stdout')]), await boundsOf([path('stdout.gz')])]).toEqual([expected, expected]);
+  });
+
+  test('that ends early in a stage has not seen its peak, and bounds nothing', async () => {
+    const lines = (await text(decode(createReadStream(`${folder}/executor-0.zstd`)))).split('\n');
+    const timeOf = (line) => Date.parse(line.slice(1, 24).concat('Z'));
+    const { observed } = (await load('weights/base')).stages.at(-1);
+    const cutMs = timeOf(lines.findLast((line) => line.includes('Pause Young'))) - 0.6 * observed.duration_ms;
+    const { path } = workspace({ stdout: lines.filter((line) => timeOf(line) < cutMs).join('\n') });
+    expect(await boundsOf([path('stdout')])).toEqual([]);
   });
 
   test.each([

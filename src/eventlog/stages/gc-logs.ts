@@ -13,6 +13,8 @@ export interface AddedHeap {
   isOfAllTasks: boolean;
 }
 
+const timeOf = ({ epochMs, uptimeMs = NaN }: GcPause, jvmStartMs: number): number => epochMs ?? jvmStartMs + uptimeMs;
+
 /** The GC logs of some of a run's executors. */
 export class GcLogs {
   private readonly logs: GcPause[][];
@@ -51,7 +53,8 @@ export class GcLogs {
     const [fromMs, toMs] = [launchMs(stage), finishMs(stage)];
     const rises = this.logs.flatMap((log) => {
       const [first, end] = this.between(log, fromMs, toMs);
-      if (end - first < GC_LOGS.minCollections) return [];
+      if (end - first < GC_LOGS.minCollections || (end === log.length && this.stopsBefore(log.slice(first), toMs)))
+        return [];
       const sizes = log.slice(Math.max(0, first - 1), end).map(({ afterBytes }) => afterBytes);
       const leastBytes = first > 0 ? sizes.reduce((a, b) => Math.min(a, b)) : 0;
       return (largest(sizes.slice(first > 0 ? 1 : 0)) - leastBytes) * (1 + GC_LOGS.missedPeak / (end - first));
@@ -59,12 +62,18 @@ export class GcLogs {
     return rises.length > 0 ? { bytes: largest(rises), isOfAllTasks: rises.length >= this.executorCount } : undefined;
   }
 
+  /** A log that was cut off or rotated in the middle of a stage has not seen its peak. */
+  private stopsBefore(pauses: GcPause[], toMs: number): boolean {
+    const times = pauses.map((pause) => timeOf(pause, this.latestStartMs));
+    const longestGapMs = largest(times.slice(1).map((ms, index) => ms - times[index]));
+    return toMs - largest(times) > GC_LOGS.maxSilentGaps * longestGapMs;
+  }
+
   /** The range of the collections that may lie in this time. The log is in order. */
   private between(log: GcPause[], fromMs: number, toMs: number): [first: number, end: number] {
-    const at = (index: number, startMs: number): number => log[index].epochMs ?? startMs + (log[index].uptimeMs ?? NaN);
     return [
-      firstWhere(log.length, (index) => !(at(index, this.latestStartMs) < fromMs)),
-      firstWhere(log.length, (index) => at(index, this.earliestStartMs) > toMs),
+      firstWhere(log.length, (index) => !(timeOf(log[index], this.latestStartMs) < fromMs)),
+      firstWhere(log.length, (index) => timeOf(log[index], this.earliestStartMs) > toMs),
     ];
   }
 }

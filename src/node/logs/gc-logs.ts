@@ -40,7 +40,7 @@ async function filesAt(path: string): Promise<string[]> {
     .sort();
 }
 
-/** A log that is cut off still shows the collections before the cut. */
+/** A log that is cut off or damaged still bounds the stages that ended before that point. */
 async function collectionsIn(file: string): Promise<GcPause[][]> {
   const reader = new GcLogReader();
   try {
