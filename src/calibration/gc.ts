@@ -19,10 +19,10 @@ export const GC = {
   /** The garbage that a task makes for each byte that it keeps, until it is done with those. From public logs of EMR. */
   garbagePerKeptByte: 3,
   /**
-   * The recorded tasks made from half to twice the usual garbage. So `gc_factor` counts up to this much for that, and the
+   * Most recorded tasks made from half to twice the usual garbage. So `gc_factor` counts up to this much for that, and the
    * rest is in what a collection costs. Only G1's time follows the garbage closely enough to show more than is usual.
    */
-  maxGarbageFactor: { g1: 2, parallel: 1, serial: 1 },
+  maxGarbageFactor: { g1: 3, parallel: 1, serial: 1 },
   /** The most that it counts for copying what a task keeps. */
   maxCopyFactor: 3,
   /** Parallel and Serial copy pages too, though Spark reuses many. */
