@@ -95,5 +95,15 @@ def backfill():
         settle(day)
 
 
+def themes():
+    uses = table("tickets").where("ticket % 4 = 0").rdd.flatMap(lambda row: (((row.topic, word), 1) for word in row.body.split()))
+    save(uses.reduceByKey(lambda a, b: a + b).map(lambda pair: (*pair[0], pair[1])).toDF("topic string, word string, uses long"))
+
+
+def hourly_use():
+    uses = table("readings").select("meter", F.hour("at").alias("hour"), "kwh").rdd.map(lambda row: ((row.meter, row.hour // 4), row.kwh))
+    save(uses.reduceByKey(lambda a, b: a + b).map(lambda pair: (*pair[0], pair[1])).toDF("meter long, shift int, kwh double"))
+
+
 globals()[job]()
 spark.stop()

@@ -67,6 +67,17 @@ export const PYTHON = {
   stringShare: 0.5,
 };
 
+/** How PySpark writes an RDD's shuffle, from its `partitionBy`. */
+export const PYTHON_SHUFFLE = {
+  firstPairsPerPartition: 10,
+  maxFirstPairs: 1000,
+  roundGrowth: 1.5,
+  /** No pair is stored in less. A judgement. */
+  minPairBytes: 4,
+  /** Tasks that differ by less than this factor in their rows do not show how their keys grow. A judgement. */
+  minTaskRatio: 1.5,
+};
+
 /** What a job's own function adds. From the workers of the Python jobs under accuracy/ordinary that are not held out. */
 export const PYTHON_FUNCTION = {
   /** The worker's data, over those of a function that keeps nothing. `deviation` is how far functions differ. */

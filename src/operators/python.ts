@@ -7,8 +7,10 @@ import { Use } from '../memory/process-memory.js';
 import type { PythonWorker } from '../memory/python-workers.js';
 import type { Steps } from '../memory/task-memory.js';
 import { formatBytes } from '../quantities/format.js';
+import { combiningFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
-import { type Group, notableGroups } from './parts/groups.js';
+import { distinctKeys, type Group, notableGroups } from './parts/groups.js';
+import { combinedGrowth, multiplied } from './parts/growth.js';
 import { defineOperator, derive, type PlanContext, type PlanNode, type Stream } from './parts/operator.js';
 import { bytesInPython, type PythonRow, pythonRow, stringFields } from './parts/python-data.js';
 import type { PythonUnit, Traits } from './parts/traits.js';
@@ -43,6 +45,10 @@ const schema = z.strictObject({
     .optional()
     .describe('What the function keeps whatever its rows, such as a model. Default: an unknown.'),
   time_per_row: duration.optional().describe('Processor time for each row.'),
+  groups: combiningFields.groups.describe(
+    'Distinct keys, where an rdd_shuffle combines values on the map side. Default: it holds all rows.',
+  ),
+  group_exponent: combiningFields.group_exponent,
   ...orderFields,
 });
 
@@ -105,11 +111,19 @@ export const python = defineOperator({
     const isGrouped = unit === 'group';
     return {
       runsUserCode: true,
+      groups: fields.groups,
       python: { unit, dataFactor: fields.data_factor, perTaskBytes: fields.memory_per_task },
       groupsByKey: isGrouped,
       sorts: isGrouped && !fields.sorted,
       spills: isGrouped && !fields.sorted,
     };
+  },
+  grow(fields, inputs, context) {
+    const input = combinedGrowth(inputs);
+    const { groups, group_exponent: exponent = 0 } = fields;
+    // All rows bring new keys at least as fast as one task's rows do.
+    const factor = groups ? Math.max(context.keysAfter(groups, input) / groups, input.rows ** exponent) : 1;
+    return { fields: multiplied(fields, { groups: factor }), output: input };
   },
   plan(fields, inputs, context): PlanNode {
     const [format, unit] = FUNCTIONS[fields.function];
@@ -120,6 +134,11 @@ export const python = defineOperator({
     const loadedRowBytes = factor * bytesInPython(row, format);
     // An RDD's worker spills once its whole process has passed the setting.
     const spillBytes = Math.max(0, context.settings['spark.python.worker.memory'] - format.libraryBytes);
+    const groups = unit === 'partition' ? fields.groups : undefined;
+    const heldRowsOf = ({ rows, earlierRows }: Load): number => {
+      if (groups === undefined) return rows + format.overlapShare * earlierRows;
+      return distinctKeys(rows / input.rows, input.rows, groups, fields.group_exponent);
+    };
     const maxDataBytes = unit === 'partition' ? spillBytes : Infinity;
 
     return derive(input, {}, (task, stream) => {
@@ -136,8 +155,7 @@ export const python = defineOperator({
         for (const load of loads) {
           yield load.firstRow;
           if (format !== objects) fillVectors(vectors, row, load.rows, fields.returned ?? 1, context);
-          const heldRows = load.rows + format.overlapShare * load.earlierRows;
-          worker.load(format, Math.min(maxDataBytes, heldRows * loadedRowBytes));
+          worker.load(format, Math.min(maxDataBytes, heldRowsOf(load) * loadedRowBytes));
         }
         yield rows;
         vectors.release();

@@ -21,6 +21,17 @@ const groupedStage = async (run) =>
   (await load(run)).stages.find((stage) => functionsOf({ stages: [stage] }).length > 0);
 const unknownIn = (scenario, name) => unknownsOf(modelOf(scenario)).find((unknown) => unknown.name === name);
 
+describe("an RDD's reduceByKey", () => {
+  test('shows its keys where its tasks differ in size: 9 topics, each with 40,000 words', async () => {
+    const [{ groups }] = functionsOf(await load('themes/facts3-overhead1g'));
+    expect(Math.abs(groups / 360_000 - 1)).toBeLessThan(0.25);
+  });
+
+  test('is taken to hold all its rows where they do not', async () => {
+    expect(functionsOf(await load('themes/base')).map(({ groups }) => groups)).toEqual([undefined, undefined]);
+  });
+});
+
 describe('the plan shows each function', () => {
   test.each([
     ['digests', ['udf', 'applyInPandas']],

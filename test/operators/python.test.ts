@@ -97,6 +97,12 @@ describe('what a worker holds', () => {
     const held = (size) => pythonBytes(inPython({ 'python.worker.memory': size }, [stage]));
     expect(held('1g') - held('512m')).toBe(512 * MIB);
   });
+
+  test("is one row for each key where an RDD's values are combined", () => {
+    const held = (rows, fields) =>
+      pythonBytes(inPython({}, [stageOf({ splits: 1, rows, row_size: 100 }, { function: 'rdd_shuffle', ...fields })]));
+    expect(held(1e7, { groups: 1e5 })).toBe(held(1e5));
+  });
 });
 
 describe('workers', () => {

@@ -39,6 +39,11 @@ export function rddKindOf(name: string, scope: string): RddKind {
   return { type: TYPES.get(name), call: CALLS.find(([pattern]) => pattern.test(scope))?.[1] };
 }
 
+/** Python's RDDs have no scope, so only the call site says that they combine values. */
+export function isReducingCall(callSite: string): boolean {
+  return rddKindOf('', callSite.split(' ')[0]).call === 'reduce';
+}
+
 /** Whether the RDD may read a shuffle of objects. */
 export function readsObjects({ type }: RddKind): boolean {
   return type === 'shuffled' || type === 'cogrouped' || type === 'subtracted';

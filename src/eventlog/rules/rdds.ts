@@ -1,15 +1,13 @@
 import { sum } from '../../kernel/statistics.js';
 import { hasTrait } from '../../model/job/tree.js';
-import type { OperatorEntry } from '../../operators/table.js';
-import { roundRowBytes } from '../rounding.js';
 import { heldBySql } from '../stages/collections.js';
 import { append, coalesced, combine, type Flow, reshape } from '../stages/flow.js';
-import { guessRowBytes } from '../stages/shuffles.js';
 import type { StageFacts } from '../stages/stage-facts.js';
 import { leaveUserObjectsOpen, partitionFunction } from '../stages/user-code.js';
 import type { NodeOf, RddFacts, TreeNode } from '../tree/nodes.js';
 import { rowTypeUnder } from '../tree/row-types.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
+import { withPythonMapSide } from './python-shuffles.js';
 import { sourceTasksOf } from './rdd-sources.js';
 
 declare module '../tree/nodes.js' {
@@ -25,7 +23,7 @@ type RddNode = TreeNode & RddFacts;
 /** What RDDs do with the rows of their parents. */
 export const RDD_RULES = {
   rdd_stage: { inputs: 1, build: buildRddStage },
-  rdd_python: { matchesRdd: ({ rdd }) => rdd.type === 'python', inputs: 'some', build: withOperator(pythonOperator) },
+  rdd_python: { matchesRdd: ({ rdd }) => rdd.type === 'python', inputs: 'some', build: withStep(pythonStep) },
   rdd_function: {
     matchesRdd: ({ partitionCall }) => partitionCall !== undefined,
     inputs: 'some',
@@ -41,32 +39,33 @@ export const RDD_RULES = {
     matchesRdd: () => true,
     isFallback: true,
     inputs: 'some',
-    build: withOperator(({ stage }, { rdd, readsShuffle }, inputs) => {
-      const isUnion = !readsShuffle && inputs.length > 1 && sum(inputs.map(({ tasks }) => tasks)) === rdd.partitions;
-      return isUnion && !stage.isDetached ? { union: {} } : undefined;
+    build: withStep(({ stage }, { rdd, readsShuffle }, inputs) => {
+      if (inputs.length === 1) return inputs[0];
+      const isUnion = !readsShuffle && sum(inputs.map(({ tasks }) => tasks)) === rdd.partitions;
+      return combine(inputs, isUnion && !stage.isDetached ? { union: {} } : { transform: {} });
     }),
   },
 } satisfies NodeRules;
 
-/** The `build` of an RDD that puts at most one operator on its inputs. */
-function withOperator(
-  operatorOf: (walk: Walk, node: RddNode, inputs: Flow[]) => OperatorEntry | undefined,
+/** The `build` of an RDD that makes one flow of those of its inputs. */
+function withStep(
+  step: (walk: Walk, node: RddNode, inputs: Flow[]) => Flow,
 ): (walk: Walk, node: RddNode, hints: OutputHints) => Flow {
   return (walk, node, { cachedRows, isMapped, isSql }) => {
     const hints = { cachedRows, isMapped: isMapped || node.rdd.call === 'map' || node.rdd.call === 'flat_map', isSql };
     const inputs = node.inputs.map((input) => walk.build(input, hints));
-    const operator = operatorOf(walk, node, inputs);
-    if (inputs.length > 1) return combine(inputs, operator ?? { transform: {} });
-    return coalesced(operator ? append(inputs[0], operator) : inputs[0], sourceTasksOf(walk.stage, node.rdd));
+    const flow = step(walk, node, inputs);
+    return inputs.length > 1 ? flow : coalesced(flow, sourceTasksOf(walk.stage, node.rdd));
   };
 }
 
 /** Python groups, reduces and sorts in its own workers, on both sides of a shuffle. */
-function pythonOperator({ stage, lineage }: Walk, { rdd }: RddFacts, [input]: Flow[]): OperatorEntry {
-  if (lineage.hasShuffledRdd && !hasTrait(input, 'python')) return { python: { function: 'rdd_shuffle' } };
-  if (!lineage.pairedRddIds.has(rdd.id)) return { python: { function: 'rdd' } };
-  const written = { rows: input.rows, bytes: stage.logged.succeeded.sum('shuffleWriteBytes') * stage.allTasksFactor };
-  return { python: { function: 'rdd_shuffle', row_size: roundRowBytes(guessRowBytes(written)) } };
+function pythonStep({ stage, lineage }: Walk, { rdd }: RddFacts, inputs: Flow[]): Flow {
+  const input = inputs.length > 1 ? combine(inputs, { transform: {} }) : inputs[0];
+  if (lineage.hasShuffledRdd && !hasTrait(input, 'python'))
+    return append(input, { python: { function: 'rdd_shuffle' } });
+  if (lineage.pairedRddIds.has(rdd.id)) return withPythonMapSide(stage, rdd, input);
+  return append(input, { python: { function: 'rdd' } });
 }
 
 /** Adds what RDDs do not show: the job's own functions, and the operators inside generated code. */
