@@ -19,6 +19,7 @@ const PLANS = [
   'grid',
   'harbour',
   'mail',
+  'auction',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});
