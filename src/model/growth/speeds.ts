@@ -30,7 +30,10 @@ export function warmCpuFactor(stage: Stage): number {
   const parses =
     hasTrait(stage, 'python') || sourcesOf(stage).some((source) => isScan(source) && source.format === 'text');
   const own = ((stage.cpu_factor ?? 1) * compiledMs) / fittedMs;
-  return stage.warm_cpu_factor ?? blended(stage, own, parses ? WARM.parsingCpuFactor : WARM.usualCpuFactor);
+  const usual = parses ? WARM.parsingCpuFactor : WARM.usualCpuFactor;
+  // The usual speed is that of Spark SQL. An RDD's functions may do far less, and do not get slower once compiled.
+  const slowest = (stage.api === 'rdd' && stage.cpu_factor) || Infinity;
+  return stage.warm_cpu_factor ?? blended(stage, own, Math.min(usual, slowest));
 }
 
 /** The rows that were observed cost what they did. Further ones meet compiled code. */
