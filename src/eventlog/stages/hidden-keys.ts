@@ -22,7 +22,8 @@ function leaveKeyOpen(caveats: StageCaveats, shuffles: Shuffles, tree: Tree, inp
   // Each further row of a key on the buffered side adds at least one row to the join's output.
   const streamedRows = join && volumeOf(tree.read[1 - input]).rows;
   const repeatedShare = join?.rows === undefined || streamedRows === undefined ? 1 : (join.rows - streamedRows) / rows;
-  const maxShare = holdsInPython(tree, 'group') ? MAX_HIDDEN_GROUP_SHARE : MAX_HIDDEN_KEY_SHARE;
+  const getsGroups = holdsInPython(tree, 'group') || traitsOf(tree.operators?.[0]).mayHold === 'group';
+  const maxShare = getsGroups ? MAX_HIDDEN_GROUP_SHARE : MAX_HIDDEN_KEY_SHARE;
   const max = roundShare(Math.min(maxShare, hiddenShare, repeatedShare));
   if (max > 0) caveats.leaveOpen({ name: 'hot_key_share', input: stage, max });
 }
