@@ -5,7 +5,7 @@ import { largest, significant, sum } from '../../kernel/statistics.js';
 import type { ScanFields } from '../../model/job/source.js';
 import { unnamedTableOf } from '../../model/job/table-labels.js';
 import { type FileFormat, rowGroupBytesOf } from '../../operators/parts/file-format.js';
-import { countTasks, splitFiles, splitSizes } from '../../plan/file-splits.js';
+import { countTasks, type SplitRun, splitFiles, splitSizes } from '../../plan/file-splits.js';
 import type { StageCaveats } from '../caveats.js';
 import { roundBytes, roundRowBytes } from '../rounding.js';
 import { type Flow, flowFrom } from './flow.js';
@@ -78,10 +78,13 @@ export function filesOfTasks(stage: StageFacts, readBytes: number): MeasuredScan
   const bytes = Math.round(readBytes * allTasksFactor);
   const parallelism = defaultParallelismOf(settings, stage.cores);
   if (bytes < Math.min(tasks, parallelism) * settings['spark.sql.files.openCostInBytes']) return undefined;
-  const count = [1, tasks].find((files) => {
-    const set = { files, storedBytes: bytes, isSplittable: true, isPacked: true };
-    return countTasks(splitFiles(set, settings, parallelism)) === tasks;
-  });
+  const splitsOf = (files: number): SplitRun[] =>
+    splitFiles({ files, storedBytes: bytes, isSplittable: true, isPacked: true }, settings, parallelism);
+  const counts = [1, tasks].filter((files) => countTasks(splitsOf(files)) === tasks);
+  // One small file is cut unevenly, which tasks of like size rule out.
+  const rows = stage.logged.succeeded.column('inputRows');
+  const maxBytes = (1 + FILE_SPLITS.sizeTolerance) * readBytes * (largest(rows) / sum(rows));
+  const count = counts.find((files) => splitsOf(files).every((run) => run.bytes <= maxBytes)) ?? counts.at(0);
   if (count === undefined) return undefined;
   caveats.assume("The log does not count the scan's files, so its tasks are taken to follow their size and the cores.");
   return { count, bytes };
