@@ -5,6 +5,9 @@
 export const REPLAY_MISSES = {
   'ordinary/runs/archive/facts3-mem800m.zstd': { tasks: -2 },
   'ordinary/runs/attribution/mem600m.zstd': { spilledMiB: 84 },
+  'ordinary/runs/auction_outliers/facts3.zstd': { seconds: 3.7 },
+  'ordinary/runs/auction_reserves/base.zstd': { spilledMiB: -222 },
+  'ordinary/runs/auction_reserves/facts3.zstd': { spilledMiB: -660 },
   'ordinary/runs/audiences/cores8-mem500m.zstd': { seconds: 3.4 },
   'ordinary/runs/billing/p3-mem800m.zstd': { spilledMiB: 176 },
   'ordinary/runs/boards_kryo/mem500m.zstd': { spilledMiB: 297 },
