@@ -73,7 +73,7 @@ const heap: Explain = (subject, target, held) => {
   return {
     kind: 'memory',
     title: 'The heap is too small for what cannot spill',
-    text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, of which execution memory and cached blocks take ${about(formatBytes(pooledBytes))}.`,
+    text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, of which execution memory and cached blocks take ${pooledBytes > 0 ? about(formatBytes(pooledBytes)) : 'none'}.`,
     candidates: [
       memory,
       smallerTasks(subject, target),

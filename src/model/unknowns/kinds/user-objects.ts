@@ -23,7 +23,7 @@ function objectSizeBounds(stage: Stage): Bounds {
 const heldWords = (share: number, whole: string): string =>
   share >= 1 ? `all of ${whole}` : share > 0 ? `${formatShare(share)} of ${whole}` : `none of ${whole}`;
 
-const GC_LOGS = "The executors' GC logs, given with --gc-log, may rule it out.";
+const GC_LOGS = "If you have not given the executors' GC logs with --gc-log, they may settle it.";
 
 const readTheFunction = (name: string): string =>
   `If the function only passes its iterator on, add --set known.${name}=0, and if it calls toList, toArray or the like, give 1. ${GC_LOGS}`;
