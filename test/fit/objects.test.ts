@@ -98,13 +98,14 @@ describe('--gc-log', () => {
     expect([await boundsOf([path('stdout')]), await boundsOf([path('stdout.gz')])]).toEqual([expected, expected]);
   });
 
-  test('that ends early in a stage has not seen its peak, and bounds nothing', async () => {
-    const lines = (await text(decode(createReadStream(`${folder}/executor-0.zstd`)))).split('\n');
-    const timeOf = (line) => Date.parse(line.slice(1, 24).concat('Z'));
-    const { observed } = (await load('weights/base')).stages.at(-1);
-    const cutMs = timeOf(lines.findLast((line) => line.includes('Pause Young'))) - 0.6 * observed.duration_ms;
-    const { path } = workspace({ stdout: lines.filter((line) => timeOf(line) < cutMs).join('\n') });
-    expect(await boundsOf([path('stdout')])).toEqual([]);
+  test('that ends in the middle of a stage has not seen its peak, and bounds nothing', async () => {
+    const lines = (await text(decode(createReadStream(pathOf('declarations/base.gc/executor-0.zstd'))))).split('\n');
+    const pauses = lines.filter((line) => /Pause Young.*->/.test(line));
+    // The last stage has 23 collections, so the cut log still has 7 of them.
+    const { path } = workspace({ whole: pauses.join('\n'), cut: pauses.slice(0, -16).join('\n') });
+    const boundBy = async (file) =>
+      (await load('declarations/base', { gcLogs: [path(file)] })).stages.at(-1).observed.max_added_heap_bytes;
+    expect([await boundBy('whole'), await boundBy('cut')]).toEqual([expect.any(Number), undefined]);
   });
 
   test.each([
