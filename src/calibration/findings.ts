@@ -42,6 +42,9 @@ export const MIN_EVICTED_SHARE = 0.05;
 /** Past this share of the heap, one kind of untracked object is named as the cause of a failure. */
 export const MIN_BLAMED_HEAP_SHARE = 0.1;
 
+/** From this share of the heap, the rows that a function holds are named as a cause of a container's kill. */
+export const MIN_FILLING_HEAP_SHARE = 0.25;
+
 /** A job with more than it uses. */
 export const OVERSIZED = {
   /** Spark's pools get 60% of the heap, and the collector needs room too. */

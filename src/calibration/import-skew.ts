@@ -45,8 +45,9 @@ export const COMPRESSION_SKEW = {
   /** A task shows this only with so many rows, and with this share fewer bytes than usual for them. */
   minRows: 10_000,
   minSavedShare: 0.02,
-  /** Where all keys are equal, a stored row saves its key's share, as much again up to this, and at most `maxSavedShare`. */
+  /** Equal keys also help the bytes beside them to compress. That saves up to this share of a row, and no more than the key. */
   extraSavedShare: 0.1,
+  /** The most that both save together. */
   maxSavedShare: 0.7,
 };
 

@@ -41,21 +41,21 @@ function blockFormOf(
     return { kind: 'columnar', sizeShare, diskShare: sizeShare, objectsPerRow: OBJECTS.perColumnarRow };
   }
   const { serializer, measuredSerializer } = context;
-  const diskShare = form.serialisedBytes(rowBytes, serializer) / rowBytes;
+  const serialisedBytes = form.serialisedBytes(rowBytes, serializer);
   if (mayHoldObjects) {
     const heapBytes = withStatedHeap(form, statedRowBytes, context).heapBytes(rowBytes);
     const objectsPerRow = Math.min(form.objects(rowBytes), heapBytes / MIN_OBJECT_BYTES);
     return {
       kind: 'objects',
       sizeShare: heapBytes / rowBytes,
-      diskShare: Math.min(diskShare, heapBytes / rowBytes),
+      diskShare: Math.min(serialisedBytes, heapBytes) / rowBytes,
       objectsPerRow,
     };
   }
-  // A serializer adds its tags to a row's data. What was measured beyond the estimate is more data, with no more tags.
   const measuredBytes = form.serialisedBytes(rowBytes, measuredSerializer);
   const blockRowBytes = statedRowBytes ?? measuredBytes;
-  const addedBytes = (diskShare * rowBytes - measuredBytes) * Math.min(1, blockRowBytes / measuredBytes);
+  // Another serializer changes only a row's tags. A row that is larger than its estimate has more data, and no more tags.
+  const addedBytes = (serialisedBytes - measuredBytes) * Math.min(1, blockRowBytes / measuredBytes);
   const sizeShare = (blockRowBytes + addedBytes) / rowBytes;
   return { kind: 'serialised', sizeShare, diskShare: sizeShare, objectsPerRow: OBJECTS.perColumnarRow };
 }

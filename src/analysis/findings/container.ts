@@ -1,3 +1,4 @@
+import { MIN_FILLING_HEAP_SHARE } from '../../calibration/findings.js';
 import { isContained } from '../../memory/layout.js';
 import type { UseName } from '../../memory/process-memory.js';
 import { hasTrait, holdsInPython } from '../../model/job/tree.js';
@@ -55,7 +56,7 @@ function withHeldPartition(
   found: Explanation,
 ): Explanation {
   const streaming = streamedInstead(subject, target);
-  if (!streaming || heldBytes < subject.layout.heapBytes / 4) return found;
+  if (!streaming || heldBytes < MIN_FILLING_HEAP_SHARE * subject.layout.heapBytes) return found;
   return {
     ...found,
     text: `${found.text} The heap has grown because the job's function holds ${about(formatBytes(heldBytes))} of rows.`,

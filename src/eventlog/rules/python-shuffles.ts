@@ -11,35 +11,31 @@ import type { StageFacts } from '../stages/stage-facts.js';
 
 /** What a Python worker holds before an RDD's shuffle. A combiner holds a row for each key, and the other calls hold every row. */
 export function withPythonMapSide(stage: StageFacts, rdd: Rdd, input: Flow): Flow {
-  const bytes = stage.logged.succeeded.sum('shuffleWriteBytes') * stage.allTasksFactor;
-  const holding = (rows: number): OperatorFields<'python'> => ({
-    function: 'rdd_shuffle',
-    row_size: roundRowBytes(guessRowBytes({ rows, bytes })),
-  });
-  const combined = isReducingCall(rdd.callSite) ? combinedIn(stage, input) : undefined;
-  if (!combined) return append(input, { python: holding(input.rows) });
-  const { rows, pairs, ...groups } = combined;
-  return append(reshape(input, { rows }), { python: { ...holding(pairs), ...groups } });
+  const combined = isReducingCall(rdd.callSite) ? withCombiner(stage, input) : undefined;
+  return combined ?? append(input, { python: mapSideFields(stage, input.rows) });
 }
 
-/** The pairs that a combiner wrote, its keys, and the rows that it takes to meet those as fast as its tasks did. */
-function combinedIn(
-  stage: StageFacts,
-  input: Flow,
-): (PartialAggregate['fields'] & { rows: number; pairs: number }) | undefined {
+function mapSideFields({ logged, allTasksFactor }: StageFacts, writtenRows: number): OperatorFields<'python'> {
+  const bytes = logged.succeeded.sum('shuffleWriteBytes') * allTasksFactor;
+  return { function: 'rdd_shuffle', row_size: roundRowBytes(guessRowBytes({ rows: writtenRows, bytes })) };
+}
+
+/** Undefined where the log does not show its keys. It gets more rows than were read if its keys need that many. */
+function withCombiner(stage: StageFacts, input: Flow): Flow | undefined {
   const [exponent, pairs] = [exponentOf(stage), fewestPairsWritten(stage)];
   if (exponent === undefined || pairs === 0) return undefined;
   const tasks = stage.logged.succeeded;
   const taskRows = tasks.rowsRead();
   const total = sum(taskRows);
+  const groups = pairs / sum(taskRows.map((own) => (own / total) ** exponent));
   const fields: PartialAggregate['fields'] = { rows: pairs };
   let rows = Math.max(input.rows, pairs);
   const raiseInput = (factor: number): void => {
     rows *= factor;
   };
-  const groups = pairs / sum(taskRows.map((own) => (own / total) ** exponent));
   learnGroups({ fields, inputRows: rows, tasks, raiseInput }, groups);
-  return fields.groups === undefined ? undefined : { ...fields, rows, pairs };
+  if (fields.groups === undefined) return undefined;
+  return append(reshape(input, { rows }), { python: { ...mapSideFields(stage, pairs), ...fields } });
 }
 
 /** The power of its rows with which a task's output grows. Only tasks of unlike sizes show it. */
@@ -53,7 +49,7 @@ function exponentOf({ logged: { succeeded }, allTasksFactor }: StageFacts): numb
   return Number.isFinite(exponent) ? significant(clamp(exponent, 0, 1)) : undefined;
 }
 
-/** Spark counts PySpark's batches. Each round writes one for each partition, and is larger than the round before. */
+/** Spark counts batches, not pairs. PySpark writes them in rounds of growing size, with one batch for each partition. */
 function fewestPairsWritten({ logged: { succeeded }, readerPartitions: partitions = Infinity }: StageFacts): number {
   const { firstPairsPerPartition, maxFirstPairs, roundGrowth, minPairBytes } = PYTHON_SHUFFLE;
   const firstPairs = Math.min(firstPairsPerPartition * partitions, maxFirstPairs);

@@ -23,7 +23,7 @@ export interface Coalescing {
 export function hotWeights(sizes: DataSize[], weights: number[], partitions: number, coalescing: Coalescing): number[] {
   const { keyCounts, filled = partitions, keyShare, advisoryBytes = Infinity } = coalescing;
   const { singlePartitionFactor, hotPartitionFactor, maxFilledShare, minExcessShare, overflowFactor } = COALESCED_SKEW;
-  const { minRows, minSavedShare, extraSavedShare, maxSavedShare } = COMPRESSION_SKEW;
+  const { minRows, minSavedShare } = COMPRESSION_SKEW;
   // Where few partitions have rows and none was coalesced with another, each task is one key.
   if (filled <= Math.min(weights.length, maxFilledShare * partitions)) return weights;
   if (keyCounts) return excessOverKeys(weights, keyCounts);
@@ -52,10 +52,16 @@ export function hotWeights(sizes: DataSize[], weights: number[], partitions: num
     const overflowShare = roomBytes > minRoomBytes ? (overflowFactor * roomBytes) / bytes : 0;
     // Rows of one key compress better, so their task has more rows to the byte.
     const excess = rows >= minRows && filled === partitions ? 1 - (bytes * usualDensity) / rows : 0;
-    const savedShare = Math.min(maxSavedShare, keyShare + Math.min(keyShare || 1, extraSavedShare));
-    const compressedShare = excess > minSavedShare ? excess / savedShare : 0;
+    const compressedShare = excess > minSavedShare ? excess / savedShareOf(keyShare) : 0;
     return Math.min(weights[task] - usual, weights[task] * Math.max(overflowShare, compressedShare));
   });
+}
+
+/** The share of a stored row that compression saves where all keys are equal. `keyShare` is 0 for a key of unknown size. */
+function savedShareOf(keyShare: number): number {
+  const { extraSavedShare, maxSavedShare } = COMPRESSION_SKEW;
+  const extraShare = keyShare > 0 ? Math.min(keyShare, extraSavedShare) : extraSavedShare;
+  return Math.min(maxSavedShare, keyShare + extraShare);
 }
 
 const totalBytes = (sizes: DataSize[]): number => sum(sizes.map(({ bytes }) => bytes));

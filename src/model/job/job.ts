@@ -27,7 +27,7 @@ export interface Job extends Scaling {
   origin: Origin;
   growth: GrowthRule;
   stages: Stage[];
-  /** What the sizes that it states for objects depend on. Without this they hold under any settings. */
+  /** What its sizes of objects and its GC times were measured with. Without this, the sizes hold under any settings. */
   measured_with?: { reference_size?: ObjectLayout['referenceBytes']; serializer?: Serializer; collector?: Collector };
   /** The stages of a log whose figures have been changed. The recorded figures after them follow. */
   edited?: EditedStage[];
