@@ -106,6 +106,16 @@ describe('groups', () => {
     expect(stagesAt({ clicks: 5 }, counted(Math.round(met(1e6))), fixedKeys).sort.input_rows).toBeCloseTo(met(5e6), -2);
   });
 
+  test.each([
+    ['the parts of exploded rows stay', { transform: { keep: 4 } }, 1000],
+    ['ids after a join that multiplies rows grow', { broadcast_join: { rows: 1e4, size: '500k', keep: 4 } }, 10_000],
+  ])('where every table grows, %s', (_name, operator, groups) => {
+    const [clicks, ...rest] = counted(1000);
+    const written = job({}, [{ ...clicks, operators: [operator, ...clicks.operators] }, ...rest]);
+    const { stages } = simulate(applyOverrides(validateScenario(written), { scale: 10, table_scale: { clicks: 1 } }));
+    expect(stages[2].input_rows).toBe(groups);
+  });
+
   test('of a scenario that was written by hand still grow under a plain scale', () => {
     const { stages } = simulate(applyOverrides(validateScenario(job({}, counted(1000))), { scale: 10 }));
     expect(stages[2].input_rows).toBe(10_000);
@@ -124,6 +134,15 @@ describe('groups', () => {
     expect([next.input_rows, next.input_bytes]).toEqual([1000, 4 * 84e6]);
   });
 });
+
+test.each([{ api: 'rdd' }, { operators: ['reduce_by_key'] }])(
+  'further rows of a short RDD stage cost no more than its recorded ones: %j',
+  (fields) => {
+    const stage = scan('rows', 1e6, { cpu_factor: 0.1, observed: { duration_ms: 100 }, ...fields });
+    const [{ cpu_factor: cpuFactor }] = grown({ ...jobOf(validateScenario(job({}, [stage]))), scale: 10 }).stages;
+    expect(cpuFactor).toBeLessThanOrEqual(0.1);
+  },
+);
 
 test('a union grows by the rows of each branch', () => {
   const stages = [

@@ -166,8 +166,8 @@ class RowFlow {
       const { cache, writesTable } = traitsOf(entry);
       if (cache !== undefined) this.caches.set(cache, output);
       if (writesTable !== undefined) this.written.set(writesTable, evenGrowth(output.bytes, output.statedRows));
-      const explodes = flows.length === 1 && output.statedRows > flows[0].statedRows && tree.read.every(isScan);
-      flows = [explodes ? { ...output, isExploded: true } : output];
+      const addsRows = flows.length === 1 && output.statedRows > flows[0].statedRows;
+      flows = [addsRows && !output.isJoined && tree.read.every(isScan) ? { ...output, isExploded: true } : output];
       return { [name]: step.fields };
     });
     return { read, operators, output: flows[0] };

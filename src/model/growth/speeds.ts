@@ -2,7 +2,7 @@ import { WARM } from '../../calibration/growth.js';
 import { TIME } from '../../calibration/time.js';
 import { isScan } from '../job/source.js';
 import type { Speeds, Stage } from '../job/stage.js';
-import { hasTrait, sourcesOf } from '../job/tree.js';
+import { hasTrait, isRddStage, sourcesOf } from '../job/tree.js';
 
 /** A slot's time in the observed stage: all but its `warm_up`, and the part of that in which the code was compiled. */
 function slotTimeOf({ observed, warm_up: warmUpMs = 0 }: Stage): { fittedMs: number; compiledMs: number } | undefined {
@@ -32,7 +32,7 @@ export function warmCpuFactor(stage: Stage): number {
   const own = ((stage.cpu_factor ?? 1) * compiledMs) / fittedMs;
   const usual = parses ? WARM.parsingCpuFactor : WARM.usualCpuFactor;
   // The usual speed is that of Spark SQL. An RDD's functions may do far less, and do not get slower once compiled.
-  const slowest = (stage.api === 'rdd' && stage.cpu_factor) || Infinity;
+  const slowest = (isRddStage(stage) && stage.cpu_factor) || Infinity;
   return stage.warm_cpu_factor ?? blended(stage, own, Math.min(usual, slowest));
 }
 
