@@ -9,7 +9,7 @@ import type { Steps } from '../memory/task-memory.js';
 import { formatBytes } from '../quantities/format.js';
 import { combiningFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
-import { distinctKeys, type Group, notableGroups } from './parts/groups.js';
+import { type Group, notableGroups, planGrouping } from './parts/groups.js';
 import { combinedGrowth, multiplied } from './parts/growth.js';
 import { defineOperator, derive, type PlanContext, type PlanNode, type Stream } from './parts/operator.js';
 import { bytesInPython, type PythonRow, pythonRow, stringFields } from './parts/python-data.js';
@@ -33,24 +33,28 @@ const FUNCTIONS = {
 } satisfies Record<string, [PythonFormat, PythonUnit, string]>;
 export type PythonFunction = keyof typeof FUNCTIONS;
 
-const schema = z.strictObject({
-  function: choice(Object.keys(FUNCTIONS) as [PythonFunction, ...PythonFunction[]]).describe('The kind of function.'),
-  row_size: rowSize.optional().describe('Bytes of the columns that it is given. Default: its whole input row.'),
-  ...stringFields,
-  returned: ratio.optional().describe('The bytes that it returns, as a share of those that it gets. Default: 100%.'),
-  data_factor: decimalNumber(0.01, 1000)
-    .optional()
-    .describe("Multiplies the worker's data, for the copies that the function makes. Default: an unknown."),
-  memory_per_task: size
-    .optional()
-    .describe('What the function keeps whatever its rows, such as a model. Default: an unknown.'),
-  time_per_row: duration.optional().describe('Processor time for each row.'),
-  groups: combiningFields.groups.describe(
-    'Distinct keys, where an rdd_shuffle combines values on the map side. Default: it holds all rows.',
-  ),
-  group_exponent: combiningFields.group_exponent,
-  ...orderFields,
-});
+const schema = z
+  .strictObject({
+    function: choice(Object.keys(FUNCTIONS) as [PythonFunction, ...PythonFunction[]]).describe('The kind of function.'),
+    row_size: rowSize.optional().describe('Bytes of the columns that it is given. Default: its whole input row.'),
+    ...stringFields,
+    returned: ratio.optional().describe('The bytes that it returns, as a share of those that it gets. Default: 100%.'),
+    data_factor: decimalNumber(0.01, 1000)
+      .optional()
+      .describe("Multiplies the worker's data, for the copies that the function makes. Default: an unknown."),
+    memory_per_task: size
+      .optional()
+      .describe('What the function keeps whatever its rows, such as a model. Default: an unknown.'),
+    time_per_row: duration.optional().describe('Processor time for each row.'),
+    groups: combiningFields.groups.describe(
+      'Distinct keys, where an rdd_shuffle combines values on the map side. Default: it holds all rows.',
+    ),
+    group_exponent: combiningFields.group_exponent,
+    ...orderFields,
+  })
+  .refine((fields) => fields.groups === undefined || fields.function === 'rdd_shuffle', {
+    error: 'Only an rdd_shuffle takes `groups`. For another function, give `keys` on its input.',
+  });
 
 /** The rows that are in the worker at once, from `firstRow` on, and those of the time before. */
 interface Load extends Group {
@@ -134,16 +138,15 @@ export const python = defineOperator({
     const loadedRowBytes = factor * bytesInPython(row, format);
     // An RDD's worker spills once its whole process has passed the setting.
     const spillBytes = Math.max(0, context.settings['spark.python.worker.memory'] - format.libraryBytes);
-    const groups = unit === 'partition' ? fields.groups : undefined;
-    const heldRowsOf = ({ rows, earlierRows }: Load): number => {
-      if (groups === undefined) return rows + format.overlapShare * earlierRows;
-      return distinctKeys(rows / input.rows, input.rows, groups, fields.group_exponent);
-    };
+    const { groups, group_exponent } = fields;
+    const grouping =
+      groups === undefined ? undefined : planGrouping({ groups, group_exponent, partial: true }, input, context);
     const maxDataBytes = unit === 'partition' ? spillBytes : Infinity;
 
     return derive(input, {}, (task, stream) => {
       const { rows, phase } = stream;
       const loads = loadsOf(unit, stream, row, context);
+      const combinedRows = grouping?.groupsIn(stream);
       const queuedBytes = fields.function === 'pandas_udf' ? queueBytes(loads[0], stream, context) : 0;
 
       function* work(worker: PythonWorker): Steps {
@@ -155,7 +158,8 @@ export const python = defineOperator({
         for (const load of loads) {
           yield load.firstRow;
           if (format !== objects) fillVectors(vectors, row, load.rows, fields.returned ?? 1, context);
-          worker.load(format, Math.min(maxDataBytes, heldRowsOf(load) * loadedRowBytes));
+          const heldRows = combinedRows ?? load.rows + format.overlapShare * load.earlierRows;
+          worker.load(format, Math.min(maxDataBytes, heldRows * loadedRowBytes));
         }
         yield rows;
         vectors.release();

@@ -102,6 +102,13 @@ describe('what a worker holds', () => {
     const held = (rows, fields) =>
       pythonBytes(inPython({}, [stageOf({ splits: 1, rows, row_size: 100 }, { function: 'rdd_shuffle', ...fields })]));
     expect(held(1e7, { groups: 1e5 })).toBe(held(1e5));
+    expect(held(1e4, { groups: 1e5 })).toBe(held(1e4));
+    expect(held(0, { groups: 1e5 })).toBe(held(0));
+  });
+
+  test('follows `groups` only there, so another function may not state them', () => {
+    const stage = stageOf({ rows: 1e6, row_size: 100 }, { function: 'applyInPandas', groups: 10 });
+    expect(() => inPython({}, [stage])).toThrow('`keys`');
   });
 });
 
