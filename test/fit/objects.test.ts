@@ -50,6 +50,19 @@ test('so do rows with maps in them, which their file holds in far less than a ro
   expect(simulate(applyOverrides(await load('customs/base'), changes)).failure).toBe('heap_oom');
 });
 
+test("Arrow's batches are not compressed, so toPandas does not take their 60 bytes a row for more", async () => {
+  const log = (await text(decode(createReadStream(`${pathOf('customs/base')}.zstd`))))
+    .replaceAll('"Stage Name":"collect at', '"Stage Name":"toPandas at')
+    .replace('"Spark Properties":{', '$&"spark.sql.execution.arrow.pyspark.enabled":"true",');
+  const { scenario } = await loadInput(workspace({ log }).path('log'));
+  expect(scenario.stages[1].operators).toEqual([{ collect: expect.objectContaining({ to_pandas: true }) }]);
+});
+
+test('a group that merged partitions hide is tried at its real share of (1/60)^(1/5), or more', async () => {
+  const { unknowns } = await load('auction_medians/base');
+  expect(unknowns.find(({ name }) => name === 'hot_key_share').max).toBeGreaterThanOrEqual((1 / 60) ** (1 / 5));
+});
+
 test('a narrow key in wide rows shows its size by how it compresses: the job gives it 30% of the rows', async () => {
   const scenario = await load('stowage/base');
   expect(scenario.stages.at(-1).read[0].skew.hot_keys).toEqual([expect.closeTo(0.3, 1)]);

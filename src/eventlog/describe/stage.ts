@@ -4,7 +4,7 @@ import { picked } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
 import type { Source } from '../../model/job/source.js';
 import { isScan } from '../../model/job/source.js';
-import { hasTrait } from '../../model/job/tree.js';
+import { hasTrait, sourcesOf } from '../../model/job/tree.js';
 import { hasNestedFields, type RowType } from '../../operators/parts/row-type.js';
 import { roundBytes } from '../rounding.js';
 import { stringsOf } from '../rules/python-rows.js';
@@ -132,18 +132,22 @@ export class StageDescriber {
     const resultBytes = logged.succeeded.sum('resultBytes') * stage.allTasksFactor;
     if (resultBytes <= NOTABLE.resultBytesPerTask * stage.tasks) return flow;
     const pandas = logged.name.startsWith('toPandas ') && { to_pandas: true, ...stringsOf(columns, flow.rowBytes) };
+    const usesArrow = pandas && stage.settings['spark.sql.execution.arrow.pyspark.enabled'];
     const type = rowTypeOf(columns, false);
     this.earlier.collected.add(stage, resultBytes, type);
     const sent =
-      stage.isSql || stage.isPython ? asCompressed(flow, resultBytes, type) : asSerialised(flow, resultBytes);
+      stage.isSql || stage.isPython
+        ? withNestedRowSize(flow, resultBytes, type, !usesArrow)
+        : asSerialised(flow, resultBytes);
     return append(sent, { collect: { stored_size: roundBytes(resultBytes), ...pandas } });
   }
 }
 
 /** A file keeps nested values far smaller than a row does, so a query's results show their size better. */
-function asCompressed(flow: Flow, bytes: number, type: RowType): Flow {
-  if (!hasNestedFields(type) || flow.rows === 0) return flow;
-  return reshape(flow, { rowBytes: Math.max(flow.rowBytes, guessRowBytes({ rows: flow.rows, bytes })) });
+function withNestedRowSize(flow: Flow, bytes: number, type: RowType, isCompressed: boolean): Flow {
+  if (!hasNestedFields(type) || flow.rows === 0 || !sourcesOf(flow).every(isScan)) return flow;
+  const rowBytes = guessRowBytes({ rows: flow.rows, bytes }, isCompressed);
+  return reshape(flow, { rowBytes: Math.max(flow.rowBytes, rowBytes) });
 }
 
 /** An RDD's results are not compressed, so they show the size of what its functions made of the rows. */

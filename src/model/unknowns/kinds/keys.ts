@@ -14,8 +14,8 @@ import { isHeapFailure } from './shared.js';
 /** A key whose partition adaptive execution merged with others. A larger one would stand out among the tasks. */
 export const MAX_HIDDEN_KEY_SHARE = 0.2;
 
-/** The same for a function that gets whole groups, whose few large tasks have hidden a group of 30%. */
-export const MAX_HIDDEN_GROUP_SHARE = 0.4;
+/** The same for a function that gets whole groups, whose few large tasks have hidden a group of 44%. */
+export const MAX_HIDDEN_GROUP_SHARE = 0.5;
 
 const COUNT_KEYS =
   'Count each input\'s keys with df.groupBy(KEY).count().orderBy(desc("count")), and give them as `skew.hot_keys`.';
