@@ -13,6 +13,9 @@ export const SET_NAMES = [
   'history-fitted',
   'objects-held-out',
   'objects-fitted',
+  'failures-held-out',
+  'failures-fitted',
+  'failures-with-history',
   'laptop',
   'nightly',
   'python-held-out',
@@ -55,6 +58,7 @@ const UNSET: RunConf = {
   'spark.memory.offHeap.enabled': 'false',
   'spark.memory.offHeap.size': '0',
   'spark.sql.adaptive.enabled': 'false',
+  'spark.sql.shuffle.partitions': '200',
   'spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes': '256m',
   'spark.sql.adaptive.advisoryPartitionSizeInBytes': '64m',
 };
@@ -97,6 +101,9 @@ function setOfOrdinary({ family, scale, laptop }: PlannedRun): SetName {
 function isInSet(run: PlannedRun, set: SetName): boolean {
   const { family, name, scale, laptop } = run;
   if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
+  if (set.startsWith('failures'))
+    return !laptop && family.topic !== undefined && (family.topic === 'failures') === (set === 'failures-held-out');
+  if (family.topic === 'failures') return false;
   if (family.topic === 'objects') return set === (family.heldOut ? 'objects-held-out' : 'objects-fitted');
   if (family.topic === 'python')
     return set === 'python-from-kills' || set === (family.heldOut ? 'python-held-out' : 'python-fitted');
@@ -136,11 +143,27 @@ function casesFromKill(runs: RecordedRun[]): Case[] {
   return base ? runs.filter((run) => run !== base).map((target) => ({ base, target })) : [];
 }
 
+/** From each run that ran out of memory, the others on its data. The history is one healthy run, on any data. */
+function casesFromFailures(runs: RecordedRun[], hasHistory: boolean): Case[] {
+  const healthy = runs.filter(({ observed }) => observed.outcome === 'ok');
+  return runs
+    .filter((run) => !healthy.includes(run))
+    .flatMap((base) =>
+      runs.filter((run) => run !== base && run.scale === base.scale).map((target) => ({ base, target })),
+    )
+    .flatMap((question) => {
+      if (!hasHistory) return question;
+      const past = healthy.find((run) => run !== question.target && run.scale === 1);
+      return past ? { ...question, history: [past] } : [];
+    });
+}
+
 export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
   const families = new Set(recordings.filter((run) => isInSet(run, set)).map((run) => run.family.name));
   return [...families].flatMap((family) => {
     const runs = recordings.filter((run) => run.family.name === family && isInSet(run, set));
     if (set === 'python-from-kills') return casesFromKill(runs);
+    if (set.startsWith('failures')) return casesFromFailures(runs, set === 'failures-with-history');
     if (set === 'nightly') return nightlyCases(runs);
     if (set.startsWith('history')) return casesWithHistory(runs);
     if (runs[0].family.topic) return ordinaryCases(runs);

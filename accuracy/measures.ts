@@ -135,6 +135,8 @@ function rangesIn(pairs: Pair[]): { real: number; low: number; high: number }[] 
   );
 }
 
+const RANGE_WIDTH = 'its width, median % of real';
+
 const RANGE_MEASURES: Measure[] = [
   {
     name: 'inside `likely`, %',
@@ -146,7 +148,7 @@ const RANGE_MEASURES: Measure[] = [
     target: 80,
   },
   {
-    name: 'its width, median % of real',
+    name: RANGE_WIDTH,
     of: (pairs) =>
       quantile(
         rangesIn(pairs).flatMap(({ real, low, high }) => (high > 0 ? (100 * (high - low)) / real : [])),
@@ -219,6 +221,31 @@ export const OBJECT_MEASURES = withTargets({
   'duration, median % off': 12,
   'duration, p90 % off': 30,
 });
+
+const FAILURE_TARGETS = withTargets({
+  'missed, and with no doubt': 0,
+  'spills or not, % right': 85,
+  'memory spill, median % off': 25,
+  'task peak, median % off': 20,
+  'tasks, p90 % off': 40,
+});
+
+/** From the log of a failed run. Its ranges have to be wide, so their width has no target. */
+export const FAILURE_MEASURES: Measure[] = [
+  ...FAILURE_TARGETS.map((measure) => (measure.name === RANGE_WIDTH ? { ...measure, target: undefined } : measure)),
+  {
+    name: 'false alarms with no doubt',
+    of: (pairs) => healthy(pairs).filter(({ predicted: p }) => !isHealthy(p) && !isDoubted(p)).length,
+    better: 'lower',
+    target: 0,
+  },
+  {
+    name: 'not to be relied on, %',
+    of: (pairs) => percentOf(pairs, ({ predicted }) => (predicted?.certainty ?? 'none') === 'none'),
+    better: 'lower',
+    target: 5,
+  },
+];
 
 export const LABORATORY_MEASURES: Measure[] = [
   { name: 'runs', of: (pairs) => pairs.length },

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 export type RunConf = Record<string, string>;
 
 /** What the jobs under `ordinary/` were recorded to check. The laboratory jobs have no topic. */
-export const TOPICS = ['ordinary', 'python', 'resident', 'growth', 'nightly', 'objects'] as const;
+export const TOPICS = ['ordinary', 'python', 'resident', 'growth', 'nightly', 'objects', 'failures'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** How the recorder makes a run. */

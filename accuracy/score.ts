@@ -6,6 +6,7 @@ import { type Case, casesOf, type RecordedRun, SET_NAMES, type SetName } from '.
 import { formatRuns, formatScores } from './format.js';
 import { laboratoryRuns } from './laboratory.js';
 import {
+  FAILURE_MEASURES,
   GROWTH_MEASURES,
   HISTORY_MEASURES,
   LABORATORY_MEASURES,
@@ -37,6 +38,7 @@ function readRecordings(): RecordedRun[] {
 function measuresOf(set: string): Measure[] {
   if (set === 'resident') return RESIDENT_MEASURES;
   if (set.startsWith('objects')) return OBJECT_MEASURES;
+  if (set.startsWith('failures')) return FAILURE_MEASURES;
   if (set.startsWith('python')) return PYTHON_MEASURES;
   if (/^(growth|percent|laptop|nightly)/.test(set)) return GROWTH_MEASURES;
   if (set.startsWith('history')) return HISTORY_MEASURES;
@@ -49,7 +51,7 @@ function scorePredictions(set: SetName, cases: Case[], predictions: (ScoredFigur
     cases.map(({ base, target }, index) => ({
       predicted: predictions[index],
       observed: target.observed,
-      isTimed: !base.disturbed && !target.disturbed,
+      isTimed: !base.disturbed && !target.disturbed && !set.startsWith('failures'),
       hasCache: target.family.job.startsWith('cache'),
     })),
   );

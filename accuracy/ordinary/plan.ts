@@ -20,6 +20,7 @@ const PLANS = [
   'harbour',
   'mail',
   'auction',
+  'insurer',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});

@@ -43,3 +43,6 @@ export const EXECUTOR_ARRIVAL = {
 
 /** A node's disks and links are taken to manage this many times the highest rate that was seen. */
 export const THROUGHPUT_HEADROOM = 2;
+
+/** In a stage that ran out of memory, an attempt was healthy if no more than this share of its time went to GC. */
+export const MAX_HEALTHY_GC_SHARE = { alone: 0.25, besideFailure: 0.1 };

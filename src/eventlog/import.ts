@@ -69,12 +69,7 @@ export function importRun(
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
   }
   const recorded = recordedTotals(app, execution);
-  const failedJobs = [...app.jobs.values()].filter((job) => job.failureKind);
-  for (const query of app.queries.values()) {
-    if (!query.failureKind && !failedJobs.some((job) => job.queryId === query.id)) continue;
-    const last = stages.findLast((stage) => stage.execution === query.id)?.name;
-    for (const unreached of last ? importer.describeUnreached(query, [last]) : []) stages.push(unreached);
-  }
+  for (const unreached of importer.describeUnreached(stages)) stages.push(unreached);
   tableNames.refuseUnknown(tables, [...tablesOf(stages).keys()]);
   const node = setup.cluster?.node;
   if (node && setup.cluster?.nodes)

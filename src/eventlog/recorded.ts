@@ -11,7 +11,14 @@ import type { TaskColumn } from './record/task-table.js';
 export type RecordedTotals = Required<
   Omit<
     Recorded,
-    'peak_container_bytes' | 'memory_gb_hours' | 'core_hours' | 'gaps' | 'conf' | 'started' | 'application'
+    | 'or_failure'
+    | 'peak_container_bytes'
+    | 'memory_gb_hours'
+    | 'core_hours'
+    | 'gaps'
+    | 'conf'
+    | 'started'
+    | 'application'
   >
 >;
 

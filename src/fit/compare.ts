@@ -2,9 +2,10 @@ import { REPLAY_TOLERANCE, type Tolerance } from '../calibration/fit.js';
 import type { FailureReport, RunResult } from '../engine/results.js';
 import { isFarOff, sum } from '../kernel/statistics.js';
 import type { ReplayError } from '../model/fit-report.js';
+import { declaredName } from '../model/job/stage.js';
 import { stageTitle } from '../model/job/stage-title.js';
 import { FIGURE_NAMES, formatMetric } from '../model/metrics.js';
-import { type RecordedFailure, type Recording, survivedKill } from '../model/recording.js';
+import { kindsOf, type RecordedFailure, type Recording, survivedKill } from '../model/recording.js';
 
 /** One way in which a simulation differs from a real run. */
 export type Discrepancy =
@@ -24,16 +25,29 @@ export function compare(recording: Recording, result: RunResult): Discrepancy[] 
   );
 }
 
-function otherEnding({ totals, stages, failure }: Recording, result: RunResult): Discrepancy[] {
+/** Whether the run meets a failure that the real one met, and in a stage where that did. */
+function isRecordedFailure({ failure, stages }: Recording, { failure_report: report }: RunResult): boolean {
+  if (!failure || !report) return false;
+  const observed = stages.get(declaredName(report.stage ?? '', stages));
+  if (!kindsOf(failure).includes(report.kind)) return observed?.failure === report.kind && !failure.endedJob;
+  // The driver's failure may follow any stage.
+  return report.task === null || failure.stages.length === 0 || Boolean(observed?.failure || observed?.failed_tasks);
+}
+
+function otherEnding(recording: Recording, result: RunResult): Discrepancy[] {
+  const { totals, stages, failure } = recording;
   const found = (text: string): Discrepancy[] => [{ kind: 'other ending', text }];
   const dies = result.outcome === 'failed';
   if (failure?.endedJob) {
     const lead = `The recorded run failed with ${failure.kind}`;
     if (!dies) return found(`${lead}, but the model of it finishes.`);
-    return result.failure === failure.kind ? [] : found(`${lead}, but the model of it fails with ${result.failure}.`);
+    if (isRecordedFailure(recording, result)) return [];
+    const how = result.failure === failure.kind ? 'in another stage' : `with ${result.failure}`;
+    return found(`${lead}, but the model of it fails ${how}.`);
   }
   const survived = totals !== undefined || stages.get(result.failure_report?.stage ?? '')?.failure === null;
-  if (!dies || !survived || (survivedKill(failure) && result.failure === failure?.kind)) return [];
+  // Whether a job that loses attempts then finishes is a matter of timing.
+  if (!dies || !survived || isRecordedFailure(recording, result)) return [];
   const how = totals?.outcome === 'failed' ? ' from a lack of memory' : '';
   return found(`The recorded run did not fail${how}, but the model of it fails with ${result.failure}.`);
 }
@@ -49,15 +63,22 @@ function falseFailure(recording: Recording, { failure_report: report, outcome }:
 function rulesOut({ totals, stages, failure }: Recording, report: FailureReport): boolean {
   const observed = stages.get(report.stage ?? '');
   if (!totals) return observed?.failure === null;
-  if (failure?.kind !== report.kind) return true;
+  // Nothing is known of a stage that never ran.
+  if (!observed && failure?.endedJob && report.task !== null && failure.stages.length > 0) return false;
+  if (!failure || !kindsOf(failure).includes(report.kind)) return true;
   // A stage that lost no attempt got through, whatever came after it. The driver's failure may follow any stage.
   const gotThrough = observed !== undefined && !observed.failure && !observed.failed_tasks;
   return gotThrough && report.task !== null && failure.stages.length > 0;
 }
 
-function missedFailure({ failure }: Recording, result: RunResult): Discrepancy[] {
+function missedFailure(recording: Recording, result: RunResult): Discrepancy[] {
+  const { failure } = recording;
   if (!failure) return [];
-  const isMet = result.failure === failure.kind && (result.outcome === 'failed' || !failure.endedJob);
+  const isMet =
+    result.failure !== null &&
+    kindsOf(failure).includes(result.failure) &&
+    isRecordedFailure(recording, result) &&
+    (result.outcome === 'failed' || !failure.endedJob);
   return isMet ? [] : [{ kind: 'missed failure', failure }];
 }
 
@@ -98,8 +119,7 @@ export function errorsOf({ totals, stages }: Recording, result: RunResult): Repl
   return result.stages.flatMap((summary) => {
     const observed: Partial<Record<Figure, number>> & { failure?: unknown } = stages.get(summary.stage) ?? {};
     const hasFinished = summary.outcome === 'ok' || summary.outcome === 'retried';
-    // A stage that died is compared only in time.
-    const figures = observed.failure ? ['duration_ms'] : hasFinished ? Object.keys(STAGE_FIGURES) : [];
+    const figures = hasFinished && !observed.failure ? Object.keys(STAGE_FIGURES) : [];
     return (figures as Figure[]).flatMap((figure) =>
       observed[figure] === undefined
         ? []
@@ -109,7 +129,8 @@ export function errorsOf({ totals, stages }: Recording, result: RunResult): Repl
 }
 
 function jobTolerance(figure: Figure, { totals, failure }: Recording, result: RunResult): Tolerance | undefined {
-  if (figure === 'duration_ms') return totals?.complete === false ? undefined : time;
+  // How long a dying executor holds out, and how often it is replaced, says nothing about the job.
+  if (figure === 'duration_ms') return totals?.complete === false || failure ? undefined : time;
   if (figure !== 'memory_spilled_bytes' || failure?.endedJob) return undefined;
   const { jobSpill, spillShareOfInput } = REPLAY_TOLERANCE;
   const inputBytes = sum(result.stages.map((stage) => stage.input_bytes));

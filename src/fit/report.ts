@@ -2,7 +2,7 @@ import { peakPythonBytes } from '../engine/results.js';
 import { simulateModel } from '../engine/simulate.js';
 import type { ReplayReport } from '../model/fit-report.js';
 import type { Model } from '../model/model.js';
-import { type Recording, survivedKill } from '../model/recording.js';
+import type { Recording } from '../model/recording.js';
 import { memorySizesOf } from '../model/setup/platform.js';
 import { likeliestCause } from '../model/unknowns/unknowns.js';
 import { compare, type Discrepancy, errorsOf } from './compare.js';
@@ -12,7 +12,7 @@ export function replayReportOf(model: Model, recording: Recording): ReplayReport
   const result = simulateModel(model);
   const discrepancies = compare(recording, result);
   const dies = result.outcome === 'failed';
-  const contradiction = contradictionIn(discrepancies, model, dies && survivedKill(recording.failure));
+  const contradiction = contradictionIn(discrepancies, model, dies && recording.failure?.endedJob === false);
   return {
     ...(contradiction && { contradiction }),
     errors: dies || contradiction?.about === 'outcome' ? [] : errorsOf(recording, result),
@@ -23,7 +23,7 @@ export function replayReportOf(model: Model, recording: Recording): ReplayReport
   };
 }
 
-/** `isCutShort`: the model ends at a kill that the real job survived, so its figures cannot be compared. */
+/** `isCutShort`: the model ends at a failure that the real job survived, so its figures cannot be compared. */
 function contradictionIn(all: Discrepancy[], model: Model, isCutShort: boolean): ReplayReport['contradiction'] {
   for (const one of all) {
     if (one.kind === 'other ending') return { about: 'outcome', text: one.text };

@@ -9,6 +9,10 @@ export interface Observed
   extends Omit<Figures, 'evicted_blocks' | 'peak_container_bytes' | 'memory_gb_hours' | 'core_hours'> {
   max_task_ms?: number;
   warm_up_ms?: number;
+  /** Where attempts ran out of memory: the share of its rows that undisturbed ones read, and their times. */
+  healthy_share?: number;
+  healthy_run_ms?: number;
+  healthy_gc_ms?: number;
   recomputed_tasks?: number;
   recomputed_ms?: number;
   peak_jvm_bytes?: number;
@@ -23,6 +27,8 @@ export interface Observed
 /** The figures of a whole real run. */
 export interface Recorded extends Figures {
   outcome: (typeof OUTCOMES)[number];
+  /** What `failure` may have been instead, where the log's message fits both. */
+  or_failure?: FailureKind;
   /** Stands for the application's name, without the dates and ids in it. */
   application?: string;
   /** When its first task was launched. */
@@ -37,6 +43,8 @@ export interface Recorded extends Figures {
 
 export interface RecordedFailure {
   kind: FailureKind;
+  /** What it may have been instead, where the log's message fits both. */
+  otherKind?: FailureKind;
   /** Those that met it, in order. None where the recording does not say. */
   stages: string[];
   /** Otherwise it only cost attempts. */
@@ -64,10 +72,15 @@ export function createRecording<Totals extends Recorded | undefined>(
   const kind = totals?.failure ?? [...stages.values()].findLast(({ failure }) => failure)?.failure;
   const failure = kind && {
     kind,
+    otherKind: totals?.or_failure,
     stages: [...stages].flatMap(([name, observed]) => (observed.failure === kind ? name : [])),
     endedJob: !totals || totals.outcome === 'failed',
   };
   return { totals, stages, failure: failure ?? undefined };
+}
+
+export function kindsOf({ kind, otherKind }: RecordedFailure): FailureKind[] {
+  return otherKind ? [kind, otherKind] : [kind];
 }
 
 /**

@@ -1,5 +1,6 @@
 import { type Conf, isPerQuery, resolveSettings, type Settings } from '../../conf/settings.js';
 import { picked, withoutBlanks } from '../../kernel/objects.js';
+import { sum } from '../../kernel/statistics.js';
 import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { Job } from '../../model/job/job.js';
 import { isShuffle, type Shuffle, type Tree } from '../../model/job/source.js';
@@ -10,8 +11,11 @@ import { DEFAULT_SPARK, layoutOf, settingsOf } from '../../model/setup/platform.
 import type { Setup } from '../../model/setup/setup.js';
 import { sqlPartitionCount } from '../../plan/partition-count.js';
 import type { Caveats } from '../caveats.js';
+import { Counts } from '../estimates/counts.js';
+import { withReusedExchanges } from '../estimates/reuse.js';
+import { RowEstimates } from '../estimates/row-estimates.js';
 import type { Rdd } from '../record/application.js';
-import { type Application, type LoggedStage, type Query, rddsOf } from '../record/application.js';
+import { type Application, type LoggedJob, type LoggedStage, type Query, rddsOf } from '../record/application.js';
 import { combinesValues, readsObjects } from '../record/rdd-kind.js';
 import { planNodes } from '../record/sql-events.js';
 import { emptyStage } from '../record/stage-events.js';
@@ -23,13 +27,14 @@ import { heapEvidenceIn } from '../stages/added-heap.js';
 import { Caches } from '../stages/caches.js';
 import { CollectedResults } from '../stages/collected.js';
 import type { GcLogs } from '../stages/gc-logs.js';
-import { failureOf, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from '../stages/observed.js';
+import { failureOf, healthyIn, observedIn, resultSizeOf, sampledIn, tasksToDescribe } from '../stages/observed.js';
 import { StageOrder, submittedMs } from '../stages/order.js';
 import type { StageOutputs } from '../stages/outputs.js';
 import { Shuffles } from '../stages/shuffles.js';
 import type { StageFacts } from '../stages/stage-facts.js';
 import type { TableNames } from '../stages/table-names.js';
 import { TaskOverheads } from '../stages/task-overheads.js';
+import { asCutShort, failedQueriesOf, hasWork, neededStages, replacesLostOutput } from '../stages/unfinished.js';
 import { WrittenFiles } from '../stages/written-files.js';
 import { type Fragment, shufflesOf } from '../tree/fragments.js';
 import { queryRddOf } from '../tree/lineage.js';
@@ -37,13 +42,15 @@ import { exchangeId, isKind } from '../tree/nodes.js';
 import type { CallSites } from './call-sites.js';
 import { PlanSteps } from './plan-steps.js';
 import { metricTotals, QueryPlan } from './query-plan.js';
-import { StageDescriber } from './stage.js';
+import { type Planned, StageDescriber } from './stage.js';
 
 interface QueryState {
   plan: QueryPlan;
   /** The query's own settings, where they differ from the application's. */
   conf: Conf;
   settings: Settings;
+  /** Set where memory ended it. */
+  estimates: RowEstimates | undefined;
 }
 
 /** Describes an application's stages one by one, in the order of their submission. */
@@ -65,6 +72,9 @@ export class StageImporter {
   private readonly userBytesPerSlot: number;
   private readonly objects: ObjectLayout;
   private readonly isPython: boolean;
+  /** Set where memory ended some query. */
+  private readonly counts: Counts | undefined;
+  private readonly failedQueries: Set<Query>;
   private queryByMetric: Map<number, Query> | undefined;
 
   constructor(
@@ -95,6 +105,8 @@ export class StageImporter {
     };
     this.describer = new StageDescriber(this.outputs, tables);
     this.metricTotals = metricTotals(app);
+    this.failedQueries = failedQueriesOf(app);
+    this.counts = this.failedQueries.size > 0 ? new Counts(app.driverMetrics) : undefined;
     for (const rdd of [...app.rdds.values()].filter(readsObjects))
       for (const id of rdd.parentIds) if (!this.readers.get(id)?.push(rdd)) this.readers.set(id, [rdd]);
   }
@@ -109,13 +121,17 @@ export class StageImporter {
     const query = ofJob ?? this.queryUnderRdds(logged);
     const unpersist = caches.drop(logged.unpersistedRddIds);
     const tasks = tasksToDescribe(logged, job, (text) => this.caveats.assume(text, name));
-    if (tasks === 0) return undefined;
+    if (tasks === 0 || (this.outputs.shuffles.isWrittenFrom(logged.rddIds[0]) && replacesLostOutput(app, logged)))
+      return undefined;
 
     const state = query && this.stateOf(query);
     const fragment = state?.plan.fragments.ofStage(logged, rddsOf(app, logged), this.described);
     const planned = state && fragment && isReadable(logged, fragment) ? { query: state.plan, fragment } : undefined;
     if (planned) this.described.add(planned.fragment);
-    const stage = this.factsOf(logged, name, tasks, state, planned !== undefined && ofJob !== undefined);
+    const whole = this.factsOf(logged, name, tasks, state, planned !== undefined && ofJob !== undefined);
+    const stage = logged.isCutShort ? asCutShort(whole, this.shuffledRowsOf(planned?.fragment)) : whole;
+    if (planned) this.counts?.add(stage, planned.fragment);
+    if (planned && stage.logged.succeeded.length === 0) stage.estimates = state?.estimates;
     const foreign = fragment && shufflesOf(fragment).find(({ implementation }) => implementation === 'plugin');
     if (foreign) stage.caveats.cannotModel(unmodelledNode(foreign));
     const { read, operators } = this.describer.describe(stage, planned);
@@ -125,6 +141,7 @@ export class StageImporter {
     const { after, delay = 0 } = this.order.place(logged, name, stagesReadBy({ read, operators }));
     const observed = {
       ...observedIn(logged, failureOf(logged, job), warmUpMs),
+      ...healthyIn(logged, app, stage.allTasksFactor),
       ...recomputed,
       ...sampledIn(logged, this.settings),
       ...(hasOpenObjects({ read, operators }) && heapEvidenceIn(stage)),
@@ -148,32 +165,73 @@ export class StageImporter {
     });
   }
 
-  /** The parts of a failed query's plan that no stage reached. */
-  describeUnreached(query: Query, after: string[]): Stage[] {
-    const state = this.stateOf(query);
-    const unreached = state.plan.fragments.all.filter(
-      (fragment) => !this.described.has(fragment) && fragment.nodes.length > 0,
-    );
-    return unreached.flatMap((fragment, index) => {
-      const shuffles = fragment.inputs.filter(isKind('shuffle'));
-      const areWritten = shuffles.every((shuffle) => this.outputs.shuffles.byExchange.has(exchangeId(shuffle)));
-      if (fragment.inputs.length === 0 || !areWritten) return [];
-      const name = `unreached-${query.id}-${index}`;
-      const stage = { ...this.factsOf(emptyStage(-1), name, 1, state, true), isUnreached: true };
-      stage.caveats.assume(
-        'It never ran. Its operators come from the query plan, and are taken to pass on all their rows.',
-      );
-      const { read, operators } = this.describer.describe(stage, { query: state.plan, fragment });
-      return withoutBlanks({
-        name,
-        execution: query.id,
-        plan: this.steps.of(stage, fragment, true),
-        after: shuffles.length > 0 ? [] : after,
-        conf: state.conf,
-        read,
-        operators,
-      });
+  /** The work that the failures kept from starting. `stages` are all those that ran. */
+  describeUnreached(stages: Stage[]): Stage[] {
+    const ofQueries = [...this.failedQueries].flatMap((query) => {
+      const last = stages.findLast(({ execution }) => execution === query.id)?.name;
+      return last ? this.restOfQuery(query, last) : [];
     });
+    const ofJobs = [...this.app.jobs.values()].flatMap((job) => {
+      const last = job.failureKind && stages.findLast(({ name }) => job.stageIds.includes(Number(name)))?.name;
+      return last ? this.restOfJob(job, last) : [];
+    });
+    return [...ofQueries, ...ofJobs];
+  }
+
+  private restOfQuery(query: Query, last: string): Stage[] {
+    const state = this.stateOf(query);
+    const { shuffles, broadcasts } = this.outputs;
+    const isOpen = (fragment: Fragment): boolean => {
+      const id = fragment.sink ? exchangeId(fragment.sink) : -1;
+      return !this.described.has(fragment) && !shuffles.byExchange.has(id) && !broadcasts.has(id) && hasWork(fragment);
+    };
+    return state.plan.fragments.all.filter(isOpen).flatMap((fragment, index) => {
+      if (!fragment.inputs.filter(isKind('shuffle')).every((input) => shuffles.byExchange.has(exchangeId(input))))
+        return [];
+      const run = (name: string, writesShuffle: boolean, after: string): Stage => {
+        const facts = this.factsOf({ ...emptyStage(-1), writesShuffle }, name, 1, state, true);
+        const stage = this.unreached({ ...facts, estimates: state.estimates }, after, { query: state.plan, fragment });
+        return withoutBlanks({ name, execution: query.id, ...stage, conf: state.conf });
+      };
+      const [name, { sink }] = [`unreached-${query.id}-${index}`, fragment];
+      if (sink?.kind !== 'shuffle' || sink.by !== 'range') return run(name, sink?.kind === 'shuffle', last);
+      // Spark runs it twice, the first time to sample the keys.
+      return [run(`${name}-sample`, false, last), run(name, true, `${name}-sample`)];
+    });
+  }
+
+  /** For a job on RDDs, whose stages Spark announces when it starts. */
+  private restOfJob(job: LoggedJob, last: string): Stage[] {
+    const isDone = ({ id, rddIds }: LoggedStage): boolean =>
+      this.observed.has(String(id)) || this.outputs.shuffles.isWrittenFrom(rddIds[0]);
+    return neededStages(job, isDone).map((logged) => {
+      const name = String(logged.id);
+      const facts = this.factsOf(logged, name, Math.max(1, logged.taskCount), undefined, false);
+      return withoutBlanks({ name, call_site: this.callSites?.ofStage(logged), ...this.unreached(facts, last) });
+    });
+  }
+
+  private unreached(facts: StageFacts, after: string, planned?: Planned): Stage {
+    const stage = { ...facts, isUnreached: true };
+    stage.caveats.assume('It never ran, so its rows are estimated from its plan and from the stages that did.');
+    const tree = this.describer.describe(stage, planned);
+    return {
+      api: stage.isSql ? undefined : 'rdd',
+      plan: this.steps.of(stage, planned?.fragment, planned !== undefined),
+      // Else it would start beside the stage that failed, and take the blame for that.
+      after: stagesReadBy(tree).includes(after) ? [] : [after],
+      read: tree.read,
+      operators: tree.operators,
+    };
+  }
+
+  /** Undefined where it reads anything but shuffles that are in the scenario. */
+  private shuffledRowsOf(fragment: Fragment | undefined): number | undefined {
+    if (!fragment || fragment.nodes.some(({ inputs }) => inputs.length === 0)) return undefined;
+    const written = fragment.inputs
+      .filter(isKind('shuffle'))
+      .map((input) => this.outputs.shuffles.byExchange.get(exchangeId(input)));
+    return sum(written.map((one) => one?.rows ?? Number.NaN)) || undefined;
   }
 
   /** The names of the queries that were described. Undefined unless names are kept. */
@@ -248,10 +306,17 @@ export class StageImporter {
       const conf = Object.fromEntries(
         own.filter(([key, value]) => isPerQuery(key) && value !== this.setup.conf?.[key]),
       );
+      const hasFailed = this.failedQueries.has(query);
+      const plans = [hasFailed ? withReusedExchanges(query.plan) : query.plan, ...query.droppedPlans];
+      const plan = new QueryPlan(plans, this.metricTotals, this.callSites !== undefined);
+      const { counts, executors } = this;
+      counts?.addFiles(plan.nodes);
+      const slots = this.slotsPerExecutor * Math.max(1, executorsAt(executors, query.endedMs ?? executors.startMs));
       state = {
-        plan: new QueryPlan([query.plan, ...query.droppedPlans], this.metricTotals, this.callSites !== undefined),
+        plan,
         conf,
         settings: resolveSettings(conf, this.setup.spark ?? DEFAULT_SPARK, this.settings),
+        estimates: counts && hasFailed ? new RowEstimates(plan.nodes, plan.rowSizes, counts, slots) : undefined,
       };
       this.queries.set(query.id, state);
     }

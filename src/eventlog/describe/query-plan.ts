@@ -26,6 +26,8 @@ export class QueryPlan implements QueryFacts {
   readonly types: ColumnTypes;
   readonly rowSizes: RowSizes;
   readonly keyColumns: KeyColumns | undefined;
+  /** All its nodes, parents first. */
+  readonly nodes: TreeNode[];
 
   constructor(plans: SparkPlanNode[], totals: ReadonlyMap<number, number> = new Map(), keepsNames = false) {
     this.roots = plans.map(parsePlan);
@@ -33,7 +35,8 @@ export class QueryPlan implements QueryFacts {
     const bottomUp = topDown.flatMap((nodes) => nodes.toReversed());
     this.fragments = new Fragments(this.roots);
     this.types = new ColumnTypes(bottomUp);
-    this.rowSizes = new RowSizes(topDown.flat(), totals, (node, rowSizes) => ruleOf(node).columns?.(node, rowSizes));
+    this.nodes = topDown.flat();
+    this.rowSizes = new RowSizes(this.nodes, totals, (node, rowSizes) => ruleOf(node).columns?.(node, rowSizes));
     this.keyColumns = keepsNames ? new KeyColumns(bottomUp) : undefined;
   }
 

@@ -1,9 +1,10 @@
 import { GUESSED_ROWS, NOTABLE } from '../../calibration/import.js';
+import { ROW_COUNT_FACTOR } from '../../calibration/row-estimates.js';
 import { LIMITS } from '../../input/limits.js';
 import { picked } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
 import type { Source } from '../../model/job/source.js';
-import { isScan } from '../../model/job/source.js';
+import { isScan, volumeOf } from '../../model/job/source.js';
 import { hasTrait, sourcesOf } from '../../model/job/tree.js';
 import { hasNestedFields, type RowType } from '../../operators/parts/row-type.js';
 import { roundBytes } from '../rounding.js';
@@ -77,6 +78,7 @@ export class StageDescriber {
       collections,
     );
     collections.shareOut();
+    leaveRowCountsOpen(stage, planned, output);
     // A library's keys are the nodes, features or blocks of its model, which more data leave as many.
     if (stage.logged.isOfLibrary && hasTrait(output, 'collectsObjects'))
       stage.caveats.leaveOpen({ name: 'group_growth', value: 1 });
@@ -118,8 +120,7 @@ export class StageDescriber {
   ): Flow {
     const { logged } = stage;
     const sink = planned?.fragment.sink;
-    if (logged.writesShuffle || (sink?.kind === 'shuffle' && logged.succeeded.length === 0))
-      return withShuffleWrite(stage, input, sink, this.earlier.shuffles, collections);
+    if (logged.writesShuffle) return withShuffleWrite(stage, input, sink, this.earlier.shuffles, collections);
     if (sink?.kind === 'broadcast') {
       this.earlier.broadcasts.set(exchangeId(sink), { name: stage.name, flow: input });
       return input;
@@ -141,6 +142,16 @@ export class StageDescriber {
         : asSerialised(flow, resultBytes);
     return append(sent, { collect: { stored_size: roundBytes(resultBytes), ...pandas } });
   }
+}
+
+function leaveRowCountsOpen(stage: StageFacts, planned: Planned | undefined, flow: Flow): void {
+  const isGuessed = planned && stage.estimates?.of(planned.fragment.root).isGuessed;
+  if (!isGuessed && !sourcesOf(flow).some((source) => volumeOf(source).guessed)) return;
+  if (!stage.isUnreached) stage.caveats.assume('No task finished with any rows, so those are estimated from the plan.');
+  stage.caveats.leaveOpen({
+    name: 'row_count_factor',
+    ...ROW_COUNT_FACTOR[stage.isUnreached ? 'unreached' : 'reached'],
+  });
 }
 
 /** A file keeps nested values far smaller than a row does, so a query's results show their size better. */
@@ -214,6 +225,7 @@ function withShuffleWrite(
     stage.caveats.assume('The size of shuffled rows is estimated from their compressed bytes.');
   const flow = stage.isSql ? input : withWriterCollection(stage, collections, input, { rows, rowBytes });
   const written: WrittenShuffle = { stage: stage.name, rows, bytes, rowBytes, isMeasured, tasks: stage.tasks, flow };
+  written.isGuessed = !hasFinishedTasks && (!sink || (stage.estimates?.of(sink).isGuessed ?? true));
   shuffles.add(rddIds[0], written);
   if (sink && exchangeId(sink) >= 0) shuffles.byExchange.set(exchangeId(sink), written);
   return flow;

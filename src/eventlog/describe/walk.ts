@@ -11,7 +11,10 @@ export function buildTree(facts: Omit<Walk, 'build'>, root: TreeNode, hints: Out
     build(node: TreeNode, given: OutputHints): Flow {
       const rule = ruleOf(node);
       const build = (takesInputs(rule, node.inputs.length) && rule.build) || buildUnmodelled;
-      const rowBytes = given.rowBytes ?? (rule.columns && facts.query.rowSizes.measured(node));
+      const { rowSizes } = facts.query;
+      const sizeOf = (): number | undefined =>
+        facts.stage.estimates ? rowSizes.estimated(node) : rowSizes.measured(node);
+      const rowBytes = given.rowBytes ?? (rule.columns && sizeOf());
       return build(walk, node, rowBytes === given.rowBytes ? given : merged(given, { rowBytes }));
     },
   });

@@ -65,6 +65,8 @@ export interface LoggedJob {
   endedMs?: number;
   /** With those that were skipped or never reached. */
   stageIds: number[];
+  /** Of a job that failed: all its stages as they were planned, each with those that it reads. */
+  planned?: { stage: LoggedStage; parentIds: number[] }[];
   queryId?: number;
   failed: boolean;
   failureKind?: FailureKind;
@@ -89,6 +91,8 @@ export interface LoggedStage {
   submittedMs?: number;
   /** Whether an attempt of it ran to its end. */
   completed: boolean;
+  /** A memory failure ended its job or its query first. */
+  isCutShort?: boolean;
   writesShuffle: boolean;
   succeeded: TaskTable;
   failures: FailedTask[];

@@ -11,7 +11,9 @@ import {
 import { amount, fields, type JsonObject, optionalAmount, parseFields, parseWithout, settings, text } from './json.js';
 import { onDriverMetrics, onPlanUpdate, onQueryEnd, onQueryStart } from './sql-events.js';
 import {
+  addPlannedStages,
   completeUnannounced,
+  markCutShort,
   onJobEnd,
   onJobStart,
   onStageCompleted,
@@ -109,6 +111,7 @@ export interface LogReaderOptions {
 export class LogReader {
   private readonly app: Application;
   private readonly scanner = new TaskEndScanner();
+  private readonly jobStarts = new Map<number, string>();
   private eventCount = 0;
   private taskCount = 0;
   private linesWithoutEvent = 0;
@@ -209,6 +212,7 @@ export class LogReader {
       );
     }
     completeUnannounced(app);
+    markCutShort(app);
     if (app.sparkSettings.size === 0) this.addNote("The log lacks the application's settings.");
     if (!app.ended) this.addNote('The log stops before the end of the application: later work is missing.');
     return app;
@@ -235,13 +239,24 @@ export class LogReader {
     if (type === 'SparkListenerApplicationStart') this.noteStart();
     if (type === 'SparkListenerTaskStart' && this.app.firstLaunchMs !== undefined) return true;
     if (type !== 'SparkListenerTaskEnd') {
-      HANDLERS.get(type)?.(this.app, this.parse(type, line));
+      const handler = HANDLERS.get(type);
+      const event = handler ? this.parse(type, line) : {};
+      handler?.(this.app, event);
+      if (type.startsWith('SparkListenerJob')) this.followJob(amount(event['Job ID']), line);
       if (type === 'SparkListenerApplicationStart') this.options.onName?.(this.app.name);
       return type !== '';
     }
     if (!this.scanner.scan(this.app, line)) onTaskEnd(this.app, parseFields(line));
     this.taskCount++;
     return true;
+  }
+
+  /** The stages that a job plans are bulky, and of use only if it fails before it has run them. */
+  private followJob(id: number, line: string): void {
+    const [job, start] = [this.app.jobs.get(id), this.jobStarts.get(id)];
+    if (job?.endedMs === undefined) this.jobStarts.set(id, line);
+    else this.jobStarts.delete(id);
+    if (job?.failed && job.queryId === undefined && start) addPlannedStages(this.app, job, parseFields(start));
   }
 
   private noteStart(): void {

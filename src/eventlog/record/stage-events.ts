@@ -87,7 +87,21 @@ export function onJobEnd(app: Application, event: JsonObject): void {
 export function onStageSubmitted(app: Application, event: JsonObject): void {
   const info = fields(event['Stage Info']);
   const stage = stageOf(app, amount(info['Stage ID']));
-  if (stage.rddIds.length > 0) return;
+  if (stage.rddIds.length === 0) readStageInfo(app, stage, info);
+}
+
+/** `start` is the event with which the job started. */
+export function addPlannedStages(app: Application, job: LoggedJob, start: JsonObject): void {
+  job.planned = list(start['Stage Infos'])
+    .map(fields)
+    .map((info) => {
+      const stage = emptyStage(amount(info['Stage ID']));
+      readStageInfo(app, stage, info);
+      return { stage, parentIds: list(info['Parent IDs']).map(amount) };
+    });
+}
+
+function readStageInfo(app: Application, stage: LoggedStage, info: JsonObject): void {
   stage.name = text(info['Stage Name']);
   if (app.readsStacks) stage.caller = callSiteInStack(text(info.Details));
   const ownFiles = filesAboveLibrary(text(info.Details));
@@ -113,6 +127,19 @@ export function completeUnannounced(app: Application): void {
     const job = app.jobs.get(stage.jobId ?? -1);
     stage.taskCount = new Set(partitions).size;
     stage.completed ||= job ? job.endedMs !== undefined && !job.failed : app.ended && stage.failures.length === 0;
+  }
+}
+
+/** A failure in one job of a query also cancels its other jobs, whose own ends need not say why. */
+export function markCutShort(app: Application): void {
+  const jobs = [...app.jobs.values()];
+  const failedQueries = new Set([
+    ...jobs.flatMap(({ failureKind, queryId }) => (failureKind && queryId !== undefined ? queryId : [])),
+    ...[...app.queries.values()].flatMap(({ failureKind, id }) => (failureKind ? id : [])),
+  ]);
+  for (const stage of app.stages.values()) {
+    const job = app.jobs.get(stage.jobId ?? -1);
+    if (!stage.completed && (job?.failureKind || failedQueries.has(job?.queryId ?? -1))) stage.isCutShort = true;
   }
 }
 

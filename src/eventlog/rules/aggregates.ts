@@ -3,18 +3,20 @@ import { withoutBlanks } from '../../kernel/objects.js';
 import { FAST_MAP_KEYS } from '../../operators/hash-aggregate.js';
 import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { OperatorFields } from '../../operators/table.js';
+import { groupRows } from '../estimates/group-rows.js';
 import { roundRowBytes } from '../rounding.js';
 import { append, type Flow, reshape } from '../stages/flow.js';
 import type { StageTasks } from '../stages/stage-facts.js';
-import { metricOf, outputRows } from '../tree/metrics.js';
+import { likelyRows, metricOf } from '../tree/metrics.js';
 import type { TreeNode } from '../tree/nodes.js';
-import { columnNamesIn, entriesOf } from '../tree/plan-text.js';
+import { columnNamesIn, entriesOf, type ShortenedList, shortenedList } from '../tree/plan-text.js';
 import { derivedColumns, sameColumns } from '../tree/row-sizes.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
 import {
   type AggregateFacts,
   type AggregateNode,
   aggregateColumns,
+  aggregateRows,
   groupFields,
   groupingOf,
   inputHints,
@@ -29,7 +31,7 @@ declare module '../tree/nodes.js' {
     hash_aggregate: AggregateFacts;
     sort_aggregate: AggregateFacts;
     object_aggregate: AggregateFacts;
-    window_group_limit: { isPartial: boolean };
+    window_group_limit: { isPartial: boolean; keys: ShortenedList; limit: number };
   }
 }
 
@@ -39,6 +41,7 @@ export const AGGREGATE_RULES = {
     inputs: 1,
     parse: parseAggregate,
     columns: derivedColumns(aggregateColumns),
+    rows: aggregateRows,
     build: buildHashAggregate,
   },
   sort_aggregate: {
@@ -46,6 +49,7 @@ export const AGGREGATE_RULES = {
     inputs: 1,
     parse: parseAggregate,
     columns: derivedColumns(aggregateColumns),
+    rows: aggregateRows,
     build: (walk, node, hints) =>
       keepsLists(node)
         ? buildObjectAggregate(walk, node, hints)
@@ -56,16 +60,27 @@ export const AGGREGATE_RULES = {
     inputs: 1,
     parse: (logged) => ({ ...parseAggregate(logged), holdsRows: true }),
     columns: derivedColumns(aggregateColumns),
+    rows: aggregateRows,
     build: buildObjectAggregate,
   },
   /** Keeps the first rows of each key, for a filter on a rank. Those level off with more data as groups do. */
   window_group_limit: {
     name: /^WindowGroupLimit$/,
     inputs: 1,
-    parse: ({ detail }) => ({ isPartial: detail.endsWith('Partial') }),
+    parse: ({ detail }) => ({
+      isPartial: detail.endsWith('Partial'),
+      // Without a partition, the only list is that of the order.
+      keys: shortenedList(detail.includes('], [') ? detail : '', '['),
+      limit: Number(/(\d+), \w+$/.exec(detail)?.[1] ?? 1),
+    }),
     columns: sameColumns,
+    rows(node, estimator, counted) {
+      const { rows, groups } = groupRows(node, node.isPartial, estimator, counted && counted / node.limit);
+      const input = estimator.of(node.inputs[0]);
+      return { ...input, rows: Math.min(input.rows, rows * node.limit), groups };
+    },
     build(walk, node, hints) {
-      const grouping = { hasKeys: true, isPartial: node.isPartial, rows: outputRows(walk.stage, node) };
+      const grouping = { hasKeys: true, isPartial: node.isPartial, rows: likelyRows(walk.stage, node) };
       return buildSortedGroups(walk, node, grouping, hints, { group_limit: true });
     },
   },

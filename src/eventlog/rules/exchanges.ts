@@ -58,14 +58,15 @@ function parseShuffle({ name, detail }: SparkPlanNode): ShuffleFacts {
     hashedKeys: detail.includes('hashpartitioning(')
       ? shortenedList(detail.replace(/, \d+\).*/, ')'), 'hashpartitioning(')
       : undefined,
-    partitions: Number(count) || undefined,
+    partitions: Number(count) || (detail.includes('SinglePartition') ? 1 : undefined),
     isCountFixed: detail.includes('REPARTITION_BY_NUM'),
     isRebalance: detail.includes('REBALANCE_PARTITIONS'),
   };
 }
 
 function partitioningOf(detail: string): Shuffle['by'] {
-  if (detail.includes('SinglePartition')) return 'single';
+  // Spark prints a repartition by columns in this way where the setting gives it one partition.
+  if (detail.includes('SinglePartition')) return detail.includes('_BY_COL') ? undefined : 'single';
   if (detail.includes('RoundRobinPartitioning')) return 'round_robin';
   return detail.includes('rangepartitioning') ? 'range' : undefined;
 }

@@ -1,10 +1,13 @@
 import { COLUMN_GUESS } from '../../calibration/import-plans.js';
+import type { GroupingFields } from '../../operators/parts/groups.js';
+import { groupRows } from '../estimates/group-rows.js';
+import type { Estimator, RowEstimate } from '../estimates/row-estimate.js';
 import type { SparkPlanNode } from '../record/application.js';
 import { OUTPUT_ROWS } from '../record/sql-metrics.js';
 import type { Flow } from '../stages/flow.js';
 import type { StageTasks } from '../stages/stage-facts.js';
 import { type Column, type ColumnScope, fixedColumn, variableColumn } from '../tree/columns.js';
-import { outputRows } from '../tree/metrics.js';
+import { likelyRows } from '../tree/metrics.js';
 import { type NodeTraits, shuffleUnder, type TreeNode, unwrapped } from '../tree/nodes.js';
 import { entriesOf, listAfter, type ShortenedList, shortenedList, stepOn } from '../tree/plan-text.js';
 import type { OutputHints, Walk } from '../tree/rule.js';
@@ -25,8 +28,10 @@ export interface LoggedGrouping {
   hasKeys: boolean;
   /** It runs before the shuffle, and so sees only its own task's rows of a key. */
   isPartial: boolean;
-  /** Output rows, where measured. */
+  /** Its output, where that is counted or estimated. */
   rows?: number;
+  /** Of a partial one whose output is estimated: the groups over all tasks. */
+  groups?: number;
 }
 
 /** Their buffer and their result are one of their argument's values. */
@@ -59,22 +64,32 @@ export function aggregateColumns({ keys, functions }: AggregateNode, input: Colu
   return [...input.select(keys), ...results];
 }
 
-export function groupingOf(stage: StageTasks, node: AggregateNode): LoggedGrouping {
+function isPartialAggregate(node: AggregateNode): boolean {
   const [input] = node.inputs;
   const lastCall = node.functions.at(-1);
   // A `distinct` has no function to mark it as partial, but the final one reads the shuffle.
-  const isPartial = lastCall
+  return lastCall
     ? lastCall.startsWith('partial_')
     : shuffleUnder(input) === undefined && unwrapped(input).kind !== node.kind;
-  return { hasKeys: node.keys.shown.length > 0, isPartial, rows: outputRows(stage, node) };
 }
 
-export function groupFields(
-  { hasKeys, isPartial, rows }: LoggedGrouping,
-  input: Flow,
-): { groups?: number; partial?: true; rows?: number } {
+export function aggregateRows(node: AggregateNode, estimator: Estimator, counted: number | undefined): RowEstimate {
+  return groupRows(node, isPartialAggregate(node), estimator, counted);
+}
+
+export function groupingOf(stage: StageTasks, node: AggregateNode): LoggedGrouping {
+  return {
+    hasKeys: node.keys.shown.length > 0,
+    isPartial: isPartialAggregate(node),
+    rows: likelyRows(stage, node),
+    groups: stage.estimates?.of(node).groups,
+  };
+}
+
+export function groupFields({ hasKeys, isPartial, rows, groups }: LoggedGrouping, input: Flow): GroupingFields {
   const partial = isPartial || undefined;
   if (!hasKeys) return { groups: 1, partial };
+  if (groups !== undefined) return { partial, groups: Math.max(2, Math.round(groups)), group_exponent: 0 };
   const measured = rows === undefined ? undefined : Math.round(Math.min(rows, input.rows));
   // One group would mean that there is no key, and so no map.
   return isPartial || measured === 1 ? { partial, rows: measured } : { groups: measured };

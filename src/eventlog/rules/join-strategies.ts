@@ -26,7 +26,7 @@ const roundEstimate = (bytes: number): number => roundBytes(clamp(bytes, 1, MAX_
  * side, and has `skew_split: false` where they would have split a partition.
  */
 export function shuffleStrategy(
-  settings: Settings,
+  { settings, isUnreached }: Pick<StageFacts, 'settings' | 'isUnreached'>,
   { type, splitsSkew }: { type: JoinType | undefined; splitsSkew: boolean },
   sides: Flow[],
   estimates: (SizeEstimate | undefined)[],
@@ -34,7 +34,8 @@ export function shuffleStrategy(
   const maxBytes = sides.map((_, index) => estimates[index]?.maxBytes ?? Infinity);
   const smallSide =
     broadcastSideOf({ type }, maxBytes, settings[THRESHOLD]) ??
-    broadcastSideOf({ type }, sides.map(shuffledBytesOf), adaptiveThresholdOf(settings));
+    // Adaptive execution has not had its say on a stage that it never came to.
+    (isUnreached ? undefined : broadcastSideOf({ type }, sides.map(shuffledBytesOf), adaptiveThresholdOf(settings)));
   const read = sides.map((side, index) => {
     const [entry, estimate] = [asEntry(side), estimates[index]];
     if (!estimate || !(entry.read || isShuffle(entry))) return entry;

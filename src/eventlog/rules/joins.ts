@@ -2,12 +2,13 @@ import { BUILT_TABLE } from '../../calibration/import-plans.js';
 import { withoutBlanks } from '../../kernel/objects.js';
 import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import type { JoinType } from '../../operators/parts/join-type.js';
+import { joinRows } from '../estimates/join-rows.js';
 import type { SparkPlanNode } from '../record/application.js';
 import { OUTPUT_ROWS } from '../record/sql-metrics.js';
 import { roundBytes, roundRowBytes } from '../rounding.js';
 import { append, combine, type Flow, keepShare } from '../stages/flow.js';
 import type { Column } from '../tree/columns.js';
-import { driverMetricOf, outputRows } from '../tree/metrics.js';
+import { driverMetricOf, likelyRows } from '../tree/metrics.js';
 import {
   exchangeId,
   type NodeOf,
@@ -38,6 +39,8 @@ export interface JoinFacts {
   type: JoinType | undefined;
   leftKeys: ShortenedList;
   rightKeys: ShortenedList;
+  /** What it asks beside equal keys. */
+  condition: string;
   buildsLeft: boolean;
   /** Its rows are some of the left side's. */
   filtersLeft: boolean;
@@ -48,7 +51,7 @@ export interface JoinFacts {
 type JoinNode = TreeNode & JoinFacts;
 
 /** The parts of a rule that all joins share. */
-export const ANY_JOIN = { parse: parseJoin, columns: joinColumns, estimate: joinEstimate };
+export const ANY_JOIN = { parse: parseJoin, columns: joinColumns, estimate: joinEstimate, rows: joinRows };
 
 export const JOIN_RULES = {
   sort_merge_join: { ...ANY_JOIN, name: /^SortMergeJoin/, inputs: 2, build: buildMergeJoin },
@@ -70,12 +73,16 @@ const JOIN_TYPES: [RegExp, JoinType][] = [
   [/, LeftAnti\b/, 'anti'],
 ];
 
+const JOIN_TYPE = /, (Inner|Cross|Left\w+|RightOuter|FullOuter|ExistenceJoin)\b/;
+
 function parseJoin({ name, detail }: SparkPlanNode): JoinFacts & NodeTraits {
   const [leftKeys, rightKeys] = [shortenedList(detail, '['), shortenedList(detail, '], [')];
   return {
     type: JOIN_TYPES.find(([pattern]) => pattern.test(detail))?.[1],
     leftKeys,
     rightKeys,
+    condition:
+      /, ((?:NOT )?\(.*\))(?:, (?:true|false))?$/.exec(detail.slice(Math.max(0, detail.search(JOIN_TYPE))))?.[1] ?? '',
     buildsLeft: detail.includes('BuildLeft'),
     filtersLeft: /, Left(Semi|Anti)\b/.test(detail),
     // The mark follows the operator's name, and further on a column may have that word in its own.
@@ -112,7 +119,7 @@ function keysFromMatches({ stage, earlier }: Walk, node: JoinNode): number | und
     const exchange = shuffleUnder(side)?.exchange;
     return exchange && earlier.shuffles.byExchange.get(exchangeId(exchange))?.rows;
   });
-  const rows = stage.allTasksFactor <= 1 && node.type === undefined ? outputRows(stage, node) : undefined;
+  const rows = node.type === undefined ? likelyRows(stage, node) : undefined;
   return left && right && rows ? (left * right) / rows : undefined;
 }
 
@@ -129,9 +136,8 @@ function buildSides(walk: Walk, node: JoinNode, inputs: TreeNode[], hints: Outpu
   const keyCounts = joinKeyCounts(walk, node, node.type);
   const sides = inputs.map((input, index) => walk.build(input, { keys, keyCounts, sibling: node.inputs[1 - index] }));
   const estimates = node.inputs.map((input) => walk.query.estimateOf(input));
-  const { read, ...strategy } = shuffleStrategy(stage.settings, node, sides, estimates);
-  // The tasks that never finished may be the largest, so the others' output says little.
-  const measured = stage.allTasksFactor <= 1 ? outputRows(stage, node) : undefined;
+  const { read, ...strategy } = shuffleStrategy(stage, node, sides, estimates);
+  const measured = likelyRows(stage, node);
   const rows = measured ?? Math.max(sides[0].rows, sides[1].rows);
   const rowBytes = hints.rowBytes ?? joinedRowBytes(node.type, sides[0].rowBytes, sides[1].rowBytes);
   const fields = { rows: measured && Math.round(measured), row_size: roundRowBytes(rowBytes), ...strategy };
@@ -172,7 +178,7 @@ function buildBroadcastJoin(walk: Walk, node: NodeOf<'broadcast_join'>, hints: O
   const tableBytes = Math.min(fedBytes, builtBytes ?? (feeder ? fedBytes : 0));
   const size = roundBytes(tableBytes);
   const type = typeAsBuilt(node);
-  const rows = input.rows > 0 ? (outputRows(stage, node) ?? input.rows) : 0;
+  const rows = input.rows > 0 ? (likelyRows(stage, node) ?? input.rows) : 0;
   const rowBytes =
     hints.rowBytes ?? joinedRowBytes(type, input.rowBytes, tableBytes / Math.max(1, tableRows) || fixedRowBytes(1));
   const keys = entriesOf(node.leftKeys);

@@ -1,7 +1,11 @@
 import { NARROW_PROJECTION_SHARE } from '../../calibration/import-plans.js';
+import { EXPLODED_ROWS } from '../../calibration/row-estimates.js';
+import { sum } from '../../kernel/statistics.js';
+import { type RowEstimate, thinned } from '../estimates/row-estimate.js';
+import { selectivityOf } from '../estimates/selectivity.js';
 import { coalesced, combine, type Flow, reshape } from '../stages/flow.js';
 import { type Column, untypedColumn } from '../tree/columns.js';
-import { outputRows } from '../tree/metrics.js';
+import { likelyRows } from '../tree/metrics.js';
 import { type NodeOf, type TreeNode, unwrapped } from '../tree/nodes.js';
 import { entriesOf, lastList, listAfter, type ShortenedList, shortenedList, stepOn } from '../tree/plan-text.js';
 import { derivedColumns, sameColumns } from '../tree/row-sizes.js';
@@ -14,7 +18,7 @@ declare module '../tree/nodes.js' {
     coalesce: { partitions: number | undefined };
     generate: { kept: ShortenedList; generated: string[] };
     expand: { output: ShortenedList; copies: number };
-    limit: { hasEstimate: boolean };
+    limit: { hasEstimate: boolean; limit: number };
     sample: NoFacts;
     pass_through: NoFacts;
   }
@@ -40,11 +44,15 @@ export const ROW_RULES = {
   filter: {
     name: /^Filter$/,
     inputs: 1,
-    parse: noFacts,
+    parse: ({ detail }) => ({ condition: detail.slice('Filter'.length) }),
     columns: sameColumns,
+    rows(node, estimator, counted) {
+      const input = estimator.of(node.inputs[0]);
+      return thinned(input, counted ?? input.rows * (isRankFilter(node) ? 1 : selectivityOf(node.condition)));
+    },
     build(walk, node, hints) {
       const input = walk.build(node.inputs[0], { ...hints, keys: undefined, groups: undefined });
-      return reshape(input, { rows: outputRows(walk.stage, node) });
+      return reshape(input, { rows: likelyRows(walk.stage, node) });
     },
   },
   union: {
@@ -54,6 +62,12 @@ export const ROW_RULES = {
     // Its rows are a mixture, in which each column has a size of its own.
     columns: (node, rowSizes) => rowSizes.inputOf(node)?.map(withOwnSize),
     estimate: summedEstimate,
+    rows(node, estimator) {
+      const inputs = node.inputs.map((input) => estimator.of(input));
+      const rows = sum(inputs.map((input) => input.rows));
+      const keptShare = rows / sum(inputs.map((input) => input.rows / input.keptShare)) || 1;
+      return { rows, keptShare, scanned: inputs[0].scanned };
+    },
     build(walk, node, { rowBytes }) {
       const flows = node.inputs.map((input) => walk.build(input, { rowBytes }));
       return combine(flows, walk.stage.isDetached ? { transform: {} } : { union: {} });
@@ -78,6 +92,7 @@ export const ROW_RULES = {
       return { kept: shortenedList(kept, '['), generated: listAfter(made, '['), step };
     },
     columns: derivedColumns((node, input) => [...input.select(node.kept), ...node.generated.map(untypedColumn)]),
+    rows: (node, estimator) => copied(estimator.of(node.inputs[0]), EXPLODED_ROWS),
     build: buildPassThrough,
   },
   expand: {
@@ -86,13 +101,21 @@ export const ROW_RULES = {
     parse: ({ detail }) => ({ output: lastList(detail), copies: listAfter(detail, '[').length }),
     columns: derivedColumns((node, input) => input.select(node.output)),
     estimate: (node, query) => scaledEstimate(node, query, node.copies),
+    rows: (node, estimator) => copied(estimator.of(node.inputs[0]), node.copies),
     build: buildPassThrough,
   },
   limit: {
     name: /^(?!WindowGroupLimit$)\w*Limit\b/,
     inputs: 'any',
     // Spark estimates these from their row count, which the importer does not follow.
-    parse: ({ name }) => ({ hasEstimate: !/^(Global|Local|Collect)Limit/.test(name) }),
+    parse: ({ name, detail }) => ({
+      hasEstimate: !/^(Global|Local|Collect)Limit/.test(name),
+      limit: Number(/Limit (\d+)/.exec(detail)?.[1] ?? Infinity),
+    }),
+    rows(node, estimator) {
+      const input = estimator.of(node.inputs[0]);
+      return thinned(input, Math.min(input.rows, node.limit));
+    },
     columns: sameColumns,
     estimate: (node, query) => (node.hasEstimate ? scaledEstimate(node, query) : undefined),
     build: buildPassThrough,
@@ -122,7 +145,7 @@ export function buildPassThrough(walk: Walk, node: TreeNode, hints: OutputHints)
   if (inputs.length === 0) return buildScan(walk, node, hints);
   const flows = inputs.map((input) => walk.build(input, { likelyRowBytes: hints.rowBytes ?? hints.likelyRowBytes }));
   const flow = flows.length === 1 ? flows[0] : combine(flows, { transform: {} });
-  return reshape(flow, { rows: outputRows(walk.stage, node) || undefined, rowBytes: hints.rowBytes });
+  return reshape(flow, { rows: likelyRows(walk.stage, node) || undefined, rowBytes: hints.rowBytes });
 }
 
 /** A projection changes the size of rows, so what is known above it is only likely below. */
@@ -138,6 +161,16 @@ function buildProject(walk: Walk, node: NodeOf<'project'>, hints: OutputHints): 
   return reshape(input, {
     rowBytes: rowBytes ?? (keptShare < NARROW_PROJECTION_SHARE ? keptShare * input.rowBytes : undefined),
   });
+}
+
+/** The limit under a filter on a rank has dropped those rows already. */
+function isRankFilter({ inputs: [below] }: TreeNode): boolean {
+  const window = unwrapped(below);
+  return window.kind === 'window' && window.inputs.some((input) => unwrapped(input).kind === 'window_group_limit');
+}
+
+function copied({ rows, keptShare, scanned }: RowEstimate, copies: number): RowEstimate {
+  return { rows: rows * copies, keptShare, scanned };
 }
 
 function withOwnSize({ variable, ...column }: Column): Column {

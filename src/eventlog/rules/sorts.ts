@@ -1,6 +1,7 @@
 import { GUESSED_ROWS } from '../../calibration/import.js';
 import { withoutBlanks } from '../../kernel/objects.js';
 import { WORD_BYTES } from '../../operators/parts/binary-row.js';
+import { thinned } from '../estimates/row-estimate.js';
 import { roundRowBytes } from '../rounding.js';
 import { append, type Flow, reshape } from '../stages/flow.js';
 import { type TreeNode, underSort } from '../tree/nodes.js';
@@ -56,6 +57,10 @@ export const SORT_RULES = {
       return { limit: limit ? Number(limit) : undefined, step: stepOn('sort', listAfter(detail, 'orderBy=[')) };
     },
     columns: sameColumns,
+    rows(node, estimator) {
+      const input = estimator.of(node.inputs[0]);
+      return thinned(input, Math.min(input.rows, node.limit ?? Infinity));
+    },
     build(walk, node, hints) {
       const input = walk.build(node.inputs[0], {});
       const { limit = input.rows } = node;

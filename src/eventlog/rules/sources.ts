@@ -1,6 +1,7 @@
 import { DATA } from '../../calibration/data.js';
 import { COLUMN_GUESS } from '../../calibration/import-plans.js';
 import { OBJECTS } from '../../calibration/memory.js';
+import { STORED_ROW } from '../../calibration/row-estimates.js';
 import { clamp, sum } from '../../kernel/statistics.js';
 import { openUnknown } from '../../model/unknowns/unknown.js';
 import { fixedRowBytes } from '../../operators/parts/binary-row.js';
@@ -12,7 +13,7 @@ import { type Flow, reshape } from '../stages/flow.js';
 import { readScan, scannedRows } from '../stages/scans.js';
 import { isFixedWidth, leafCount } from '../tree/column-types.js';
 import { attributeName, type Column, fixedColumn, variableColumn } from '../tree/columns.js';
-import { driverMetricOf, metricOf, outputRows, ran } from '../tree/metrics.js';
+import { driverMetricOf, likelyRows, metricOf, outputRows, ran } from '../tree/metrics.js';
 import type { NodeOf, ScanFacts, TreeNode } from '../tree/nodes.js';
 import { entriesOf, formatIn, shortenedList, structFieldsOf } from '../tree/plan-text.js';
 import { derivedColumns, type RowSizes } from '../tree/row-sizes.js';
@@ -75,7 +76,11 @@ function scanColumns(node: NodeOf<'scan'>, rowSizes: RowSizes): Column[] | undef
     type,
   }));
   const partitionColumns = entriesOf(output).slice(schema.length);
-  return [...read, ...partitionColumns.map((entry) => fixedColumn(attributeName(entry)))];
+  const table = node.scan.logged.location || node.name;
+  return [...read, ...partitionColumns.map((entry) => fixedColumn(attributeName(entry)))].map((column) => ({
+    ...column,
+    source: { scan: node, table, name: column.name },
+  }));
 }
 
 const variableCount = ({ schema }: ScanFacts): number => schema.filter(([, type]) => !isFixedWidth(type)).length;
@@ -83,7 +88,9 @@ const variableCount = ({ schema }: ScanFacts): number => schema.filter(([, type]
 /** The files' bytes, less those of numbers, shared among the columns that may be strings. Text is no larger as rows. */
 function guessStringBytes(node: NodeOf<'scan'>, rowSizes: RowSizes): number {
   const { scan } = node;
-  const storedRowBytes = rowSizes.totalOf(node, 'size of files read') / rowSizes.totalOf(node, OUTPUT_ROWS) || 0;
+  const rows = rowSizes.totalOf(node, OUTPUT_ROWS);
+  if (Number.isNaN(rows)) return STORED_ROW.stringBytes;
+  const storedRowBytes = rowSizes.totalOf(node, 'size of files read') / rows || 0;
   const unread = unreadColumns(scan);
   const rowBytes = scan.isColumnar ? storedRowBytes / DATA.compression : storedRowBytes;
   const strings = variableCount(scan) + COLUMN_GUESS.textShare * unread;
@@ -108,41 +115,40 @@ function fileFormatOf({ format, schema }: ScanFacts): FileFormat | undefined {
 export function buildScan(walk: Walk, node: TreeNode, hints: OutputHints): Flow {
   const { stage, shape } = walk;
   const { scan } = node;
-  const hasFinishedTasks = stage.logged.succeeded.length > 0;
   const [count, bytes] = ['number of files read', 'size of files read'].map((name) =>
     driverMetricOf(stage, node, name),
   );
-  const files = count && bytes ? { count, bytes } : undefined;
-  let rows = outputRows(stage, node) ?? (shape.hasOneScan ? scannedRows(stage, stage.caveats) : 0);
-  if (rows === 0 && files && !hasFinishedTasks) {
-    stage.caveats.assume("No task finished its scan, so its rows are estimated from the files' size.");
-    rows = files.bytes / DATA.compression / scanRowBytes(scan, DATA.rowBytes * DATA.compression);
-  }
-  const byColumns = hasFinishedTasks ? walk.query.rowSizes.estimated(node) : undefined;
-  const estimate = byColumns ?? scanRowBytes(scan, files && rows > 0 ? files.bytes / rows : 0);
+  const files = count && bytes ? { count, bytes } : stage.estimates?.filesOf(node);
+  const rows = likelyRows(stage, node) ?? (shape.hasOneScan ? scannedRows(stage, stage.caveats) : 0);
+  const { rowSizes } = walk.query;
+  const estimate = rowSizes.estimated(node) ?? scanRowBytes(scan, files && rows > 0 ? files.bytes / rows : 0);
   const rowBytes = hints.rowBytes ?? hints.likelyRowBytes ?? estimate;
-  if (rowBytes === estimate && !hints.rowBytes && !scan?.isRange && shape.holdsRows) {
+  const isEstimated = stage.estimates ? !rowSizes.measured(node) : rowBytes === estimate && !hints.rowBytes;
+  if (isEstimated && !scan?.isRange && shape.holdsRows) {
     stage.caveats.assume("No shuffle shows the size of the scan's rows; it is estimated from their columns.");
     stage.caveats.leaveOpen(openUnknown('row_size_factor'));
   }
-  let { tasks } = stage;
-  if (!shape.isAligned && !stage.isDetached) {
-    const reporting = metricOf(stage, node, OUTPUT_ROWS)?.tasks;
-    // Tasks with no rows do not report, so the nearest count above theirs is the scan's.
-    const nearest = shape.leafPartitionCounts.find((partitions) => partitions >= (reporting ?? 0));
-    tasks = Math.max(1, nearest ?? reporting ?? 1);
-  }
+  const tasks = shape.isAligned || stage.isDetached ? stage.tasks : tasksOfBranch(walk, node);
   return readScan(stage, {
     tasks,
     rows,
     rowBytes,
     // A bucketed table has a task for each bucket, whatever the settings.
     files: scan?.isBucketed ? undefined : files,
+    isGuessed: stage.estimates !== undefined,
     isOnlyInput: shape.hasOneScan && tasks === stage.tasks,
     table: scan && walk.tables.ofScan(scan.logged),
     format: scan && fileFormatOf(scan),
     writer: scan && walk.earlier.files.writerOf(scan.logged.location, count),
   });
+}
+
+/** The tasks of a scan that shares its stage's with others, as in a union. */
+function tasksOfBranch({ stage, shape }: Walk, node: TreeNode): number {
+  const reporting = metricOf(stage, node, OUTPUT_ROWS)?.tasks;
+  // Tasks with no rows do not report, so the nearest count above theirs is the scan's.
+  const nearest = shape.leafPartitionCounts.find((partitions) => partitions >= (reporting ?? 0));
+  return Math.max(1, shape.scanPartitions.get(node) ?? nearest ?? reporting ?? 1);
 }
 
 /** Only the first stage that needs a cache runs the plan that fills it. */

@@ -33,7 +33,7 @@ export const UNMODELLED_RULES = {
     parse: parseAggregate,
     columns: derivedColumns(aggregateColumns),
   },
-  other_join: { ...FALLBACK, ...ANY_JOIN, name: /^\w*Join/ },
+  other_join: { ...FALLBACK, ...ANY_JOIN, name: /^\w*Join/, rows: undefined },
   other_function: {
     ...FALLBACK,
     name: /^\w*(Python|Pandas|InArrow)|^Map(Groups|Partitions|Elements)/,

@@ -1,12 +1,13 @@
 import { NOTABLE } from '../../calibration/import.js';
+import { MAX_HEALTHY_GC_SHARE } from '../../calibration/import-times.js';
 import type { Settings } from '../../conf/settings.js';
-import { withoutBlanks } from '../../kernel/objects.js';
-import { largest } from '../../kernel/statistics.js';
+import { grouped, withoutBlanks } from '../../kernel/objects.js';
+import { largest, significant, sum } from '../../kernel/statistics.js';
 import type { FailureKind } from '../../memory/failure.js';
 import type { Tree } from '../../model/job/source.js';
 import { hasTrait } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
-import type { LoggedJob, LoggedStage } from '../record/application.js';
+import type { Application, LoggedJob, LoggedStage } from '../record/application.js';
 import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
 import { roundBytes } from '../rounding.js';
 
@@ -26,7 +27,7 @@ export function tasksToDescribe(
   if (stage.completed && stage.succeeded.length < stage.taskCount) {
     assume('The log lacks some of its tasks, which are taken to be like the others.');
   }
-  if (stage.completed || failureOf(stage, job) || job?.failureKind) return Math.max(stage.taskCount, finished, 1);
+  if (stage.completed || stage.isCutShort || failureOf(stage, job)) return Math.max(stage.taskCount, finished, 1);
   if (finished > 0 && finished < stage.taskCount) {
     assume('It did not finish, for a reason other than memory; only its finished tasks are simulated.');
   }
@@ -48,6 +49,33 @@ export function observedIn(stage: LoggedStage, failure: Observed['failure'], war
     max_task_ms: largest(succeeded.column('runMs')),
     warm_up_ms: warmUpMs,
   });
+}
+
+/**
+ * Where attempts ran out of memory: those that ran undisturbed. An executor whose heap is filling up stops all its
+ * tasks to collect, and their times then say nothing of the job's speed.
+ */
+export function healthyIn({ succeeded, failures }: LoggedStage, app: Application, allTasksFactor: number): Observed {
+  const deaths = grouped(
+    failures.filter(({ kind }) => kind === 'heap_oom' || kind === 'heartbeat_timeout'),
+    ({ executorId }) => app.executors.get(executorId)?.index,
+  );
+  if (!failures.some(({ kind }) => kind)) return {};
+  const [launch, finish, run, gc, executor] = (['launchMs', 'finishMs', 'runMs', 'gcMs', 'executor'] as const).map(
+    (column) => succeeded.column(column),
+  );
+  const isDying = (task: number): boolean =>
+    deaths.get(executor[task])?.some((lost) => lost.launchMs < finish[task] && launch[task] < lost.finishMs) ?? false;
+  const healthy = [...run.keys()].filter(
+    (task) => gc[task] <= MAX_HEALTHY_GC_SHARE[isDying(task) ? 'besideFailure' : 'alone'] * run[task],
+  );
+  const rows = succeeded.rowsRead();
+  const ofHealthy = (values: Float64Array): number => sum(healthy.map((task) => values[task]));
+  return {
+    healthy_share: significant(ofHealthy(rows) / (sum(rows) * allTasksFactor) || 0, 3),
+    healthy_run_ms: ofHealthy(run),
+    healthy_gc_ms: ofHealthy(gc),
+  };
 }
 
 /** Resident memory, where the log samples it. Without a polling interval, that happens with each heartbeat. */

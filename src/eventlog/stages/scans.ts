@@ -24,12 +24,20 @@ export interface MeasuredScan {
   writer?: string;
   /** Whether it is the stage's only input, so that the tasks' own figures describe it. */
   isOnlyInput: boolean;
+  /** No task has counted its rows. */
+  isGuessed?: boolean;
 }
 
-/** The rows that all the stage's tasks scan. Where none finished, the most that a failed one got through stands for each. */
-export function scannedRows({ logged, tasks, allTasksFactor }: StageTasks, caveats: StageCaveats): number {
-  if (logged.succeeded.length > 0) return logged.succeeded.sum('inputRows') * allTasksFactor;
-  const rows = tasks * largest(logged.failures.map((task) => task.inputRows));
+/** Where no task finished, the most rows that a failed one got through stand for each that has any. */
+export function leastScannedRows({ logged, allTasksFactor }: StageTasks): number {
+  return Math.round(allTasksFactor * largest(logged.failures.map((task) => task.inputRows)));
+}
+
+/** The rows that all the stage's tasks scan. */
+export function scannedRows(stage: StageTasks, caveats: StageCaveats): number {
+  const { succeeded } = stage.logged;
+  if (succeeded.length > 0) return succeeded.sum('inputRows') * stage.allTasksFactor;
+  const rows = leastScannedRows(stage);
   if (rows > 0)
     caveats.assume(
       'No task finished its scan, so each is given the rows that a failed one had read. There may be many more.',
@@ -99,10 +107,11 @@ export function readScan(stage: StageFacts, scan: MeasuredScan): Flow {
   const readBytes = scan.isOnlyInput ? succeeded.sum('inputBytes') * stage.allTasksFactor : 0;
   const storedBytes =
     files?.bytes ?? (rows > 0 && readBytes > FILE_SPLITS.minStoredRowBytes * rows ? roundBytes(readBytes) : undefined);
-  const taskRows = scan.isOnlyInput && succeeded.sum('inputRows') > 0 ? [...succeeded.column('inputRows')] : [];
-  const { fields, givesSizes } = files
-    ? splitFieldsOf(stage, scan, files, taskRows)
-    : { fields: {}, givesSizes: false };
+  // The tasks that finish before a failure are the small ones.
+  const showsSizes = scan.isOnlyInput && succeeded.sum('inputRows') > 0 && !stage.logged.isCutShort;
+  const taskRows = showsSizes ? [...succeeded.column('inputRows')] : [];
+  const { fields, givesSizes } =
+    files && !stage.isUnreached ? splitFieldsOf(stage, scan, files, taskRows) : { fields: {}, givesSizes: false };
   const quantiles =
     taskRows.length > 1 && !givesSizes ? quantilesOf(taskRows, storedBytes ?? rows * scan.rowBytes) : undefined;
   // A stage that read only the first rows, as for `show`, does not grow with its table. One that lists files reads none.
@@ -115,6 +124,7 @@ export function readScan(stage: StageFacts, scan: MeasuredScan): Flow {
     ...fields,
     rows,
     row_size: roundRowBytes(scan.rowBytes),
+    guessed: scan.isGuessed || undefined,
     stored_size: storedBytes,
     skew: quantiles && { quantiles, tasks },
   });

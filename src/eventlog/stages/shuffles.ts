@@ -19,6 +19,8 @@ export interface WrittenShuffle extends DataSize {
   rowBytes: number;
   /** Whether the log gives `rowBytes`. Otherwise that is an estimate. */
   isMeasured?: boolean;
+  /** No task has counted its rows. */
+  isGuessed?: boolean;
   tasks: number;
   /** The map stage's tree. */
   flow?: Flow;
@@ -40,6 +42,10 @@ export class Shuffles {
   add(rddId: number, written: WrittenShuffle): void {
     this.byStage.set(written.stage, written);
     this.byMapRdd.set(rddId, [...(this.byMapRdd.get(rddId) ?? []).filter(({ entry }) => !entry), written]);
+  }
+
+  isWrittenFrom(rddId: number): boolean {
+    return this.byMapRdd.has(rddId);
   }
 
   /** By the name of the stage that wrote it. */
@@ -109,6 +115,7 @@ export function readShuffle(written: WrittenShuffle, shape: ShuffleShape, tasks:
       partitions: shape.followsSetting || by === 'single' ? undefined : partitions,
       rows,
       row_size: roundRowBytes(written.rowBytes),
+      guessed: written.isGuessed || undefined,
       stored_size: rows > 0 && written.bytes > 0 ? roundBytes(written.bytes) : undefined,
       keys: keys !== undefined && keys < rows ? Math.max(skew.hotKeys.length + 1, Math.round(keys)) : undefined,
       skew: skewOf(lists ? asSharesInMemory(skew, lists.valueShare) : skew, partitions),

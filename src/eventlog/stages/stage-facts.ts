@@ -1,6 +1,7 @@
 import type { Settings } from '../../conf/settings.js';
 import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { StageCaveats } from '../caveats.js';
+import type { RowEstimates } from '../estimates/row-estimates.js';
 import type { LoggedStage, Rdd } from '../record/application.js';
 import type { GcLogs } from './gc-logs.js';
 
@@ -13,6 +14,8 @@ export interface StageTasks {
   allTasksFactor: number;
   /** It ran over only some of its input, as for `take`. It then reads what it read, and not another stage's output. */
   isDetached: boolean;
+  /** Set where it has a plan, and no task of it has finished with any rows. */
+  estimates?: RowEstimates;
 }
 
 /** What a stage had to run on. */

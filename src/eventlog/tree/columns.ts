@@ -2,6 +2,7 @@ import { COLUMN_GUESS } from '../../calibration/import-plans.js';
 import { sum } from '../../kernel/statistics.js';
 import { fixedRowBytes, WORD_BYTES } from '../../operators/parts/binary-row.js';
 import { isFixedWidth } from './column-types.js';
+import type { TreeNode } from './nodes.js';
 import { columnNamesIn, type ShortenedList } from './plan-text.js';
 
 /** The part of a string, an array or a struct that lies after a row's fixed part. Copies of a column share it. */
@@ -10,12 +11,21 @@ export interface VariablePart {
   isMeasured: boolean;
 }
 
+/** The column of a table that another is a copy of. */
+export interface ColumnSource {
+  scan: TreeNode;
+  /** The same for all scans of one table. */
+  table: string;
+  name: string;
+}
+
 export interface Column {
   /** Empty for an aggregate's result, which the plan's text does not name. */
   name: string;
   /** Empty for one that is computed. */
   type: string;
   variable?: VariablePart;
+  source?: ColumnSource;
 }
 
 const MAKES_TEXT = /concat|format|substr|md5|sha|uuid|json|array|struct|hex|lpad|as string/;

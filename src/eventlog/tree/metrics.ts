@@ -21,6 +21,11 @@ export function outputRows(stage: StageTasks, node: TreeNode): number | undefine
   return (metricOf(stage, node, OUTPUT_ROWS)?.total ?? 0) * stage.allTasksFactor;
 }
 
+/** The same, or an estimate where no task has counted them. */
+export function likelyRows(stage: StageTasks, node: TreeNode): number | undefined {
+  return stage.estimates ? Math.round(stage.estimates.of(node).rows) : outputRows(stage, node);
+}
+
 function hasUpdates({ logged }: StageTasks, node: TreeNode): boolean {
   return Object.values(node.metricIds).some((id) => logged.metrics.has(id));
 }

@@ -26,7 +26,7 @@ export interface NodeKinds {
   wrapper: NoFacts;
   sort: { order: string[]; isPerPartition: boolean };
   project: { output: ShortenedList };
-  filter: NoFacts;
+  filter: { condition: string };
   union: NoFacts;
   /** `target` is the table or path that it writes. */
   command: { target?: string };

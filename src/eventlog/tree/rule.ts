@@ -1,3 +1,4 @@
+import type { Estimator, RowEstimate } from '../estimates/row-estimate.js';
 import type { Rdd, SparkPlanNode } from '../record/application.js';
 import type { ObjectCollections } from '../stages/collections.js';
 import type { Flow } from '../stages/flow.js';
@@ -27,6 +28,8 @@ interface Behaviour<Kind extends NodeKind> {
   columns?(node: NodeOf<Kind>, rowSizes: RowSizes): Column[] | undefined;
   /** What Spark took its output to be before the run. Without this, it is its input's, scaled by the width of a row. */
   estimate?(node: NodeOf<Kind>, query: QueryFacts): SizeEstimate | undefined;
+  /** Its rows where its stage never ran, or `counted` rows where it did. Without this, they are its input's. */
+  rows?(node: NodeOf<Kind>, estimator: Estimator, counted: number | undefined): RowEstimate;
   /** Its sources and operators. Without this it passes its rows on, and is listed as not modelled. */
   build?(walk: Walk, node: NodeOf<Kind>, hints: OutputHints): Flow;
 }

@@ -17,6 +17,8 @@ export interface StageShape {
   holdsRows: boolean;
   /** The partition counts of the RDDs that have no parent, from the least, each once. */
   leafPartitionCounts: number[];
+  /** Those of each scan, where all such RDDs are scans of files. Spark makes them from left to right. */
+  scanPartitions: Map<TreeNode, number>;
   /** The share of its broadcast tables' capacity that they really take. */
   builtShare: number;
 }
@@ -25,7 +27,11 @@ export function stageShapeOf(stage: StageFacts, fragment: Fragment | undefined):
   const { nodes = [], inputs = [] } = fragment ?? {};
   const shuffles = inputs.filter(isKind('shuffle'));
   const leaves = stage.rdds.filter((rdd) => rdd.parentIds.length === 0);
+  const scans = nodes.filter(isKind('scan'));
+  const areScans = scans.length === leaves.length && leaves.every(({ type }) => type === 'file_scan');
+  const inOrder = areScans ? leaves.toSorted((a, b) => a.id - b.id) : [];
   return {
+    scanPartitions: new Map(inOrder.map(({ partitions }, index) => [scans[index], partitions])),
     shuffles,
     isAligned: !nodes.some((node) => node.regroupsPartitions),
     hasOneScan: shuffles.length === 0 && nodes.every((node) => node.inputs.length <= 1 || node.broadcastsInput),

@@ -15,13 +15,17 @@ export function narrowBounds(likeliest: Replay): Replay | undefined {
   // A model that ends otherwise than the real run says nothing about which values that run allows.
   if (likeliest.has('other ending')) return undefined;
   let { model } = likeliest;
+  const { failure, stages: observed } = likeliest.recording;
+  // A run says nothing of the stages that its failure kept from starting.
+  const hasRun = ({ stages }: Unknown): boolean =>
+    !failure?.endedJob || !stages || stages.some((name) => observed.has(name));
   // An alternative cause is first tried at its least, which may rule it out.
   const alternatives = alternativesOf(model, likeliest.result).toSorted((a, b) => b.bound.localeCompare(a.bound));
   for (const { bound, unknowns: open } of alternatives) {
     const present = new Map(unknownsOf(model).map((unknown) => [identityOf(unknown), unknown]));
     const { movesFigures = false } = UNKNOWNS[open[0].name];
     const allows = (tried: Model): boolean => isAllowed(likeliest.withModel(tried), likeliest, movesFigures);
-    let unknowns = open.flatMap((unknown) => present.get(identityOf(unknown)) ?? []);
+    let unknowns = open.filter(hasRun).flatMap((unknown) => present.get(identityOf(unknown)) ?? []);
     for (let round = 0; unknowns.length > 0; round++) {
       const atBound = likeliest.withModel(underAlternative(model, { bound, unknowns }));
       if (isAllowed(atBound, likeliest, movesFigures)) break;

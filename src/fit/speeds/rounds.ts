@@ -46,9 +46,10 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
     const { result, playedTasks } = replay.withParameters({ speeds: allSpeeds() });
     const simulated = new Map(result.stages.map((stage) => [stage.stage, stage]));
     const hasReruns = result.failed_tasks > 0 || (recording.totals?.failed_tasks ?? 0) > 0;
-    const better = open.map(({ stage, name, observed, speeds }): Speeds | undefined => {
+    const better = open.map(({ stage, name, observed: whole, speeds }): Speeds | undefined => {
       const current = { ...speeds, ...stage };
       const summary = simulated.get(name) as StageSummary;
+      const observed = ofHealthyAttempts(whole, summary);
       if (summary.tasks === 0 || observed.tasks === 0 || isCutShort(observed, summary)) return undefined;
       const cached = withoutRecomputation(observed, summary);
       const again = recomputeSpeed(current, observed, summary);
@@ -71,6 +72,12 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
       Object.assign(speeds, unstated(usual, stage), better[index]);
     if (isSettled || round >= SPEEDS.maxRounds || round * playedTasks > SPEEDS.taskBudget) return allSpeeds();
   }
+}
+
+/** The stage as if its undisturbed attempts had been its only ones. */
+export function ofHealthyAttempts(observed: Observed, { partitions }: StageSummary): Observed {
+  const { healthy_share: share, healthy_run_ms: runMs, healthy_gc_ms: gcMs, failure } = observed;
+  return share === undefined ? observed : { tasks: share * partitions, task_run_ms: runMs, task_gc_ms: gcMs, failure };
 }
 
 /** The simulated job failed when only the stage's quickest tasks were done, and they say nothing of the rest. */

@@ -38,6 +38,7 @@ export interface Volume {
   stored_size?: number;
   rows?: number;
   row_size?: number;
+  guessed?: boolean;
   keys?: number;
   skew?: Skew;
 }

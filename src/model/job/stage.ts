@@ -59,6 +59,6 @@ export function stageName(stage: Pick<Stage, 'name'>, position: number): string 
 }
 
 /** A stage that feeds two different shuffles runs again as "NAME (2)", and a new shuffle cuts off "NAME (part 1)". */
-export function declaredName(simulated: string, declared: ReadonlySet<string>): string {
+export function declaredName(simulated: string, declared: Pick<ReadonlySet<string>, 'has'>): string {
   return declared.has(simulated) ? simulated : simulated.replace(/( \((part )?\d+\))+$/, '');
 }

@@ -140,6 +140,8 @@ export interface FailedStage {
 
 /** The order in which the causes of a failure are suspected. */
 export const Suspicion = {
+  /** The model comes so near to the failure that its own usual error is enough. */
+  usualError: 0,
   /** The plan shows that an operator holds data, and it holds more than usual. */
   operator: 1,
   hotKey: 2,

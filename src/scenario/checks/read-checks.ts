@@ -21,6 +21,7 @@ const DATA_FIELDS = [
   'stored_size',
   'rows',
   'row_size',
+  'guessed',
   'keys',
   'skew',
   'partitions',

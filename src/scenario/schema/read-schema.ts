@@ -83,6 +83,9 @@ const inputFields = {
   stored_size: size.optional().describe("Compressed bytes, as a stage's page shows them."),
   rows: count.optional(),
   row_size: rowSize.optional(),
+  guessed: yesOrNo
+    .optional()
+    .describe('The run failed before it had counted these rows, so `row_count_factor` applies.'),
   keys: count.optional().describe('Distinct keys. Default: one for each row.'),
   skew: skewSchema.optional(),
   salt: wholeNumber(1, LIMITS.salt)

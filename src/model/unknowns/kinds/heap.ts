@@ -17,6 +17,9 @@ const MAX_SPILL_FILE_FACTOR = 8;
 /** Memory that does not grow with a task's rows is the likelier cause of a full heap up to this size. */
 const LIKELY_FIXED_BYTES = 256 * MIB;
 
+/** Buffers are mostly the readers of spill files, whose number depends on races for the pool. */
+const BUFFER_FACTOR = { min: 0.7, max: 1.5 };
+
 /** Heap that Spark does not track. */
 export const HEAP_UNKNOWNS = {
   buffers_per_task: {
@@ -34,13 +37,16 @@ export const HEAP_UNKNOWNS = {
   buffer_factor: {
     measure: 'factor',
     neutral: 1,
-    // These are mostly the readers of spill files, whose number depends on races for the pool.
-    bounds: { min: 0.7, max: 1.5 },
+    bounds: BUFFER_FACTOR,
     raceFactor: 1.3,
     subject: 'the size of read and write buffers',
     clause: (factor) => `buffers take ${formatShare(factor)} of their usual size`,
     settleWith: TRIAL_RUN,
     multiplies: 'heap',
+    explains: (failure) =>
+      isHeapFailure(failure)
+        ? [{ rank: Suspicion.usualError, range: [1, BUFFER_FACTOR.max], maxFor: (min) => min * BUFFER_FACTOR.max }]
+        : [],
     lowerFor: { heap_oom: 2 },
   },
 

@@ -1,9 +1,11 @@
 import { DATA } from '../../../calibration/data.js';
 import { ROW_COST } from '../../../calibration/time.js';
 import { merged } from '../../../kernel/objects.js';
+import { evenGrowth, multiplied } from '../../../operators/parts/growth.js';
 import { costMs } from '../../../operators/parts/operator.js';
-import { hasVolume, lacksSize } from '../../job/source.js';
-import { sourcesOf } from '../../job/tree.js';
+import { type OperatorEntry, traitsOf, unpack } from '../../../operators/table.js';
+import { hasVolume, lacksSize, type Scan, type Shuffle } from '../../job/source.js';
+import { sourcesOf, withOperators } from '../../job/tree.js';
 import type { Descriptor } from '../descriptor.js';
 import { times } from './shared.js';
 
@@ -15,7 +17,15 @@ export const ROW_SIZE_FACTOR = { min: 0.5, max: 2 };
 
 const rowCostAt = (factor: number): number => costMs(ROW_COST.shuffleRead, 1, factor * DATA.rowBytes);
 
-/** How large the rows are in memory. */
+/** The operator with so many times the rows and groups that it states. A table that it broadcasts stays as it is. */
+function withMoreOutput(entry: OperatorEntry, factor: number): OperatorEntry {
+  const { name, operator, fields } = unpack(entry);
+  const context = { keysAfter: (keys: number): number => keys * factor, growthOf: () => evenGrowth(1, 0) };
+  const inputs = [evenGrowth(factor, 1), evenGrowth(factor, 1)];
+  return traitsOf(entry).broadcast ? entry : { [name]: operator.grow?.(fields, inputs, context).fields ?? fields };
+}
+
+/** How many rows there are, and how large they are in memory. */
 export const ROW_UNKNOWNS = {
   expansion: {
     measure: 'factor',
@@ -59,5 +69,18 @@ export const ROW_UNKNOWNS = {
     // The stage took as long as it did, however large its rows are.
     changeStage: (stage, factor) =>
       merged(stage, { cpu_factor: stage.cpu_factor && stage.cpu_factor / (rowCostAt(factor) / rowCostAt(1)) }),
+  },
+
+  row_count_factor: {
+    measure: 'factor',
+    neutral: 1,
+    subject: 'the number of rows in work that never finished',
+    clause: (factor) => `there are ${times(factor)} as many rows as estimated`,
+    settleWith: 'Add the log of a run that finished with --history.',
+    movesFigures: true,
+    isOfOneRun: true,
+    changeSource: (source, factor) =>
+      hasVolume(source) && source.guessed ? multiplied<Scan | Shuffle>(source, { rows: factor, keys: factor }) : source,
+    changeStage: (stage, factor) => withOperators(stage, (entry) => withMoreOutput(entry, factor)),
   },
 } satisfies Record<string, Descriptor>;
