@@ -1,7 +1,10 @@
 import { fitParameters, isFitted } from '../fit/fit.js';
 import { fitHistory } from '../fit/history/fit-history.js';
+import { wholeJobOf } from '../fit/history/whole-job.js';
 import { replayReportOf } from '../fit/report.js';
+import { withoutBlanks } from '../kernel/objects.js';
 import type { Fit } from '../model/fit-report.js';
+import { hashOf } from '../model/job/name-hashes.js';
 import { stageName } from '../model/job/stage.js';
 import type { Recording } from '../model/recording.js';
 import { withUnknown } from '../model/unknowns/unknowns.js';
@@ -25,6 +28,8 @@ export interface ScenarioWithBase {
   scenario: Scenario;
   base: ScenarioWithBase | undefined;
   history?: OtherRuns;
+  /** Whether it is an event log, or extends one. */
+  isFromLog?: boolean;
   /** It is an import that was edited, and that does not say how. */
   hasUntrackedEdits?: boolean;
 }
@@ -66,10 +71,18 @@ export function fitOf(scenario: Scenario, recording: Recording, others?: OtherRu
 }
 
 /** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
-export function fitInput({ scenario: stated, base, history, hasUntrackedEdits }: ScenarioWithBase): FittedInput {
-  const inherited = base && fitInput({ ...base, history: isImported(base.scenario) ? history : undefined });
+export function fitInput(input: ScenarioWithBase): FittedInput {
+  const { base, history, hasUntrackedEdits } = input;
+  // Stages that a file has changed cannot give way to those of another run.
+  const isOfLog = input.isFromLog === true && (!base || jobText(base.scenario) === jobText(input.scenario));
+  const inherited =
+    base && fitInput({ ...base, isFromLog: isOfLog, history: isImported(base.scenario) ? history : undefined });
+  const stated =
+    inherited?.scenario.recorded?.whole_job_from && isOfLog
+      ? { ...input.scenario, ...jobFieldsOf(inherited.scenario) }
+      : input.scenario;
   if (!inherited?.asRecorded) {
-    const asStated = fitToRuns(stated, history);
+    const asStated = fitToRuns(history && isOfLog ? withWholeJob(stated, history) : stated, history);
     const fitted = hasUntrackedEdits ? withUntrackedEditNoted(asStated) : asStated;
     if (!recordingOf(fitted)) return { scenario: fitted, asRecorded: undefined };
     const recorded = asRecorded(fitted);
@@ -83,6 +96,36 @@ export function fitInput({ scenario: stated, base, history, hasUntrackedEdits }:
     scenario: { ...changed, fit: withOwnFigures(changed, inherited.scenario) },
     asRecorded: inherited.asRecorded,
   };
+}
+
+type JobFields = Pick<Scenario, 'stages' | 'queries' | 'assumptions' | 'unknowns' | 'unmodelled' | 'recorded'>;
+
+function jobFieldsOf({ stages, queries, assumptions, unknowns, unmodelled, recorded }: JobFields): JobFields {
+  return { stages, queries, assumptions, unknowns, unmodelled, recorded };
+}
+
+const jobText = ({ stages, unknowns }: Scenario): string =>
+  JSON.stringify([stages.map(({ observed: _, ...stage }) => stage), unknowns]);
+
+/** A failed run's log, with the stages of a healthy run where the history has one. */
+function withWholeJob(scenario: Scenario, { name, logs }: OtherRuns): Scenario {
+  const { recorded } = scenario;
+  // A file that keeps names would bring them into a scenario that does not.
+  const alike = logs.filter((log) => keepsNames(log.scenario) === keepsNames(scenario));
+  const whole =
+    recorded?.failure &&
+    wholeJobOf(
+      { name, ...recordedRunOf(scenario) },
+      alike.map((log) => ({ name: log.name, ...recordedRunOf(log.scenario) })),
+    );
+  if (!whole) return scenario;
+  const fields = jobFieldsOf({ ...whole.job, recorded: { ...recorded, whole_job_from: whole.from } });
+  return withoutBlanks({ ...scenario, ...fields, fit: whole.parameters });
+}
+
+function keepsNames({ recorded }: Scenario): boolean {
+  const { application } = recorded ?? {};
+  return application !== undefined && hashOf(application) === application;
 }
 
 function withUntrackedEditNoted(scenario: Scenario): Scenario {

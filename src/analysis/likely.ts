@@ -1,7 +1,7 @@
 import type { Assessment } from '../assess/assess.js';
 import { extrapolationOf } from '../assess/extrapolation.js';
 import type { NoRun, Runner } from '../assess/runner.js';
-import { BOUND_WEIGHT, FAILED_RUN_DISTANCE, NEARBY_SCALE, NOISE_QUANTILE, SCATTER } from '../calibration/likely.js';
+import { BOUND_WEIGHT, NEARBY_SCALE, NOISE_QUANTILE, SCATTER } from '../calibration/likely.js';
 import { changedKeys } from '../conf/settings.js';
 import type { RunResult } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
@@ -61,14 +61,13 @@ function scatterOf(scenario: Scenario, recorded: Recorded, result: RunResult): R
   const { growth, guessedShare } = extrapolationOf(modelOf(scenario), result);
   const references = referenceRunsOf(scenario, recorded, growth);
   const factorOf = (name: RangedFigure): number => {
-    const { noise, settings, moved, data, short, floor } = SCATTER[name];
+    const { noise, settings, moved, data, short, failed, floor } = SCATTER[name];
     const scatterFrom = ({ figures, dataDistance, hasOtherSettings }: ReferenceRun): number => {
       const seen = figures[name];
-      const unseen = figures.duration_ms === undefined ? FAILED_RUN_DISTANCE : 0;
-      const distance = seen === undefined ? unseen : Math.abs(Math.log((result[name] + floor) / (seen + floor)));
+      const distance = seen === undefined ? 0 : Math.abs(Math.log((result[name] + floor) / (seen + floor)));
       return Math.hypot(
         hasOtherSettings ? settings : 0,
-        moved * distance,
+        figures.duration_ms === undefined ? failed : moved * distance,
         data * Math.sqrt(dataDistance),
         dataDistance > 0 ? short * guessedShare : 0,
       );

@@ -14,6 +14,7 @@ import type { Model } from '../model/model.js';
 import { UNKNOWNS } from '../model/unknowns/table.js';
 import { clauseOf } from '../model/unknowns/unknown.js';
 import { listedUnknowns } from '../model/unknowns/unknowns.js';
+import { type Cure, cureIn } from '../output/doubts/cure-text.js';
 import { confidenceIn } from '../output/doubts/doubt-text.js';
 import { listingNote } from '../quantities/format.js';
 import { modelOf, recordingOf } from '../scenario/model-of.js';
@@ -41,6 +42,8 @@ export interface Summary extends RunResult, Confidence, ChangeNotes, Partial<Tri
   /** Set where stages belong to SQL executions. */
   queries?: QuerySummary[];
   stages: NamedStageSummary[];
+  /** Set where memory ended the recorded run. */
+  cure?: Cure;
   /** Set for a job that was read from a log. */
   likely?: Likely;
   /** Set where other runs of the job were given. */
@@ -87,6 +90,7 @@ export async function summaryOf(
       ? await examine(scenario, result, { names, otherEndings })
       : findingsOf(scenario, result, { names, otherEndings });
   const likely = await likelyOf(assessment, runner);
+  const cure = cureIn(assessment);
   const forecast = await forecastOf(scenario, runner);
   const replay = asRecorded && (scenario.full ? { ...asRecorded, full: true } : asRecorded);
   const model = modelOf(scenario);
@@ -95,6 +99,7 @@ export async function summaryOf(
     ...figuresOf(result),
     resource_cost: resourceCostOf(result),
     ...confidenceIn(assessment),
+    ...(cure && { cure }),
     ...(likely && { likely }),
     ...(trials ?? chance),
     ...whole,

@@ -3,7 +3,7 @@ import { worseningOf } from '../model/metrics.js';
 import { layoutOf } from '../model/setup/platform.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { figuresOf } from './figures.js';
-import { blockingReasons, reasonsAgainstFinish } from './gaps.js';
+import { blockingReasons, presumedFailure, reasonsAgainstFinish } from './gaps.js';
 import { nearLimits } from './margins.js';
 import { contradictingRun } from './past-runs.js';
 import type { ProbedRun } from './probes.js';
@@ -52,6 +52,7 @@ export async function assess(scenario: Scenario, runner: Runner, options: Assess
   const past = contradictingRun(scenario, run);
   const reasons: (Reason | undefined)[] = [
     ...blockingReasons(scenario),
+    presumedFailure(scenario),
     past && !past.is_unexplained ? { kind: 'past_run', past } : undefined,
     ...probeReasons(probed, run),
     ...(run.outcome === 'failed' ? [] : reasonsAgainstFinish(scenario, run)),

@@ -1,6 +1,7 @@
 import { MAX_GUESSED_SHARE, PYTHON_ROOM } from '../calibration/certainty.js';
 import type { RunResult } from '../engine/results.js';
 import { peakPythonBytes } from '../engine/results.js';
+import { messageNamed } from '../errors/read-message.js';
 import { nodeOf } from '../model/setup/node.js';
 import { heapKeyOf, layoutOf } from '../model/setup/platform.js';
 import type { Setup } from '../model/setup/setup.js';
@@ -17,7 +18,8 @@ export function blockingReasons(scenario: Scenario): BlockingReason[] {
   const { contradiction } = fit?.replay ?? {};
   const [endsEarly, gaps] = [recorded?.complete === false, recorded?.gaps ?? []];
   const reasons: (BlockingReason | false)[] = [
-    recorded?.outcome === 'failed' && !recorded.failure && { kind: 'other_failure' },
+    recorded?.outcome === 'failed' &&
+      !recorded.failure && { kind: 'other_failure', message: messageNamed(recorded.error) },
     ...unmodelled.map((entry): BlockingReason => ({ kind: 'unmodelled', unmodelled: entry })),
     ...unfollowedEdits(scenario).map((edit): BlockingReason => ({ kind: 'unfollowed_edit', ...edit })),
     (endsEarly || gaps.length > 0) && { kind: 'partial_recording', endsEarly, gaps },
@@ -27,6 +29,11 @@ export function blockingReasons(scenario: Scenario): BlockingReason[] {
   return reasons.filter((reason) => reason !== false);
 }
 
+export function presumedFailure({ recorded }: Scenario): Reason | undefined {
+  const message = recorded?.failure ? messageNamed(recorded.error) : undefined;
+  return message?.role === 'effect' ? { kind: 'presumed_failure', message } : undefined;
+}
+
 /** Why a job that finishes in the model may not do so in fact. */
 export function reasonsAgainstFinish(scenario: Scenario, run: RunResult): Reason[] {
   const { recorded, fit } = scenario;
@@ -34,8 +41,12 @@ export function reasonsAgainstFinish(scenario: Scenario, run: RunResult): Reason
   const reasons: (Reason | undefined)[] = [
     openPythonLimit(scenario, run),
     unknownHeap(scenario),
-    recorded?.outcome === 'failed' && recorded.failure
-      ? { kind: 'unreached_work', failure: recorded.failure }
+    recorded?.outcome === 'failed' && recorded.failure && !recorded.whole_job_from
+      ? {
+          kind: 'unreached_work',
+          failure: recorded.failure,
+          stages: scenario.stages.flatMap(({ name, observed }) => (observed ? [] : (name ?? []))),
+        }
       : undefined,
     unexplained && { kind: 'unexplained_run', past: unexplained },
     shortRecording(scenario, run),

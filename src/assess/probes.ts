@@ -1,4 +1,5 @@
 import { NOTABLE_CHANGE } from '../calibration/certainty.js';
+import { changedKeys } from '../conf/settings.js';
 import type { RunResult } from '../engine/results.js';
 import type { Alternative } from '../fit/alternatives.js';
 import { alternativesOf, underAlternative } from '../fit/alternatives.js';
@@ -8,6 +9,7 @@ import { worseningOf } from '../model/metrics.js';
 import { memorySizesOf } from '../model/setup/platform.js';
 import { UNKNOWNS } from '../model/unknowns/table.js';
 import { isAlternativeCause } from '../model/unknowns/unknown.js';
+import { likeliestCause } from '../model/unknowns/unknowns.js';
 import { MIB } from '../quantities/units.js';
 import { modelOf, withUnknownsOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
@@ -51,7 +53,7 @@ function mayMoveFigures({ unknowns: [first] }: Alternative, { outcome }: RunResu
 export function probesOf(scenario: Scenario, run: RunResult, forFigures: boolean): Probe[] {
   const unread = unreadCases(scenario).map((one): Probe => ({ kind: 'unread', ...one }));
   if (run.failure === 'cannot_start') return unread;
-  const bounds = alternativesOf(modelOf(scenario), run)
+  const bounds = [...alternativesOf(modelOf(scenario), run), ...withoutBadLuck(scenario)]
     .filter((alternative) => mayChangeOutcome(alternative, run) || (forFigures && mayMoveFigures(alternative, run)))
     .map((alternative): Probe => ({ kind: 'bound', alternative, scenario: scenarioUnder(scenario, alternative) }));
   // Small tables that stay as they are make a larger job easier, and a smaller one harder.
@@ -63,6 +65,15 @@ export function probesOf(scenario: Scenario, run: RunResult, forFigures: boolean
     ...(run.outcome === 'failed' ? [] : withoutGrowth(scenario)),
     ...(run.outcome === 'ok' ? [] : withRecordedMemory(scenario)),
   ];
+}
+
+/** A cause that a race decides was at work in the recorded run. Under other settings it need not be. */
+function withoutBadLuck(scenario: Scenario): Alternative[] {
+  const { recorded, conf = {} } = scenario;
+  if (!recorded?.failure || changedKeys(recorded.conf ?? conf, conf).length === 0) return [];
+  const cause = likeliestCause(modelOf(scenario));
+  const { raceFactor, isOfOneRun, neutral } = (cause && UNKNOWNS[cause.name]) ?? {};
+  return cause && (raceFactor || isOfOneRun) ? [{ unknowns: [{ ...cause, min: neutral }], bound: 'min' }] : [];
 }
 
 function withSmallTablesFixed(scenario: Scenario): Probe[] {

@@ -1,4 +1,5 @@
 import type { Margin } from '../engine/results.js';
+import type { Message } from '../errors/messages.js';
 import type { FailureKind } from '../memory/failure.js';
 import type { PastRun } from '../model/fit-report.js';
 import type { Unmodelled } from '../model/unmodelled.js';
@@ -9,7 +10,7 @@ import type { UnfollowedEdit } from './unfollowed-edits.js';
 /** Why no result of a scenario can be relied on. */
 export type BlockingReason =
   /** The recorded run failed, though not for want of memory. */
-  | { kind: 'other_failure' }
+  | { kind: 'other_failure'; message: Message | undefined }
   | { kind: 'unmodelled'; unmodelled: Unmodelled }
   | { kind: 'partial_recording'; endsEarly: boolean; gaps: string[] }
   | ({ kind: 'unfollowed_edit' } & UnfollowedEdit)
@@ -25,7 +26,9 @@ export type Reason =
   | { kind: 'python_limit'; pythonBytes: number }
   | { kind: 'unknown_heap'; text: string; key: string }
   /** The recorded run ran out of memory before its end. */
-  | { kind: 'unreached_work'; failure: FailureKind }
+  | { kind: 'unreached_work'; failure: FailureKind; stages: string[] }
+  /** Its log does not show that it did, only something that follows from that. */
+  | { kind: 'presumed_failure'; message: Message }
   | { kind: 'unexplained_run'; past: PastRun }
   /** A real run with these settings ended otherwise, on data that was no easier. */
   | { kind: 'past_run'; past: PastRun }
@@ -45,6 +48,7 @@ export const CERTAINTY_LEFT: Readonly<Record<Reason['kind'], Certainty>> = {
   python_limit: 'low',
   unknown_heap: 'low',
   unreached_work: 'low',
+  presumed_failure: 'low',
   unexplained_run: 'low',
   past_run: 'low',
   near_limit: 'low',

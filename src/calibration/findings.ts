@@ -77,3 +77,23 @@ export const REMEDY_SEARCH = {
 
 /** What the parts of a simulation cost beside its events, each in events. */
 export const WORK = { task: 8, skippedTask: 0.5, stage: 150, checkedStage: 100, executor: 20 };
+
+/** The changes that `explain` offers for a text, which shows neither the job nor its data. */
+export const EXPLAIN = {
+  partitionFactor: 4,
+  timeoutFactor: 5,
+  lowFraction: 0.4,
+  /** Of the room that the container has beside its heap. */
+  overheadFactors: [2, 3, 4, 8],
+  /** Of a container whose heap is not known. Spark's default is a tenth of the heap. */
+  overheadShare: 0.25,
+  containerOverHeap: 1.1,
+  heapGrainBytes: 512 * MIB,
+  resultRoom: 1.25,
+  /** The driver holds a result as it arrived, and as rows. */
+  driverHeapPerResult: 2,
+  /** YARN prints a limit with two digits or so. */
+  limitTolerance: 1.03,
+  standInWaves: 2,
+  standInHeap: '64g',
+};

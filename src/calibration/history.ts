@@ -1,6 +1,12 @@
 // How several runs of one job are pooled. These are judgements and not measurements.
 
 export const HISTORY = {
+  /** A healthy run gives a failed one its stages only where their data are within this factor of each other. */
+  maxGrowthToFailure: 4,
+  /** Below this factor either way, the rows of those stages are taken to be known. */
+  negligibleGrowth: 1.05,
+  /** A stage that failed shows a hot key only beside at least so many tasks that finished. */
+  minTasksForKeys: 3,
   /** Two logs are of one job where they have this share of their steps in common, and of their tables. */
   minSharedSteps: { sameName: 0.5, otherName: 0.8 },
   /** Each run takes a dozen simulations, so of a large job only so many tasks' worth are fitted. */

@@ -15,30 +15,38 @@ export interface Scatter {
   data: number;
   /** Where all the time goes on rows whose cost the recorded stages were too short to show. */
   short: number;
+  /** From a run that failed, which has no whole figures. */
+  failed: number;
   /** Below this, a figure counts as nothing. */
   floor: number;
 }
 
 /** Fitted to the ordinary jobs, so that four in five of their figures lie within a range that is half as wide as the figure. */
 export const SCATTER = {
-  duration_ms: { noise: 0.12, settings: 0.14, moved: 0.1, data: 0.145, short: 0.6, floor: 1 },
+  duration_ms: { noise: 0.12, settings: 0.14, moved: 0.1, data: 0.145, short: 0.6, failed: 0.45, floor: 1 },
   memory_spilled_bytes: {
     noise: 0.06,
     settings: 0.16,
     moved: 0.02,
     data: 0.06,
     short: 0,
+    failed: 0.35,
     floor: NEGLIGIBLE_SPILL_BYTES,
   },
-  peak_task_execution_bytes: { noise: 0.12, settings: 0.17, moved: 0.05, data: 0.11, short: 0, floor: 16 * MIB },
-  peak_container_bytes: { noise: 0.2, settings: 0.05, moved: 0.1, data: 0.05, short: 0, floor: 1 },
+  peak_task_execution_bytes: {
+    noise: 0.12,
+    settings: 0.17,
+    moved: 0.05,
+    data: 0.11,
+    short: 0,
+    failed: 0.35,
+    floor: 16 * MIB,
+  },
+  peak_container_bytes: { noise: 0.2, settings: 0.05, moved: 0.1, data: 0.05, short: 0, failed: 0.2, floor: 1 },
 } satisfies Record<string, Scatter>;
 
 /** Spark decides by thresholds, so the job is also simulated with this factor more and less data. It is a judgement. */
 export const NEARBY_SCALE = 1.06;
-
-/** How far a prediction is taken to lie from a failed run, which has no whole figures. A logarithm, and a judgement. */
-export const FAILED_RUN_DISTANCE = 2;
 
 /** An unknown lies at its bound only rarely, so a range goes this share of the way there. It is a judgement. */
 export const BOUND_WEIGHT = 0.5;

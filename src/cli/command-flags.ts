@@ -98,6 +98,8 @@ export const AUDIT_FLAGS = {
 
 export const LAYOUT_FLAGS = { ...SETTING_FLAGS, ...JSON_FLAG } as const;
 
+export const EXPLAIN_FLAGS = LAYOUT_FLAGS;
+
 export const IMPORT_FLAGS = {
   out: { ...single, alias: 'o', describe: 'The file to write. Default: standard output' },
   ...LOG_FLAGS,

@@ -2,6 +2,7 @@ import type { Options } from 'yargs';
 import {
   AUDIT_FLAGS,
   CHECK_FLAGS,
+  EXPLAIN_FLAGS,
   IMPORT_FLAGS,
   INIT_FLAGS,
   LAYOUT_FLAGS,
@@ -28,11 +29,23 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     examples: [
       ['run job.yaml', 'What happens, and why'],
       ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'A real run under another setting'],
+      ['run failed.zstd --history last-week.zstd --error-log driver.log', 'A failure, with all that is known of it'],
       ['run last-night.zstd --scale orders=3', 'Three times the orders, with the other tables unchanged'],
       ['run job.yaml --scale 2 --trials 20', 'The chance that twice the data breaks it'],
       ['run job.yaml --set stages.join.read.0.salt=16', 'A change to the job itself'],
     ],
     load: () => import('./run.js'),
+  },
+  explain: {
+    operands: { usage: 'FILE...', min: 1, max: Infinity },
+    describe: "Find the cause of a failure in an error message, or in a driver's or an executor's log",
+    flags: EXPLAIN_FLAGS,
+    examples: [
+      ['explain driver.log.gz', 'The first cause, and what to change'],
+      ['explain error.txt --properties-file submit.sh', "The same with the job's own values"],
+      ['explain - --conf spark.executor.memory=8g', 'A message that you paste'],
+    ],
+    load: () => import('./explain.js'),
   },
   sweep: {
     operands: { usage: 'INPUT...', min: 1, max: Infinity },

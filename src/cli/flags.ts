@@ -24,6 +24,10 @@ export const LOG_FLAGS = {
   execution: { ...single, describe: 'Take only this SQL execution from a log' },
   history: { ...repeatable, describe: 'Another log of the same job, or a folder of them. Repeatable' },
   'gc-log': { ...repeatable, describe: "The GC log of one of that run's executors, or a folder of them. Repeatable" },
+  'error-log': {
+    ...repeatable,
+    describe: "That run's error message, or its driver's or an executor's log, to say why it failed. Repeatable",
+  },
   'keep-names': {
     type: 'boolean',
     describe:

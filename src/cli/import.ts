@@ -26,14 +26,16 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   const { scenario } = stated;
   // A file that `run` would refuse is of no use.
   validateScenario(scenario);
-  const fit = await withFitProgress(() =>
-    stated.history ? fitInput(stated).scenario.fit : fitOf(scenario, recordingOf(scenario) as Recording),
+  const fitted = await withFitProgress(() =>
+    stated.history
+      ? fitInput(stated).scenario
+      : { ...scenario, fit: fitOf(scenario, recordingOf(scenario) as Recording) },
   );
-  const text = importedText({ ...scenario, fit });
+  const text = importedText(fitted);
   if (out === undefined || out === '-') process.stdout.write(text);
   else {
     await writeImported(out, text);
-    process.stderr.write(`Wrote ${counted(scenario.stages.length, 'stage')} to ${printable(out)}\n`);
+    process.stderr.write(`Wrote ${counted(fitted.stages.length, 'stage')} to ${printable(out)}\n`);
   }
   return 0;
 }

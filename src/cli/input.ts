@@ -8,11 +8,12 @@ import { warn } from './terminal.js';
 
 export function logOptionsFrom(
   flags: LogFlags,
-): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history' | 'gcLogs'> {
+): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history' | 'gcLogs' | 'errorLogs'> {
   return {
     execution: wholeNumberFlag('execution', flags.execution, 0),
     history: flags.history,
     gcLogs: flags['gc-log'],
+    errorLogs: flags['error-log'],
     keepNames: flags['keep-names'],
     tables: Object.keys(scaleFlags(flags.scale).table_scale ?? {}),
   };

@@ -79,7 +79,11 @@ function checkUsage(name: string, operands: string[], given: Record<string, unkn
     const extra = operands[wanted.max];
     throw new InputError(
       `${name} takes ${wanted.usage}, and "${extra}" is one too many.`,
-      extra.includes('=') ? 'Each setting needs its own --conf or --set.' : help,
+      extra.includes('=')
+        ? 'Each setting needs its own --conf or --set.'
+        : 'error-log' in flags
+          ? `An error message or a driver's log goes with --error-log. ${help}`
+          : help,
     );
   }
 }

@@ -1,26 +1,30 @@
 import { MAX_LOST_TASK_SHARE } from '../calibration/import.js';
+import { withoutBlanks } from '../kernel/objects.js';
 import { largest, sum } from '../kernel/statistics.js';
-import type { FailureKind } from '../memory/failure.js';
+import { type FailureKind, isDriverKind } from '../memory/failure.js';
 import type { Stage } from '../model/job/stage.js';
 import { titlesAmong } from '../model/job/stage-label.js';
 import type { Recorded } from '../model/recording.js';
-import type { Application, LoggedJob, LoggedStage } from './record/application.js';
+import type { Application, LoggedFailure, LoggedJob, LoggedStage } from './record/application.js';
 import type { TaskColumn } from './record/task-table.js';
 
 /** What really happened, under the names of a simulation's summary. */
-export type RecordedTotals = Required<
-  Omit<
-    Recorded,
-    | 'or_failure'
-    | 'peak_container_bytes'
-    | 'memory_gb_hours'
-    | 'core_hours'
-    | 'gaps'
-    | 'conf'
-    | 'started'
-    | 'application'
-  >
->;
+export type RecordedTotals = Pick<Recorded, 'or_failure' | 'error'> &
+  Required<
+    Omit<
+      Recorded,
+      | 'whole_job_from'
+      | 'or_failure'
+      | 'error'
+      | 'peak_container_bytes'
+      | 'memory_gb_hours'
+      | 'core_hours'
+      | 'gaps'
+      | 'conf'
+      | 'started'
+      | 'application'
+    >
+  >;
 
 /** Attempts that Spark itself cancelled, such as the slower of two speculative copies. */
 export const CANCELLED_REASONS = ['TaskKilled', 'TaskCommitDenied'];
@@ -32,16 +36,18 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
   const stages = stagesThatRan(app, queryId);
   const failures = stages.flatMap((stage) => stage.failures);
   const queries = [...app.queries.values()].filter((query) => whole || query.id === queryId);
-  const finalKinds = [...jobs.filter((job) => job.failed), ...queries].flatMap((ended) => ended.failureKind ?? []);
-  const failed = jobs.some((job) => job.failed) || finalKinds.length > 0;
+  const endings = [
+    ...jobs.flatMap(({ failure }) => failure ?? []),
+    ...queries.flatMap(({ failure }) => (failure?.kind ? failure : [])),
+  ];
+  const failed = endings.length > 0;
   const retried = failures.some((task) => !CANCELLED_REASONS.includes(task.reason));
-  const taskKinds = failures.flatMap((task) => task.kind ?? []);
   const total = (column: TaskColumn): number => sum(stages.map((stage) => stage.succeeded.sum(column)));
   const firstLaunchMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
   const startMs = Math.min(firstLaunchMs, (whole ? app.firstLaunchMs : undefined) ?? firstLaunchMs);
   return {
     outcome: failed ? 'failed' : retried ? 'retried' : 'ok',
-    failure: finalKinds.find(isDriverKind) ?? commonest(taskKinds) ?? commonest(finalKinds) ?? null,
+    ...failureAmong(endings, failures),
     duration_ms: Math.max(0, endMs(jobs, stages) - startMs),
     tasks: sum(stages.map((stage) => stage.succeeded.length)),
     failed_tasks: failures.length,
@@ -53,6 +59,20 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
     evicted_blocks: whole ? app.evictedBlocks : 0,
     complete: app.ended || (!whole && queries[0]?.endedMs !== undefined),
   };
+}
+
+/** What ended the run where something did, and else what cost it most attempts. */
+function failureAmong(
+  endings: LoggedFailure[],
+  attempts: LoggedFailure[],
+): Pick<RecordedTotals, 'failure' | 'or_failure' | 'error'> {
+  const kindsIn = (some: LoggedFailure[]): FailureKind[] => some.flatMap(({ kind }) => kind ?? []);
+  const ofEndings = kindsIn(endings);
+  const failure = ofEndings.find(isDriverKind) ?? commonest(endings.length > 0 ? ofEndings : kindsIn(attempts)) ?? null;
+  const own = [...endings, ...attempts].filter(({ kind }) => kind === failure);
+  const isOpen = own.every(({ otherKind, isPresumed }) => otherKind || isPresumed);
+  const telling = failure ? own.find(() => isOpen) : endings.find(({ message }) => message);
+  return { failure, ...withoutBlanks({ or_failure: telling?.otherKind, error: telling?.message?.name }) };
 }
 
 /** What is missing from the log, other than its end. For one query, only gaps in its own stages count. */
@@ -105,10 +125,6 @@ function endMs(jobs: LoggedJob[], stages: LoggedStage[]): number {
     (last, stage) => (ended.has(stage.jobId ?? -1) ? last : Math.max(last, finishMs(stage))),
     lastJobMs,
   );
-}
-
-export function isDriverKind(kind: FailureKind): boolean {
-  return kind === 'driver_oom' || kind === 'result_too_large' || kind === 'broadcast_too_large';
 }
 
 export function commonest<T>(values: T[]): T | undefined {

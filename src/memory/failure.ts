@@ -13,6 +13,10 @@ export const FAILURE_KINDS = [
 ] as const;
 export type FailureKind = (typeof FAILURE_KINDS)[number];
 
+export function isDriverKind(kind: FailureKind): boolean {
+  return /^(driver_oom|result_too_large|broadcast_)/.test(kind);
+}
+
 /** What a failure takes with it. A failed fetch ends the attempt of the whole stage. */
 export type Casualty = 'task' | 'fetch' | 'executor' | 'job';
 

@@ -29,6 +29,10 @@ export interface Recorded extends Figures {
   outcome: (typeof OUTCOMES)[number];
   /** What `failure` may have been instead, where the log's message fits both. */
   or_failure?: FailureKind;
+  /** The name of its error in the table of messages, where that is not of memory or leaves the cause open. */
+  error?: string;
+  /** The log of the history that gave the scenario its stages, as this run failed before its end. */
+  whole_job_from?: string;
   /** Stands for the application's name, without the dates and ids in it. */
   application?: string;
   /** When its first task was launched. */

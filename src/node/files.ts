@@ -28,8 +28,12 @@ function refuseOversized(bytes: number, file: string, maxBytes: number = LIMITS.
 }
 
 function textOf(bytes: Buffer, file: string): string {
-  const text = new TextDecoder().decode(bytes);
-  if (!text.includes('\0')) return text;
+  refuseUnlessText(bytes, file);
+  return new TextDecoder().decode(bytes);
+}
+
+export function refuseUnlessText(bytes: Buffer, file: string): void {
+  if (!bytes.includes(0)) return;
   const isUtf16 = /^(\xff\xfe|\xfe\xff|([ -~]\0){2})/.test(bytes.toString('latin1', 0, 4));
   throw isUtf16
     ? new InputError('This is not UTF-8 text.', 'It was saved as UTF-16. Save it as UTF-8.', { file })

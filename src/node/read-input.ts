@@ -33,6 +33,8 @@ export interface ReadOptions {
   history?: string[];
   /** The GC logs of the executors of a log's run, or folders of them. */
   gcLogs?: string[];
+  /** That run's error message, or the logs of its driver or its executors, or folders of those. */
+  errorLogs?: string[];
   /** While a log is read. A pipe has no total. */
   onProgress?(doneBytes: number, totalBytes: number | undefined): void;
   /** Only the settings are wanted, so there need be no stages. */
@@ -65,7 +67,8 @@ export async function readInput(path: string, options: ReadOptions = {}): Promis
   const { logName, historyPaths, ...input } = await read(path, options, []);
   const needsLog =
     (options.execution !== undefined && '--execution takes a query from') ||
-    (options.gcLogs?.length && '--gc-log goes with');
+    (options.gcLogs?.length && '--gc-log goes with') ||
+    (options.errorLogs?.length && '--error-log goes with');
   if (needsLog && !input.isFromLog)
     throw new InputError(`${needsLog} an event log, and this is a scenario.`, 'Give it to `spillway import`.', {
       file: path,
@@ -76,7 +79,8 @@ export async function readInput(path: string, options: ReadOptions = {}): Promis
     paths.length === 0
       ? undefined
       : await readHistory(input.scenario, paths, {
-          read: async (file) => (await read(file, { execution: options.execution }, [])).scenario,
+          read: async (file) =>
+            (await read(file, { execution: options.execution, keepNames: options.keepNames }, [])).scenario,
           onProgress: (share) => options.onProgress?.(share, 1),
         });
   return {

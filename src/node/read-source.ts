@@ -1,4 +1,6 @@
 import { createReadStream } from 'node:fs';
+import { messageIn } from '../errors/read-message.js';
+import { InputError } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { IMPORT_SIGNATURE } from '../scenario/text/import-signature.js';
@@ -12,6 +14,13 @@ import { readEventLog } from './logs/index.js';
 
 /** Some 1,300 stages. From here on, the usual parser would take most of a run's time and memory. */
 const LONG_IMPORT_CHARACTERS = 400_000;
+
+/** A scenario starts with one of its fields, whatever its comments or its description then quote. */
+function isErrorText(start: string): boolean {
+  const text = start.replace(/^([ \t]*(#.*)?\r?\n)*/, '').trimStart();
+  if (/^(---|%|\{(?!"ts")|["']?[a-z_]+["']?\s*:)/.test(text)) return false;
+  return /\b(INFO|WARN|ERROR)\b|\w(Exception|Error)\b|^Traceback/m.test(text) || messageIn(text) !== undefined;
+}
 
 /** One file as what its content shows it to be: an event log, or YAML. */
 export async function readSource(
@@ -31,7 +40,14 @@ export async function readSource(
     );
   });
   if (looksLikeEventLog(head)) return { imported: await readEventLog(bytes.rest(), options) };
-  const isImport = new TextDecoder().decode(head).startsWith(IMPORT_SIGNATURE);
+  const start = new TextDecoder().decode(head);
+  if (isErrorText(start))
+    throw new InputError(
+      'This is an error message or a log in text, and neither a scenario nor an event log.',
+      'Give it to `spillway explain`. Beside the event log of that run, it goes with --error-log.',
+      { file },
+    );
+  const isImport = start.startsWith(IMPORT_SIGNATURE);
   const text = await readText(file, bytes.rest(), isImport ? LIMITS.importBytes : LIMITS.fileBytes);
   if (!isImport) return readYaml(text, file);
   const parse =

@@ -79,10 +79,12 @@ function forecastText({ from, horizon_days: horizon, spills, misses_expect: miss
 }
 
 /** What a run's history shows, as paragraphs with a label each. */
-export function historyParagraphs({ history, forecast }: Summary): [label: string, text: string][] {
+export function historyParagraphs({ history, forecast, recorded }: Summary): [label: string, text: string][] {
   if (!history) return [];
   const { trend } = history;
-  const trust: [string, string] = ['Trust', trustText(history)];
+  const from = recorded?.whole_job_from;
+  const lead = from ? `The stages are those of ${from}, which finished, with the data of the run that failed. ` : '';
+  const trust: [string, string] = ['Trust', lead + trustText(history)];
   if (!trend || !forecast) return [trust];
   return [['Outlook', forecastText(forecast)], ['Growth', growthText(trend.tables, trend.days)], trust];
 }

@@ -94,6 +94,9 @@ function verdict(summary: Summary, layout: Layout, style: Style): string[] {
   const margin = near ? ` It is close to a limit: ${marginShareText(near)}.` : '';
   const subject = summary.certainty === 'none' ? `In the model, ${summary.name}` : summary.name;
   const lines = wrap(`${subject} ${verdictOf(summary)}${margin}`, style).map((line) => colors.bold(paint(line)));
+  const { cure } = summary;
+  if (cure && cure.verdict !== 'no')
+    lines.push(...wrap(cure.text, style).map(cure.verdict === 'sure' ? colors.green : colors.yellow));
   // A close limit, retries and a chance of failure each have their own line.
   const unknowns = summary.unknowns.filter(({ kind }) => kind !== 'close_limit');
   if (summary.certainty === 'low') lines.push(...paintedDoubts({ ...summary, unknowns }, style));

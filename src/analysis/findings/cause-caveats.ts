@@ -18,7 +18,19 @@ export function causeCaveats({ scenario, model, result }: Subject, target: Exami
     ...(showsSurvivors
       ? ["The Spark UI's quantiles leave out the task that died, so their largest is only a lower bound for it."]
       : []),
+    ...otherKind(scenario, model),
     ...inferredCause(model, stageTitles(result)),
+  ];
+}
+
+function otherKind({ recorded }: Subject['scenario'], model: Model): string[] {
+  if (!recorded?.or_failure) return [];
+  const isOpen = unknownsOf(model).some(({ explains }) => explains === recorded.or_failure);
+  const lead = `The log's message fits both ${recorded.failure} and ${recorded.or_failure}`;
+  return [
+    isOpen
+      ? `${lead}, so each remedy is tried for both. Add an executor's log with --error-log to settle it.`
+      : `${lead}, but no cause of the second kind agrees with the rest of the log.`,
   ];
 }
 

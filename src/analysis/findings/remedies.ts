@@ -2,7 +2,7 @@ import type { Assessment } from '../../assess/assess.js';
 import { assess } from '../../assess/assess.js';
 import { figuresOf } from '../../assess/figures.js';
 import { blockingReasons } from '../../assess/gaps.js';
-import { probesOf } from '../../assess/probes.js';
+import { isPossible, type ProbedRun, probesOf } from '../../assess/probes.js';
 import type { Runner } from '../../assess/runner.js';
 import { REMEDY_SEARCH } from '../../calibration/findings.js';
 import type { RunResult } from '../../engine/results.js';
@@ -12,7 +12,7 @@ import { layoutOf } from '../../model/setup/platform.js';
 import { isAlternativeCause, likeliestValue } from '../../model/unknowns/unknown.js';
 import { likeliestCause } from '../../model/unknowns/unknowns.js';
 import { conditionText } from '../../output/doubts/probe-text.js';
-import { risksIn } from '../../output/doubts/risk-text.js';
+import { laterRisksIn, risksIn } from '../../output/doubts/risk-text.js';
 import { modelOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { timeTimesCost } from '../cost.js';
@@ -34,6 +34,8 @@ interface TriedChange {
   result: RunResult;
   /** It fails for the likeliest cause, and cures another. */
   curesOtherCause?: boolean;
+  /** Its run for a cause of the other kind that the log allows, where it fails for that. */
+  otherKind?: ProbedRun;
   /** Orders changes of one verdict, the safest first. */
   riskCount: number;
 }
@@ -70,9 +72,12 @@ export class RemedySearch {
   /** The best first, and of equally good ones that with the least product of time and cost. */
   get outcome(): Pick<Finding, 'remedies' | 'untried'> {
     const productOf = (remedy: Remedy): number => (remedy.verdict === 'fails' ? 0 : timeTimesCost(remedy.result));
-    const remedies = this.kept.map(({ remedy }) => remedy);
+    const leavesKind = ({ otherKind }: TriedChange): number => Number(otherKind !== undefined);
+    const best = this.kept.toSorted(
+      (a, b) => byRank(a, b) || leavesKind(a) - leavesKind(b) || productOf(a.remedy) - productOf(b.remedy),
+    );
     return {
-      remedies: remedies.sort((a, b) => rankOf(a) - rankOf(b) || productOf(a) - productOf(b)),
+      remedies: best.map(({ remedy }) => remedy),
       untried: this.untried.map(described),
     };
   }
@@ -109,6 +114,7 @@ export class RemedySearch {
   /** Where no single setting cures a failure, this also cures what fails next, or else tries two changes at once. */
   async combine(): Promise<void> {
     if (this.diagnosis.severity !== 'failure') return;
+    await this.cureBothKinds();
     for (const attempt of this.insufficient.filter(({ result }) => this.failsDifferently(result))) {
       if (this.kept.some((kept) => cures(kept) && kept.change.change === 'setting')) return;
       await this.followUp(attempt, REMEDY_SEARCH.maxFollowUps);
@@ -125,7 +131,10 @@ export class RemedySearch {
     }
   }
 
-  private async followUp({ change, scenario, result }: TriedChange, depth: number): Promise<boolean> {
+  private async followUp(
+    { change, scenario, result }: Pick<TriedChange, 'change' | 'scenario' | 'result'>,
+    depth: number,
+  ): Promise<boolean> {
     for (const { steps } of diagnoseFailure(subjectOf(scenario, result))?.candidates ?? []) {
       if (!this.runner.hasBudget) return false;
       // Combine remedies only if none cures by itself.
@@ -137,6 +146,20 @@ export class RemedySearch {
       if (next && depth > 1 && (await this.followUp(next, depth - 1))) return true;
     }
     return false;
+  }
+
+  private isOfOtherKind({ failure }: RunResult): boolean {
+    const { recorded } = this.subject.scenario;
+    const kinds = recorded?.or_failure ? [recorded.failure, recorded.or_failure] : [];
+    return failure !== this.subject.result.failure && kinds.includes(failure);
+  }
+
+  /** Where the log allows two kinds of failure and no setting cures both, this adds a cure of one to a cure of the other. */
+  private async cureBothKinds(): Promise<void> {
+    for (const { change, otherKind } of this.kept.toSorted(byRisk)) {
+      if (this.kept.some((kept) => cures(kept) && kept.change.change === 'setting')) return;
+      if (otherKind && change.change === 'setting') await this.followUp({ change, ...otherKind }, 1);
+    }
   }
 
   /** Whether the run got past one failure, and met another. */
@@ -212,7 +235,10 @@ export class RemedySearch {
     attempt.riskCount =
       remedy.risks.length + Number(result.outcome !== 'ok') - Number(blockingReasons(scenario).length > 0);
     const [first, ...others] = remedy.risks;
+    const [later] = laterRisksIn(assessment);
+    if (later && !first) remedy.effect += `; the work after the failure ${later}`;
     if (!first) return;
+    attempt.otherKind = assessment.probed.find((one) => isPossible(one) && this.isOfOtherKind(one.result));
     remedy.verdict = 'uncertain';
     remedy.effect += `; ${first}${others.length > 0 ? ` (the first of ${remedy.risks.length} risks)` : ''}`;
   }

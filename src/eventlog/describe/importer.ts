@@ -172,7 +172,7 @@ export class StageImporter {
       return last ? this.restOfQuery(query, last) : [];
     });
     const ofJobs = [...this.app.jobs.values()].flatMap((job) => {
-      const last = job.failureKind && stages.findLast(({ name }) => job.stageIds.includes(Number(name)))?.name;
+      const last = job.failure?.kind && stages.findLast(({ name }) => job.stageIds.includes(Number(name)))?.name;
       return last ? this.restOfJob(job, last) : [];
     });
     return [...ofQueries, ...ofJobs];

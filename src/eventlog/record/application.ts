@@ -1,5 +1,6 @@
+import type { Message } from '../../errors/messages.js';
+import type { Kinds } from '../../errors/read-message.js';
 import { picked } from '../../kernel/objects.js';
-import type { FailureKind } from '../../memory/failure.js';
 import type { RddKind } from './rdd-kind.js';
 import type { TaskTable } from './task-table.js';
 
@@ -8,6 +9,7 @@ import type { TaskTable } from './task-table.js';
  * It holds names, paths and secrets as the log does, so it must never be written out as it stands.
  */
 export interface Application {
+  id: string;
   name: string;
   sparkVersion: string;
   javaVersion: string;
@@ -55,8 +57,21 @@ export interface LoggedExecutor {
   unifiedBytes?: number;
   /** As of its latest sample. */
   majorCollections?: number;
-  /** Why it was removed, if that was for its memory. */
-  lossKind?: FailureKind;
+  /** Why it was removed. */
+  loss?: Message;
+}
+
+/** What an attempt, a job or a query failed of. Its kinds are set once the whole log has been read. */
+export interface LoggedFailure extends Kinds {
+  message?: Message;
+  /** The log shows only that an executor was shutting down. */
+  isPresumed?: boolean;
+}
+
+/** How a job or a query failed. */
+export interface Ending extends LoggedFailure {
+  /** Its message quotes that of a task. */
+  isOfTask: boolean;
 }
 
 export interface LoggedJob {
@@ -68,8 +83,7 @@ export interface LoggedJob {
   /** Of a job that failed: all its stages as they were planned, each with those that it reads. */
   planned?: { stage: LoggedStage; parentIds: number[] }[];
   queryId?: number;
-  failed: boolean;
-  failureKind?: FailureKind;
+  failure?: Ending;
 }
 
 /** All attempts of a stage together. */
@@ -112,14 +126,13 @@ export interface StageMetric {
   perTask?: number[];
 }
 
-export interface FailedTask {
+export interface FailedTask extends LoggedFailure {
   partition: number;
   executorId: string;
   launchMs: number;
   finishMs: number;
   /** Spark's name for it, such as `ExceptionFailure`. */
   reason: string;
-  kind?: FailureKind;
   /** What it had scanned by then; 0 when its executor took the figures with it. */
   inputRows: number;
 }
@@ -170,7 +183,7 @@ export interface Query {
   /** SQL settings in force, which override the application's. */
   settings: Map<string, string>;
   endedMs?: number;
-  failureKind?: FailureKind;
+  failure?: Ending;
 }
 
 export interface SparkPlanNode {
@@ -193,6 +206,7 @@ export function rddsOf({ rdds }: Application, { rddIds }: LoggedStage): Rdd[] {
 
 export function emptyApplication(readsStacks = true): Application {
   return {
+    id: '',
     name: '',
     sparkVersion: '',
     javaVersion: '',

@@ -1,5 +1,5 @@
+import { messageIn } from '../../errors/read-message.js';
 import type { Application, CachedBlock, LoggedExecutor } from './application.js';
-import { failureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, text } from './json.js';
 
 /** Early versions of Spark put the driver's id in angle brackets. */
@@ -30,7 +30,7 @@ export function onExecutorAdded(app: Application, event: JsonObject): void {
 export function onExecutorRemoved(app: Application, event: JsonObject): void {
   const executor = executorOf(app, executorIdOf(event['Executor ID']));
   executor.removedMs ??= amount(event.Timestamp);
-  executor.lossKind ??= failureKind(text(event['Removed Reason']));
+  executor.loss ??= messageIn(text(event['Removed Reason']));
 }
 
 export function onBlockManagerAdded(app: Application, event: JsonObject): void {

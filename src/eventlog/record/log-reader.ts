@@ -8,12 +8,12 @@ import {
   onExecutorAdded,
   onExecutorRemoved,
 } from './executor-events.js';
+import { resolveFailures, type ToldFailure } from './failures.js';
 import { amount, fields, type JsonObject, optionalAmount, parseFields, parseWithout, settings, text } from './json.js';
 import { onDriverMetrics, onPlanUpdate, onQueryEnd, onQueryStart } from './sql-events.js';
 import {
   addPlannedStages,
   completeUnannounced,
-  markCutShort,
   onJobEnd,
   onJobStart,
   onStageCompleted,
@@ -40,6 +40,7 @@ const HANDLERS = new Map<string, Handler>(
     SparkListenerLogStart: onVersion,
     DBCEventLoggingListenerMetadata: onVersion,
     SparkListenerApplicationStart: (app, event) => {
+      app.id = text(event['App ID']);
       app.name = text(event['App Name']);
     },
     SparkListenerApplicationEnd: (app) => {
@@ -105,6 +106,8 @@ export interface LogReaderOptions {
   readsStacks?: boolean;
   /** Takes the log of a run that failed before its first task, which is otherwise refused for having none. */
   takesEarlyFailure?: boolean;
+  /** What the driver's or an executor's own log says of the run's failure. */
+  told?: ToldFailure;
 }
 
 /** Folds the lines of an event log into an `Application`, holding on to none of them. */
@@ -205,6 +208,7 @@ export class LogReader {
     if (this.eventCount === 0) {
       throw this.error('This is not a Spark event log: it holds no events, and so no tasks.', damage || WHERE_LOGS_ARE);
     }
+    resolveFailures(app, this.options.told);
     if (!this.hasTasks && !(this.options.takesEarlyFailure && recordedTotals(app).outcome === 'failed')) {
       throw this.error(
         'The log has no tasks, so there is nothing to simulate.',
@@ -212,7 +216,6 @@ export class LogReader {
       );
     }
     completeUnannounced(app);
-    markCutShort(app);
     if (app.sparkSettings.size === 0) this.addNote("The log lacks the application's settings.");
     if (!app.ended) this.addNote('The log stops before the end of the application: later work is missing.');
     return app;
@@ -256,7 +259,7 @@ export class LogReader {
     const [job, start] = [this.app.jobs.get(id), this.jobStarts.get(id)];
     if (job?.endedMs === undefined) this.jobStarts.set(id, line);
     else this.jobStarts.delete(id);
-    if (job?.failed && job.queryId === undefined && start) addPlannedStages(this.app, job, parseFields(start));
+    if (job?.failure && job.queryId === undefined && start) addPlannedStages(this.app, job, parseFields(start));
   }
 
   private noteStart(): void {
@@ -294,4 +297,4 @@ function isJson(text: string): boolean {
 }
 
 const WHERE_LOGS_ARE =
-  "Event logs are in the job's spark.eventLog.dir, or behind the History Server's Download button.";
+  "Event logs are in the job's spark.eventLog.dir, or behind the History Server's Download button. A driver's or an executor's own log is for `spillway explain`.";

@@ -1,7 +1,7 @@
 import { InputError } from '../../input/input-error.js';
 import type { Application, SparkPlanNode } from './application.js';
 import { callSiteInStack } from './call-site.js';
-import { driverFailureKind } from './failure-kind.js';
+import { endingOf } from './failures.js';
 import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { QUERY_STAGE } from './plan-names.js';
 import { metricName, SQL_METRICS } from './sql-metrics.js';
@@ -67,7 +67,7 @@ export function onQueryEnd(app: Application, event: JsonObject): void {
   const query = app.queries.get(amount(event.executionId));
   if (!query) return;
   query.endedMs = amount(event.time);
-  query.failureKind = driverFailureKind(text(event.errorMessage));
+  if (text(event.errorMessage)) query.failure = endingOf(text(event.errorMessage));
 }
 
 export function onDriverMetrics(app: Application, event: JsonObject): void {

@@ -1,6 +1,6 @@
 import type { Application, LoggedJob, LoggedStage, Rdd } from './application.js';
 import { callSiteInStack, fileOf, filesAboveLibrary } from './call-site.js';
-import { driverFailureKind } from './failure-kind.js';
+import { endingOf } from './failures.js';
 import { amount, fields, type JsonObject, list, optionalAmount, settings, text } from './json.js';
 import { rddKindOf } from './rdd-kind.js';
 import { TaskTable } from './task-table.js';
@@ -50,7 +50,6 @@ export function onJobStart(app: Application, event: JsonObject): void {
     submittedMs: amount(event['Submission Time']),
     stageIds: list(event['Stage IDs']).map(amount),
     queryId: optionalAmount(properties['spark.sql.execution.id']),
-    failed: false,
   };
   app.jobs.set(job.id, job);
   for (const id of job.stageIds) if (!app.runningJobs.get(id)?.push(job)) app.runningJobs.set(id, [job]);
@@ -64,7 +63,7 @@ export function onJobStart(app: Application, event: JsonObject): void {
 
 export function onJobEnd(app: Application, event: JsonObject): void {
   const id = amount(event['Job ID']);
-  const job = app.jobs.get(id) ?? { id, submittedMs: 0, stageIds: [], failed: false };
+  const job: LoggedJob = app.jobs.get(id) ?? { id, submittedMs: 0, stageIds: [] };
   const result = fields(event['Job Result']);
   const message = text(fields(result.Exception).Message);
   app.jobs.set(id, job);
@@ -75,13 +74,8 @@ export function onJobEnd(app: Application, event: JsonObject): void {
   }
   job.endedMs = amount(event['Completion Time']);
   // Adaptive execution cancels the jobs that a new plan has no use for; the query goes on.
-  job.failed = result.Result !== 'JobSucceeded' && !/cancelled unused stages|query stage is no longer/i.test(message);
-  // The message tells only of the last attempt, which may just have landed on a dying executor.
-  const unfinished = job.failed
-    ? job.stageIds.flatMap((stageId) => app.stages.get(stageId) ?? []).filter((stage) => !stage.completed)
-    : [];
-  job.failureKind =
-    driverFailureKind(message) ?? unfinished.flatMap((stage) => stage.failures).find((task) => task.kind)?.kind;
+  const isUnused = /cancelled unused stages|query stage is no longer/i.test(message);
+  if (result.Result !== 'JobSucceeded' && !isUnused) job.failure = endingOf(message);
 }
 
 export function onStageSubmitted(app: Application, event: JsonObject): void {
@@ -126,20 +120,7 @@ export function completeUnannounced(app: Application): void {
     const partitions = [...stage.succeeded.column('partition'), ...stage.failures.map(({ partition }) => partition)];
     const job = app.jobs.get(stage.jobId ?? -1);
     stage.taskCount = new Set(partitions).size;
-    stage.completed ||= job ? job.endedMs !== undefined && !job.failed : app.ended && stage.failures.length === 0;
-  }
-}
-
-/** A failure in one job of a query also cancels its other jobs, whose own ends need not say why. */
-export function markCutShort(app: Application): void {
-  const jobs = [...app.jobs.values()];
-  const failedQueries = new Set([
-    ...jobs.flatMap(({ failureKind, queryId }) => (failureKind && queryId !== undefined ? queryId : [])),
-    ...[...app.queries.values()].flatMap(({ failureKind, id }) => (failureKind ? id : [])),
-  ]);
-  for (const stage of app.stages.values()) {
-    const job = app.jobs.get(stage.jobId ?? -1);
-    if (!stage.completed && (job?.failureKind || failedQueries.has(job?.queryId ?? -1))) stage.isCutShort = true;
+    stage.completed ||= job ? job.endedMs !== undefined && !job.failure : app.ended && stage.failures.length === 0;
   }
 }
 

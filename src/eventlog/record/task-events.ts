@@ -1,6 +1,6 @@
+import { messageIn } from '../../errors/read-message.js';
 import type { Application, ExecutorPeaks, LoggedExecutor, LoggedStage } from './application.js';
 import { executorIdOf, executorIndex, onTaskBlocks } from './executor-events.js';
-import { failureKind } from './failure-kind.js';
 import { amount, fields, type JsonObject, list, optionalAmount, text } from './json.js';
 import { addTaskMetric, metricName, SQL_METRICS } from './sql-metrics.js';
 import { stageOf } from './stage-events.js';
@@ -60,15 +60,13 @@ export function onTaskEnd(app: Application, event: JsonObject): void {
   addExecutorSample(stage, app.executors.get(executorId), fields(event['Task Executor Metrics']));
   onTaskBlocks(app, metrics['Updated Blocks']);
   if (reason.Reason !== 'Success') {
-    const lossKind = reason.Reason === 'ExecutorLostFailure' ? app.executors.get(executorId)?.lossKind : undefined;
-    const kind = failureKind(Object.values(reason).map(text).join(': ')) ?? lossKind;
     stage.failures.push({
       partition,
       executorId,
       launchMs,
       finishMs,
       reason: text(reason.Reason),
-      kind,
+      message: messageIn(Object.values(reason).map(text).join(': ')),
       inputRows: amount(fields(metrics['Input Metrics'])['Records Read']),
     });
     return;

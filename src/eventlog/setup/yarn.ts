@@ -33,7 +33,7 @@ function killsContainers({ yarnSettings, executors }: Application): boolean {
     yarnSettings.get('yarn.nodemanager.pmem-check-enabled') !== 'false' ||
     isOn('resource.memory.enabled') ||
     isOn('elastic-memory-control.enabled') ||
-    [...executors.values()].some(({ lossKind }) => lossKind === 'container_killed')
+    [...executors.values()].some(({ loss }) => loss?.kind === 'container_killed')
   );
 }
 

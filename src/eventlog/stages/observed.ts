@@ -3,17 +3,18 @@ import { MAX_HEALTHY_GC_SHARE } from '../../calibration/import-times.js';
 import type { Settings } from '../../conf/settings.js';
 import { grouped, withoutBlanks } from '../../kernel/objects.js';
 import { largest, significant, sum } from '../../kernel/statistics.js';
-import type { FailureKind } from '../../memory/failure.js';
+import { type FailureKind, isDriverKind } from '../../memory/failure.js';
 import type { Tree } from '../../model/job/source.js';
 import { hasTrait } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
 import type { Application, LoggedJob, LoggedStage } from '../record/application.js';
-import { commonest, finishMs, isDriverKind, launchMs } from '../recorded.js';
+import { commonest, finishMs, launchMs } from '../recorded.js';
 import { roundBytes } from '../rounding.js';
 
 /** The memory failure that the stage met: its tasks', or the driver's on receiving their results. */
 export function failureOf(stage: LoggedStage, job: LoggedJob | undefined): FailureKind | undefined {
-  const ofDriver = !stage.completed && job?.failureKind && isDriverKind(job.failureKind) ? job.failureKind : undefined;
+  const ended = job?.failure?.kind;
+  const ofDriver = !stage.completed && ended && isDriverKind(ended) ? ended : undefined;
   return ofDriver ?? commonest(stage.failures.flatMap((task) => task.kind ?? []));
 }
 

@@ -7,8 +7,8 @@ import type { StageFacts } from './stage-facts.js';
 // What a memory failure does to the stages of a log: it cuts some short, makes some run again, and keeps some from starting.
 
 export function failedQueriesOf({ jobs, queries }: Application): Set<Query> {
-  const ids = new Set([...jobs.values()].flatMap(({ failureKind, queryId }) => (failureKind ? [queryId] : [])));
-  return new Set([...queries.values()].filter(({ id, failureKind }) => failureKind || ids.has(id)));
+  const ids = new Set([...jobs.values()].flatMap(({ failure, queryId }) => (failure?.kind ? [queryId] : [])));
+  return new Set([...queries.values()].filter(({ id, failure }) => failure?.kind || ids.has(id)));
 }
 
 /**

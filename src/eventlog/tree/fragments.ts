@@ -37,11 +37,13 @@ export class Fragments {
     for (const id of stage.metrics.keys()) {
       for (const { fragment } of this.byMetric.get(id) ?? []) votes.set(fragment, (votes.get(fragment) ?? 0) + 1);
     }
-    if (stage.succeeded.length === 0) {
+    // Tasks that had no rows update no metric.
+    if (stage.succeeded.length === 0 || (stage.isCutShort && votes.size === 0)) {
       const scopes = new Set(rdds.map(({ scope }) => scope.trim()));
+      const readsShuffle = rdds.some(({ type }) => type === 'shuffled_rows');
       for (const fragment of this.all.filter((candidate) => !taken.has(candidate))) {
         const shared = [...fragment.nodes, ...fragment.inputs].filter(({ name }) => scopes.has(name)).length;
-        if (shared > 0) votes.set(fragment, shared);
+        if (shared > 0 && (readsShuffle || !fragment.inputs.some(isKind('shuffle')))) votes.set(fragment, shared);
       }
     }
     return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];

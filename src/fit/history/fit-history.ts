@@ -17,7 +17,7 @@ import { isUnexplained } from './values.js';
  * the others as a what-if on it. `skipped` counts the files that were left out.
  */
 export function fitHistory([first, ...logs]: Log[], skipped: number): Fit {
-  const own = fitted(first);
+  const own = fittedLog(first);
   const ownRun = matchRun(own, own);
   const all = logs.map((log) => matchRun(own, log));
   const { tasks, minRuns } = HISTORY.budget;
@@ -43,7 +43,7 @@ export function fitHistory([first, ...logs]: Log[], skipped: number): Fit {
   return { speeds, unknowns, ...rest, history };
 }
 
-function fitted(log: Log): Log {
+export function fittedLog(log: Log): Log {
   return isFitted(log, log.recording) ? log : { ...log, parameters: fitParameters(log, log.recording) };
 }
 
@@ -101,7 +101,7 @@ function predictOwn(own: Log, runs: MatchedRun[]): RunResult | undefined {
   const healthy = runs.filter(({ recording }) => recording.totals.outcome === 'ok');
   const [nearest] = healthy.sort((a, b) => distance(a) - distance(b));
   if (!nearest) return undefined;
-  const base = fitted(nearest.log);
+  const base = fittedLog(nearest.log);
   const others = runs.filter((run) => run !== nearest).map(({ log }) => matchRun(base, log));
   return simulateModel(asRun(new PooledModel(base, others).model, matchRun(base, own)));
 }

@@ -83,7 +83,7 @@ function stagesByWork({ stages }: Job, naming: Naming): Map<string, string> {
   const entries = stages.map((stage, position): [string, string] => {
     const operators = operatorsOf(stage)
       .map(nameOf)
-      .filter((name) => name !== 'transform' && name !== 'collect');
+      .filter((name) => !['transform', 'collect', 'user_code'].includes(name));
     const kinds = sourcesOf(stage).map(sourceKind);
     const work = JSON.stringify([naming.steps(stage), operators, kinds, digest([...under[position]].sort().join())]);
     counts.set(work, (counts.get(work) ?? 0) + 1);

@@ -55,7 +55,7 @@ function hasCountedRows({ job, recording }: RecordedRun, position: number): bool
 
 function factorBetween(own: Scan | Shuffle, other: Scan | Shuffle, goesByRows: boolean): number {
   const ratioOf = (field: 'rows' | 'stored_size' | 'splits'): number => Number(other[field]) / Number(own[field]);
-  const [rows, stored] = [ratioOf('rows'), ratioOf('stored_size')];
+  const [rows, stored] = [own.guessed || other.guessed ? 0 : ratioOf('rows'), ratioOf('stored_size')];
   return (
     [...(goesByRows ? [rows, stored] : [stored, rows]), ratioOf('splits')].find(
       (ratio) => ratio > 0 && ratio < Infinity,

@@ -4,7 +4,7 @@ import type { RunResult } from '../../engine/results.js';
 import { largest } from '../../kernel/statistics.js';
 import { roundFactor } from '../../model/growth/factor.js';
 import { declaredName, stageName } from '../../model/job/stage.js';
-import { type RecordedFailure, survivedKill } from '../../model/recording.js';
+import { kindsOf, type RecordedFailure, survivedKill } from '../../model/recording.js';
 import { layoutOf } from '../../model/setup/platform.js';
 import type { Cause } from '../../model/unknowns/descriptor.js';
 import { UNKNOWNS, unknownsWith } from '../../model/unknowns/table.js';
@@ -23,11 +23,16 @@ interface Suspect extends Cause {
  * least value that does. Only the likeliest gets a `value`.
  */
 export function fitFailure(replay: Replay): Replay | undefined {
-  const failure = replay.find('missed failure')?.failure;
+  const { failure } = replay.recording;
+  const isMissed = replay.has('missed failure');
   if (!failure) return undefined;
-  const found = suspectsOf(replay, failure).flatMap((suspect) => reproducing(replay, failure, suspect) ?? []);
-  const likeliest = found.find(({ isLikely }) => isLikely) ?? found[0];
-  if (!likeliest) return undefined;
+  // Where the log allows two kinds, each has causes of its own.
+  const found = kindsOf(failure)
+    .filter((kind) => isMissed || kind !== replay.result.failure)
+    .map((kind) => ({ ...failure, kind }))
+    .flatMap((one) => suspectsOf(replay, one).flatMap((suspect) => reproducing(replay, one, suspect) ?? []));
+  if (found.length === 0) return undefined;
+  const likeliest = isMissed ? (found.find(({ isLikely }) => isLikely) ?? found[0]) : undefined;
   // An alternative cause has no value, and so must not take the place of one that samples gave.
   const valued = new Set(
     listedUnknowns(replay.model).flatMap((unknown) => (unknown.value === undefined ? [] : identityOf(unknown))),
@@ -82,7 +87,10 @@ function reproducing(
   { unknown, range: [lowest, highest], maxFor, likelyUpTo = Infinity }: Suspect,
 ): { unknown: Unknown; isLikely: boolean } | undefined {
   const at = (value: number): Replay => replay.withUnknowns([{ ...unknown, value }]);
-  const reproduces = (value: number): boolean => !at(value).has('missed failure');
+  const reproduces = (value: number): boolean => {
+    const tried = at(value);
+    return !tried.has('missed failure') && tried.result.failure === failure.kind;
+  };
   if (!reproduces(highest)) return undefined;
   const min = nearestThatHolds(lowest, highest, reproduces);
   const max = rounded(maxFor?.(min) ?? CAUSES.maxFactor * min);

@@ -42,7 +42,7 @@ function fitSamplesAndSpeeds(replay: Replay): Replay | undefined {
 
 /** Values that change how the tasks run call for new speeds, and the ending is then fitted again at those speeds. */
 function fitEndingAndSpeeds(replay: Replay): Replay | undefined {
-  if (!replay.has('false failure', 'missed failure')) return undefined;
+  if (!replay.has('false failure', 'missed failure') && !replay.recording.failure?.otherKind) return undefined;
   const explained = applied(fitEnding, replay);
   const timedWith = replay.timing?.values;
   if (timedWith && haveSameValues(timedWith, stageValuesOf(explained.model))) return explained;

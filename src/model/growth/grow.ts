@@ -64,11 +64,19 @@ function tableBytes(stages: Stage[]): number {
   return sum([...largestScans(stages).values()].map(({ source }) => scannedBytes(source)));
 }
 
-/** The job with the sizes that its edits, `scale` and `table_scale` give, in place of those. Paths keep their meaning. */
-export function grown(job: FittedJob): FittedJob {
+/**
+ * The job with the sizes that its edits, `scale` and `table_scale` give, in place of those. Paths keep their
+ * meaning. `counted` has the real growth of some stages' output, where another run shows that.
+ */
+export function grown(job: FittedJob, counted?: ReadonlyMap<string, number>): FittedJob {
   const carried = withEditsCarried(job);
-  if (!hasFactor(job)) return carried;
-  return { ...carried, scale: undefined, table_scale: undefined, stages: new RowFlow(carried).grownStages() };
+  if (!hasFactor(job) && !counted) return carried;
+  return {
+    ...carried,
+    scale: undefined,
+    table_scale: undefined,
+    stages: new RowFlow(carried, [], counted).grownStages(),
+  };
 }
 
 /** The figures that a log recorded follow an edit before them, as they follow a table that grows. What was edited stays. */
@@ -102,6 +110,7 @@ class RowFlow {
   constructor(
     private readonly job: FittedJob,
     private readonly edits: (StageEdit | undefined)[] = [],
+    private readonly counted?: ReadonlyMap<string, number>,
   ) {
     this.tables = new Map(Object.entries(job.table_scale ? resolveTables(job.stages, job.table_scale) : {}));
   }
@@ -125,7 +134,9 @@ class RowFlow {
       },
     };
     const { output, read, operators } = this.growTree(stage, context);
-    this.outputs.set(stageName(stage, position), edit ? timesRows(output, 1 / edit.removedKeep) : output);
+    const name = stageName(stage, position);
+    const factor = edit ? 1 / edit.removedKeep : (this.counted?.get(name) ?? output.rows) / output.rows;
+    this.outputs.set(name, factor === 1 || !Number.isFinite(factor) ? output : timesRows(output, factor));
     const growth = combinedGrowth(context.sources).bytes;
     const stragglers = stage.stragglers?.map((straggler) => multiplied(straggler, { extra: growth }));
     return merged(stage, {

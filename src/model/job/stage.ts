@@ -18,6 +18,19 @@ export interface Speeds {
   disk_spill_factor?: number;
 }
 
+export const SPEED_FIELDS: ReadonlySet<string> = new Set<keyof Speeds>([
+  'cpu_factor',
+  'warm_cpu_factor',
+  'gc_factor',
+  'key_time_factor',
+  'recompute_factor',
+  'time_per_task',
+  'warm_up',
+  'task_spread',
+  'spill_time_factor',
+  'disk_spill_factor',
+]);
+
 /** A task that takes longer than its data explain. */
 export interface Straggler {
   task: number;

@@ -1,14 +1,12 @@
 import { createReadStream } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { GcPause } from '../../eventlog/record/gc-log.js';
 import { GcLogReader } from '../../eventlog/record/gc-log.js';
 import { InputError } from '../../input/input-error.js';
 import { explained } from '../files.js';
-import { refuseTooManyFiles } from './archives.js';
 import { decode } from './codecs.js';
+import { filesAt } from './files-at.js';
 
 /** The collections in each GC log among these files and folders. EMR and Databricks write them to an executor's stdout. */
 export async function readGcLogs(paths: string[]): Promise<GcPause[][]> {
@@ -28,16 +26,6 @@ export async function readGcLogs(paths: string[]): Promise<GcPause[][]> {
     );
   }
   return logs;
-}
-
-async function filesAt(path: string): Promise<string[]> {
-  if (!(await stat(path)).isDirectory()) return [path];
-  const entries = await readdir(path, { recursive: true, withFileTypes: true });
-  refuseTooManyFiles(entries.length, { kind: 'folder', file: path });
-  return entries
-    .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => join(parentPath, name))
-    .sort();
 }
 
 /** A log that is cut off or damaged still bounds the stages that ended before that point. */

@@ -7,14 +7,14 @@ import { CERTAINTY_LEFT } from '../../assess/reason.js';
 import type { RunResult } from '../../engine/results.js';
 import type { PastRun } from '../../model/fit-report.js';
 import { worseningOf } from '../../model/metrics.js';
-import { TRIAL_RUN } from '../../model/unknowns/kinds/shared.js';
 import type { Unmodelled } from '../../model/unmodelled.js';
-import { about, formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
+import { about, counted, formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { chanceClause, marginShareText } from './limit-text.js';
 import { outcomeClause, probeDoubt } from './probe-text.js';
 
 const MAX_STAGES_NAMED = 5;
+const ERROR_LOG = "Add the driver's log, or better that of the executor, with --error-log.";
 const MORE_ROOM = 'Give it more memory or smaller tasks.';
 
 const SETTLE_UNMODELLED: Readonly<Record<Unmodelled['kind'], string>> = {
@@ -35,12 +35,18 @@ const words = (kind: Doubt['kind'], text: string, settleWith: string, stages: st
 
 function blockingWords(reason: BlockingReason): Words {
   switch (reason.kind) {
-    case 'other_failure':
+    case 'other_failure': {
+      const { meaning, role, advice } = reason.message ?? {};
+      const isOpen = role === 'effect';
       return words(
         'failed_recording',
-        'The recorded run failed, though not for want of executor or driver memory. The model has only the work that ran.',
-        'Mend that failure and give Spillway the new log, or take a query that finished with --execution.',
+        `The recorded run failed, ${isOpen ? 'and its log does not say whether' : 'though not'} for want of executor or driver memory${meaning ? `: ${meaning}` : ''}. The model has only the work that ran.`,
+        isOpen
+          ? ERROR_LOG
+          : (advice ??
+              'Mend that failure and give Spillway the new log, or take a query that finished with --execution.'),
       );
+    }
     case 'unmodelled': {
       const { kind, text, stages } = reason.unmodelled;
       return words('unmodelled', text, SETTLE_UNMODELLED[kind], stages);
@@ -105,11 +111,24 @@ function wordsOf(reason: Reason, assessment: Assessment): Words {
         reason.text,
         `Give ${reason.key} and any spark.memory.offHeap settings as the Environment tab shows them on such a node.`,
       );
-    case 'unreached_work':
+    case 'unreached_work': {
+      const { failure, stages } = reason;
+      const estimated =
+        stages.length > 0
+          ? `The model estimates ${counted(stages.length, 'stage')} of it from the plan, and any`
+          : 'Any';
       return words(
         'failed_recording',
-        `The recorded run failed with ${reason.failure}, so the work after that point never ran. It may finish too, or fail there.`,
-        TRIAL_RUN,
+        `The recorded run failed with ${failure}, so the work after that point never ran. ${estimated} jobs that would have followed are missing.`,
+        'Add the log of a run that finished with --history, or run these settings once.',
+        stages.slice(0, MAX_STAGES_NAMED),
+      );
+    }
+    case 'presumed_failure':
+      return words(
+        'failed_recording',
+        `The log does not say why the recorded run failed, only that ${reason.message.meaning}. The model takes a full heap to be the cause.`,
+        ERROR_LOG,
       );
     case 'unexplained_run':
       return words(

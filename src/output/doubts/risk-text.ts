@@ -1,4 +1,5 @@
 import type { Assessment } from '../../assess/assess.js';
+import { seenFailureOf } from '../../assess/cure.js';
 import type { Reason } from '../../assess/reason.js';
 import { worseningOf } from '../../model/metrics.js';
 import { about, formatBytes } from '../../quantities/format.js';
@@ -21,6 +22,8 @@ function riskOf(reason: Reason, { run }: Assessment): string | undefined {
       return 'may fail where it now loses attempts';
     case 'python_limit':
       return `needs ${about(formatBytes(run.peak_container_bytes))} of its machine`;
+    case 'presumed_failure':
+      return 'helps only if a full heap was the cause';
     case 'unknown_heap':
       return "rests on a guess at the platform's heap";
     case 'unexplained_run':
@@ -39,8 +42,29 @@ function riskOf(reason: Reason, { run }: Assessment): string | undefined {
   }
 }
 
+/** Whether all that fails is a stage that never ran, and only if it is not as it was estimated. */
+function isOfUnreachedWork(reason: Reason, { scenario }: Assessment): boolean {
+  if (reason.kind !== 'other_outcome' || reason.probed.kind !== 'bound') return false;
+  const { alternative, result } = reason.probed;
+  return alternative.unknowns.every(({ stages }) => stages) && seenFailureOf(scenario)?.isPassedBy(result) === true;
+}
+
 /** The ways in which a change may not work, each as a clause, from the assessment of the changed job. */
 export function risksIn(assessment: Assessment): string[] {
-  const risks = assessment.reasons.flatMap((reason) => riskOf(reason, assessment) ?? []);
+  return risksOf(
+    assessment.reasons.filter((reason) => !isOfUnreachedWork(reason, assessment)),
+    assessment,
+  );
+}
+
+/** What may go wrong after the recorded failure is cured, in the work that it kept from starting. */
+export function laterRisksIn(assessment: Assessment): string[] {
+  return assessment.reasons.flatMap(
+    (reason) => (isOfUnreachedWork(reason, assessment) && riskOf(reason, assessment)) || [],
+  );
+}
+
+export function risksOf(reasons: Reason[], assessment: Assessment): string[] {
+  const risks = reasons.flatMap((reason) => riskOf(reason, assessment) ?? []);
   return [...new Set([...risks, ...(assessment.isWhole ? [] : ['not simulated for every unknown'])])];
 }

@@ -118,6 +118,8 @@ const recordedSchema = z.strictObject({
   application: name.optional(),
   started: moment.optional(),
   ...figures,
+  error: name.optional(),
+  whole_job_from: z.string().optional(),
   or_failure: choice(FAILURE_KINDS).optional(),
   evicted_blocks: count.optional(),
   peak_container_bytes: size.optional(),

@@ -66,6 +66,11 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
           <b>{summary.name}</b> {verdictOf(summary).replace(` (${summary.failure})`, '')}
         </span>
       </h1>
+      {summary.cure && summary.cure.verdict !== 'no' && (
+        <p>
+          <strong>{summary.cure.text}</strong>
+        </p>
+      )}
       <CertaintyLine run={run} change={change} />
       {summary.certainty === 'low' && doubts}
       {trials !== undefined && (

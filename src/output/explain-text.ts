@@ -1,0 +1,186 @@
+import type { Explained, Explanation, OfferedChange, QuotedError } from '../analysis/explain/explain.js';
+import type { StackOperator } from '../errors/stack.js';
+import { type FailureKind, isDriverKind } from '../memory/failure.js';
+import type { Layout } from '../memory/layout.js';
+import { platformOf } from '../model/setup/platform.js';
+import { capitalized, counted, filledLines, formatBytes } from '../quantities/format.js';
+import { layoutText } from './layout-text.js';
+import { paragraphs, printable, type Style, wrap } from './text.js';
+import { FAILURE_WORDS } from './verdict.js';
+
+const INDENT = 12;
+
+const OPERATOR_WORDS: Readonly<Record<StackOperator, string>> = {
+  merge_join: "a merge join, which keeps one key's rows on the heap",
+  window: 'a window function',
+  broadcast: 'a broadcast',
+  hash_join: 'a shuffled hash join, which cannot spill',
+  collect_list: "an aggregate that keeps each key's values, such as collect_list",
+  group_by_key: "groupByKey or a join of RDDs, which keep each key's values",
+  rdd_aggregate: "an RDD's aggregate or sort",
+  sort: 'a sort, whose spill files each take a buffer',
+  hash_aggregate: 'a hash aggregate',
+  cache: 'a cache that was being filled',
+  state: "a stream's state",
+  file_read: 'a file reader',
+  file_write: 'a file writer',
+  shuffle_write: 'a shuffle writer',
+  shuffle_fetch: 'a shuffle fetch',
+  python: 'a Python function',
+  collect: 'rows that were being collected',
+  user_code: "the job's own code, which makes a collection of an iterator",
+};
+
+const RAN_OUT: Readonly<Partial<Record<FailureKind, (layout: Layout) => string>>> = {
+  heap_oom: ({ heapBytes, taskSlots, userBytes }) =>
+    `The heap of ${formatBytes(heapBytes)} ran out. It serves ${counted(taskSlots, 'task')} at once. When Spark's pools are full, each has ${formatBytes(userBytes / Math.max(1, taskSlots))} for what cannot spill.`,
+  unable_to_acquire: ({ taskMaxBytes }) =>
+    `A task's share of execution memory ran out. That is at most ${formatBytes(taskMaxBytes)} while all cores are busy.`,
+  container_killed: ({ containerBytes, maxHeapBytes, taskSlots }) =>
+    `The container of ${formatBytes(containerBytes)} ran out. Beside the heap it has ${formatBytes(containerBytes - maxHeapBytes)}, for the JVM's own memory and for the direct buffers, native code and Python workers of ${counted(taskSlots, 'task')}.`,
+  direct_oom: ({ directLimitBytes }) =>
+    `The ${formatBytes(directLimitBytes)} that the JVM allows for direct buffers ran out.`,
+};
+
+function verdictOf({ explanation: { failure, or_failure: other, cause }, incident }: Explained): string {
+  if (!cause) return 'This text has no error that Spillway knows, and no exception.';
+  if (failure && incident.cause?.message?.role === 'effect')
+    return `This text shows only what followed from a failure. Its usual cause is that ${FAILURE_WORDS[failure]} (${failure}).`;
+  if (failure)
+    return `${capitalized(FAILURE_WORDS[failure])} (${failure})${other ? `, or else ${FAILURE_WORDS[other]} (${other})` : ''}.`;
+  if (incident.cause?.message?.role === 'effect')
+    return 'This text shows what followed from a failure, and not its cause.';
+  return `This is not a failure of executor or driver memory${cause.meaning ? '' : ': the job threw an exception'}.`;
+}
+
+function errorLines(lead: string, { file, line, text, meaning }: QuotedError, style: Style): string[] {
+  return [
+    ...wrap(`${lead}, on line ${line} of ${file}:`, style),
+    ...wrap(text, style, '  ').map(style.colors.dim),
+    ...(meaning ? wrap(`It means that ${meaning}.`, style) : []),
+  ];
+}
+
+function placeText({ explanation: { stage, task, died, operator, failure }, incident }: Explained): string {
+  const { attempts } = incident.cause ?? {};
+  const tasks = incident.stageTasks === undefined ? '' : `, which has ${counted(incident.stageTasks, 'task')}`;
+  const deaths = {
+    one_task:
+      incident.stageTasks === 1
+        ? ''
+        : 'The same task died each time, which points to a hot key or an outsized partition.',
+    any_task: 'Many tasks died, so it is not one hot key.',
+    unknown: attempts
+      ? `Task ${task} failed ${counted(attempts, 'time')}, and the text does not show whether others did.`
+      : '',
+  }[died ?? 'unknown'];
+  return [
+    stage !== null && `It happened in stage ${stage}${tasks}.`,
+    failure && deaths,
+    failure && operator && `The stack shows ${OPERATOR_WORDS[operator]}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function executorLines(
+  { explanation: { failure }, layout, setup, otherContainerBytes }: Explained,
+  style: Style,
+): string[][] {
+  if (otherContainerBytes !== undefined)
+    return [
+      wrap(
+        `The settings give a container of ${formatBytes(otherContainerBytes)}, which is not the one in the message. They may not be those of that run, so the heap is taken to be unknown.`,
+        style,
+      ).map(style.colors.yellow),
+    ];
+  if (!failure || isDriverKind(failure) || !layout) return [];
+  const ranOut = RAN_OUT[failure]?.(layout);
+  const [regions] = layoutText({ ...layout, refusal: undefined }, platformOf(setup).manager, style).split('\n\n');
+  return [regions.split('\n'), ranOut ? wrap(ranOut, style) : []];
+}
+
+function changeLines({ title, change, flags, reason, verdict, risk }: OfferedChange, style: Style): string[] {
+  const { colors } = style;
+  const [word, paint] = (
+    {
+      cures: ['cures', colors.green],
+      uncertain: ['may work', colors.yellow],
+      fails: ['fails', colors.red],
+      none: ['not tried', String],
+    } as const
+  )[verdict ?? 'none'];
+  const lead = `  ${word}`.padEnd(INDENT);
+  const text =
+    verdict === 'fails'
+      ? 'It still fails in the simulation.'
+      : `${reason}${risk ? ` In the simulation it ${risk.replace(/^(?!fails|works|loses)/, 'leaves the ')}.` : ''}`;
+  const [first, ...rest] = wrap(`${title} (${change}). ${text}`, style, lead);
+  const lines =
+    flags && verdict !== 'fails' ? filledLines(printable(flags).split(/ (?=--)/), style.width - INDENT - 2) : [];
+  return [
+    paint(lead) + first.slice(INDENT),
+    ...rest,
+    ...lines.map((line, index) => colors.dim(`${' '.repeat(INDENT)}${line}${index < lines.length - 1 ? ' \\' : ''}`)),
+  ];
+}
+
+function changesLines({ remedies }: Explanation, style: Style): string[] {
+  if (remedies.length === 0) return [];
+  const how = remedies.some(({ verdict }) => verdict)
+    ? "The simulation has only the sizes in the message, and none of the job's data."
+    : 'None was simulated, as the text and the settings do not say how much more was needed.';
+  return [
+    style.colors.bold('Changes, the likeliest to work first'),
+    ...remedies.flatMap((remedy) => changeLines(remedy, style)),
+    ...wrap(how, style, '  '),
+  ];
+}
+
+/** What to get hold of for a firmer answer, each as a sentence. */
+export function nextSteps({
+  explanation: { failure, or_failure: other, cause, remedies },
+  incident,
+}: Explained): string[] {
+  if (!cause) return ["Give the driver's log, or the message with which the job ended."];
+  if (!failure)
+    return incident.cause?.message?.role === 'effect'
+      ? ["Give the driver's whole log, or that of the executor which was lost first."]
+      : [];
+  const isPresumed = incident.cause?.message?.role === 'effect';
+  const lacksValues = remedies.some(({ change, flags }) => change === 'setting' && flags === '');
+  const steps = [
+    lacksValues &&
+      'Give the submit line with --properties-file, or the settings with --conf, to get values for these changes.',
+    isPresumed && "Fetch that executor's stdout and stderr, and give them to `spillway explain`.",
+    other === 'driver_oom' &&
+      "Give the lines around the message, or its stack, which show whether it is the driver's or an executor's.",
+    other &&
+      other !== 'driver_oom' &&
+      "Fetch that executor's stdout and stderr. A full heap leaves OutOfMemoryError there, and a kill leaves nothing.",
+    failure !== 'cannot_start' &&
+      "Fetch the run's event log, from spark.eventLog.dir or the History Server's Download button, and give it to `spillway run`, which simulates each change on the job itself. Add the log of a run that finished with --history.",
+  ];
+  return steps.filter((step) => typeof step === 'string');
+}
+
+export function explainText(explained: Explained, style: Style): string {
+  const { colors } = style;
+  const { explanation, incident } = explained;
+  const { failure, cause, ending, survived } = explanation;
+  const advice = incident.cause?.message?.advice;
+  const steps = nextSteps(explained);
+  return paragraphs([
+    [
+      ...wrap(verdictOf(explained), style).map((line) => colors.bold(failure ? colors.red(line) : line)),
+      ...(cause ? errorLines(ending ? 'The first cause' : 'The error', cause, style) : []),
+      ...(placeText(explained) ? wrap(placeText(explained), style) : []),
+      ...(ending ? wrap(`The error that ended the job, on line ${ending.line}, only followed from it.`, style) : []),
+      ...(advice ? wrap(advice, style) : []),
+    ],
+    survived ? errorLines('Memory ran out too, though that did not end the job', survived, style) : [],
+    ...executorLines(explained, style),
+    changesLines(explanation, style),
+    steps.length > 0 ? [colors.bold('For a firm answer'), ...steps.flatMap((step) => wrap(step, style, '- '))] : [],
+  ]);
+}
