@@ -51,7 +51,7 @@ function scorePredictions(set: SetName, cases: Case[], predictions: (ScoredFigur
     cases.map(({ base, target }, index) => ({
       predicted: predictions[index],
       observed: target.observed,
-      isTimed: !base.disturbed && !target.disturbed && !set.startsWith('failures'),
+      isTimed: !base.disturbed && !target.disturbed,
       hasCache: target.family.job.startsWith('cache'),
     })),
   );

@@ -1,5 +1,6 @@
 import type { Assessment } from '../assess/assess.js';
 import { extrapolationOf } from '../assess/extrapolation.js';
+import { scenarioUnder } from '../assess/probes.js';
 import type { NoRun, Runner } from '../assess/runner.js';
 import { BOUND_WEIGHT, NEARBY_SCALE, NOISE_QUANTILE, SCATTER } from '../calibration/likely.js';
 import { changedKeys } from '../conf/settings.js';
@@ -96,6 +97,17 @@ export function mayOutgrowContainer(scenario: Scenario, result: RunResult): bool
   return highOf('peak_container_bytes', scenario, result, factor) > container.allowed;
 }
 
+/**
+ * The fit keeps the rows of a failed stage where its cause still reproduces the failure. With another size of that cause
+ * they may be anywhere within their first bounds.
+ */
+function atEstimatesBounds(scenario: Scenario): Scenario[] {
+  const unknowns = scenario.unknowns?.filter(({ name }) => name === 'row_count_factor') ?? [];
+  return unknowns.length === 0
+    ? []
+    : (['min', 'max'] as const).map((bound) => scenarioUnder(scenario, { unknowns, bound }));
+}
+
 /** The ranges of a prediction from a log. */
 export async function likelyOf(
   { scenario, run: result, probed }: Assessment,
@@ -108,7 +120,10 @@ export async function likelyOf(
   const near = await Promise.all(nearbyScales.map((factor) => runner.tryRun({ ...scenario, scale: scale * factor })));
   const endsAlike = (run: RunResult | NoRun): run is RunResult =>
     typeof run !== 'string' && run.outcome === result.outcome;
-  const open = probed.flatMap((one) => (one.kind === 'bound' ? one.result : [])).filter(endsAlike);
+  const estimated = await Promise.all(
+    (result.outcome === 'failed' ? [] : atEstimatesBounds(scenario)).map((one) => runner.tryRun(one)),
+  );
+  const open = [...probed.flatMap((one) => (one.kind === 'bound' ? one.result : [])), ...estimated].filter(endsAlike);
   const rangeOf = (name: RangedFigure): Likely[RangedFigure] => {
     const [value, factor] = [result[name], factorOf(name)];
     const values = [

@@ -14,7 +14,7 @@ import { MIB } from '../quantities/units.js';
 import { modelOf, withUnknownsOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import type { Possibility } from './possibility.js';
-import type { Runner } from './runner.js';
+import type { NoRun, Runner } from './runner.js';
 import { smallTableCases } from './small-tables.js';
 import { unreadCases } from './unread.js';
 /** A what-if that tests a result: unknowns at a bound, another possibility, or less data or memory. */
@@ -72,8 +72,8 @@ function withoutBadLuck(scenario: Scenario): Alternative[] {
   const { recorded, conf = {} } = scenario;
   if (!recorded?.failure || changedKeys(recorded.conf ?? conf, conf).length === 0) return [];
   const cause = likeliestCause(modelOf(scenario));
-  const { raceFactor, isOfOneRun, neutral } = (cause && UNKNOWNS[cause.name]) ?? {};
-  return cause && (raceFactor || isOfOneRun) ? [{ unknowns: [{ ...cause, min: neutral }], bound: 'min' }] : [];
+  const { raceFactor, neutral } = (cause && UNKNOWNS[cause.name]) ?? {};
+  return cause && raceFactor ? [{ unknowns: [{ ...cause, min: neutral }], bound: 'min' }] : [];
 }
 
 function withSmallTablesFixed(scenario: Scenario): Probe[] {
@@ -99,11 +99,22 @@ function withRecordedMemory(scenario: Scenario): Probe[] {
 
 /** A probe that is past a limit of the simulator is left out. `isWhole` is false where the budget left one out. */
 export async function runProbes(probes: Probe[], runner: Runner): Promise<{ probed: ProbedRun[]; isWhole: boolean }> {
-  const results = await Promise.all(probes.map(({ scenario }) => runner.tryRun(scenario)));
+  const results = await Promise.all(probes.map((probe) => runProbe(probe, runner)));
   return {
     probed: results.flatMap((result, index) => (typeof result === 'string' ? [] : { ...probes[index], result })),
     isWhole: !results.includes('over_budget'),
   };
+}
+
+/** More data cures no failure. Where it seems to, the least cause of a recorded one has slipped past a threshold. */
+async function runProbe(probe: Probe, runner: Runner): Promise<RunResult | NoRun> {
+  const result = await runner.tryRun(probe.scenario);
+  const isLeastCause =
+    probe.kind === 'bound' && probe.alternative.bound === 'min' && probe.alternative.unknowns[0].explains;
+  const [less] =
+    isLeastCause && typeof result !== 'string' && result.outcome !== 'failed' ? withoutGrowth(probe.scenario) : [];
+  const withLess = less && (await runner.tryRun(less.scenario));
+  return typeof withLess === 'object' && withLess.outcome === 'failed' ? withLess : result;
 }
 
 export function scenarioUnder(scenario: Scenario, alternative: Alternative): Scenario {

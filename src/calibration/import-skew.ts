@@ -78,3 +78,6 @@ export const PARTIAL_GROUPS = {
   /** Evenly spread groups may fall short of the measured output by this share. */
   tolerance: 0.02,
 };
+
+/** So many tasks may die beside one that is too large, though fewer than that have finished. */
+export const MAX_TASKS_DYING_WITH_ONE = 3;

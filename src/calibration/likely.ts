@@ -30,7 +30,7 @@ export const SCATTER = {
     moved: 0.02,
     data: 0.06,
     short: 0,
-    failed: 0.35,
+    failed: 0.4,
     floor: NEGLIGIBLE_SPILL_BYTES,
   },
   peak_task_execution_bytes: {
@@ -39,7 +39,7 @@ export const SCATTER = {
     moved: 0.05,
     data: 0.11,
     short: 0,
-    failed: 0.35,
+    failed: 0.4,
     floor: 16 * MIB,
   },
   peak_container_bytes: { noise: 0.2, settings: 0.05, moved: 0.1, data: 0.05, short: 0, failed: 0.2, floor: 1 },

@@ -33,7 +33,7 @@ import type { StageOutputs } from '../stages/outputs.js';
 import { Shuffles } from '../stages/shuffles.js';
 import type { StageFacts } from '../stages/stage-facts.js';
 import type { TableNames } from '../stages/table-names.js';
-import { TaskOverheads } from '../stages/task-overheads.js';
+import { type StageOverheads, TaskOverheads } from '../stages/task-overheads.js';
 import { asCutShort, failedQueriesOf, hasWork, neededStages, replacesLostOutput } from '../stages/unfinished.js';
 import { WrittenFiles } from '../stages/written-files.js';
 import { type Fragment, shufflesOf } from '../tree/fragments.js';
@@ -137,7 +137,13 @@ export class StageImporter {
     const { read, operators } = this.describer.describe(stage, planned);
     const recomputed = caches.recomputedIn(logged);
     const areAlike = recomputed.recomputed_tasks === undefined;
-    const { warm_up: warmUpMs, idleMs, ...times } = this.overheads.measure(logged, areAlike);
+    const overheads = this.overheads.measure(logged, areAlike);
+    // Waits in a stage that ran out of memory were for executors that were collecting, or were being replaced.
+    const {
+      warm_up: warmUpMs,
+      idleMs,
+      ...times
+    }: StageOverheads = logged.failures.some(({ kind }) => kind) ? { idleMs: 0 } : overheads;
     const { after, delay = 0 } = this.order.place(logged, name, stagesReadBy({ read, operators }));
     const observed = {
       ...observedIn(logged, failureOf(logged, job), warmUpMs),

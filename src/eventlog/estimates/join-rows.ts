@@ -46,13 +46,15 @@ export function joinRows(node: TreeNode & JoinFacts, estimator: Estimator, count
   const matched = left.rows * matchesPerRow;
   // Where the right side has no more rows than keys, those are its own. Otherwise it draws them.
   const matchedShare = right.rows / right.keptShare <= keys ? Math.min(1, matchesPerRow) : -Math.expm1(-matchesPerRow);
+  // An outer join to a larger table may find many rows there, or just look one up.
+  const outer = (keptRows: number): number => Math.sqrt(keptRows * Math.max(matched, keptRows));
   const rows =
     counted ??
     {
       inner: matched,
       cross: matched,
-      left: Math.max(matched, left.rows),
-      right: Math.max(matched, right.rows),
+      left: outer(left.rows),
+      right: outer(right.rows),
       full: Math.max(matched, left.rows, right.rows),
       semi: left.rows * (node.filtersLeft ? matchedShare : 1),
       anti: left.rows * Math.max(KEY_ESTIMATE.minUnmatchedShare, 1 - matchedShare),

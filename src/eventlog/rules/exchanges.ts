@@ -58,7 +58,7 @@ function parseShuffle({ name, detail }: SparkPlanNode): ShuffleFacts {
     hashedKeys: detail.includes('hashpartitioning(')
       ? shortenedList(detail.replace(/, \d+\).*/, ')'), 'hashpartitioning(')
       : undefined,
-    partitions: Number(count) || (detail.includes('SinglePartition') ? 1 : undefined),
+    partitions: Number(count) || (/SinglePartition.*_BY_COL/.test(detail) ? 1 : undefined),
     isCountFixed: detail.includes('REPARTITION_BY_NUM'),
     isRebalance: detail.includes('REBALANCE_PARTITIONS'),
   };

@@ -49,7 +49,8 @@ export function buildObjectAggregate(walk: Walk, node: AggregateNode, hints: Out
   const rowBytes = hints.rowBytes ?? (lists > 0 ? (input.rows * input.rowBytes) / Math.max(1, rows) : input.rowBytes);
   const sketchedBytes = isSketching ? sketches * COLLECTED.minValueBytes : undefined;
   const fields = withoutBlanks({
-    ...groupFields(grouping, input),
+    // Its output does not follow its tasks, so an estimate is stated as a count is.
+    ...groupFields({ ...grouping, groups: undefined }, input),
     row_size: lists > 0 ? undefined : roundRowBytes(rowBytes),
     key: types.sortKey(keys) === 'long' ? ('long' as const) : undefined,
     key_size: keyBytes || undefined,

@@ -1,3 +1,4 @@
+import { MAX_TASKS_DYING_WITH_ONE } from '../../calibration/import-skew.js';
 import { lowerMedian, sum } from '../../kernel/statistics.js';
 import type { StageCaveats } from '../caveats.js';
 import type { TaskTable } from '../record/task-table.js';
@@ -60,7 +61,11 @@ export function sizesOfAllTasks(
   const missing = sizes.length - known.length;
   if (missing === 0) return known;
   const failed = failures.filter((task) => task.kind && task.partition < sizes.length && !sizes[task.partition]);
-  const failingPartition = known.length > 0 ? commonest(failed.map((task) => task.partition)) : undefined;
+  // Where most tasks died, the few that finished were only the smallest.
+  const anyTaskDies =
+    new Set(failed.map((task) => task.partition)).size > Math.max(known.length, MAX_TASKS_DYING_WITH_ONE);
+  const failingPartition =
+    known.length > 0 && !anyTaskDies ? commonest(failed.map((task) => task.partition)) : undefined;
   if (failures.length > 0) {
     caveats.assume(
       failingPartition === undefined

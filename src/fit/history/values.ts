@@ -3,7 +3,7 @@ import { inputNames } from '../../model/job/input-names.js';
 import { stageName } from '../../model/job/stage.js';
 import { sourcesOf } from '../../model/job/tree.js';
 import type { Model } from '../../model/model.js';
-import type { Recording } from '../../model/recording.js';
+import { kindsOf, type Recording } from '../../model/recording.js';
 import { haveSameValues, identityOf, type Unknown } from '../../model/unknowns/unknown.js';
 import { listedUnknowns, withUnknown } from '../../model/unknowns/unknowns.js';
 import { Replay } from '../replay.js';
@@ -18,7 +18,11 @@ import { bearsOnEnding, type MatchedRun, replayOf, withUnknownsFrom } from './ru
 
 /** It meets the recorded failure, or none where there was none. */
 function endsAsRecorded(replay: Replay): boolean {
-  return !replay.has(replay.recording.failure ? 'missed failure' : 'false failure');
+  const { failure } = replay.recording;
+  if (!failure) return !replay.has('false failure');
+  // On another run's data and settings, the model may well meet it a stage sooner.
+  const { failure: kind, outcome } = replay.result;
+  return kind !== null && kindsOf(failure).includes(kind) && (outcome === 'failed' || !failure.endedJob);
 }
 
 /** It ran out of memory, and the model of it does not. */

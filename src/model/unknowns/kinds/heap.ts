@@ -79,8 +79,6 @@ export const HEAP_UNKNOWNS = {
       operatorsOf(stage).filter((entry) => traitsOf(entry).pagesKeys).length > 1
         ? [{ max: MAX_SPILL_FILE_FACTOR }]
         : [],
-    explains: (failure) =>
-      isHeapFailure(failure) && failure.openMax > 0 ? [{ rank: Suspicion.operator, range: [1, failure.openMax] }] : [],
   },
 
   heap_per_task: {

@@ -17,10 +17,13 @@ export const ROW_SIZE_FACTOR = { min: 0.5, max: 2 };
 
 const rowCostAt = (factor: number): number => costMs(ROW_COST.shuffleRead, 1, factor * DATA.rowBytes);
 
+/** A plan says far less about groups than about rows, so their estimates may be further off. */
+const keyFactorOf = (factor: number): number => factor ** 2;
+
 /** The operator with so many times the rows and groups that it states. A table that it broadcasts stays as it is. */
 function withMoreOutput(entry: OperatorEntry, factor: number): OperatorEntry {
   const { name, operator, fields } = unpack(entry);
-  const context = { keysAfter: (keys: number): number => keys * factor, growthOf: () => evenGrowth(1, 0) };
+  const context = { keysAfter: (keys: number): number => keys * keyFactorOf(factor), growthOf: () => evenGrowth(1, 0) };
   const inputs = [evenGrowth(factor, 1), evenGrowth(factor, 1)];
   return traitsOf(entry).broadcast ? entry : { [name]: operator.grow?.(fields, inputs, context).fields ?? fields };
 }
@@ -80,7 +83,9 @@ export const ROW_UNKNOWNS = {
     movesFigures: true,
     isOfOneRun: true,
     changeSource: (source, factor) =>
-      hasVolume(source) && source.guessed ? multiplied<Scan | Shuffle>(source, { rows: factor, keys: factor }) : source,
+      hasVolume(source) && source.guessed
+        ? multiplied<Scan | Shuffle>(source, { rows: factor, keys: keyFactorOf(factor) })
+        : source,
     changeStage: (stage, factor) => withOperators(stage, (entry) => withMoreOutput(entry, factor)),
   },
 } satisfies Record<string, Descriptor>;
