@@ -102,7 +102,11 @@ function isInSet(run: PlannedRun, set: SetName): boolean {
   const { family, name, scale, laptop } = run;
   if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
   if (set.startsWith('failures'))
-    return !laptop && family.topic !== undefined && (family.topic === 'failures') === (set === 'failures-held-out');
+    return (
+      !laptop &&
+      family.topic !== undefined &&
+      (family.topic === 'failures' && family.heldOut) === (set === 'failures-held-out')
+    );
   if (family.topic === 'failures') return false;
   if (family.topic === 'objects') return set === (family.heldOut ? 'objects-held-out' : 'objects-fitted');
   if (family.topic === 'python')

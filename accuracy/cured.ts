@@ -15,7 +15,7 @@ import { accuracyPath, type PlannedRun, type RunConf } from './plan.js';
 import { AS_YARN } from './predict.js';
 import { containerBytes, record } from './recorder.js';
 
-/** Beside every failed run of the held-out reports: Python, Scala and Java jobs, hot keys and the driver. */
+/** Beside every failed run of the insurer's reports: Python, Scala and Java jobs, hot keys and the driver. */
 const OTHERS = [
   'effort/mem600m-overhead384m',
   'anomalies/cores6-overhead1g',
@@ -86,7 +86,8 @@ function firstSetting({ logPath, enforced }: PlannedRun): Summary['findings'][nu
 }
 
 const failed = [...ordinaryRuns(), ...laboratoryRuns()].filter(
-  ({ id, family }) => OTHERS.includes(id) || (family.topic === 'failures' && observations.get(id)?.failure),
+  ({ id, family }) =>
+    OTHERS.includes(id) || (family.topic === 'failures' && !family.heldOut && observations.get(id)?.failure),
 );
 const least = new Map<PlannedRun, RunConf>();
 for (const run of failed) least.set(run, await leastThatWorks(run));

@@ -21,6 +21,7 @@ const PLANS = [
   'mail',
   'auction',
   'insurer',
+  'airline',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});

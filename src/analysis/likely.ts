@@ -1,6 +1,5 @@
 import type { Assessment } from '../assess/assess.js';
 import { extrapolationOf } from '../assess/extrapolation.js';
-import { scenarioUnder } from '../assess/probes.js';
 import type { NoRun, Runner } from '../assess/runner.js';
 import { BOUND_WEIGHT, NEARBY_SCALE, NOISE_QUANTILE, SCATTER } from '../calibration/likely.js';
 import { changedKeys } from '../conf/settings.js';
@@ -8,6 +7,7 @@ import type { RunResult } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
 import type { Recorded } from '../model/recording.js';
 import { layoutOf } from '../model/setup/platform.js';
+import { UNKNOWNS } from '../model/unknowns/table.js';
 import { modelOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 
@@ -97,17 +97,6 @@ export function mayOutgrowContainer(scenario: Scenario, result: RunResult): bool
   return highOf('peak_container_bytes', scenario, result, factor) > container.allowed;
 }
 
-/**
- * The fit keeps the rows of a failed stage where its cause still reproduces the failure. With another size of that cause
- * they may be anywhere within their first bounds.
- */
-function atEstimatesBounds(scenario: Scenario): Scenario[] {
-  const unknowns = scenario.unknowns?.filter(({ name }) => name === 'row_count_factor') ?? [];
-  return unknowns.length === 0
-    ? []
-    : (['min', 'max'] as const).map((bound) => scenarioUnder(scenario, { unknowns, bound }));
-}
-
 /** The ranges of a prediction from a log. */
 export async function likelyOf(
   { scenario, run: result, probed }: Assessment,
@@ -120,15 +109,15 @@ export async function likelyOf(
   const near = await Promise.all(nearbyScales.map((factor) => runner.tryRun({ ...scenario, scale: scale * factor })));
   const endsAlike = (run: RunResult | NoRun): run is RunResult =>
     typeof run !== 'string' && run.outcome === result.outcome;
-  const estimated = await Promise.all(
-    (result.outcome === 'failed' ? [] : atEstimatesBounds(scenario)).map((one) => runner.tryRun(one)),
-  );
-  const open = [...probed.flatMap((one) => (one.kind === 'bound' ? one.result : [])), ...estimated].filter(endsAlike);
+  const open = probed.flatMap((one) => {
+    if (one.kind !== 'bound' || !endsAlike(one.result)) return [];
+    return { run: one.result, weight: UNKNOWNS[one.alternative.unknowns[0].name].isEstimate ? 1 : BOUND_WEIGHT };
+  });
   const rangeOf = (name: RangedFigure): Likely[RangedFigure] => {
     const [value, factor] = [result[name], factorOf(name)];
     const values = [
       ...(name === 'duration_ms' ? [] : near.filter(endsAlike).map((run) => run[name])),
-      ...open.map((run) => BOUND_WEIGHT * run[name] + (1 - BOUND_WEIGHT) * value),
+      ...open.map(({ run, weight }) => weight * run[name] + (1 - weight) * value),
     ];
     return {
       low: Math.round(Math.max(0, Math.min(value / factor, correctedByReplay(scenario, name, value), ...values))),

@@ -8,8 +8,8 @@ import { hasMoreData } from '../model/growth/grow.js';
 import { worseningOf } from '../model/metrics.js';
 import { memorySizesOf } from '../model/setup/platform.js';
 import { UNKNOWNS } from '../model/unknowns/table.js';
-import { isAlternativeCause } from '../model/unknowns/unknown.js';
-import { likeliestCause } from '../model/unknowns/unknowns.js';
+import { isAlternativeCause, likeliestValue } from '../model/unknowns/unknown.js';
+import { listedUnknowns } from '../model/unknowns/unknowns.js';
 import { MIB } from '../quantities/units.js';
 import { modelOf, withUnknownsOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
@@ -53,7 +53,13 @@ function mayMoveFigures({ unknowns: [first] }: Alternative, { outcome }: RunResu
 export function probesOf(scenario: Scenario, run: RunResult, forFigures: boolean): Probe[] {
   const unread = unreadCases(scenario).map((one): Probe => ({ kind: 'unread', ...one }));
   if (run.failure === 'cannot_start') return unread;
-  const bounds = [...alternativesOf(modelOf(scenario), run), ...withoutBadLuck(scenario)]
+  const { recorded, conf = {} } = scenario;
+  const isAsRecorded = changedKeys(recorded?.conf ?? conf, conf).length === 0;
+  // Under its own settings the job did fail, however many rows it had.
+  const isRuledOut = ({ unknowns: [first] }: Alternative): boolean =>
+    isAsRecorded && run.outcome === 'failed' && UNKNOWNS[first.name].isEstimate === true;
+  const bounds = [...alternativesOf(modelOf(scenario), run), ...(isAsRecorded ? [] : withoutBadLuck(scenario))]
+    .filter((alternative) => !isRuledOut(alternative))
     .filter((alternative) => mayChangeOutcome(alternative, run) || (forFigures && mayMoveFigures(alternative, run)))
     .map((alternative): Probe => ({ kind: 'bound', alternative, scenario: scenarioUnder(scenario, alternative) }));
   // Small tables that stay as they are make a larger job easier, and a smaller one harder.
@@ -67,13 +73,13 @@ export function probesOf(scenario: Scenario, run: RunResult, forFigures: boolean
   ];
 }
 
-/** A cause that a race decides was at work in the recorded run. Under other settings it need not be. */
+/** What a race decides went against the run that failed. Under other settings it need not. */
 function withoutBadLuck(scenario: Scenario): Alternative[] {
-  const { recorded, conf = {} } = scenario;
-  if (!recorded?.failure || changedKeys(recorded.conf ?? conf, conf).length === 0) return [];
-  const cause = likeliestCause(modelOf(scenario));
-  const { raceFactor, neutral } = (cause && UNKNOWNS[cause.name]) ?? {};
-  return cause && raceFactor ? [{ unknowns: [{ ...cause, min: neutral }], bound: 'min' }] : [];
+  const unknowns = (scenario.recorded?.failure ? listedUnknowns(modelOf(scenario)) : []).flatMap((unknown) => {
+    const { raceFactor } = UNKNOWNS[unknown.name];
+    return raceFactor && !isAlternativeCause(unknown) ? { ...unknown, min: likeliestValue(unknown) / raceFactor } : [];
+  });
+  return unknowns.length > 0 ? [{ unknowns, bound: 'min' }] : [];
 }
 
 function withSmallTablesFixed(scenario: Scenario): Probe[] {

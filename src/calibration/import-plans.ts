@@ -11,6 +11,8 @@ export const COLUMN_GUESS = {
   derivedShare: 0.5,
   /** A sum of decimals is wider than a word, and the plan does not show which sums are of decimals. */
   sumBufferBytes: 4,
+  /** From Spark's row format, where it does: 16 bytes, and a word for whether the sum is empty. */
+  decimalSumBytes: 24,
   /** The share of strings among the columns that a scan does not read, and of their bytes in a row of unknown columns. */
   textShare: 0.5,
   maxUnreadColumns: 200,

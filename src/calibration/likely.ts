@@ -48,7 +48,7 @@ export const SCATTER = {
 /** Spark decides by thresholds, so the job is also simulated with this factor more and less data. It is a judgement. */
 export const NEARBY_SCALE = 1.06;
 
-/** An unknown lies at its bound only rarely, so a range goes this share of the way there. It is a judgement. */
+/** An unknown lies at its bound only rarely, so a range goes this share of the way there, unless it is an estimate. It is a judgement. */
 export const BOUND_WEIGHT = 0.5;
 
 /** Nine in ten values of a normal distribution lie within so many standard deviations. */

@@ -23,13 +23,18 @@ export const STORED_ROW = {
 /** A table whose files Spark never listed, and that no other scan reads. */
 export const UNLISTED_TABLE_ROWS = { broadcast: 10_000, shuffled: 1_000_000 };
 
+/** Fitted to the 91 groupings of the recorded jobs. A quarter of those are still off by a factor of 3 or more. */
 export const KEY_ESTIMATE = {
   /** The rows of one key, where a column identifies something and is not its own table's key. */
-  rowsPerKey: 4,
+  rowsPerKey: 5,
   /** A calendar has rows for decades, and the facts that are joined with it for about four years. */
   days: 1500,
   /** One column that is no id has this power of its table's rows as values. */
   categoryExponent: 0.4,
+  /** The same for one that holds names, addresses or texts. */
+  nameExponent: 0.85,
+  /** Each further id of one table counts to this power of the one before. */
+  idBackoff: 0.25,
   /** Each further table's values count to this power of the one before, as they are seldom independent. */
   backoff: 0.7,
   /** The least share of rows that is taken to find no match in an anti join. */

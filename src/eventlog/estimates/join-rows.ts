@@ -22,11 +22,13 @@ function keyCountOf(node: TreeNode & JoinFacts, sides: Side[], estimator: Estima
   const known = isOneKey ? picked(sources, (source) => estimator.keysOf(source)).at(0) : undefined;
   const unique = sides.filter(({ isUnique }) => isUnique);
   if (unique.length > 0)
-    return largest(unique.map(({ rows, keptShare }) => clamp(known ?? rows, rows, rows / keptShare)));
+    return largest(unique.map(({ rows, keptShare }) => clamp(known?.count ?? rows, rows, rows / keptShare)));
   const unfiltered = sides.map(({ rows, keptShare }) => rows / keptShare);
   // Several columns together tell most rows apart, on both sides.
   if (!isOneKey) return largest(sources.map(({ scan }) => estimator.tableRows(scan))) || largest(unfiltered);
-  if (known !== undefined) return known;
+  // The rows that are left of the key's own table all have different keys.
+  const own = sources.find(({ table }) => table === known?.owner.table)?.scan;
+  if (known) return largest([known.count, ...sides.map(({ scanned }) => (own && scanned.get(own)) ?? 0)]);
   // A table is joined with itself for the rows that share a key.
   const isSelfJoin = sources.length === 2 && sources[0].table === sources[1].table;
   const most = Math.min(...unfiltered) / (isSelfJoin ? KEY_ESTIMATE.rowsPerKey : 1);

@@ -23,8 +23,8 @@ export interface Estimator {
   sourceOf(expression: string, node: TreeNode): ColumnSource | undefined;
   /** The rows of a scan's table. */
   tableRows(scan: TreeNode): number;
-  /** How many values a column has, where the query joins it with another table's. */
-  keysOf(source: ColumnSource): number | undefined;
+  /** Where the query joins a column with another table's: how many values it has, and whose key it is. */
+  keysOf(source: ColumnSource): { count: number; owner: ColumnSource } | undefined;
   /** The tasks that run the node and have rows. */
   tasksOf(node: TreeNode): number;
 }

@@ -82,12 +82,13 @@ export class RowEstimates implements Estimator {
   }
 
   /** Columns that are joined share their values. The smallest of their tables has a row for each. */
-  keysOf(source: ColumnSource): number | undefined {
+  keysOf(source: ColumnSource): ReturnType<Estimator['keysOf']> {
     this.joinedColumns ??= this.joined();
     const columns = this.joinedColumns.get(columnKey(source)) ?? [];
     if (columns.every(({ table }) => table === source.table)) return undefined;
-    const rows = Math.min(...columns.map(({ scan }) => this.tableRows(scan)));
-    return columns.some(({ name }) => DAY_COLUMN.test(name)) ? Math.min(rows, KEY_ESTIMATE.days) : rows;
+    const [owner] = columns.toSorted((a, b) => this.tableRows(a.scan) - this.tableRows(b.scan));
+    const most = columns.some(({ name }) => DAY_COLUMN.test(name)) ? KEY_ESTIMATE.days : Infinity;
+    return { count: Math.min(this.tableRows(owner.scan), most), owner };
   }
 
   /** For each column that is a join's key, all those that it is compared with, directly or not. */

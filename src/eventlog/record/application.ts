@@ -105,6 +105,8 @@ export interface LoggedStage {
   submittedMs?: number;
   /** Whether an attempt of it ran to its end. */
   completed: boolean;
+  /** How many tasks had finished when its job failed. Spark drops the SQL metrics of any later ones. */
+  tasksInTime?: number;
   /** A memory failure ended its job or its query first. */
   isCutShort?: boolean;
   writesShuffle: boolean;

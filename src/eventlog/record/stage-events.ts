@@ -1,3 +1,4 @@
+import { picked } from '../../kernel/objects.js';
 import type { Application, LoggedJob, LoggedStage, Rdd } from './application.js';
 import { callSiteInStack, fileOf, filesAboveLibrary } from './call-site.js';
 import { endingOf } from './failures.js';
@@ -75,7 +76,10 @@ export function onJobEnd(app: Application, event: JsonObject): void {
   job.endedMs = amount(event['Completion Time']);
   // Adaptive execution cancels the jobs that a new plan has no use for; the query goes on.
   const isUnused = /cancelled unused stages|query stage is no longer/i.test(message);
-  if (result.Result !== 'JobSucceeded' && !isUnused) job.failure = endingOf(message);
+  if (result.Result === 'JobSucceeded' || isUnused) return;
+  job.failure = endingOf(message);
+  for (const stage of picked(job.stageIds, (stageId) => app.stages.get(stageId)))
+    stage.tasksInTime = stage.succeeded.length;
 }
 
 export function onStageSubmitted(app: Application, event: JsonObject): void {

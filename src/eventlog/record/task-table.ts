@@ -52,6 +52,11 @@ export class TaskTable {
     this.sums = undefined;
   }
 
+  /** A table of only its first rows. */
+  first(count = this.length): TaskTable {
+    return Object.assign(new TaskTable(), { length: Math.min(count, this.length), pages: this.pages });
+  }
+
   column(column: TaskColumn): Float64Array {
     const index = columnIndex(column);
     const values = new Float64Array(this.length);

@@ -9,7 +9,7 @@ import type { StageTasks } from '../stages/stage-facts.js';
 import { type Column, type ColumnScope, fixedColumn, variableColumn } from '../tree/columns.js';
 import { likelyRows } from '../tree/metrics.js';
 import { type NodeTraits, shuffleUnder, type TreeNode, unwrapped } from '../tree/nodes.js';
-import { entriesOf, listAfter, type ShortenedList, shortenedList, stepOn } from '../tree/plan-text.js';
+import { columnNamesIn, entriesOf, listAfter, type ShortenedList, shortenedList, stepOn } from '../tree/plan-text.js';
 import type { OutputHints, Walk } from '../tree/rule.js';
 import { rowsByTask } from './key-counts.js';
 
@@ -50,6 +50,12 @@ export function parseAggregate({ detail }: SparkPlanNode): AggregateFacts & Node
   return { keys, functions, step: stepOn('group', entriesOf(keys)), outputsGroups: true };
 }
 
+/** Spark sums short decimals as longs, which it shows by unscaling them. */
+function sumsDecimals(call: string, { columns }: ColumnScope): boolean {
+  const names = /UnscaledValue|as double/.test(call) ? [] : columnNamesIn(call);
+  return columns.some(({ name, type }) => type.startsWith('decimal') && names.includes(name));
+}
+
 /** Undefined where a buffer is an object, whose size says nothing of the columns that went into it. */
 export function aggregateColumns({ keys, functions }: AggregateNode, input: ColumnScope): Column[] | undefined {
   if (functions.some((call) => KEEPS_OBJECTS.test(functionName(call)))) return undefined;
@@ -58,7 +64,9 @@ export function aggregateColumns({ keys, functions }: AggregateNode, input: Colu
     const isBuffer = /^(partial|merge)_/.test(call);
     const [variable] = PICKS_VALUE.test(name) ? input.variablesIn(listAfter(call, '(')[0] ?? '') : [];
     const value =
-      isBuffer && name === 'sum' ? variableColumn('', COLUMN_GUESS.sumBufferBytes) : { ...fixedColumn(''), variable };
+      isBuffer && name === 'sum'
+        ? variableColumn('', COLUMN_GUESS[sumsDecimals(call, input) ? 'decimalSumBytes' : 'sumBufferBytes'])
+        : { ...fixedColumn(''), variable };
     return isBuffer && HAS_TWO_FIELDS.test(name) ? [value, fixedColumn('')] : [value];
   });
   return [...input.select(keys), ...results];

@@ -12,7 +12,7 @@ import { persistedBelow } from '../stages/caches.js';
 import { type Flow, reshape } from '../stages/flow.js';
 import { readScan, scannedRows } from '../stages/scans.js';
 import { isFixedWidth, leafCount } from '../tree/column-types.js';
-import { attributeName, type Column, fixedColumn, variableColumn } from '../tree/columns.js';
+import { attributeName, type Column, fixedColumn, scannedTable, variableColumn } from '../tree/columns.js';
 import { driverMetricOf, likelyRows, metricOf, outputRows, ran } from '../tree/metrics.js';
 import type { NodeOf, ScanFacts, TreeNode } from '../tree/nodes.js';
 import { entriesOf, formatIn, shortenedList, structFieldsOf } from '../tree/plan-text.js';
@@ -76,7 +76,7 @@ function scanColumns(node: NodeOf<'scan'>, rowSizes: RowSizes): Column[] | undef
     type,
   }));
   const partitionColumns = entriesOf(output).slice(schema.length);
-  const table = node.scan.logged.location || node.name;
+  const table = scannedTable(node);
   return [...read, ...partitionColumns.map((entry) => fixedColumn(attributeName(entry)))].map((column) => ({
     ...column,
     source: { scan: node, table, name: column.name },

@@ -20,6 +20,9 @@ export function stragglersOf(
   const { succeeded, failures, taskCount } = stage;
   if (succeeded.length < STRAGGLERS.minTasks || succeeded.length > taskCount || failures.some(({ kind }) => kind))
     return {};
+  // Where most splits hold no row group, the usual task says nothing of those that have rows.
+  const rows = succeeded.rowsRead();
+  if (median(rows) === 0 && sum(rows) > 0) return {};
   const [partitions, launches, finishes, runs, gcs, spills] = (
     ['partition', 'launchMs', 'finishMs', 'runMs', 'gcMs', 'diskSpilledBytes'] as const
   ).map((column) => succeeded.column(column));

@@ -1,3 +1,4 @@
+import { largest } from '../../kernel/statistics.js';
 import type { Application, LoggedJob, LoggedStage, Query } from '../record/application.js';
 import { TaskTable } from '../record/task-table.js';
 import type { Fragment } from '../tree/fragments.js';
@@ -15,8 +16,10 @@ export function failedQueriesOf({ jobs, queries }: Application): Set<Query> {
  * The tasks that finish before a failure are the small ones, and above all the splits that hold no row group. So they
  * stand for the stage by their rows. `shuffledRows` are all that it had to read, where that is known.
  */
-export function asCutShort(stage: StageFacts, shuffledRows: number | undefined): StageFacts {
-  const { logged, tasks } = stage;
+export function asCutShort(given: StageFacts, shuffledRows: number | undefined): StageFacts {
+  const { tasks } = given;
+  const logged = { ...given.logged, succeeded: given.logged.succeeded.first(given.logged.tasksInTime) };
+  const stage = { ...given, logged };
   const { succeeded, failures } = logged;
   const readRows = succeeded.sum('shuffleReadRows');
   if (shuffledRows && readRows > 0) return { ...stage, allTasksFactor: shuffledRows / readRows };
@@ -25,8 +28,9 @@ export function asCutShort(stage: StageFacts, shuffledRows: number | undefined):
   const filled = rows.filter(Boolean).length;
   // A source that does not count its rows shows them only in what it writes.
   if (filled === 0 && succeeded.sum('shuffleWriteRows') > 0) return stage;
-  const tried = new Set([...partitions, ...failures.map(({ partition }) => partition)]);
-  const allTasksFactor = (tasks * (1 - empty.size / Math.max(1, tried.size))) / Math.max(1, filled);
+  // Spark launches tasks in order, and an empty one ends at once.
+  const launched = 1 + largest([...partitions, ...failures.map(({ partition }) => partition)]);
+  const allTasksFactor = (tasks * (1 - empty.size / launched)) / Math.max(1, filled);
   return filled > 0
     ? { ...stage, allTasksFactor }
     : { ...stage, allTasksFactor, logged: { ...logged, succeeded: new TaskTable(), metrics: new Map() } };

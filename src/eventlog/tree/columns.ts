@@ -19,6 +19,10 @@ export interface ColumnSource {
   name: string;
 }
 
+export function scannedTable({ scan, name }: TreeNode): string {
+  return scan?.logged.location || name;
+}
+
 export interface Column {
   /** Empty for an aggregate's result, which the plan's text does not name. */
   name: string;

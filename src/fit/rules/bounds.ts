@@ -23,7 +23,8 @@ export function narrowBounds(likeliest: Replay): Replay | undefined {
   const alternatives = alternativesOf(model, likeliest.result).toSorted((a, b) => b.bound.localeCompare(a.bound));
   for (const { bound, unknowns: open } of alternatives) {
     const present = new Map(unknownsOf(model).map((unknown) => [identityOf(unknown), unknown]));
-    const { movesFigures = false } = UNKNOWNS[open[0].name];
+    const { movesFigures = false, isEstimate } = UNKNOWNS[open[0].name];
+    if (isEstimate && bound === 'min') continue;
     const allows = (tried: Model): boolean => isAllowed(likeliest.withModel(tried), likeliest, movesFigures);
     let unknowns = open.filter(hasRun).flatMap((unknown) => present.get(identityOf(unknown)) ?? []);
     for (let round = 0; unknowns.length > 0; round++) {

@@ -82,7 +82,9 @@ export function ofHealthyAttempts(observed: Observed, { partitions }: StageSumma
 
 /** The simulated job failed when only the stage's quickest tasks were done, and they say nothing of the rest. */
 function isCutShort(observed: Observed, simulated: StageSummary): boolean {
-  return simulated.outcome === 'failed' && !observed.failure && simulated.tasks < (observed.tasks ?? 0);
+  if (simulated.outcome === 'ok' || simulated.outcome === 'retried') return false;
+  // Splits that hold no row group are done at once.
+  return !observed.failure || simulated.median_task_input_bytes === 0;
 }
 
 function unstated(speeds: Speeds, stage: Stage): Speeds {

@@ -58,6 +58,8 @@ interface Traits {
   isOfGrowth?: boolean;
   /** It depends on the settings and the data of one run, so its bounds there say nothing of another run. */
   isOfOneRun?: boolean;
+  /** It scales an estimate for work that failed. Less of it with more of some cause fails too, so no run raises its `min`. */
+  isEstimate?: boolean;
   /** Only 0 and 1 have a meaning. */
   isYesOrNo?: boolean;
   /** It changes spill and time too, and not only whether the job survives. */

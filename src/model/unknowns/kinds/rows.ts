@@ -82,6 +82,7 @@ export const ROW_UNKNOWNS = {
     settleWith: 'Add the log of a run that finished with --history.',
     movesFigures: true,
     isOfOneRun: true,
+    isEstimate: true,
     changeSource: (source, factor) =>
       hasVolume(source) && source.guessed
         ? multiplied<Scan | Shuffle>(source, { rows: factor, keys: keyFactorOf(factor) })
