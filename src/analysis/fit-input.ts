@@ -9,7 +9,7 @@ import { stageName } from '../model/job/stage.js';
 import type { Recording } from '../model/recording.js';
 import { withUnknown } from '../model/unknowns/unknowns.js';
 import { asRecorded, isImported, modelOf, recordedRunOf, recordingOf } from '../scenario/model-of.js';
-import type { Scenario } from '../scenario/schema/schema.js';
+import type { JOB_FIELDS, Scenario } from '../scenario/schema/schema.js';
 import { changesIn } from '../scenario/what-if/edits.js';
 import { withUnmodelled, withUnmodelledChanges } from '../scenario/what-if/unmodelled-changes.js';
 import { untrackedEditIn } from './untracked-edits.js';
@@ -30,6 +30,8 @@ export interface ScenarioWithBase {
   history?: OtherRuns;
   /** Whether it is an event log, or extends one. */
   isFromLog?: boolean;
+  /** It states some of the `JOB_FIELDS` itself. */
+  changesJob?: boolean;
   /** It is an import that was edited, and that does not say how. */
   hasUntrackedEdits?: boolean;
 }
@@ -74,7 +76,7 @@ export function fitOf(scenario: Scenario, recording: Recording, others?: OtherRu
 export function fitInput(input: ScenarioWithBase): FittedInput {
   const { base, history, hasUntrackedEdits } = input;
   // Stages that a file has changed cannot give way to those of another run.
-  const isOfLog = input.isFromLog === true && (!base || jobText(base.scenario) === jobText(input.scenario));
+  const isOfLog = input.isFromLog === true && !input.changesJob;
   const inherited =
     base && fitInput({ ...base, isFromLog: isOfLog, history: isImported(base.scenario) ? history : undefined });
   const stated =
@@ -98,14 +100,11 @@ export function fitInput(input: ScenarioWithBase): FittedInput {
   };
 }
 
-type JobFields = Pick<Scenario, 'stages' | 'queries' | 'assumptions' | 'unknowns' | 'unmodelled' | 'recorded'>;
+type JobFields = Pick<Scenario, (typeof JOB_FIELDS)[number]>;
 
 function jobFieldsOf({ stages, queries, assumptions, unknowns, unmodelled, recorded }: JobFields): JobFields {
   return { stages, queries, assumptions, unknowns, unmodelled, recorded };
 }
-
-const jobText = ({ stages, unknowns }: Scenario): string =>
-  JSON.stringify([stages.map(({ observed: _, ...stage }) => stage), unknowns]);
 
 /** A failed run's log, with the stages of a healthy run where the history has one. */
 function withWholeJob(scenario: Scenario, { name, logs }: OtherRuns): Scenario {

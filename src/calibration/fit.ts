@@ -123,6 +123,8 @@ export const SPEEDS = {
   maxDefaultWarmUpShare: 0.6,
   /** At least this share of a stage's time is left for its work, however long the model spills and waits. */
   minWorkShare: 0.1,
+  /** A stage is not made so slow that it takes more than so many times as long to fail as it really did. */
+  maxDeathDelay: 1.5,
   /** Spark's GC time also covers a task's launch, so it can even pass the run time. */
   maxGcShare: 0.7,
   /** Added to both GC times, as a short stage may just have missed a collection. */

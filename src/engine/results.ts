@@ -45,6 +45,8 @@ export interface StageSummary extends Omit<Figures, 'outcome' | 'cost'> {
   input_rows: number;
   input_bytes: number;
   input_stored_bytes: number;
+  /** What its successful attempts read, as rows in memory. */
+  finished_input_bytes: number;
   output_rows: number;
   output_bytes: number;
   /** Over all attempts, so that a task that never finished counts. */

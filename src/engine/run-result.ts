@@ -123,6 +123,7 @@ function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
     input_rows: Math.round(plan?.input.rows ?? 0),
     input_bytes: Math.round(plan?.input.bytes ?? 0),
     input_stored_bytes: Math.round(plan?.input.storedBytes ?? 0),
+    finished_input_bytes: Math.round(stats.inputBytes),
     output_rows: Math.round(stats.outputRows),
     output_bytes: Math.round(stats.outputBytes),
     median_task_input_bytes: Math.round(stats.inputSizes.median),

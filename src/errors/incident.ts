@@ -1,4 +1,5 @@
 import { type FailureKind, isDriverKind } from '../memory/failure.js';
+import { Deaths } from './deaths.js';
 import { type Entry, EntryReader } from './entries.js';
 import { MESSAGES, type Message } from './messages.js';
 import { addPrinted, type PrintedSetup } from './printed-settings.js';
@@ -16,14 +17,13 @@ export interface Incident {
   /** Whether the text shows that the job ended. */
   isFatal: boolean;
   /** Of the cause's stage: whether one task died each time, or any. Undefined where too few deaths are shown. */
-  died: 'one_task' | 'any_task' | undefined;
+  died: Deaths['died'];
   stageTasks: number | undefined;
   setup: PrintedSetup;
 }
 
-/** Limits on what is kept of a text of any size. */
+/** A limit on what is kept of a text of any size. */
 const MAX_SIGHTINGS = 10_000;
-const MAX_DEATHS = 100_000;
 
 const ENDS_JOB =
   /Job aborted|Exception in thread "(main|Driver)"|User class threw|Traceback \(most recent|Final app status: FAILED|terminated with (error|exception)|AM Container/;
@@ -42,8 +42,7 @@ export class IncidentReader {
   private readonly entries = new EntryReader((entry) => this.add(entry));
   /** The first of each message in each stage, in order. */
   private readonly sightings = new Map<string, Sighting>();
-  /** By stage: the task of each attempt that died. */
-  private readonly deaths = new Map<number, Map<string, number>>();
+  private readonly deaths = new Map<number, Deaths>();
   private readonly stageTasks = new Map<number, number>();
   private readonly setup: PrintedSetup = { conf: {} };
   private readonly survived = new Set<Sighting>();
@@ -96,8 +95,9 @@ export class IncidentReader {
     else if (this.sightings.size < MAX_SIGHTINGS) this.sightings.set(key, seen);
     const { stage, task, death } = seen;
     if (!message.kind || message.role === 'effect' || stage === undefined || task === undefined || !death) return;
-    const deaths = this.deaths.get(stage) ?? new Map<string, number>();
-    if (deaths.size < MAX_DEATHS) this.deaths.set(stage, deaths.set(death, task));
+    const deaths = this.deaths.get(stage) ?? new Deaths();
+    deaths.add(death, task, !seen.isOfLoss);
+    this.deaths.set(stage, deaths);
   }
 
   /** A job has got over what happened in a stage that then finishes, and over an error that it went on after. */
@@ -119,7 +119,7 @@ export class IncidentReader {
       ending: ending?.message === cause?.message ? undefined : ending,
       survived: cause?.message?.kind ? undefined : all.find((seen) => saysWhy(seen) && seen.message?.kind),
       isFatal: ending !== undefined,
-      died: diedIn(this.deaths.get(stage ?? -1)),
+      died: this.deaths.get(stage ?? -1)?.died,
       stageTasks: this.stageTasks.get(stage ?? [...this.stageTasks.keys()].at(-1) ?? -1),
       setup,
     };
@@ -155,15 +155,6 @@ export class IncidentReader {
 
 function isProbe({ kind, name }: Message, text: string): boolean {
   return !kind && /^(missing_|access_|bad_query)/.test(name) && !/Lost task/.test(text);
-}
-
-/** The tasks that share an executor with a hungry one die with it, but seldom as often. */
-function diedIn(deaths: Map<string, number> = new Map()): Incident['died'] {
-  const counts = new Map<number, number>();
-  for (const task of deaths.values()) counts.set(task, (counts.get(task) ?? 0) + 1);
-  const [most = 0, next = 0] = [...counts.values()].sort((a, b) => b - a);
-  if (most >= 2 && most >= 2 * next && most > next + Number(next > 0)) return 'one_task';
-  return deaths.size >= 3 && counts.size >= 2 ? 'any_task' : undefined;
 }
 
 /** A message says which memory ran out, and its place in the text says whose. */

@@ -1,3 +1,4 @@
+import type { FailureKind } from '../memory/failure.js';
 import type { Entry } from './entries.js';
 import type { Message } from './messages.js';
 import { isOfTask, withoutJavaOptions } from './read-message.js';
@@ -16,8 +17,10 @@ export interface Sighting {
   process?: 'driver' | 'executor';
   stage?: number;
   task?: number;
-  /** The same for all mentions of one death of that task. Its retries on an executor that is dying are no further ones. */
+  /** The same for all tasks that died together: their executor, or the attempt where that fails alone. */
   death?: string;
+  /** The task was lost with its executor, and met no error of its own. */
+  isOfLoss: boolean;
   /** Set where it tells that a task has failed so many times. */
   attempts?: number;
   sizes: MessageSizes;
@@ -29,6 +32,8 @@ const EXCEPTION = /\b[A-Z]\w*(?:Exception|Error)\b(?::[^\n]*)?/g;
 /** These only wrap what went wrong. */
 const WRAPPER =
   /^(Spark|Py4JJava|Python|SparkUserApp|Execution|InvocationTarget|StreamingQuery|\w*StackTrace)(Exception|Error)/;
+
+const FAILS_ALONE: (FailureKind | undefined)[] = ['unable_to_acquire', 'python_oom'];
 
 const OF_EXECUTOR =
   /Lost executor|Removing executor|ExecutorLostFailure|Executor updated|executor with id|Container (marked|from a bad)/;
@@ -81,8 +86,8 @@ export function sightingOf({ file, line, text: whole, isOneLine }: Entry, messag
     process: processOf(text, message),
     stage: numberOf(stage ?? /(?:Result|ShuffleMap)Stage (\d+)/.exec(text)?.[1]),
     task: numberOf(task),
-    death:
-      task && `${task} ${(message?.kind !== 'unable_to_acquire' && /executor (\w+)\)/.exec(text)?.[1]) || attemptId}`,
+    death: (!FAILS_ALONE.includes(message?.kind) && /executor \w+\)/.exec(text)?.[0]) || attemptId,
+    isOfLoss: text.includes('ExecutorLostFailure'),
     attempts: numberOf(/in stage \d+\.\d+ failed (\d+) times/.exec(text)?.[1]),
     sizes: sizesIn(text),
     operator: operatorInStack(text.slice(index)),

@@ -12,7 +12,7 @@ import { inheritance, mergeOnto } from '../scenario/merge.js';
 import { isMap } from '../scenario/mistake.js';
 import { isImported } from '../scenario/model-of.js';
 import { expandRepeats } from '../scenario/repeats/expand.js';
-import type { Scenario } from '../scenario/schema/schema.js';
+import { JOB_FIELDS, type Scenario } from '../scenario/schema/schema.js';
 import { validateScenario } from '../scenario/validate.js';
 import { withChangesToLog } from '../scenario/what-if/edits.js';
 import { leaveLocalMode } from '../scenario/what-if/local-mode.js';
@@ -48,6 +48,7 @@ export interface StatedInput {
   base: StatedInput | undefined;
   /** Whether the path is an event log, or extends one. */
   isFromLog: boolean;
+  changesJob?: boolean;
   /** The files of its `conf_from`, or else of that of the file which it extends. */
   definitions: Definition[];
   history?: OtherRuns;
@@ -128,6 +129,7 @@ async function read(path: string, options: ReadOptions, extending: string[]): Pr
     scenario,
     base: isFittedAnew ? undefined : base,
     isFromLog: base?.isFromLog ?? false,
+    changesJob: JOB_FIELDS.some((field) => field in own),
     definitions: jobs.length > 0 ? jobs : (base?.definitions ?? []),
     logName: base?.logName ?? alone.logName,
     historyPaths,

@@ -90,6 +90,7 @@ export const STAGES_CSV: CsvTable<NamedStageSummary> = {
     'tables',
     'key_columns',
     'peak_live_heap_bytes',
+    'finished_input_bytes',
   ],
 };
 

@@ -126,7 +126,7 @@ describe('a query', () => {
     const { stages, assumptions } = imported([...events.slice(0, -3), ...failure]);
     expect(stages[1]).toMatchObject({ read: [{ stage: '0', rows: 4e6 }], operators: [{ sort: {} }] });
     expect(assumptions).toContainEqual({
-      text: expect.stringContaining('never ran. Its operators'),
+      text: expect.stringContaining('never ran, so its rows are estimated'),
       stages: [stages[1].name],
     });
   });

@@ -2,7 +2,6 @@ import { describe, expect, test } from 'vitest';
 import { whyNoEffect } from '../../src/analysis/no-effect.js';
 import { simulate } from '../../src/assess/simulate.js';
 import { importRun } from '../../src/eventlog/import.js';
-import { failureKind } from '../../src/eventlog/record/failure-kind.js';
 import { listAfter } from '../../src/eventlog/tree/plan-text.js';
 import { operatorsOf } from '../../src/model/job/tree.js';
 import { layoutOf, settingsOf } from '../../src/model/setup/platform.js';
@@ -173,17 +172,6 @@ test.each([[[...TASKS]], [[e.jobStart(0, [0]), ...TASKS, e.jobEnd(0, 1100)]]])(
     expect(scenario.recorded.gaps.join()).toContain('lacks the start of stage 0, so');
   },
 );
-
-test.each([
-  [134, undefined],
-  [137, 'container_killed'],
-  [143, 'heap_oom'],
-])('exit code %d beside an echoed command line is %s', (code, kind) => {
-  const command = "java -server -XX:OnOutOfMemoryError='kill %p' -XX:+HeapDumpOnOutOfMemoryError -Xmx4096m";
-  expect(failureKind(`Container from a bad node: c1 on host: a. Exit status: ${code}. Diagnostics: ${command}`)).toBe(
-    kind,
-  );
-});
 
 test("a cache's size comes from the tasks' Updated Blocks", () => {
   const level = { 'Use Memory': true, Deserialized: true };

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { driverFailureKind, failureKind } from '../../src/eventlog/record/failure-kind.js';
 import { TASK_COLUMNS } from '../../src/eventlog/record/task-table.js';
 import { recordedTotals } from '../../src/eventlog/recorded.js';
 import { InputError } from '../../src/input/input-error.js';
@@ -75,36 +74,6 @@ describe('recorded totals', () => {
 
   test('a log with no tasks is refused', () => {
     expect(() => e.fold([...e.start(), e.end])).toThrow('no tasks');
-  });
-});
-
-describe('failure kinds', () => {
-  test.each([
-    [
-      'org.apache.spark.memory.SparkOutOfMemoryError: Unable to acquire 65536 bytes of memory, got 0',
-      'unable_to_acquire',
-    ],
-    ["Can't acquire 536870912 bytes memory to build hash relation", 'unable_to_acquire'],
-    ['java.lang.OutOfMemoryError: GC overhead limit exceeded', 'heap_oom'],
-    ['java.lang.OutOfMemoryError: Cannot reserve 4194304 bytes of direct buffer memory', 'direct_oom'],
-    ['Container killed by YARN for exceeding physical memory limits. 5.1 GB of 5 GB', 'container_killed'],
-    ['The executor with id 3 exited with exit code 137(SIGKILL, possible container OOM).', 'container_killed'],
-    ['Container from a bad node: container_1 on host: a. Exit status: 143. Diagnostics:', 'heap_oom'],
-    ['Executor heartbeat timed out after 130000 ms', 'heartbeat_timeout'],
-    [
-      'Total size of serialized results of 9 tasks (1.1 GiB) is bigger than spark.driver.maxResultSize',
-      'result_too_large',
-    ],
-    ['java.lang.OutOfMemoryError: Not enough memory to build and broadcast the table', 'driver_oom'],
-    ['java.lang.OutOfMemoryError: unable to create native thread', undefined],
-    ['java.lang.ArithmeticException: / by zero', undefined],
-  ])('%s', (message, kind) => expect(failureKind(message)).toBe(kind));
-
-  test("a full heap is the driver's unless a task reported it", () => {
-    expect(driverFailureKind('java.lang.OutOfMemoryError: Java heap space')).toBe('driver_oom');
-    expect(driverFailureKind('Lost task 0.3 in stage 1.0: java.lang.OutOfMemoryError: Java heap space')).toBe(
-      'heap_oom',
-    );
   });
 });
 

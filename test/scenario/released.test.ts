@@ -42,7 +42,7 @@ test('a baseline of format 1 still excuses its known failure', async () => {
   expect([status, JSON.parse(stdout).counts]).toEqual([0, { passed: 20, known: 1, unsure: 0, failed: 0, error: 0 }]);
 });
 
-test('a baseline of format 2 is still read, and its jobs are checked as they were', async () => {
+test('a baseline of format 2 is still read, and has the same jobs', async () => {
   const { path, spillway } = workspace();
   cpSync(`${RELEASED}/format-2`, path('.'), { recursive: true });
   const { status, stdout } = await spillway(['check', 'jobs', '--baseline', 'baseline.json', '--json']);
@@ -51,8 +51,8 @@ test('a baseline of format 2 is still read, and its jobs are checked as they wer
   expect(results.map(({ job, variant }) => [job, variant])).toEqual(
     stored.results.map(({ job, variant }) => [job, variant]),
   );
-  // One of its jobs is unsure, which no baseline excuses.
-  expect([status, counts]).toEqual([3, stored.counts]);
+  // Its one unsure job really ran out of memory, which the baseline does not excuse.
+  expect([status, counts]).toEqual([1, { ...stored.counts, unsure: 0, failed: stored.counts.failed + 1 }]);
 });
 
 test.each(JOBS.filter((job) => job.startsWith('format-2/jobs/imported')))(

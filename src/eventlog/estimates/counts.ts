@@ -5,10 +5,7 @@ import type { Fragment } from '../tree/fragments.js';
 import { metricOf } from '../tree/metrics.js';
 import type { TreeNode } from '../tree/nodes.js';
 
-export interface Files {
-  count: number;
-  bytes: number;
-}
+import type { Files } from './row-estimate.js';
 
 /** The rows that an application's stages have counted so far. Nodes go by the id of their count, which all copies share. */
 export class Counts {

@@ -1,8 +1,7 @@
 import { KEY_ESTIMATE } from '../../calibration/row-estimates.js';
 import { picked } from '../../kernel/objects.js';
 import { clamp, largest } from '../../kernel/statistics.js';
-import type { JoinFacts } from '../rules/joins.js';
-import type { TreeNode } from '../tree/nodes.js';
+import type { JoinFacts, TreeNode } from '../tree/nodes.js';
 import { columnNamesIn } from '../tree/plan-text.js';
 import type { Estimator, RowEstimate } from './row-estimate.js';
 import { selectivityOf } from './selectivity.js';

@@ -16,11 +16,18 @@ export interface RowEstimate {
   isGuessed?: boolean;
 }
 
+export interface Files {
+  count: number;
+  bytes: number;
+}
+
 /** What a rule can ask while it estimates a node's rows. */
 export interface Estimator {
   of(node: TreeNode): RowEstimate;
   /** Where the column that an expression refers to comes from. */
   sourceOf(expression: string, node: TreeNode): ColumnSource | undefined;
+  /** The files of a scan that may never have listed them. Another scan of the table then has to stand for it. */
+  filesOf(scan: TreeNode): Files | undefined;
   /** The rows of a scan's table. */
   tableRows(scan: TreeNode): number;
   /** Where the query joins a column with another table's: how many values it has, and whose key it is. */

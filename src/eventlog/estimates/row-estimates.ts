@@ -6,8 +6,8 @@ import type { ColumnSource } from '../tree/columns.js';
 import type { TreeNode } from '../tree/nodes.js';
 import { columnNamesIn } from '../tree/plan-text.js';
 import type { RowSizes } from '../tree/row-sizes.js';
-import type { Counts, Files } from './counts.js';
-import type { Estimator, RowEstimate } from './row-estimate.js';
+import type { Counts } from './counts.js';
+import type { Estimator, Files, RowEstimate } from './row-estimate.js';
 
 const DAY_COLUMN = /(^|_)(date|day)(_|$)|[a-z](Date|Day)/;
 
@@ -63,7 +63,6 @@ export class RowEstimates implements Estimator {
     return this.rowSizes.columnsOf(node)?.find((column) => column.name === name)?.source;
   }
 
-  /** The files of a scan that may never have listed them. Another scan of the table then has to stand for it. */
   filesOf(scan: TreeNode): Files | undefined {
     return this.counts.filesOf(scan);
   }

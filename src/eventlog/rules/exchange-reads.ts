@@ -6,13 +6,7 @@ import { READ_METRICS } from '../record/sql-metrics.js';
 import { roundShare } from '../rounding.js';
 import type { Coalescing } from '../stages/coalesced-skew.js';
 import type { Flow } from '../stages/flow.js';
-import {
-  detachedShuffle,
-  guessRowBytes,
-  leaveRowSizeOpen,
-  readShuffle,
-  type WrittenShuffle,
-} from '../stages/shuffles.js';
+import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle } from '../stages/shuffles.js';
 import type { MeasuredSkew } from '../stages/skew.js';
 import type { StageFacts, StageTasks } from '../stages/stage-facts.js';
 import {
@@ -23,6 +17,7 @@ import {
   totalOf,
   undoSkewSplit,
 } from '../stages/task-reads.js';
+import type { WrittenShuffle } from '../stages/written-shuffle.js';
 import { rowBytesOf } from '../tree/columns.js';
 import { driverMetricOf, metricOf } from '../tree/metrics.js';
 import { type ExchangeInput, exchangeId, shuffleUnder, type TreeNode } from '../tree/nodes.js';

@@ -11,6 +11,7 @@ import type { Column } from '../tree/columns.js';
 import { driverMetricOf, likelyRows } from '../tree/metrics.js';
 import {
   exchangeId,
+  type JoinFacts,
   type NodeOf,
   type NodeTraits,
   shuffleUnder,
@@ -18,7 +19,7 @@ import {
   underSort,
   unwrapped,
 } from '../tree/nodes.js';
-import { entriesOf, type ShortenedList, shortenedList, stepOn } from '../tree/plan-text.js';
+import { entriesOf, shortenedList, stepOn } from '../tree/plan-text.js';
 import type { RowSizes } from '../tree/row-sizes.js';
 import type { NodeRules, OutputHints, QueryFacts, SizeEstimate, Walk } from '../tree/rule.js';
 import { scaledEstimate } from './estimates.js';
@@ -32,20 +33,6 @@ declare module '../tree/nodes.js' {
     /** A nested-loop join has no keys. */
     broadcast_join: JoinFacts & { hasKeys: boolean };
   }
-}
-
-export interface JoinFacts {
-  /** Undefined for an inner join. */
-  type: JoinType | undefined;
-  leftKeys: ShortenedList;
-  rightKeys: ShortenedList;
-  /** What it asks beside equal keys. */
-  condition: string;
-  buildsLeft: boolean;
-  /** Its rows are some of the left side's. */
-  filtersLeft: boolean;
-  /** Adaptive execution split its skewed partitions. */
-  splitsSkew: boolean;
 }
 
 type JoinNode = TreeNode & JoinFacts;

@@ -7,18 +7,13 @@ import { roundBytes } from '../rounding.js';
 import type { Flow } from '../stages/flow.js';
 import { reshape } from '../stages/flow.js';
 import { filesOfTasks, readScan, scannedRows } from '../stages/scans.js';
-import {
-  detachedShuffle,
-  guessRowBytes,
-  leaveRowSizeOpen,
-  readShuffle,
-  type WrittenShuffle,
-} from '../stages/shuffles.js';
+import { detachedShuffle, guessRowBytes, leaveRowSizeOpen, readShuffle } from '../stages/shuffles.js';
 import type { MeasuredSkew } from '../stages/skew.js';
 import { quantilesOf } from '../stages/skew.js';
 import type { StageTasks } from '../stages/stage-facts.js';
 import type { DataSize } from '../stages/task-reads.js';
 import { shuffleReads, sizesOfAllTasks } from '../stages/task-reads.js';
+import type { WrittenShuffle } from '../stages/written-shuffle.js';
 import type { NodeOf } from '../tree/nodes.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
 

@@ -1,11 +1,11 @@
 import { type Unmodelled, unmodelledOperator } from '../../model/unmodelled.js';
 import type { Flow } from '../stages/flow.js';
-import type { TreeNode } from '../tree/nodes.js';
+import type { JoinFacts, TreeNode } from '../tree/nodes.js';
 import { type ShortenedList, shortenedList } from '../tree/plan-text.js';
 import { derivedColumns } from '../tree/row-sizes.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
 import { type AggregateFacts, aggregateColumns, parseAggregate } from './grouping.js';
-import { ANY_JOIN, type JoinFacts } from './joins.js';
+import { ANY_JOIN } from './joins.js';
 import { type PythonResult, parsePythonResult, pythonColumns } from './python.js';
 import { buildPassThrough } from './rows.js';
 import { parseScan } from './sources.js';

@@ -12,23 +12,7 @@ import { learnGroups } from './partial-groups.js';
 import { asSharesInMemory, type MeasuredSkew, measureSkew, skewOf } from './skew.js';
 import type { StageTasks } from './stage-facts.js';
 import type { DataSize } from './task-reads.js';
-
-/** What a map stage wrote. `bytes` are as stored. */
-export interface WrittenShuffle extends DataSize {
-  stage: string;
-  rowBytes: number;
-  /** Whether the log gives `rowBytes`. Otherwise that is an estimate. */
-  isMeasured?: boolean;
-  /** No task has counted its rows. */
-  isGuessed?: boolean;
-  tasks: number;
-  /** The map stage's tree. */
-  flow?: Flow;
-  /** How its first reader described it. Later ones repeat that, and so share the shuffle. */
-  entry?: Shuffle;
-  /** The share of its rows that one key could hold unseen, where its reader's tasks were not its partitions. */
-  hiddenKeyShare?: number;
-}
+import type { WrittenShuffle } from './written-shuffle.js';
 
 /** The shuffles written so far. */
 export class Shuffles {

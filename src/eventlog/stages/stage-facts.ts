@@ -1,7 +1,7 @@
 import type { Settings } from '../../conf/settings.js';
 import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { StageCaveats } from '../caveats.js';
-import type { RowEstimates } from '../estimates/row-estimates.js';
+import type { Estimator } from '../estimates/row-estimate.js';
 import type { LoggedStage, Rdd } from '../record/application.js';
 import type { GcLogs } from './gc-logs.js';
 
@@ -15,7 +15,7 @@ export interface StageTasks {
   /** It ran over only some of its input, as for `take`. It then reads what it read, and not another stage's output. */
   isDetached: boolean;
   /** Set where it has a plan, and no task of it has finished with any rows. */
-  estimates?: RowEstimates;
+  estimates?: Estimator;
 }
 
 /** What a stage had to run on. */

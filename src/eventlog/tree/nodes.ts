@@ -1,9 +1,10 @@
 import type { Shuffle } from '../../model/job/source.js';
 import type { PartitionCall } from '../../operators/map-partitions.js';
 import type { FileFormat } from '../../operators/parts/file-format.js';
+import type { JoinType } from '../../operators/parts/join-type.js';
 import type { Rdd, SparkPlanNode } from '../record/application.js';
 import type { Flow } from '../stages/flow.js';
-import type { WrittenShuffle } from '../stages/shuffles.js';
+import type { WrittenShuffle } from '../stages/written-shuffle.js';
 import type { ShortenedList, Step, StructField } from './plan-text.js';
 
 // A stage is one tree, whose nodes come from a query's plan, from RDDs or from both. Any node can be the input of any
@@ -117,6 +118,20 @@ export interface ShuffleFacts {
   /** The job's code gave the partition count. */
   isCountFixed: boolean;
   isRebalance: boolean;
+}
+
+export interface JoinFacts {
+  /** Undefined for an inner join. */
+  type: JoinType | undefined;
+  leftKeys: ShortenedList;
+  rightKeys: ShortenedList;
+  /** What it asks beside equal keys. */
+  condition: string;
+  buildsLeft: boolean;
+  /** Its rows are some of the left side's. */
+  filtersLeft: boolean;
+  /** Adaptive execution split its skewed partitions. */
+  splitsSkew: boolean;
 }
 
 export interface WriteFacts {

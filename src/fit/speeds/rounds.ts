@@ -60,6 +60,7 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
         );
       const times = cached ? { ...cached, hasReruns: true } : { observed, simulated: summary, hasReruns };
       const next = improvedSpeeds(current, stage, times);
+      next.cpu_factor &&= Math.min(next.cpu_factor, slowestSpeed(current, whole, summary));
       if (round > SPEEDS.fullStepRounds && next.cpu_factor)
         next.cpu_factor = rounded(Math.sqrt(next.cpu_factor * (current.cpu_factor ?? 1)));
       return unstated({ ...next, ...again }, stage);
@@ -74,10 +75,23 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
   }
 }
 
-/** The stage as if its undisturbed attempts had been its only ones. */
-export function ofHealthyAttempts(observed: Observed, { partitions }: StageSummary): Observed {
+/** The stage as if its undisturbed attempts had been its only ones, counted in tasks like those that the model finished. */
+function ofHealthyAttempts(observed: Observed, simulated: StageSummary): Observed {
   const { healthy_share: share, healthy_run_ms: runMs, healthy_gc_ms: gcMs, failure } = observed;
-  return share === undefined ? observed : { tasks: share * partitions, task_run_ms: runMs, task_gc_ms: gcMs, failure };
+  if (share === undefined) return observed;
+  const { tasks, input_bytes: bytes, finished_input_bytes: finishedBytes, partitions } = simulated;
+  const allTasks = finishedBytes > 0 ? (tasks * bytes) / finishedBytes : partitions;
+  return { tasks: share * allTasks, task_run_ms: runMs, task_gc_ms: gcMs, failure };
+}
+
+/**
+ * A few small tasks on a new executor spend their time on compiling, and so make every row seem slow. Dying makes a stage
+ * no quicker, so the time that it took to fail is a limit.
+ */
+function slowestSpeed({ cpu_factor: factor = 1 }: Speeds, observed: Observed, simulated: StageSummary): number {
+  if (!observed.failure || !observed.duration_ms || simulated.outcome !== 'failed') return Infinity;
+  const allowedMs = SPEEDS.maxDeathDelay * observed.duration_ms;
+  return Math.max(1, rounded((factor * allowedMs) / Math.max(1, simulated.duration_ms)));
 }
 
 /** The simulated job failed when only the stage's quickest tasks were done, and they say nothing of the rest. */

@@ -254,3 +254,6 @@ export type Scenario = z.output<typeof scenarioSchema>;
 /** A stage as a file states it. */
 export type StageEntry = Scenario['stages'][number];
 export type Variant = z.output<typeof variantSchema>;
+
+/** The fields that a healthy run's log can give a failed one. */
+export const JOB_FIELDS = ['stages', 'queries', 'assumptions', 'unknowns', 'unmodelled', 'recorded'] as const;
