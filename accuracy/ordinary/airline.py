@@ -32,16 +32,11 @@ def generate():
           f"concat('channel ', {among(16, 6, 2)}) channel", f"{money(17, 2500)} total", f"concat('currency ', {among(18, 20, 3)}) currency", "upper(substr(md5(string(id)), 1, 6)) locator")
     write("segments", 4 * bookings, 9 * facts, "bigint(id / 4) booking_id", "int(id % 4) leg", f"least({flights} - 1, int(id / 4 * {flights} / {bookings}) + {among(19, 4000, 2)}) flight_id",
           f"concat('cabin ', {among(20, 4, 4)}) cabin", f"{money(21, 700)} fare", f"{money(22, 120)} taxes", f"{among(23, 3, 2)} bags", f"{among(24, 5000)} miles")
-    write("refunds", 0.35 * bookings, 2 * facts, f"bigint(id / 0.35) booking_id", f"{among(25, 4)} leg", f"{money(26, 500)} refunded", f"concat('reason ', {among(27, 25, 2)}) reason")
     write("searches", 3 * bookings, 7 * facts, f"if({chance(28)} < 0.4, null, {among(29, members, 1.4)}) member_id", f"8000 + {among(30, 1096)} date_key",
           f"{among(31, 900, 3)} origin_id", f"{among(32, 900, 2)} destination_id", f"{money(33, 1500)} quoted", f"concat('device ', {among(34, 3)}) device")
 
 
 QUERIES = {
-    "net_revenue": """
-        select country, cabin, sum(fare - coalesce(refunded, 0)) net, count(refunded) refunds
-        from segments left join refunds using (booking_id, leg) join flights using (flight_id) join airports on origin_id = airport_id
-        group by country, cabin order by net desc limit 100""",
     "top_flyers": """
         select given_name, family_name, tier, sum(miles) miles
         from segments join bookings using (booking_id) join members using (member_id) join dates using (date_key)

@@ -1,6 +1,6 @@
 import { type Unmodelled, unmodelledOperator } from '../../model/unmodelled.js';
 import type { Flow } from '../stages/flow.js';
-import type { JoinFacts, TreeNode } from '../tree/nodes.js';
+import type { TreeNode } from '../tree/nodes.js';
 import { type ShortenedList, shortenedList } from '../tree/plan-text.js';
 import { derivedColumns } from '../tree/row-sizes.js';
 import type { NodeRules, OutputHints, Walk } from '../tree/rule.js';
