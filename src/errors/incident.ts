@@ -28,7 +28,7 @@ const MAX_SIGHTINGS = 10_000;
 const ENDS_JOB =
   /Job aborted|Exception in thread "(main|Driver)"|User class threw|Traceback \(most recent|Final app status: FAILED|terminated with (error|exception)|AM Container/;
 const MAY_BE_ERROR = new RegExp([ENDS_JOB, ...MESSAGES.map(({ sign }) => sign)].map(({ source }) => source).join('|'));
-const STAGE_PROGRESS = /Submitting (\d+) missing tasks from \w+Stage (\d+)|\w+Stage (\d+) \([^\n]*\) finished in/;
+const STAGE_PROGRESS = /Submitting (\d+) missing tasks from \w+Stage (\d+)|Stage (\d+) \(.{0,500}\) finished in/;
 const LOG_OF = {
   executor: /ExecutorBackend: |Executor: Running task/,
   driver: /(SparkContext|DAGScheduler|TaskSetManager): /,

@@ -79,7 +79,7 @@ export const MESSAGES: readonly Message[] = [
   },
   {
     name: 'python_memory',
-    sign: /(^|\n|\\n)\s*MemoryError\b|ArrowMemoryError|_ArrayMemoryError|ImportError: .*failed to map segment/,
+    sign: /(^|\n|\\n)[ \t]*MemoryError\b|ArrowMemoryError|_ArrayMemoryError|ImportError: .*failed to map segment/,
     says: ['MemoryError', 'failed to map segment'],
     role: 'cause',
     kind: 'python_oom',

@@ -19,10 +19,10 @@ const [MEMORY, CORES, OVERHEAD] = ['memory', 'cores', 'memoryOverhead'].map((nam
 /** The lines in which Spark says what it asks for, or what it was granted. A later one wins. */
 const ANNOUNCEMENTS: [RegExp, (...groups: string[]) => Conf][] = [
   // Its cores are 1 where a standalone worker is to decide.
-  [/Default ResourceProfile created.*?name: memory, amount: (\d+)/, (megabytes) => ({ [MEMORY]: `${megabytes}m` })],
-  [/Granted executor ID .* with (\d+) core/, (cores) => ({ [CORES]: cores })],
+  [/Default ResourceProfile created.{0,300}?name: memory, amount: (\d+)/, (megabytes) => ({ [MEMORY]: `${megabytes}m` })],
+  [/Granted executor ID .{0,300} with (\d+) core/, (cores) => ({ [CORES]: cores })],
   [
-    /executor container\(s\).*? (\d+) core\(s\) and (\d+) MB memory \(including (\d+) MB of overhead/,
+    /executor container\(s\).{0,300}? (\d+) core\(s\) and (\d+) MB memory \(including (\d+) MB of overhead/,
     (cores, all, overhead) => ({
       [CORES]: cores,
       [MEMORY]: `${Number(all) - Number(overhead)}m`,
@@ -31,7 +31,7 @@ const ANNOUNCEMENTS: [RegExp, (...groups: string[]) => Conf][] = [
   ],
   [/Limiting resource is cpus at ([2-9]|\d{2,}) tasks per executor/, (cores) => ({ [CORES]: cores })],
   [
-    /-Xmx(\d+[mMgG])\b[\s\S]{0,20000}ExecutorBackend[\s\S]{0,600}?--cores\W+(\d+)/,
+    /-Xmx(\d+[mMgG])\b(?:(?!-Xmx)[\s\S]){0,20000}ExecutorBackend[\s\S]{0,600}?--cores\W+(\d+)/,
     (heap, cores) => ({ [MEMORY]: heap.toLowerCase(), [CORES]: cores }),
   ],
 ];
@@ -50,7 +50,7 @@ const MANAGERS: [Manager, RegExp][] = [
 /** Most entries say nothing of the setup, and one pattern tells so. */
 const MAY_TELL = new RegExp(
   [
-    /spark\.[\w.]+[=,]|--(executor|driver)-|Running Spark version|ResourceProfile|Granted executor|executor container/,
+    /spark\.[\w.]{1,200}[=,]|--(executor|driver)-|Running Spark version|ResourceProfile|Granted executor|executor container/,
     /ExecutorBackend|OnOutOfMemoryError|[Pp]ython|py4j|pyspark|application_\d|app-\d|amzn/,
     ...MANAGERS.map(([, sign]) => sign),
   ]

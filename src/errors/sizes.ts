@@ -14,7 +14,7 @@ export interface MessageSizes {
 }
 
 /** Spark, YARN and Netty all count in powers of two, however they spell the unit. */
-const size = (name: string): string => `(?<${name}>\\d[\\d.]* ?(?:[KMGT]i?)?B?)`;
+const size = (name: string): string => `(?<${name}>\\d[\\d.]{0,20} ?(?:[KMGT]i?)?B?)`;
 const [USED, LIMIT, ASKED, GRANTED] = ['used', 'limit', 'asked', 'granted'].map(size);
 
 const PATTERNS = [
