@@ -15,7 +15,8 @@ export const SET_NAMES = [
   'objects-fitted',
   'failures-held-out',
   'failures-fitted',
-  'failures-with-history',
+  'failures-history-held-out',
+  'failures-history-fitted',
   'laptop',
   'nightly',
   'python-held-out',
@@ -105,7 +106,7 @@ function isInSet(run: PlannedRun, set: SetName): boolean {
     return (
       !laptop &&
       family.topic !== undefined &&
-      (family.topic === 'failures' && family.heldOut) === (set === 'failures-held-out')
+      (family.topic === 'failures' && family.heldOut) === set.endsWith('held-out')
     );
   if (family.topic === 'failures') return false;
   if (family.topic === 'objects') return set === (family.heldOut ? 'objects-held-out' : 'objects-fitted');
@@ -167,7 +168,7 @@ export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
   return [...families].flatMap((family) => {
     const runs = recordings.filter((run) => run.family.name === family && isInSet(run, set));
     if (set === 'python-from-kills') return casesFromKill(runs);
-    if (set.startsWith('failures')) return casesFromFailures(runs, set === 'failures-with-history');
+    if (set.startsWith('failures')) return casesFromFailures(runs, set.includes('history'));
     if (set === 'nightly') return nightlyCases(runs);
     if (set.startsWith('history')) return casesWithHistory(runs);
     if (runs[0].family.topic) return ordinaryCases(runs);

@@ -73,13 +73,15 @@ export function probesOf(scenario: Scenario, run: RunResult, forFigures: boolean
   ];
 }
 
-/** What a race decides went against the run that failed. Under other settings it need not. */
+/** What a race decides went against the run that failed. Under other settings it need not, and estimates may be high too. */
 function withoutBadLuck(scenario: Scenario): Alternative[] {
-  const unknowns = (scenario.recorded?.failure ? listedUnknowns(modelOf(scenario)) : []).flatMap((unknown) => {
+  const listed = scenario.recorded?.failure ? listedUnknowns(modelOf(scenario)) : [];
+  const unknowns = listed.flatMap((unknown) => {
     const { raceFactor } = UNKNOWNS[unknown.name];
     return raceFactor && !isAlternativeCause(unknown) ? { ...unknown, min: likeliestValue(unknown) / raceFactor } : [];
   });
-  return unknowns.length > 0 ? [{ unknowns, bound: 'min' }] : [];
+  const estimates = listed.filter(({ name }) => UNKNOWNS[name].isEstimate);
+  return unknowns.length > 0 ? [{ unknowns: [...unknowns, ...estimates], bound: 'min' }] : [];
 }
 
 function withSmallTablesFixed(scenario: Scenario): Probe[] {

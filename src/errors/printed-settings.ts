@@ -19,7 +19,10 @@ const [MEMORY, CORES, OVERHEAD] = ['memory', 'cores', 'memoryOverhead'].map((nam
 /** The lines in which Spark says what it asks for, or what it was granted. A later one wins. */
 const ANNOUNCEMENTS: [RegExp, (...groups: string[]) => Conf][] = [
   // Its cores are 1 where a standalone worker is to decide.
-  [/Default ResourceProfile created.{0,300}?name: memory, amount: (\d+)/, (megabytes) => ({ [MEMORY]: `${megabytes}m` })],
+  [
+    /Default ResourceProfile created.{0,300}?name: memory, amount: (\d+)/,
+    (megabytes) => ({ [MEMORY]: `${megabytes}m` }),
+  ],
   [/Granted executor ID .{0,300} with (\d+) core/, (cores) => ({ [CORES]: cores })],
   [
     /executor container\(s\).{0,300}? (\d+) core\(s\) and (\d+) MB memory \(including (\d+) MB of overhead/,

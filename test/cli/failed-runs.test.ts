@@ -100,3 +100,9 @@ describe('a failed run with a healthy one as its history', () => {
     expect(tasks).toEqual([tasks[0], tasks[0], tasks[0]]);
   });
 });
+
+test('a change with which real Spark just finished is not said to fail for certain', async () => {
+  const flags = ['--no-remedies', '-c', 'spark.executor.cores=12', '-c', 'spark.executor.memory=500m'];
+  const { outcome, certainty } = await workspace().json(['run', recording('loss_ratio/cores20-mem470m'), ...flags]);
+  expect([outcome, certainty]).not.toEqual(['failed', 'high']);
+});

@@ -5,6 +5,7 @@ import { changesOutcome } from '../../assess/probes.js';
 import { CERTAINTY_LEFT } from '../../assess/reason.js';
 import type { Figures, RunResult } from '../../engine/results.js';
 import type { Alternative } from '../../fit/alternatives.js';
+import { grouped } from '../../kernel/objects.js';
 import { stageTitle, stageTitles } from '../../model/job/stage-title.js';
 import { TRIAL_RUN } from '../../model/unknowns/kinds/shared.js';
 import { UNKNOWNS } from '../../model/unknowns/table.js';
@@ -27,17 +28,21 @@ export function figuresClause({ duration_ms: durationMs, memory_spilled_bytes: s
   return `takes ${about(formatDuration(durationMs))} and spills ${spilledBytes > 0 ? about(formatBytes(spilledBytes)) : 'nothing'}`;
 }
 
-/** The unknown to quote for an alternative, and its bound. That of the stage in which the run fails is preferred. */
-function quotedUnknown({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): [Unknown, number] {
-  const unknown = unknowns.find(({ stages }) => stages?.includes(report?.stage ?? '')) ?? unknowns[0];
-  return [unknown, unknown[bound] as number];
+/** One unknown of each name in an alternative, and its bound. That of the stage in which the run fails is preferred. */
+function quotedUnknowns({ unknowns, bound }: Alternative, { failure_report: report }: RunResult): [Unknown, number][] {
+  return [...grouped(unknowns, ({ name }) => name).values()].map((alike) => {
+    const unknown = alike.find(({ stages }) => stages?.includes(report?.stage ?? '')) ?? alike[0];
+    return [unknown, unknown[bound] as number];
+  });
 }
 
 /** What a probe assumes, as a clause that follows "if". */
 export function conditionText(probed: ProbedRun): string {
   switch (probed.kind) {
     case 'bound':
-      return clauseOf(...quotedUnknown(probed.alternative, probed.result), stageTitles(probed.result));
+      return quotedUnknowns(probed.alternative, probed.result)
+        .map((quoted) => clauseOf(...quoted, stageTitles(probed.result)))
+        .join(', and ');
     case 'unread':
     case 'small_tables':
       return probed.condition;
@@ -97,7 +102,7 @@ function probeWords({ scenario, run }: Assessment, probed: ProbedRun): Omit<Doub
         text: eitherWay(cause ? `what caused the recorded ${first.explains}` : UNKNOWNS[first.name].subject, likeliest),
         stages: concerned,
         settle_with: settleText(model.job, first, concerned),
-        quantity: { name: first.name, value: quotedUnknown(alternative, other)[1] },
+        quantity: { name: first.name, value: quotedUnknowns(alternative, other)[0][1] },
       };
     }
   }
