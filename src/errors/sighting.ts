@@ -1,4 +1,4 @@
-import type { FailureKind } from '../memory/failure.js';
+import { failsAlone } from '../memory/failure.js';
 import type { Entry } from './entries.js';
 import type { Message } from './messages.js';
 import { isOfTask, withoutJavaOptions } from './read-message.js';
@@ -32,8 +32,6 @@ const EXCEPTION = /\b[A-Z]\w*(?:Exception|Error)\b(?::[^\n]*)?/g;
 /** These only wrap what went wrong. */
 const WRAPPER =
   /^(Spark|Py4JJava|Python|SparkUserApp|Execution|InvocationTarget|StreamingQuery|\w*StackTrace)(Exception|Error)/;
-
-const FAILS_ALONE: (FailureKind | undefined)[] = ['unable_to_acquire', 'python_oom'];
 
 const OF_EXECUTOR =
   /Lost executor|Removing executor|ExecutorLostFailure|Executor updated|executor with id|Container (marked|from a bad)/;
@@ -86,7 +84,7 @@ export function sightingOf({ file, line, text: whole, isOneLine }: Entry, messag
     process: processOf(text, message),
     stage: numberOf(stage ?? /(?:Result|ShuffleMap)Stage (\d+)/.exec(text)?.[1]),
     task: numberOf(task),
-    death: (!FAILS_ALONE.includes(message?.kind) && /executor \w+\)/.exec(text)?.[0]) || attemptId,
+    death: (!failsAlone(message?.kind) && /executor \w+\)/.exec(text)?.[0]) || attemptId,
     isOfLoss: text.includes('ExecutorLostFailure'),
     attempts: numberOf(/in stage \d+\.\d+ failed (\d+) times/.exec(text)?.[1]),
     sizes: sizesIn(text),

@@ -17,6 +17,11 @@ export function isDriverKind(kind: FailureKind): boolean {
   return /^(driver_oom|result_too_large|broadcast_)/.test(kind);
 }
 
+/** Only the task that is too large meets such a failure. Its executor goes on. */
+export function failsAlone(kind: FailureKind | undefined): boolean {
+  return kind === 'unable_to_acquire' || kind === 'python_oom';
+}
+
 /** What a failure takes with it. A failed fetch ends the attempt of the whole stage. */
 export type Casualty = 'task' | 'fetch' | 'executor' | 'job';
 

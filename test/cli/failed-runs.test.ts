@@ -106,3 +106,9 @@ test('a change with which real Spark just finished is not said to fail for certa
   const { outcome, certainty } = await workspace().json(['run', recording('loss_ratio/cores20-mem470m'), ...flags]);
   expect([outcome, certainty]).not.toEqual(['failed', 'high']);
 });
+
+// Its keys are even. Adaptive execution left two full tasks, which both kept failing, and a small one that finished.
+test('tasks that each fail by themselves are not taken for one hot key', async () => {
+  const { findings } = await workspace().json(['run', recording('dossiers/mem700m'), '--no-remedies']);
+  expect(findings[0].kind).toBe('partitions');
+});

@@ -68,6 +68,20 @@ test('a hash join that builds its left side is mirrored', () => {
   expect(stage.operators).toMatchObject([{ shuffled_hash_join: { type: 'left', key: 'long' } }]);
 });
 
+test.each([
+  [{}, true],
+  [{ 'spark.sql.join.preferSortMergeJoin': 'false' }, undefined],
+  [{ 'spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold': '64m' }, undefined],
+])('under %j, whether a hash join of large tables has a hint is %s', (settings, hinted) => {
+  const detail = 'ShuffledHashJoin [k#10L], [k#20L], Inner, BuildRight';
+  const join = e.node('ShuffledHashJoin', detail, { [ROWS]: 1 }, [exchange(10, 1), exchange(20, 1)]);
+  const last = [[...reads(10, 1e6), ...reads(20, 1e6), [1, ROWS, 1e6]]];
+  const { stage } = importQuery(join, [...writes(0, 10, 1e6), ...writes(1, 20, 1e6)], last, {
+    settings: { ...settings, 'spark.sql.autoBroadcastJoinThreshold': '-1' },
+  });
+  expect(stage.operators[0].shuffled_hash_join.hinted).toBe(hinted);
+});
+
 test('a union has the tasks of all its inputs', () => {
   const union = e.node('Union', 'Union', {}, [range(1), exchange(10, 2)]);
   const rdds = [e.rdd(5, 'UnionRDD', 'Union', [3, 4], 5), e.rdd(3, 'ParallelCollectionRDD', 'Range', [], 3)];

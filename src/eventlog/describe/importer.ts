@@ -20,6 +20,7 @@ import { combinesValues, readsObjects } from '../record/rdd-kind.js';
 import { planNodes } from '../record/sql-events.js';
 import { emptyStage } from '../record/stage-events.js';
 import { commonest, finishMs, launchMs } from '../recorded.js';
+import { mayPickHashJoin } from '../rules/join-strategies.js';
 import { unmodelledNode } from '../rules/unmodelled.js';
 import { modelledConf } from '../setup/conf.js';
 import { type ExecutorSet, executorsAt } from '../setup/executors.js';
@@ -49,6 +50,7 @@ interface QueryState {
   /** The query's own settings, where they differ from the application's. */
   conf: Conf;
   settings: Settings;
+  mayPickHashJoin: boolean;
   /** Set where memory ended it. */
   estimates: RowEstimates | undefined;
 }
@@ -291,6 +293,7 @@ export class StageImporter {
       objects: this.objects,
       readerPartitions: readers[0]?.partitions,
       isPython: this.isPython,
+      mayPickHashJoin: state?.mayPickHashJoin ?? false,
       gcLogs: this.gcLogs,
       name,
       launchMs: launchMs(logged),
@@ -322,6 +325,7 @@ export class StageImporter {
         plan,
         conf,
         settings: resolveSettings(conf, this.setup.spark ?? DEFAULT_SPARK, this.settings),
+        mayPickHashJoin: mayPickHashJoin((key) => query.settings.get(key) ?? this.app.sparkSettings.get(key)),
         estimates: counts && hasFailed ? new RowEstimates(plan.nodes, plan.rowSizes, counts, slots) : undefined,
       };
       this.queries.set(query.id, state);

@@ -51,6 +51,14 @@ export function shuffleStrategy(
   };
 }
 
+/** Under Spark's defaults only a hint gives a shuffled hash join, and a hint outranks any broadcast threshold. */
+export function mayPickHashJoin(settingOf: (key: string) => string | undefined): boolean {
+  return (
+    settingOf('spark.sql.join.preferSortMergeJoin')?.toLowerCase() === 'false' ||
+    Number.parseFloat(settingOf('spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold') ?? '') > 0
+  );
+}
+
 function shuffledBytesOf(side: Flow): number {
   const shuffle = onlyShuffleOf(side);
   return shuffle ? (shuffle.rows ?? 0) * (shuffle.row_size ?? 0) : Infinity;

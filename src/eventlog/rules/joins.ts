@@ -148,7 +148,8 @@ function buildHashJoin(walk: Walk, node: JoinNode, hints: OutputHints): Flow {
   const keys = entriesOf(node.leftKeys);
   const key = types.hashKey(keys);
   const keySize = key === 'other' ? types.keyRowBytes(keys) : undefined;
-  const join = withoutBlanks({ type: typeAsBuilt(node), key, ...fields, key_size: keySize });
+  const hinted = fields.hinted || !walk.stage.mayPickHashJoin || undefined;
+  const join = withoutBlanks({ type: typeAsBuilt(node), key, ...fields, hinted, key_size: keySize });
   return { ...combine(sides, { shuffled_hash_join: join }, output), read: node.buildsLeft ? read.toReversed() : read };
 }
 

@@ -50,6 +50,8 @@ export interface StageFacts extends StageTasks, StageResources {
   /** The partitions of the RDD that reads its shuffle. */
   readerPartitions: number | undefined;
   isPython: boolean;
+  /** Whether its query's settings let Spark choose a shuffled hash join with no hint. */
+  mayPickHashJoin: boolean;
   gcLogs: GcLogs | undefined;
   caveats: StageCaveats;
 }

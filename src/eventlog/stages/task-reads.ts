@@ -1,8 +1,10 @@
 import { MAX_TASKS_DYING_WITH_ONE } from '../../calibration/import-skew.js';
+import { grouped } from '../../kernel/objects.js';
 import { lowerMedian, sum } from '../../kernel/statistics.js';
+import { failsAlone } from '../../memory/failure.js';
 import type { StageCaveats } from '../caveats.js';
+import type { FailedTask } from '../record/application.js';
 import type { TaskTable } from '../record/task-table.js';
-import { commonest } from '../recorded.js';
 import type { StageTasks } from './stage-facts.js';
 
 /** An amount of data: what a task read from one input, or what a stage wrote. */
@@ -47,7 +49,7 @@ export function byPartition({ logged, tasks }: StageTasks, reads: TaskReads): (D
 
 /**
  * What each task read, by partition. Those that never finished are filled in from what the map side wrote: each gets a
- * usual task's data, and what is left over goes to the one that failed most often.
+ * usual task's data, and what is left over goes to those that kept failing.
  */
 export function sizesOfAllTasks(
   stage: StageTasks,
@@ -61,29 +63,35 @@ export function sizesOfAllTasks(
   const missing = sizes.length - known.length;
   if (missing === 0) return known;
   const failed = failures.filter((task) => task.kind && task.partition < sizes.length && !sizes[task.partition]);
-  // Where most tasks died, the few that finished were only the smallest.
-  const anyTaskDies =
-    new Set(failed.map((task) => task.partition)).size > Math.max(known.length, MAX_TASKS_DYING_WITH_ONE);
-  const failingPartition =
-    known.length > 0 && !anyTaskDies ? commonest(failed.map((task) => task.partition)) : undefined;
+  const failing = outsizedPartitions(failed, known.length);
   if (failures.length > 0) {
     caveats.assume(
-      failingPartition === undefined
+      failing.size === 0
         ? 'Tasks that never finished are taken to read equal shares of the shuffle, as the log cannot show skew among them.'
-        : 'Each unfinished task is taken to read a usual share of the shuffle, and the one that kept failing all the rest.',
+        : 'Each unfinished task is taken to read a usual share of the shuffle, and any that kept failing all the rest.',
     );
   }
   const fill = (measure: keyof DataSize, isFailing: boolean): number => {
     const left = Math.max(0, written[measure] - sum(known.map((size) => size[measure])));
     const usual = Math.min(left / missing, lowerMedian(known.map((size) => size[measure])));
-    if (failingPartition === undefined) return left / missing;
-    return isFailing ? left - usual * (missing - 1) : usual;
+    if (failing.size === 0) return left / missing;
+    return isFailing ? (left - usual * (missing - failing.size)) / failing.size : usual;
   };
   const [usual, remainder] = [false, true].map((isFailing) => ({
     rows: fill('rows', isFailing),
     bytes: fill('bytes', isFailing),
   }));
-  return sizes.map((size, partition) => size ?? (partition === failingPartition ? remainder : usual));
+  return sizes.map((size, partition) => size ?? (failing.has(partition) ? remainder : usual));
+}
+
+/** The partitions whose failures show them to be larger than those that finished. */
+function outsizedPartitions(failed: FailedTask[], finished: number): Set<number> {
+  const attempts = [...grouped(failed, ({ partition }) => partition).values()].sort((a, b) => b.length - a.length);
+  // Where most tasks died, the few that finished were only the smallest.
+  if (finished === 0 || attempts.length > Math.max(finished, MAX_TASKS_DYING_WITH_ONE)) return new Set();
+  const keptFailing = (own: FailedTask[], rank: number): boolean =>
+    rank === 0 || own.filter(({ kind }) => failsAlone(kind)).length > 1;
+  return new Set(attempts.filter(keptFailing).map(([{ partition }]) => partition));
 }
 
 /**
