@@ -1,4 +1,4 @@
-import { type FailureKind, isDriverKind } from '../memory/failure.js';
+import { type FailureKind, failsAlone, isDriverKind } from '../memory/failure.js';
 import { Deaths } from './deaths.js';
 import { type Entry, EntryReader } from './entries.js';
 import { MESSAGES, type Message } from './messages.js';
@@ -127,8 +127,12 @@ export class IncidentReader {
 
   private firstCause(all: Sighting[]): Sighting | undefined {
     const { ending } = this;
-    if (ending && roleOf(ending) === 'cause')
-      return all.find(({ message, stage }) => message === ending.message && stage === ending.stage) ?? ending;
+    // Spark 4 throws some of a task's errors again as they are, with no word of their stage.
+    const isSameError = (seen: Sighting): boolean =>
+      seen.message === ending?.message &&
+      (seen.stage === ending?.stage ||
+        (ending?.stage === undefined && failsAlone(seen.message?.kind) && !this.survived.has(seen)));
+    if (ending && roleOf(ending) === 'cause') return all.find(isSameError) ?? ending;
     const isInStage = (seen: Sighting): boolean => seen.stage === undefined || seen.stage === ending?.stage;
     // An exception that is not in the table is the job's own, unless memory ran out in the same place.
     const isOwn = ending !== undefined && !ending.message && ending.stage !== undefined;

@@ -40,6 +40,12 @@ describe('the first cause', () => {
     expect(kindsOfIncident(incident).kind).toBe('direct_oom');
   });
 
+  test("is a task's error, where the driver throws that again without its stage", () => {
+    const error = "SparkException: Can't acquire 67108864 bytes memory to build hash relation, got 56063007 bytes";
+    const { cause, died } = read([lost(1, 6, 0, error), lost(1, 6, 0, error), `Exception in thread "main" ${error}`]);
+    expect([cause.line, cause.stage, died]).toEqual([1, 6, 'one_task']);
+  });
+
   test('is not a memory failure that the job got over', () => {
     const incident = read([
       lost(3, 1, 1, HEAP),
