@@ -1,4 +1,5 @@
 import type { RunResult } from '../engine/results.js';
+import { isDriverKind } from '../memory/failure.js';
 import { declaredName } from '../model/job/stage.js';
 import type { RecordedFailure } from '../model/recording.js';
 import { recordingOf } from '../scenario/model-of.js';
@@ -15,10 +16,15 @@ export function seenFailureOf(scenario: Scenario): SeenFailure | undefined {
   const recording = scenario.recorded && recordingOf(scenario);
   if (!recording?.failure?.endedJob) return undefined;
   const { stages } = recording;
+  const { kind } = recording.failure;
   const isSeen = (stage: string): boolean => stages.has(declaredName(stage, stages));
   return {
     ...recording.failure,
-    isPassedBy: ({ failure_report: report, stages: simulated }) =>
-      !report || (report.stage !== null && simulated.every(({ stage, outcome }) => outcome === 'ok' || !isSeen(stage))),
+    isPassedBy({ failure_report: report, stages: simulated }) {
+      if (!report) return true;
+      // The driver builds a broadcast for a stage that has yet to start.
+      if (report.stage === null || (isDriverKind(report.kind) && isDriverKind(kind))) return false;
+      return simulated.every(({ stage, outcome }) => outcome === 'ok' || !isSeen(stage));
+    },
   };
 }

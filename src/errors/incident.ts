@@ -29,6 +29,9 @@ const ENDS_JOB =
   /Job aborted|Exception in thread "(main|Driver)"|User class threw|Traceback \(most recent|Final app status: FAILED|terminated with (error|exception)|AM Container/;
 const MAY_BE_ERROR = new RegExp([ENDS_JOB, ...MESSAGES.map(({ sign }) => sign)].map(({ source }) => source).join('|'));
 const STAGE_PROGRESS = /Submitting (\d+) missing tasks from \w+Stage (\d+)|Stage (\d+) \(.{0,500}\) finished in/;
+/** Most of a large log, and never an error. */
+const CHATTER =
+  /INFO (TaskSetManager: (Starting|Finished) task|Executor: (Running|Finished) task|(BlockManagerInfo|MemoryStore|ShuffleBlockFetcherIterator|TorrentBroadcast|CodeGenerator):)/;
 const LOG_OF = {
   executor: /ExecutorBackend: |Executor: Running task/,
   driver: /(SparkContext|DAGScheduler|TaskSetManager): /,
@@ -61,6 +64,7 @@ export class IncidentReader {
 
   private add(entry: Entry): void {
     const { text } = entry;
+    if (this.process && !text.includes('\n') && CHATTER.test(text)) return;
     const isError = MAY_BE_ERROR.test(text);
     addPrinted(this.setup, text, isError && /Consider|workaround|You can/.test(text));
     if (LOG_OF.driver.test(text)) this.process = 'driver';

@@ -57,6 +57,35 @@ function failedLog(reason, error, { rows = 1e6, run = 100 } = {}) {
   ]);
 }
 
+test("the results' size comes from the message, where no task's result arrived", async () => {
+  const error =
+    'Total size of serialized results of 2 tasks (160.0 MiB) is bigger than spark.driver.maxResultSize (100.0 MiB)';
+  const log = e.lines([
+    ...e.start({ 'spark.executor.memory': '4g', 'spark.driver.maxResultSize': '100m' }),
+    e.executorAdded('1', 2),
+    e.jobStart(0, [0]),
+    e.stageSubmitted(0, 4),
+    e.taskEnd({ input: [8e7, 1e6], reason: { Reason: 'TaskKilled' } }),
+    e.jobEnd(0, 2000, error),
+    e.end,
+  ]);
+  const { json } = workspace({ log });
+  const under = async (limit) =>
+    (
+      await json([
+        'run',
+        'log',
+        '--no-remedies',
+        '-c',
+        'spark.driver.memory=4g',
+        '-c',
+        `spark.driver.maxResultSize=${limit}`,
+      ])
+    ).failure;
+  // Four tasks of 80 MiB.
+  expect([await under('310m'), await under('330m')]).toEqual(['result_too_large', null]);
+});
+
 describe('--error-log', () => {
   const GONE = 'Remote RPC client disassociated';
   const files = {

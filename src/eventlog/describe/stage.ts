@@ -131,9 +131,11 @@ export class StageDescriber {
     const columns = planned?.query.rowSizes.columnsOf(planned.fragment.root);
     const node = planned?.fragment.nodes.find(({ write }) => write);
     const flow = withWrite(stage, input, { node, columns }, this.tables, this.earlier.files);
-    const resultBytes = logged.succeeded.sum('resultBytes') * stage.allTasksFactor;
-    if (resultBytes <= NOTABLE.resultBytesPerTask * stage.tasks) return flow;
+    const resultBytes =
+      logged.succeeded.sum('resultBytes') * stage.allTasksFactor || (logged.refusedResultBytes ?? 0) * stage.tasks;
     const pandas = logged.name.startsWith('toPandas ') && { to_pandas: true, ...stringsOf(columns, flow.rowBytes) };
+    if (resultBytes === 0 && collectsUncounted(stage, planned)) return append(flow, { collect: { ...pandas } });
+    if (resultBytes <= NOTABLE.resultBytesPerTask * stage.tasks) return flow;
     const usesArrow = pandas && stage.settings['spark.sql.execution.arrow.pyspark.enabled'];
     const type = rowTypeOf(columns, false);
     this.earlier.collected.add(stage, resultBytes, type);
@@ -143,6 +145,14 @@ export class StageDescriber {
         : asSerialised(flow, resultBytes);
     return append(sent, { collect: { stored_size: roundBytes(resultBytes), ...pandas } });
   }
+}
+
+/** A stage that died before any result came back. The estimate of an aggregate's groups is too rough to fail a driver on. */
+function collectsUncounted({ logged, isUnreached }: StageFacts, planned: Planned | undefined): boolean {
+  if (!planned || isUnreached || logged.succeeded.length > 0) return false;
+  return (
+    /^(collect(AsList)?|toPandas) /.test(logged.name) && !planned.fragment.nodes.some((node) => node.outputsGroups)
+  );
 }
 
 function leaveRowCountsOpen(stage: StageFacts, planned: Planned | undefined, flow: Flow): void {

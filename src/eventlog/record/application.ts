@@ -72,6 +72,8 @@ export interface LoggedFailure extends Kinds {
 export interface Ending extends LoggedFailure {
   /** Its message quotes that of a task. */
   isOfTask: boolean;
+  /** The mean size of a task's result, where the message gives that. */
+  resultBytes?: number;
 }
 
 export interface LoggedJob {
@@ -112,6 +114,8 @@ export interface LoggedStage {
   writesShuffle: boolean;
   succeeded: TaskTable;
   failures: FailedTask[];
+  /** As of the ending of its job. */
+  refusedResultBytes?: number;
   /** SQL metrics of the successful tasks, by accumulator id. */
   metrics: Map<number, StageMetric>;
   peaks: ExecutorPeaks;

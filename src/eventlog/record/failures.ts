@@ -1,5 +1,6 @@
 import type { Message } from '../../errors/messages.js';
 import { isOfTask, KILLS_ON_FULL_HEAP, kindsOfMessage, messageIn } from '../../errors/read-message.js';
+import { sizesIn } from '../../errors/sizes.js';
 import { grouped } from '../../kernel/objects.js';
 import { type FailureKind, isDriverKind } from '../../memory/failure.js';
 import type { Application, Ending, LoggedFailure, LoggedJob, LoggedStage } from './application.js';
@@ -23,7 +24,8 @@ const saysMore = (told: Message, logged: Message | undefined): boolean =>
   told.role === 'cause' ? logged?.role !== 'cause' : told.role === 'exit' && !saysWhy(logged);
 
 export function endingOf(error: string): Ending {
-  return { message: messageIn(error), isOfTask: isOfTask(error) };
+  const { used_bytes: bytes, tasks } = sizesIn(error);
+  return { message: messageIn(error), isOfTask: isOfTask(error), resultBytes: bytes && tasks && bytes / tasks };
 }
 
 /** Gives each failed attempt, job and query its kind of memory failure. `told` settles what the log leaves open. */
@@ -122,5 +124,6 @@ function markCutShort(app: Application): void {
   for (const stage of app.stages.values()) {
     const job = app.jobs.get(stage.jobId ?? -1);
     if (!stage.completed && (job?.failure?.kind || failedQueries.has(job?.queryId ?? -1))) stage.isCutShort = true;
+    if (!stage.completed) stage.refusedResultBytes = job?.failure?.resultBytes;
   }
 }
