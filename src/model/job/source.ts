@@ -44,7 +44,7 @@ export interface Volume {
 }
 
 /** Each kind of source has one of these fields, and a shuffle has none. */
-interface Marks {
+export interface Marks {
   files: number;
   splits: number;
   cache: string;
