@@ -126,6 +126,14 @@ export const MESSAGES: readonly Message[] = [
     advice: "Give that library fewer tasks at once, or smaller batches. The executor's heap plays no part.",
   },
   {
+    name: 'native_allocation',
+    sign: /throwing an instance of 'std::bad_alloc'/,
+    says: ["throwing an instance of 'std::bad_alloc'"],
+    role: 'cause',
+    kind: 'python_oom',
+    meaning: 'native code was refused memory and ended its process, which is mostly a Python worker at its limit',
+  },
+  {
     name: 'jvm_memory',
     sign: /java\.lang\.OutOfMemoryError/,
     says: ['java.lang.OutOfMemoryError'],

@@ -19,7 +19,7 @@ function table(isListed, hasKinds = true) {
     .join('\n');
 }
 
-// The page is a snapshot of our own table. `npx vitest run -u test/docs/messages.test.ts` writes it again.
+// The page is a snapshot of our own table. `npx vitest run test/docs/messages.test.ts -u` writes it again.
 test('messages.md is the table of messages', async () => {
   await expect(`# Messages
 

@@ -46,6 +46,16 @@ describe('the first cause', () => {
     expect([cause.line, cause.stage, died]).toEqual([1, 6, 'one_task']);
   });
 
+  test("is what a crashed Python worker printed into its executor's log", () => {
+    const crashed = 'SparkException: Python worker exited unexpectedly (crashed)';
+    const own = [
+      'INFO Executor: Running task 0.0 in stage 4.0 (TID 6)',
+      "terminate called after throwing an instance of 'std::bad_alloc'",
+    ];
+    expect(kindsOfIncident(read([aborted(0, 4, crashed)]))).toEqual({});
+    expect(kindsOfIncident(read([aborted(0, 4, crashed)], own)).kind).toBe('python_oom');
+  });
+
   test('is not a memory failure that the job got over', () => {
     const incident = read([
       lost(3, 1, 1, HEAP),
