@@ -5,7 +5,7 @@ import type { RecordedFailure } from '../model/recording.js';
 import { recordingOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 
-/** The failure that ended a recorded run, and the stages that it kept from starting. */
+/** The failure that ended a recorded run. */
 export interface SeenFailure extends RecordedFailure {
   /** Whether the run gets through all the work that the real one had started. */
   isPassedBy(run: RunResult): boolean;

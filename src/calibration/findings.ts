@@ -90,6 +90,8 @@ export const EXPLAIN = {
   containerOverHeap: 1.1,
   heapGrainBytes: 512 * MIB,
   resultRoom: 1.25,
+  /** Of the limit on results, where the text does not say how many tasks the stage has. */
+  resultLimitFactor: 4,
   /** The driver holds a result as it arrived, and as rows. */
   driverHeapPerResult: 2,
   /** YARN prints a limit with two digits or so. */

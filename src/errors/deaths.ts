@@ -1,7 +1,7 @@
 /** A limit on what is kept of a text of any size. */
 const MAX_DEATHS = 100_000;
 
-/** How often the two tasks that are most often among these sets are. */
+/** The two highest counts of how many of these sets a task is in. */
 function topCounts(sets: Set<number>[]): [most: number, next: number] {
   const counts = new Map<number, number>();
   for (const task of sets.flatMap((set) => [...set])) counts.set(task, (counts.get(task) ?? 0) + 1);

@@ -3,7 +3,7 @@ import { Deaths } from './deaths.js';
 import { type Entry, EntryReader } from './entries.js';
 import { MESSAGES, type Message } from './messages.js';
 import { addPrinted, type PrintedSetup } from './printed-settings.js';
-import { type Kinds, kindsOfMessage, messageIn } from './read-message.js';
+import { type Kinds, kindsOfMessage, messageIn, saysWhy } from './read-message.js';
 import { exceptionIn, type Sighting, sightingOf } from './sighting.js';
 
 /** What a text says went wrong. */
@@ -14,8 +14,6 @@ export interface Incident {
   ending: Sighting | undefined;
   /** A memory failure that the job got over before something else ended it. */
   survived: Sighting | undefined;
-  /** Whether the text shows that the job ended. */
-  isFatal: boolean;
   /** Of the cause's stage: whether one task died each time, or any. Undefined where too few deaths are shown. */
   died: Deaths['died'];
   stageTasks: number | undefined;
@@ -38,7 +36,6 @@ const LOG_OF = {
 };
 
 const roleOf = (sighting: Sighting): Message['role'] | undefined => sighting.message?.role;
-const saysWhy = (sighting: Sighting): boolean => roleOf(sighting) === 'cause' || roleOf(sighting) === 'exit';
 
 /** Reads an error message, or the logs of a driver and its executors, line by line. */
 export class IncidentReader {
@@ -80,13 +77,13 @@ export class IncidentReader {
     const message = messageIn(text);
     const endsJob =
       ENDS_JOB.test(text) && !/^[^\n]*\bLost task(?![^\n]*most recent)/.test(text.replace(/Job aborted.*/, ''));
-    // Libraries probe for classes and files as they start, and log what they do not find.
-    if (!endsJob && (!message || (isRoutine && isProbe(message, text)))) return;
+    // Libraries look for classes and files as they start, and log what they do not find.
+    if (!endsJob && (!message || (isRoutine && isFailedLookup(message, text)))) return;
     const seen = sightingOf(entry, message);
     // Executors are killed as the application ends.
     if (this.ending?.file === seen.file && !endsJob && /^(exit_137|yarn_1|node_lost)/.test(message?.name ?? '')) return;
     seen.process ??= this.process;
-    if (endsJob && (!this.ending || (!saysWhy(this.ending) && message && roleOf(this.ending) !== 'effect')))
+    if (endsJob && (!this.ending || (!saysWhy(this.ending.message) && message && roleOf(this.ending) !== 'effect')))
       this.ending = seen;
     if (message) this.keep(seen, message);
   }
@@ -100,7 +97,7 @@ export class IncidentReader {
     const { stage, task, death } = seen;
     if (!message.kind || message.role === 'effect' || stage === undefined || task === undefined || !death) return;
     const deaths = this.deaths.get(stage) ?? new Deaths();
-    deaths.add(death, task, !seen.isOfLoss);
+    deaths.add(death, task, !seen.wasLost);
     this.deaths.set(stage, deaths);
   }
 
@@ -121,8 +118,7 @@ export class IncidentReader {
     return {
       cause: cause && { ...cause, stage },
       ending: ending?.message === cause?.message ? undefined : ending,
-      survived: cause?.message?.kind ? undefined : all.find((seen) => saysWhy(seen) && seen.message?.kind),
-      isFatal: ending !== undefined,
+      survived: cause?.message?.kind ? undefined : all.find((seen) => saysWhy(seen.message) && seen.message?.kind),
       died: this.deaths.get(stage ?? -1)?.died,
       stageTasks: this.stageTasks.get(stage ?? [...this.stageTasks.keys()].at(-1) ?? -1),
       setup,
@@ -141,7 +137,7 @@ export class IncidentReader {
     // An exception that is not in the table is the job's own, unless memory ran out in the same place.
     const isOwn = ending !== undefined && !ending.message && ending.stage !== undefined;
     const earlier = all.filter(
-      (seen) => saysWhy(seen) && (!isOwn || (seen.stage === ending.stage && seen.message?.kind)),
+      (seen) => saysWhy(seen.message) && (!isOwn || (seen.stage === ending.stage && seen.message?.kind)),
     );
     const open = earlier.filter((seen) => !this.survived.has(seen));
     const lacksFiles = ending?.message?.name === 'fetch_failed';
@@ -161,7 +157,7 @@ export class IncidentReader {
   }
 }
 
-function isProbe({ kind, name }: Message, text: string): boolean {
+function isFailedLookup({ kind, name }: Message, text: string): boolean {
   return !kind && /^(missing_|access_|bad_query)/.test(name) && !/Lost task/.test(text);
 }
 

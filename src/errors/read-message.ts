@@ -19,6 +19,11 @@ export function messageNamed(name: string | undefined): Message | undefined {
   return MESSAGES.find((message) => message.name === name);
 }
 
+/** Whether it is a cause or an exit, and not a mere consequence or warning. */
+export function saysWhy(message: Message | undefined): message is Message {
+  return message?.role === 'cause' || message?.role === 'exit';
+}
+
 /** What a failure was, and what else the same words allow. */
 export interface Kinds {
   kind?: FailureKind;

@@ -20,7 +20,7 @@ export interface Sighting {
   /** The same for all tasks that died together: their executor, or the attempt where that fails alone. */
   death?: string;
   /** The task was lost with its executor, and met no error of its own. */
-  isOfLoss: boolean;
+  wasLost: boolean;
   /** Set where it tells that a task has failed so many times. */
   attempts?: number;
   sizes: MessageSizes;
@@ -85,7 +85,7 @@ export function sightingOf({ file, line, text: whole, isOneLine }: Entry, messag
     stage: numberOf(stage ?? /(?:Result|ShuffleMap)Stage (\d+)/.exec(text)?.[1]),
     task: numberOf(task),
     death: (!failsAlone(message?.kind) && /executor \w+\)/.exec(text)?.[0]) || attemptId,
-    isOfLoss: text.includes('ExecutorLostFailure'),
+    wasLost: text.includes('ExecutorLostFailure'),
     attempts: numberOf(/in stage \d+\.\d+ failed (\d+) times/.exec(text)?.[1]),
     sizes: sizesIn(text),
     operator: operatorInStack(text.slice(index)),

@@ -169,12 +169,12 @@ export function explainText(explained: Explained, style: Style): string {
   const { explanation, incident } = explained;
   const { failure, cause, ending, survived } = explanation;
   const advice = incident.cause?.message?.advice;
-  const steps = nextSteps(explained);
+  const [place, steps] = [placeText(explained), nextSteps(explained)];
   return paragraphs([
     [
       ...wrap(verdictOf(explained), style).map((line) => colors.bold(failure ? colors.red(line) : line)),
       ...(cause ? errorLines(ending ? 'The first cause' : 'The error', cause, style) : []),
-      ...(placeText(explained) ? wrap(placeText(explained), style) : []),
+      ...(place ? wrap(place, style) : []),
       ...(ending ? wrap(`The error that ended the job, on line ${ending.line}, only followed from it.`, style) : []),
       ...(advice ? wrap(advice, style) : []),
     ],

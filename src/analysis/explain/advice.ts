@@ -10,7 +10,7 @@ import type { Setup } from '../../model/setup/setup.js';
 import { counted, formatCount, formatSparkSize } from '../../quantities/format.js';
 import { GIB, MIB } from '../../quantities/units.js';
 import { type Change, setting } from '../findings/change.js';
-import { roundSize } from '../findings/setting-changes.js';
+import { JOIN_BUFFER_ROWS, roundSize } from '../findings/setting-changes.js';
 
 /** What is known when advice is given. */
 export interface Case {
@@ -40,7 +40,7 @@ const inCode = (title: string, reason: string): Advice => ({
 const fixed = (title: string, conf: Conf, reason: string): Advice => ({ steps: [setting(title, conf)], reason });
 
 /** A change that starts from a value which is not known has no flags, as any figure might be less than the job has now. */
-function from(isKnown: boolean, words: string, steps: () => Change[], reason: string): Advice {
+function ifKnown(isKnown: boolean, words: string, steps: () => Change[], reason: string): Advice {
   return { steps: isKnown ? steps() : [setting(words, {})], reason };
 }
 
@@ -48,7 +48,7 @@ const sized = (key: string, words: string, bytes: number): Change =>
   setting(`${formatSparkSize(roundSize(bytes))} ${words}`, { [key]: formatSparkSize(roundSize(bytes)) });
 
 const moreHeap: Adviser = ({ setup, layout, knows }) =>
-  from(
+  ifKnown(
     knows(heapKeyOf(setup)),
     "twice the executors' memory",
     () => [sized(heapKeyOf(setup), 'of heap', 2 * layout.maxHeapBytes)],
@@ -60,7 +60,7 @@ const fewerCores: Adviser = ({ setup, layout, settings, knows }) => {
     knows('spark.executor.cores') && (layout.taskSlots > 1 || setup.conf?.['spark.executor.cores'] !== undefined);
   if (isKnown && layout.taskSlots < 2) return false;
   const cores = Math.floor(layout.taskSlots / 2) * settings['spark.task.cpus'];
-  return from(
+  return ifKnown(
     isKnown,
     'half the cores for each executor',
     () => [setting(`${counted(cores, 'core')} for each executor`, executorCoresConf(setup, cores))],
@@ -82,7 +82,7 @@ const morePartitions: Adviser = ({ settings, incident, knows, operator }) => {
     settings['spark.sql.adaptive.enabled'] && {
       [advisory]: formatSparkSize(Math.max(MIB, settings[advisory] / EXPLAIN.partitionFactor)),
     };
-  return from(
+  return ifKnown(
     now > 0,
     'four times the partitions',
     () => [
@@ -111,7 +111,7 @@ const moreOverhead: Adviser = ({ setup, layout, sizes, knows }) => {
   const { limit_bytes: limitBytes } = sizes;
   const steps = (): Change[] => [sized(key, 'of overhead', Math.max(GIB, EXPLAIN.overheadShare * Number(limitBytes)))];
   const unless = limitBytes ? ' If the job has that much already, double what it has.' : '';
-  return from(limitBytes !== undefined, 'twice the overhead', steps, reason + unless);
+  return ifKnown(limitBytes !== undefined, 'twice the overhead', steps, reason + unless);
 };
 
 const smallerBatches: Adviser = ({ setup, settings }) => {
@@ -166,7 +166,10 @@ const skewSplit: Adviser = ({ setup }) =>
 const spillingJoin: Adviser = () =>
   fixed(
     'let the join spill a key',
-    { 'spark.sql.sortMergeJoinExec.buffer.in.memory.threshold': 100_000, 'spark.sql.codegen.wholeStage': false },
+    {
+      'spark.sql.sortMergeJoinExec.buffer.in.memory.threshold': JOIN_BUFFER_ROWS,
+      'spark.sql.codegen.wholeStage': false,
+    },
     "A merge join keeps one key's rows on the heap. This sends them to disk, and is slower.",
   );
 
@@ -216,7 +219,7 @@ const moreDriver: Adviser = ({ settings, knows, sizes, incident }) => {
     2 * settings['spark.driver.memory'],
     EXPLAIN.driverHeapPerResult * (resultBytesOf(sizes, incident) ?? 0),
   );
-  return from(
+  return ifKnown(
     knows('spark.driver.memory'),
     "twice the driver's memory",
     () => [sized('spark.driver.memory', 'for the driver', bytes)],
@@ -225,7 +228,7 @@ const moreDriver: Adviser = ({ settings, knows, sizes, incident }) => {
 };
 
 const moreDriverOverhead: Adviser = ({ settings, knows }) =>
-  from(
+  ifKnown(
     knows('spark.driver.memory'),
     "twice the driver's overhead",
     () => [
@@ -252,7 +255,7 @@ export function resultBytesOf(
 const largerResults: Adviser = ({ sizes, incident, settings, knows }) => {
   const allBytes = resultBytesOf(sizes, incident);
   const limitBytes = sizes.limit_bytes ?? settings['spark.driver.maxResultSize'];
-  const bytes = roundSize(allBytes ? EXPLAIN.resultRoom * allBytes : EXPLAIN.partitionFactor * limitBytes);
+  const bytes = roundSize(allBytes ? EXPLAIN.resultRoom * allBytes : EXPLAIN.resultLimitFactor * limitBytes);
   const steps = [1, 2, 4].map((factor) => {
     const heapBytes = factor * EXPLAIN.driverHeapPerResult * bytes;
     const heap =
@@ -287,7 +290,7 @@ const fetchToDisk: Adviser = () =>
 const moreDirect: Adviser = ({ sizes, layout, knows, setup }) => {
   const limitBytes = sizes.limit_bytes ?? (knows(heapKeyOf(setup)) ? layout.directLimitBytes : undefined);
   const size = formatSparkSize(roundSize(2 * (limitBytes ?? GIB)));
-  return from(
+  return ifKnown(
     limitBytes !== undefined,
     'twice the limit on direct memory',
     () => [
@@ -301,7 +304,7 @@ const moreDirect: Adviser = ({ sizes, layout, knows, setup }) => {
 
 const morePython: Adviser = ({ layout, knows }) =>
   (!knows('spark.executor.pyspark.memory') || layout.pythonBytes > 0) &&
-  from(
+  ifKnown(
     layout.pythonBytes > 0,
     'twice spark.executor.pyspark.memory, if it is set',
     () => [sized('spark.executor.pyspark.memory', 'for Python', 2 * layout.pythonBytes)],
@@ -316,14 +319,11 @@ const fittingContainer: Adviser = ({ sizes: { limit_bytes: limitBytes }, layout,
       { [incident.cause.quote.includes('System memory') ? 'spark.driver.memory' : key]: '1g' },
       'Spark needs at least 450 MiB.',
     );
-  const share = knows(key) ? layout.maxHeapBytes / layout.requestedBytes : 1 / EXPLAIN.containerOverHeap;
-  const besideBytes = knows(key) ? layout.requestedBytes - layout.maxHeapBytes : 0;
-  const bytes = Math.max(
-    share * Number(limitBytes) * Number(besideBytes === 0),
-    Number(limitBytes) - (besideBytes || Infinity),
-  );
+  const bytes = knows(key)
+    ? Number(limitBytes) - (layout.requestedBytes - layout.maxHeapBytes)
+    : Number(limitBytes) / EXPLAIN.containerOverHeap;
   const size = formatSparkSize(Math.floor(bytes / EXPLAIN.heapGrainBytes) * EXPLAIN.heapGrainBytes);
-  return from(
+  return ifKnown(
     bytes >= EXPLAIN.heapGrainBytes,
     'smaller executors',
     () => [setting(`a heap of ${size}`, { [key]: size })],

@@ -76,7 +76,7 @@ export interface Explained {
 }
 
 export interface ExplainOptions {
-  /** The job's settings and cluster, on top of `printedSetupOf`. */
+  /** The job's settings and cluster. Default: those that the text printed. */
   setup?: Setup;
   /** Whether those are all its settings, so that any other has its default. */
   isWhole?: boolean;

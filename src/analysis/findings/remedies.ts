@@ -116,7 +116,7 @@ export class RemedySearch {
     if (this.diagnosis.severity !== 'failure') return;
     await this.cureBothKinds();
     for (const attempt of this.insufficient.filter(({ result }) => this.failsDifferently(result))) {
-      if (this.kept.some((kept) => cures(kept) && kept.change.change === 'setting')) return;
+      if (this.hasCuringSetting) return;
       await this.followUp(attempt, REMEDY_SEARCH.maxFollowUps);
     }
     const changes = this.insufficient
@@ -148,6 +148,10 @@ export class RemedySearch {
     return false;
   }
 
+  private get hasCuringSetting(): boolean {
+    return this.kept.some((kept) => cures(kept) && kept.change.change === 'setting');
+  }
+
   private isOfOtherKind({ failure }: RunResult): boolean {
     const { recorded } = this.subject.scenario;
     const kinds = recorded?.or_failure ? [recorded.failure, recorded.or_failure] : [];
@@ -157,7 +161,7 @@ export class RemedySearch {
   /** Where the log allows two kinds of failure and no setting cures both, this adds a cure of one to a cure of the other. */
   private async cureBothKinds(): Promise<void> {
     for (const { change, otherKind } of this.kept.toSorted(byRisk)) {
-      if (this.kept.some((kept) => cures(kept) && kept.change.change === 'setting')) return;
+      if (this.hasCuringSetting) return;
       if (otherKind && change.change === 'setting') await this.followUp({ change, ...otherKind }, 1);
     }
   }

@@ -139,7 +139,7 @@ export function skewSplit({ platform: { spark } }: Subject, { settings, summary 
   return Object.keys(on).length > 0 ? [setting('adaptive execution', on), eager] : [eager];
 }
 
-const JOIN_BUFFER_ROWS = 100_000;
+export const JOIN_BUFFER_ROWS = 100_000;
 
 /** For a stage whose joins Spark plans by their size. The threshold goes well below its largest table. */
 export function lowerBroadcastThreshold({ grown, settings }: ExaminedStage): Change | false {

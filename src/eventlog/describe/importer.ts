@@ -16,6 +16,7 @@ import { withReusedExchanges } from '../estimates/reuse.js';
 import { RowEstimates } from '../estimates/row-estimates.js';
 import type { Rdd } from '../record/application.js';
 import { type Application, type LoggedJob, type LoggedStage, type Query, rddsOf } from '../record/application.js';
+import { failedQueryIds } from '../record/failures.js';
 import { combinesValues, readsObjects } from '../record/rdd-kind.js';
 import { planNodes } from '../record/sql-events.js';
 import { emptyStage } from '../record/stage-events.js';
@@ -35,7 +36,7 @@ import { Shuffles } from '../stages/shuffles.js';
 import type { StageFacts } from '../stages/stage-facts.js';
 import type { TableNames } from '../stages/table-names.js';
 import { type StageOverheads, TaskOverheads } from '../stages/task-overheads.js';
-import { asCutShort, failedQueriesOf, hasWork, neededStages, replacesLostOutput } from '../stages/unfinished.js';
+import { asCutShort, hasWork, neededStages, replacesLostOutput } from '../stages/unfinished.js';
 import { WrittenFiles } from '../stages/written-files.js';
 import { type Fragment, shufflesOf } from '../tree/fragments.js';
 import { queryRddOf } from '../tree/lineage.js';
@@ -107,7 +108,8 @@ export class StageImporter {
     };
     this.describer = new StageDescriber(this.outputs, tables);
     this.metricTotals = metricTotals(app);
-    this.failedQueries = failedQueriesOf(app);
+    const failedIds = failedQueryIds(app);
+    this.failedQueries = new Set([...app.queries.values()].filter(({ id }) => failedIds.has(id)));
     this.counts = this.failedQueries.size > 0 ? new Counts(app.driverMetrics) : undefined;
     for (const rdd of [...app.rdds.values()].filter(readsObjects))
       for (const id of rdd.parentIds) if (!this.readers.get(id)?.push(rdd)) this.readers.set(id, [rdd]);

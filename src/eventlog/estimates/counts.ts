@@ -2,7 +2,7 @@ import { OUTPUT_ROWS } from '../record/sql-metrics.js';
 import { leastScannedRows } from '../stages/scans.js';
 import type { StageFacts } from '../stages/stage-facts.js';
 import type { Fragment } from '../tree/fragments.js';
-import { metricOf } from '../tree/metrics.js';
+import { listedFilesOf, metricOf } from '../tree/metrics.js';
 import type { TreeNode } from '../tree/nodes.js';
 
 import type { Files } from './row-estimate.js';
@@ -15,12 +15,12 @@ export class Counts {
   private readonly rowsPerByte = new Map<string, number>();
   private readonly files = new Map<string, Files>();
 
-  constructor(private readonly driverMetrics: ReadonlyMap<number, number>) {}
+  constructor(readonly driverMetrics: ReadonlyMap<number, number>) {}
 
   /** Notes the files of each scan that has listed its own. Spark does that before a stage has any task. */
   addFiles(nodes: TreeNode[]): void {
     for (const node of nodes) {
-      const files = this.listedBy(node);
+      const files = listedFilesOf(this, node);
       if (files && node.scan?.logged.location) this.files.set(node.scan.logged.location, files);
     }
   }
@@ -36,7 +36,7 @@ export class Counts {
       if (!metric) continue;
       const [rows, tasks] = [metric.total, metric.tasks].map((count) => count * stage.allTasksFactor);
       this.counted.set(node.metricIds[OUTPUT_ROWS], { rows, tasks: Math.max(1, Math.min(stage.tasks, tasks)) });
-      const [location, files] = [node.scan?.logged.location, this.listedBy(node)];
+      const [location, files] = [node.scan?.logged.location, listedFilesOf(this, node)];
       // A filter on the files' statistics skips rows, so the scan that has the most is nearest to the table.
       if (location && files && !stage.isDetached)
         this.rowsPerByte.set(location, Math.max(rows / files.bytes, this.rowsPerByte.get(location) ?? 0));
@@ -63,13 +63,6 @@ export class Counts {
   }
 
   filesOf(scan: TreeNode): Files | undefined {
-    return this.listedBy(scan) ?? this.files.get(scan.scan?.logged.location ?? '');
-  }
-
-  private listedBy({ metricIds }: TreeNode): Files | undefined {
-    const [count, bytes] = ['number of files read', 'size of files read'].map((name) =>
-      this.driverMetrics.get(metricIds[name]),
-    );
-    return count && bytes ? { count, bytes } : undefined;
+    return listedFilesOf(this, scan) ?? this.files.get(scan.scan?.logged.location ?? '');
   }
 }

@@ -114,7 +114,7 @@ export interface LoggedStage {
   writesShuffle: boolean;
   succeeded: TaskTable;
   failures: FailedTask[];
-  /** As of the ending of its job. */
+  /** The mean size of a task's result, where its job ended for too large results. */
   refusedResultBytes?: number;
   /** SQL metrics of the successful tasks, by accumulator id. */
   metrics: Map<number, StageMetric>;

@@ -1,5 +1,5 @@
 import type { Message } from '../../errors/messages.js';
-import { isOfTask, KILLS_ON_FULL_HEAP, kindsOfMessage, messageIn } from '../../errors/read-message.js';
+import { isOfTask, KILLS_ON_FULL_HEAP, kindsOfMessage, messageIn, saysWhy } from '../../errors/read-message.js';
 import { sizesIn } from '../../errors/sizes.js';
 import { grouped } from '../../kernel/objects.js';
 import { type FailureKind, isDriverKind } from '../../memory/failure.js';
@@ -16,9 +16,6 @@ export interface ToldFailure {
 }
 
 const JAVA_OPTIONS = ['spark.executor.extraJavaOptions', 'spark.executor.defaultJavaOptions'];
-
-const saysWhy = (message: Message | undefined): message is Message =>
-  message?.role === 'cause' || message?.role === 'exit';
 
 const saysMore = (told: Message, logged: Message | undefined): boolean =>
   told.role === 'cause' ? logged?.role !== 'cause' : told.role === 'exit' && !saysWhy(logged);
@@ -49,7 +46,7 @@ export function resolveFailures(app: Application, told?: ToldFailure): void {
   };
   for (const [id, own] of byExecutor) {
     const { loss } = app.executors.get(id) ?? {};
-    const fatal = own.find(({ message }) => message?.role === 'cause' && isFatal(message.kind))?.message;
+    const fatal = own.find(({ message }) => message?.role === 'cause' && endsExecutor(message.kind))?.message;
     for (const task of own) {
       const diedWithExecutor = task.reason === 'ExecutorLostFailure' || task.message?.name === 'executor_stopping';
       if (diedWithExecutor) settle(task, [fatal, task.message, loss].find(saysWhy) ?? task.message);
@@ -81,8 +78,7 @@ export function resolveFailures(app: Application, told?: ToldFailure): void {
   markCutShort(app);
 }
 
-/** These end the executor, and all its tasks with it. */
-function isFatal(kind: FailureKind | undefined): boolean {
+function endsExecutor(kind: FailureKind | undefined): boolean {
   return kind === 'heap_oom' || kind === 'direct_oom';
 }
 
@@ -113,17 +109,21 @@ function firstLossesIn({ executors }: Application, jobs: LoggedJob[]): (Message 
     .map(({ loss }) => loss);
 }
 
+/** The queries that a memory failure ended: their own, or that of one of their jobs. */
+export function failedQueryIds({ jobs, queries }: Application): Set<number> {
+  return new Set([
+    ...[...jobs.values()].flatMap(({ failure, queryId }) => (failure?.kind && queryId !== undefined ? queryId : [])),
+    ...[...queries.values()].flatMap(({ failure, id }) => (failure?.kind ? id : [])),
+  ]);
+}
+
 /** A failure in one job of a query also cancels its other jobs, whose own ends need not say why. */
 function markCutShort(app: Application): void {
-  const failedQueries = new Set([
-    ...[...app.jobs.values()].flatMap(({ failure, queryId }) =>
-      failure?.kind && queryId !== undefined ? queryId : [],
-    ),
-    ...[...app.queries.values()].flatMap(({ failure, id }) => (failure?.kind ? id : [])),
-  ]);
+  const failedQueries = failedQueryIds(app);
   for (const stage of app.stages.values()) {
+    if (stage.completed) continue;
     const job = app.jobs.get(stage.jobId ?? -1);
-    if (!stage.completed && (job?.failure?.kind || failedQueries.has(job?.queryId ?? -1))) stage.isCutShort = true;
-    if (!stage.completed) stage.refusedResultBytes = job?.failure?.resultBytes;
+    if (job?.failure?.kind || failedQueries.has(job?.queryId ?? -1)) stage.isCutShort = true;
+    stage.refusedResultBytes = job?.failure?.resultBytes;
   }
 }

@@ -13,7 +13,7 @@ import { type Flow, reshape } from '../stages/flow.js';
 import { readScan, scannedRows } from '../stages/scans.js';
 import { isFixedWidth, leafCount } from '../tree/column-types.js';
 import { attributeName, type Column, fixedColumn, scannedTable, variableColumn } from '../tree/columns.js';
-import { driverMetricOf, likelyRows, metricOf, outputRows, ran } from '../tree/metrics.js';
+import { driverMetricOf, likelyRows, listedFilesOf, metricOf, outputRows, ran } from '../tree/metrics.js';
 import type { NodeOf, ScanFacts, TreeNode } from '../tree/nodes.js';
 import { entriesOf, formatIn, shortenedList, structFieldsOf } from '../tree/plan-text.js';
 import { derivedColumns, type RowSizes } from '../tree/row-sizes.js';
@@ -115,10 +115,7 @@ function fileFormatOf({ format, schema }: ScanFacts): FileFormat | undefined {
 export function buildScan(walk: Walk, node: TreeNode, hints: OutputHints): Flow {
   const { stage, shape } = walk;
   const { scan } = node;
-  const [count, bytes] = ['number of files read', 'size of files read'].map((name) =>
-    driverMetricOf(stage, node, name),
-  );
-  const files = count && bytes ? { count, bytes } : stage.estimates?.filesOf(node);
+  const files = listedFilesOf(stage, node) ?? stage.estimates?.filesOf(node);
   const rows = likelyRows(stage, node) ?? (shape.hasOneScan ? scannedRows(stage, stage.caveats) : 0);
   const { rowSizes } = walk.query;
   const estimate = rowSizes.estimated(node) ?? scanRowBytes(scan, files && rows > 0 ? files.bytes / rows : 0);
@@ -139,7 +136,8 @@ export function buildScan(walk: Walk, node: TreeNode, hints: OutputHints): Flow 
     isOnlyInput: shape.hasOneScan && tasks === stage.tasks,
     table: scan && walk.tables.ofScan(scan.logged),
     format: scan && fileFormatOf(scan),
-    writer: scan && walk.earlier.files.writerOf(scan.logged.location, count),
+    writer:
+      scan && walk.earlier.files.writerOf(scan.logged.location, driverMetricOf(stage, node, 'number of files read')),
   });
 }
 

@@ -57,11 +57,11 @@ export function observedIn(stage: LoggedStage, failure: Observed['failure'], war
  * tasks to collect, and their times then say nothing of the job's speed.
  */
 export function healthyIn({ succeeded, failures }: LoggedStage, app: Application, allTasksFactor: number): Observed {
+  if (!failures.some(({ kind }) => kind)) return {};
   const deaths = grouped(
     failures.filter(({ kind }) => kind === 'heap_oom' || kind === 'heartbeat_timeout'),
     ({ executorId }) => app.executors.get(executorId)?.index,
   );
-  if (!failures.some(({ kind }) => kind)) return {};
   const [launch, finish, run, gc, executor] = (['launchMs', 'finishMs', 'runMs', 'gcMs', 'executor'] as const).map(
     (column) => succeeded.column(column),
   );

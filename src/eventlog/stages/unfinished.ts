@@ -1,16 +1,11 @@
 import { largest } from '../../kernel/statistics.js';
-import type { Application, LoggedJob, LoggedStage, Query } from '../record/application.js';
+import type { Application, LoggedJob, LoggedStage } from '../record/application.js';
 import { TaskTable } from '../record/task-table.js';
 import type { Fragment } from '../tree/fragments.js';
 import { submittedMs } from './order.js';
 import type { StageFacts } from './stage-facts.js';
 
 // What a memory failure does to the stages of a log: it cuts some short, makes some run again, and keeps some from starting.
-
-export function failedQueriesOf({ jobs, queries }: Application): Set<Query> {
-  const ids = new Set([...jobs.values()].flatMap(({ failure, queryId }) => (failure?.kind ? [queryId] : [])));
-  return new Set([...queries.values()].filter(({ id, failure }) => failure?.kind || ids.has(id)));
-}
 
 /**
  * The tasks that finish before a failure are the small ones, and above all the splits that hold no row group. So they

@@ -1,3 +1,4 @@
+import type { Files } from '../estimates/row-estimate.js';
 import type { StageMetric } from '../record/application.js';
 import { OUTPUT_ROWS } from '../record/sql-metrics.js';
 import type { StageFacts, StageTasks } from '../stages/stage-facts.js';
@@ -13,6 +14,14 @@ export function driverMetricOf(
   name: string,
 ): number | undefined {
   return driverMetrics.get(node.metricIds[name]);
+}
+
+/** The files that a scan has listed, if it has. */
+export function listedFilesOf(stage: Pick<StageFacts, 'driverMetrics'>, scan: TreeNode): Files | undefined {
+  const [count, bytes] = ['number of files read', 'size of files read'].map((name) =>
+    driverMetricOf(stage, scan, name),
+  );
+  return count && bytes ? { count, bytes } : undefined;
 }
 
 /** Over all tasks, those that never finished included. Spark logs no update for a count that stays at zero. */

@@ -22,12 +22,12 @@ export interface WholeJob extends Pick<Model, 'job' | 'parameters'> {
 const WHOLE_NUMBERS = new Set(['rows', 'keys', 'groups', 'files', 'splits', 'size', 'stored_size', 'built_size']);
 
 /** Growth gives figures that no file would state. */
-function rounded<T>(value: T, key = ''): T {
+function withRoundFigures<T>(value: T, key = ''): T {
   if (typeof value === 'number') return (WHOLE_NUMBERS.has(key) ? Math.ceil(value) : significant(value, 8)) as T;
   if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map((entry) => rounded(entry, key)) as T;
+  if (Array.isArray(value)) return value.map((entry) => withRoundFigures(entry, key)) as T;
   const entries = Object.entries(value).filter(([, entry]) => entry !== undefined);
-  return Object.fromEntries(entries.map(([own, entry]) => [own, rounded(entry, own)])) as T;
+  return Object.fromEntries(entries.map(([own, entry]) => [own, withRoundFigures(entry, own)])) as T;
 }
 
 const distanceOf = ({ data }: MatchedRun): number => Math.abs(Math.log(data));
@@ -92,7 +92,11 @@ export function wholeJobOf(failed: Log, logs: Log[]): WholeJob | undefined {
       const { rows, row_size, stored_size, skew } = now;
       return { ...source, rows, row_size, stored_size, ...(hasNewKey && { skew }) };
     });
-    const { growth: _growth, observed: _ofHealthy, ...fields }: GrownStage = rounded(withStageNames(tree, names));
+    const {
+      growth: _growth,
+      observed: _ofHealthy,
+      ...fields
+    }: GrownStage = withRoundFigures(withStageNames(tree, names));
     const entries = Object.entries({
       ...fields,
       name: names.get(name),

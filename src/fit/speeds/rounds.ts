@@ -60,7 +60,7 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
         );
       const times = cached ? { ...cached, hasReruns: true } : { observed, simulated: summary, hasReruns };
       const next = improvedSpeeds(current, stage, times);
-      next.cpu_factor &&= Math.min(next.cpu_factor, slowestSpeed(current, whole, summary));
+      next.cpu_factor &&= Math.min(next.cpu_factor, maxCpuFactor(current, whole, summary));
       if (round > SPEEDS.fullStepRounds && next.cpu_factor)
         next.cpu_factor = rounded(Math.sqrt(next.cpu_factor * (current.cpu_factor ?? 1)));
       return unstated({ ...next, ...again }, stage);
@@ -88,7 +88,7 @@ function ofHealthyAttempts(observed: Observed, simulated: StageSummary): Observe
  * A few small tasks on a new executor spend their time on compiling, and so make every row seem slow. Dying makes a stage
  * no quicker, so the time that it took to fail is a limit.
  */
-function slowestSpeed({ cpu_factor: factor = 1 }: Speeds, observed: Observed, simulated: StageSummary): number {
+function maxCpuFactor({ cpu_factor: factor = 1 }: Speeds, observed: Observed, simulated: StageSummary): number {
   if (!observed.failure || !observed.duration_ms || simulated.outcome !== 'failed') return Infinity;
   const allowedMs = SPEEDS.maxDeathDelay * observed.duration_ms;
   return Math.max(1, rounded((factor * allowedMs) / Math.max(1, simulated.duration_ms)));
