@@ -94,6 +94,8 @@ export const EXPLAIN = {
   resultLimitFactor: 4,
   /** The driver holds a result as it arrived, and as rows. */
   driverHeapPerResult: 2,
+  /** Results that need a larger driver have to be written out. A judgement. */
+  maxDriverHeapBytes: 128 * 1024 * MIB,
   /** YARN prints a limit with two digits or so. */
   limitTolerance: 1.03,
   standInWaves: 2,

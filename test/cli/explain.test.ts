@@ -73,6 +73,17 @@ test.each([
   expect(await json(['explain', 'error.txt'])).toMatchObject({ failure: null, remedies: [] });
 });
 
+test.each([
+  [4, ['setting', 'code']],
+  // 1.1 GiB for each two of 2,000 tasks are 1.1 TiB.
+  [2000, ['code']],
+])('a higher limit on the results of %d tasks is offered only if a driver could hold them', async (tasks, changes) => {
+  const log = `INFO DAGScheduler: Submitting ${tasks} missing tasks from ResultStage 2 (collect)
+ERROR TaskSetManager: Total size of serialized results of 2 tasks (1.1 GiB) is bigger than spark.driver.maxResultSize (1024.0 MiB)`;
+  const { remedies } = await workspace({ log }).json(['explain', 'log', '-c', 'spark.driver.memory=1g']);
+  expect(remedies.map(({ change }) => change)).toEqual(changes);
+});
+
 test('a text with no error is said to have none', async () => {
   const { stdout } = await workspace({ 'log.txt': 'INFO SparkContext: Started\n' }).spillway(['explain', 'log.txt']);
   expect(stdout).toContain('has no error');

@@ -256,8 +256,12 @@ const largerResults: Adviser = ({ sizes, incident, settings, knows }) => {
   const allBytes = resultBytesOf(sizes, incident);
   const limitBytes = sizes.limit_bytes ?? settings['spark.driver.maxResultSize'];
   const bytes = roundSize(allBytes ? EXPLAIN.resultRoom * allBytes : EXPLAIN.resultLimitFactor * limitBytes);
-  const steps = [1, 2, 4].map((factor) => {
-    const heapBytes = factor * EXPLAIN.driverHeapPerResult * bytes;
+  const maxHeapBytes = Math.max(EXPLAIN.maxDriverHeapBytes, settings['spark.driver.memory']);
+  const heaps = [1, 2, 4]
+    .map((factor) => factor * EXPLAIN.driverHeapPerResult * bytes)
+    .filter((one) => one <= maxHeapBytes);
+  if (heaps.length === 0) return false;
+  const steps = heaps.map((heapBytes) => {
     const heap =
       knows('spark.driver.memory') &&
       heapBytes > settings['spark.driver.memory'] &&
@@ -270,7 +274,7 @@ const largerResults: Adviser = ({ sizes, incident, settings, knows }) => {
   const size = allBytes
     ? 'It is sized for all the tasks of the stage.'
     : 'Spark stops at the limit, so the whole result may be far larger.';
-  return { steps, reason: `${size} The driver's heap has to hold it about twice.` };
+  return { steps, reason: `${size} The driver's heap has to hold it at least twice.` };
 };
 
 const longer =
