@@ -21,6 +21,10 @@ export const SET_NAMES = [
   'sql-fitted',
   'sql-growth-held-out',
   'sql-growth-fitted',
+  'streams-held-out',
+  'streams-fitted',
+  'streams-third-held-out',
+  'streams-third-fitted',
   'laptop',
   'nightly',
   'python-held-out',
@@ -46,6 +50,8 @@ export interface Case {
   target: RecordedRun;
   /** Other runs that it is given too. */
   history?: RecordedRun[];
+  /** Of a stream's log, it is given only the first third. */
+  isFirstThird?: boolean;
 }
 
 const SMALL_SAMPLE = 0.05;
@@ -107,6 +113,8 @@ function setOfOrdinary({ family, scale, laptop }: PlannedRun): SetName {
 function isInSet(run: PlannedRun, set: SetName): boolean {
   const { family, name, scale, laptop } = run;
   if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
+  if (family.topic === 'streams' || set.startsWith('streams'))
+    return family.topic === 'streams' && set.startsWith('streams') && family.heldOut === set.endsWith('held-out');
   if (family.topic === 'sql') return name === 'base' || set === setOfOrdinary(run);
   if (set.startsWith('failures'))
     return (
@@ -142,6 +150,12 @@ function casesWithHistory(runs: RecordedRun[]): Case[] {
   }));
 }
 
+/** The base run's own end is a question too. */
+function casesFromFirstThird(runs: RecordedRun[]): Case[] {
+  const base = runs.find((run) => run.name === 'base') as RecordedRun;
+  return runs.map((target) => ({ base, target, isFirstThird: true }));
+}
+
 function nightlyCases(runs: RecordedRun[]): Case[] {
   const base = runs.find(({ day }) => day === TODAY) as RecordedRun;
   const history = runs.filter(({ day = 0 }) => day < TODAY);
@@ -175,6 +189,7 @@ export function casesOf(set: SetName, recordings: RecordedRun[]): Case[] {
     const runs = recordings.filter((run) => run.family.name === family && isInSet(run, set));
     if (set === 'python-from-kills') return casesFromKill(runs);
     if (set.startsWith('failures')) return casesFromFailures(runs, set.includes('history'));
+    if (set.startsWith('streams-third')) return casesFromFirstThird(runs);
     if (set === 'nightly') return nightlyCases(runs);
     if (set.startsWith('history')) return casesWithHistory(runs);
     if (runs[0].family.topic) return ordinaryCases(runs);

@@ -5,7 +5,8 @@ import type { ScoredFigures } from './observation.js';
 const MIB = 2 ** 20;
 const mebibytes = (bytes: number): string => (bytes / MIB).toFixed(0);
 const RUN_COLUMNS: Record<string, (run: ScoredFigures) => string> = {
-  outcome: (run) => (run.outcome === 'failed' ? run.failure || 'failed' : run.outcome),
+  outcome: (run) =>
+    `${run.outcome === 'failed' ? run.failure || 'failed' : run.outcome}${run.failed_batch ? ` in ${run.failed_batch}` : ''}`,
   seconds: (run) => (run.duration_ms / 1000).toFixed(1),
   tasks: (run) => String(run.tasks),
   'spill MiB': (run) => mebibytes(run.memory_spilled_bytes),

@@ -258,6 +258,35 @@ export const FAILURE_MEASURES: Measure[] = [
   },
 ];
 
+/** A failure that is missed counts as a 100% error in its batch. */
+export const STREAM_MEASURES: Measure[] = [
+  ...OUTCOME_MEASURES.map((measure) =>
+    measure.name.includes('doubted') ? { ...measure, target: undefined } : measure,
+  ),
+  {
+    name: 'not to be relied on',
+    of: (pairs) => pairs.filter(({ predicted }) => (predicted?.certainty ?? 'none') === 'none').length,
+    better: 'lower',
+    target: 0,
+  },
+  {
+    name: 'batch of the first failure, median % off',
+    of: (pairs) =>
+      quantile(
+        troubled(pairs).map(
+          ({ predicted, observed }) => 100 * Math.abs((predicted?.failed_batch ?? 0) / observed.failed_batch - 1),
+        ),
+        0.5,
+      ),
+    better: 'lower',
+    target: 25,
+    tolerance: 1,
+  },
+  onHealthyRuns(percentOff('duration, median % off', 'duration_ms', 0.5, 15)),
+  onHealthyRuns(percentOff('duration, p90 % off', 'duration_ms', 0.9)),
+  onHealthyRuns(percentOff('resident memory, median % off', 'peak_container_bytes', 0.5)),
+];
+
 export const LABORATORY_MEASURES: Measure[] = [
   { name: 'runs', of: (pairs) => pairs.length },
   { name: 'real failures', of: (pairs) => died(pairs).length },

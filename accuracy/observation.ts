@@ -18,6 +18,8 @@ export const figuresSchema = z.object({
   evicted_blocks: z.coerce.number(),
   /** In a recording, the most resident memory of one executor with its Python workers; 0 where not recorded. */
   peak_container_bytes: z.coerce.number().default(0),
+  /** In a stream, the batch in which memory first runs out; 0 where it does not. */
+  failed_batch: z.coerce.number().default(0),
   /** In a prediction. */
   likely: z.record(z.string(), z.object({ low: z.number(), high: z.number() })).optional(),
   /** In a recording, the fact tables that it read, with spaces between. */

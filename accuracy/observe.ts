@@ -23,6 +23,7 @@ interface SparkEvent {
   'Task Executor Metrics'?: Metrics;
   errorMessage?: string;
   ExitCode?: number;
+  progress?: { batchId: number };
 }
 
 /** The first match counts: several of these messages are also an OutOfMemoryError. */
@@ -76,6 +77,13 @@ function watchedResidentBytes(logPath: string): string {
   return existsSync(path) ? readFileSync(path, 'utf8').trim() : '';
 }
 
+/** In a stream: the number of the batch in which a task first ran out of memory. */
+function failedBatch(events: SparkEvent[]): number | '' {
+  const first = events.findIndex((event) => failureKinds([event['Task End Reason'] ?? '']).length > 0);
+  const finished = events.slice(0, Math.max(0, first)).findLast(({ progress }) => progress)?.progress;
+  return finished ? finished.batchId + 1 : '';
+}
+
 function observe({ logPath, cause, facts = [] }: PlannedRun): Record<string, string | number> {
   const text = execFileSync('zstd', ['-dc', logPath], { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY });
   const events: SparkEvent[] = text
@@ -109,6 +117,7 @@ function observe({ logPath, cause, facts = [] }: PlannedRun): Record<string, str
     evicted_blocks: countEvictions(named('BlockUpdated')),
     peak_container_bytes: watchedResidentBytes(logPath) || peakResidentBytes(events) || '',
     facts: facts.filter((table) => text.includes(`/${table}]`)).join(' '),
+    failed_batch: failedBatch(events),
   };
 }
 

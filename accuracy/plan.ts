@@ -3,7 +3,17 @@ import { fileURLToPath } from 'node:url';
 export type RunConf = Record<string, string>;
 
 /** What the jobs under `ordinary/` were recorded to check. The laboratory jobs have no topic. */
-export const TOPICS = ['ordinary', 'python', 'resident', 'growth', 'nightly', 'objects', 'failures', 'sql'] as const;
+export const TOPICS = [
+  'ordinary',
+  'python',
+  'resident',
+  'growth',
+  'nightly',
+  'objects',
+  'failures',
+  'sql',
+  'streams',
+] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** How the recorder makes a run. */

@@ -12,6 +12,9 @@ const TIME_LIMIT_MS = 120_000;
 export const AS_YARN = { 'cluster.manager': 'yarn', 'cluster.min_allocation': '1m' };
 const AS_CLUSTER = { 'spark.master': 'spark://master:7077', 'spark.executor.instances': '1' };
 
+/** A standalone cluster gives a job all that it has, whatever number of executors is asked for. */
+const ON_ALL_EXECUTORS = { 'cluster.max_executors': 2 };
+
 /** The laptop and the cluster were recorded on one machine. */
 const ON_SAME_MACHINE = { 'known.machine_pace': '1' };
 
@@ -34,7 +37,11 @@ function whatIfOf(question: Case): Overrides {
   const { base, target } = question;
   return {
     conf: { ...changedSettings(question), ...(base.laptop && { ...target.conf, ...AS_CLUSTER }) },
-    set: { ...(base.enforced && AS_YARN), ...(base.laptop && ON_SAME_MACHINE) },
+    set: {
+      ...(target.changes['spark.executor.instances'] && base.family.topic === 'streams' && ON_ALL_EXECUTORS),
+      ...(base.enforced && AS_YARN),
+      ...(base.laptop && ON_SAME_MACHINE),
+    },
     ...scalingOf(question),
   };
 }
@@ -43,18 +50,22 @@ const logsOf = ({ base, history = [] }: Case): string[] => [base, ...history].ma
 
 /** Cases that start from the same logs share one fit, whatever set they are in. */
 function groupedByLogs(cases: Case[]): Case[][] {
-  return [...grouped(cases, (question) => logsOf(question).join('\n')).values()];
+  return [...grouped(cases, (question) => [...logsOf(question), question.isFirstThird].join('\n')).values()];
 }
 
 function answersTo(group: Case[], threads: Piscina<Batch, Answer[]>): Promise<Answer[]> {
   const [log, ...history] = logsOf(group[0]);
   return threads
-    .run({ log, history, whatIfs: group.map(whatIfOf) }, { signal: AbortSignal.timeout(TIME_LIMIT_MS) })
+    .run(
+      { log, history, isFirstThird: group[0].isFirstThird, whatIfs: group.map(whatIfOf) },
+      { signal: AbortSignal.timeout(TIME_LIMIT_MS) },
+    )
     .catch(({ message }: Error) => group.map(() => ({ error: message })));
 }
 
 function predictionFrom(answer: Answer, { base, target }: Case): ScoredFigures | null {
-  if ('summary' in answer) return figuresSchema.parse(answer.summary);
+  if ('summary' in answer)
+    return figuresSchema.parse({ ...answer.summary, failed_batch: answer.summary.stream?.first_failure?.batch });
   console.error(`No answer for ${target.id} from ${base.name}: ${answer.error}`);
   return null;
 }

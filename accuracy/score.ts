@@ -19,6 +19,7 @@ import {
   type Scores,
   SQL_GROWTH_MEASURES,
   SQL_MEASURES,
+  STREAM_MEASURES,
   score,
 } from './measures.js';
 import { readObservations, type ScoredFigures } from './observation.js';
@@ -39,6 +40,7 @@ function readRecordings(): RecordedRun[] {
 
 function measuresOf(set: string): Measure[] {
   if (set === 'resident') return RESIDENT_MEASURES;
+  if (set.startsWith('streams')) return STREAM_MEASURES;
   if (set.startsWith('sql')) return set.includes('growth') ? SQL_GROWTH_MEASURES : SQL_MEASURES;
   if (set.startsWith('objects')) return OBJECT_MEASURES;
   if (set.startsWith('failures')) return FAILURE_MEASURES;

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../src/model/growth/trend.js';
+import { DAY_MS } from '../src/quantities/units.js';
 
 /** A log's text under another application's name, and so many days later. */
 export function redatedLog(log: string, name: string, days: number): string {

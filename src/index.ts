@@ -5,6 +5,7 @@ export { evaluateExpectation, type Measured, type Verdict } from './analysis/exp
 export { type Explained, type Explanation, explain } from './analysis/explain/explain.js';
 export { fitScenario } from './analysis/fit-input.js';
 export type { Forecast, Onset } from './analysis/forecast.js';
+export type { Lifetime } from './analysis/lifetime.js';
 export type { Likely } from './analysis/likely.js';
 export { whyNoEffect } from './analysis/no-effect.js';
 export { type IdleChange, idleSentences } from './analysis/reach/idle-change.js';

@@ -24,6 +24,8 @@ const PLANS = [
   'airline',
   'tpcds',
   'tpch',
+  'wallet',
+  'fleet',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});

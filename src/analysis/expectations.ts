@@ -27,8 +27,11 @@ const HOLDS: Readonly<Record<Comparison, (seen: number, bound: number) => boolea
 };
 
 const NODES_HINT = 'Give cluster.node a type or a size, or give cluster.nodes.';
+const STREAM_HINT = 'Only a stream has it.';
 const UNMEASURED_HINTS: Readonly<Record<string, string>> = {
   cost: "Give the price of this node's type for an hour as cluster.node_price.",
+  batch_ms: STREAM_HINT,
+  lag_ms: STREAM_HINT,
   node_hours: NODES_HINT,
   peak_nodes: NODES_HINT,
 };
@@ -57,7 +60,9 @@ function measure({ metric, stage }: Expectation, run: Measured): number | string
     );
   }
   const value =
-    metric === 'gc_share' ? gcShareOf(figures) : (Reflect.get(figures, metric) as number | string | null | undefined);
+    metric === 'gc_share'
+      ? gcShareOf(figures)
+      : (Reflect.get(metric in figures ? figures : (run.stream ?? {}), metric) as number | string | null | undefined);
   if (value === undefined)
     throw new InputError(
       `${metric} was not measured.`,

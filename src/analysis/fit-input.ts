@@ -16,6 +16,8 @@ import { changesIn } from '../scenario/what-if/edits.js';
 import { withUnmodelled, withUnmodelledChanges } from '../scenario/what-if/unmodelled-changes.js';
 import { untrackedEditIn } from './untracked-edits.js';
 
+const NO_HISTORY = "A stream's own log shows how it grows, so the logs of its history are not used.";
+
 /** Other runs of the job that a scenario records. */
 export interface OtherRuns {
   /** What the recorded run's own log is called. */
@@ -80,7 +82,12 @@ export function fitOf(scenario: Scenario, recording: Recording, others?: OtherRu
 
 /** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
 export function fitInput(input: ScenarioWithBase): FittedInput {
-  const { base, history, hasUntrackedEdits } = input;
+  const { base, hasUntrackedEdits } = input;
+  if (input.history && input.scenario.stream) {
+    const assumptions = [NO_HISTORY, ...(input.scenario.assumptions ?? [])];
+    return fitInput({ ...input, scenario: { ...input.scenario, assumptions }, history: undefined });
+  }
+  const { history } = input;
   // Stages that a file has changed cannot give way to those of another run.
   const isOfLog = input.isFromLog === true && !input.changesJob;
   const inherited =

@@ -12,6 +12,7 @@ import { expectationsOf } from '../scenario/expectation.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { applyOverrides } from '../scenario/what-if/overrides.js';
 import { evaluateExpectation } from './expectations.js';
+import { daysAfterLog, scenarioGoingOn } from './lifetime.js';
 
 /** When something first happens. Days count from the latest run, and null is later than the forecast reaches. */
 export interface Onset {
@@ -129,6 +130,12 @@ export async function survivalOf(
   asked: number[],
   runner: Runner,
 ): Promise<{ days: number; isLowerBound: boolean }> {
+  if (scenario.stream) {
+    const horizonDays = Math.max(FORECAST.horizonDays, ...asked);
+    const { stream } = await runner.run(scenarioGoingOn(scenario, horizonDays));
+    const days = stream?.first_failure && daysAfterLog(scenario, stream.first_failure.time_ms);
+    return { days: typeof days === 'number' ? Math.floor(days) : horizonDays, isLowerBound: typeof days !== 'number' };
+  }
   const search = new DaySearch(scenario, 'likeliest', runner);
   const failing = await search.firstDay(fails, asked);
   return failing === null

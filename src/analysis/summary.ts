@@ -4,7 +4,7 @@ import type { Confidence } from '../assess/doubt.js';
 import { figuresOf } from '../assess/figures.js';
 import { type RunMany, Runner } from '../assess/runner.js';
 import type { Trials } from '../assess/trials.js';
-import { changedKeys } from '../conf/settings.js';
+import { changedKeys, isKeptInCheckpoint } from '../conf/settings.js';
 import type { Assumption, Figures, RunResult, StageSummary } from '../engine/results.js';
 import { type FittedFigure, fittedFigures } from '../fit/fitted-figures.js';
 import type { History } from '../model/fit-report.js';
@@ -25,6 +25,7 @@ import type { Finding, Remedy } from './findings/finding.js';
 import { examine, findingsOf } from './findings/index.js';
 import { type Forecast, forecastOf } from './forecast.js';
 import { JobNames, type StageNames } from './job-names.js';
+import { type Lifetime, laterRunOf, lifetimeOf } from './lifetime.js';
 import { type Likely, likelyOf } from './likely.js';
 import { ignoredKeys } from './no-effect.js';
 import { type QuerySummary, queriesOf } from './queries.js';
@@ -50,6 +51,8 @@ export interface Summary extends RunResult, Confidence, ChangeNotes, Partial<Tri
   history?: History;
   /** Set where those runs are from three days or more. */
   forecast?: Forecast;
+  /** Set for a stream with state. */
+  lifetime?: Lifetime;
   /** With a recording: the simulation under the recorded settings, whatever the flags. */
   replayed?: Figures;
   /** The figures of `replayed` that were fitted, and so prove nothing. */
@@ -84,11 +87,13 @@ export async function summaryOf(
   const { stages, assumptions, ...whole } = result;
   const contradiction = scenario.fit?.replay?.contradiction;
   const names = new JobNames(scenario);
+  const lifetime = await lifetimeOf(scenario, result, runner);
+  const later = await laterRunOf(scenario, lifetime, runner);
   // A remedy proves nothing on a model whose outcome differs from the real run's.
   const findings =
     remedies && contradiction?.about !== 'outcome'
-      ? await examine(scenario, result, { names, otherEndings })
-      : findingsOf(scenario, result, { names, otherEndings });
+      ? await examine(scenario, result, { names, otherEndings, later })
+      : findingsOf(scenario, result, { names, otherEndings, later });
   const likely = await likelyOf(assessment, runner);
   const cure = cureIn(assessment);
   const forecast = await forecastOf(scenario, runner);
@@ -110,9 +115,15 @@ export async function summaryOf(
     ...(scenario.fit?.replay && { contradiction: contradiction?.text ?? null }),
     ...(scenario.fit?.history && { history: scenario.fit.history }),
     ...(forecast && { forecast }),
+    ...(lifetime && { lifetime }),
     ...changeNotesOf(scenario, idle),
     findings,
-    assumptions: [...settingAssumptions(scenario), ...fitAssumptions(model, stageTitles(result)), ...assumptions],
+    assumptions: [
+      ...checkpointAssumptions(scenario, result),
+      ...settingAssumptions(scenario),
+      ...fitAssumptions(model, stageTitles(result)),
+      ...assumptions,
+    ],
     ...(queries.length > 0 && { queries }),
     stages: stages.map((stage) => ({ ...stage, ...names.of(stage.stage) })),
   };
@@ -140,4 +151,12 @@ function settingAssumptions(scenario: Scenario): Assumption[] {
     ...listingNote('Not modelled', unmodelled),
     ...listingNote('Ignored, as this version of Spark does not have them', tooNew),
   ].map((text) => ({ text, stages: [] }));
+}
+
+function checkpointAssumptions({ recorded, conf = {} }: Scenario, { stream }: RunResult): Assumption[] {
+  const keys = stream?.state_store ? changedKeys(recorded?.conf ?? conf, conf).filter(isKeptInCheckpoint) : [];
+  return listingNote('A checkpoint keeps these, so the stream needs a new one', keys).map((text) => ({
+    text,
+    stages: [],
+  }));
 }

@@ -9,7 +9,7 @@ import type { Scenario } from '../scenario/schema/schema.js';
 function withRecorded(run: Simulation, { recorded }: Scenario): Simulation {
   if (!recorded) return run;
   // A result never shows settings.
-  const { conf: _conf, application: _name, ...figures } = recorded;
+  const { conf: _conf, application: _name, stream: _stream, ...figures } = recorded;
   return {
     advance: (events) => run.advance(events),
     get progress(): number {

@@ -2,8 +2,10 @@ import type { Shard } from '../analysis/sweep/shard.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import type { Scaling } from '../model/job/job.js';
+import { RUN_FOR } from '../model/job/streaming.js';
 import { formatCount } from '../quantities/format.js';
 import { parseCount, parseShare } from '../quantities/units.js';
+import { RUN_FOR_HINT, runForSchema } from '../scenario/schema/stream-schema.js';
 
 export function wholeNumberFlag(
   flag: string,
@@ -57,4 +59,12 @@ export function shardFlag(text: string | undefined): Shard | undefined {
 
 export function jobsFlag(text: string | undefined): number | undefined {
   return wholeNumberFlag('jobs', text, 1, LIMITS.threads);
+}
+
+export function runForFlag(text: string | undefined): Record<string, string> {
+  if (text === undefined) return {};
+  // A bare number would be milliseconds.
+  if (!/[a-z]\s*$/i.test(text) || !runForSchema.safeParse(text).success)
+    throw new InputError(`--run-for ${text} is no time that a stream can run for.`, RUN_FOR_HINT);
+  return { [RUN_FOR]: text.replaceAll(' ', '').toLowerCase() };
 }

@@ -16,6 +16,7 @@ export const SETTING_FLAGS = {
 
 export const DATA_FLAGS = {
   scale: { ...repeatable, describe: 'Multiply the data: 2 doubles every input, and TABLE=2 one table. Repeatable' },
+  'run-for': { ...single, describe: 'How long a stream goes on at its rate, such as 12h or 30d' },
   seed: { ...single, describe: 'The random seed, which decides task speeds and the partition of each key' },
   full: { type: 'boolean', describe: 'Play every task of a large job, and give each its row in tasks.csv' },
 } as const satisfies Record<string, Options>;

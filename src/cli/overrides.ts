@@ -9,7 +9,7 @@ import { type Axis, parseAxis } from '../scenario/what-if/axes.js';
 import { applyOverrides, type Overrides, statedKeys } from '../scenario/what-if/overrides.js';
 import { withUnmodelled } from '../scenario/what-if/unmodelled-changes.js';
 import { readYaml } from '../scenario/yaml-source.js';
-import { scaleFlags, wholeNumberFlag } from './flag-values.js';
+import { runForFlag, scaleFlags, wholeNumberFlag } from './flag-values.js';
 import type { OverrideFlags } from './flags.js';
 import { warn } from './terminal.js';
 
@@ -53,7 +53,10 @@ export async function whatIfFrom(flags: OverrideFlags): Promise<WhatIf> {
       throw new InputError(`${path} is a Spark setting, not a field.`, 'Give it with --conf.');
   }
   const conf = Object.fromEntries(settings);
-  const set = Object.fromEntries(fields.map(([path, text]) => [path, fieldValue(path, text)]));
+  const set = {
+    ...Object.fromEntries(fields.map(([path, text]) => [path, fieldValue(path, text)])),
+    ...runForFlag(flags['run-for']),
+  };
   const definitions = file === undefined ? [] : [await readJobConf(file)];
   const job = file === undefined ? undefined : jobSetupOf(definitions, Object.keys(conf));
   const { 'cluster.manager': manager, ...jobFields } = job?.fields ?? {};

@@ -1,6 +1,17 @@
 import { GIB, KIB, MIB } from '../quantities/units.js';
 import { javaOptions } from './java-options.js';
-import { decimal, flag, heapSize, integer, oneOf, size, time, type ValueType, words } from './spark-values.js';
+import {
+  decimal,
+  flag,
+  heapSize,
+  integer,
+  oneOf,
+  size,
+  stateProvider,
+  time,
+  type ValueType,
+  words,
+} from './spark-values.js';
 
 export interface SettingRow<T> {
   type: ValueType<T>;
@@ -36,6 +47,9 @@ const someBytes = size(1, 1);
 const bytesOrOff = size(1, -Infinity);
 const seconds = time(1000);
 const NEVER_ROWS = 2 ** 31 - 1;
+
+const STATE_PACKAGE = 'org.apache.spark.sql.execution.streaming.state';
+export const ROCKSDB_PROVIDER = `${STATE_PACKAGE}.RocksDBStateStoreProvider`;
 
 /** How a table format has its rows shuffled before it writes them. */
 export const DISTRIBUTIONS = ['none', 'hash', 'range'] as const;
@@ -142,6 +156,17 @@ export const SETTINGS = {
   'spark.sql.adaptive.optimizeSkewsInRebalancePartitions.enabled': row(flag, (spark) => spark >= 3.2, 3.2),
   'spark.sql.adaptive.forceOptimizeSkewedJoin': row(flag, false, 3.3),
   'spark.sql.optimizer.canChangeCachedPlanOutputPartitioning': row(flag, (spark) => spark === 3.5),
+
+  'spark.sql.streaming.stateStore.providerClass': row(stateProvider, `${STATE_PACKAGE}.HDFSBackedStateStoreProvider`),
+  'spark.sql.streaming.maxBatchesToRetainInMemory': row(integer(0), (spark) => (spark < 2.4 ? 100 : 2), 2.4),
+  'spark.sql.streaming.stateStore.minDeltasForSnapshot': row(integer(0), 10),
+  'spark.sql.streaming.stateStore.maintenanceInterval': row(time(1), 60_000),
+  'spark.sql.streaming.stateStore.rocksdb.blockCacheSizeMB': row(integer(0), 8),
+  'spark.sql.streaming.stateStore.rocksdb.writeBufferSizeMB': row(integer(-1), -1, 3.5),
+  'spark.sql.streaming.stateStore.rocksdb.maxWriteBufferNumber': row(integer(-1), -1, 3.5),
+  'spark.sql.streaming.stateStore.rocksdb.boundedMemoryUsage': row(flag, false, 3.5),
+  'spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB': row(integer(1), 500, 3.5),
+  'spark.sql.streaming.stateStore.rocksdb.changelogCheckpointing.enabled': row(flag, false, 3.5),
 
   'spark.task.maxFailures': row(integer(1), 4),
   'spark.stage.maxConsecutiveAttempts': row(integer(1), 4),

@@ -20,6 +20,11 @@ export function isPerQuery(key: string): boolean {
   return /^spark\.(sql|databricks\.(adaptive|delta))\./.test(key);
 }
 
+/** A stream with state takes the key's value from its checkpoint, whatever it is started with. */
+export function isKeptInCheckpoint(key: string): boolean {
+  return key === 'spark.sql.shuffle.partitions' || key === 'spark.sql.streaming.stateStore.providerClass';
+}
+
 /** The modelled key that this one is a near miss of, with or without its "spark.". */
 export function suggestSetting(key: string): string | undefined {
   return suggest(key, SETTING_KEYS, 2) ?? suggest(`spark.${key}`, SETTING_KEYS, 2);

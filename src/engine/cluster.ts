@@ -130,6 +130,13 @@ export class Cluster {
     return { executorMs: this.executorMs, nodeMs: this.nodeMs };
   }
 
+  /** Bills time that the clock does not show, with the executors that are up now. */
+  bill(ms: number): void {
+    this.countTime();
+    this.countedAtMs -= ms;
+    this.countTime();
+  }
+
   get spansMachines(): boolean {
     return this.machines.length > 1;
   }

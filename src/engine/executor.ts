@@ -142,6 +142,8 @@ export class Executor {
       gc_ms: Math.round(this.gcMs),
       native_bytes: whileAlive(usedBytes[Use.native] + usedBytes[Use.localFiles]),
       python_bytes: whileAlive(usedBytes[Use.python]),
+      state_bytes: whileAlive(usedBytes[Use.state]),
+      rocksdb_bytes: whileAlive(usedBytes[Use.rocksdb]),
     };
   }
 

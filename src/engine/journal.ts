@@ -8,6 +8,8 @@ import type { Attempt, Task } from './task.js';
 /** Keeps what the summary needs of the run's course, and hands rows to the observer. Its times count from the first launch. */
 export class Journal {
   originMs = Infinity;
+  /** Set in a stream: Spark's number for the present batch. */
+  batch: number | undefined = undefined;
   longestPauseMs = 0;
   mayRace = false;
   firstFailure: FailureReport | undefined = undefined;
@@ -21,6 +23,10 @@ export class Journal {
 
   get assumptions(): Assumption[] {
     return [...this.assumed].map(([text, stages]) => ({ text, stages: [...stages] }));
+  }
+
+  get isSampled(): boolean {
+    return this.observer.sample !== undefined;
   }
 
   timeOf(clockMs: number = this.clock.nowMs): number {
@@ -59,6 +65,7 @@ export class Journal {
     const report = {
       kind: failure.kind,
       time_ms: this.timeOf(),
+      ...(this.batch !== undefined && { batch: this.batch }),
       stage: stage ?? null,
       task: task?.index ?? null,
       executor: task?.executor.id ?? null,

@@ -75,6 +75,8 @@ export interface StageSummary extends Omit<Figures, 'outcome' | 'cost'> {
 export interface FailureReport {
   kind: FailureKind;
   time_ms: number;
+  /** Set in a stream. */
+  batch?: number;
   stage: string | null;
   task: number | null;
   executor: number | null;
@@ -107,6 +109,48 @@ export interface Assumption {
   stages: string[];
 }
 
+/** One micro-batch that was played. */
+export interface BatchRow {
+  /** Spark's number for it. */
+  batch: number;
+  start_ms: number;
+  duration_ms: number;
+  /** In batches as stated. */
+  input: number;
+  /** How long it takes for the input to arrive that it has to leave waiting, or that it gets beyond the usual. */
+  lag_ms: number;
+  /** What the state has after it, over all executors: its rows, and the bytes of their keys and values. */
+  state_rows: number;
+  state_data_bytes: number;
+}
+
+export interface StreamSummary {
+  /** Those that finished, played or not. */
+  batches: number;
+  /** null without a trigger by time. */
+  trigger_ms: number | null;
+  /** The time of the last batch that had its whole input. */
+  batch_ms: number;
+  /** Since when each batch is late. null where the stream keeps up at its end, or has all its input from the start. */
+  late_from_ms: number | null;
+  /** How far the last batch is behind the input that arrives, and the furthest that any is. */
+  lag_ms: number;
+  max_lag_ms: number;
+  /** When a backlog has been worked off. null where there is none, or that never happens. */
+  caught_up_ms: number | null;
+  /** null for a stream without state. */
+  state_store: 'heap' | 'rocksdb' | null;
+  state_rows: number;
+  state_data_bytes: number;
+  /** The most that one executor's state takes between two batches. */
+  peak_state_bytes: number;
+  /** Whether the state would stay about as large with ten times the input. */
+  levels_off: boolean;
+  /** When memory first runs out. A stream may go on for a few batches after that, on new executors. */
+  first_failure: { kind: FailureKind; batch: number; time_ms: number } | null;
+  played: BatchRow[];
+}
+
 export interface RunResult extends Figures {
   name: string;
   seed: number;
@@ -118,12 +162,14 @@ export interface RunResult extends Figures {
   peak_nodes?: number;
   /** The share of the executors' slot time in which a task ran. */
   slot_use: number;
-  /** Tasks of like waves that were counted and not played. They have no rows. */
+  /** Tasks of like waves, and of a stream's like batches, that were counted and not played. They have no rows. */
   skipped_tasks: number;
   /** Whether its tasks hold so much that another seed could bring them to a limit. */
   may_race: boolean;
   assumptions: Assumption[];
+  /** Those of a stream have the times, tasks and spill of all its batches, and the data of the largest. */
   stages: StageSummary[];
+  stream?: StreamSummary;
   recorded?: Recorded;
 }
 
@@ -190,6 +236,9 @@ export interface TimelineRow {
   gc_ms: number;
   native_bytes: number;
   python_bytes: number;
+  /** A stream's state: on the heap, and in RocksDB's native memory. */
+  state_bytes: number;
+  rocksdb_bytes: number;
 }
 
 /** Receives rows in the order of time. It changes no figure. */

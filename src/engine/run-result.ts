@@ -7,39 +7,29 @@ import { nodeOf } from '../model/setup/node.js';
 import { nodeAssumptions } from '../model/setup/node-assumptions.js';
 import { heartbeatTimeoutMs, takesAllGranted } from '../model/setup/platform.js';
 import { nodePriceOf } from '../model/setup/price.js';
-import type { JobStage, StageGraph } from '../plan/stage-graph.js';
 import { formatBytes } from '../quantities/format.js';
-import { GIB } from '../quantities/units.js';
 import { peaksMayRace } from './race.js';
-import type { FailureReport, Figures, Margin, RunResult, StageSummary } from './results.js';
-import type { RunCore } from './run-core.js';
-import type { StageRun } from './stage-run.js';
-import type { StageScheduler } from './stage-scheduler.js';
-import { StageStats } from './stage-stats.js';
+import type { Figures, Margin, RunResult } from './results.js';
+import { MS_PER_HOUR, rounded, type SummedRun, stageTotalsOf, usageOf } from './stage-summary.js';
+import type { Batches } from './stream/batches.js';
 import type { TaskScheduler } from './task-scheduler.js';
 
-const MS_PER_HOUR = 3_600_000;
-const rounded = (value: number): number => Number(value.toPrecision(6));
-
 /** What a result is read from. */
-export interface EndedRun extends RunCore {
-  readonly graph: StageGraph;
+export interface EndedRun extends SummedRun {
   readonly tasks: TaskScheduler;
-  readonly stages: StageScheduler;
+  readonly batches: Batches | undefined;
   readonly evictedBlocks: number;
   readonly skippedTasks: number;
-  readonly fatal: { report: FailureReport; stage: StageRun | undefined } | undefined;
 }
 
 export function runResultOf(run: EndedRun): RunResult {
   const { job, journal, cluster, layout, fatal } = run;
   const { executorMs, nodeMs } = run.tasks.hasLaunched ? cluster.settle() : { executorMs: 0, nodeMs: 0 };
-  const stages = [...run.graph.stages, ...run.graph.unused].map((stage) => stageSummaryOf(run, stage));
+  const { stages, slotMs, unspillableBytes, skippedTasks } = run.batches?.totals ?? stageTotalsOf(run);
   const total = (figure: keyof Omit<Figures, 'outcome' | 'failure' | 'cost'>): number =>
     sum(stages.map((stage) => stage[figure]));
   const report = fatal?.report ?? journal.firstFailure ?? null;
-  const slotMs = sum([...run.stages.runs.values()].map(({ stats }) => stats.slotMs));
-  const margins = marginsOf(run);
+  const margins = marginsOf(run, unspillableBytes);
   assumeOfTheJob(run);
   return {
     name: job.name ?? 'scenario',
@@ -59,19 +49,15 @@ export function runResultOf(run: EndedRun): RunResult {
     ...nodeCostOf(run, nodeMs),
     peak_executors: cluster.peaks.executors,
     slot_use: executorMs > 0 ? rounded(slotMs / (executorMs * layout.taskSlots)) : 0,
-    skipped_tasks: run.skippedTasks,
+    skipped_tasks: run.skippedTasks + skippedTasks,
     may_race: journal.mayRace || peaksMayRace(margins),
     seed: run.seed,
     failure_report: report,
     margins,
     assumptions: [...(job.assumptions ?? []).filter((entry) => typeof entry !== 'string'), ...journal.assumptions],
     stages,
+    ...(run.batches && { stream: run.batches.summary() }),
   };
-}
-
-function usageOf({ layout }: EndedRun, executorMs: number): Pick<Figures, 'memory_gb_hours' | 'core_hours'> {
-  const hours = executorMs / MS_PER_HOUR;
-  return { memory_gb_hours: rounded((hours * layout.containerBytes) / GIB), core_hours: rounded(hours * layout.cores) };
 }
 
 function nodeCostOf(
@@ -88,65 +74,8 @@ function nodeCostOf(
   };
 }
 
-function stageSummaryOf(run: EndedRun, definition: JobStage): StageSummary {
-  const stage = run.stages.runs.get(definition);
-  const stats = stage?.stats ?? new StageStats();
-  const plan = stage?.plan;
-  const hasStarted = stats.startMs >= 0;
-  const isFatal = stage !== undefined && run.fatal?.stage === stage;
-  const failure = (isFatal ? run.fatal?.report.kind : undefined) ?? stats.firstFailure;
-  const isWhole = stage?.hasEverFinished && !isFatal;
-  // A stage is billed for the slots that its tasks took.
-  const usage = usageOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots));
-  return {
-    stage: definition.name,
-    label: definition.label,
-    outcome: isWhole ? (failure ? 'retried' : 'ok') : hasStarted || isFatal ? 'failed' : 'not_run',
-    failure,
-    duration_ms: Math.round(stats.durationMs),
-    tasks: stats.tasks,
-    failed_tasks: stats.failedTasks,
-    memory_spilled_bytes: stats.memorySpilledBytes,
-    disk_spilled_bytes: stats.diskSpilledBytes,
-    task_run_ms: Math.round(stats.runMs),
-    task_gc_ms: Math.round(stats.gcMs),
-    peak_task_execution_bytes: stats.peakExecutionBytes,
-    evicted_blocks: stats.evictedBlocks,
-    peak_container_bytes: Math.round(stats.peakContainerBytes),
-    memory_gb_hours: usage.memory_gb_hours,
-    core_hours: usage.core_hours,
-    execution: definition.stage.execution ?? null,
-    start_ms: hasStarted ? run.journal.timeOf(stats.startMs) : 0,
-    end_ms: hasStarted ? run.journal.timeOf(Math.max(stats.startMs, stats.endMs)) : 0,
-    partitions: plan?.tasks ?? 0,
-    partitioning: plan?.partitioning ?? null,
-    shuffle_writer: plan?.shuffle?.writer ?? null,
-    input_rows: Math.round(plan?.input.rows ?? 0),
-    input_bytes: Math.round(plan?.input.bytes ?? 0),
-    input_stored_bytes: Math.round(plan?.input.storedBytes ?? 0),
-    finished_input_bytes: Math.round(stats.inputBytes),
-    output_rows: Math.round(stats.outputRows),
-    output_bytes: Math.round(stats.outputBytes),
-    median_task_input_bytes: Math.round(stats.inputSizes.median),
-    max_task_input_bytes: Math.round(stats.maxInputBytes),
-    largest_key_bytes: Math.round(stats.largestKeyBytes),
-    median_task_ms: Math.round(stats.runTimes.median),
-    max_task_ms: Math.round(stats.maxRunMs),
-    spill_ms: Math.round(stats.spillMs),
-    wait_ms: Math.round(stats.waitMs),
-    warm_up_ms: Math.round(stats.warmUpMs),
-    recomputed_tasks: stats.recomputedTasks,
-    recomputed_ms: Math.round(stats.recomputedMs),
-    peak_task_held_bytes: stats.peakHeldBytes,
-    peak_live_heap_bytes: Math.round(stats.peakHeapBytes),
-    peak_jvm_bytes: Math.round(stats.peakJvmBytes),
-    peak_python_bytes: stats.peakPythonBytes,
-  };
-}
-
-function marginsOf(run: EndedRun): Margin[] {
+function marginsOf(run: EndedRun, unspillableBytes: number): Margin[] {
   const { layout, cluster, driver, journal, settings } = run;
-  const unspillableBytes = largest([...run.stages.runs.values()].map(({ stats }) => stats.peakUnspillableBytes));
   const limits: [Margin['limit'], number, number][] = [
     ['heap', cluster.peaks.heapBytes, usableHeapBytes(layout)],
     ['execution', unspillableBytes, taskShareBytes(layout)],

@@ -10,6 +10,7 @@ import { platformOf } from '../model/setup/platform.js';
 import type { Setup } from '../model/setup/setup.js';
 import type { Broadcast } from '../operators/parts/broadcast-value.js';
 import type { CachedDataset } from '../operators/parts/cached-dataset.js';
+import { StateStores } from '../operators/parts/state-stores.js';
 import type { PlannedModel } from '../plan/planner.js';
 import type { RunState, StageOutput } from '../plan/stage-context.js';
 import type { JobStage, StageGraph } from '../plan/stage-graph.js';
@@ -27,6 +28,7 @@ import { Speculation } from './speculation.js';
 import type { StageRun } from './stage-run.js';
 import { StageScheduler } from './stage-scheduler.js';
 import { settingsRefusal } from './start-up.js';
+import { Batches } from './stream/batches.js';
 import { MissingOutput } from './task.js';
 import { TaskScheduler } from './task-scheduler.js';
 import { Waves } from './waves/waves.js';
@@ -44,7 +46,8 @@ export class Run implements Simulation, RunCore, RunState {
   readonly spark: number;
   readonly seed: number;
   readonly coldStartMs: number;
-  readonly graph: StageGraph;
+  /** A stream has one for each batch. */
+  graph: StageGraph;
   readonly journal: Journal;
   readonly driver: Driver;
   readonly outcomes: Outcomes;
@@ -54,6 +57,8 @@ export class Run implements Simulation, RunCore, RunState {
   readonly allocation: DynamicAllocation | undefined;
   readonly speculation: Speculation | undefined;
   readonly waves: Waves | undefined;
+  readonly batches: Batches | undefined;
+  readonly state: StateStores | undefined;
   readonly caches = new Map<string, CachedDataset>();
   readonly namedBroadcasts = new Map<string, Broadcast>();
   evictedBlocks = 0;
@@ -63,7 +68,7 @@ export class Run implements Simulation, RunCore, RunState {
   private events = 0;
 
   constructor(
-    { job, setup, parameters, seed, isFull, settings, graph }: PlannedModel,
+    { job, setup, parameters, seed, isFull, settings, graph, batches }: PlannedModel,
     observer: Observer | undefined,
     waveRules: WaveRules = PREDICTION_WAVES,
   ) {
@@ -86,6 +91,8 @@ export class Run implements Simulation, RunCore, RunState {
     this.allocation = this.settings['spark.dynamicAllocation.enabled'] ? new DynamicAllocation(this) : undefined;
     this.speculation = this.settings['spark.speculation'] ? new Speculation(this) : undefined;
     this.waves = isFull ? undefined : new Waves(this, waveRules);
+    this.state = batches && new StateStores(batches.inflow);
+    this.batches = batches && this.state && new Batches(this, batches, this.state, isFull === true);
     this.clock.after(0, () => this.start());
   }
 
@@ -97,7 +104,7 @@ export class Run implements Simulation, RunCore, RunState {
     const { stages, graph } = this;
     let done = stages.finishedStages;
     for (const { missing, plan } of stages.unfinished) done += 1 - missing / plan.tasks;
-    return this.isOver ? 1 : done / graph.stages.length;
+    return this.isOver ? 1 : (this.batches?.progress ?? done / graph.stages.length);
   }
 
   get skippedTasks(): number {
@@ -168,6 +175,11 @@ export class Run implements Simulation, RunCore, RunState {
     const cause = this.journal.lastFailure as FailureReport;
     this.fatal = { report: { ...cause, explanation: `${cause.explanation} ${reason}`.trim() }, stage };
     this.finish();
+  }
+
+  finishGraph(): void {
+    if (this.batches) this.batches.end();
+    else this.finish();
   }
 
   finish(): void {

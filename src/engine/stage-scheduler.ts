@@ -30,7 +30,8 @@ function forcedSpillsOf({ sorts }: JobStage, { input, root, shuffle, settings }:
 export interface StageSchedulerHost extends RunCore, RunState {
   readonly tasks: TaskScheduler;
   readonly allocation: { reconsiderIdle(): void } | undefined;
-  finish(): void;
+  /** Every stage of the graph is done. */
+  finishGraph(): void;
 }
 
 /** Submits each stage when its parents are done, and runs parents again whose output a reader misses. */
@@ -44,12 +45,21 @@ export class StageScheduler {
   private plannedPages = 0;
   private forcedSpills = 0;
   private readonly progress = new Map<JobStage, Progress>();
-  private readonly broadcasts: Broadcasts;
+  private broadcasts!: Broadcasts;
+  /** Of the present graph. */
+  finishedStages = 0;
 
-  constructor(private readonly run: StageSchedulerHost) {
+  constructor(private readonly run: StageSchedulerHost) {}
+
+  /** Submits the first stages of the run's graph. A stream calls it for each batch that it plays. */
+  start(): void {
+    const { run } = this;
     const { stages } = run.graph;
+    refuseOversized(run);
     this.broadcasts = new Broadcasts(run);
+    this.finishedStages = this.firstUnfinished = 0;
     for (const [position, stage] of stages.entries()) {
+      this.runs.delete(stage);
       this.progress.set(stage, {
         position,
         unfinishedParents: stage.parents.length,
@@ -62,13 +72,11 @@ export class StageScheduler {
       for (const parent of stage.parents) this.progressOf(parent).children.push(stage);
       for (const writer of stage.writers) this.progressOf(writer).readersInUse++;
     }
-  }
-
-  start(): void {
-    refuseOversized(this.run);
-    const roots = this.run.graph.stages.filter(({ parents }) => parents.length === 0);
+    const roots = stages.filter(({ parents }) => parents.length === 0);
     // The run starts with its first task.
-    const skippedMs = roots.reduce((min, { stage }) => Math.min(min, stage.delay ?? 0), Infinity);
+    const skippedMs = run.tasks.hasLaunched
+      ? 0
+      : roots.reduce((min, { stage }) => Math.min(min, stage.delay ?? 0), Infinity);
     for (const root of roots) this.submitLater(root, skippedMs);
   }
 
@@ -109,7 +117,7 @@ export class StageScheduler {
     if (this.progressOf(stage.definition).readersInUse === 0) this.dropShufflesUnder(stage.definition);
     this.broadcasts.finish(stage);
     run.allocation?.reconsiderIdle();
-    if (this.finishedStages === run.graph.stages.length) run.finish();
+    if (++this.finishedStages === run.graph.stages.length) run.finishGraph();
     for (const child of this.progressOf(stage.definition).children) {
       if (--this.progressOf(child).unfinishedParents === 0) this.submitLater(child);
     }
@@ -164,10 +172,6 @@ export class StageScheduler {
       const buildMs = run.driver.prepare(stage) - (definition.stage.delay ?? 0);
       run.clock.after(Math.max(0, buildMs), () => this.resume(stage));
     });
-  }
-
-  get finishedStages(): number {
-    return this.runs.size - this.unfinished.size;
   }
 
   private countWork(definition: JobStage, plan: StagePlan): void {

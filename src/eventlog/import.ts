@@ -35,6 +35,7 @@ import { throughputOf } from './setup/throughput.js';
 import { GcLogs } from './stages/gc-logs.js';
 import { submittedMs } from './stages/order.js';
 import { TableNames } from './stages/table-names.js';
+import { StreamImport } from './streams/stream-import.js';
 
 export interface ImportOptions {
   /** Lets names into the scenario: the application's, its tables' and keys', its queries' text and its call sites. */
@@ -64,13 +65,17 @@ export function importRun(
   const callSites = keepNames ? new CallSites(app) : undefined;
   const layout = layoutOf(setup);
   const gcLogs = gcPauses && new GcLogs(gcPauses, app, ran, layout.maxHeapBytes);
-  const importer = new StageImporter(app, setup, executors, caveats, tableNames, callSites, gcLogs);
-  const stages = ran.flatMap((stage) => importer.describe(stage) ?? []);
-  if (stages.length === 0) {
+  const streams = app.streams.size > 0 && execution === undefined ? new StreamImport(app, layout.objects) : undefined;
+  const importer = new StageImporter(app, setup, executors, caveats, tableNames, callSites, gcLogs, streams?.states);
+  const selected = streams?.select(ran) ?? ran;
+  const described = selected.flatMap((stage) => importer.describe(stage) ?? []);
+  if (described.length === 0) {
     throw new InputError('The log has no tasks that finished or ran out of memory, so there is nothing to simulate.');
   }
   const recorded = recordedTotals(app, execution);
-  for (const unreached of importer.describeUnreached(stages)) stages.push(unreached);
+  for (const unreached of importer.describeUnreached(described)) described.push(unreached);
+  const stages = streams?.arrange(described, importer.observed, recorded) ?? described;
+  for (const text of streams?.assumptions ?? []) assume(text);
   tableNames.refuseUnknown(tables, [...tablesOf(stages).keys()]);
   const node = setup.cluster?.node;
   if (node && setup.cluster?.nodes)
@@ -93,7 +98,9 @@ export function importRun(
     application: keepNames ? applicationHash(app) : withHash('app', applicationHash(app)),
     started: startedAt(executors.startMs),
     ...recordedCost(executors, ran, layout, recorded.duration_ms),
-    gaps: gapsOf(app, ran, stages, execution),
+    gaps: gapsOf(app, selected, stages, execution),
+    failed_batch: streams?.failedBatch,
+    stream: streams?.streaming,
     conf: { ...setup.conf, ...unmodelledConf(app) },
   });
   const origin: Origin = { kind: 'log', plannedUnder: totals.conf };
@@ -104,6 +111,7 @@ export function importRun(
       growth: growthRuleOf(origin, false),
       measured_with: measuredWith(stages, setup, layout),
       queries: importer.queryNames(),
+      stream: streams?.streaming,
       stages: stages.map((stage) => tableNames.withHashes(stage)),
       ...caveats.fields,
     },

@@ -1,12 +1,12 @@
 import { MAX_LOST_TASK_SHARE } from '../calibration/import.js';
 import { withoutBlanks } from '../kernel/objects.js';
-import { largest, sum } from '../kernel/statistics.js';
+import { largest } from '../kernel/statistics.js';
 import { type FailureKind, isDriverKind } from '../memory/failure.js';
 import type { Stage } from '../model/job/stage.js';
 import { titlesAmong } from '../model/job/stage-label.js';
 import type { Recorded } from '../model/recording.js';
 import type { Application, LoggedFailure, LoggedJob, LoggedStage } from './record/application.js';
-import type { TaskColumn } from './record/task-table.js';
+import { finishMs, launchMs, lostAttempts, taskTotalsOf } from './record/task-totals.js';
 
 /** What really happened, under the names of a simulation's summary. */
 export type RecordedTotals = Pick<Recorded, 'or_failure' | 'error'> &
@@ -20,14 +20,13 @@ export type RecordedTotals = Pick<Recorded, 'or_failure' | 'error'> &
       | 'memory_gb_hours'
       | 'core_hours'
       | 'gaps'
+      | 'failed_batch'
+      | 'stream'
       | 'conf'
       | 'started'
       | 'application'
     >
   >;
-
-/** Attempts that Spark itself cancelled, such as the slower of two speculative copies. */
-export const CANCELLED_REASONS = ['TaskKilled', 'TaskCommitDenied'];
 
 /** The totals of the whole application, or of one SQL execution. */
 export function recordedTotals(app: Application, queryId?: number): RecordedTotals {
@@ -41,21 +40,14 @@ export function recordedTotals(app: Application, queryId?: number): RecordedTota
     ...queries.flatMap(({ failure }) => (failure?.kind ? failure : [])),
   ];
   const failed = endings.length > 0;
-  const retried = failures.some((task) => !CANCELLED_REASONS.includes(task.reason));
-  const total = (column: TaskColumn): number => sum(stages.map((stage) => stage.succeeded.sum(column)));
+  const retried = stages.some(lostAttempts);
   const firstLaunchMs = stages.reduce((first, stage) => Math.min(first, launchMs(stage)), Number.POSITIVE_INFINITY);
   const startMs = Math.min(firstLaunchMs, (whole ? app.firstLaunchMs : undefined) ?? firstLaunchMs);
   return {
     outcome: failed ? 'failed' : retried ? 'retried' : 'ok',
     ...failureAmong(endings, failures),
     duration_ms: Math.max(0, endMs(jobs, stages) - startMs),
-    tasks: sum(stages.map((stage) => stage.succeeded.length)),
-    failed_tasks: failures.length,
-    memory_spilled_bytes: total('memorySpilledBytes'),
-    disk_spilled_bytes: total('diskSpilledBytes'),
-    task_run_ms: total('runMs'),
-    task_gc_ms: total('gcMs'),
-    peak_task_execution_bytes: largest(stages.map((stage) => stage.succeeded.max('peakExecutionBytes'))),
+    ...taskTotalsOf(stages, whole ? app.droppedTasks : undefined),
     evicted_blocks: whole ? app.evictedBlocks : 0,
     complete: app.ended || (!whole && queries[0]?.endedMs !== undefined),
   };
@@ -105,16 +97,6 @@ export function stagesThatRan(app: Application, queryId?: number): LoggedStage[]
 export function startedAt(epochMs: number): string | undefined {
   const date = new Date(epochMs);
   return date.getUTCFullYear() >= 2010 && date.getUTCFullYear() <= 9999 ? date.toISOString() : undefined;
-}
-
-/** When the stage's first task started. */
-export function launchMs(stage: LoggedStage): number {
-  return stage.failures.reduce((min, task) => Math.min(min, task.launchMs), stage.succeeded.min('launchMs'));
-}
-
-/** When its last task ended. */
-export function finishMs(stage: LoggedStage): number {
-  return stage.failures.reduce((max, task) => Math.max(max, task.finishMs), stage.succeeded.max('finishMs'));
 }
 
 /** Tasks that die after their job has failed do not lengthen the run. */

@@ -22,6 +22,8 @@ export const LIMITS = {
   /** Of one task. */
   attempts: 1000,
   events: 200_000_000,
+  /** How long a stream runs: a hundred years. */
+  streamMs: 36_525 * 86_400_000,
   /** How deep `read` entries nest within a stage. */
   treeDepth: 100,
   /** Of a scenario or a file of settings. */

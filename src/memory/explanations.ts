@@ -12,12 +12,14 @@ export const USE_WORDS: Readonly<Record<UseName, string>> = {
   userObjects: 'objects of user code',
   unseen: 'objects that Spark does not track',
   regionGaps: "unused ends of G1's humongous regions",
+  state: "the stream's state",
   buffers: 'read and write buffers',
   offHeap: 'off-heap memory',
   direct: 'direct buffers',
   native: 'native memory',
   python: 'Python workers',
   localFiles: 'spill and shuffle files in tmpfs',
+  rocksdb: 'RocksDB',
 };
 
 const OF_OTHERS: Readonly<Partial<Record<UseName, string>>> = {

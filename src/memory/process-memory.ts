@@ -18,12 +18,14 @@ export const Use = {
   userObjects: 4,
   unseen: 5,
   regionGaps: 6,
-  buffers: 7,
-  offHeap: 8,
-  direct: 9,
-  native: 10,
-  python: 11,
-  localFiles: 12,
+  state: 7,
+  buffers: 8,
+  offHeap: 9,
+  direct: 10,
+  native: 11,
+  python: 12,
+  localFiles: 13,
+  rocksdb: 14,
 } as const;
 export type Use = (typeof Use)[keyof typeof Use];
 export type UseName = keyof typeof Use;
@@ -157,8 +159,8 @@ export class ProcessMemory {
       if (bytes > freeBytes) throw this.heapExhausted(use, bytes, Math.max(0, freeBytes), requester);
       this.heapLiveBytes += bytes;
       this.liveObjects += objects;
-      // A block outlives the task that builds it.
-      const lastingBytes = use === Use.cache || use === Use.broadcast ? Infinity : structureBytes;
+      // A block, or a stream's state, outlives the task that builds it.
+      const lastingBytes = use === Use.cache || use === Use.broadcast || use === Use.state ? Infinity : structureBytes;
       this.owedPauseMs +=
         objects > 0
           ? this.collector.tenure(bytes, objects, lastingBytes, this.heapLiveBytes)

@@ -71,6 +71,8 @@ export const JOB_METRICS: Readonly<Record<string, Unit>> = {
   failure_chance: share,
   headroom: number,
   survives: days,
+  batch_ms: ms,
+  lag_ms: ms,
 };
 
 /** The metrics that no single run has. */

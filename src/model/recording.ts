@@ -1,5 +1,6 @@
 import type { Conf } from '../conf/settings.js';
 import type { FailureKind } from '../memory/failure.js';
+import type { Streaming } from './job/streaming.js';
 import type { FigureName, OUTCOMES } from './metrics.js';
 
 type Figures = Partial<Record<FigureName, number>> & { failure?: FailureKind | null };
@@ -41,6 +42,9 @@ export interface Recorded extends Figures {
   complete?: boolean;
   /** What else is missing from the log. */
   gaps?: string[];
+  /** Of a stream: the first batch in which memory ran out, and how its input came. */
+  failed_batch?: number;
+  stream?: Streaming;
   /** The settings that it ran under. */
   conf?: Conf;
 }

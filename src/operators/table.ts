@@ -17,6 +17,7 @@ import { shuffledHashJoin } from './shuffled-hash-join.js';
 import { sort } from './sort.js';
 import { sortAggregate } from './sort-aggregate.js';
 import { sortMergeJoin } from './sort-merge-join.js';
+import { state } from './state.js';
 import { takeOrdered } from './take-ordered.js';
 import { toRdd } from './to-rdd.js';
 import { transform } from './transform.js';
@@ -45,6 +46,7 @@ export const OPERATORS = {
   group_by_key: groupByKey,
   reduce_by_key: reduceByKey,
   cache,
+  state,
   transform,
   python,
   user_code: userCode,

@@ -1,8 +1,10 @@
 /** What an audit's text and its page both say. The page loads this, so it takes only types from the schemas. */
+
 import type { AuditedJob, JobStatus } from '../analysis/audit/results.js';
 import { STANDARD_PRICES } from '../analysis/cost.js';
 import { formatMetric } from '../model/metrics.js';
-import { counted, formatCost, formatCount } from '../quantities/format.js';
+import { counted, formatCost, formatCount, formatDuration } from '../quantities/format.js';
+import { DAY_MS } from '../quantities/units.js';
 import { costNote } from './cost-text.js';
 
 export const STATUS_WORDS: Readonly<Record<JobStatus, string>> = {
@@ -25,9 +27,11 @@ export function headroomText({ headroom, headroom_is_lower_bound: isLowerBound }
 /** What the table's headings mean. */
 export const AUDIT_LEGEND = `Headroom is how many times the job's data can grow before it is predicted to fail. GB-hours and cost are those of all its runs, and the saving is an estimate of that cost. ${costNote(STANDARD_PRICES)}`;
 
-/** When the trend of its tables is predicted to fail it, counted from its latest run. */
+/** When the trend of its tables, or of a stream's state, is predicted to fail it, counted from its latest run. */
 export function failsInText({ fails_in_days: days, fails_earliest_in_days: earliest }: AuditedJob): string {
   if (earliest === null) return '-';
+  if (!Number.isInteger(days ?? earliest))
+    return `${formatDuration((days ?? earliest) * DAY_MS)}${days === null ? ' or more' : ''}`;
   if (days === null) return `${counted(earliest, 'day')} or more`;
   return `${earliest < days ? `${formatCount(earliest)} to ` : ''}${counted(days, 'day')}`;
 }

@@ -12,6 +12,7 @@ import { GOAL } from '../calibration/tune.js';
 import { significant, sum } from '../kernel/statistics.js';
 import { worseningOf } from '../model/metrics.js';
 import { counted, formatCount } from '../quantities/format.js';
+import { lifetimeText } from './stream-text.js';
 import { jobChangeText, nextStepText, rangeText, tuneVerdict } from './tune-text.js';
 import { FAILURE_WORDS } from './verdict.js';
 
@@ -30,7 +31,8 @@ function failureText(latest: LoggedRun, { next }: Outlook): string | undefined {
   return next?.outcome === 'failed' ? `Its next run is predicted to fail${causeOf(next)}` : undefined;
 }
 
-function growthRisk({ forecast, headroom }: Outlook): string | undefined {
+function growthRisk({ forecast, headroom, lifetime }: Outlook): string | undefined {
+  if (lifetime) return (lifetime.earliest_days ?? Infinity) <= OUTLOOK.soonDays ? lifetimeText(lifetime) : undefined;
   const { days = null, date, earliest_days: earliest = null } = forecast?.fails ?? {};
   if (earliest !== null && earliest <= OUTLOOK.soonDays) {
     const soonest = earliest === 0 ? 'on its next run with much data' : `in ${counted(earliest, 'day')}`;
@@ -112,7 +114,8 @@ function statusOf(runs: NamedRun[], uncured: NamedRun | undefined, outlook: Outl
 
 /** What an audit says of one job: what its runs did, and what the model of `log` says of the next. */
 export function auditedJob({ name, runs }: LogGroup<NamedRun>, log: string, outlook: Outlook): AuditedJob {
-  const { next, headroom, forecast } = outlook;
+  const { next, headroom, forecast, lifetime } = outlook;
+  const fails = lifetime ?? forecast?.fails;
   const [latest, uncured] = [latestOf(runs), uncuredFailureOf(runs)];
   const { outcome, failure } = next && worseningOf(next, latest) > 0 ? next : latest;
   const [status, lead] = statusOf(runs, uncured, outlook);
@@ -141,8 +144,8 @@ export function auditedJob({ name, runs }: LogGroup<NamedRun>, log: string, outl
     doubt: certainty === 'high' ? null : doubtText(unknowns[0]),
     headroom: headroom?.factor ?? null,
     headroom_is_lower_bound: headroom?.isLowerBound ?? false,
-    fails_in_days: forecast?.fails.days ?? null,
-    fails_earliest_in_days: forecast?.fails.earliest_days ?? null,
+    fails_in_days: fails?.days ?? null,
+    fails_earliest_in_days: fails?.earliest_days ?? null,
     memory_gb_hours: significant(gbHours),
     saved_gb_hours: significant(gbHoursShare * gbHours),
     resource_cost: significant(cost),

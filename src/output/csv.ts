@@ -24,6 +24,8 @@ export const TIMELINE_CSV: CsvTable<TimelineRow> = {
     'gc_ms',
     'native_bytes',
     'python_bytes',
+    'state_bytes',
+    'rocksdb_bytes',
   ],
 };
 

@@ -36,6 +36,8 @@ export function memoryChart(timeline: Timeline, layout: Layout, durationMs: numb
   const series: [label: string, column: keyof TimelineRow, limitBytes: number][] = [
     ['execution', 'execution_bytes', poolBytes],
     ['cache', 'storage_bytes', poolBytes],
+    ['state', 'state_bytes', layout.heapBytes],
+    ['RocksDB', 'rocksdb_bytes', layout.limitBytes ?? layout.containerBytes],
     ['live heap', 'heap_live_bytes', layout.heapBytes],
     ['container', 'container_bytes', layout.limitBytes ?? 0],
   ];

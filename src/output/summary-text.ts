@@ -15,6 +15,7 @@ import { historyParagraphs } from './history-text.js';
 import { likelyText } from './likely-text.js';
 import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
+import { streamParagraphs, streamWarning } from './stream-text.js';
 import { paragraphs, type Style, table, wrap } from './text.js';
 import type { Timeline } from './timeline.js';
 import { FITTED_NOTE, LOW_CERTAINTY, paintedDoubts, verdictOf } from './verdict.js';
@@ -62,7 +63,9 @@ export function summaryText({ summary, layout, timeline }: RunScreen, style: Sty
     ...limits(summary, layout, style),
     ...(moving ? labelled('Unknown', doubtText(moving) + rest, style) : []),
   ];
-  const history = historyParagraphs(summary).flatMap(([label, text]) => labelled(label, text, style));
+  const history = [...streamParagraphs(summary), ...historyParagraphs(summary)].flatMap(([label, text]) =>
+    labelled(label, text, style),
+  );
   const chart = memoryChart(timeline, layout, summary.duration_ms, style);
   const screenOf = (detail: Detail): string =>
     paragraphs([
@@ -87,7 +90,7 @@ function verdict(summary: Summary, layout: Layout, style: Style): string[] {
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
   const [near] = summary.outcome === 'ok' ? nearLimits(summary, layout) : [];
   const paint = {
-    ok: summary.certainty === 'high' ? colors.green : colors.yellow,
+    ok: summary.certainty === 'high' && !streamWarning(summary) ? colors.green : colors.yellow,
     retried: colors.yellow,
     failed: colors.red,
   }[summary.outcome];

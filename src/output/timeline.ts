@@ -23,6 +23,8 @@ function scoresOf(row: TimelineRow): number[] {
     row.container_bytes,
     row.native_bytes,
     row.python_bytes,
+    row.state_bytes,
+    row.rocksdb_bytes,
   ];
 }
 

@@ -1,9 +1,9 @@
 import type { Summary } from '../analysis/summary.js';
 import type { Certainty } from '../assess/doubt.js';
 import { type Confidence, decidingDoubts } from '../assess/doubt.js';
-import type { Figures } from '../engine/results.js';
 import type { FailureKind } from '../memory/failure.js';
-import { about, counted, formatBytes, formatDuration } from '../quantities/format.js';
+import { about, counted, formatBytes, formatCount, formatDuration } from '../quantities/format.js';
+import { streamWarning } from './stream-text.js';
 import { type Style, wrap } from './text.js';
 
 export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
@@ -25,14 +25,21 @@ export const FITTED_NOTE = '* Fitted to the recording, so agreement here says no
 /** What happens to the job, as the rest of a sentence that starts with its name. A lucky seed does not lead. */
 export function verdictOf(summary: Summary): string {
   const isLucky = summary.outcome !== 'failed' && (summary.failure_chance ?? 0) > 0;
-  return `${isLucky ? 'may fail. Under this seed it ' : ''}${endingOf(summary)}`;
+  const warning = streamWarning(summary);
+  return `${isLucky ? 'may fail. Under this seed it ' : ''}${endingOf(summary)}${warning ? ` ${warning}` : ''}`;
 }
 
-function endingOf(summary: Figures): string {
+function endingOf(summary: Summary): string {
   const { outcome, failure, disk_spilled_bytes: spilledBytes } = summary;
   const time = about(formatDuration(summary.duration_ms));
   const cause = failure ? `: ${FAILURE_WORDS[failure]} (${failure})` : '';
   if (failure === 'cannot_start') return 'cannot start.';
+  const first = summary.stream?.first_failure;
+  if (first) {
+    const when = `after ${about(formatDuration(first.time_ms))}, in batch ${formatCount(first.batch)}${cause}`;
+    return outcome === 'failed' ? `fails ${when}.` : `first loses attempts ${when}.`;
+  }
+  if (summary.stream) return `runs for ${time} without a failure.`;
   if (outcome === 'failed') return `fails ${summary.duration_ms > 0 ? `after ${time}` : 'at once'}${cause}.`;
   if (outcome === 'retried')
     return `finishes in ${time}, after ${counted(summary.failed_tasks, 'failed attempt')}${cause}.`;

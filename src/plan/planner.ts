@@ -1,9 +1,11 @@
 import type { Settings } from '../conf/settings.js';
 import { applyParameters, jobValuesOf, stageValuesOf } from '../model/apply-parameters.js';
-import { grown } from '../model/growth/grow.js';
+import { grown, inflowIn } from '../model/growth/grow.js';
 import type { FittedJob } from '../model/job/fitted-job.js';
+import { firstBatchOf } from '../model/job/streaming.js';
 import type { Model } from '../model/model.js';
 import { DEFAULT_SPARK, settingsOf } from '../model/setup/platform.js';
+import { BatchPlans } from './batch-plans.js';
 import { planKeyOf } from './replan.js';
 import { buildGraph, type StageGraph } from './stage-graph.js';
 
@@ -11,12 +13,17 @@ import { buildGraph, type StageGraph } from './stage-graph.js';
 export interface PlannedModel extends Model {
   job: FittedJob;
   settings: Settings;
+  /** For a stream, that of its first batch. */
   graph: StageGraph;
+  batches?: BatchPlans;
 }
 
 export function planModel(model: Model, settings: Settings = settingsOf(model.setup)): PlannedModel {
-  const job = grown(applyParameters(model));
-  return { ...model, job, settings, graph: buildGraph(job, model.setup.spark ?? DEFAULT_SPARK, settings) };
+  const fitted = applyParameters(model);
+  const [job, inflow, spark] = [grown(fitted), inflowIn(fitted), model.setup.spark ?? DEFAULT_SPARK];
+  const batches = fitted.stream && inflow && new BatchPlans(fitted, fitted.stream, inflow, spark, settings);
+  const graph = batches?.graphOf(firstBatchOf(batches.inflow), true) ?? buildGraph(job, spark, settings);
+  return { ...model, job, settings, graph, batches };
 }
 
 /** Enough for two sizes of the data at each bound of a few unknowns, and in all for so many stages. */
@@ -35,8 +42,17 @@ export class Planner {
   plan(model: Model): PlannedModel {
     const { job, setup, parameters } = model;
     const settings = settingsOf(setup);
-    const { scale, table_scale: tables, growth, edited } = job;
-    const key = JSON.stringify([stageValuesOf(model), scale, tables, growth, edited, setup.spark, planKeyOf(settings)]);
+    const { scale, table_scale: tables, growth, edited, stream } = job;
+    const key = JSON.stringify([
+      stageValuesOf(model),
+      scale,
+      tables,
+      growth,
+      edited,
+      stream,
+      setup.spark,
+      planKeyOf(settings),
+    ]);
     const used = this.kept.find(
       (other) =>
         other.model.job.stages === job.stages &&
@@ -45,7 +61,11 @@ export class Planner {
     ) ?? { model, key, plan: planModel(model, settings) };
     const room = Math.min(KEPT.plans, KEPT.stages / job.stages.length);
     this.kept = [used, ...this.kept.filter((other) => other !== used)].slice(0, Math.max(1, room));
-    const { stages } = used.plan.job;
-    return { ...model, job: { ...job, stages, unknownValues: jobValuesOf(model) }, settings, graph: used.plan.graph };
+    const {
+      job: { stages },
+      graph,
+      batches,
+    } = used.plan;
+    return { ...model, job: { ...job, stages, unknownValues: jobValuesOf(model) }, settings, graph, batches };
   }
 }

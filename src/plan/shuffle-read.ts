@@ -104,6 +104,7 @@ export class ShuffleInput {
     const totals = {
       ...this.totals,
       isCombined: false,
+      hotShare: this.totals.rows > 0 ? 1 - placed.lightRows / this.totals.rows : 0,
     };
     const isDealt = this.entry.by === 'round_robin';
     const fetch = planFetch(context);

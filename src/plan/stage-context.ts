@@ -15,6 +15,7 @@ import type { CachedDataset } from '../operators/parts/cached-dataset.js';
 import type { PlanContext, Totals } from '../operators/parts/operator.js';
 import type { RowForm, Serializer } from '../operators/parts/row-form.js';
 import { serializerOf, untypedForm } from '../operators/parts/row-form.js';
+import type { StateStore, StateStores } from '../operators/parts/state-stores.js';
 import { inputTotals } from './input-sizes.js';
 import type { Paced } from './stage-editor.js';
 import type { JobStage, SourceLink, StageGraph } from './stage-graph.js';
@@ -36,6 +37,8 @@ export interface RunState {
   readonly executors: number;
   readonly caches: Map<string, CachedDataset>;
   readonly namedBroadcasts: Map<string, Broadcast>;
+  /** Set for a stream. */
+  readonly state: StateStores | undefined;
   settingsOf(stage: JobStage): Settings;
   outputOf(stage: JobStage): StageOutput;
   /** Undefined until it is submitted. */
@@ -60,6 +63,7 @@ export class StageContext implements PlanContext {
   readonly unknownValues: UnknownValues;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
+  private readonly stores: StateStore[] = [];
   readonly input = { rows: 0, bytes: 0, storedBytes: 0, files: 0 };
   readonly result: { isCollected: boolean; pandasRowBytes?: number } = { isCollected: false };
 
@@ -135,6 +139,15 @@ export class StageContext implements PlanContext {
     refuseOver(LIMITS.cachedBlocks, dataset.node.partitions, 'blocks in one cache', 'Cache it in fewer partitions.');
     this.run.caches.set(name, dataset);
     return dataset;
+  }
+
+  stateStore(create: (all: StateStores) => StateStore): { store: StateStore; all: StateStores } {
+    const all = this.run.state as StateStores;
+    const key = `${this.stage.name}/${this.stores.length}`;
+    const store = all.stores.get(key) ?? create(all);
+    all.stores.set(key, store);
+    this.stores.push(store);
+    return { store, all };
   }
 
   collect(pandasRowBytes?: number): void {

@@ -14,7 +14,8 @@ export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;
   if (ms < 99_950) return `${Number((ms / 1000).toFixed(1))} s`;
   if (ms < 5_997_000) return `${Number((ms / 60_000).toFixed(1))} min`;
-  return `${Number((ms / 3_600_000).toFixed(1))} h`;
+  if (ms < 359_820_000) return `${Number((ms / 3_600_000).toFixed(1))} h`;
+  return `${Number((ms / 86_400_000).toFixed(1))} days`;
 }
 
 export function formatCount(count: number): string {

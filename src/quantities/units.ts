@@ -2,6 +2,7 @@ export const KIB = 1024;
 export const MIB = 1024 * KIB;
 export const GIB = 1024 * MIB;
 export const TIB = 1024 * GIB;
+export const DAY_MS = 86_400_000;
 
 export const BYTES_PER_PREFIX: Readonly<Record<string, number>> = {
   '': 1,
@@ -19,7 +20,10 @@ const MS_PER_UNIT: ReadonlyArray<[RegExp, number]> = [
   [/^(s|secs?|seconds?)$/, 1000],
   [/^(m|mins?|minutes?)$/, 60_000],
   [/^(h|hrs?|hours?)$/, 3_600_000],
-  [/^(d|days?)$/, 86_400_000],
+  [/^(d|days?)$/, DAY_MS],
+  [/^(w|weeks?)$/, 7 * DAY_MS],
+  [/^months?$/, 30 * DAY_MS],
+  [/^(y|years?)$/, 365 * DAY_MS],
 ];
 const COUNT_SUFFIXES: Readonly<Record<string, number>> = { '': 1, k: 1e3, m: 1e6, million: 1e6, b: 1e9, billion: 1e9 };
 

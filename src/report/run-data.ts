@@ -63,7 +63,7 @@ export interface ExecutorHistory extends ExecutorTotals {
 /** It holds until the next. The parts other than `resident` do not overlap. */
 export interface MemoryPoint {
   timeMs: number;
-  bytes: Record<'execution' | 'cache' | 'user' | 'spark' | 'native' | 'resident', number>;
+  bytes: Record<'execution' | 'cache' | 'user' | 'state' | 'spark' | 'native' | 'rocksdb' | 'resident', number>;
 }
 
 /** One thing that happened, or `count` of them that are too close together to draw apart. */

@@ -35,6 +35,7 @@ export function jobOf(scenario: Scenario): Job {
     scale,
     table_scale,
     stages,
+    stream: scenario.stream,
     measured_with,
     edited,
     queries,
@@ -81,7 +82,11 @@ export function asRecorded(scenario: Scenario): Scenario {
   const conf = scenario.recorded?.conf;
   if (!conf) return scenario;
   const { scale: _ofWhatIf, table_scale: _ofItsTables, ...rest } = withoutEdits(scenario);
-  return { ...rest, conf: Object.fromEntries(Object.entries(conf).filter(([key]) => isModelled(key))) };
+  return {
+    ...rest,
+    ...(scenario.recorded?.stream && { stream: scenario.recorded.stream }),
+    conf: Object.fromEntries(Object.entries(conf).filter(([key]) => isModelled(key))),
+  };
 }
 
 /** A log shows these for certain. Another field of `cluster` may have been edited to say what it did not show. */
@@ -105,12 +110,23 @@ export function withUnknownsOf(scenario: Scenario, { parameters }: Model): Scena
 
 /** What a log shows, as a scenario. */
 export function scenarioOf({ job, setup, recording }: RecordedRun): Scenario {
-  const { name, measured_with, queries, assumptions, unknowns, unmodelled } = job;
+  const { name, measured_with, queries, stream, assumptions, unknowns, unmodelled } = job;
   const stages = job.stages.map((stage, position) => {
     const observed = recording.stages.get(stageName(stage, position));
     return observed ? { ...stage, observed } : stage;
   });
   // In the schema's order, so that a log and its imported file give the same bytes.
   const recorded = scenarioSchema.shape.recorded.parse(recording.totals);
-  return withoutBlanks({ name, ...setup, measured_with, queries, stages, assumptions, unknowns, unmodelled, recorded });
+  return withoutBlanks({
+    name,
+    ...setup,
+    measured_with,
+    queries,
+    stream,
+    stages,
+    assumptions,
+    unknowns,
+    unmodelled,
+    recorded,
+  });
 }

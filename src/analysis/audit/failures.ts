@@ -1,7 +1,7 @@
 import { OUTLOOK } from '../../calibration/audit.js';
 import { type Shape, sharedShare } from '../../fit/history/match.js';
 import { sum } from '../../kernel/statistics.js';
-import { DAY_MS } from '../../model/growth/trend.js';
+import { DAY_MS } from '../../quantities/units.js';
 import type { LoggedRun } from './logged-run.js';
 
 /** It failed for any reason, or lost attempts for want of memory. */

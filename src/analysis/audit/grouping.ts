@@ -1,7 +1,7 @@
 import { GROUPING } from '../../calibration/audit.js';
 import { type Shape, sharedShare } from '../../fit/history/match.js';
 import { grouped } from '../../kernel/objects.js';
-import { DAY_MS } from '../../model/growth/trend.js';
+import { DAY_MS } from '../../quantities/units.js';
 import type { LoggedRun } from './logged-run.js';
 
 export interface LogGroup<Run> {

@@ -10,7 +10,9 @@ import { blockingDoubts, confidenceIn } from '../../output/doubts/doubt-text.js'
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { type Headroom, headroomOf } from '../check/headroom.js';
 import { type Forecast, forecastOf } from '../forecast.js';
+import { type Lifetime, lifetimeOf } from '../lifetime.js';
 import { hasMetLimit } from '../tune/guardrails.js';
+import { scenarioToTune } from '../tune/stream-goal.js';
 import { type Tuning, tuningOf } from '../tune/tune.js';
 
 /** What the model says of a job's next runs. Where it cannot be relied on at all, there is only `confidence`. */
@@ -21,6 +23,8 @@ export interface Outlook {
   hasMetLimit?: boolean;
   headroom?: Headroom;
   forecast?: Forecast;
+  /** Set for a stream with state, in place of those two. */
+  lifetime?: Lifetime;
   tuning?: Tuning;
 }
 
@@ -35,12 +39,20 @@ export async function outlookOf(scenario: Scenario, runner: Runner): Promise<Out
   if (doubts.length > 0) return { confidence: confidenceOf(doubts) };
   const assessment = await assess(scenario, runner);
   const { run } = assessment;
+  const lifetime = await lifetimeOf(scenario, run, runner);
   return {
     confidence: confidenceIn(assessment),
     next: { outcome: run.outcome, failure: run.failure },
     hasMetLimit: hasMetLimit(scenario),
-    headroom: await headroomOf(scenario, run.outcome === 'failed', [], runner, OUTLOOK.maxHeadroom.searched),
-    forecast: await forecastOf(scenario, runner),
-    tuning: await tuningOf(assessment, runner, { headroom: headroomToKeep(scenario), runnersUp: false }),
+    ...(lifetime
+      ? { lifetime }
+      : {
+          headroom: await headroomOf(scenario, run.outcome === 'failed', [], runner, OUTLOOK.maxHeadroom.searched),
+          forecast: await forecastOf(scenario, runner),
+        }),
+    tuning: await tuningOf(scenario.stream ? await assess(scenarioToTune(scenario), runner) : assessment, runner, {
+      headroom: headroomToKeep(scenario),
+      runnersUp: false,
+    }),
   };
 }

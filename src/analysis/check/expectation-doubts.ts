@@ -13,11 +13,13 @@ import { identityOf } from '../../model/unknowns/unknown.js';
 import { unknownsOf } from '../../model/unknowns/unknowns.js';
 import { confidenceIn } from '../../output/doubts/doubt-text.js';
 import { conditionText, probeDoubt } from '../../output/doubts/probe-text.js';
+import { counted } from '../../quantities/format.js';
 import type { Expectation } from '../../scenario/expectation.js';
 import { modelOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { evaluateExpectation, type Measured, meetsBound } from '../expectations.js';
 import { scenarioAfter, trendIn } from '../forecast.js';
+import { scenarioGoingOn } from '../lifetime.js';
 
 /** What an expectation is set against. */
 export interface CheckedRuns {
@@ -130,6 +132,8 @@ async function survivalDoubt(
   runner: Runner,
 ): Promise<Doubt | undefined> {
   const days = Number(value);
+  if (scenario.stream)
+    return failureDoubt(scenarioGoingOn(scenario, days), `Survival is judged over ${counted(days, 'day')}.`, runner);
   const lead = `Survival is judged on the data expected for ${dateAfter(trendIn(scenario), days)}.`;
   const doubt = await failureDoubt(scenarioAfter(scenario, days), lead, runner);
   if (doubt || Number(run.survives) < days) return doubt;

@@ -115,6 +115,20 @@ function notesOn(run: RunResult, holds: boolean): string[] {
   return run.failure_report && run.outcome !== 'failed' ? [run.failure_report.explanation] : [];
 }
 
+/** A stream that finishes the input it was given may yet be in trouble, which only these expectations would show. */
+function streamNotes({ stream, outcome }: RunResult, expectations: Expectation[]): string[] {
+  const lacks = (...metrics: string[]): boolean => !expectations.some(({ metric }) => metrics.includes(metric));
+  if (!stream || outcome === 'failed') return [];
+  return [
+    ...(!stream.levels_off && lacks('survives')
+      ? ["Its state is still growing. To check how long it lasts, add --expect 'survives 30 days'."]
+      : []),
+    ...(stream.late_from_ms !== null && lacks('batch_ms', 'lag_ms')
+      ? ['Its batches do not keep up. A bound on batch_ms or lag_ms checks that.']
+      : []),
+  ];
+}
+
 /** The scenario with no wave skipped, and its base if one of these expectations refers to that. */
 async function playedInFull(
   scenario: Scenario,
@@ -179,6 +193,7 @@ export async function judge(
     notes: [
       // A doubt that does not prevent a pass is still noted.
       ...uniqueByText([...doubts, ...decidingDoubts({ unknowns })]).map(doubtText),
+      ...streamNotes(run, expectations),
       ...notesOn(
         run,
         lines.every(({ holds }) => holds),

@@ -1,5 +1,6 @@
 import { EXPLAIN } from '../../calibration/findings.js';
 import type { Conf, SettingKey, Settings } from '../../conf/settings.js';
+import { ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
 import type { Incident } from '../../errors/incident.js';
 import type { MessageSizes } from '../../errors/sizes.js';
 import type { StackOperator } from '../../errors/stack.js';
@@ -209,8 +210,7 @@ const rocksDb: Adviser = () =>
   fixed(
     'state in RocksDB',
     {
-      'spark.sql.streaming.stateStore.providerClass':
-        'org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider',
+      'spark.sql.streaming.stateStore.providerClass': ROCKSDB_PROVIDER,
     },
     'It keeps state off the heap. The query needs a new checkpoint.',
   );

@@ -1,5 +1,6 @@
 import type { Conf } from '../../conf/settings.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
+import { RUN_FOR } from '../../model/job/streaming.js';
 import { capitalized } from '../../quantities/format.js';
 import type { Finding, Remedy } from './finding.js';
 
@@ -87,14 +88,18 @@ export function shellWord(text: string): string {
 
 /** JSON is YAML. Escapes keep what a terminal would act on out of a printed command. */
 function fieldText(value: unknown): string {
-  if (typeof value === 'string' && /^([A-Z]+(_[A-Z]+)+|\d+[kmgt])$/.test(value)) return value;
+  if (typeof value === 'string' && /^([A-Z]+(_[A-Z]+)+|\d+([kmgt]|d|h|min|s))$/.test(value)) return value;
   return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** Each flag with its value, quoted for a POSIX shell. */
 export function flagList({ conf = {}, set = {} }: Remedy['overrides']): string[] {
   return [
-    ...Object.entries(set).map(([path, value]) => `--set ${shellWord(`${path}=${fieldText(value)}`)}`),
+    ...Object.entries(set).map(([path, value]) =>
+      path === RUN_FOR && typeof value === 'string'
+        ? `--run-for ${shellWord(value)}`
+        : `--set ${shellWord(`${path}=${fieldText(value)}`)}`,
+    ),
     ...Object.entries(conf).map(([key, value]) => `--conf ${shellWord(`${key}=${value}`)}`),
   ];
 }

@@ -17,6 +17,7 @@ const OUTSIDE_USES: Readonly<Partial<Record<UseName, string>>> = {
   localFiles: 'Spill and shuffle files in tmpfs',
   python: 'Python workers',
   native: 'Native libraries',
+  rocksdb: "RocksDB's caches and memtables",
   offHeap: "Spark's off-heap pools",
   direct: 'Direct buffers',
 };

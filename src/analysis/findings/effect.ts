@@ -1,4 +1,4 @@
-import type { Figures } from '../../engine/results.js';
+import type { Figures, RunResult, StreamSummary } from '../../engine/results.js';
 import { about, formatBytes, formatCost, formatCount, formatDuration } from '../../quantities/format.js';
 import { costOf } from '../cost.js';
 
@@ -15,7 +15,8 @@ export function briefOutcome({
 }
 
 /** What a change does. `shown` is the figure that the finding is about. */
-export function effectOf(before: Figures, after: Figures, shown: string | undefined): string {
+export function effectOf(before: Figures, after: RunResult, shown: string | undefined): string {
+  if (after.stream && after.failure !== 'cannot_start') return streamEffectOf(after, after.stream, shown);
   if (after.outcome === 'failed') {
     const isSame = before.outcome === 'failed' && before.failure === after.failure;
     return isSame ? 'still fails' : briefOutcome(after);
@@ -23,4 +24,11 @@ export function effectOf(before: Figures, after: Figures, shown: string | undefi
   const spill = after.disk_spilled_bytes > 0 ? `spills ${formatBytes(after.disk_spilled_bytes)}` : 'no spill';
   const cost = `cost ${formatCost(costOf(after))}`;
   return [briefOutcome(after), shown, spill, cost].filter(Boolean).join(', ');
+}
+
+function streamEffectOf(run: Figures, stream: StreamSummary, shown: string | undefined): string {
+  const { first_failure: failure, late_from_ms: lateMs, batch_ms: batchMs } = stream;
+  if (failure) return `meets ${failure.kind} after ${about(formatDuration(failure.time_ms))}`;
+  const batches = `batches of ${about(formatDuration(batchMs))}${lateMs === null ? '' : ' that are late'}`;
+  return [`lasts, with ${batches}`, shown, `cost ${formatCost(costOf(run))}`].filter(Boolean).join(', ');
 }

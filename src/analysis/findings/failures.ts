@@ -35,6 +35,8 @@ import {
 import { repartitioned } from './partition-changes.js';
 import * as changes from './setting-changes.js';
 import { isSkewed, taskSizes } from './skew.js';
+import { stateExplanation } from './state.js';
+import { capsForEachTrigger, statefulStages } from './stream-changes.js';
 import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 const HEAP_USES: Readonly<Partial<Record<UseName, string>>> = {
@@ -57,6 +59,8 @@ const readerBatch: Explain = (_subject, target) => ({
 
 const heap: Explain = (subject, target, held) => {
   if (subject.result.failure_report?.spark_message === BATCH_MESSAGE) return readerBatch(subject, target, held);
+  const ofState = stateExplanation('heap', subject, target, held);
+  if (ofState) return ofState;
   const use = largestUse(held, HEAP_USES);
   const neededBytes = subject.result.margins.find(({ limit }) => limit === 'heap')?.peak ?? 0;
   const memory = obvious(...changes.moreMemory(subject, [2, 4, 8, 16, 32]));
@@ -202,7 +206,7 @@ const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explai
   heap_oom: heap,
   unable_to_acquire: execution,
   direct_oom: direct,
-  container_killed: containerKill,
+  container_killed: (...given) => stateExplanation('container', ...given) ?? containerKill(...given),
   heartbeat_timeout: heartbeat,
   python_oom: pythonLimit,
   driver_oom: (subject, ...rest) => {
@@ -251,8 +255,9 @@ export function diagnoseFailure(subject: Subject): Diagnosis | undefined {
   const snakeCase = (use: string): string => use.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`);
   return {
     ...cause,
+    candidates: cause.kind === 'state' ? cause.candidates : [capsForEachTrigger(subject), ...cause.candidates],
     severity: 'failure',
-    target,
+    target: cause.kind === 'state' ? statefulStages(subject)[0] : target,
     evidence: {
       failed_tasks: result.failed_tasks,
       heap_bytes: layout.heapBytes,
@@ -262,8 +267,10 @@ export function diagnoseFailure(subject: Subject): Diagnosis | undefined {
         Object.entries(report.held_bytes).map(([use, bytes]) => [`held_${snakeCase(use)}_bytes`, bytes]),
       ),
     },
-    judge: ({ result: { outcome, failed_tasks: failedTasks } }) => {
-      if (outcome === 'ok') return 'cures';
+    judge: ({ result: { outcome, failed_tasks: failedTasks, stream } }) => {
+      // A stream that now falls behind has only traded one trouble for another.
+      const fallsBehind = typeof stream?.late_from_ms === 'number' && result.stream?.late_from_ms === null;
+      if (outcome === 'ok') return fallsBehind ? 'helps' : 'cures';
       return result.outcome === 'failed' || failedTasks <= REMEDY_VERDICT.helps.remaining * result.failed_tasks
         ? 'helps'
         : 'no_help';

@@ -2,7 +2,18 @@ import type { Figures } from '../../engine/results.js';
 import type { Overrides } from '../../scenario/what-if/overrides.js';
 
 /** In the order in which an expert looks. */
-export const FINDING_KINDS = ['setup', 'skew', 'partitions', 'gc', 'memory', 'cache', 'driver', 'oversized'] as const;
+export const FINDING_KINDS = [
+  'setup',
+  'state',
+  'lag',
+  'skew',
+  'partitions',
+  'gc',
+  'memory',
+  'cache',
+  'driver',
+  'oversized',
+] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
 
 export interface Finding {

@@ -8,12 +8,15 @@ import type { RunResult } from '../../engine/results.js';
 import { clamp } from '../../kernel/statistics.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import type { JobNames } from '../job-names.js';
+import type { LaterRun } from '../lifetime.js';
 import { causeCaveats } from './cause-caveats.js';
+import { flagList } from './change.js';
 import { whereOf } from './code-terms.js';
 import type { Diagnosis } from './diagnosis.js';
 import { diagnoseEviction } from './eviction.js';
 import { diagnoseFailure } from './failures.js';
-import { FINDING_KINDS, type Finding } from './finding.js';
+import { FINDING_KINDS, type Finding, type Remedy } from './finding.js';
+import { diagnoseLag } from './lag.js';
 import { manyKeysCaveat } from './many-keys.js';
 import { diagnoseNearLimit } from './near-limit.js';
 import { diagnoseOversized } from './oversized.js';
@@ -26,26 +29,46 @@ function diagnose(subject: Subject): Diagnosis[] {
   if (subject.model.job.unmodelled?.some(({ kind }) => kind === 'engine')) return [];
   const failure = diagnoseFailure(subject);
   if (failure && subject.result.outcome === 'failed') return [failure];
-  const warnings = [...diagnoseSlowdowns(subject), ...diagnoseEviction(subject), ...diagnoseNearLimit(subject)].sort(
-    (a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind),
-  );
+  const warnings = [
+    ...diagnoseLag(subject),
+    ...diagnoseSlowdowns(subject),
+    ...diagnoseEviction(subject),
+    ...diagnoseNearLimit(subject),
+  ].sort((a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind));
   if (failure) return [failure, ...warnings];
-  // Advice to give memory back needs a model that has the whole job, and a limit to hold it against.
+  // Advice to give memory back needs a model that has the whole job, a limit to hold it against, and no state to come.
   const { scenario, result } = subject;
   const isDoubted = blockingReasons(scenario).length > 0 || openPythonLimit(scenario, result) !== undefined;
-  return warnings.length > 0 || isDoubted ? warnings : diagnoseOversized(subject);
+  return warnings.length > 0 || isDoubted || result.stream?.state_store ? warnings : diagnoseOversized(subject);
 }
 
 /** A diagnosis, and the run that it is about. */
 interface Diagnosed {
   subject: Subject;
   diagnosis: Diagnosis;
+  /** What leads from the run that was asked about to that one. */
+  overrides?: Remedy['overrides'];
+}
+
+/** A cure that only puts off a stream's failure is none, so it is tried on the stream as it goes on. */
+function diagnoseLater({ scenario, result, overrides }: LaterRun, asked: RunResult, names?: JobNames): Diagnosed[] {
+  const subject = subjectOf(scenario, result, names);
+  const failure = diagnoseFailure(subject);
+  if (!failure) return [];
+  const caveats = [...(failure.caveats ?? []), `Each change is tried with ${flagList(overrides)[0]}.`];
+  return [{ subject, overrides, diagnosis: { ...failure, caveats, severity: asked.failure ? 'failure' : 'warning' } }];
 }
 
 /** A run that finishes where another seed does not also gets that seed's finding. */
-function diagnoseAll(scenario: Scenario, result: RunResult, { names, otherEndings = [] }: FindingOptions): Diagnosed[] {
+function diagnoseAll(
+  scenario: Scenario,
+  result: RunResult,
+  { names, otherEndings = [], later }: FindingOptions,
+): Diagnosed[] {
   const subject = subjectOf(scenario, result, names);
   const own = diagnose(subject).map((diagnosis) => ({ subject, diagnosis }));
+  if (later)
+    return [...diagnoseLater(later, result, names), ...own.filter(({ diagnosis }) => diagnosis.kind === 'lag')];
   const unlucky = otherEndings.find(({ outcome }) => outcome === 'failed') ?? otherEndings[0];
   if (!unlucky || result.outcome !== 'ok' || nearLimits(result, subject.layout).length > 0) return own;
   const other = { ...subject, result: unlucky };
@@ -80,6 +103,8 @@ export interface FindingOptions {
   names?: JobNames;
   /** The runs under other seeds that end otherwise. */
   otherEndings?: RunResult[];
+  /** For a stream that fails if it goes on. */
+  later?: LaterRun;
 }
 
 /** What is wrong with a run. It simulates nothing. */
@@ -100,7 +125,9 @@ export async function examine(scenario: Scenario, result: RunResult, options: Ex
   const runner = Runner.within(
     new Budget(options.budget ?? clamp(simulations * workOf(result), min, max), Math.min(workOf(result), min)),
   );
-  const searches = diagnosed.map(({ subject, diagnosis }) => new RemedySearch(subject, diagnosis, runner));
+  const searches = diagnosed.map(
+    ({ subject, diagnosis, overrides }) => new RemedySearch(subject, diagnosis, runner, overrides),
+  );
   const queues = diagnosed.map(({ diagnosis }) => diagnosis.candidates.filter(({ steps }) => steps.length > 0));
   // The findings take turns, so that a short budget reaches the likeliest cure of each.
   for (let turn = 0; queues.some((queue) => turn < queue.length); turn++) {

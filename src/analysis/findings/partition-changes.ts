@@ -7,6 +7,7 @@ import { formatCount, formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { type Change, codeChange, setting } from './change.js';
 import { inCode, inputText, keyText } from './code-terms.js';
+import { NEW_CHECKPOINT } from './stream-changes.js';
 import { branchesOf, type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 const MAX_PARTITIONS = 100_000;
@@ -21,7 +22,10 @@ export function repartitioned(subject: Subject, target: ExaminedStage, factor: n
   if (count === target.summary.partitions) return undefined;
   switch (target.summary.partitioning) {
     case 'spark.sql.shuffle.partitions':
-      return sqlPartitions(target, count);
+      return {
+        ...sqlPartitions(target, count),
+        ...(subject.result.stream?.state_store && { instruction: NEW_CHECKPOINT }),
+      };
     case 'spark.default.parallelism':
     case 'parent':
       return setting(`${formatCount(count)} partitions`, { 'spark.default.parallelism': count });

@@ -67,6 +67,8 @@ export class RemedySearch {
     private readonly subject: Subject,
     private readonly diagnosis: Diagnosis,
     private readonly runner: Runner,
+    /** What the subject has beyond the run that was asked about, and each remedy's flags have to repeat. */
+    private readonly implied: Remedy['overrides'] = {},
   ) {}
 
   /** The best first, and of equally good ones that with the least product of time and cost. */
@@ -113,7 +115,7 @@ export class RemedySearch {
 
   /** Where no single setting cures a failure, this also cures what fails next, or else tries two changes at once. */
   async combine(): Promise<void> {
-    if (this.diagnosis.severity !== 'failure') return;
+    if (!this.isOfFailure) return;
     await this.cureBothKinds();
     for (const attempt of this.insufficient.filter(({ result }) => this.failsDifferently(result))) {
       if (this.hasCuringSetting) return;
@@ -146,6 +148,10 @@ export class RemedySearch {
       if (next && depth > 1 && (await this.followUp(next, depth - 1))) return true;
     }
     return false;
+  }
+
+  private get isOfFailure(): boolean {
+    return this.diagnosis.severity === 'failure' || this.diagnosis.kind === 'state';
   }
 
   private get hasCuringSetting(): boolean {
@@ -194,13 +200,16 @@ export class RemedySearch {
     if (typeof trial === 'string') return trial;
     const { scenario, result } = trial;
     const isWorse = result.outcome === 'retried' && subject.result.outcome === 'ok';
+    const overrides = this.implied.set
+      ? { ...change.overrides, set: { ...change.overrides.set, ...this.implied.set } }
+      : change.overrides;
     const remedy: Remedy = {
-      ...described(change),
+      ...described({ ...change, overrides }),
       verdict:
         result.outcome === 'failed' ? 'fails' : isWorse ? 'no_help' : diagnosis.judge(subjectOf(scenario, result)),
       effect: effectOf(subject.result, result, diagnosis.shows?.(result)),
       risks: [],
-      overrides: change.overrides,
+      overrides,
       result: figuresOf(result),
     };
     const attempt = { change, remedy, scenario, result, riskCount: 0 };

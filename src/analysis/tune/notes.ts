@@ -2,9 +2,10 @@ import { GOAL } from '../../calibration/tune.js';
 import { UNSEEN } from '../../calibration/unknowns.js';
 import { nodeOf, platformSizesExecutors } from '../../model/setup/node.js';
 import { likeliestCause } from '../../model/unknowns/unknowns.js';
-import { formatBytes, formatShare } from '../../quantities/format.js';
+import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
 import { isImported, modelOf } from '../../scenario/model-of.js';
 import type { Evaluation, Evaluator } from './evaluator.js';
+import { hasState } from './stream-goal.js';
 
 /** What the search assumed, and what the user has to check. */
 export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefined): string[] {
@@ -16,8 +17,12 @@ export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefin
   const setInCode = Object.keys(answer?.conf ?? {}).filter((key) =>
     model.job.stages.some(({ conf }) => conf && key in conf),
   );
+  const runForMs = scenario.stream?.run_for;
   const notes = [
     setAside.length > 0 && `Expectations that describe the trouble itself were set aside: ${setAside.join(', ')}.`,
+    runForMs !== undefined &&
+      hasState(scenario) &&
+      `The stream has to last for ${formatDuration(runForMs)}, which --run-for changes. Its checkpoint keeps its partitions and its provider, so those stay.`,
     goal.keepsCores &&
       "The job fails today, so it has no running time to match, and the search keeps today's number of cores where they fit. Give --max-time to let it change them.",
     isImported(scenario) &&

@@ -22,6 +22,7 @@ import { isImported, recordingOf, stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { applyOverrides } from '../../scenario/what-if/overrides.js';
 import { jobPartitionsKey, whyNoEffect } from '../no-effect.js';
+import { hasState } from './stream-goal.js';
 import { paysForNodes } from './vendor-rules.js';
 
 /** One setting that tune may change. A switch is 0 or 1. */
@@ -161,11 +162,13 @@ function partitionTunables(scenario: Scenario, run: RunResult) {
   );
   // Before Spark 3, adaptive execution was another feature of the same name.
   const turnedOn = (flag: SettingKey): TunableSetting =>
-    tunable(flag, SWITCH, Number(settings[flag]), 1, Number(platformOf(scenario).spark >= 3));
+    tunable(flag, SWITCH, Number(settings[flag]), 1, Number(platformOf(scenario).spark >= 3 && !scenario.stream));
+  const sql = count(key, Number(settings[key]), coalesces ? Math.max(slots, partitions.minIfCoalesced) : slots);
   const sized = (size: SettingKey, minBytes: number, maxBytes: number): TunableSetting =>
     tunable(size, SIZE, Number(settings[size]), minBytes, maxBytes);
   return {
-    partitions: count(key, Number(settings[key]), coalesces ? Math.max(slots, partitions.minIfCoalesced) : slots),
+    // A checkpoint keeps the partitions of its state.
+    partitions: hasState(scenario) ? fixed(sql) : sql,
     parallelism: rddTasks > 0 ? parallelism : fixed(parallelism),
     // A log does not show the row groups that decide what a larger split really reads.
     split: sized('spark.sql.files.maxPartitionBytes', splitBytes.min, isImported(scenario) ? 0 : splitBytes.max),

@@ -21,6 +21,7 @@ import { doubtsOn, obstacleOf, reasonsFor } from './reasons.js';
 import { meetsGoal } from './search.js';
 import { type Changes, SearchSpace } from './search-space.js';
 import { type SettingChange, settingChanges } from './setting-changes.js';
+import { scenarioToTune } from './stream-goal.js';
 
 export interface TuneOptions extends GoalOptions {
   runMany: RunMany;
@@ -125,7 +126,7 @@ export function evaluatorFor(
  */
 export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tuning> {
   const runner = Runner.on(options.runMany);
-  return tuningOf(await assess(scenario, runner), runner, options);
+  return tuningOf(await assess(scenarioToTune(scenario), runner), runner, options);
 }
 
 /** The same, for a caller that has assessed today's settings. */

@@ -20,7 +20,8 @@ import { failedQueryIds } from '../record/failures.js';
 import { combinesValues, readsObjects } from '../record/rdd-kind.js';
 import { planNodes } from '../record/sql-events.js';
 import { emptyStage } from '../record/stage-events.js';
-import { commonest, finishMs, launchMs } from '../recorded.js';
+import { finishMs, launchMs } from '../record/task-totals.js';
+import { commonest } from '../recorded.js';
 import { mayPickHashJoin } from '../rules/join-strategies.js';
 import { unmodelledNode } from '../rules/unmodelled.js';
 import { modelledConf } from '../setup/conf.js';
@@ -90,6 +91,7 @@ export class StageImporter {
     /** Only where names are kept. */
     private readonly callSites: CallSites | undefined,
     private readonly gcLogs: GcLogs | undefined,
+    private readonly states: StageFacts['states'] = new Map(),
   ) {
     this.steps = new PlanSteps(callSites !== undefined);
     this.settings = settingsOf(setup);
@@ -308,6 +310,7 @@ export class StageImporter {
       rdds,
       rddById: new Map(rdds.map((rdd) => [rdd.id, rdd])),
       driverMetrics: app.driverMetrics,
+      states: this.states,
       isUnreached: false,
       isSql: hasPlan || (hasSqlRows && !holdsObjects),
       combinesOutput: combinesOutput && !hasPlan,

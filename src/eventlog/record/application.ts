@@ -2,7 +2,9 @@ import type { Message } from '../../errors/messages.js';
 import type { Kinds } from '../../errors/read-message.js';
 import { picked } from '../../kernel/objects.js';
 import type { RddKind } from './rdd-kind.js';
+import type { LoggedStream } from './streams.js';
 import type { TaskTable } from './task-table.js';
+import { NO_TASKS, type TaskTotals } from './task-totals.js';
 
 /**
  * What an event log says about one application. Times are epoch milliseconds.
@@ -31,6 +33,10 @@ export interface Application {
   runningJobs: Map<number, LoggedJob[]>;
   rdds: Map<number, Rdd>;
   queries: Map<number, Query>;
+  /** By their ids: the streaming queries that finished a batch. Most of their batches are not among the jobs. */
+  streams: Map<string, LoggedStream>;
+  /** The tasks of those batches. */
+  droppedTasks: TaskTotals;
   /** SQL metrics that the driver reported, by accumulator id. */
   driverMetrics: Map<number, number>;
   /** By RDD, then by partition. Empty unless the log or its tasks hold block updates. */
@@ -229,6 +235,8 @@ export function emptyApplication(readsStacks = true): Application {
     runningJobs: new Map(),
     rdds: new Map(),
     queries: new Map(),
+    streams: new Map(),
+    droppedTasks: NO_TASKS,
     driverMetrics: new Map(),
     cachedBlocks: new Map(),
     logsBlockUpdates: false,

@@ -1,6 +1,6 @@
 import { InputError } from '../../input/input-error.js';
 import { recordedTotals } from '../recorded.js';
-import { type Application, emptyApplication } from './application.js';
+import { type Application, emptyApplication, type LoggedJob, type Query } from './application.js';
 import {
   executorIdOf,
   onBlockManagerAdded,
@@ -21,6 +21,7 @@ import {
   onStageSubmitted,
   stageOf,
 } from './stage-events.js';
+import { StreamFolder } from './streams.js';
 import { TaskEndScanner } from './task-end-scanner.js';
 import { addExecutorSample, onTaskEnd } from './task-events.js';
 
@@ -28,6 +29,7 @@ export const MAX_LOGGED_TASKS = 3_000_000;
 export const MAX_UNREADABLE_LINES = 100_000;
 
 const SQL = 'org.apache.spark.sql.execution.ui.SparkListener';
+const STREAMING = 'org.apache.spark.sql.streaming.StreamingQueryListener$Query';
 const EVENT_PREFIX = '{"Event":"';
 
 type Handler = (app: Application, event: JsonObject) => void;
@@ -109,11 +111,14 @@ export interface LogReaderOptions {
   takesEarlyFailure?: boolean;
   /** What the driver's or an executor's own log says of the run's failure. */
   told?: ToldFailure;
+  /** The SQL execution that will be imported, which is kept though it is one of a stream's many. */
+  execution?: number;
 }
 
 /** Folds the lines of an event log into an `Application`, holding on to none of them. */
 export class LogReader {
   private readonly app: Application;
+  private readonly streams: StreamFolder;
   private readonly scanner = new TaskEndScanner();
   private readonly jobStarts = new Map<number, string>();
   private eventCount = 0;
@@ -131,6 +136,7 @@ export class LogReader {
     private readonly options: LogReaderOptions = {},
   ) {
     this.app = emptyApplication(options.readsStacks);
+    this.streams = new StreamFolder(this.app, options.execution);
   }
 
   startFile(name: string | undefined): void {
@@ -145,7 +151,7 @@ export class LogReader {
       this.eventCount++;
       part.events++;
       this.linesWithoutEvent = 0;
-      if (this.taskCount > MAX_LOGGED_TASKS) {
+      if (this.taskCount - this.app.droppedTasks.tasks - this.app.droppedTasks.failed_tasks > MAX_LOGGED_TASKS) {
         throw this.error(`The log has more tasks than the limit of ${MAX_LOGGED_TASKS}.`, 'Import a shorter run.');
       }
       return;
@@ -211,6 +217,7 @@ export class LogReader {
     if (this.eventCount === 0) {
       throw this.error('This is not a Spark event log: it holds no events, and so no tasks.', damage || WHERE_LOGS_ARE);
     }
+    this.streams.finish();
     resolveFailures(app, this.options.told);
     if (!this.hasTasks && !(this.options.takesEarlyFailure && recordedTotals(app).outcome === 'failed')) {
       throw this.error(
@@ -220,6 +227,12 @@ export class LogReader {
     }
     completeUnannounced(app);
     if (app.sparkSettings.size === 0) this.addNote("The log lacks the application's settings.");
+    if (!app.ended && [...app.streams.values()].some(({ hasEnded }) => !hasEnded)) {
+      app.ended = true;
+      this.addNote(
+        'The stream was still running where its log ends. Its finished batches are taken as the recorded run.',
+      );
+    }
     if (!app.ended && !this.isCutOff && isIdleSession(app)) {
       app.ended = true;
       this.addNote(
@@ -252,8 +265,9 @@ export class LogReader {
     if (type === 'SparkListenerTaskStart' && this.app.firstLaunchMs !== undefined) return true;
     if (type !== 'SparkListenerTaskEnd') {
       const handler = HANDLERS.get(type);
-      const event = handler ? this.parse(type, line) : {};
+      const event = handler || type.startsWith(STREAMING) ? this.parse(type, line) : {};
       handler?.(this.app, event);
+      this.followStreams(type, event);
       if (!handler && isOfServer(type)) this.app.isServer = true;
       if (type.startsWith('SparkListenerJob')) this.followJob(amount(event['Job ID']), line);
       if (type === 'SparkListenerApplicationStart') this.options.onName?.(this.app.name);
@@ -262,6 +276,16 @@ export class LogReader {
     if (!this.scanner.scan(this.app, line)) onTaskEnd(this.app, parseFields(line));
     this.taskCount++;
     return true;
+  }
+
+  private followStreams(type: string, event: JsonObject): void {
+    const { app, streams } = this;
+    if (type === `${STREAMING}ProgressEvent`) streams.onProgress(event);
+    else if (type === `${STREAMING}TerminatedEvent`) streams.onTerminated(event);
+    else if (type === `${SQL}SQLExecutionStart`)
+      streams.onQueryStart(app.queries.get(amount(event.executionId)) as Query);
+    else if (type === 'SparkListenerJobStart')
+      streams.onJobStart(app.jobs.get(amount(event['Job ID'])) as LoggedJob, fields(event.Properties));
   }
 
   /** The stages that a job plans are bulky, and of use only if it fails before it has run them. */

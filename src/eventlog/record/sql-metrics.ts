@@ -6,10 +6,14 @@ export const READ_METRICS = ['records read', 'local bytes read', 'remote bytes r
 export const OUTPUT_ROWS = 'number of output rows';
 const MAX_TASKS_WITH_OUTPUT_ROWS = 5000;
 
+/** Every operator that writes a stream's state has it. */
+export const STATE_ROWS = 'number of total state rows';
+
 /** The SQL metrics that are kept. `duration` tells which generated code a stage ran. */
 export const SQL_METRICS = [
   ...READ_METRICS,
   OUTPUT_ROWS,
+  STATE_ROWS,
   'data size',
   'shuffle records written',
   'shuffle bytes written',

@@ -12,6 +12,7 @@ import { RDD_RULES } from './rdds.js';
 import { ROW_RULES } from './rows.js';
 import { SORT_RULES } from './sorts.js';
 import { SOURCE_RULES } from './sources.js';
+import { STATE_RULES } from './state.js';
 import { TABLE_WRITE_RULES } from './table-writes.js';
 import { UNMODELLED_RULES } from './unmodelled.js';
 
@@ -27,6 +28,7 @@ export const NODE_RULES: { [Kind in NodeKind]: NodeRule<Kind> } = {
   ...TABLE_WRITE_RULES,
   ...PYTHON_RULES,
   ...OBJECT_RULES,
+  ...STATE_RULES,
   ...RDD_SOURCE_RULES,
   ...RDD_RULES,
   ...RDD_COLLECTION_RULES,

@@ -4,7 +4,8 @@ import { LIMITS } from '../../input/limits.js';
 import { clamp, largest, median, sum } from '../../kernel/statistics.js';
 import type { Setup } from '../../model/setup/setup.js';
 import type { Application, LoggedExecutor, LoggedStage } from '../record/application.js';
-import { commonest, finishMs, launchMs } from '../recorded.js';
+import { finishMs, launchMs } from '../record/task-totals.js';
+import { commonest } from '../recorded.js';
 
 /** The executors that served the imported stages, as so many of one size. */
 export interface ExecutorSet {

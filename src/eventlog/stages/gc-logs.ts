@@ -4,7 +4,8 @@ import { firstWhere, largest } from '../../kernel/statistics.js';
 import { formatBytes } from '../../quantities/format.js';
 import type { Application, LoggedStage } from '../record/application.js';
 import type { GcPause } from '../record/gc-log.js';
-import { finishMs, launchMs, startedAt } from '../recorded.js';
+import { finishMs, launchMs } from '../record/task-totals.js';
+import { startedAt } from '../recorded.js';
 
 /** The most live data that a stage's tasks can have added to one executor's heap. */
 export interface AddedHeap {

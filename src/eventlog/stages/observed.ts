@@ -8,7 +8,8 @@ import type { Tree } from '../../model/job/source.js';
 import { hasTrait } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
 import type { Application, LoggedJob, LoggedStage } from '../record/application.js';
-import { commonest, finishMs, launchMs } from '../recorded.js';
+import { finishMs, launchMs } from '../record/task-totals.js';
+import { commonest } from '../recorded.js';
 import { roundBytes } from '../rounding.js';
 
 /** The memory failure that the stage met: its tasks', or the driver's on receiving their results. */

@@ -1,7 +1,7 @@
 import { STAGE_ORDER } from '../../calibration/import-times.js';
 import { EventQueue, type Queued } from '../../kernel/event-queue.js';
 import type { LoggedStage } from '../record/application.js';
-import { finishMs, launchMs } from '../recorded.js';
+import { finishMs, launchMs } from '../record/task-totals.js';
 import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 
 interface StageSpan extends Queued {

@@ -1,5 +1,6 @@
 import type { Settings } from '../../conf/settings.js';
 import type { ObjectLayout } from '../../memory/object-layout.js';
+import type { StateFields } from '../../operators/parts/state-growth.js';
 import type { StageCaveats } from '../caveats.js';
 import type { Estimator } from '../estimates/row-estimate.js';
 import type { LoggedStage, Rdd } from '../record/application.js';
@@ -41,6 +42,8 @@ export interface StageFacts extends StageTasks, StageResources {
   rddById: ReadonlyMap<number, Rdd>;
   /** SQL metrics that the driver reported, by accumulator id. */
   driverMetrics: ReadonlyMap<number, number>;
+  /** In a stream: the state of each node, by the id of its metric that counts those rows. */
+  states: ReadonlyMap<number, StateFields>;
   /** It never ran, so its task count is whatever its inputs give. */
   isUnreached: boolean;
   /** Whether its rows are Spark SQL's, and not objects. */

@@ -3,7 +3,7 @@ import { withoutBlanks } from '../../kernel/objects.js';
 import { median, significant, sum } from '../../kernel/statistics.js';
 import type { Stage, Straggler } from '../../model/job/stage.js';
 import type { FailedTask, LoggedStage } from '../record/application.js';
-import { CANCELLED_REASONS, finishMs, launchMs } from '../recorded.js';
+import { CANCELLED_REASONS, finishMs, launchMs } from '../record/task-totals.js';
 
 /** The median deviation of a normal distribution, in standard deviations. */
 const MEDIAN_DEVIATION = 0.6745;

@@ -1,7 +1,7 @@
 import { TREND } from '../../calibration/history.js';
 import { largest, median, significant, sum } from '../../kernel/statistics.js';
 import type { TableTrend, Trend } from '../../model/fit-report.js';
-import { DAY_MS } from '../../model/growth/trend.js';
+import { DAY_MS } from '../../quantities/units.js';
 import type { MatchedRun } from './runs.js';
 
 interface Point {

@@ -9,6 +9,7 @@ import { fitRetries } from './retries.js';
 import { fitEstimatedRows, fitExpansion, fitObjectSizes } from './row-sizes.js';
 import { fitSamples } from './samples.js';
 import { fitSpeeds } from './speeds.js';
+import { fitStateSize } from './state.js';
 import { fitSurvival } from './survival.js';
 
 /** The whole fit to one run. Sizes decide spill, spill is a part of the time, and times decide which tasks meet. */
@@ -19,6 +20,7 @@ export const RULES = inSequence(
   fitSpeeds,
   fitHeldObjectsAndSpeeds,
   fitSamplesAndSpeeds,
+  fitStateSize,
   fitEndingAndSpeeds,
   fitRetries,
   narrowBounds,

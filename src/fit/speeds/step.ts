@@ -62,9 +62,10 @@ function workSpeeds(current: Speeds, stated: Stage, simulated: StageSummary, wor
   const shareThatFits = (ms: number): number => Math.min(1, (SPEEDS.maxFixedShare * availableMs) / Math.max(1e-9, ms));
   const readsSqlShuffle =
     !isRddStage(stated) && !hasTrait(stated, 'runsUserCode') && sourcesOf(stated).every(isShuffle);
+  // A stream runs each partition once for each batch.
+  const tasks = Math.min(simulated.tasks, simulated.partitions);
   const hasData =
-    simulated.input_rows >= SPEEDS.minRowsPerTask * simulated.tasks ||
-    simulated.input_bytes >= SPEEDS.minBytesPerTask * simulated.tasks;
+    simulated.input_rows >= SPEEDS.minRowsPerTask * tasks || simulated.input_bytes >= SPEEDS.minBytesPerTask * tasks;
   if (!hasData && stated.time_per_task === undefined) {
     // Spark SQL does nothing for a partition with no rows, so one wave of them shows only its compilation.
     const warmUps = simulated.warm_up_ms / (current.warm_up ?? 0);

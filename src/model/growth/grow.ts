@@ -26,9 +26,11 @@ import {
   volumeOf,
 } from '../job/source.js';
 import { type Stage, stageName } from '../job/stage.js';
+import { type Inflow, inflowOf } from '../job/streaming.js';
 import { largestScans, resolveTables, scannedBytes, tableOf } from '../job/tables.js';
 import { writersFirst } from '../job/tree.js';
 import { editedGrowth, type PlacedEdit, placedEdits, timesRows } from './edited-growth.js';
+import { roundFactor } from './factor.js';
 import { grownScan } from './files.js';
 import { groupGrowthOf, joinGrowthOf, keysAt } from './keys.js';
 import { speedsAfter } from './speeds.js';
@@ -69,6 +71,30 @@ function tableBytes(stages: Stage[]): number {
  * meaning. `counted` has the real growth of some stages' output, where another run shows that.
  */
 export function grown(job: FittedJob, counted?: ReadonlyMap<string, number>): FittedJob {
+  const inflow = inflowIn(job);
+  return inflow ? grownBatch(job, inflow, inflow.usualBatch) : grownOnce(job, counted);
+}
+
+/** Undefined unless the job is a stream. Its input grows as the tables that arrive do. */
+export function inflowIn({ stream, stages, scale = 1, table_scale: factors }: Job): Inflow | undefined {
+  if (!stream) return undefined;
+  const named = new Map(Object.entries(factors ? resolveTables(stages, factors) : {}));
+  const arriving = [...(named.size > 0 ? largestScans(stages) : [])]
+    .filter(([, { source, position }]) => !isStatic(source, stages[position]))
+    .map(([table, { source }]) => ({ value: named.get(table) ?? 1, weight: scannedBytes(source) }));
+  return inflowOf(stream, scale * (weightedMean(arriving) || 1));
+}
+
+/** One batch of a stream, with `size` times the input that its stages state. */
+export function grownBatch(job: FittedJob, { scale }: Inflow, size: number): FittedJob {
+  return grownOnce({ ...job, scale: roundFactor((size * (job.scale ?? 1)) / scale) });
+}
+
+function isStatic(source: Leaf, { once }: Stage): boolean {
+  return once === true || (isScan(source) && source.static === true);
+}
+
+function grownOnce(job: FittedJob, counted?: ReadonlyMap<string, number>): FittedJob {
   const carried = withEditsCarried(job);
   if (!hasFactor(job) && !counted) return carried;
   return {
@@ -126,11 +152,13 @@ class RowFlow {
     const context: StageGrowth = {
       stage,
       sources: [],
+      isOfEdit: this.edits.length > 0,
       edits: edit && placedEdits(stage, edit),
       keysAfter: (keys, input, repeatOnBothSides) =>
         keysAt((repeatOnBothSides ? joinGrowthOf : groupGrowthOf)(this.job, stage, keys, input), keys, input),
       growthOf: ({ from, name, rows }) => {
-        const growth = this.outputs.get(from ?? '') ?? evenGrowth(this.factorOf(name), 0);
+        const growth =
+          this.outputs.get(from ?? '') ?? evenGrowth(this.factorOf(name, this.job.stream !== undefined), 0);
         return { ...growth, statedRows: rows ?? growth.statedRows };
       },
     };
@@ -149,8 +177,9 @@ class RowFlow {
     });
   }
 
-  private factorOf(table: string | undefined): number {
-    return (this.job.scale ?? 1) * (this.tables.get(table ?? '') ?? 1);
+  /** What a stream reads beside its input grows only by its own name. */
+  private factorOf(table: string | undefined, isFixed = false): number {
+    return (isFixed ? 1 : (this.job.scale ?? 1)) * (this.tables.get(table ?? '') ?? 1);
   }
 
   private growTree(tree: Tree, context: StageGrowth): Tree & { output: Growth } {
@@ -205,7 +234,10 @@ class RowFlow {
     const written = this.written.get(table) ?? this.outputs.get((isScan(entry) && entry.written_by) || '');
     if (written && !this.tables.has(table)) return evenGrowth(written.bytes, statedRows);
     // One task that reads no row, as for a table's schema, has nothing to grow with.
-    return evenGrowth(statedRows === 0 && entry.splits === 1 ? 1 : this.factorOf(table), statedRows);
+    return evenGrowth(
+      statedRows === 0 && entry.splits === 1 ? 1 : this.factorOf(table, isStatic(entry, stage)),
+      statedRows,
+    );
   }
 
   private grownSource(entry: Leaf, growth: Growth, context: StageGrowth): Leaf {

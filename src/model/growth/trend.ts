@@ -1,8 +1,8 @@
 import { largest } from '../../kernel/statistics.js';
+import { DAY_MS } from '../../quantities/units.js';
 import type { TableTrend, Trend } from '../fit-report.js';
 import type { TableScale } from '../job/tables.js';
 
-export const DAY_MS = 86_400_000;
 const MAX_FACTOR = 1e9;
 
 /** `fastest`: a large night, on the steepest trend that the runs allow. */

@@ -14,6 +14,9 @@ const LETTERS = {
   keys: 'y',
   groups: 'g',
   keep: 'k',
+  new_rows: 'n',
+  added_size: 'a',
+  retention: 't',
 } as const;
 
 export type FigureField = keyof typeof LETTERS;
@@ -54,9 +57,14 @@ function inputPart(source: Source): StatedPart {
 
 function operatorPart(entry: OperatorEntry): StatedPart {
   const { name, fields } = unpack(entry);
-  const { broadcast, python } = traitsOf(entry);
+  const { broadcast, python, keepsState } = traitsOf(entry);
   // A broadcast's rows are those of its table, and a Python function's row size is that of its arguments.
-  return partOf(entry, name, fields as Figures, python ? 'nothing' : broadcast ? 'output but rows' : 'output');
+  return partOf(
+    entry,
+    name,
+    fields as Figures,
+    python || keepsState ? 'nothing' : broadcast ? 'output but rows' : 'output',
+  );
 }
 
 /** The tree's inputs and operators, in the order in which rows pass them. */

@@ -6,6 +6,7 @@ import type { Unmodelled } from '../unmodelled.js';
 import type { EditedStage } from './edits.js';
 import type { GrowthRule, Origin } from './origin.js';
 import type { Stage } from './stage.js';
+import type { Streaming } from './streaming.js';
 import type { TableScale } from './tables.js';
 
 /** How much data a job gets, over what its stages state. */
@@ -27,6 +28,8 @@ export interface Job extends Scaling {
   origin: Origin;
   growth: GrowthRule;
   stages: Stage[];
+  /** Set for a stream, whose stages are one micro-batch. */
+  stream?: Streaming;
   /** What its sizes of objects and its GC times were measured with. Without this, the sizes hold under any settings. */
   measured_with?: { reference_size?: ObjectLayout['referenceBytes']; serializer?: Serializer; collector?: Collector };
   /** The stages of a log whose figures have been changed. The recorded figures after them follow. */

@@ -59,6 +59,8 @@ interface Input extends Pick<Tree, 'partitions' | 'coalesce'> {
 
 export interface ScanFields extends Input, Volume, FileFormat {
   table?: string;
+  /** In a stream, each batch reads all of it, however much input has arrived. */
+  static?: boolean;
   splittable?: boolean;
   packed?: boolean;
   split_factor?: number;

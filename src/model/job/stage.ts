@@ -50,6 +50,8 @@ export interface Stage extends Tree, Speeds {
   /** What finds it in other logs. See `name-hashes.ts`. */
   plan?: string[];
   after?: string[];
+  /** In a stream, it runs only with the first batch. */
+  once?: boolean;
   delay?: number;
   unpersist?: string[];
   conf?: Conf;

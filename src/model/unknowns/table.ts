@@ -9,6 +9,7 @@ import { KEY_UNKNOWNS } from './kinds/keys.js';
 import { MACHINE_UNKNOWNS } from './kinds/machine.js';
 import { PYTHON_UNKNOWNS } from './kinds/python.js';
 import { ROW_UNKNOWNS } from './kinds/rows.js';
+import { STATE_UNKNOWNS } from './kinds/state.js';
 import { TABLE_WRITE_UNKNOWNS } from './kinds/table-writes.js';
 import { USER_OBJECT_UNKNOWNS } from './kinds/user-objects.js';
 
@@ -26,6 +27,7 @@ const TABLE = {
   ...KEY_VALUE_UNKNOWNS,
   ...DRIVER_UNKNOWNS,
   ...MACHINE_UNKNOWNS,
+  ...STATE_UNKNOWNS,
 };
 
 export type UnknownName = keyof typeof TABLE;

@@ -18,6 +18,8 @@ export interface Growth {
 
 /** What an operator can ask while its stage is grown. */
 export interface GrowthContext {
+  /** The growth is that of an edit of a stream's batch, and not that of one batch beside another. */
+  isOfEdit?: boolean;
   /** How many distinct keys the grown rows have, where the stated ones had `keys`. */
   keysAfter(keys: number, input: Growth, repeatOnBothSides?: boolean): number;
   /** Of a stage's output, or else of the table with that name. */

@@ -12,6 +12,7 @@ import type { CachedDataset } from './cached-dataset.js';
 import type { Grown, Growth, GrowthContext } from './growth.js';
 import { Phase } from './phase.js';
 import type { RowForm, Serializer } from './row-form.js';
+import type { StateStore, StateStores } from './state-stores.js';
 import type { Traits } from './traits.js';
 
 /** The rows at one point of one task. Operators change it as it passes through them. */
@@ -45,6 +46,8 @@ export interface Totals {
   isInSortedRuns?: boolean;
   /** Their number follows from the stage's tasks, as a partial aggregate's does, whatever their reader states. */
   followsTasks?: boolean;
+  /** The share of them that a shuffle's heavy keys have. */
+  hotShare?: number;
   /** They were written to this many files by each task. */
   filesPerTask?: number;
 }
@@ -116,7 +119,10 @@ type OperatorUnknowns = Partial<
     | 'udtf_held_share'
     | 'open_files'
     | 'writer_factor'
-    | 'broadcast_share',
+    | 'broadcast_share'
+    | 'state_factor'
+    | 'state_growth'
+    | 'rocksdb_factor',
     number
   >
 >;
@@ -149,6 +155,8 @@ export interface PlanContext {
   broadcast(name: string | undefined, create: () => Broadcast): Broadcast;
   /** Makes a dataset readable by later stages. */
   keep(name: string, create: () => CachedDataset): CachedDataset;
+  /** The store of the stage's next stateful operator, which the stream's first batch creates. */
+  stateStore(create: (all: StateStores) => StateStore): { store: StateStore; all: StateStores };
   /** The stage's output goes to the driver. With toPandas, each row takes so many bytes in its Python process. */
   collect(pandasRowBytes?: number): void;
 }
@@ -202,6 +210,7 @@ export function planNode(base: Totals & Partial<PlanNode>, changes: Partial<Plan
     isCombined: base.isCombined,
     isInSortedRuns: base.isInSortedRuns,
     followsTasks: base.followsTasks,
+    hotShare: base.hotShare,
     filesPerTask: base.filesPerTask,
     partitions: base.partitions,
     open: base.open,

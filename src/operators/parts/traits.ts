@@ -24,6 +24,8 @@ export interface Traits {
   collects?: boolean;
   /** Those rows go on to the driver's Python process. */
   toPandas?: boolean;
+  /** It keeps state from one batch of a stream to the next. `seen`: a log shows a part of its growth. */
+  keepsState?: 'stated' | 'seen';
   /** It sorts rows in memory pages. */
   sorts?: boolean;
   /** It takes execution memory, and spills when that runs short. */

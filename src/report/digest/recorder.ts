@@ -63,9 +63,10 @@ function barOf(row: TaskRow, ending: AttemptEnding): Bar {
 
 function memoryPoint(row: TimelineRow): MemoryPoint {
   const { execution_bytes: execution, storage_bytes: cache, user_bytes: user, container_bytes: resident } = row;
-  const spark = Math.max(0, row.heap_live_bytes + row.off_heap_bytes - execution - cache - user);
+  const { state_bytes: state, rocksdb_bytes: rocksdb } = row;
+  const spark = Math.max(0, row.heap_live_bytes + row.off_heap_bytes - execution - cache - user - state);
   const native = row.direct_bytes + row.native_bytes + row.python_bytes;
-  return { timeMs: row.time_ms, bytes: { execution, cache, user, spark, native, resident } };
+  return { timeMs: row.time_ms, bytes: { execution, cache, user, state, spark, native, rocksdb, resident } };
 }
 
 /** Watches a run, and keeps a bounded account of it for the page. */

@@ -16,6 +16,7 @@ import { parseShape } from '../shape.js';
 import { withPlatformManager } from '../what-if/node-change.js';
 import { nodeMistakes } from './node-checks.js';
 import { type Names, treeMistakes, unknownName } from './read-checks.js';
+import { streamMistakes } from './stream-checks.js';
 
 export interface ValidationOptions {
   locate?: Locator;
@@ -49,6 +50,7 @@ function* scenarioMistakes(scenario: Scenario): Generator<Mistake> {
   yield* confMistakes(scenario.conf, ['conf']);
   yield* nodeMistakes(scenario);
   yield* duplicates(stages);
+  yield* streamMistakes(scenario);
   for (const [position, stage] of scenario.stages.entries()) yield* stageMistakes(stage, position, names);
   yield* expectMistakes(scenario.expect, ['expect'], names);
   yield* unknownMistakes(scenario, names);

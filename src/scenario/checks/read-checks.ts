@@ -36,7 +36,10 @@ const KINDS: Readonly<Record<SourceKind, { called: string; fields: readonly stri
     fields: ['read', 'operators', 'partitions', 'coalesce', 'name', 'estimated_size'],
   },
   cache: { called: 'a read of a cache', fields: ['cache', 'keys', 'skew', 'partitions', 'coalesce', 'name'] },
-  scan: { called: 'a scan', fields: ['files', 'splits', 'format', 'columns', ...FILE_FIELDS, ...DATA_FIELDS] },
+  scan: {
+    called: 'a scan',
+    fields: ['files', 'splits', 'static', 'format', 'columns', ...FILE_FIELDS, ...DATA_FIELDS],
+  },
   shuffle: {
     called: 'a shuffle',
     fields: [

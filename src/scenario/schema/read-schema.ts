@@ -56,6 +56,9 @@ const inputFields = {
   stage: name.optional().describe("Read that stage's output through a shuffle."),
   cache: name.optional().describe('Read what a `cache` operator kept.'),
   files: wholeNumber(1, LIMITS.files).optional().describe("Scan this many equal files, split by Spark's rules."),
+  static: yesOrNo
+    .optional()
+    .describe('In a stream: a table that each batch reads whole, and not the input that arrives.'),
   splittable: yesOrNo.optional().describe('false for files that are read whole, such as gzip text.'),
   packed: yesOrNo.optional().describe('false where small files are not packed together, as with `sc.textFile`.'),
   ...formatFields,

@@ -20,6 +20,7 @@ import { SERIALIZERS } from '../../operators/parts/row-form.js';
 import { fitSchema, speedFields, unknownSchema, unmodelledSchema } from './fit-schema.js';
 import { nodePriceSchema, nodeSchema } from './node-schema.js';
 import { listOf, operatorSchema, plainValue, readSchema, taskCount } from './read-schema.js';
+import { streamSchema } from './stream-schema.js';
 import { unreadSchema } from './unread-schema.js';
 
 /** Named entries. YAML reads a block whose lines are all commented out as null. */
@@ -127,6 +128,8 @@ const recordedSchema = z.strictObject({
   core_hours: decimalNumber(0, 1e15).optional(),
   complete: z.boolean().optional(),
   gaps: listOf(z.string()).optional(),
+  failed_batch: count.optional(),
+  stream: streamSchema.optional(),
   conf: confSchema.optional(),
 });
 
@@ -156,6 +159,7 @@ const stageSchema = z.strictObject({
   api: choice(['sql', 'rdd']).optional().describe('Default: rdd with to_rdd, group_by_key or reduce_by_key, else sql.'),
   plan: listOf(name).optional().describe('The steps of its plan, by which its runs in other logs are found.'),
   after: listOf(name).optional().describe('Stages that must be done first, beside those that it reads.'),
+  once: yesOrNo.optional().describe('In a stream, it runs only with the first batch.'),
   delay: duration.optional().describe('Time on the driver before it starts.'),
   read: readSchema,
   operators: listOf(operatorSchema).optional(),
@@ -229,6 +233,7 @@ export const scenarioSchema = z.strictObject({
   queries: mapOf(querySchema)
     .optional()
     .describe('By SQL execution: what tells it from the others. Only messages use it.'),
+  stream: streamSchema.optional().describe('Makes the job a stream, of which the stages are one micro-batch.'),
   stages: listOf(stageSchema, 1, LIMITS.stages),
   expect: expectSchema.optional(),
   variants: mapOf(variantSchema).optional(),

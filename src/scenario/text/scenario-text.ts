@@ -18,12 +18,13 @@ const RULE = `# ${'='.repeat(LINE_WIDTH - 2)}`;
 const DIVIDER = [RULE, '# Recorded detail. All that follows was measured or fitted, and needs no review.', RULE];
 
 /** Fields that are not named here stand between these and the recorded detail. */
-const REVIEWED = ['name', 'description', 'spark', 'java', 'language', 'cluster', 'conf', 'stages', 'queries'];
+const REVIEWED = ['name', 'description', 'spark', 'java', 'language', 'cluster', 'conf', 'stream', 'stages', 'queries'];
 const RECORDED = ['jvm', 'measured_with', 'recorded', 'details', 'imported', 'fit'];
 
 const SECTION_NOTES: Record<string, string[]> = {
   cluster: ['What the job ran on.'],
   conf: ['The settings that the model uses. A change here is a what-if.'],
+  stream: ['How the input arrives. The stages below are one micro-batch of it.'],
   stages: ['What each stage does: `read` is its data, and `operators` is its work.'],
   queries: ["What the job's code calls each query."],
   assumptions: ['What the log does not show.'],

@@ -29,6 +29,17 @@ const UNITS: FieldUnit[] = [
       ['ms', 1],
     ],
   },
+  {
+    fields: /^(trigger|interval|event_time|run_for|backlog|retention|commit_time)$/,
+    parse: parseDuration,
+    suffixes: [
+      ['d', 86_400_000],
+      ['h', 3_600_000],
+      ['min', 60_000],
+      ['s', 1000],
+      ['ms', 1],
+    ],
+  },
   { fields: /^(hot_keys|keep|reserve)$/, parse: parseShare, suffixes: [['%', 0.01]] },
 ];
 

@@ -3,6 +3,7 @@ import { type Conf, checkSetting, isPerQuery } from '../../conf/settings.js';
 import { InputError } from '../../input/input-error.js';
 import { choicesHint } from '../../input/suggest.js';
 import { roundFactor } from '../../model/growth/factor.js';
+import { RUN_FOR } from '../../model/job/streaming.js';
 import { resolveTables, type TableScale } from '../../model/job/tables.js';
 import { withMaster } from '../../model/setup/platform.js';
 import { resolveScenario } from '../checks/checks.js';
@@ -100,6 +101,16 @@ function withFields(scenario: Scenario, set: Record<string, unknown>): Scenario 
       'To make a stage slower or faster, set its cpu_factor. If the figure is wrong, edit the imported file and delete its `fit`.',
     );
   }
+  if (
+    !scenario.stream &&
+    Object.keys(set)
+      .filter((path) => /^stream\b/.test(path))
+      .join() === RUN_FOR
+  )
+    throw new InputError(
+      'Only a stream can run for a time, and this job is none.',
+      'Leave out --run-for. In a scenario, a block such as `stream: { trigger: 30s }` makes the stages a micro-batch.',
+    );
   const stated = withEntries(scenario, entries);
   const moved = movedTo(scenario, destinationIn(stated.cluster));
   const base = entries.some(([path]) => path.startsWith('cluster.node_price.')) ? withPriceByType(moved) : moved;

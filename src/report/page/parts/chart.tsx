@@ -1,7 +1,7 @@
 import { type ScaleLinear, scaleLinear } from 'd3-scale';
 import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { GIB, KIB, MIB, TIB } from '../../../quantities/units.js';
+import { DAY_MS, GIB, KIB, MIB, TIB } from '../../../quantities/units.js';
 
 export type Scale = (value: number) => number;
 export type TickUnit = 'bytes' | 'ms' | 'number';
@@ -24,11 +24,13 @@ const UNITS: Readonly<Record<TickUnit, [from: number, size: number, name: string
     [2000, 1000, ' s'],
     [180_000, 60_000, ' min'],
     [10_800_000, 3_600_000, ' h'],
+    [5 * DAY_MS, DAY_MS, ' d'],
   ],
   number: [
     [0, 1, ''],
     [1e4, 1e3, 'k'],
     [2e6, 1e6, 'M'],
+    [2e9, 1e9, 'B'],
   ],
 };
 

@@ -16,7 +16,9 @@ const LAYER_NAMES: Readonly<Record<MemoryLayer, string>> = {
   execution: 'Execution',
   cache: 'Cache',
   user: 'User',
+  state: 'State',
   native: 'Native',
+  rocksdb: 'RocksDB',
   spark: "Spark's own",
   resident: 'Container in use',
 };

@@ -7,7 +7,7 @@ import type { Scale, TimeAxis } from '../parts/chart.js';
 
 export type MemoryLayer = keyof MemoryPoint['bytes'];
 /** From the bottom up. The pools come first and then the rest of the heap, each to be read against its limit. */
-export const STACK: readonly MemoryLayer[] = ['cache', 'execution', 'user', 'spark', 'native'];
+export const STACK: readonly MemoryLayer[] = ['cache', 'execution', 'state', 'user', 'spark', 'native', 'rocksdb'];
 const LABEL_HEIGHT = 15;
 /** The callout has a row of its own, above the limits' labels. A larger request is cut off just under it. */
 export const CALLOUT_Y = 12;
@@ -75,7 +75,8 @@ export function LastStraw({ mark, x, y }: { mark: Mark; x: Scale; y: Scale }): V
   const { held, event, bytes, startMs } = mark;
   const isHeap = event === 'heap_oom';
   if (!held || !(isHeap || event === 'container_killed')) return null;
-  const fromBytes = (isHeap ? sum(STACK.map((part) => held[part])) : bytes) - held.native;
+  const nativeBytes = held.native + held.rocksdb;
+  const fromBytes = (isHeap ? sum(STACK.map((part) => held[part])) : bytes) - nativeBytes;
   const top = Math.max(CALLOUT_Y + 6, y(isHeap ? fromBytes + bytes : bytes));
   return (
     <g class="refusal">
@@ -83,7 +84,7 @@ export function LastStraw({ mark, x, y }: { mark: Mark; x: Scale; y: Scale }): V
       <text class="callout" x={x(startMs)} y={CALLOUT_Y} text-anchor="end">
         {isHeap
           ? `A task asks for ${formatBytes(bytes)} more`
-          : `Killed at ${formatBytes(bytes)}, ${formatBytes(held.native)} of it native`}
+          : `Killed at ${formatBytes(bytes)}, ${formatBytes(nativeBytes)} of it native`}
       </text>
     </g>
   );

@@ -11,6 +11,7 @@ import { Findings } from './findings.js';
 import { HistorySection } from './history.js';
 import { Partitions } from './partitions.js';
 import { Stages } from './stages.js';
+import { StreamSection } from './stream.js';
 import { Assumptions, RecordedTable, SettingsTable, Unknowns } from './tables.js';
 import { useEdits } from './use-edits.js';
 import { VerdictBanner } from './verdict.js';
@@ -75,6 +76,7 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
             document.querySelector('h1')?.focus();
           }}
         />
+        <StreamSection summary={run.summary} />
         <HistorySection summary={run.summary} />
         <Unknowns run={run} />
         <RecordedTable base={base.summary} now={run.summary} />

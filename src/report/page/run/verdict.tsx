@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { Summary } from '../../../analysis/summary.js';
 import type { Certainty } from '../../../assess/doubt.js';
+import { streamWarning } from '../../../output/stream-text.js';
 import { doubtLines, LOW_CERTAINTY, verdictOf } from '../../../output/verdict.js';
 import { counted, formatShare } from '../../../quantities/format.js';
 import { KNOWN_PREFIX } from '../../../scenario/what-if/known-path.js';
@@ -60,7 +61,7 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
         {changes > 0 ? <span class="tag accent">What if · {counted(changes, 'change')}</span> : description}
       </p>
       <h1 tabIndex={-1}>
-        <Sign tone={toneOf(summary.outcome, summary.certainty)} />
+        <Sign tone={streamWarning(summary) ? 'warn' : toneOf(summary.outcome, summary.certainty)} />
         <span>
           {summary.certainty === 'none' && 'In the model, '}
           <b>{summary.name}</b> {verdictOf(summary).replace(` (${summary.failure})`, '')}

@@ -1,0 +1,47 @@
+import { MIN_BLAMED_HEAP_SHARE } from '../../calibration/findings.js';
+import { about, formatBytes, formatCount } from '../../quantities/format.js';
+import { obvious } from './change.js';
+import { containerKill } from './container.js';
+import type { Explain, Explanation } from './explanation.js';
+import { moreMemory } from './setting-changes.js';
+import { isSkewed } from './skew.js';
+import * as cures from './stream-changes.js';
+import type { Subject } from './subject.js';
+
+const HOT_KEY = "A hot key's state is in one partition, so more executors do not spread it.";
+
+function growthText({ result: { stream } }: Subject): string {
+  const rows = `It has ${formatCount(stream?.state_rows ?? 0)} rows on all executors together`;
+  return stream?.state_rows ? ` ${rows}, and ${stream.levels_off ? 'has levelled off' : 'is still growing'}.` : '';
+}
+
+/** What a stream's state has to do with a full heap or container. Undefined where it holds too little to be the cause. */
+export function stateExplanation(limit: 'heap' | 'container', ...given: Parameters<Explain>): Explanation | undefined {
+  const [subject, , held] = given;
+  const { result, layout } = subject;
+  const [target] = cures.statefulStages(subject);
+  const bytes = Math.max(held.state ?? 0, held.rocksdb ?? 0, result.stream?.peak_state_bytes ?? 0);
+  const isNative = result.stream?.state_store === 'rocksdb';
+  const roomBytes = isNative ? (layout.limitBytes ?? Infinity) - layout.maxHeapBytes : layout.heapBytes;
+  if (!target || (isNative && limit === 'heap') || bytes < MIN_BLAMED_HEAP_SHARE * roomBytes) return undefined;
+  const common = [
+    cures.capsForEachTrigger(subject),
+    cures.rocksDb(subject),
+    cures.watermarks(subject),
+    cures.moreExecutors(subject, target),
+  ];
+  const ofContainer = limit === 'container' ? containerKill(...given).candidates.slice(0, 2) : [];
+  return {
+    kind: 'state',
+    title: isNative ? 'RocksDB outgrows the container' : `The state outgrows the ${limit}`,
+    text: isNative
+      ? `RocksDB takes ${about(formatBytes(bytes))} beside the heap, where the container leaves ${formatBytes(roomBytes)} for it and the JVM.${growthText(subject)}`
+      : `One executor keeps ${about(formatBytes(bytes))} of state on its ${formatBytes(roomBytes)} heap, where it cannot spill.${growthText(subject)}`,
+    caveats: isSkewed(target.summary) && target.summary.largest_key_bytes > 0 ? [HOT_KEY] : [],
+    candidates: [
+      ...ofContainer,
+      ...common,
+      ...(isNative ? [] : [cures.fewerVersions(subject, target), obvious(...moreMemory(subject, [2, 4, 8, 16]))]),
+    ],
+  };
+}
