@@ -10,6 +10,9 @@ import { evaluateExpectation } from '../expectations.js';
 /** How far the skipping of like waves may have moved a figure. Undefined where it moves none, as with a count of tasks. */
 function waveErrorIn({ metric, stage }: Expectation, run: RunResult, seen: number): number | undefined {
   if (NEEDS_MANY_RUNS.includes(metric) || /^(tasks|partitions|input_.*)$/.test(metric)) return undefined;
+  // The batches with a stream's peaks are played, so only its sums and its times are in doubt.
+  if (run.stream)
+    return /_(ms|hours|share)$|^cost$|_spilled_bytes$/.test(metric) ? WAVE_ERROR.taskTime * seen : undefined;
   // Only the figures of a whole job have a bound.
   if (stage !== undefined) return Infinity;
   if (/^(duration_ms|cost|peak_container_bytes|.*_hours)$/.test(metric)) return WAVE_ERROR.timeAndMemory * seen;

@@ -68,7 +68,14 @@ export function rocksDb(subject: Subject): ChangeSeries {
   const change =
     spark < 3.5 ? setting('state in RocksDB', {}) : bounded(subject, BOUNDS_MIB[1], 'state in RocksDB, with a bound');
   const conf = { ...provider, ...change.overrides.conf };
-  return series(spark >= 3.2 && { ...change, parts: undefined, overrides: { conf }, instruction: NEW_CHECKPOINT });
+  return series(
+    spark >= 3.2 && {
+      ...change,
+      parts: undefined,
+      overrides: { conf },
+      instruction: `Set the state store's providerClass to RocksDBStateStoreProvider. ${NEW_CHECKPOINT}`,
+    },
+  );
 }
 
 export function fewerVersions({ result, platform }: Subject, { settings }: ExaminedStage): ChangeSeries {

@@ -1,10 +1,10 @@
 import type { Message } from '../../errors/messages.js';
 import type { Kinds } from '../../errors/read-message.js';
 import { picked } from '../../kernel/objects.js';
+import type { Progress } from './progress.js';
 import type { RddKind } from './rdd-kind.js';
-import type { LoggedStream } from './streams.js';
+import type { StreamTrend, Thinned } from './stream-trend.js';
 import type { TaskTable } from './task-table.js';
-import { NO_TASKS, type TaskTotals } from './task-totals.js';
 
 /**
  * What an event log says about one application. Times are epoch milliseconds.
@@ -211,6 +211,48 @@ export interface SparkPlanNode {
   /** Accumulator ids by metric name. */
   metricIds: Record<string, number>;
   children: SparkPlanNode[];
+}
+
+export const NO_TASKS = {
+  tasks: 0,
+  failed_tasks: 0,
+  memory_spilled_bytes: 0,
+  disk_spilled_bytes: 0,
+  task_run_ms: 0,
+  task_gc_ms: 0,
+  peak_task_execution_bytes: 0,
+};
+
+/** The figures of some stages' tasks, under the names of a simulation's summary. */
+export type TaskTotals = typeof NO_TASKS;
+
+/** The work of one micro-batch. */
+export interface LoggedBatch {
+  id: number;
+  jobs: LoggedJob[];
+  stages: LoggedStage[];
+  queryIds: number[];
+  /** Undefined where it did not finish. */
+  progress?: Progress;
+}
+
+/** One streaming query, over all its restarts. */
+export interface LoggedStream {
+  trend: StreamTrend;
+  /** Whole batches with input, from all over the log. */
+  healthy: Thinned<LoggedBatch>;
+  /** The first and the last of those that lost attempts, or failed. */
+  troubled: LoggedBatch[];
+  /** Of all batches that finished, and of the first alone. */
+  totals: TaskTotals;
+  firstTotals?: TaskTotals;
+  /** The time of the batches after the first in which none of their tasks had started, or all had ended. */
+  driverMs: number;
+  /** All batches whose work is still in the application, the latest last. */
+  held: LoggedBatch[];
+  pending?: LoggedBatch;
+  hasEnded: boolean;
+  hasFailed: boolean;
 }
 
 /** The one that the stage computes comes first. */

@@ -1,40 +1,31 @@
 import { PROGRESS } from '../../calibration/streams.js';
 import { picked } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
-import type { Application, LoggedJob, LoggedStage, Query } from './application.js';
+import {
+  type Application,
+  type LoggedBatch,
+  type LoggedJob,
+  type LoggedStream,
+  NO_TASKS,
+  type Query,
+} from './application.js';
 import { fields, type JsonObject, optionalAmount, text } from './json.js';
-import { type Progress, progressOf } from './progress.js';
+import { progressOf } from './progress.js';
 import { planNodes } from './sql-events.js';
 import { StreamTrend, Thinned } from './stream-trend.js';
-import { finishMs, launchMs, lostAttempts, NO_TASKS, type TaskTotals, taskTotalsOf } from './task-totals.js';
+import { finishMs, launchMs, lostAttempts, taskTotalsOf } from './task-totals.js';
 
-/** The work of one micro-batch. */
-export interface LoggedBatch {
-  id: number;
-  jobs: LoggedJob[];
-  stages: LoggedStage[];
-  queryIds: number[];
-  /** Undefined where it did not finish. */
-  progress?: Progress;
-}
-
-/** One streaming query, over all its restarts. */
-export class LoggedStream {
-  readonly trend = new StreamTrend();
-  /** Whole batches with input, from all over the log. */
-  readonly healthy = new Thinned<LoggedBatch>(PROGRESS.maxKeptBatches);
-  /** The first and the last of those that lost attempts, or failed. */
-  readonly troubled: LoggedBatch[] = [];
-  /** Of all batches that finished, and of the first alone. */
-  totals = NO_TASKS;
-  firstTotals: TaskTotals | undefined;
-  /** The time of the batches after the first in which none of their tasks had started, or all had ended. */
-  driverMs = 0;
-  /** All batches whose work is still in the application, the latest last. */
-  held: LoggedBatch[] = [];
-  pending: LoggedBatch | undefined;
-  hasEnded = false;
-  hasFailed = false;
+function newStream(): LoggedStream {
+  return {
+    trend: new StreamTrend(),
+    healthy: new Thinned(PROGRESS.maxKeptBatches),
+    troubled: [],
+    totals: NO_TASKS,
+    driverMs: 0,
+    held: [],
+    hasEnded: false,
+    hasFailed: false,
+  };
 }
 
 const BATCH_DESCRIPTION = /^id = (\S+)\nrunId = \S+\nbatch = (\d+)$/m;
@@ -111,7 +102,7 @@ export class StreamFolder {
   }
 
   private pendingOf(streamId: string, batchId: number | undefined): LoggedBatch {
-    const stream = this.app.streams.get(streamId) ?? new LoggedStream();
+    const stream = this.app.streams.get(streamId) ?? newStream();
     this.app.streams.set(streamId, stream);
     stream.pending ??= { id: 0, jobs: [], stages: [], queryIds: [] };
     stream.pending.id = batchId ?? stream.pending.id;

@@ -1,22 +1,9 @@
 import { largest, sum } from '../../kernel/statistics.js';
-import type { LoggedStage } from './application.js';
+import { type LoggedStage, NO_TASKS, type TaskTotals } from './application.js';
 import type { TaskColumn } from './task-table.js';
 
 /** Attempts that Spark itself cancelled, such as the slower of two speculative copies. */
 export const CANCELLED_REASONS = ['TaskKilled', 'TaskCommitDenied'];
-
-export const NO_TASKS = {
-  tasks: 0,
-  failed_tasks: 0,
-  memory_spilled_bytes: 0,
-  disk_spilled_bytes: 0,
-  task_run_ms: 0,
-  task_gc_ms: 0,
-  peak_task_execution_bytes: 0,
-};
-
-/** The figures of some stages' tasks, under the names of a simulation's summary. */
-export type TaskTotals = typeof NO_TASKS;
 
 /** Those of `stages`, on top of `earlier`. */
 export function taskTotalsOf(stages: LoggedStage[], earlier: TaskTotals = NO_TASKS): TaskTotals {

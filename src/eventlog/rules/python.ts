@@ -36,6 +36,8 @@ const FUNCTIONS: [RegExp, PythonFunction][] = [
   [/^BatchEvalPython/, 'udf'],
   [/^ArrowEvalPython/, 'pandas_udf'],
   [/^Map(Partitions)?InPandas$/, 'mapInPandas'],
+  // A key's rows reach these in batches. The stream's import adds their state.
+  [/^(FlatMapGroupsInPandasWithState|TransformWithStateIn(Pandas|PySpark))$/, 'mapInPandas'],
   [/^(Python)?MapInArrow$/, 'mapInArrow'],
   [/^FlatMap(Co)?GroupsInPandas$/, 'applyInPandas'],
   [/^FlatMap(Co)?GroupsInArrow$/, 'applyInArrow'],

@@ -5,8 +5,8 @@ import type { Stage } from '../../model/job/stage.js';
 import { sourcesOf, stagesReadBy, withSources } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
 import type { StateFields } from '../../operators/parts/state-growth.js';
-import type { LoggedBatch, LoggedStream } from '../record/streams.js';
-import { type TaskTotals, taskTotalsOf } from '../record/task-totals.js';
+import type { LoggedBatch, LoggedStream, TaskTotals } from '../record/application.js';
+import { taskTotalsOf } from '../record/task-totals.js';
 
 // The stages of one batch have to stand for those of all.
 

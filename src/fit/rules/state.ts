@@ -2,6 +2,7 @@ import { STATE_FIT } from '../../calibration/streams.js';
 import type { UnknownName } from '../../model/unknowns/table.js';
 import { unknownsOf } from '../../model/unknowns/unknowns.js';
 import type { Replay } from '../replay.js';
+import { applied } from '../rule.js';
 import { nearestThatHolds, rounded } from '../search.js';
 import { fitRetries } from './retries.js';
 
@@ -21,12 +22,16 @@ export function fitStateSize(replay: Replay): Replay | undefined {
         max: rounded(value * STATE_FIT.doubt),
       })),
     );
+  const failingBatchOf = ({ result }: Replay): number => result.stream?.first_failure?.batch ?? Infinity;
   const failsInTime = (value: number): boolean => {
-    const tried = fitRetries(at(value)) ?? at(value);
-    return (tried.result.stream?.first_failure?.batch ?? Infinity) <= batch && !tried.has('missed failure');
+    const tried = applied(fitRetries, at(value));
+    return failingBatchOf(tried) <= batch && !tried.has('missed failure');
   };
+  const isNotEarly = (value: number): boolean => failingBatchOf(at(value)) >= batch;
   const [lowest, highest] = STATE_FIT[name];
   if (open.length === 0 || failsInTime(lowest) || !failsInTime(highest)) return undefined;
-  const fitted = at(rounded(STATE_FIT.margin * nearestThatHolds(lowest, highest, failsInTime)));
-  return fitRetries(fitted) ?? fitted;
+  // Of the values that fail in that batch, the one nearest to the model's own.
+  const least = rounded(STATE_FIT.margin * nearestThatHolds(lowest, highest, failsInTime));
+  const most = least >= 1 || isNotEarly(1) ? 1 : nearestThatHolds(1, lowest, isNotEarly);
+  return applied(fitRetries, at(Math.max(least, most)));
 }

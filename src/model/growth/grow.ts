@@ -257,6 +257,8 @@ class RowFlow {
         partitions: entry.skew.partitions?.map((run) => multiplied(run, { size: bytes })),
       },
     });
+    // A stream's source has its partitions, as a topic does, however much a batch takes.
+    if (this.job.stream && sized.splits !== undefined) return sized;
     return isScan(sized) ? grownScan(sized, rows, context.stage.unknownValues?.file_growth, this.job.growth) : sized;
   }
 }
