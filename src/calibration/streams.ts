@@ -53,6 +53,7 @@ export const ROCKSDB = {
   /** RocksDB's own defaults, which Spark leaves alone. */
   writeBufferBytes: 64 * MIB,
   writeBuffers: 2,
+  blockBytes: 4 * KIB,
   /** What a write counts beside its key and value: their versions and lengths, and the batch's header. */
   writtenOverheadBytes: 17,
   /** A row's node in a memtable's skip list, and its entry in a block. */
@@ -62,7 +63,7 @@ export const ROCKSDB = {
   readerBytesPerRow: 1.25,
   readerShare: 40 / (4 * KIB),
   /** The share of a partition's blocks that each batch reads anew, where it reads any. */
-  readShare: 0.4,
+  readShare: 0.8,
   /** The library and its threads, once for each executor, and what each open instance takes. */
   libraryBytes: 10 * MIB,
   instanceBytes: 1 * MIB,
@@ -112,6 +113,9 @@ export const PROGRESS = {
   idleMs: 100,
   /** Inputs within this share of one another, the first included, were cut to one size. */
   equalInputShare: 0.03,
+  /** Growth is steady where the last third of so many samples has at least this share of the middle third's. */
+  minSteadySamples: 5,
+  steadyShare: 0.98,
   /** A curve that bends has to fit so many times better than a straight line. */
   bendEvidence: 2,
   /** The values of `key_skew` that are tried, the likeliest first, and how much better a later one has to fit. */

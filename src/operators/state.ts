@@ -33,7 +33,7 @@ function createStore(fields: StateFields, input: PlanNode, all: StateStores, con
   const kind = stateRowsOf(STATE_KINDS[name], rowBytes, fields.keys_per_row);
   const newRows = fields.new_rows ?? (name === 'join' ? input.rows : input.keys) / all.batch.size;
   const provider = usesRocksDb(settings)
-    ? rocksDbProvider(kind, fields.retention !== undefined, settings)
+    ? rocksDbProvider(kind, fields, settings)
     : heapProvider(kind, settings, layout);
   const growth = new StateGrowth({ ...fields, new_rows: newRows }, all.inflow, unknownValues.state_growth);
   return new StateStore(growth, provider, rowBytes, kind.updates ? (fields.updated_rows ?? newRows) : 0);

@@ -2,6 +2,7 @@ import { MIN_BLAMED_HEAP_SHARE, REMEDY_VERDICT, TASK_SIZES } from '../../calibra
 import { hasContainers } from '../../conf/managers.js';
 import type { LimitName } from '../../engine/results.js';
 import type { FailureKind } from '../../memory/failure.js';
+import { NEAR_SHARE } from '../../memory/near-limit.js';
 import type { UseName } from '../../memory/process-memory.js';
 import { stageName } from '../../model/job/stage.js';
 import { broadcastStagesOf, holdsInPython } from '../../model/job/tree.js';
@@ -202,9 +203,14 @@ const driverContainer = onDriver(
   (subject) => [moreDriverOverhead(subject), arrowForToPandas(subject)],
 );
 
+const isHeapFull = ({ result }: Subject): boolean =>
+  result.margins.some(({ limit, used_share: share }) => limit === 'heap' && share >= NEAR_SHARE);
+
 const EXPLANATIONS: Readonly<Record<Exclude<FailureKind, 'cannot_start'>, Explain>> = {
   heap_oom: heap,
-  unable_to_acquire: execution,
+  // A task gets no page where the state has left the heap no room for one.
+  unable_to_acquire: (subject, ...rest) =>
+    (isHeapFull(subject) && stateExplanation('heap', subject, ...rest)) || execution(subject, ...rest),
   direct_oom: direct,
   container_killed: (...given) => stateExplanation('container', ...given) ?? containerKill(...given),
   heartbeat_timeout: heartbeat,

@@ -206,7 +206,11 @@ export class RemedySearch {
     const remedy: Remedy = {
       ...described({ ...change, overrides }),
       verdict:
-        result.outcome === 'failed' ? 'fails' : isWorse ? 'no_help' : diagnosis.judge(subjectOf(scenario, result)),
+        result.outcome === 'failed' || result.stream?.first_failure
+          ? 'fails'
+          : isWorse
+            ? 'no_help'
+            : diagnosis.judge(subjectOf(scenario, result)),
       effect: effectOf(subject.result, result, diagnosis.shows?.(result)),
       risks: [],
       overrides,

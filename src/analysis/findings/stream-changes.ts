@@ -1,9 +1,10 @@
 import { STREAM_OUTLOOK, type StateKind } from '../../calibration/streams.js';
 import { ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
-import { largest, significant } from '../../kernel/statistics.js';
+import { significant } from '../../kernel/statistics.js';
 import { outsideBytesOf } from '../../memory/layout.js';
 import { inflowIn } from '../../model/growth/grow.js';
 import { stageName } from '../../model/job/stage.js';
+import { firstBatchOf } from '../../model/job/streaming.js';
 import { hasTrait } from '../../model/job/tree.js';
 import { executorCountConf } from '../../model/setup/platform.js';
 import { formatCount, formatDuration, formatSparkSize } from '../../quantities/format.js';
@@ -90,12 +91,12 @@ export function changelog({ result, platform }: Subject, { settings }: ExaminedS
   return series(isOffered && setting('checkpoints by changelog', { [key]: true }));
 }
 
-/** Where a backlog has made a batch far larger than usual. */
-export function capsForEachTrigger({ model, result }: Subject): ChangeSeries {
+/** Where a backlog has made the first batch far larger than usual. */
+export function capsForEachTrigger({ model }: Subject): ChangeSeries {
   const inflow = inflowIn(model.job);
   if (!inflow) return series();
-  const { usualBatch, waiting, maxBatch } = inflow;
-  const most = Math.min(maxBatch, Math.max(waiting, largest((result.stream?.played ?? []).map(({ input }) => input))));
+  const { usualBatch } = inflow;
+  const most = firstBatchOf(inflow);
   const instruction = "Set the source's maxOffsetsPerTrigger, maxFilesPerTrigger or maxBytesPerTrigger to that.";
   return series(
     ...[30, 10, 3, 1.5]

@@ -201,7 +201,9 @@ export class Batches {
   private longestStretch(batch: PlayedBatch): Stretch | undefined {
     const { trigger } = this;
     const most = Math.min(trigger.likeBatches(batch.durationMs), BATCHES.maxSkipFactor * this.count);
-    const least = Math.min(most, Math.floor(BATCHES.minSkipShare * this.count));
+    // Once a stream keeps losing attempts, there is no first failure left to find.
+    const least =
+      this.troubled < BATCHES.maxTroubled ? Math.min(most, Math.floor(BATCHES.minSkipShare * this.count)) : most;
     for (let count = most; count > least; count = Math.floor(count / 2)) {
       const stretch = trigger.stretchOf(count, batch.durationMs);
       if (hasRoomFor(stretch, batch, this.state, this.run)) return stretch;

@@ -16,6 +16,8 @@ export interface StateProgress {
   allVersionsBytes: number;
   /** Under RocksDB: the keys and values that the batch wrote. */
   writtenBytes: number | undefined;
+  /** The same for the blocks that it read from files. */
+  readBlocks: number | undefined;
 }
 
 /** What a QueryProgressEvent says of a batch that has finished. */
@@ -43,6 +45,7 @@ function stateProgressOf(operator: JsonObject): StateProgress {
     commitMs: optionalAmount(operator.commitTimeMs),
     allVersionsBytes: amount(operator.memoryUsedBytes),
     heapBytes: isRocksDb ? undefined : amount(custom.stateOnCurrentVersionSizeBytes ?? operator.memoryUsedBytes),
+    readBlocks: optionalAmount(custom.rocksdbReadBlockCacheMissCount),
     writtenBytes: isRocksDb ? amount(custom.rocksdbTotalBytesWritten) : undefined,
   };
 }

@@ -58,6 +58,8 @@ export class StreamTrend {
   readonly first: Progress[] = [];
   /** Each operator's rows before the first batch. */
   firstRows: number[] = [];
+  /** Whether a batch with input has followed one that found none. */
+  hasRunDry = false;
   private latest: Sample | undefined;
   private inputStartMs: number | undefined;
 
@@ -77,6 +79,7 @@ export class StreamTrend {
       state: progress.state.map((now, index) => stateSampleOf(now, latest?.state[index], this.firstRows[index] ?? 0)),
     };
     if (progress.inputRows === 0) return;
+    this.hasRunDry ||= latest?.inputRows === 0;
     this.inputStartMs = progress.startMs;
     this.samples.add(this.latest);
   }

@@ -9,6 +9,7 @@ import {
   NO_TASKS,
   type Query,
 } from './application.js';
+import { joinPlansOf } from './foreach-batch.js';
 import { fields, type JsonObject, optionalAmount, text } from './json.js';
 import { progressOf } from './progress.js';
 import { planNodes } from './sql-events.js';
@@ -28,7 +29,7 @@ function newStream(): LoggedStream {
   };
 }
 
-const BATCH_DESCRIPTION = /^id = (\S+)\nrunId = \S+\nbatch = (\d+)$/m;
+const BATCH_DESCRIPTION = /^(.*?)\n?id = (\S+)\nrunId = \S+\nbatch = (\d+)$/s;
 
 /** So many more queries and RDDs than twice those that are in use set off a sweep. */
 const SWEEP_SLACK = 200;
@@ -48,11 +49,12 @@ export class StreamFolder {
     private readonly keptQueryId: number | undefined,
   ) {}
 
-  onQueryStart({ id, description }: Query): void {
-    const [, streamId, batchId] = BATCH_DESCRIPTION.exec(description) ?? [];
+  onQueryStart(query: Query): void {
+    const [, name, streamId, batchId] = BATCH_DESCRIPTION.exec(query.description) ?? [];
     if (!streamId) return;
-    this.firstQueryId = Math.min(this.firstQueryId, id);
-    this.pendingOf(streamId, Number(batchId)).queryIds.push(id);
+    query.description = `${name || 'The stream'}, batch ${batchId}`;
+    this.firstQueryId = Math.min(this.firstQueryId, query.id);
+    this.pendingOf(streamId, Number(batchId)).queryIds.push(query.id);
   }
 
   onJobStart(job: LoggedJob, properties: JsonObject): void {
@@ -90,6 +92,7 @@ export class StreamFolder {
     const { app } = this;
     for (const [id, stream] of app.streams) {
       const last = stream.pending && this.withStages(stream.pending);
+      for (const batch of stream.held) joinPlansOf(batch, app.queries);
       if (stream.healthy.count === 0) app.streams.delete(id);
       else if (last && (stream.hasFailed || last.stages.some(lostAttempts))) {
         this.keepTroubled(stream, last);

@@ -23,7 +23,8 @@ function withState(walk: Walk, node: TreeNode, inputs: Flow[], { rowBytes }: Out
   if (!fields) walk.stage.caveats.cannotModel(unmodelledNode(node));
   const operator = fields ? { state: fields } : { transform: {} };
   const flow = inputs.length > 1 ? combine(inputs, operator) : append(inputs[0], operator);
-  return reshape(flow, { rows: likelyRows(walk.stage, node), rowBytes });
+  // Spark lists the count of these nodes' rows twice and updates one, and a window closes only in some batches.
+  return reshape(flow, { rows: likelyRows(walk.stage, node) || undefined, rowBytes });
 }
 
 /** The nodes that read and write a stream's state. */

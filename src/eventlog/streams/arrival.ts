@@ -23,13 +23,13 @@ const mostly = <Item>(items: Item[], holds: (item: Item) => boolean): boolean =>
  * Without a cap, the first batch takes whatever waits, and each later one what arrived while the one before it ran. So
  * inputs that are all equal, or that are steadier than their rates, were cut to size.
  */
-function isCapped([first, ...later]: Sample[], startsEmpty: boolean, hasTrigger: boolean): boolean {
+function isCapped([first, ...later]: Sample[], hasTrigger: boolean): boolean {
   if (later.length === 0) return false;
   if (mostly(later, ({ isBehind }) => isBehind)) return true;
   const inputs = later.map(({ inputRows }) => inputRows);
   const isEqual = ({ inputRows }: Sample): boolean =>
     Math.abs(inputRows / first.inputRows - 1) <= PROGRESS.equalInputShare;
-  if (!startsEmpty && mostly(later, isEqual)) return true;
+  if (mostly(later, isEqual)) return true;
   return (
     !hasTrigger && scatterOf(inputs) < scatterOf(later.map(({ inputRows, periodMs }) => inputRows / (periodMs || 1)))
   );
@@ -58,18 +58,19 @@ export function streamingOf(trend: StreamTrend, batchRows: number, lostBatches: 
   const last = samples[samples.length - 1];
   const hasTrigger = mostly(later, ({ pauseMs }) => pauseMs > PROGRESS.idleMs);
   const triggerMs = significant(median(picked(later, ({ periodMs }) => periodMs)), 3);
-  const hasCap = isCapped(samples, trend.first[0].inputRows === 0, hasTrigger);
-  const isAllThere = later.length === 0 || (hasCap && !hasTrigger);
+  const hasCap = !trend.hasRunDry && isCapped(samples, hasTrigger);
+  const isAllThere = (later.length === 0 && !trend.hasRunDry) || (hasCap && !hasTrigger);
   // The first batch is slow, and says nothing of the rate.
   const since = later.length > 1 ? later[0] : first;
   const msPerRow =
     (last.startMs - since.startMs) / (last.allInputRows - since.allInputRows) || last.durationMs / last.inputRows;
   const intervalMs = Math.max(1, significant(msPerRow * batchRows));
-  const backlogRows = !isAllThere && first.inputRows > BACKLOG_FACTOR * batchRows ? first.inputRows - batchRows : 0;
+  const backlogRows =
+    !isAllThere && trend.first[0].inputRows > BACKLOG_FACTOR * batchRows ? first.inputRows - batchRows : 0;
   const eventMs = (eventMsPerRowOf(samples) ?? 0) * batchRows;
   return withoutBlanks({
     trigger: isAllThere ? 'available_now' : hasTrigger ? triggerMs : undefined,
-    interval: hasTrigger && intervalMs === triggerMs ? undefined : intervalMs,
+    interval: hasTrigger && Math.abs(intervalMs / triggerMs - 1) <= PROGRESS.equalInputShare ? undefined : intervalMs,
     event_time: eventMs >= 1 ? significant(eventMs) : undefined,
     batches: significant((last.allInputRows - backlogRows) / batchRows + lostBatches),
     max_batch: hasCap

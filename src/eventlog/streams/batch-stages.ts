@@ -41,7 +41,13 @@ export function repeatable(stages: Stage[], after: string[], driverMs: number): 
   });
 }
 
-/** For a stage whose plan does not show its state, as under foreachBatch. */
+export function withoutWritersBut(stage: Stage, writers: ReadonlySet<string | undefined>): Stage {
+  return withSources(stage, (source) =>
+    isScan(source) && !writers.has(source.written_by) ? withoutBlanks({ ...source, written_by: undefined }) : source,
+  );
+}
+
+/** For a stage whose plan does not show its state, as with a function in Python. */
 export function withHiddenState(stage: Stage, state: StateFields): Stage {
   const { read, operators = [] } = stage;
   const comesFirst = read.length === 1 || (read.every(isShuffle) && state.kind === 'join');

@@ -34,7 +34,7 @@ function slopeOf(points: StatePoint[], figure: (point: StatePoint) => number, fr
   return late ? (figure(late) - figure(early)) / (late.input - early.input) : figure(early) / early.input;
 }
 
-type Growth = Pick<StateFields, 'new_rows' | 'keys' | 'key_skew' | 'retention' | 'seen'>;
+type Growth = Pick<StateFields, 'rows' | 'new_rows' | 'keys' | 'key_skew' | 'retention' | 'seen'>;
 
 /** Under a watermark, a state holds what arrives within its retention. Undefined where nothing evicts as fast as rows come. */
 function retainedGrowth({ node, points, eventMs, hasMovingWatermark }: StateEvidence): Growth | undefined {
@@ -57,16 +57,29 @@ function retainedGrowth({ node, points, eventMs, hasMovingWatermark }: StateEvid
   };
 }
 
+/** A start on which all keys are new says nothing of whether they run out. Only later growth that slows does. */
 function keyedGrowth({ points, firstRows }: StateEvidence): Growth {
-  const { newRows, keys, skew } = keyCurveOf(points.map(({ input, rows }) => ({ input, rows: rows - firstRows })));
-  const growth = Math.max(
-    0,
-    slopeOf(points, ({ rows }) => rows, 3 / 4, 1),
+  const last = points[points.length - 1];
+  const [middle, late] = [1, 2].map((third) =>
+    Math.max(
+      0,
+      slopeOf(points, ({ rows }) => rows, third / 3, (third + 1) / 3),
+    ),
   );
+  const seen = { batches: significant(last.input), growth: significant(late) };
+  const headStart = last.rows - late * last.input;
+  if (
+    points.length >= PROGRESS.minSteadySamples &&
+    late >= PROGRESS.steadyShare * middle &&
+    late > 0 &&
+    headStart > firstRows + PROGRESS.levelShare * late
+  )
+    return { rows: whole(headStart), new_rows: whole(late), seen };
+  const { newRows, keys, skew } = keyCurveOf(points.map(({ input, rows }) => ({ input, rows: rows - firstRows })));
   return {
     new_rows: whole(newRows),
     ...(keys < Infinity && { keys: Math.round(firstRows) + whole(keys), key_skew: skew || undefined }),
-    seen: { batches: significant(points[points.length - 1].input), growth: significant(growth) },
+    seen,
   };
 }
 
@@ -133,6 +146,13 @@ function sizesOf(
   };
 }
 
+/** A cache that is too small reads a block more than once, so a log can only show that fewer are read than usual. */
+function readShareOf({ node, points, objects }: StateEvidence): number | undefined {
+  const dataBytes = sum(points.map((point) => dataBytesOf(point, STATE_KINDS[node.kind], objects) ?? 0));
+  const share = (sum(points.map(({ readBlocks = Infinity }) => readBlocks)) * ROCKSDB.blockBytes) / dataBytes;
+  return share < ROCKSDB.readShare ? significant(share, 2) : undefined;
+}
+
 /** What a commit takes beyond the model's own time for it. */
 function commitTimeOf({ node, points }: StateEvidence): number | undefined {
   const times = picked(points, ({ commitMs, partitions }) =>
@@ -154,6 +174,7 @@ export function stateFieldsOf(evidence: StateEvidence): StateFields {
     keys_per_row: keysPerRowOf(evidence),
     ...growth,
     updated_rows: STATE_KINDS[node.kind].updates ? whole(last.allUpdatedRows / last.input) : undefined,
+    read_share: readShareOf(evidence),
     commit_time: commitTimeOf(evidence),
     seen,
   });

@@ -1,14 +1,16 @@
+import { withoutBlanks } from '../../kernel/objects.js';
 import { largest, median } from '../../kernel/statistics.js';
 import type { ObjectLayout } from '../../memory/object-layout.js';
 import type { Stage } from '../../model/job/stage.js';
 import { intervalOf, type Streaming } from '../../model/job/streaming.js';
-import { hasTrait, operatorsOf, stagesReadBy } from '../../model/job/tree.js';
+import { hasTrait, stagesReadBy, withOperators } from '../../model/job/tree.js';
 import type { Observed, Recorded } from '../../model/recording.js';
 import type { StateFields } from '../../operators/parts/state-growth.js';
+import type { OperatorEntry } from '../../operators/table.js';
 import { counted, formatCount } from '../../quantities/format.js';
 import type { Application, LoggedBatch, LoggedStage, LoggedStream } from '../record/application.js';
 import { eventMsPerRowOf, streamingOf } from './arrival.js';
-import { observedOverAll, repeatable, withHiddenState, withStaticScans } from './batch-stages.js';
+import { observedOverAll, repeatable, withHiddenState, withoutWritersBut, withStaticScans } from './batch-stages.js';
 import { stateFieldsOf } from './state-fields.js';
 import { stateNodeNamed, stateNodesOf } from './state-nodes.js';
 
@@ -67,10 +69,11 @@ export class StreamImport {
   }
 
   /** The described stages as a stream has them. `observed` gets their figures over all batches. */
-  arrange(described: Stage[], observed: Map<string, Observed>, { failure }: Pick<Recorded, 'failure'>): Stage[] {
+  arrange(all: Stage[], observed: Map<string, Observed>, { failure }: Pick<Recorded, 'failure'>): Stage[] {
     const namesOf = ({ batch }: Part): Set<string | undefined> => new Set(batch.stages.map(({ id }) => String(id)));
     const repeated = new Set(this.parts.flatMap((part) => [...namesOf(part)]));
-    // What a batch reads has to be there in each, whichever job made it.
+    // Files outlive the job that wrote them. A shuffle or a broadcast that a batch reads has to be made in each.
+    const described = all.map((stage) => (repeated.has(stage.name) ? withoutWritersBut(stage, repeated) : stage));
     for (const stage of described.toReversed())
       if (repeated.has(stage.name)) for (const name of stagesReadBy(stage)) repeated.add(name);
     const once = repeatable(
@@ -162,8 +165,11 @@ export class StreamImport {
 
 /** A state that no stage's plan has shown goes to the stage that counted its rows, or else to the last that reads a shuffle. */
 function withAllState(described: Stage[], { batch, states }: Part): Stage[] {
-  const stages = [...described];
-  const shown = new Set(stages.flatMap(operatorsOf).map(({ state }) => state));
+  const shown = new Set<StateFields>();
+  // Each action of a foreachBatch runs the operator again, on the one state that it has.
+  const once = (entry: OperatorEntry): OperatorEntry =>
+    entry.state && shown.size === shown.add(entry.state).size ? { transform: {} } : entry;
+  const stages = described.map((stage) => withoutBlanks(withOperators(stage, once)));
   for (const { metricId = -1, fields } of states.filter((state) => !shown.has(state.fields))) {
     const logged =
       batch.stages.find(({ metrics }) => metrics.has(metricId)) ??

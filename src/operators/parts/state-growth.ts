@@ -23,6 +23,11 @@ export const stateSchema = z.strictObject({
   retention: duration
     .optional()
     .describe("How long a row stays, in event time: the watermark's delay and the window. Default: for ever."),
+  read_share: share
+    .optional()
+    .describe(
+      'Under RocksDB: how much of the state a batch reads anew into the cache. Default: 80%, or none if all its keys are new.',
+    ),
   commit_time: duration.optional().describe("What each task waits for the checkpoint's storage, over a local disk."),
   seen: z
     .strictObject({ batches: decimalNumber(0, 1e12), growth: count, under_watermark: yesOrNo.optional() })

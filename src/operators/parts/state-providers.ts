@@ -5,7 +5,7 @@ import { type Layout, regionGapBytes } from '../../memory/layout.js';
 import { arrayHeaderBytes, instanceBytes, type ObjectLayout } from '../../memory/object-layout.js';
 import { MIB } from '../../quantities/units.js';
 import { costMs } from './operator.js';
-import type { StateSize } from './state-growth.js';
+import type { StateFields, StateSize } from './state-growth.js';
 
 /** One partition's state, and what a batch does to it. */
 export interface PartitionState extends StateSize {
@@ -140,7 +140,11 @@ export function heapProvider(kind: StateRows, settings: Settings, layout: Layout
  * RocksDB keeps the rows in files. Each instance has memtables, which a commit flushes unless a changelog stands in for
  * that, a block cache, and the filters and indexes of its files. With bounded memory all three are in one cache.
  */
-export function rocksDbProvider(kind: StateRows, evicts: boolean, settings: Settings): StateProvider {
+export function rocksDbProvider(
+  kind: StateRows,
+  { retention, read_share: readShare }: StateFields,
+  settings: Settings,
+): StateProvider {
   const rowBytes = kind.bytes;
   const setting = <Name extends string>(name: Name): `spark.sql.streaming.stateStore.rocksdb.${Name}` =>
     `spark.sql.streaming.stateStore.rocksdb.${name}`;
@@ -161,7 +165,9 @@ export function rocksDbProvider(kind: StateRows, evicts: boolean, settings: Sett
     const written = writtenBytes(state);
     const memtableBytes = Math.min(bufferBytes, Math.min(versions, unflushedBatches) * written) + share * written;
     // The filters answer for a new key, so blocks are read only for old ones. A file that was replaced leaves its blocks behind.
-    const readBytes = evicts || kind.countsKeys || state.replacedRows > 0 ? ROCKSDB.readShare * versions * bytes : 0;
+    const isRead = retention !== undefined || kind.countsKeys || state.replacedRows > 0;
+    const meanBytes = bytes / 2;
+    const readBytes = (readShare ?? (isRead ? ROCKSDB.readShare : 0)) * versions * meanBytes;
     const readerBytes = state.rows * kind.entries * ROCKSDB.readerBytesPerRow + bytes * ROCKSDB.readerShare;
     return {
       ...NO_MEMORY,

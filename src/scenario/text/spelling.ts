@@ -40,7 +40,7 @@ const UNITS: FieldUnit[] = [
       ['ms', 1],
     ],
   },
-  { fields: /^(hot_keys|keep|reserve)$/, parse: parseShare, suffixes: [['%', 0.01]] },
+  { fields: /^(hot_keys|keep|reserve|read_share|keys_per_row)$/, parse: parseShare, suffixes: [['%', 0.01]] },
 ];
 
 /** The number with a unit, where that reads back as exactly the same number. */

@@ -53,6 +53,6 @@ export const STATE_UNKNOWNS = {
     clause: (factor) => `RocksDB takes ${times(factor)} the modelled memory`,
     settleWith: TRIAL_RUN,
     addsTo: 'container',
-    openInStage: ({ stage }) => openWithState(stage, { min: 0.6, max: 1.6 }),
+    openInStage: ({ stage }) => openWithState(stage, { min: 0.4, max: 1.6 }),
   },
 } satisfies Record<string, Descriptor>;
