@@ -8,6 +8,7 @@ import { Bisection } from '../kernel/bisection.js';
 import type { Trend } from '../model/fit-report.js';
 import { dateAfter, type Pace, tablesAfter } from '../model/growth/trend.js';
 import { NEEDS_MANY_RUNS } from '../model/metrics.js';
+import { DAY_MS } from '../quantities/units.js';
 import { expectationsOf } from '../scenario/expectation.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { applyOverrides } from '../scenario/what-if/overrides.js';
@@ -129,12 +130,13 @@ export async function survivalOf(
   scenario: Scenario,
   asked: number[],
   runner: Runner,
-): Promise<{ days: number; isLowerBound: boolean }> {
+): Promise<{ days: number; isLowerBound: boolean; ms?: number }> {
   if (scenario.stream) {
     const horizonDays = Math.max(FORECAST.horizonDays, ...asked);
     const { stream } = await runner.run(scenarioGoingOn(scenario, horizonDays));
-    const days = stream?.first_failure && daysAfterLog(scenario, stream.first_failure.time_ms);
-    return { days: typeof days === 'number' ? Math.floor(days) : horizonDays, isLowerBound: typeof days !== 'number' };
+    if (!stream?.first_failure) return { days: horizonDays, isLowerBound: true };
+    const days = daysAfterLog(scenario, stream.first_failure.time_ms);
+    return { days: Math.floor(days), isLowerBound: false, ms: days * DAY_MS };
   }
   const search = new DaySearch(scenario, 'likeliest', runner);
   const failing = await search.firstDay(fails, asked);

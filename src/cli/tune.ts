@@ -2,6 +2,7 @@ import { fitInput } from '../analysis/fit-input.js';
 import { idleSentences, withIdle } from '../analysis/reach/idle-change.js';
 import { idleChanges } from '../analysis/reach/idle-finder.js';
 import type { GoalOptions } from '../analysis/tune/goal.js';
+import { scenarioToTune } from '../analysis/tune/stream-goal.js';
 import { tune } from '../analysis/tune/tune.js';
 import { confidenceOf, doubtText } from '../assess/doubt.js';
 import { editsIn } from '../definitions/edits.js';
@@ -77,7 +78,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
   const scaling = scaleFlags(flags.scale);
   const input = await statedInputFrom(path, flags);
   const { scenario: given } = await withFitProgress(() => fitInput(input));
-  const scenario = applyTo(given);
+  const scenario = scenarioToTune(applyTo(given), goal.expect);
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 
   const doubts = blockingDoubts(scenario);

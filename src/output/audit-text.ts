@@ -1,7 +1,7 @@
 import { type Audit, type AuditedJob, STATUSES } from '../analysis/audit/results.js';
 import { sum } from '../kernel/statistics.js';
 import { counted, formatCount, formatShare } from '../quantities/format.js';
-import { AUDIT_LEGEND, costText, gbHoursText, headroomText, STATUS_WORDS } from './audit-words.js';
+import { AUDIT_LEGEND, costText, failsInText, gbHoursText, headroomText, STATUS_WORDS } from './audit-words.js';
 import type { CsvTable } from './csv.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
 import { paragraphs, printable, type Style, shortened, table, wrap } from './text.js';
@@ -32,8 +32,19 @@ export function auditVerdict({ jobs, skipped, shard }: Audit): string {
 }
 
 function rowsOf({ jobs }: Audit): string[][] {
+  const hasDates = jobs.some((job) => job.fails_earliest_in_days !== null);
   return [
-    ['job', 'status', 'certainty', 'runs', 'headroom', 'GB-hours', 'cost', 'to save'],
+    [
+      'job',
+      'status',
+      'certainty',
+      'runs',
+      ...(hasDates ? ['fails in'] : []),
+      'headroom',
+      'GB-hours',
+      'cost',
+      'to save',
+    ],
     ...jobs
       .slice(0, SHOWN.rows)
       .map((job) => [
@@ -41,6 +52,7 @@ function rowsOf({ jobs }: Audit): string[][] {
         STATUS_WORDS[job.status],
         job.certainty,
         formatCount(job.runs),
+        ...(hasDates ? [failsInText(job)] : []),
         headroomText(job),
         gbHoursText(job.memory_gb_hours),
         costText(job.resource_cost),

@@ -88,6 +88,12 @@ function answerOf({ tuning }: Outlook, latest: NamedRun, uncured: NamedRun | und
   return hasOtherTrouble || (uncured && tuning?.today_falls_short === null) ? undefined : tuning;
 }
 
+/** Settings seldom cure a state that grows, so a stream's verdict names what does. */
+function cureText(answer: Tuning | undefined): string | undefined {
+  const [cure] = answer?.job_changes ?? [];
+  return answer && cure && `This would help: ${jobChangeText(cure, answer)}`;
+}
+
 /** A job's certainty is that of its next run. The answer has its own. */
 function answerDoubtText(answer: Tuning | undefined): string | undefined {
   if (!answer?.conf || answer.certainty === 'high') return undefined;
@@ -130,6 +136,7 @@ export function auditedJob({ name, runs }: LogGroup<NamedRun>, log: string, outl
       lead,
       recentFailuresText(runs),
       answer && tuneVerdict(answer, status !== 'fails'),
+      lifetime && cureText(answer),
       answerDoubtText(answer),
     ]
       .filter(Boolean)

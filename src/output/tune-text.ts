@@ -19,14 +19,19 @@ function change(after: number, before: number, less: string, more: string): stri
   return share < 0.005 || before === 0 ? 'the same' : `${formatShare(share)} ${after < before ? less : more}`;
 }
 
-function noAnswerText({ headroom, max_time_ms: maxMs, closest, obstacle, today }: Tuning): string {
+function noAnswerText(tuning: Tuning): string {
+  const { headroom, max_time_ms: maxMs, run_for_ms: runForMs, closest, obstacle, today } = tuning;
   const isTodays = maxMs === today.summary.duration_ms;
-  const limit = maxMs !== null && (isTodays ? 'is no slower than it is now' : `takes at most ${formatDuration(maxMs)}`);
+  const aim = runForMs ? `the stream lasts ${formatDuration(runForMs)}` : 'the job finishes';
+  const limit =
+    maxMs !== null &&
+    !runForMs &&
+    (isTodays ? 'is no slower than it is now' : `takes at most ${formatDuration(maxMs)}`);
   const time = limit ? `, and ${limit} on today's data` : '';
   const settings = closest
     ? 'With the settings that came closest'
     : "Nothing came closer than today's settings. With those";
-  return `No settings were found with which the job finishes safely on ${dataText(headroom)}${time}. ${settings}, ${obstacle}.`;
+  return `No settings were found with which ${aim} safely on ${dataText(headroom)}${time}. ${settings}, ${obstacle}.`;
 }
 
 /** `namesShortfall` is false where what is wrong today has been said already. */
@@ -35,9 +40,14 @@ export function tuneVerdict(tuning: Tuning, namesShortfall = true): string {
   if (!summary || cost === null) return noAnswerText(tuning);
   if (changes.length === 0)
     return "Keep today's settings: nothing that was tried is as safe, as fast and clearly cheaper.";
-  const lead = `Change ${counted(changes.length, 'setting')}, and the job is estimated to`;
+  const lead = `Change ${counted(changes.length, 'setting')}, and the ${summary.stream ? 'stream' : 'job'} is estimated to`;
   const [time, timeToday] = [summary, today.summary].map(({ duration_ms: ms }) => formatDuration(ms));
   const why = shortfall && namesShortfall ? ` With today's settings, ${shortfall}.` : '';
+  if (summary.stream) {
+    const saving = today.summary.outcome === 'failed' ? '' : ` and to cost ${change(cost, today.cost, 'less', 'more')}`;
+    const batches = `with batches of ${formatDuration(summary.stream.batch_ms)}`;
+    return `${lead} last ${formatDuration(tuning.run_for_ms ?? summary.duration_ms)}${saving}, ${batches}.${why}`;
+  }
   if (today.summary.outcome === 'failed') return `${lead} finish in ${time}.${why}`;
   const against = time === timeToday ? ', as it does today' : ` instead of ${timeToday}`;
   return `${lead} cost ${change(cost, today.cost, 'less', 'more')} and to take ${time}${against}.${why}`;

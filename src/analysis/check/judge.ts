@@ -13,6 +13,7 @@ import { clamp } from '../../kernel/statistics.js';
 import { stageTitle } from '../../model/job/stage-title.js';
 import { NEEDS_MANY_RUNS } from '../../model/metrics.js';
 import { confidenceIn } from '../../output/doubts/doubt-text.js';
+import { formatDuration } from '../../quantities/format.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
@@ -102,8 +103,9 @@ async function measure(
     [run.headroom, remarks.headroom] = [factor, isLowerBound ? ' or more' : ''];
   }
   if (dayBounds.length > 0) {
-    const { days, isLowerBound } = await survivalOf(scenario, dayBounds, runner);
-    [run.survives, remarks.survives] = [days, isLowerBound ? ' or more' : ''];
+    const { days, isLowerBound, ms } = await survivalOf(scenario, dayBounds, runner);
+    const inHours = days === 0 && ms ? ` (${formatDuration(ms)})` : '';
+    [run.survives, remarks.survives] = [days, isLowerBound ? ' or more' : inHours];
   }
   return { assessment, run, remarks };
 }

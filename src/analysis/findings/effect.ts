@@ -29,6 +29,8 @@ export function effectOf(before: Figures, after: RunResult, shown: string | unde
 function streamEffectOf(run: Figures, stream: StreamSummary, shown: string | undefined): string {
   const { first_failure: failure, late_from_ms: lateMs, batch_ms: batchMs } = stream;
   if (failure) return `meets ${failure.kind} after ${about(formatDuration(failure.time_ms))}`;
-  const batches = `batches of ${about(formatDuration(batchMs))}${lateMs === null ? '' : ' that are late'}`;
-  return [`lasts, with ${batches}`, shown, `cost ${formatCost(costOf(run))}`].filter(Boolean).join(', ');
+  const onDisk = ` with ${about(formatBytes(stream.state_data_bytes))} of state on disk`;
+  const growing = stream.levels_off ? '' : stream.state_store === 'heap' ? ' that long but still grows' : onDisk;
+  const batches = `${lateMs === null ? '' : 'late '}batches of ${about(formatDuration(batchMs))}`;
+  return [`lasts${growing}`, batches, shown, `cost ${formatCost(costOf(run))}`].filter(Boolean).join(', ');
 }

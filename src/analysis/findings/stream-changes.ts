@@ -29,7 +29,7 @@ export function statefulStages(subject: Subject): ExaminedStage[] {
 const HOW_TO_EVICT: Readonly<Record<StateKind, string>> = {
   aggregate: 'Call withWatermark before the groupBy, and group by a window of that column.',
   session: 'Shorten the delay of withWatermark, or the gap of the sessions.',
-  deduplicate: 'Call withWatermark, and then dropDuplicatesWithinWatermark, or put that column among the keys.',
+  deduplicate: 'Call withWatermark and dropDuplicatesWithinWatermark.',
   join: 'Call withWatermark on both sides, and bound the difference of their times in the condition.',
   function: 'Give each state a timeout, and remove it then. Drop what is older from its lists.',
 };
@@ -43,7 +43,7 @@ export function watermarks(subject: Subject): ChangeSeries {
     const longer = states.filter(({ retention = Infinity }) => retention > ms);
     const how = new Set(longer.map(({ kind = 'aggregate' }) => HOW_TO_EVICT[kind]));
     const set = Object.fromEntries(longer.map(({ path }) => [`${path}.state.retention`, spelled('retention', ms)]));
-    const instruction = `${[...how].join(' ')} That changes the results, and other keys need a new checkpoint.`;
+    const instruction = `${[...how].join(' ')} That changes the results, and may need a new checkpoint.`;
     return longer.length > 0 && codeChange(`a watermark that keeps ${formatDuration(ms)} of state`, instruction, set);
   };
   return series(...STREAM_OUTLOOK.watermarksMs.map(changeTo));
@@ -67,14 +67,14 @@ export function rocksDb(subject: Subject): ChangeSeries {
       ...(spark < 3.5 ? [] : BOUNDS_MIB.map((mib) => bounded(subject, mib, `RocksDB bounded to ${mib} MiB`))),
     );
   const change =
-    spark < 3.5 ? setting('state in RocksDB', {}) : bounded(subject, BOUNDS_MIB[1], 'state in RocksDB, with a bound');
+    spark < 3.5 ? setting('state in RocksDB', {}) : bounded(subject, BOUNDS_MIB[1], 'state in a bounded RocksDB');
   const conf = { ...provider, ...change.overrides.conf };
   return series(
     spark >= 3.2 && {
       ...change,
       parts: undefined,
       overrides: { conf },
-      instruction: `Set the state store's providerClass to RocksDBStateStoreProvider. ${NEW_CHECKPOINT}`,
+      instruction: NEW_CHECKPOINT,
     },
   );
 }

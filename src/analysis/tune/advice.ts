@@ -1,10 +1,13 @@
 import type { Runner } from '../../assess/runner.js';
 import { roundFactor } from '../../model/growth/factor.js';
 import { placeText } from '../../model/job/stage-title.js';
+import { RUN_FOR } from '../../model/job/streaming.js';
+import { spelled } from '../../scenario/text/spelling.js';
 import type { Overrides } from '../../scenario/what-if/overrides.js';
 import { flagList } from '../findings/change.js';
 import { type Finding, type Remedy, works } from '../findings/finding.js';
 import { examine } from '../findings/index.js';
+import { NEW_CHECKPOINT } from '../findings/stream-changes.js';
 import type { Evaluation, Evaluator } from './evaluator.js';
 import type { Changes } from './search-space.js';
 
@@ -59,7 +62,7 @@ function jobChangesOf(findings: Finding[], run: ExaminedRun, givenScale: number)
       ...remedies.filter(works),
       ...untried.map((change) => ({ ...change, effect: NOT_SIMULATED, overrides: { conf: {} } })),
     ])
-    .filter(({ change }) => change !== 'setting')
+    .filter(({ change, instruction }) => change !== 'setting' || instruction === NEW_CHECKPOINT)
     .map(({ title, change, instruction, flags, effect, overrides }) => ({
       title,
       change,
@@ -87,13 +90,18 @@ export async function adviceFor(
   const isGrown = closest.trouble !== undefined && closest.figures.outcome === 'ok';
   let advice = NO_ADVICE;
   // If the closest settings are safe, today's failure is cured, and is not what prevents an answer.
-  for (const { conf, set } of closest.trouble === undefined ? [closest] : [{ conf: {}, set: {} }, closest]) {
+  // A stream's cures, such as a watermark, spare it the memory that makes its batches late.
+  const isCured = closest.trouble === undefined && !evaluator.today.stream;
+  for (const { conf, set } of isCured ? [closest] : [{ conf: {}, set: {} }, closest]) {
     const examined: ExaminedRun = isGrown ? grownRun({ conf, set }, evaluator) : { conf, set, scale: 1 };
     const scenario = evaluator.scenarioOf(examined, examined.seed ?? evaluator.today.seed, isGrown);
     const run = await runner.run(scenario);
     const findings = (await examine(scenario, run)).filter(({ severity }) => severity !== 'note');
     if (findings.length === 0) continue;
-    advice = { examined, causes: findings.map(causeOf), job_changes: jobChangesOf(findings, examined, givenScale) };
+    const runForMs = scenario.stream?.run_for;
+    const length: Changes['set'] = runForMs === undefined ? {} : { [RUN_FOR]: String(spelled('run_for', runForMs)) };
+    const repeated = { ...examined, set: { ...length, ...examined.set } };
+    advice = { examined, causes: findings.map(causeOf), job_changes: jobChangesOf(findings, repeated, givenScale) };
     if (advice.job_changes.length > 0) break;
   }
   return advice;

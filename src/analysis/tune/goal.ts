@@ -57,7 +57,7 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
     .filter(({ metric }) => metric === 'headroom')
     .map(({ comparison, value }) => Number(value) * (comparison === '>' ? GOAL.strictHeadroomFactor : 1));
   const growths = kept
-    .filter(({ metric }) => metric === 'survives')
+    .filter(({ metric }) => metric === 'survives' && !scenario.stream)
     .map(({ value }) => significant(largestGrowth(trendIn(scenario), Number(value)), 3));
   const { maxTime = { timesToday: isImported(scenario) ? GOAL.sameTimeFactor.log : GOAL.sameTimeFactor.written } } =
     options;

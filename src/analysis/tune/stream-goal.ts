@@ -1,6 +1,8 @@
 import { STREAM_OUTLOOK } from '../../calibration/streams.js';
-import { intervalOf } from '../../model/job/streaming.js';
+import { largest } from '../../kernel/statistics.js';
+import { intervalOf, type Streaming } from '../../model/job/streaming.js';
 import { hasTrait } from '../../model/job/tree.js';
+import { type Expectation, expectationsOf } from '../../scenario/expectation.js';
 import { stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { scenarioGoingOn } from '../lifetime.js';
@@ -9,18 +11,26 @@ export function hasState(scenario: Scenario): boolean {
   return scenario.stream !== undefined && stagesOf(scenario).some((stage) => hasTrait(stage, 'keepsState'));
 }
 
+function batchBoundOf(stream: Streaming): number | string {
+  const { trigger, interval, max_batch: cap = 1 } = stream;
+  if (typeof trigger === 'number' && trigger > 0) return trigger;
+  return interval ? Math.round(STREAM_OUTLOOK.slowerBatch * cap * interval) : `${STREAM_OUTLOOK.slowerBatch}x`;
+}
+
 /**
  * A stream takes as long as its input does to arrive, so it is its batches that must not get late. Its state has to fit
- * for a month, unless it is stated how long the stream runs.
+ * for a month, unless it is stated how long the stream runs or survives.
  */
-export function scenarioToTune(scenario: Scenario): Scenario {
+export function scenarioToTune(scenario: Scenario, more: Expectation[] = []): Scenario {
   const { stream, expect } = scenario;
   if (!stream) return scenario;
-  const goesOn = hasState(scenario) && stream.run_for === undefined && intervalOf(stream) !== undefined;
-  const bound =
-    typeof stream.trigger === 'number' && stream.trigger > 0 ? stream.trigger : `${STREAM_OUTLOOK.slowerBatch}x`;
+  const all = [...expectationsOf(scenario), ...more];
+  const asked = all.filter(({ metric, comparison }) => metric === 'survives' && comparison.startsWith('>'));
+  const isOpenEnded = hasState(scenario) && stream.run_for === undefined && intervalOf(stream) !== undefined;
+  const days = largest(asked.map(({ value }) => Number(value))) || (isOpenEnded && STREAM_OUTLOOK.curedDays);
+  const isBounded = all.some(({ metric }) => metric === 'batch_ms' || metric === 'lag_ms');
   return {
-    ...(goesOn ? scenarioGoingOn(scenario, STREAM_OUTLOOK.curedDays) : scenario),
-    expect: { batch_ms: [`<= ${bound}`], ...expect },
+    ...(days ? scenarioGoingOn(scenario, days) : scenario),
+    expect: { ...(!isBounded && { batch_ms: [`<= ${batchBoundOf(stream)}`] }), ...expect },
   };
 }

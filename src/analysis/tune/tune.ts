@@ -65,6 +65,8 @@ export interface Tuning extends Confidence, Advice {
   headroom: number;
   /** The time that an answer may take on today's data. Null for any. */
   max_time_ms: number | null;
+  /** Set for a stream that has to last for so long. */
+  run_for_ms?: number;
   trials: number;
   /** Null where the nodes have a price, so that a cost is money for whole nodes. */
   prices: Prices | null;
@@ -126,7 +128,7 @@ export function evaluatorFor(
  */
 export async function tune(scenario: Scenario, options: TuneOptions): Promise<Tuning> {
   const runner = Runner.on(options.runMany);
-  return tuningOf(await assess(scenarioToTune(scenario), runner), runner, options);
+  return tuningOf(await assess(scenarioToTune(scenario, options.expect), runner), runner, options);
 }
 
 /** The same, for a caller that has assessed today's settings. */
@@ -179,6 +181,7 @@ export async function tuningOf(
     ...(isFound ? NO_ADVICE : await adviceFor(best, evaluator, runner, options.givenScale)),
     headroom: goal.headroom,
     max_time_ms: Number.isFinite(goal.maxMs) ? goal.maxMs : null,
+    ...(scenario.stream?.run_for !== undefined && { run_for_ms: scenario.stream.run_for }),
     trials: goal.trials,
     prices: today.cost === undefined ? goal.prices : null,
     simulations: sum(nodeTypeResults.map((one) => one.evaluator.simulations)) + 1 + Number(isFound),

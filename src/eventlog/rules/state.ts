@@ -32,7 +32,7 @@ export const STATE_RULES = {
   state: {
     name: /^((SessionWindow)?StateStoreSave|StreamingDeduplicate(WithinWatermark)?|StreamingGlobalLimit)$/,
     inputs: 1,
-    parse: noFacts,
+    parse: ({ detail }) => ({ step: stepOn('state', listAfter(detail.split('state info')[0], '[')) }),
     columns: sameColumns,
     build: (walk, node, hints) => withState(walk, node, [walk.build(node.inputs[0], { rowBytes: hints.rowBytes })], {}),
   },
@@ -52,7 +52,7 @@ export const STATE_RULES = {
   state_function: {
     name: /^(FlatMapGroupsWithState|TransformWithState(Exec)?)$/,
     inputs: 'some',
-    parse: () => ({ callsFunction: true }),
+    parse: () => ({ callsFunction: true, step: stepOn('function', []) }),
     build: (walk, node, hints) => withState(walk, node, [walk.build(node.inputs[0], {})], hints),
   },
   /** These hold one key's rows at most. The node that saves the state stands for the copy that they read. */

@@ -33,7 +33,8 @@ export function shapeOf({ job, recording: { totals } }: RecordedRun, naming: Nam
   return {
     steps: naming.allSteps(),
     tables: [...new Set(job.stages.flatMap((stage) => tablesIn(stage, naming)))].sort(),
-    isCutShort: totals.outcome === 'failed' || totals.complete === false,
+    // One batch of a stream shows its whole plan.
+    isCutShort: !totals.stream && (totals.outcome === 'failed' || totals.complete === false),
   };
 }
 

@@ -43,7 +43,7 @@ export const STATE_UNKNOWNS = {
     settleWith: TRIAL_RUN,
     multiplies: 'heap',
     openInStage: ({ stage }) => openWithState(stage, { min: 0.85, max: 1.2 }),
-    lowerFor: { heap_oom: 0 },
+    lowerFor: { heap_oom: -2 },
   },
 
   rocksdb_factor: {

@@ -60,8 +60,7 @@ function factsText(job: AuditedJob): string {
   return [
     `The folder has ${counted(runs, 'run')} of it, and the certainty is ${certainty}.`,
     limit && `It is predicted to finish on ${limit} times its data.`,
-    job.fails_earliest_in_days !== null &&
-      `By the trend of its tables, it is predicted to fail in ${failsInText(job)}.`,
+    job.fails_earliest_in_days !== null && `By the trend of its data, it is predicted to fail in ${failsInText(job)}.`,
   ]
     .filter(Boolean)
     .join(' ');
