@@ -40,7 +40,7 @@ export function daysAfterLog(scenario: Scenario, ms: number): number {
 }
 
 /** The what-if under which a stream goes on for so many days after its log's end. */
-export function goingOn(scenario: Scenario, days: number): Pick<Overrides, 'set'> {
+function goingOn(scenario: Scenario, days: number): Pick<Overrides, 'set'> {
   const stream = scenario.stream as Streaming;
   const intervalMs = intervalOf(stream);
   if (intervalMs === undefined) throw new InputError(NO_RATE.message, NO_RATE.hint);
@@ -53,8 +53,9 @@ export function goingOn(scenario: Scenario, days: number): Pick<Overrides, 'set'
   return { set: { [RUN_FOR]: `${significant(days + recordedMsOf(scenario) / DAY_MS, 3)}d`, ...slower } };
 }
 
+/** Days of batches are too many to play in full. */
 export function scenarioGoingOn(scenario: Scenario, days: number): Scenario {
-  return applyOverrides(scenario, goingOn(scenario, days));
+  return applyOverrides(scenario, { ...goingOn(scenario, days), ...(scenario.full && { full: false }) });
 }
 
 /** A stream that has gone on for longer than it was asked to. */
@@ -71,11 +72,8 @@ export async function laterRunOf(
   runner: Runner,
 ): Promise<LaterRun | undefined> {
   if (lifetime?.days === undefined || lifetime.days === null || given.stream?.run_for !== undefined) return undefined;
-  const overrides = goingOn(
-    given,
-    lifetime.days < STREAM_OUTLOOK.curedDays ? STREAM_OUTLOOK.curedDays : lifetime.horizon_days,
-  );
-  const scenario = applyOverrides(given, overrides);
+  const days = lifetime.days < STREAM_OUTLOOK.curedDays ? STREAM_OUTLOOK.curedDays : lifetime.horizon_days;
+  const [overrides, scenario] = [goingOn(given, days), scenarioGoingOn(given, days)];
   const result = await runner.tryRun(scenario);
   return typeof result === 'string' || !result.failure ? undefined : { overrides, scenario, result };
 }

@@ -26,9 +26,12 @@ export interface Figures {
   core_hours: number;
   /** Money for whole nodes, where theirs has a price. */
   cost?: number;
+  /** A stream takes as long as its input does to arrive, so it is compared by its last batches. */
+  batch_ms?: number;
+  is_late?: boolean;
 }
 
-export interface StageSummary extends Omit<Figures, 'outcome' | 'cost'> {
+export interface StageSummary extends Omit<Figures, 'outcome' | 'cost' | 'batch_ms' | 'is_late'> {
   stage: string;
   /** What it does, from its plan: "merge join, then window". */
   label: string;

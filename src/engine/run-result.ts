@@ -3,13 +3,14 @@ import { hasContainers } from '../conf/managers.js';
 import { largest, sum } from '../kernel/statistics.js';
 import { taskShareBytes } from '../memory/layout.js';
 import { usableHeapBytes } from '../memory/process-memory.js';
+import type { FigureName } from '../model/metrics.js';
 import { nodeOf } from '../model/setup/node.js';
 import { nodeAssumptions } from '../model/setup/node-assumptions.js';
 import { heartbeatTimeoutMs, takesAllGranted } from '../model/setup/platform.js';
 import { nodePriceOf } from '../model/setup/price.js';
 import { formatBytes } from '../quantities/format.js';
 import { peaksMayRace } from './race.js';
-import type { Figures, Margin, RunResult } from './results.js';
+import type { Margin, RunResult } from './results.js';
 import { MS_PER_HOUR, rounded, type SummedRun, stageTotalsOf, usageOf } from './stage-summary.js';
 import type { Batches } from './stream/batches.js';
 import type { TaskScheduler } from './task-scheduler.js';
@@ -26,11 +27,11 @@ export function runResultOf(run: EndedRun): RunResult {
   const { job, journal, cluster, layout, fatal } = run;
   const { executorMs, nodeMs } = run.tasks.hasLaunched ? cluster.settle() : { executorMs: 0, nodeMs: 0 };
   const { stages, slotMs, unspillableBytes, skippedTasks } = run.batches?.totals ?? stageTotalsOf(run);
-  const total = (figure: keyof Omit<Figures, 'outcome' | 'failure' | 'cost'>): number =>
-    sum(stages.map((stage) => stage[figure]));
+  const total = (figure: FigureName): number => sum(stages.map((stage) => stage[figure]));
   const report = fatal?.report ?? journal.firstFailure ?? null;
   const margins = marginsOf(run, unspillableBytes);
   assumeOfTheJob(run);
+  const stream = run.batches?.summary();
   return {
     name: job.name ?? 'scenario',
     outcome: fatal ? 'failed' : report ? 'retried' : 'ok',
@@ -56,7 +57,7 @@ export function runResultOf(run: EndedRun): RunResult {
     margins,
     assumptions: [...(job.assumptions ?? []).filter((entry) => typeof entry !== 'string'), ...journal.assumptions],
     stages,
-    ...(run.batches && { stream: run.batches.summary() }),
+    ...(stream && { batch_ms: stream.batch_ms, is_late: stream.late_from_ms !== null, stream }),
   };
 }
 

@@ -2,7 +2,7 @@ import { engineOfNode } from '../conf/unmodelled-settings.js';
 
 /** Something that a job has and the model lacks. No result is then certain. */
 export interface Unmodelled {
-  kind: 'engine' | 'operator' | 'setting';
+  kind: 'engine' | 'operator' | 'setting' | 'state';
   text: string;
   stages?: string[];
 }
@@ -10,6 +10,11 @@ export interface Unmodelled {
 export const LEGACY_MEMORY: Unmodelled = {
   kind: 'engine',
   text: 'The job runs on the fixed memory regions of Spark before 1.6, which are not modelled.',
+};
+
+export const UNSEEN_STATE: Unmodelled = {
+  kind: 'state',
+  text: "A stream's state is missing, as only the progress of a finished batch shows it.",
 };
 
 export function unmodelledEngine(engine: string): Unmodelled {

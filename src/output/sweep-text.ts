@@ -51,6 +51,9 @@ const timeOf: FigureOf = (figures) => figures.duration_ms;
 
 const ratioText = (value: number, base: number): string => (base > 0 ? `${(value / base).toFixed(2)}x` : '-');
 
+const batchText = ({ batch_ms: ms, is_late: isLate }: Figures): string =>
+  ms === undefined ? '-' : `${isLate ? 'late, ' : ''}${formatDuration(ms)}`;
+
 /** A job that died early looks fast and cheap, so it shows no such figures. */
 function figureColumn(heading: string, text: (figures: Figures, line: Line) => string): TextColumn {
   return { heading, align: 'r', cell: (line) => (line.figures.outcome === 'failed' ? '-' : text(line.figures, line)) };
@@ -144,6 +147,7 @@ function columnsOf({ plan, ranking }: SweepView, rankedJob: RankedJob, lines: Li
     },
     figureColumn('time', (figures) => formatDuration(figures.duration_ms)),
     relative(timeOf),
+    lines.some(({ figures }) => figures.batch_ms !== undefined) && figureColumn('batch', batchText),
     figureColumn('disk spill', (figures) =>
       figures.disk_spilled_bytes > 0 ? formatBytes(figures.disk_spilled_bytes) : 'none',
     ),

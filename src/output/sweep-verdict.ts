@@ -3,6 +3,7 @@ import type { RankedJob } from '../analysis/sweep/ranked-jobs.js';
 import type { Ranking } from '../analysis/sweep/ranking.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { ScaleLimits } from '../analysis/sweep/tally.js';
+import { hasState } from '../analysis/tune/stream-goal.js';
 import { decidingDoubts, doubtText } from '../assess/doubt.js';
 import { COST_TIE } from '../calibration/sweep.js';
 import type { Figures } from '../engine/results.js';
@@ -96,11 +97,16 @@ function leastText(plan: SweepPlan, least: SweepRow, best: SweepRow, ranking: Ra
 
 /** What has to be said before any row is read. */
 export function doubtWarnings(rankedJobs: RankedJob[]): string[] {
-  return rankedJobs.flatMap(({ scenario, blockingDoubts }) =>
-    blockingDoubts.length > 0
-      ? `Do not rely on the rows of ${scenario.name} whose certainty is none. ${blockingDoubts.map(({ text }) => text).join(' ')}`
-      : [],
-  );
+  return rankedJobs.flatMap(({ scenario, blockingDoubts }) => [
+    ...(blockingDoubts.length > 0
+      ? [
+          `Do not rely on the rows of ${scenario.name} whose certainty is none. ${blockingDoubts.map(({ text }) => text).join(' ')}`,
+        ]
+      : []),
+    ...(hasState(scenario) && scenario.stream?.run_for === undefined
+      ? [`The state of ${scenario.name} may grow after these rows end. To see which last, add --run-for 30d.`]
+      : []),
+  ]);
 }
 
 /** The row that a verdict rests on, where that is in doubt. */

@@ -29,8 +29,8 @@ export function effectOf(before: Figures, after: RunResult, shown: string | unde
 function streamEffectOf(run: Figures, stream: StreamSummary, shown: string | undefined): string {
   const { first_failure: failure, late_from_ms: lateMs, batch_ms: batchMs } = stream;
   if (failure) return `meets ${failure.kind} after ${about(formatDuration(failure.time_ms))}`;
-  const onDisk = ` with ${about(formatBytes(stream.state_data_bytes))} of state on disk`;
-  const growing = stream.levels_off ? '' : stream.state_store === 'heap' ? ' that long but still grows' : onDisk;
-  const batches = `${lateMs === null ? '' : 'late '}batches of ${about(formatDuration(batchMs))}`;
-  return [`lasts${growing}`, batches, shown, `cost ${formatCost(costOf(run))}`].filter(Boolean).join(', ');
+  const batches = `lasts, with ${lateMs === null ? '' : 'late '}batches of ${about(formatDuration(batchMs))}`;
+  const onDisk = `${about(formatBytes(stream.state_data_bytes))} on disk`;
+  const growing = stream.levels_off ? '' : ` and ${stream.state_store === 'heap' ? 'growing state' : onDisk}`;
+  return [`${batches}${growing}`, shown, `cost ${formatCost(costOf(run))}`].filter(Boolean).join(', ');
 }

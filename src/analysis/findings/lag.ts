@@ -3,7 +3,7 @@ import { about, formatDuration } from '../../quantities/format.js';
 import { series } from './change.js';
 import type { Diagnosis } from './diagnosis.js';
 import { repartitioned } from './partition-changes.js';
-import { changelog, moreExecutors, watermarks } from './stream-changes.js';
+import { changelog, longerTriggers, moreExecutors, watermarks } from './stream-changes.js';
 import { type ExaminedStage, examinedStage, type Subject } from './subject.js';
 
 /** For a stream whose batches are late at its end. */
@@ -27,7 +27,7 @@ export function diagnoseLag(subject: Subject): Diagnosis[] {
         moreExecutors(subject, target),
         changelog(subject, target),
         series(repartitioned(subject, target, 1 / 4)),
-        ...(stream.levels_off ? [] : [watermarks(subject)]),
+        stream.levels_off ? longerTriggers(subject) : watermarks(subject),
       ],
       judge({ result: { stream: after } }) {
         if (after?.late_from_ms === null) return 'cures';

@@ -4,11 +4,19 @@ import { obvious } from './change.js';
 import { containerKill } from './container.js';
 import type { Explain, Explanation } from './explanation.js';
 import { moreMemory } from './setting-changes.js';
-import { isSkewed } from './skew.js';
 import * as cures from './stream-changes.js';
-import type { Subject } from './subject.js';
+import { type ExaminedStage, operatorsWithPaths, type Subject } from './subject.js';
 
 const HOT_KEY = "A hot key's state is in one partition, so more executors do not spread it.";
+
+/** Only a join or a list keeps more for a key that has more rows. It is hot if it outweighs an executor's share. */
+function hasHotKey({ result }: Subject, target: ExaminedStage): boolean {
+  const { largest_key_bytes: keyBytes, input_bytes: inputBytes } = target.summary;
+  const keepsRows = operatorsWithPaths(target).some(
+    ({ entry: { state } }) => state?.kind === 'join' || state?.added_size,
+  );
+  return keepsRows && keyBytes * result.peak_executors > inputBytes;
+}
 
 function growthText({ result: { stream } }: Subject): string {
   const rows = `It has ${formatCount(stream?.state_rows ?? 0)} rows on all executors together`;
@@ -37,7 +45,7 @@ export function stateExplanation(limit: 'heap' | 'container', ...given: Paramete
     text: isNative
       ? `RocksDB takes ${about(formatBytes(bytes))} beside the heap, where the container leaves ${formatBytes(roomBytes)} for it and the JVM.${growthText(subject)}`
       : `One executor keeps ${about(formatBytes(bytes))} of state on its ${formatBytes(roomBytes)} heap, where it cannot spill.${growthText(subject)}`,
-    caveats: isSkewed(target.summary) && target.summary.largest_key_bytes > 0 ? [HOT_KEY] : [],
+    caveats: hasHotKey(subject, target) ? [HOT_KEY] : [],
     candidates: [
       ...ofContainer,
       ...common,

@@ -109,6 +109,16 @@ export function capsForEachTrigger({ model }: Subject): ChangeSeries {
   );
 }
 
+/** Fewer and larger batches pay less often for what each one costs. */
+export function longerTriggers({ result }: Subject): ChangeSeries {
+  const triggerMs = result.stream?.trigger_ms;
+  const changeTo = (ms: number): Change =>
+    codeChange(`a trigger of ${formatDuration(ms)}`, 'Pass that time to Trigger.ProcessingTime.', {
+      'stream.trigger': spelled('trigger', ms),
+    });
+  return series(...(triggerMs ? [2, 5, 10].map((factor) => changeTo(factor * triggerMs)) : []));
+}
+
 /** A partition's state is on one executor, so more of those than partitions take more partitions too. */
 export function moreExecutors({ scenario, result, settings, platform }: Subject, target: ExaminedStage): ChangeSeries {
   const changeBy = (factor: number): Change => {

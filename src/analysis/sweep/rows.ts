@@ -91,6 +91,7 @@ export function sweepColumns(plan: SweepPlan, hasTrials: boolean): string[] {
     'failure',
     ...FIGURE_NAMES,
     ...(isPriced(plan) ? ['cost'] : []),
+    ...(plan.series.some(({ scenario }) => scenario.stream) ? ['batch_ms', 'is_late'] : []),
     ...(hasTrials ? [...chances, ...ranges] : []),
     'certainty',
     'unknowns',

@@ -28,7 +28,7 @@ const ROWS_OF_MANY = 20;
 
 const hasFailed = ({ figures }: SweepRow): boolean => figures.outcome === 'failed';
 
-/** 0 for a certain finish, less than 1 for one in doubt, 1 for retries, and more for the chance of failure. */
+/** 0 for a certain finish, less than 1 for one in doubt, 1 for retries or late batches, and more for the chance of failure. */
 function troubleOf({ figures, chance, unknowns }: SweepRow): number {
   const {
     failure_chance: failed = Number(figures.outcome === 'failed'),
@@ -39,7 +39,7 @@ function troubleOf({ figures, chance, unknowns }: SweepRow): number {
   const doubts = decidingDoubts({ unknowns }).filter(({ kind }) => kind !== 'failed_recording');
   const { closeLimit, other } = BEST_ROW.doubtAsRetryChance;
   const has = (isOfLimit: boolean): number => Number(doubts.some(({ kind }) => (kind === 'close_limit') === isOfLimit));
-  return Math.max(retried, closeLimit * has(true) + other * has(false));
+  return Math.max(retried, Number(figures.is_late ?? false), closeLimit * has(true) + other * has(false));
 }
 
 /** Orders rows by everything but time and cost. Of those that finish alike, the one with more data comes first. */

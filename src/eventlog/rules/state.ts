@@ -1,3 +1,4 @@
+import { UNSEEN_STATE } from '../../model/unmodelled.js';
 import { STATE_ROWS } from '../record/sql-metrics.js';
 import { append, combine, type Flow, reshape } from '../stages/flow.js';
 import { likelyRows } from '../tree/metrics.js';
@@ -6,7 +7,6 @@ import { listAfter, stepOn } from '../tree/plan-text.js';
 import { sameColumns } from '../tree/row-sizes.js';
 import { type NodeRules, noFacts, type OutputHints, type Walk } from '../tree/rule.js';
 import { buildPassThrough } from './rows.js';
-import { unmodelledNode } from './unmodelled.js';
 
 declare module '../tree/nodes.js' {
   interface NodeKinds {
@@ -20,7 +20,7 @@ declare module '../tree/nodes.js' {
 /** The state's figures come from the progress events. One query of a stream alone does not show them. */
 function withState(walk: Walk, node: TreeNode, inputs: Flow[], { rowBytes }: OutputHints): Flow {
   const fields = walk.stage.states.get(node.metricIds[STATE_ROWS]);
-  if (!fields) walk.stage.caveats.cannotModel(unmodelledNode(node));
+  if (!fields) walk.stage.caveats.cannotModel(UNSEEN_STATE);
   const operator = fields ? { state: fields } : { transform: {} };
   const flow = inputs.length > 1 ? combine(inputs, operator) : append(inputs[0], operator);
   // Spark lists the count of these nodes' rows twice and updates one, and a window closes only in some batches.

@@ -70,7 +70,7 @@ export function streamingOf(trend: StreamTrend, batchRows: number, lostBatches: 
   const eventMs = (eventMsPerRowOf(samples) ?? 0) * batchRows;
   return withoutBlanks({
     trigger: isAllThere ? 'available_now' : hasTrigger ? triggerMs : undefined,
-    interval: hasTrigger && Math.abs(intervalMs / triggerMs - 1) <= PROGRESS.equalInputShare ? undefined : intervalMs,
+    interval: hasTrigger && Math.abs(intervalMs / triggerMs - 1) <= PROGRESS.equalInputShare ? triggerMs : intervalMs,
     event_time: eventMs >= 1 ? significant(eventMs) : undefined,
     batches: significant((last.allInputRows - backlogRows) / batchRows + lostBatches),
     max_batch: hasCap

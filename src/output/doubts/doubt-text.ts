@@ -24,6 +24,7 @@ const SETTLE_UNMODELLED: Readonly<Record<Unmodelled['kind'], string>> = {
   operator:
     'If you know what it holds, import the log, add that as `user_code`, and delete the entry under `unmodelled`.',
   setting: 'Run the job once with this setting, and give Spillway that log.',
+  state: 'Give Spillway the log of a run in which a batch finished, and leave out --execution.',
 };
 
 type Words = Omit<Doubt, 'certainty'>;

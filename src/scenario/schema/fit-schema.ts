@@ -40,7 +40,7 @@ export const unknownSchema = z.strictObject({
 });
 
 export const unmodelledSchema = z.strictObject({
-  kind: choice(['engine', 'operator', 'setting']),
+  kind: choice(['engine', 'operator', 'setting', 'state']),
   text: z.string(),
   stages: listOf(name).optional(),
 });

@@ -3,7 +3,7 @@ import { type Conf, checkSetting, isPerQuery } from '../../conf/settings.js';
 import { InputError } from '../../input/input-error.js';
 import { choicesHint } from '../../input/suggest.js';
 import { roundFactor } from '../../model/growth/factor.js';
-import { RUN_FOR } from '../../model/job/streaming.js';
+import { intervalOf, RUN_FOR } from '../../model/job/streaming.js';
 import { resolveTables, type TableScale } from '../../model/job/tables.js';
 import { withMaster } from '../../model/setup/platform.js';
 import { resolveScenario } from '../checks/checks.js';
@@ -111,6 +111,9 @@ function withFields(scenario: Scenario, set: Record<string, unknown>): Scenario 
       'Only a stream can run for a time, and this job is none.',
       'Leave out --run-for. In a scenario, a block such as `stream: { trigger: 30s }` makes the stages a micro-batch.',
     );
+  // Under another trigger, the input arrives as fast as before.
+  const intervalMs = scenario.stream && 'stream.trigger' in set ? intervalOf(scenario.stream) : undefined;
+  if (intervalMs !== undefined) entries.unshift(['stream.interval', intervalMs]);
   const stated = withEntries(scenario, entries);
   const moved = movedTo(scenario, destinationIn(stated.cluster));
   const base = entries.some(([path]) => path.startsWith('cluster.node_price.')) ? withPriceByType(moved) : moved;
