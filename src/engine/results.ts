@@ -150,7 +150,7 @@ export interface StreamSummary {
   /** Whether the state would stay about as large with ten times the input. */
   levels_off: boolean;
   /** When memory first runs out. A stream may go on for a few batches after that, on new executors. */
-  first_failure: { kind: FailureKind; batch: number; time_ms: number } | null;
+  first_failure: { kind: FailureKind; batch: number; time_ms: number; executor: number | null } | null;
   played: BatchRow[];
 }
 

@@ -112,6 +112,7 @@ export type Target =
   /** The cores of local mode, which only its master gives. */
   | { kind: 'threads'; attempts: number }
   | { kind: 'scale'; table?: string }
+  | { kind: 'run-for' }
   | { kind: 'salt'; path: string }
   /** With `skew`, the keys are not yet listed: the path is that of the whole skew, of which this is the rest. */
   | { kind: 'hot-key'; path: string; otherShares: number[]; skew?: Skew }

@@ -56,7 +56,10 @@ function diagnoseLater({ scenario, result, overrides }: LaterRun, asked: RunResu
   const failure = diagnoseFailure(subject);
   if (!failure) return [];
   const caveats = [...(failure.caveats ?? []), `Each change is tried with ${flagList(overrides)[0]}.`];
-  return [{ subject, overrides, diagnosis: { ...failure, caveats, severity: asked.failure ? 'failure' : 'warning' } }];
+  const ahead = { severity: 'warning', text: `That is what happens if it goes on. ${failure.text}` } as const;
+  return [
+    { subject, overrides, diagnosis: { ...failure, caveats, ...(asked.failure ? { severity: 'failure' } : ahead) } },
+  ];
 }
 
 /** A run that finishes where another seed does not also gets that seed's finding. */

@@ -93,7 +93,9 @@ export class Batches {
       state_data_bytes,
       peak_state_bytes: Math.round(this.peakStateBytes),
       levels_off: later.bytes <= LEVEL.size * now.bytes,
-      first_failure: failure ? { kind: failure.kind, batch: failure.batch ?? 0, time_ms: failure.time_ms } : null,
+      first_failure: failure
+        ? { kind: failure.kind, batch: failure.batch ?? 0, time_ms: failure.time_ms, executor: failure.executor }
+        : null,
       played: rows,
     };
   }

@@ -88,6 +88,6 @@ export function settingControls(scenario: Scenario, result: RunResult, keyedStag
     executorsControl(scenario, result),
     settingControl(scenario, 'Memory fraction', 'spark.memory.fraction', STOPS.fraction),
     settingControl(scenario, 'Storage fraction', 'spark.memory.storageFraction', STOPS.fraction),
-    settingControl(scenario, 'Adaptive execution', 'spark.sql.adaptive.enabled', []),
+    ...(scenario.stream ? [] : [settingControl(scenario, 'Adaptive execution', 'spark.sql.adaptive.enabled', [])]),
   ];
 }

@@ -116,8 +116,11 @@ function controlsAt(place: KeyPlace, inputs: KeyedInput[], result: RunResult): C
   const group = `Keys that ${titleOf([stage])} reads${source ? ` from ${source}` : ''}`;
   const position = place.position < (entry.skew?.hot_keys?.length ?? 0) ? place.position : 0;
   const salt = String(entry.salt ?? 1);
+  const hotKey = { ...hotKeyControl(input, position), group };
+  // A key's state has to be in one partition.
+  if (result.stream?.state_store) return [hotKey];
   return [
-    { ...hotKeyControl(input, position), group },
+    hotKey,
     { id: 'salt', label: 'Salt', group, target: { kind: 'salt', path: `${path}.salt` }, value: salt, stops: SALTS },
   ];
 }

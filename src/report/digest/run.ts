@@ -52,7 +52,8 @@ export function digestRun(scenario: Scenario, summary: Summary, recorder: Record
   const { scaledTables = [] } = from;
   const stages = summary.stages.length > MAX.stages ? stagesThatMatter(summary, MAX.stages) : summary.stages;
   const ranked = recorder.executors();
-  const worstId = summary.failure_report?.executor ?? ranked[0]?.id;
+  // A stream's later failures are on new executors, which do not show how the state grew.
+  const worstId = (summary.stream?.first_failure ?? summary.failure_report)?.executor ?? ranked[0]?.id;
   const listed = ranked.filter(({ id }, rank) => rank < MAX.executors || id === worstId);
   const layout = layoutOf(scenario);
   const shown = publicScenario(scenario);

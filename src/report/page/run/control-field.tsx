@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useId, useRef, useState } from 'preact/hooks';
-import { parseShare, parseSize } from '../../../quantities/units.js';
+import { parseDuration, parseShare, parseSize } from '../../../quantities/units.js';
 import { Notice } from '../parts/basics.js';
 import type { FieldState } from './edits.js';
 
@@ -8,7 +8,7 @@ import type { FieldState } from './edits.js';
 const MAX_INLINE_LABEL = 20;
 
 /** No value, as of an unknown that is left open, comes before any other. */
-const magnitudeOf = (text: string): number => parseShare(text) ?? parseSize(text) ?? -1;
+const magnitudeOf = (text: string): number => parseShare(text) ?? parseSize(text) ?? parseDuration(text) ?? -1;
 
 /** With the values from which the control started, so that the slider can go back to them. */
 function stopsOf({ control: { stops, value }, startText = value }: FieldState): string[] {

@@ -2,8 +2,9 @@ import { checkSetting } from '../../../conf/settings.js';
 import { InputError } from '../../../input/input-error.js';
 import { LIMITS } from '../../../input/limits.js';
 import { significant, sum } from '../../../kernel/statistics.js';
+import { RUN_FOR } from '../../../model/job/streaming.js';
 import { formatCount } from '../../../quantities/format.js';
-import { parseNumber, parseShare } from '../../../quantities/units.js';
+import { parseDuration, parseNumber, parseShare } from '../../../quantities/units.js';
 import { parseKnownValue } from '../../../scenario/what-if/known-path.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import type { Control, Target } from '../../run-data.js';
@@ -15,6 +16,11 @@ function scaleOverrides(table: string | undefined, text: string, present: number
   const factor = parseShare(text.replace(/x$/i, ''));
   if (!factor) throw new InputError(`The data size cannot be "${text}".`, 'Write a factor above 0, such as 2 or 0.5.');
   return table === undefined ? { scale: factor / present } : { table_scale: { [table]: factor / present } };
+}
+
+function runForOverrides(text: string): Overrides {
+  if (parseNumber(text) === undefined && parseDuration(text)) return { set: { [RUN_FOR]: text.replaceAll(' ', '') } };
+  throw new InputError(`A stream cannot run for "${text}".`, 'Write a time with its unit, such as 12h or 30d.');
 }
 
 function saltOverrides(path: string, text: string): Overrides {
@@ -44,6 +50,8 @@ export function overridesOf({ target, value }: Control, text: string): Overrides
       return { conf: { 'spark.master': `local[${text}${target.attempts > 1 ? `,${target.attempts}` : ''}]` } };
     case 'scale':
       return scaleOverrides(target.table, text, Number(value));
+    case 'run-for':
+      return runForOverrides(text);
     case 'salt':
       return saltOverrides(target.path, text);
     case 'hot-key':
