@@ -30,8 +30,8 @@ export const AUDIT_LEGEND = `Headroom is how many times the job's data can grow 
 /** When the trend of its tables, or of a stream's state, is predicted to fail it, counted from its latest run. */
 export function failsInText({ fails_in_days: days, fails_earliest_in_days: earliest }: AuditedJob): string {
   if (earliest === null) return '-';
-  if (!Number.isInteger(days ?? earliest))
-    return `${formatDuration((days ?? earliest) * DAY_MS)}${days === null ? ' or more' : ''}`;
-  if (days === null) return `${counted(earliest, 'day')} or more`;
-  return `${earliest < days ? `${formatCount(earliest)} to ` : ''}${counted(days, 'day')}`;
+  const isWhole = Number.isInteger(earliest) && Number.isInteger(days ?? 0);
+  const text = (some: number): string => (isWhole ? counted(some, 'day') : formatDuration(some * DAY_MS));
+  if (days === null) return `${text(earliest)} or more`;
+  return `${earliest < days ? `${isWhole ? formatCount(earliest) : text(earliest)} to ` : ''}${text(days)}`;
 }

@@ -80,7 +80,7 @@ describe.each([3.5, 4.1])('of the physical operators in the jars of Spark %d', (
     const others = operators.filter(({ kind }) => kind.startsWith('other'));
     const isDoubted = ({ name, isLeaf }) =>
       JSON.stringify(importRun(e.fold(queryWith(name, isLeaf))).job.unmodelled ?? []).includes(name);
-    expect(others.length).toBeGreaterThan(20);
+    expect(others.length).toBeGreaterThan(10);
     expect(others.filter((one) => !isDoubted(one)).map(({ name }) => name)).toEqual([]);
   });
 });

@@ -33,6 +33,10 @@ const NAMES = {
   pass_through: ['TypedFilter'],
   table_write: ['AppendData', 'OverwriteByExpression', 'CreateTableAsSelect', 'ReplaceData', 'WriteDelta'],
   merge_rows: ['MergeRows'],
+  state: ['StateStoreSave', 'SessionWindowStateStoreSave', 'StreamingDeduplicate', 'StreamingGlobalLimit'],
+  state_restore: ['StateStoreRestore', 'MergingSessions'],
+  state_join: ['StreamingSymmetricHashJoin'],
+  state_function: ['FlatMapGroupsWithState', 'TransformWithStateExec'],
   cartesian_product: ['CartesianProduct'],
   deserialize: ['DeserializeToObject'],
   append_columns: ['AppendColumns', 'AppendColumnsWithObject'],
@@ -75,11 +79,10 @@ describe('the table of rules', () => {
 
   test.each([
     ['GpuHashAggregate', 'other_aggregate'],
-    ['StreamingSymmetricHashJoin', 'other_join'],
-    ['FlatMapGroupsInPandasWithState', 'other_function'],
+    ['GpuShuffledHashJoin', 'other_join'],
+    ['GpuArrowEvalPython', 'other_function'],
     ['ProjectExecTransformer', 'other_project'],
-    ['StreamingGlobalLimit', 'other'],
-    ['StateStoreSave', 'other'],
+    ['GpuTopN', 'other'],
   ])('does not model %s', (name, kind) => {
     expect(claiming(name)).toEqual([]);
     expect(planNodeKind(name, 1)).toBe(kind);

@@ -79,8 +79,10 @@ expect: { outcome: [ok, retried], failure: null, duration_ms: [at least 1s, < 2s
 });
 
 test('every metric that can be named is one that a run reports', () => {
-  const result = simulate(parseScenario('cluster: { nodes: 1, node_price: 1 }\nstages: [{ read: { size: 1m } }]'));
-  expect(Object.keys(JOB_METRICS).filter((name) => !(name in result))).toEqual([
+  const result = simulate(
+    parseScenario('cluster: { nodes: 1, node_price: 1 }\nstream: { trigger: 1h }\nstages: [{ read: { size: 1m } }]'),
+  );
+  expect(Object.keys(JOB_METRICS).filter((name) => !(name in { ...result, ...result.stream }))).toEqual([
     'gc_share',
     'failure_chance',
     'headroom',

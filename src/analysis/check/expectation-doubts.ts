@@ -104,7 +104,9 @@ async function failureDoubt(scenario: Scenario, lead: string, runner: Runner): P
   const run = await runner.tryRun(scenario);
   if (typeof run === 'string') return undefined;
   const assessment = await assess(scenario, runner, { run });
-  const differs = ({ outcome }: RunResult): boolean => (outcome === 'failed') !== (run.outcome === 'failed');
+  // A stream whose state does not fit may limp on from one executor to the next.
+  const fails = ({ outcome, stream }: RunResult): boolean => outcome === 'failed' || Boolean(stream?.first_failure);
+  const differs = (other: RunResult): boolean => fails(other) !== fails(run);
   const probed = assessment.probed.find((one) => isPossible(one) && differs(one.result));
   const race = assessment.otherEndings.some(differs)
     ? confidenceIn(assessment).unknowns.find(({ kind }) => kind === 'close_limit')

@@ -1,0 +1,25 @@
+import { resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
+import { layoutFaults } from './layout-faults.js';
+
+const GROWING = resolve('scenarios/growing-state.yaml');
+
+test("a stream's page shows its state over time, on the executor that first ran out", async () => {
+  const { page, read } = await openReport(['run', GROWING, '--no-remedies']);
+  const { executor } = JSON.parse(read('out/summary.json')).stream.first_failure;
+  for (const text of ['Rows of state', 'Time of a batch, and the trigger', `Executor ${executor}, which fared worst`])
+    expect(await page.getByText(text, { exact: true }).count(), text).toBe(1);
+  expect(await page.getByLabel('Salt', { exact: true }).count()).toBe(0);
+  for (const width of [360, 1200]) {
+    await page.setViewportSize({ width, height: 800 });
+    await expect.poll(() => page.evaluate(layoutFaults)).toEqual([]);
+  }
+});
+
+test('how long it runs is a what-if, which the command repeats', async () => {
+  const report = await openReport(['run', GROWING, '--no-remedies']);
+  const summary = await simulatedAfter(report.page, () => type(report.page, 'Runs for', '2 days'));
+  expect(summary).toMatchObject({ outcome: 'ok', stream: { batches: 2880 } });
+  expect(summary.stream).toEqual((await runWithShownFlags(report, GROWING)).stream);
+});
