@@ -12,7 +12,7 @@ import {
   checkTimeOrder,
 } from '../support/invariants.js';
 import { job, play } from '../support/jobs.js';
-import { randomScenario } from '../support/random-scenario.js';
+import { randomScenario, randomStream } from '../support/random-scenario.js';
 
 // FUZZ_SEED and FUZZ_RUNS make a longer hunt of it.
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
@@ -39,6 +39,22 @@ it(
       for (const list of [rows.event, rows.sample]) checkTimeOrder(list.map((row) => row.time_ms));
     });
     fc.assert(property, options);
+  },
+  NO_TIMEOUT,
+);
+
+it(
+  'any stream ends, with sound figures in the order of time',
+  () => {
+    const property = fc.property(randomStream, (written) => {
+      const rows = { task: [], event: [], sample: [] };
+      const observer = Object.fromEntries(Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push(row)]));
+      const run = new Run(planModel(modelOf(scenarioSchema.parse(written))), observer);
+      while (!run.advance(500)) fc.pre(rows.event.length + rows.task.length < 20_000);
+      checkFigures([run.summary(), rows.task, rows.event, rows.sample]);
+      for (const list of [rows.event, rows.sample]) checkTimeOrder(list.map((row) => row.time_ms));
+    });
+    fc.assert(property, { ...options, numRuns: options.numRuns / 5 });
   },
   NO_TIMEOUT,
 );

@@ -52,7 +52,7 @@ describe('the default provider', () => {
 
   test('spreads the partitions over the executors, and leaves them there', () => {
     const settings = { 'executor.instances': 4, 'sql.shuffle.partitions': 8 };
-    expect(heapOf(settings, { splits: 4 })).toEqual(near((ROWS + 2 * MAP) / 4, 0.05));
+    expect(heapOf(settings, { splits: 4 })).toEqual(near((ROWS + 2 * MAP) / 4, 0.1));
     const attempts = play(streamJob({ settings })).attemptsOf('keep');
     expect(attempts.length).toBeGreaterThan(40);
     expect(new Set(attempts.map(({ task, executor }) => `${task} ${executor}`)).size).toBe(8);

@@ -1,4 +1,6 @@
 import fc from 'fast-check';
+import { STATE_KINDS } from '../../src/calibration/streams.js';
+import { ROCKSDB_PROVIDER } from '../../src/conf/settings-table.js';
 import { STORAGE_LEVELS } from '../../src/operators/cache.js';
 import { JOIN_TYPES } from '../../src/operators/parts/join-type.js';
 import { conf } from './jobs.js';
@@ -212,3 +214,23 @@ export const largeScenario = fc
     conf: conf({ ...settings, ...size }),
     stages: link([stage], false),
   }));
+
+const state = merged(
+  all({ kind: of(...Object.keys(STATE_KINDS)) }),
+  some({ rows: of(0, 1e5), keys: of(1, 1e6), retention: of('1s', '1h'), added_size: of('1m'), row_size: of(30) }),
+);
+const stream = merged(
+  of({ trigger: '10s' }, { interval: '1s' }, { trigger: 'available_now', interval: '1min' }),
+  of({ batches: 3 }, { batches: 0.5 }, { run_for: '1h' }, { run_for: '90d' }),
+  some({ backlog: of('1min'), max_batch: of(0.5, 2) }),
+);
+
+/** Any job as a stream, with state in its first stage. */
+export const randomStream = fc
+  .tuple(randomScenario, stream, state, of({}, { 'sql.streaming.stateStore.providerClass': ROCKSDB_PROVIDER }))
+  .map(([{ stages, ...scenario }, stream, state, provider]) => {
+    const [{ operators, ...first }, ...later] = stages;
+    const at = Number(first.read.length > 1);
+    const withState = { ...first, operators: operators.toSpliced(at, 0, { state }) };
+    return { ...scenario, conf: { ...scenario.conf, ...conf(provider) }, stream, stages: [withState, ...later] };
+  });

@@ -91,12 +91,12 @@ export function sweepColumns(plan: SweepPlan, hasTrials: boolean): string[] {
     'failure',
     ...FIGURE_NAMES,
     ...(isPriced(plan) ? ['cost'] : []),
-    ...(plan.series.some(({ scenario }) => scenario.stream) ? ['batch_ms', 'is_late'] : []),
     ...(hasTrials ? [...chances, ...ranges] : []),
     'certainty',
     'unknowns',
     ...(hasTrials ? [] : chances),
     'resource_cost',
+    ...(plan.series.some(({ scenario }) => scenario.stream) ? ['batch_ms', 'is_late'] : []),
   ];
 }
 
