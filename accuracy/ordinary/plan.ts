@@ -26,6 +26,7 @@ const PLANS = [
   'tpch',
   'wallet',
   'fleet',
+  'parcel',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});
