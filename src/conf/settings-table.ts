@@ -1,17 +1,6 @@
 import { GIB, KIB, MIB } from '../quantities/units.js';
 import { javaOptions } from './java-options.js';
-import {
-  decimal,
-  flag,
-  heapSize,
-  integer,
-  oneOf,
-  size,
-  stateProvider,
-  time,
-  type ValueType,
-  words,
-} from './spark-values.js';
+import { decimal, flag, heapSize, integer, oneOf, size, time, type ValueType, words } from './spark-values.js';
 
 export interface SettingRow<T> {
   type: ValueType<T>;
@@ -157,7 +146,7 @@ export const SETTINGS = {
   'spark.sql.adaptive.forceOptimizeSkewedJoin': row(flag, false, 3.3),
   'spark.sql.optimizer.canChangeCachedPlanOutputPartitioning': row(flag, (spark) => spark === 3.5),
 
-  'spark.sql.streaming.stateStore.providerClass': row(stateProvider, `${STATE_PACKAGE}.HDFSBackedStateStoreProvider`),
+  'spark.sql.streaming.stateStore.providerClass': row(words, `${STATE_PACKAGE}.HDFSBackedStateStoreProvider`),
   'spark.sql.streaming.maxBatchesToRetainInMemory': row(integer(0), (spark) => (spark < 2.4 ? 100 : 2), 2.4),
   'spark.sql.streaming.stateStore.minDeltasForSnapshot': row(integer(0), 10),
   'spark.sql.streaming.stateStore.maintenanceInterval': row(time(1), 60_000),

@@ -132,16 +132,3 @@ export function oneOf<Word extends string>(choices: readonly Word[]): ValueType<
     },
   };
 }
-
-/** Spark's two providers of a state store, and a vendor's builds of them. */
-export const stateProvider: ValueType<string> = {
-  kind: 'text',
-  parse(text: string): string {
-    if (/^(org\.apache\.spark|com\.databricks)\.[\w.]+\.(HDFSBacked|RocksDB)StateStoreProvider$/.test(text.trim()))
-      return text.trim();
-    throw new InputError(
-      `"${text}" is no provider of a state store that Spillway models.`,
-      'Write org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider, or HDFSBackedStateStoreProvider in that package.',
-    );
-  },
-};

@@ -109,6 +109,16 @@ test('skipping batches gives the outcome, the failing batch and the state of pla
   fc.assert(property, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 40) });
 });
 
+test("another provider's name is refused only where there is state", () => {
+  const settings = { 'sql.streaming.stateStore.providerClass': 'com.example.OwnProvider' };
+  const scenario = streamJob({ settings });
+  expect(() => parseScenario(JSON.stringify(scenario))).toThrow('is no provider of a state store');
+  expect(() => whatIf({}, { conf: scenario.conf })).toThrow('is no provider of a state store');
+  expect(simulate(parseScenario(JSON.stringify({ ...scenario, stages: scenario.stages.slice(0, 1) }))).outcome).toBe(
+    'ok',
+  );
+});
+
 test.each([
   ['stages: [{ read: { size: 1m }, operators: [state] }]', 'Only a stream has state.'],
   ['stream: {}\nstages: [{ read: { size: 1m } }]', 'does not say how fast its input arrives'],

@@ -11,7 +11,7 @@ import { answerTo } from '../support/answers.js';
 import { conf } from '../support/jobs.js';
 import { MINUTE, ROCKSDB, recorded } from './stream-job.js';
 
-// What is expected here follows from Wallet.scala and clicks.py, or is what Spark did in another run.
+// What is expected here follows from Wallet.scala, Parcel.scala and clicks.py, or is what Spark did in another run.
 
 const load = async (path) => (await loadInput(path)).scenario;
 const fixture = (name) => load(`test/fixtures/streams/${name}.zstd`);
@@ -22,6 +22,13 @@ const linesOf = (run) =>
   execFileSync('zstd', ['-dc', recorded(run)], { encoding: 'utf8', maxBuffer: Infinity })
     .trimEnd()
     .split('\n');
+
+/** The log as it was when so many batches had finished, and the next was about to. */
+function firstBatchesOf(run, count) {
+  const lines = linesOf(run);
+  const ends = lines.flatMap((line, index) => (line.includes('QueryProgressEvent') ? index : []));
+  return lines.slice(0, ends[count]);
+}
 
 describe('how the input arrives', () => {
   test('48 files, two for each trigger, are 24 capped batches of ten minutes of events', async () => {
@@ -66,6 +73,26 @@ describe('the state', () => {
     });
   });
 
+  test('of an outer join gets all 110,000 rows of a batch, though Spark does not count what it evicts', async () => {
+    // The scans stay for the delay of 2 hours, the range of 2 and a batch.
+    expect(await stateIn('parcel_billed')).toMatchObject({
+      new_rows: 110_000,
+      retention: between(240 * MINUTE, 275 * MINUTE),
+    });
+  });
+
+  test('of a function levels off where its timeouts of 8 hours begin, late in the log', async () => {
+    expect(await stateIn('parcel_journeys')).toMatchObject({ retention: between(510 * MINUTE, 570 * MINUTE) });
+  });
+
+  test.each([
+    ['parcel_first', 2 * 5 * 60],
+    ['parcel_billed', 4 * 60],
+  ])('of %s stays for as long as its plan says, before the log shows it', (family, minutes) => {
+    const [state] = statesOf(importRun(fold(firstBatchesOf(`${family}/base`, 6))).job);
+    expect(state.retention / MINUTE).toBeCloseTo(minutes + 2000 / 60, 0);
+  });
+
   test('is counted once where foreachBatch runs two actions, and its static table does not grow', async () => {
     const scenario = await fixture('foreach-batch');
     expect(statesOf(scenario)).toMatchObject([{ kind: 'aggregate', new_rows: between(47_000, 49_000) }]);
@@ -105,12 +132,7 @@ describe('a log that is still being written', () => {
   });
 
   test('says that the state is missing where no batch has finished', () => {
-    const lines = linesOf('wallet_unique/base');
-    const early = lines.slice(
-      0,
-      lines.findIndex((line) => line.includes('QueryProgressEvent')),
-    );
-    expect(importRun(fold(early)).job.unmodelled).toMatchObject([{ kind: 'state' }]);
+    expect(importRun(fold(firstBatchesOf('wallet_unique/base', 0))).job.unmodelled).toMatchObject([{ kind: 'state' }]);
   });
 });
 

@@ -7,6 +7,7 @@ import { stageName } from '../../model/job/stage.js';
 import { firstBatchOf } from '../../model/job/streaming.js';
 import { hasTrait } from '../../model/job/tree.js';
 import { executorCountConf } from '../../model/setup/platform.js';
+import { PROVIDER_KEY } from '../../operators/parts/state-providers.js';
 import { formatCount, formatDuration, formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { spelled } from '../../scenario/text/spelling.js';
@@ -61,7 +62,7 @@ function bounded(subject: Subject, mib: number, title: string): Change {
 /** Spark bounds RocksDB's memory from version 3.5, and has the provider from 3.2. */
 export function rocksDb(subject: Subject): ChangeSeries {
   const { spark } = subject.platform;
-  const provider = { 'spark.sql.streaming.stateStore.providerClass': ROCKSDB_PROVIDER };
+  const provider = { [PROVIDER_KEY]: ROCKSDB_PROVIDER };
   if (subject.result.stream?.state_store === 'rocksdb')
     return series(
       ...(spark < 3.5 ? [] : BOUNDS_MIB.map((mib) => bounded(subject, mib, `RocksDB bounded to ${mib} MiB`))),

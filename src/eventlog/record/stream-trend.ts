@@ -43,12 +43,23 @@ const FIRST_BATCHES = 8;
 
 function stateSampleOf(now: StateProgress, before: StateSample | undefined, firstRows: number): StateSample {
   const allUpdatedRows = (before?.allUpdatedRows ?? 0) + now.updatedRows;
-  const allRemovedRows = (before?.allRemovedRows ?? 0) + now.removedRows;
+  // An outer join does not count the rows that it evicts from its outer side. Every row that a join writes is new.
+  const goneRows = before && /join/i.test(now.name) && now.rows > 0 ? before.rows + now.updatedRows - now.rows : 0;
+  const removedRows = Math.max(now.removedRows, goneRows);
+  const allRemovedRows = (before?.allRemovedRows ?? 0) + removedRows;
   // RocksDB can be told not to count its rows. Each write is then taken for a new one.
   const isUncounted = now.writtenBytes !== undefined && now.rows === 0;
   const rows = isUncounted ? Math.max(0, allUpdatedRows - allRemovedRows) : now.rows;
   const peakRows = Math.max(rows, before?.peakRows ?? 0);
-  return { ...now, rows, peakRows, allAddedRows: rows + allRemovedRows - firstRows, allUpdatedRows, allRemovedRows };
+  return {
+    ...now,
+    rows,
+    removedRows,
+    peakRows,
+    allAddedRows: rows + allRemovedRows - firstRows,
+    allUpdatedRows,
+    allRemovedRows,
+  };
 }
 
 /** What the progress events of one streaming query show, in memory that does not grow with their number. */

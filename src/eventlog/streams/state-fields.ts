@@ -24,6 +24,8 @@ export interface StateEvidence {
 const whole = (value: number): number => Math.round(significant(value));
 /** Where a function removes nearly as many rows as it adds, it works as a watermark does. */
 const BALANCED_SHARE = 0.8;
+/** Its timeouts may have begun only in the last tenth of the log. */
+const LATELY = 0.9;
 
 /** How fast a figure grows between two shares of the input. */
 function slopeOf(points: StatePoint[], figure: (point: StatePoint) => number, from: number, to: number): number {
@@ -44,12 +46,16 @@ function retainedGrowth({ node, points, eventMs, hasMovingWatermark }: StateEvid
     [0, 1, 2].map((third) => slopeOf(points, figure, third / 3, (third + 1) / 3));
   const [removed, added] = [thirds((point) => point.allRemovedRows), thirds((point) => point.allAddedRows)];
   const growths = thirds((point) => point.peakRows).map((rows) => (rows > PROGRESS.levelShare * newRows ? rows : 0));
-  const evicts = (node.retentionMs !== undefined && hasMovingWatermark) || removed[2] > BALANCED_SHARE * added[2];
+  const lately = (figure: 'allRemovedRows' | 'allAddedRows'): number =>
+    slopeOf(points, (point) => point[figure], LATELY, 1);
+  const isBalanced =
+    removed[2] > BALANCED_SHARE * added[2] || lately('allRemovedRows') > BALANCED_SHARE * lately('allAddedRows');
+  const evicts = (node.retentionMs !== undefined && hasMovingWatermark) || isBalanced;
   const leaks = removed[0] > 0 && growths[1] > 0 && growths[2] > 0;
   if (!evicts || leaks || newRows <= 0) return undefined;
   const seenMs = (last.peakRows / newRows) * eventMs;
   // A batch evicts by the watermark that the one before it has reached.
-  const plannedMs = last.allRemovedRows > 0 ? 0 : (node.retentionMs ?? 0) + eventMs;
+  const plannedMs = last.allRemovedRows > 0 && growths[2] === 0 ? 0 : (node.retentionMs ?? 0) + eventMs;
   return {
     new_rows: whole(newRows),
     retention: whole(Math.max(seenMs, plannedMs)),

@@ -1,5 +1,6 @@
 import type { StateKind } from '../../calibration/streams.js';
-import { largest } from '../../kernel/statistics.js';
+import { largest, sum } from '../../kernel/statistics.js';
+import { parseDuration } from '../../quantities/units.js';
 import type { SparkPlanNode } from '../record/application.js';
 import { planNodes } from '../record/sql-events.js';
 import { STATE_ROWS } from '../record/sql-metrics.js';
@@ -42,6 +43,26 @@ function evicts(kind: StateKind, { name, detail }: SparkPlanNode): boolean {
   return kind === 'session' || name.endsWith('WithinWatermark') || numbersIn(detail, DELAY).length > 0;
 }
 
+/** The longest delay of `withWatermark`, which a plan gives in words such as "2 hours 10 minutes". */
+function delayMsIn(text: string): number {
+  const delays = [...text.matchAll(/^EventTimeWatermark .*, (.*)$/gm)].map(([, words]) =>
+    sum((words.match(/[\d.]+ \w+/g) ?? []).map((part) => parseDuration(part) ?? 0)),
+  );
+  return largest([...delays, ...numbersIn(text, DELAY)]);
+}
+
+/** How far behind the watermark, in milliseconds, a join evicts. Its predicates are in microseconds. */
+function joinRangeMs({ detail }: SparkPlanNode): number {
+  const [, watermarkMs, predicates = ''] = /(\d+), state cleanup (.*)/.exec(detail) ?? [];
+  return largest(numbersIn(predicates, /<= (-?\d+)\)/g).map((micros) => Number(watermarkMs) - micros / 1000));
+}
+
+/** `text` is that of the node and all below it. dropDuplicatesWithinWatermark keeps a row for the delay past the watermark. */
+function retentionMsOf(node: SparkPlanNode, text: string): number {
+  const delays = node.name.endsWith('WithinWatermark') ? 2 : 1;
+  return delays * delayMsIn(text) + largest(numbersIn(text, WINDOW)) / 1000 + joinRangeMs(node);
+}
+
 /** In the order of a progress event, which has each node before its inputs. */
 export function stateNodesOf(node: SparkPlanNode): StateNode[] {
   const below = node.children.flatMap(stateNodesOf);
@@ -54,9 +75,7 @@ export function stateNodesOf(node: SparkPlanNode): StateNode[] {
   const own = {
     kind,
     metricId,
-    retentionMs: evicts(kind, node)
-      ? largest(numbersIn(text, DELAY)) + largest(numbersIn(text, WINDOW)) / 1000
-      : undefined,
+    retentionMs: evicts(kind, node) ? retentionMsOf(node, text) : undefined,
     mayKeepLists: mayKeepLists || /merge_(collect_|percentile|array_agg|listagg|mode\b)/.test(text),
   };
   return [own, ...below];

@@ -1,5 +1,7 @@
 import { HEAP_STORE, ROCKSDB, type StateKindFacts } from '../../calibration/streams.js';
 import type { Settings } from '../../conf/settings.js';
+import { ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
+import { InputError } from '../../input/input-error.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { type Layout, regionGapBytes } from '../../memory/layout.js';
 import { arrayHeaderBytes, instanceBytes, type ObjectLayout } from '../../memory/object-layout.js';
@@ -42,8 +44,22 @@ export interface StateProvider {
   readonly commitMs: number;
 }
 
-export function usesRocksDb(settings: Settings): boolean {
-  return /RocksDB/.test(settings['spark.sql.streaming.stateStore.providerClass']);
+export const PROVIDER_KEY = 'spark.sql.streaming.stateStore.providerClass';
+
+/** Undefined for Spark's two providers, and a vendor's builds of them. */
+export function unknownProvider(name: string): { message: string; hint: string } | undefined {
+  if (/^(org\.apache\.spark|com\.databricks)\.[\w.]+\.(HDFSBacked|RocksDB)StateStoreProvider$/.test(name))
+    return undefined;
+  return {
+    message: `"${name}" is no provider of a state store that Spillway models.`,
+    hint: `Write ${ROCKSDB_PROVIDER}, or HDFSBackedStateStoreProvider in that package.`,
+  };
+}
+
+export function usesRocksDb({ [PROVIDER_KEY]: name }: Settings): boolean {
+  const unknown = unknownProvider(name);
+  if (unknown) throw new InputError(unknown.message, unknown.hint);
+  return name.includes('RocksDB');
 }
 
 /** An operator's rows as its store has them. */

@@ -1,6 +1,7 @@
 import { stageName } from '../../model/job/stage.js';
 import { intervalOf } from '../../model/job/streaming.js';
 import { hasTrait, operatorsOf, stagesReadBy } from '../../model/job/tree.js';
+import { PROVIDER_KEY, unknownProvider } from '../../operators/parts/state-providers.js';
 import type { Mistake } from '../mistake.js';
 import { stagesOf } from '../model-of.js';
 import type { Scenario } from '../schema/schema.js';
@@ -34,6 +35,10 @@ export function* streamMistakes(scenario: Scenario): Generator<Mistake> {
       };
   }
   if (!stream) return;
+  const provider = scenario.conf?.[PROVIDER_KEY];
+  const unknown = provider !== undefined && unknownProvider(String(provider).trim());
+  if (unknown && stages.some((stage) => hasTrait(stage, 'keepsState')))
+    yield { path: ['conf', PROVIDER_KEY], ...unknown };
   if (stages.length > 0 && once.size === stages.length)
     yield { path: ['stream'], message: 'Every stage runs only once.', hint: 'Remove `once` from those of the batch.' };
   const needsRate =
