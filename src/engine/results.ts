@@ -147,6 +147,8 @@ export interface StreamSummary {
   state_data_bytes: number;
   /** The most that one executor's state takes between two batches. */
   peak_state_bytes: number;
+  /** The most heap that it asks for during one, granted or not. */
+  needed_state_bytes: number;
   /** Whether the state would stay about as large with ten times the input. */
   levels_off: boolean;
   /** When memory first runs out. A stream may go on for a few batches after that, on new executors. */

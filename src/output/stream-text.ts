@@ -30,7 +30,6 @@ export function streamWarning({ stream, lifetime, failure }: Summary): string | 
 
 function batchesText(stream: StreamSummary, lateMs: number | null): string {
   const { batches, batch_ms: batchMs, trigger_ms: triggerMs, max_lag_ms: lagMs, caught_up_ms: caughtUpMs } = stream;
-  if (batches === 0) return 'None finishes.';
   const trigger =
     triggerMs === null
       ? ''
@@ -55,12 +54,13 @@ function stateText({
 }
 
 /** What a stream's run shows, as paragraphs with a label each. */
-export function streamParagraphs({ stream, lifetime, failure }: Summary): [label: string, text: string][] {
-  if (!stream || failure === 'cannot_start') return [];
+export function streamParagraphs({ stream, lifetime, failure, findings }: Summary): [label: string, text: string][] {
+  if (!stream?.batches) return [];
+  const isStateTold = failure !== null && findings.some(({ kind }) => kind === 'state');
   const paragraphs: [string, string | false][] = [
     ['Outlook', lifetime !== undefined && !failure && lifetimeText(lifetime)],
     ['Batches', batchesText(stream, lifetime?.late_from_ms ?? null)],
-    ['State', stream.state_store !== null && stream.batches > 0 && stateText(stream)],
+    ['State', stream.state_store !== null && !isStateTold && stateText(stream)],
   ];
   return paragraphs.flatMap(([label, text]) => (text ? [[label, text]] : []));
 }

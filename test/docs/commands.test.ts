@@ -22,6 +22,7 @@ test.each(docs.filter((doc) => commandsOf(doc).length > 0))(
     const logs = commands.join(' ').match(/(?<= )[\w-]+\.(zstd|lz4)\b/g) ?? [];
     const { path, start } = workspace(Object.fromEntries(logs.map((name) => [name, readFileSync(LOG)])));
     cpSync(LOG, path('spark-events/last-night.zstd'));
+    cpSync('accuracy/ordinary/runs/wallet_live/base.zstd', path('stream.zstd'));
     cpSync('scenarios', path('scenarios'), { recursive: true });
     cpSync('accuracy/runs', path('accuracy/runs'), { recursive: true });
     for (const command of commands) {

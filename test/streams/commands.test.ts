@@ -49,6 +49,19 @@ describe('run', () => {
     expect(summary.findings[0]).toMatchObject({ kind: 'state', severity: 'failure' });
   });
 
+  test('blames the backlog for a first batch that does not fit, and cures that with a cap', async () => {
+    const summary = await workspace().json(['run', resolve('scenarios/stream-backlog.yaml')]);
+    // Twelve hours are 1,440 triggers of 30 s.
+    expect(summary.findings[0].text).toContain('1,441 times the usual input');
+    expect(remedyOf(summary, 'cap').verdict).toBe('cures');
+  });
+
+  test('blames the state, with no doubt, where the heap refuses it all at once', async () => {
+    const path = resolve('test/fixtures/streams/two-queries.zstd');
+    const summary = await workspace().json(['run', path, '--set', 'stream.backlog=3h']);
+    expect(summary).toMatchObject({ failure: 'heap_oom', certainty: 'high', findings: [{ kind: 'state' }] });
+  });
+
   test('writes the state over time to timeline.csv', async () => {
     const { spillway, read } = workspace(growing());
     await spillway(['run', 'job.yaml', '--run-for', '10 days', '--no-remedies', '-o', 'out']);

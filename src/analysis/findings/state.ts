@@ -1,4 +1,6 @@
 import { MIN_BLAMED_HEAP_SHARE } from '../../calibration/findings.js';
+import { inflowIn } from '../../model/growth/grow.js';
+import { firstBatchOf } from '../../model/job/streaming.js';
 import { about, formatBytes, formatCount } from '../../quantities/format.js';
 import { obvious } from './change.js';
 import { containerKill } from './container.js';
@@ -18,8 +20,11 @@ function hasHotKey({ result }: Subject, target: ExaminedStage): boolean {
   return keepsRows && keyBytes * result.peak_executors > inputBytes;
 }
 
-function growthText({ result: { stream } }: Subject): string {
-  const rows = `It has ${formatCount(stream?.state_rows ?? 0)} rows on all executors together`;
+function growthText({ result: { stream }, model }: Subject): string {
+  const inflow = inflowIn(model.job);
+  if (inflow && model.job.stream?.backlog && stream?.batches === 0)
+    return ` The backlog gives the first batch ${formatCount(Math.round(firstBatchOf(inflow) / inflow.usualBatch))} times the usual input.`;
+  const rows = `It has ${formatCount(stream?.state_rows ?? 0)} rows in all`;
   return stream?.state_rows ? ` ${rows}, and ${stream.levels_off ? 'has levelled off' : 'is still growing'}.` : '';
 }
 
@@ -28,7 +33,11 @@ export function stateExplanation(limit: 'heap' | 'container', ...given: Paramete
   const [subject, , held] = given;
   const { result, layout } = subject;
   const [target] = cures.statefulStages(subject);
-  const bytes = Math.max(held.state ?? 0, held.rocksdb ?? 0, result.stream?.peak_state_bytes ?? 0);
+  const bytes = Math.max(
+    held.rocksdb ?? 0,
+    result.stream?.peak_state_bytes ?? 0,
+    result.stream?.needed_state_bytes ?? 0,
+  );
   const isNative = result.stream?.state_store === 'rocksdb';
   const roomBytes = isNative ? (layout.limitBytes ?? Infinity) - layout.maxHeapBytes : layout.heapBytes;
   if (!target || (isNative && limit === 'heap') || bytes < MIN_BLAMED_HEAP_SHARE * roomBytes) return undefined;
@@ -44,7 +53,7 @@ export function stateExplanation(limit: 'heap' | 'container', ...given: Paramete
     title: isNative ? 'RocksDB outgrows the container' : `The state outgrows the ${limit}`,
     text: isNative
       ? `RocksDB takes ${about(formatBytes(bytes))} beside the heap, where the container leaves ${formatBytes(roomBytes)} for it and the JVM.${growthText(subject)}`
-      : `One executor keeps ${about(formatBytes(bytes))} of state on its ${formatBytes(roomBytes)} heap, where it cannot spill.${growthText(subject)}`,
+      : `One executor needs ${about(formatBytes(bytes))} for state on its ${formatBytes(roomBytes)} heap, where it cannot spill.${growthText(subject)}`,
     caveats: hasHotKey(subject, target) ? [HOT_KEY] : [],
     candidates: [
       ...ofContainer,

@@ -98,7 +98,7 @@ export function capsForEachTrigger({ model }: Subject): ChangeSeries {
   if (!inflow) return series();
   const { usualBatch } = inflow;
   const most = firstBatchOf(inflow);
-  const instruction = "Set the source's maxOffsetsPerTrigger, maxFilesPerTrigger or maxBytesPerTrigger to that.";
+  const instruction = "Set the source's maxOffsetsPerTrigger or maxFilesPerTrigger.";
   return series(
     ...[30, 10, 3, 1.5]
       .filter((factor) => 2 * factor * usualBatch <= most)

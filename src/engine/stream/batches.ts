@@ -92,6 +92,7 @@ export class Batches {
       state_rows,
       state_data_bytes,
       peak_state_bytes: Math.round(this.peakStateBytes),
+      needed_state_bytes: Math.round(state.neededBytes),
       levels_off: later.bytes <= LEVEL.size * now.bytes,
       first_failure: failure
         ? { kind: failure.kind, batch: failure.batch ?? 0, time_ms: failure.time_ms, executor: failure.executor }

@@ -1,6 +1,6 @@
 import { ROCKSDB } from '../../calibration/streams.js';
 import type { Settings } from '../../conf/settings.js';
-import { sum } from '../../kernel/statistics.js';
+import { largest, sum } from '../../kernel/statistics.js';
 import type { BlockManager } from '../../memory/block-manager.js';
 import { Holding } from '../../memory/holding.js';
 import { Use } from '../../memory/process-memory.js';
@@ -50,6 +50,8 @@ export interface StoreSetup {
 /** All the state that one executor has loaded. Spark's memory manager knows nothing of it. */
 export class ExecutorState {
   memory = NO_MEMORY;
+  /** The most heap that it has asked for, granted or not. */
+  neededBytes = 0;
   private readonly heap: Holding;
   private readonly native: Holding;
   private readonly boundBytes: number;
@@ -69,6 +71,7 @@ export class ExecutorState {
   /** Throws where the heap has no room, and then changes nothing. */
   resize(partition: LoadedPartition, to: StoreMemory): void {
     const memory = changed(this.memory, partition.memory, to);
+    this.neededBytes = Math.max(this.neededBytes, this.setup.heapFactor * memory.heapBytes);
     this.heap.resize(memory.heapBytes, memory.objects);
     this.native.resize(this.nativeBytesOf(memory));
     [this.memory, partition.memory] = [memory, to];
@@ -151,6 +154,10 @@ export class StateStores {
   private readonly executors = new Map<BlockManager, ExecutorState>();
 
   constructor(readonly inflow: InputRate) {}
+
+  get neededBytes(): number {
+    return largest([...this.executors.values()].map(({ neededBytes }) => neededBytes));
+  }
 
   /** The partition on this executor. It has no version there where it has yet to be loaded. */
   open(store: StateStore, index: number, blocks: BlockManager, shares: Shares, setup: StoreSetup): LoadedPartition {

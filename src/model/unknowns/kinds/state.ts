@@ -10,8 +10,7 @@ const openWithState = (stage: Stage, bounds: Opening): Opening[] => (hasTrait(st
 /** Nothing but a watermark takes rows out of these, and their keys are ids that do not run out. */
 function growsForCertain(stage: Stage): boolean {
   return operatorsOf(stage).every(
-    ({ state }) =>
-      !state || (/^(join|deduplicate)$/.test(state.kind ?? '') && (state.keys ?? state.retention) === undefined),
+    ({ state }) => !state || (/^(join|deduplicate)$/.test(state.kind ?? '') && state.keys === undefined),
   );
 }
 

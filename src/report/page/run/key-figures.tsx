@@ -50,7 +50,7 @@ function tilesOf(run: RunDigest): Tile[] {
   const spilledBytes = summary.memory_spilled_bytes;
   return [
     [
-      summary.outcome === 'failed' ? 'Fails after' : 'Time',
+      summary.outcome === 'failed' && !summary.stream ? 'Fails after' : 'Time',
       formatDuration(summary.duration_ms),
       likelyRange(summary, 'duration_ms', formatDuration),
       trialsRange(summary, 'duration_ms', formatDuration),
