@@ -10,7 +10,7 @@ export function lifetimeText(lifetime: Lifetime): string {
   const { after_ms: afterMs, earliest_after_ms: earliestMs, batch, date, failure, horizon_days: horizon } = lifetime;
   if (afterMs === null) {
     const lead = `At this rate it is not likely to run out of memory within ${counted(horizon, 'day')}`;
-    return earliestMs === null ? `${lead}.` : `${lead}, but could ${roughly(earliestMs)} after its start.`;
+    return earliestMs === null ? `${lead}.` : `${lead}, but could do so ${roughly(earliestMs)} after its start.`;
   }
   const sooner =
     earliestMs !== null && roughly(earliestMs) !== roughly(afterMs)

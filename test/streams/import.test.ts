@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { streamLog } from '../../bench/stream-log.js';
 import { simulate } from '../../src/assess/simulate.js';
@@ -6,6 +7,7 @@ import { importRun } from '../../src/eventlog/import.js';
 import { operatorsOf } from '../../src/model/job/tree.js';
 import { loadInput } from '../../src/node/load-input.js';
 import { applyOverrides } from '../../src/scenario/what-if/overrides.js';
+import { workspace } from '../cli/workspace.js';
 import { fold } from '../eventlog/events.js';
 import { answerTo } from '../support/answers.js';
 import { conf } from '../support/jobs.js';
@@ -127,8 +129,34 @@ describe('a log that is still being written', () => {
     expect(statesOf(job)).toMatchObject([{ new_rows: 1000 }]);
   });
 
-  test('is no partial log', async () => {
-    expect(await answerTo(await fixture('foreach-batch'))).toMatchObject({ outcome: 'ok', certainty: 'high' });
+  const answerFor = async (files, input) => answerTo(await load(workspace(files).path(input)));
+
+  test('is no partial log, though it ends inside its compressed data', async () => {
+    const packed = gzipSync(linesOf('wallet_live/base').join('\n'));
+    const answer = await answerFor({ log: packed.subarray(0, packed.length / 2) }, 'log');
+    expect(answer).toMatchObject({ outcome: 'ok', certainty: 'high', stream: { batches: between(6, 10) } });
+  });
+
+  test('starts from the state that it had where the History Server has compacted it', async () => {
+    const [lines, early] = [linesOf('wallet_unique/base'), firstBatchesOf('wallet_unique/base', 11)];
+    const kept = early.filter((line) => !/"Event":"[\w.]*(Job|Stage|Task|SQL|Driver)/.test(line));
+    const files = {
+      'log/events_1_app.compact': kept.join('\n'),
+      'log/events_2_app': lines.slice(early.length).join('\n'),
+    };
+    expect(await answerFor(files, 'log')).toMatchObject({
+      certainty: 'high',
+      stream: { batches: 12, state_rows: between(0.99 * 24 * 115_200, 1.01 * 24 * 115_200) },
+    });
+  });
+
+  test('is partial where a part in its middle is lacking', async () => {
+    const lines = linesOf('wallet_unique/base');
+    const files = {
+      'log/events_1_app': lines.slice(0, 200).join('\n'),
+      'log/events_3_app': lines.slice(400).join('\n'),
+    };
+    expect((await answerFor(files, 'log')).certainty).toBe('none');
   });
 
   test('says that the state is missing where no batch has finished', () => {

@@ -119,6 +119,7 @@ export interface LogReaderOptions {
 export class LogReader {
   private readonly app: Application;
   private readonly streams: StreamFolder;
+  private readonly gapsAtEdge = new Set<string>();
   private readonly scanner = new TaskEndScanner();
   private readonly jobStarts = new Map<number, string>();
   private eventCount = 0;
@@ -201,9 +202,11 @@ export class LogReader {
     this.app.notes.push(sentence);
   }
 
-  addGap(sentence: string): void {
+  /** `isAtEdge` where only the first or the last of the work is missing. A stream's other batches stand for that. */
+  addGap(sentence: string, isAtEdge = false): void {
     this.addNote(sentence);
     this.app.gaps.push(sentence);
+    if (isAtEdge) this.gapsAtEdge.add(sentence);
   }
 
   get hasTasks(): boolean {
@@ -218,6 +221,7 @@ export class LogReader {
       throw this.error('This is not a Spark event log: it holds no events, and so no tasks.', damage || WHERE_LOGS_ARE);
     }
     this.streams.finish();
+    if (app.streams.size > 0) app.gaps = app.gaps.filter((gap) => !this.gapsAtEdge.has(gap));
     resolveFailures(app, this.options.told);
     if (!this.hasTasks && !(this.options.takesEarlyFailure && recordedTotals(app).outcome === 'failed')) {
       throw this.error(

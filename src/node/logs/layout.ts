@@ -26,6 +26,7 @@ export interface AppAttempt {
   note?: string;
 }
 
+export const COMPACTED = 'The History Server compacted this log: jobs that had finished by then are missing.';
 const ROLLING_PART = /^events_(\d+)_/;
 const DATABRICKS_PART = /^eventlog(-\d{4}-\d\d-\d\d--\d\d-\d\d[^.]*)?(\.gz)?$/;
 
@@ -53,7 +54,7 @@ export function folderAttempt(files: LogFile[]): AppAttempt {
     .slice(Math.max(0, rolling.findLastIndex(isCompacted)))
     .filter((file, index, parts) => index === 0 || number(file) !== number(parts[index - 1]));
   const gaps = current.flatMap((file, index) => {
-    if (isCompacted(file)) return 'The History Server compacted this log: jobs that had finished by then are missing.';
+    if (isCompacted(file)) return COMPACTED;
     const [from, to] = [index === 0 ? 1 : number(current[index - 1]) + 1, number(file) - 1];
     if (from > to) return [];
     return `The rolling log lacks ${from === to ? `part ${from}` : `parts ${from} to ${to}`}.`;

@@ -6,7 +6,7 @@ import { LogReader, type LogReaderOptions } from '../../eventlog/record/log-read
 import { InputError } from '../../input/input-error.js';
 import type { Chunks } from './byte-reader.js';
 import { decode } from './codecs.js';
-import type { AppAttempt, LogFile } from './layout.js';
+import { type AppAttempt, COMPACTED, type LogFile } from './layout.js';
 import { LOG_LIMITS, type LogLimits, refuseExpansion } from './limits.js';
 import { withPath, withStream } from './sources.js';
 
@@ -66,7 +66,7 @@ class AttemptReading {
 
   async read(): Promise<LogReader> {
     if (this.attempt.note) this.reader.addNote(this.attempt.note);
-    for (const gap of this.attempt.gaps) this.reader.addGap(gap);
+    for (const gap of this.attempt.gaps) this.reader.addGap(gap, gap === COMPACTED);
     const { files } = this.attempt;
     for (const [index, file] of files.entries()) {
       // A part's name is Spark's own, with no more in it than the application's id or a date.
@@ -98,6 +98,7 @@ class AttemptReading {
         throw part ? Object.assign(error, { path: error.path ?? posix.join(this.name, part) }) : error;
       this.reader.addGap(
         `${part ? `The part ${part}` : 'The log'} is cut off or damaged inside its compressed data: what follows that point is missing.`,
+        file === this.attempt.files.at(-1),
       );
     }
   }
