@@ -82,12 +82,11 @@ export function fitOf(scenario: Scenario, recording: Recording, others?: OtherRu
 
 /** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
 export function fitInput(input: ScenarioWithBase): FittedInput {
-  const { base, hasUntrackedEdits } = input;
-  if (input.history && input.scenario.stream) {
+  const { base, history, hasUntrackedEdits } = input;
+  if (history && input.scenario.stream) {
     const assumptions = [NO_HISTORY, ...(input.scenario.assumptions ?? [])];
     return fitInput({ ...input, scenario: { ...input.scenario, assumptions }, history: undefined });
   }
-  const { history } = input;
   // Stages that a file has changed cannot give way to those of another run.
   const isOfLog = input.isFromLog === true && !input.changesJob;
   const inherited =

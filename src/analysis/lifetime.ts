@@ -85,15 +85,10 @@ function atWorst(scenario: Scenario): Scenario {
 }
 
 /** Undefined unless the run is of a stream with state, whose rate is known. */
-export async function lifetimeOf(
-  scenario: Scenario,
-  run: RunResult,
-  runner: Runner,
-  horizonDays: number = FORECAST.horizonDays,
-): Promise<Lifetime | undefined> {
+export async function lifetimeOf(scenario: Scenario, run: RunResult, runner: Runner): Promise<Lifetime | undefined> {
   const { stream, recorded } = scenario;
   if (!stream || !run.stream?.state_store || intervalOf(stream) === undefined) return undefined;
-  const days = Math.max(horizonDays, Math.ceil((stream.run_for ?? 0) / DAY_MS));
+  const days = Math.max(FORECAST.horizonDays, Math.ceil((stream.run_for ?? 0) / DAY_MS));
   const longer = scenarioGoingOn(scenario, days);
   const [likeliest, worst] = await Promise.all([
     run.failure ? run : runner.tryRun(longer),

@@ -37,6 +37,7 @@ const bytesOrOff = size(1, -Infinity);
 const seconds = time(1000);
 const NEVER_ROWS = 2 ** 31 - 1;
 
+export const PROVIDER_KEY = 'spark.sql.streaming.stateStore.providerClass';
 const STATE_PACKAGE = 'org.apache.spark.sql.execution.streaming.state';
 export const ROCKSDB_PROVIDER = `${STATE_PACKAGE}.RocksDBStateStoreProvider`;
 
@@ -146,7 +147,7 @@ export const SETTINGS = {
   'spark.sql.adaptive.forceOptimizeSkewedJoin': row(flag, false, 3.3),
   'spark.sql.optimizer.canChangeCachedPlanOutputPartitioning': row(flag, (spark) => spark === 3.5),
 
-  'spark.sql.streaming.stateStore.providerClass': row(words, `${STATE_PACKAGE}.HDFSBackedStateStoreProvider`),
+  [PROVIDER_KEY]: row(words, `${STATE_PACKAGE}.HDFSBackedStateStoreProvider`),
   'spark.sql.streaming.maxBatchesToRetainInMemory': row(integer(0), (spark) => (spark < 2.4 ? 100 : 2), 2.4),
   'spark.sql.streaming.stateStore.minDeltasForSnapshot': row(integer(0), 10),
   'spark.sql.streaming.stateStore.maintenanceInterval': row(time(1), 60_000),

@@ -1,6 +1,6 @@
 import { InputError } from '../input/input-error.js';
 import { suggest } from '../input/suggest.js';
-import { SETTINGS } from './settings-table.js';
+import { PROVIDER_KEY, SETTINGS } from './settings-table.js';
 
 export type SettingKey = keyof typeof SETTINGS;
 export type ConfValue = string | number | boolean;
@@ -22,7 +22,7 @@ export function isPerQuery(key: string): boolean {
 
 /** A stream with state takes the key's value from its checkpoint, whatever it is started with. */
 export function isKeptInCheckpoint(key: string): boolean {
-  return key === 'spark.sql.shuffle.partitions' || key === 'spark.sql.streaming.stateStore.providerClass';
+  return key === 'spark.sql.shuffle.partitions' || key === PROVIDER_KEY;
 }
 
 /** The modelled key that this one is a near miss of, with or without its "spark.". */

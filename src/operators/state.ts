@@ -82,7 +82,7 @@ export const state = defineOperator({
       const { before, peak, after } = courseOf(shares);
       let committed = versions > 0 ? partition.memory : NO_MEMORY;
       task.atEnd(() => executor.resize(partition, committed));
-      if (versions === 0 || !provider.keepsState) yield task.work(provider.loadMs(before) * machineFactor);
+      if (versions === 0 || !provider.staysLoaded) yield task.work(provider.loadMs(before) * machineFactor);
       for (let step = 0; step <= STEPS; step++) {
         if (step > 0) yield step;
         executor.resize(partition, provider.atWork(before, peak, versions, step / STEPS));

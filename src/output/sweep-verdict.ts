@@ -3,12 +3,12 @@ import type { RankedJob } from '../analysis/sweep/ranked-jobs.js';
 import type { Ranking } from '../analysis/sweep/ranking.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { ScaleLimits } from '../analysis/sweep/tally.js';
-import { hasState } from '../analysis/tune/stream-goal.js';
 import { decidingDoubts, doubtText } from '../assess/doubt.js';
 import { COST_TIE } from '../calibration/sweep.js';
 import type { Figures } from '../engine/results.js';
 import { type FigureName, formatMetric } from '../model/metrics.js';
 import { counted, formatCount, formatDuration, formatShare } from '../quantities/format.js';
+import { hasState } from '../scenario/model-of.js';
 import { combinationText } from '../scenario/what-if/axes.js';
 import { figuresClause } from './doubts/probe-text.js';
 

@@ -63,7 +63,7 @@ export class StageContext implements PlanContext {
   readonly unknownValues: UnknownValues;
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
-  private readonly stores: StateStore[] = [];
+  private statefulOperators = 0;
   readonly input = { rows: 0, bytes: 0, storedBytes: 0, files: 0 };
   readonly result: { isCollected: boolean; pandasRowBytes?: number } = { isCollected: false };
 
@@ -143,10 +143,9 @@ export class StageContext implements PlanContext {
 
   stateStore(create: (all: StateStores) => StateStore): { store: StateStore; all: StateStores } {
     const all = this.run.state as StateStores;
-    const key = `${this.stage.name}/${this.stores.length}`;
+    const key = `${this.stage.name}/${this.statefulOperators++}`;
     const store = all.stores.get(key) ?? create(all);
     all.stores.set(key, store);
-    this.stores.push(store);
     return { store, all };
   }
 

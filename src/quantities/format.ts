@@ -1,3 +1,5 @@
+import { DAY_MS } from './units.js';
+
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
 
 function threeDigits(value: number): string {
@@ -15,7 +17,7 @@ export function formatDuration(ms: number): string {
   if (ms < 99_950) return `${Number((ms / 1000).toFixed(1))} s`;
   if (ms < 5_997_000) return `${Number((ms / 60_000).toFixed(1))} min`;
   if (ms < 359_820_000) return `${Number((ms / 3_600_000).toFixed(1))} h`;
-  return `${Number((ms / 86_400_000).toFixed(1))} days`;
+  return `${Number((ms / DAY_MS).toFixed(1))} days`;
 }
 
 export function formatCount(count: number): string {

@@ -4,6 +4,7 @@ import { recordedStages } from '../model/job/edits.js';
 import type { Job } from '../model/job/job.js';
 import { growthRuleOf, type Origin } from '../model/job/origin.js';
 import { type Stage, stageName } from '../model/job/stage.js';
+import { hasTrait } from '../model/job/tree.js';
 import type { Model, RecordedRun } from '../model/model.js';
 import { createRecording, type Recording } from '../model/recording.js';
 import type { Setup } from '../model/setup/setup.js';
@@ -52,6 +53,10 @@ export function stagesOf({ stages }: Pick<Scenario, 'stages'>): Stage[] {
 
 function setupOf({ spark, java, language, cluster, jvm, conf }: Scenario): Setup {
   return { spark, java, language, cluster, jvm, conf };
+}
+
+export function hasState(scenario: Scenario): boolean {
+  return scenario.stream !== undefined && stagesOf(scenario).some((stage) => hasTrait(stage, 'keepsState'));
 }
 
 /** Whether its job and its cluster were read from a log, and not written by hand. */

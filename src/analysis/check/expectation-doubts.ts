@@ -1,6 +1,7 @@
 import type { Assessment } from '../../assess/assess.js';
 import { assess } from '../../assess/assess.js';
 import type { Doubt } from '../../assess/doubt.js';
+import { countsAsFailed } from '../../assess/figures.js';
 import { changesOutcome, isPossible, scenarioUnder } from '../../assess/probes.js';
 import type { Runner } from '../../assess/runner.js';
 import type { RunResult } from '../../engine/results.js';
@@ -104,9 +105,7 @@ async function failureDoubt(scenario: Scenario, lead: string, runner: Runner): P
   const run = await runner.tryRun(scenario);
   if (typeof run === 'string') return undefined;
   const assessment = await assess(scenario, runner, { run });
-  // A stream whose state does not fit may limp on from one executor to the next.
-  const fails = ({ outcome, stream }: RunResult): boolean => outcome === 'failed' || Boolean(stream?.first_failure);
-  const differs = (other: RunResult): boolean => fails(other) !== fails(run);
+  const differs = (other: RunResult): boolean => countsAsFailed(other) !== countsAsFailed(run);
   const probed = assessment.probed.find((one) => isPossible(one) && differs(one.result));
   const race = assessment.otherEndings.some(differs)
     ? confidenceIn(assessment).unknowns.find(({ kind }) => kind === 'close_limit')

@@ -104,8 +104,8 @@ async function measure(
   }
   if (dayBounds.length > 0) {
     const { days, isLowerBound, ms } = await survivalOf(scenario, dayBounds, runner);
-    const inHours = days === 0 && ms ? ` (${formatDuration(ms)})` : '';
-    [run.survives, remarks.survives] = [days, isLowerBound ? ' or more' : inHours];
+    const underADay = days === 0 && ms ? ` (${formatDuration(ms)})` : '';
+    [run.survives, remarks.survives] = [days, isLowerBound ? ' or more' : underADay];
   }
   return { assessment, run, remarks };
 }

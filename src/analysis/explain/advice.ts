@@ -1,6 +1,6 @@
 import { EXPLAIN } from '../../calibration/findings.js';
 import type { Conf, SettingKey, Settings } from '../../conf/settings.js';
-import { ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
+import { PROVIDER_KEY, ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
 import type { Incident } from '../../errors/incident.js';
 import type { MessageSizes } from '../../errors/sizes.js';
 import type { StackOperator } from '../../errors/stack.js';
@@ -209,9 +209,7 @@ const smallerRowGroups: Adviser = () =>
 const rocksDb: Adviser = () =>
   fixed(
     'state in RocksDB',
-    {
-      'spark.sql.streaming.stateStore.providerClass': ROCKSDB_PROVIDER,
-    },
+    { [PROVIDER_KEY]: ROCKSDB_PROVIDER },
     'It keeps state off the heap. The query needs a new checkpoint.',
   );
 

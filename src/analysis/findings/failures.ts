@@ -273,9 +273,9 @@ export function diagnoseFailure(subject: Subject): Diagnosis | undefined {
         Object.entries(report.held_bytes).map(([use, bytes]) => [`held_${snakeCase(use)}_bytes`, bytes]),
       ),
     },
-    judge: ({ result: { outcome, failed_tasks: failedTasks, stream } }) => {
+    judge: ({ result: { outcome, failed_tasks: failedTasks, is_late: isLate } }) => {
       // A stream that now falls behind has only traded one trouble for another.
-      const fallsBehind = typeof stream?.late_from_ms === 'number' && result.stream?.late_from_ms === null;
+      const fallsBehind = isLate && !result.is_late;
       if (outcome === 'ok') return fallsBehind ? 'helps' : 'cures';
       return result.outcome === 'failed' || failedTasks <= REMEDY_VERDICT.helps.remaining * result.failed_tasks
         ? 'helps'

@@ -1,6 +1,6 @@
 import type { Assessment } from '../../assess/assess.js';
 import { assess } from '../../assess/assess.js';
-import { figuresOf } from '../../assess/figures.js';
+import { countsAsFailed, figuresOf } from '../../assess/figures.js';
 import { blockingReasons } from '../../assess/gaps.js';
 import { isPossible, type ProbedRun, probesOf } from '../../assess/probes.js';
 import type { Runner } from '../../assess/runner.js';
@@ -205,12 +205,7 @@ export class RemedySearch {
       : change.overrides;
     const remedy: Remedy = {
       ...described({ ...change, overrides }),
-      verdict:
-        result.outcome === 'failed' || result.stream?.first_failure
-          ? 'fails'
-          : isWorse
-            ? 'no_help'
-            : diagnosis.judge(subjectOf(scenario, result)),
+      verdict: countsAsFailed(result) ? 'fails' : isWorse ? 'no_help' : diagnosis.judge(subjectOf(scenario, result)),
       effect: effectOf(subject.result, result, diagnosis.shows?.(result)),
       risks: [],
       overrides,

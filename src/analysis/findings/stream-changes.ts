@@ -1,5 +1,5 @@
 import { STREAM_OUTLOOK, type StateKind } from '../../calibration/streams.js';
-import { ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
+import { PROVIDER_KEY, ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
 import { significant } from '../../kernel/statistics.js';
 import { outsideBytesOf } from '../../memory/layout.js';
 import { inflowIn } from '../../model/growth/grow.js';
@@ -7,7 +7,6 @@ import { stageName } from '../../model/job/stage.js';
 import { firstBatchOf } from '../../model/job/streaming.js';
 import { hasTrait } from '../../model/job/tree.js';
 import { executorCountConf } from '../../model/setup/platform.js';
-import { PROVIDER_KEY } from '../../operators/parts/state-providers.js';
 import { formatCount, formatDuration, formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
 import { spelled } from '../../scenario/text/spelling.js';
@@ -16,7 +15,7 @@ import { overhead } from './container-changes.js';
 import { type ExaminedStage, examinedStage, operatorsWithPaths, type Subject } from './subject.js';
 
 export const NEW_CHECKPOINT = 'It needs a new checkpoint, and so starts with no state.';
-const ROCKSDB = 'spark.sql.streaming.stateStore.rocksdb';
+const ROCKSDB_PREFIX = 'spark.sql.streaming.stateStore.rocksdb';
 const BOUNDS_MIB = [512, 256, 128];
 /** Overhead for the JVM itself, and for each byte of RocksDB's bound. */
 const BOUNDED_OVERHEAD = { jvmBytes: 512 * MIB, factor: 3 };
@@ -53,7 +52,10 @@ export function watermarks(subject: Subject): ChangeSeries {
 /** With the overhead that it takes, where a container has less. */
 function bounded(subject: Subject, mib: number, title: string): Change {
   const { layout, scenario } = subject;
-  const bound = setting(title, { [`${ROCKSDB}.boundedMemoryUsage`]: true, [`${ROCKSDB}.maxMemoryUsageMB`]: mib });
+  const bound = setting(title, {
+    [`${ROCKSDB_PREFIX}.boundedMemoryUsage`]: true,
+    [`${ROCKSDB_PREFIX}.maxMemoryUsageMB`]: mib,
+  });
   const neededBytes = BOUNDED_OVERHEAD.jvmBytes + BOUNDED_OVERHEAD.factor * mib * MIB;
   const isShort = layout.limitBytes !== undefined && outsideBytesOf(layout) < neededBytes;
   return (isShort && combined(bound, overhead(scenario, formatSparkSize(neededBytes)))) || bound;
@@ -87,7 +89,7 @@ export function fewerVersions({ result, platform }: Subject, { settings }: Exami
 }
 
 export function changelog({ result, platform }: Subject, { settings }: ExaminedStage): ChangeSeries {
-  const key = `${ROCKSDB}.changelogCheckpointing.enabled`;
+  const key = `${ROCKSDB_PREFIX}.changelogCheckpointing.enabled`;
   const isOffered = result.stream?.state_store === 'rocksdb' && platform.spark >= 3.5 && !settings[key];
   return series(isOffered && setting('checkpoints by changelog', { [key]: true }));
 }

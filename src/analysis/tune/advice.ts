@@ -56,6 +56,7 @@ function causeOf({ title, stage, label, text, where, caveats }: Finding): string
   return [`${title}${placeText({ stage, label })}.`, text, where, ...caveats].filter(Boolean).join(' ');
 }
 
+/** The changes that the search does not make itself: to the job, to the cluster, or to what a checkpoint keeps. */
 function jobChangesOf(findings: Finding[], run: ExaminedRun, givenScale: number): JobChange[] {
   return findings
     .flatMap(({ remedies, untried }) => [
@@ -90,7 +91,7 @@ export async function adviceFor(
   const isGrown = closest.trouble !== undefined && closest.figures.outcome === 'ok';
   let advice = NO_ADVICE;
   // If the closest settings are safe, today's failure is cured, and is not what prevents an answer.
-  // A stream's cures, such as a watermark, spare it the memory that makes its batches late.
+  // A stream is examined on today's settings all the same: a watermark may help where more memory makes batches late.
   const isCured = closest.trouble === undefined && !evaluator.today.stream;
   for (const { conf, set } of isCured ? [closest] : [{ conf: {}, set: {} }, closest]) {
     const examined: ExaminedRun = isGrown ? grownRun({ conf, set }, evaluator) : { conf, set, scale: 1 };

@@ -3,9 +3,8 @@ import { UNSEEN } from '../../calibration/unknowns.js';
 import { nodeOf, platformSizesExecutors } from '../../model/setup/node.js';
 import { likeliestCause } from '../../model/unknowns/unknowns.js';
 import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
-import { isImported, modelOf } from '../../scenario/model-of.js';
+import { hasState, isImported, modelOf } from '../../scenario/model-of.js';
 import type { Evaluation, Evaluator } from './evaluator.js';
-import { hasState } from './stream-goal.js';
 
 /** What the search assumed, and what the user has to check. */
 export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefined): string[] {

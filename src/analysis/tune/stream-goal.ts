@@ -1,15 +1,10 @@
 import { STREAM_OUTLOOK } from '../../calibration/streams.js';
 import { largest } from '../../kernel/statistics.js';
 import { intervalOf, type Streaming } from '../../model/job/streaming.js';
-import { hasTrait } from '../../model/job/tree.js';
 import { type Expectation, expectationsOf } from '../../scenario/expectation.js';
-import { stagesOf } from '../../scenario/model-of.js';
+import { hasState } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { scenarioGoingOn } from '../lifetime.js';
-
-export function hasState(scenario: Scenario): boolean {
-  return scenario.stream !== undefined && stagesOf(scenario).some((stage) => hasTrait(stage, 'keepsState'));
-}
 
 function batchBoundOf(stream: Streaming): number | string {
   const { trigger, interval, max_batch: cap = 1 } = stream;

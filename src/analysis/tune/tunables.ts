@@ -18,11 +18,10 @@ import {
 import type { Setup } from '../../model/setup/setup.js';
 import { formatSparkSize } from '../../quantities/format.js';
 import { MIB } from '../../quantities/units.js';
-import { isImported, recordingOf, stagesOf } from '../../scenario/model-of.js';
+import { hasState, isImported, recordingOf, stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { applyOverrides } from '../../scenario/what-if/overrides.js';
 import { jobPartitionsKey, whyNoEffect } from '../no-effect.js';
-import { hasState } from './stream-goal.js';
 import { paysForNodes } from './vendor-rules.js';
 
 /** One setting that tune may change. A switch is 0 or 1. */

@@ -19,9 +19,9 @@ export function hasRoomFor({ count, last }: Stretch, batch: PlayedBatch, state: 
   const peakResidentBytes = largest(batch.stages.map((stage) => stage.peak_container_bytes));
   const garbageBytes = (count * batch.garbageBytes) / run.cluster.alive.size;
   // Where no version is kept, the state shows only in the peak of the tasks that load it.
-  const isKept = [...state.stores.values()].every(({ provider }) => provider.keepsState);
+  const staysLoaded = [...state.stores.values()].every(({ provider }) => provider.staysLoaded);
   const [nowBytes, laterBytes] = [state.batch, last].map((input) => state.sizeAfter(input).bytes);
-  const loadedGrowthBytes = isKept ? 0 : (peakHeapBytes * (laterBytes - nowBytes)) / Math.max(1, nowBytes);
+  const loadedGrowthBytes = staysLoaded ? 0 : (peakHeapBytes * (laterBytes - nowBytes)) / Math.max(1, nowBytes);
   return [...state.memoryAfter(last, count)].every(([executor, memory]) => {
     const { process } = executor.blocks;
     const growth = executor.growthTo(memory);

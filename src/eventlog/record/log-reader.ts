@@ -21,7 +21,7 @@ import {
   onStageSubmitted,
   stageOf,
 } from './stage-events.js';
-import { StreamFolder } from './streams.js';
+import { BatchTracker } from './streams.js';
 import { TaskEndScanner } from './task-end-scanner.js';
 import { addExecutorSample, onTaskEnd } from './task-events.js';
 
@@ -118,7 +118,7 @@ export interface LogReaderOptions {
 /** Folds the lines of an event log into an `Application`, holding on to none of them. */
 export class LogReader {
   private readonly app: Application;
-  private readonly streams: StreamFolder;
+  private readonly streams: BatchTracker;
   private readonly gapsAtEdge = new Set<string>();
   private readonly scanner = new TaskEndScanner();
   private readonly jobStarts = new Map<number, string>();
@@ -137,7 +137,7 @@ export class LogReader {
     private readonly options: LogReaderOptions = {},
   ) {
     this.app = emptyApplication(options.readsStacks);
-    this.streams = new StreamFolder(this.app, options.execution);
+    this.streams = new BatchTracker(this.app, options.execution);
   }
 
   startFile(name: string | undefined): void {

@@ -16,7 +16,7 @@ export interface StateProgress {
   allVersionsBytes: number;
   /** Under RocksDB: the keys and values that the batch wrote. */
   writtenBytes: number | undefined;
-  /** The same for the blocks that it read from files. */
+  /** Under RocksDB: how many blocks it read from files. */
   readBlocks: number | undefined;
 }
 

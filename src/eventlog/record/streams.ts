@@ -31,14 +31,14 @@ function newStream(): LoggedStream {
 
 const BATCH_DESCRIPTION = /^(.*?)\n?id = (\S+)\nrunId = \S+\nbatch = (\d+)$/s;
 
-/** So many more queries and RDDs than twice those that are in use set off a sweep. */
+/** Unused queries and RDDs are swept out when there are twice as many as after the last sweep, and so many more. */
 const SWEEP_SLACK = 200;
 
 /**
  * Follows the micro-batches of a log as it is read. Of each stream it keeps a few whole batches, and drops the others
  * from the application once they are counted, so that memory does not grow with the log.
  */
-export class StreamFolder {
+export class BatchTracker {
   private sweptCount = 0;
   private firstQueryId = Infinity;
   private lastDroppedStageId = -1;

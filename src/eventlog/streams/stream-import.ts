@@ -14,7 +14,7 @@ import { observedOverAll, repeatable, withHiddenState, withoutWritersBut, withSt
 import { stateFieldsOf } from './state-fields.js';
 import { stateNodeNamed, stateNodesOf } from './state-nodes.js';
 
-/** Inputs within this factor of the mean are equally typical, and a note tells of a batch that is so many times as large. */
+/** Inputs within this factor of the median are equally typical, and a note tells of a batch that is so many times as large. */
 const TYPICAL_FACTOR = 1.1;
 const BURST_FACTOR = 2;
 
@@ -83,6 +83,7 @@ export class StreamImport {
     ).map((stage) => ({ ...stage, once: true }));
     const after = once.slice(-1).flatMap(({ name }) => name ?? []);
     const batches = this.parts[0].stream.trend.samples.count;
+    const batchFailure = (this.failedBatch !== undefined && failure) || undefined;
     const ofParts = this.parts.flatMap((part) => {
       const { stream, batch } = part;
       const names = namesOf(part);
@@ -90,11 +91,10 @@ export class StreamImport {
         described.filter(({ name }) => names.has(name)),
         part,
       );
-      const met = (this.failedBatch !== undefined && failure) || undefined;
       for (const stage of own) {
         const name = stage.name ?? '';
         const collects = part.states.length === 0 || hasTrait(stage, 'keepsState');
-        observed.set(name, observedOverAll(observed.get(name) ?? {}, collects, stream, batch, batches, met));
+        observed.set(name, observedOverAll(observed.get(name) ?? {}, collects, stream, batch, batches, batchFailure));
       }
       const driverMs = stream.driverMs / Math.max(1, batches - 1);
       return repeatable(withStaticScans(own, batch), after, driverMs);
@@ -167,9 +167,13 @@ export class StreamImport {
 function withAllState(described: Stage[], { batch, states }: Part): Stage[] {
   const shown = new Set<StateFields>();
   // Each action of a foreachBatch runs the operator again, on the one state that it has.
-  const once = (entry: OperatorEntry): OperatorEntry =>
-    entry.state && shown.size === shown.add(entry.state).size ? { transform: {} } : entry;
-  const stages = described.map((stage) => withoutBlanks(withOperators(stage, once)));
+  const withoutRepeat = (entry: OperatorEntry): OperatorEntry => {
+    if (!entry.state) return entry;
+    if (shown.has(entry.state)) return { transform: {} };
+    shown.add(entry.state);
+    return entry;
+  };
+  const stages = described.map((stage) => withoutBlanks(withOperators(stage, withoutRepeat)));
   for (const { metricId = -1, fields } of states.filter((state) => !shown.has(state.fields))) {
     const logged =
       batch.stages.find(({ metrics }) => metrics.has(metricId)) ??

@@ -18,7 +18,7 @@ export interface Growth {
 
 /** What an operator can ask while its stage is grown. */
 export interface GrowthContext {
-  /** The growth is that of an edit of a stream's batch, and not that of one batch beside another. */
+  /** The user has edited a size, as opposed to a stream playing a larger batch. Only an edit changes a state's figures. */
   isOfEdit?: boolean;
   /** How many distinct keys the grown rows have, where the stated ones had `keys`. */
   keysAfter(keys: number, input: Growth, repeatOnBothSides?: boolean): number;

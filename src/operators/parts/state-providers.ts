@@ -1,6 +1,6 @@
 import { HEAP_STORE, ROCKSDB, type StateKindFacts } from '../../calibration/streams.js';
 import type { Settings } from '../../conf/settings.js';
-import { ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
+import { PROVIDER_KEY, ROCKSDB_PROVIDER } from '../../conf/settings-table.js';
 import { InputError } from '../../input/input-error.js';
 import { nextPowerOfTwo } from '../../kernel/statistics.js';
 import { type Layout, regionGapBytes } from '../../memory/layout.js';
@@ -32,7 +32,7 @@ export const NO_MEMORY: StoreMemory = { heapBytes: 0, objects: 0, boundedBytes: 
 export interface StateProvider {
   readonly name: 'heap' | 'rocksdb';
   /** Whether a partition stays loaded from one batch to the next. */
-  readonly keepsState: boolean;
+  readonly staysLoaded: boolean;
   /** Between two batches, where the executor has had so many versions of the partition. */
   atRest(state: PartitionState, versions: number): StoreMemory;
   /** While a task is `share` of the way from `before` to `peak`. */
@@ -43,8 +43,6 @@ export interface StateProvider {
   loadMs(state: PartitionState): number;
   readonly commitMs: number;
 }
-
-export const PROVIDER_KEY = 'spark.sql.streaming.stateStore.providerClass';
 
 /** Undefined for Spark's two providers, and a vendor's builds of them. */
 export function unknownProvider(name: string): { message: string; hint: string } | undefined {
@@ -124,7 +122,7 @@ export function heapProvider(kind: StateRows, settings: Settings, layout: Layout
     bytesOf(state) + (versions - 1) * (replacedBytes(state) + state.evictedRows * (sharedBytes + rowBytes));
   return {
     name: 'heap',
-    keepsState: maxVersions > 0,
+    staysLoaded: maxVersions > 0,
     atRest(state, had) {
       const versions = Math.min(had, maxVersions);
       return versions > 0 ? memoryOf(keptBytes(state, versions), state.rows, versions - 1, state.rows) : NO_MEMORY;
@@ -193,7 +191,7 @@ export function rocksDbProvider(
   };
   return {
     name: 'rocksdb',
-    keepsState: true,
+    staysLoaded: true,
     atRest: (state, versions) => memoryOf(state, versions, 0),
     atWork: (_before, peak, versions, share) => memoryOf(peak, versions, share),
     writeMs: (state, inputRows) =>

@@ -1,9 +1,10 @@
+import { PROVIDER_KEY } from '../../conf/settings-table.js';
 import { stageName } from '../../model/job/stage.js';
 import { intervalOf } from '../../model/job/streaming.js';
 import { hasTrait, operatorsOf, stagesReadBy } from '../../model/job/tree.js';
-import { PROVIDER_KEY, unknownProvider } from '../../operators/parts/state-providers.js';
+import { unknownProvider } from '../../operators/parts/state-providers.js';
 import type { Mistake } from '../mistake.js';
-import { stagesOf } from '../model-of.js';
+import { hasState, stagesOf } from '../model-of.js';
 import type { Scenario } from '../schema/schema.js';
 
 export const NO_RATE = {
@@ -17,15 +18,15 @@ export function* streamMistakes(scenario: Scenario): Generator<Mistake> {
   const once = new Set(stages.flatMap((stage, position) => (stage.once ? stageName(stage, position) : [])));
   for (const [position, stage] of stages.entries()) {
     const path = ['stages', position];
-    const hasState = hasTrait(stage, 'keepsState');
+    const keepsState = hasTrait(stage, 'keepsState');
     const read = stagesReadBy(stage).find((name) => once.has(name));
-    if (!stream && (hasState || stage.once))
+    if (!stream && (keepsState || stage.once))
       yield {
         path: [...path, stage.once ? 'once' : 'operators'],
-        message: `Only a stream has ${hasState ? 'state' : 'stages that run once'}.`,
+        message: `Only a stream has ${keepsState ? 'state' : 'stages that run once'}.`,
         hint: 'Add a block such as `stream: { trigger: 30s }` to the scenario.',
       };
-    else if (stage.once && hasState)
+    else if (stage.once && keepsState)
       yield { path: [...path, 'once'], message: 'A stage with state runs in every batch.', hint: 'Remove `once`.' };
     else if (!stage.once && read !== undefined)
       yield {
@@ -37,8 +38,7 @@ export function* streamMistakes(scenario: Scenario): Generator<Mistake> {
   if (!stream) return;
   const provider = scenario.conf?.[PROVIDER_KEY];
   const unknown = provider !== undefined && unknownProvider(String(provider).trim());
-  if (unknown && stages.some((stage) => hasTrait(stage, 'keepsState')))
-    yield { path: ['conf', PROVIDER_KEY], ...unknown };
+  if (unknown && hasState(scenario)) yield { path: ['conf', PROVIDER_KEY], ...unknown };
   if (stages.length > 0 && once.size === stages.length)
     yield { path: ['stream'], message: 'Every stage runs only once.', hint: 'Remove `once` from those of the batch.' };
   const needsRate =

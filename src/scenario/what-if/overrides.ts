@@ -101,12 +101,8 @@ function withFields(scenario: Scenario, set: Record<string, unknown>): Scenario 
       'To make a stage slower or faster, set its cpu_factor. If the figure is wrong, edit the imported file and delete its `fit`.',
     );
   }
-  if (
-    !scenario.stream &&
-    Object.keys(set)
-      .filter((path) => /^stream\b/.test(path))
-      .join() === RUN_FOR
-  )
+  const streamPaths = Object.keys(set).filter((path) => /^stream\b/.test(path));
+  if (!scenario.stream && streamPaths.length === 1 && streamPaths[0] === RUN_FOR)
     throw new InputError(
       'Only a stream can run for a time, and this job is none.',
       'Leave out --run-for. In a scenario, a block such as `stream: { trigger: 30s }` makes the stages a micro-batch.',
