@@ -50,7 +50,8 @@ function goingOn(scenario: Scenario, days: number): Pick<Overrides, 'set'> {
     'stream.interval': intervalMs * scale,
     'stream.event_time': (stream.event_time ?? intervalMs) * scale,
   };
-  return { set: { [RUN_FOR]: `${significant(days + recordedMsOf(scenario) / DAY_MS, 3)}d`, ...slower } };
+  const allDays = Number((days + recordedMsOf(scenario) / DAY_MS).toFixed(2));
+  return { set: { [RUN_FOR]: `${allDays}d`, ...slower } };
 }
 
 /** Days of batches are too many to play in full. */

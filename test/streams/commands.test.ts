@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { scenarioGoingOn } from '../../src/analysis/lifetime.js';
+import { loadInput } from '../../src/node/load-input.js';
 import { workspace } from '../cli/workspace.js';
 import { DAY, recorded, streamJob } from './stream-job.js';
 
@@ -123,6 +125,13 @@ describe('check', () => {
     const statusOf = async (family) =>
       (await workspace().spillway(['check', log(family), '--expect', 'survives 30 days'])).status;
     expect([await statusOf('wallet_windows'), await statusOf('wallet_unique')]).toEqual([0, 1]);
+  });
+
+  test('plays all the days that it is asked about', async () => {
+    const { scenario } = await loadInput(log('wallet_live'));
+    expect(scenarioGoingOn(scenario, 1004).stream.run_for).toBe(1004 * DAY);
+    const afterLongLog = { ...scenario, recorded: { ...scenario.recorded, duration_ms: 0.25 * DAY } };
+    expect(scenarioGoingOn(afterLongLog, 180).stream.run_for).toBe(180.25 * DAY);
   });
 
   test('says that a state still grows where nothing checks that', async () => {
