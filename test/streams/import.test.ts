@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { streamLog } from '../../bench/stream-log.js';
@@ -182,6 +183,18 @@ describe('a what-if', () => {
     const { certainty, unknowns } = await whatIf({ 'executor.memory': '24g' }, { 'stream.run_for': '1d' });
     expect(certainty).toBe('low');
     expect(unknowns[0].text).toContain('whether the state levels off');
+  });
+
+  test('on a nearly full heap is no further short in time than accuracy.md says', async () => {
+    const [, percent] = /took up to (\d+)% longer than predicted/.exec(readFileSync('docs/accuracy.md', 'utf8')) ?? [];
+    const [base, real] = [
+      await load(recorded('wallet_receipts/base')),
+      await load(recorded('wallet_receipts/mem900m')),
+    ];
+    const predicted = simulate(applyOverrides(base, { conf: conf({ 'executor.memory': '900m' }) }));
+    expect(Math.round(100 * (real.recorded.duration_ms / predicted.duration_ms - 1))).toBeLessThanOrEqual(
+      Number(percent),
+    );
   });
 
   test('of a failed run fails in its batch', async () => {

@@ -108,6 +108,15 @@ describe('RocksDB', () => {
     expect(run.peakOf('rocksdb_bytes')).toBeGreaterThan(500 * MIB);
   });
 
+  test("has a block cache of its setting's size, however much is read", () => {
+    const peakOf = (mib) => {
+      const settings = { ...ROCKSDB, 'sql.streaming.stateStore.rocksdb.blockCacheSizeMB': mib };
+      return streamOf({ rows: 100_000, state: { retention: '1h' }, settings }).peak_state_bytes;
+    };
+    // Each byte that RocksDB counts is taken to be 1.6 resident ones.
+    expect(peakOf(58) - peakOf(8)).toEqual(near(1.6 * 50 * MIB, 0.01));
+  });
+
   test('stays near its bound, where it has one', () => {
     const rocksdb = 'sql.streaming.stateStore.rocksdb';
     const run = month({ [`${rocksdb}.boundedMemoryUsage`]: true, [`${rocksdb}.maxMemoryUsageMB`]: 200 });
