@@ -112,6 +112,7 @@ function setOfOrdinary({ family, scale, laptop }: PlannedRun): SetName {
 
 function isInSet(run: PlannedRun, set: SetName): boolean {
   const { family, name, scale, laptop } = run;
+  if (family.topic === 'changes') return false;
   if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
   if (family.topic === 'streams' || set.startsWith('streams'))
     return family.topic === 'streams' && set.startsWith('streams') && family.heldOut === set.endsWith('held-out');

@@ -13,6 +13,7 @@ export const TOPICS = [
   'failures',
   'sql',
   'streams',
+  'changes',
 ] as const;
 export type Topic = (typeof TOPICS)[number];
 
@@ -32,7 +33,15 @@ export interface PlannedRun {
   /** `FAMILY/RUN` */
   id: string;
   name: string;
-  family: { name: string; job: string; heldOut: boolean; reference?: boolean; topic?: Topic };
+  family: {
+    name: string;
+    job: string;
+    heldOut: boolean;
+    reference?: boolean;
+    topic?: Topic;
+    /** The family whose job this one's is, after a change to its code. */
+    changeOf?: string;
+  };
   /** What differs from the family's settings. */
   changes: RunConf;
   conf: RunConf;

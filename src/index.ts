@@ -1,6 +1,8 @@
 export { Baseline, parseBaseline } from './analysis/check/baseline.js';
 export { type CheckInput, type CheckOptions, checkInputs } from './analysis/check/check.js';
 export { type Checked, type CheckReport, checkReportOf } from './analysis/check/results.js';
+export { type DiffInput, type DiffOptions, diffRuns } from './analysis/diff/diff.js';
+export type { Diff } from './analysis/diff/results.js';
 export { evaluateExpectation, type Measured, type Verdict } from './analysis/expectations.js';
 export { type Explained, type Explanation, explain } from './analysis/explain/explain.js';
 export { fitScenario } from './analysis/fit-input.js';
@@ -39,6 +41,7 @@ export { readIncident } from './node/read-incident.js';
 export type { ReadOptions } from './node/read-input.js';
 export { type RunOptions, type RunOutput, runScenario } from './node/run.js';
 export { Workers } from './node/workers.js';
+export { diffVerdict } from './output/diff-verdict.js';
 export type { Cure } from './output/doubts/cure-text.js';
 export { Timeline } from './output/timeline.js';
 export { type Expectation, expectationsOf, parseExpectationText } from './scenario/expectation.js';

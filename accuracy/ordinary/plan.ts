@@ -27,6 +27,7 @@ const PLANS = [
   'wallet',
   'fleet',
   'parcel',
+  'depot',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});
@@ -43,6 +44,7 @@ const planSchema = z.object({
       dimensions: z.number(),
       tables: z.record(z.string(), z.number()).optional(),
       day: z.number().optional(),
+      hot: z.number().optional(),
     }),
   ),
   conf,
@@ -50,6 +52,7 @@ const planSchema = z.object({
     z.object({
       name: z.string(),
       job: z.string().optional(),
+      changeOf: z.string().optional(),
       heldOut: z.boolean().optional(),
       spark: z.literal([3, 4]).default(4),
       enforced: z.boolean().default(false),
@@ -80,6 +83,7 @@ export function ordinaryRuns(): PlannedRun[] {
           job: family.job ?? family.name,
           heldOut: family.heldOut ?? plan.heldOut,
           topic: plan.topic,
+          changeOf: family.changeOf,
         },
         changes: change.conf,
         conf: { ...plan.conf, ...family.conf, ...change.conf },
@@ -101,7 +105,11 @@ export function ordinaryRuns(): PlannedRun[] {
           data: {
             name: `${parse(script).name}-${change.data}`,
             script,
-            shape: [plan.data[change.data].facts, plan.data[change.data].dimensions],
+            shape: [
+              plan.data[change.data].facts,
+              plan.data[change.data].dimensions,
+              plan.data[change.data].hot ?? [],
+            ].flat(),
           },
           conf: { 'spark.driver.memory': '2g' },
         },

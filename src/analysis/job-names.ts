@@ -43,6 +43,8 @@ const firstTables = (tables: string[]): string[] => [...new Set(tables)].slice(0
 
 /** The tables, keys and lines of code of a scenario's stages, as their joins are planned under its settings. */
 export class JobNames {
+  /** The stages that run. */
+  readonly running: NamedStage[];
   private readonly stages: Map<string, NamedStage>;
   private readonly names: Set<string>;
   private readonly byStage = new Map<string, string[]>();
@@ -54,6 +56,7 @@ export class JobNames {
     const model = modelOf(scenario);
     this.queries = model.job.queries;
     const planned = replan(grown(applyParameters(model)), platformOf(model.setup).spark, settingsOf(model.setup));
+    this.running = planned.stages;
     const stages = [...planned.stages, ...planned.unused];
     this.stages = new Map(stages.map((stage) => [stage.name, stage]));
     this.names = new Set(this.stages.keys());

@@ -4,6 +4,7 @@ import { InputError } from '../input/input-error.js';
 import { mergeShards, type PackedAudit, stageAuditFiles } from '../node/audit/audit-files.js';
 import { auditFolder } from '../node/audit/audit-folder.js';
 import { isFolder } from '../node/files.js';
+import { isUrl } from '../node/remote/address.js';
 import { StagedFiles } from '../node/staged-files.js';
 import { Workers } from '../node/workers.js';
 import { auditText } from '../output/audit-text.js';
@@ -11,7 +12,7 @@ import { jsonText } from '../output/json.js';
 import { printable } from '../output/text.js';
 import { counted, formatCount } from '../quantities/format.js';
 import type { AUDIT_FLAGS } from './command-flags.js';
-import { jobsFlag, shardFlag } from './flag-values.js';
+import { jobsFlag, shardFlag, sinceFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { limitHeapGrowth } from './heap-growth.js';
 import { showReport } from './open.js';
@@ -25,12 +26,14 @@ const STEP_WORDS = { logs: 'files read', jobs: 'jobs simulated' };
 
 async function checkOperands(operands: string[], flags: AuditFlags): Promise<void> {
   if (flags.merge) {
-    const other = (['shard', 'cache', 'jobs', 'keep-names'] as const).find((name) => flags[name] !== undefined);
+    const other = (['shard', 'cache', 'jobs', 'keep-names', 'since'] as const).find(
+      (name) => flags[name] !== undefined,
+    );
     if (other) throw new InputError(`--merge reads no logs, so it takes no --${other}.`, 'Remove one of the two.');
   } else if (operands.length > 1) {
     const hint = "Name the folder above them. To put shards' results together, add --merge.";
     throw new InputError(`audit takes one FOLDER, and "${operands[1]}" is one too many.`, hint);
-  } else if (!(await isFolder(operands[0]))) {
+  } else if (!isUrl(operands[0]) && !(await isFolder(operands[0]))) {
     const hint = 'Name a folder of event logs. `spillway tune` takes a single one.';
     throw new InputError('There is no folder of this name.', hint, { file: operands[0] });
   }
@@ -46,6 +49,7 @@ async function audited(folder: string, out: string, shard: Shard | undefined, fl
         shard,
         cache: flags.cache ?? join(out, '.cache'),
         keepNames: flags['keep-names'],
+        since: sinceFlag(flags.since),
         onProgress: (step, done, total) => show(`${formatCount(done)} of ${formatCount(total)} ${STEP_WORDS[step]}`),
       }),
     ),

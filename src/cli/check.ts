@@ -64,7 +64,7 @@ export async function main(operands: string[], flags: CheckFlags): Promise<numbe
   const logOptions = logOptionsFrom(flags);
   const writeJunit = namedFile(flags.junit, JUNIT_SIGNATURE);
   const writeComment = namedFile(flags.markdown, MARKDOWN_SIGNATURE);
-  const { found, leftOut } = await searchInputs(operands);
+  const { found, leftOut } = await searchInputs(operands, logOptions.since);
   const baseline = await baselineFrom(flags, found);
   const idleSearch = new IdleSearch(overrides);
 

@@ -82,7 +82,22 @@ export const TUNE_FLAGS = {
   ...LOG_FLAGS,
 } as const;
 
+export const DIFF_FLAGS = {
+  scale: { ...DATA_FLAGS.scale, describe: 'Compare at this many times the data, or TABLE=F for one table. Repeatable' },
+  ...SETTING_FLAGS,
+  ...JOBS_FLAG,
+  ...JSON_FLAG,
+  out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/diff, or none with --json' },
+  ...MARKDOWN_FLAG,
+  ...OPEN_FLAG,
+  history: { ...LOG_FLAGS.history, describe: "Other runs of BEFORE's job, which show how noisy it is. Repeatable" },
+  since: LOG_FLAGS.since,
+  'allow-url': LOG_FLAGS['allow-url'],
+  'keep-names': LOG_FLAGS['keep-names'],
+} as const;
+
 export const AUDIT_FLAGS = {
+  since: LOG_FLAGS.since,
   ...JOBS_FLAG,
   ...SHARD_FLAG,
   merge: { type: 'boolean', describe: 'Put together the folders that the shards of an audit wrote' },

@@ -2,6 +2,7 @@ import type { Options } from 'yargs';
 import {
   AUDIT_FLAGS,
   CHECK_FLAGS,
+  DIFF_FLAGS,
   EXPLAIN_FLAGS,
   IMPORT_FLAGS,
   INIT_FLAGS,
@@ -30,6 +31,10 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
       ['run job.yaml', 'What happens, and why'],
       ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'A real run under another setting'],
       ['run failed.zstd --history last-week.zstd --error-log driver.log', 'A failure, with all that is known of it'],
+      [
+        'run http://history:18080/history/app-0042/jobs/ --history',
+        "A History Server's log, with the job's other runs",
+      ],
       ['run last-night.zstd --scale orders=3', 'Three times the orders, with the other tables unchanged'],
       ['run job.yaml --scale 2 --trials 20', 'The chance that twice the data breaks it'],
       ['run job.yaml --set stages.join.read.0.salt=16', 'A change to the job itself'],
@@ -46,6 +51,19 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
       ['explain - --conf spark.executor.memory=8g', 'A message that you paste'],
     ],
     load: () => import('./explain.js'),
+  },
+  diff: {
+    operands: { usage: 'BEFORE AFTER', min: 2, max: 2 },
+    describe: 'Say what changed between two runs of a job, and what each change costs',
+    flags: DIFF_FLAGS,
+    examples: [
+      ['diff monday.zstd tuesday.zstd --keep-names', 'Why it was slower, with the lines of code'],
+      [
+        'diff main.zstd branch.zstd --scale 100 --markdown comment.md',
+        "A pull request's samples, at production's size",
+      ],
+    ],
+    load: () => import('./diff.js'),
   },
   sweep: {
     operands: { usage: 'INPUT...', min: 1, max: Infinity },
@@ -86,10 +104,11 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
   },
   audit: {
     operands: { usage: 'FOLDER', min: 1, max: Infinity },
-    describe: 'Find the jobs that will fail, and the waste, in a folder of event logs',
+    describe: 'Find the jobs that will fail, and the waste, in a folder of event logs or on a History Server',
     flags: AUDIT_FLAGS,
     examples: [
       ['audit spark-events/', 'Every job, the worst first'],
+      ['audit s3://logs/spark-events/ --since 30d', 'The last month of a bucket, or of a History Server'],
       ['audit spark-events/ --shard 1/2', 'Half of the jobs'],
       ['audit --merge results/audit-1-of-2 results/audit-2-of-2', 'Both halves as one audit'],
     ],

@@ -4,7 +4,7 @@ import { LIMITS } from '../input/limits.js';
 import type { Scaling } from '../model/job/job.js';
 import { RUN_FOR } from '../model/job/streaming.js';
 import { formatCount } from '../quantities/format.js';
-import { parseCount, parseShare } from '../quantities/units.js';
+import { parseCount, parseDuration, parseShare } from '../quantities/units.js';
 import { RUN_FOR_HINT, runForSchema } from '../scenario/schema/stream-schema.js';
 
 export function wholeNumberFlag(
@@ -67,4 +67,21 @@ export function runForFlag(text: string | undefined): Record<string, string> {
   if (!/[a-z]\s*$/i.test(text) || !runForSchema.safeParse(text).success)
     throw new InputError(`--run-for ${text} is no time that a stream can run for.`, RUN_FOR_HINT);
   return { [RUN_FOR]: text.replaceAll(' ', '').toLowerCase() };
+}
+
+/** A time before now, or a date in UTC. */
+export function sinceFlag(text: string | undefined): Date | undefined {
+  if (text === undefined) return undefined;
+  const written = text.trim();
+  const [, day, time = '00:00', zone = 'Z'] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(written) ?? [];
+  // A bare number would be milliseconds, and 3m may be minutes or months.
+  const agoMs = /^[\d.]+\s*m?$/i.test(written) ? undefined : parseDuration(written);
+  const since = new Date(day ? `${day}T${time}${zone}` : Math.max(0, Date.now() - Number(agoMs)));
+  if (Number.isNaN(+since))
+    throw new InputError(
+      `--since cannot be ${text}.`,
+      'Write a time such as 12h, 30d or 3months, or a date such as 2026-11-01.',
+    );
+  return since;
 }

@@ -23,7 +23,13 @@ export const DATA_FLAGS = {
 
 export const LOG_FLAGS = {
   execution: { ...single, describe: 'Take only this SQL execution from a log' },
-  history: { ...repeatable, describe: 'Another log of the same job, or a folder of them. Repeatable' },
+  history: {
+    ...repeatable,
+    describe:
+      "Another log of the same job, or a folder or a History Server of them. Alone, it means the log's own server. Repeatable",
+  },
+  since: { ...single, describe: 'Of a folder or a server, take only the runs since then, such as 30d or 2026-11-01' },
+  'allow-url': { ...repeatable, describe: 'Follow the URLs in a scenario that lie under this one. Repeatable' },
   'gc-log': { ...repeatable, describe: "The GC log of one of that run's executors, or a folder of them. Repeatable" },
   'error-log': {
     ...repeatable,

@@ -1,17 +1,22 @@
 import { type ReadOptions, readInput, type StatedInput } from '../node/read-input.js';
 import { counted, formatBytes } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema/schema.js';
-import { scaleFlags, wholeNumberFlag } from './flag-values.js';
+import { scaleFlags, sinceFlag, wholeNumberFlag } from './flag-values.js';
 import type { LogFlags } from './flags.js';
 import { withProgress } from './progress.js';
 import { warn } from './terminal.js';
 
 export function logOptionsFrom(
   flags: LogFlags,
-): Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history' | 'gcLogs' | 'errorLogs'> {
+): Pick<
+  ReadOptions,
+  'execution' | 'keepNames' | 'tables' | 'history' | 'since' | 'allowUrls' | 'gcLogs' | 'errorLogs'
+> {
   return {
     execution: wholeNumberFlag('execution', flags.execution, 0),
     history: flags.history,
+    since: sinceFlag(flags.since),
+    allowUrls: flags['allow-url'],
     gcLogs: flags['gc-log'],
     errorLogs: flags['error-log'],
     keepNames: flags['keep-names'],
@@ -43,6 +48,8 @@ export async function statedInputFrom(path: string, flags: LogFlags, options: Re
       onProgress: (doneBytes, totalBytes) => show(totalBytes ? doneBytes / totalBytes : formatBytes(doneBytes)),
     }),
   );
+  if (flags.since && !input.history)
+    warn('--since has no effect, as it chooses among the runs of a history and there is none.');
   warnOfSkipped(input.history?.skipped ?? []);
   return input;
 }

@@ -4,6 +4,7 @@ import { InputError } from '../input/input-error.js';
 import { suggest } from '../input/suggest.js';
 import { explained } from '../node/files.js';
 import { VERSION } from '../node/package.js';
+import { addressOf, OWN_SERVER } from '../node/remote/address.js';
 import { errorText } from '../output/error-text.js';
 import { COMMANDS, type CommandSpec } from './commands.js';
 import { styleOf } from './terminal.js';
@@ -46,7 +47,7 @@ function parserFor(args: string[], name: string | undefined): Argv {
     parser.command(`${other} ${operands.usage}`, describe);
   return parser
     .usage(
-      'spillway COMMAND [options]\n\nPredicts spill, eviction, GC and out-of-memory failures of a Spark job.\nINPUT is a scenario file or a Spark event log; - is standard input.',
+      'spillway COMMAND [options]\n\nPredicts spill, eviction, GC and out-of-memory failures of a Spark job.\nINPUT is a scenario file, or a Spark event log by its path or URL; - is standard input.',
     )
     .epilogue(
       examplesText([
@@ -88,7 +89,17 @@ function checkUsage(name: string, operands: string[], given: Record<string, unkn
   }
 }
 
-async function dispatch(args: string[]): Promise<number> {
+/** Each URL loses what could be a secret before any message can quote it, and a --history alone gets its meaning. */
+function normalised(args: string[]): string[] {
+  return args.map((arg, index) => {
+    if (arg === '--history' && /^(-.|$)/.test(args[index + 1] ?? '')) return `${arg}=${OWN_SERVER}`;
+    const [, flag = '', value] = /^(--[\w-]+=)?(.*)$/s.exec(arg) as string[];
+    return flag + addressOf(value);
+  });
+}
+
+async function dispatch(given: string[]): Promise<number> {
+  const args = normalised(given);
   const [name = '--help', ...rest] = args[0] === 'help' ? [...args.slice(1, 2), '--help'] : args;
   if (['--help', '-h', '--version'].includes(name)) {
     parserFor([name], undefined).parseSync();

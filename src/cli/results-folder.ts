@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { STANDARD_INPUT } from '../node/files.js';
+import { isUrl } from '../node/remote/address.js';
 import { claimFolder, noteWriteTo } from '../node/result-owners.js';
 import { safeFileName } from '../node/staged-files.js';
 import type { Scenario } from '../scenario/schema/schema.js';
@@ -20,6 +21,7 @@ export interface ResultsOf {
 
 /** Where a file or a folder is, however its path is spelled. A pipe is nowhere. */
 function placeOf(path: string): string | undefined {
+  if (isUrl(path)) return path;
   try {
     const stats = statSync(path);
     const isStored = path !== STANDARD_INPUT && (stats.isFile() || stats.isDirectory());

@@ -23,7 +23,7 @@ import { printable } from '../output/text.js';
 import { counted, formatCount } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import type { SWEEP_FLAGS } from './command-flags.js';
-import { jobsFlag, scaleFlags, shardFlag, trialsFlag } from './flag-values.js';
+import { jobsFlag, scaleFlags, shardFlag, sinceFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { limitHeapGrowth } from './heap-growth.js';
 import { logOptionsFrom, withSkippedNoted } from './input.js';
@@ -86,7 +86,7 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
 
   return Workers.with(jobsFlag(flags.jobs), async (workers) => {
     const { runMany } = workers;
-    const { found, leftOut } = await searchInputs(operands);
+    const { found, leftOut } = await searchInputs(operands, sinceFlag(flags.since));
     const inputs = (await loadAll(found, flags, workers)).map(reviewed);
     const plan = planSweep(inputs, vary, overrides);
     const ranking = new Ranking(metric, hasAllPrices(plan));

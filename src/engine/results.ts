@@ -52,6 +52,9 @@ export interface StageSummary extends Omit<Figures, 'outcome' | 'cost' | 'batch_
   finished_input_bytes: number;
   output_rows: number;
   output_bytes: number;
+  /** What it fetches from shuffles and writes to one, compressed, as in the Spark UI. */
+  shuffle_read_bytes: number;
+  shuffle_write_bytes: number;
   /** Over all attempts, so that a task that never finished counts. */
   median_task_input_bytes: number;
   max_task_input_bytes: number;

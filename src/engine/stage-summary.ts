@@ -50,6 +50,7 @@ function stageSummaryOf(run: SummedRun, definition: JobStage): StageSummary {
   const isFatal = stage !== undefined && run.fatal?.stage === stage;
   const failure = (isFatal ? run.fatal?.report.kind : undefined) ?? stats.firstFailure;
   const isWhole = stage?.hasEverFinished && !isFatal;
+  const readShare = isWhole ? 1 : Math.min(1, stats.inputBytes / (plan?.input.bytes || 1));
   // A stage is billed for the slots that its tasks took.
   const usage = usageOf(run, stats.slotMs / Math.max(1, run.layout.taskSlots));
   return {
@@ -81,6 +82,8 @@ function stageSummaryOf(run: SummedRun, definition: JobStage): StageSummary {
     finished_input_bytes: Math.round(stats.inputBytes),
     output_rows: Math.round(stats.outputRows),
     output_bytes: Math.round(stats.outputBytes),
+    shuffle_read_bytes: Math.round((plan?.input.shuffleBytes ?? 0) * readShare),
+    shuffle_write_bytes: Math.round(stats.outputBytes * (plan?.shuffle?.compression ?? 0)),
     median_task_input_bytes: Math.round(stats.inputSizes.median),
     max_task_input_bytes: Math.round(stats.maxInputBytes),
     largest_key_bytes: Math.round(stats.largestKeyBytes),

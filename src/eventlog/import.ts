@@ -2,12 +2,11 @@ import { UNSEEN } from '../calibration/unknowns.js';
 import { engineOfNode } from '../conf/unmodelled-settings.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
-import { digest } from '../kernel/draws.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import type { Layout } from '../memory/layout.js';
 import type { Job } from '../model/job/job.js';
-import { withHash } from '../model/job/name-hashes.js';
+import { applicationHash, withHash } from '../model/job/name-hashes.js';
 import { growthRuleOf, type Origin } from '../model/job/origin.js';
 import type { Stage } from '../model/job/stage.js';
 import { tablesOf } from '../model/job/tables.js';
@@ -95,7 +94,7 @@ export function importRun(
   }
   const totals = withoutBlanks({
     ...recorded,
-    application: keepNames ? applicationHash(app) : withHash('app', applicationHash(app)),
+    application: keepNames ? applicationHash(app.name) : withHash('app', applicationHash(app.name)),
     started: startedAt(executors.startMs),
     ...recordedCost(executors, ran, layout, recorded.duration_ms),
     gaps: gapsOf(app, selected, stages, execution),
@@ -134,15 +133,6 @@ function statesObjectSizes(stage: Stage): boolean {
       entry.broadcast?.size !== undefined ||
       (entry.cache?.size !== undefined && isRddStage(stage)),
   );
-}
-
-/** The same for names that differ only in digits and ids. */
-function applicationHash({ name }: Application): string {
-  const letters = name
-    .slice(0, 200)
-    .toLowerCase()
-    .replace(/[\da-f]*\d[\da-f]*|[\W_]/g, '');
-  return `app-${digest(letters)}`;
 }
 
 /** An engine shows in the names of a plan's nodes, and of the RDDs that they make. */

@@ -42,6 +42,8 @@ export const LIMITS = {
   /** Beside today's, for `tune` to choose among. */
   nodeTypes: 50,
   auditFiles: 1_000_000,
+  /** Of a server's list of applications or files. */
+  listingBytes: 256 * 2 ** 20,
   trials: 10_000,
   /** Rows of one sweep or check, over all its shards. */
   points: 1_000_000,

@@ -86,6 +86,8 @@ export const STAGE_METRICS: Readonly<Record<string, Unit>> = {
   input_bytes: bytes,
   output_rows: count,
   output_bytes: bytes,
+  shuffle_read_bytes: bytes,
+  shuffle_write_bytes: bytes,
   median_task_input_bytes: bytes,
   max_task_input_bytes: bytes,
   largest_key_bytes: bytes,

@@ -4,6 +4,7 @@ import { getSystemErrorMap } from 'node:util';
 import { InputError } from '../input/input-error.js';
 import { LIMITS } from '../input/limits.js';
 import { formatBytes } from '../quantities/format.js';
+import { isUrl } from './remote/address.js';
 
 export const STANDARD_INPUT = '-';
 
@@ -11,6 +12,8 @@ export const STANDARD_INPUT = '-';
 export function explained(error: unknown, action: string, file: string, hint?: string): unknown {
   const { errno, code, syscall } = error as NodeJS.ErrnoException;
   if (syscall === undefined) return error;
+  if (isUrl(file))
+    return new InputError('Only event logs are read from a URL.', 'Download this, and name the file.', { file });
   return new InputError(`Cannot ${action}: ${getSystemErrorMap().get(errno ?? 0)?.[1] ?? code}.`, hint, { file });
 }
 

@@ -1,11 +1,14 @@
 import { readdir } from 'node:fs/promises';
-import { basename, join, relative, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { InputError } from '../input/input-error.js';
 import type { LeftOut } from '../output/left-out-text.js';
 import { explained, isFolder } from './files.js';
 import { isYaml, type SortedEntries, sortEntries } from './folder-jobs.js';
 import { isEventLog } from './logs/detect.js';
 import { isLogPart } from './logs/layout.js';
+import { isUrl, logNameOf } from './remote/address.js';
+import type { ListedLog } from './remote/list-logs.js';
+import { isLogBefore, isOlderFile, noRuns } from './since.js';
 
 export interface Found {
   path: string;
@@ -28,13 +31,12 @@ interface WalkOptions {
 const NEVER_ENTERED = ['.git', 'node_modules'];
 
 /** The inputs, with each folder's jobs in its place. Their order is the same on every machine. */
-export async function searchInputs(operands: string[]): Promise<Search> {
+export async function searchInputs(operands: string[], since?: Date): Promise<Search> {
   const found = new Map<string, Found>();
   const leftOut = new Map<string, LeftOut>();
   for (const operand of operands) {
-    const jobOf = (path: string): string =>
-      path === operand ? basename(path) : relative(operand, path).replaceAll('\\', '/');
-    const { jobs, reasons } = (await isFolder(operand)) ? await jobsIn(operand) : { jobs: [operand], reasons: [] };
+    const jobOf = (path: string): string => (path === operand ? logNameOf(path) : nameWithin(operand, path));
+    const { jobs, reasons } = await jobsOf(operand, since);
     for (const path of jobs) if (!found.has(resolve(path))) found.set(resolve(path), { path, job: jobOf(path) });
     for (const [file, reason] of reasons) leftOut.set(resolve(file), { file, job: jobOf(file), reason });
   }
@@ -42,6 +44,16 @@ export async function searchInputs(operands: string[]): Promise<Search> {
     found: [...found.values()],
     leftOut: [...leftOut].flatMap(([path, one]) => (found.has(path) ? [] : one)),
   };
+}
+
+async function jobsOf(operand: string, since: Date | undefined): Promise<SortedEntries> {
+  const listed = isUrl(operand) ? await logsIn(operand, since) : undefined;
+  if (!listed && !(await isFolder(operand))) return { jobs: [operand], reasons: [] };
+  const { jobs: all, reasons } = listed ? { jobs: listed.map(({ path }) => path), reasons: [] } : await jobsIn(operand);
+  const jobs: string[] = [];
+  for (const path of all) if (path === operand || !(await isLogBefore(path, since))) jobs.push(path);
+  if (jobs.length === 0) throw noRuns(operand, since);
+  return { jobs, reasons };
 }
 
 async function jobsIn(folder: string): Promise<SortedEntries> {
@@ -55,21 +67,35 @@ async function jobsIn(folder: string): Promise<SortedEntries> {
   throw new InputError('This folder holds no scenario and no event log.', hint, { file: folder });
 }
 
-export async function logsAmong(paths: string[]): Promise<string[]> {
+async function logsAmong(paths: string[]): Promise<string[]> {
   const logs: string[] = [];
   for (const path of paths) if (await isEventLog(path)) logs.push(path);
   return logs;
 }
 
-/** The event logs in a folder and in those below it. */
-export async function logsIn(folder: string): Promise<string[]> {
-  const logs = await logsAmong(await entriesUnder(folder));
-  if (logs.length > 0) return logs;
-  throw new InputError(
-    'This folder holds no event log.',
-    'Name the folder that spark.eventLog.dir points to, or a copy of it.',
-    { file: folder },
-  );
+/** The event logs on a server, or in a folder and in those below it, less those that are surely older than `since`. Undefined for anything else. */
+export async function logsIn(path: string, since?: Date): Promise<ListedLog[] | undefined> {
+  if (isUrl(path)) return (await import('./remote/list-logs.js')).listLogs(path, since);
+  if (!(await isFolder(path)) || (await isEventLog(path))) return undefined;
+  const logs = await logsAmong(await entriesUnder(path));
+  if (logs.length === 0)
+    throw new InputError(
+      'This folder holds no event log.',
+      'Name the folder that spark.eventLog.dir points to, or a copy of it.',
+      { file: path },
+    );
+  return listedFiles(path, logs, since);
+}
+
+export function nameWithin(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, '/');
+}
+
+export async function listedFiles(folder: string, paths: string[], since: Date | undefined): Promise<ListedLog[]> {
+  const listed: ListedLog[] = [];
+  for (const path of paths)
+    if (!(await isOlderFile(path, since))) listed.push({ path, name: nameWithin(folder, path) });
+  return listed;
 }
 
 /** Files and rolling logs, less those that are hidden. Links to folders are not followed. */

@@ -1,20 +1,24 @@
-import { basename } from 'node:path';
 import type { OtherRuns } from '../analysis/fit-input.js';
 import { hasPlan, isSameJob, matchedShare } from '../fit/history/match.js';
 import { isNameless } from '../fit/history/naming.js';
 import { InputError } from '../input/input-error.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
+import { applicationHash, hashOf } from '../model/job/name-hashes.js';
 import type { RecordedRun } from '../model/model.js';
 import { formatShare } from '../quantities/format.js';
 import { isImported, jobOf, recordedRunOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
-import { isFolder, STANDARD_INPUT } from './files.js';
+import { STANDARD_INPUT } from './files.js';
 import { logsIn } from './find-inputs.js';
-import { isEventLog } from './logs/detect.js';
+import { logNameOf } from './remote/address.js';
+import type { ListedLog } from './remote/list-logs.js';
+import { RemoteError } from './remote/remote-error.js';
+import { hasEndedBefore, noRuns } from './since.js';
 
 export interface HistoryReader {
   /** A log, or an imported one. */
   read(path: string): Promise<Scenario>;
+  since?: Date;
   onProgress?(share: number): void;
 }
 
@@ -51,11 +55,30 @@ function refuseTwoJobs({ logs }: ReadHistory): void {
   );
 }
 
+/** A server lists its applications' names, so only those of this job are downloaded. */
+function namedAlike({ recorded }: Scenario, listed: ListedLog[], file: string): ListedLog[] {
+  if (listed[0].application === undefined) return listed;
+  if (recorded?.application === undefined)
+    throw new InputError(
+      'An imported file without names cannot tell which applications on a server are runs of its job.',
+      'Start from the event log itself, or import it with --keep-names.',
+      { file },
+    );
+  const own = hashOf(recorded.application);
+  const alike = listed.filter(({ application = '' }) => applicationHash(application) === own);
+  if (alike.length > 0) return alike;
+  throw new InputError(
+    "No application on this server has the job's name.",
+    'Give the address of each run to --history.',
+    { file },
+  );
+}
+
 /** The other runs of the job that `own` records. A folder may hold those of other jobs too, but no file that is named may be one. */
 export async function readHistory(
   own: Scenario,
   paths: string[],
-  { read, onProgress }: HistoryReader,
+  { read, since, onProgress }: HistoryReader,
 ): Promise<ReadHistory> {
   if (!isImported(own))
     throw new InputError(
@@ -67,10 +90,12 @@ export async function readHistory(
     throw new InputError('A history cannot come from standard input.', 'Name a file or a folder.');
   const files: { file: string; folder?: string }[] = [];
   for (const path of paths) {
-    const isMany = (await isFolder(path)) && !(await isEventLog(path));
-    files.push(...(isMany ? (await logsIn(path)).map((file) => ({ file, folder: path })) : [{ file: path }]));
+    const listed = await logsIn(path, since);
+    if (listed?.length === 0) throw noRuns(path, since);
+    if (!listed) files.push({ file: path });
+    else for (const log of namedAlike(own, listed, path)) files.push({ file: log.path, folder: path });
   }
-  refuseOver(LIMITS.historyLogs, files.length, 'logs in a history', 'Name a folder with the latest runs of this job.');
+  refuseOver(LIMITS.historyLogs, files.length, 'logs in a history', 'Take only the latest runs, as with --since 30d.');
   const ownRun = recordedRunOf(own);
   const seen = new Set([identityOf(own)]);
   const unused = new Set(files.flatMap(({ folder }) => folder ?? []));
@@ -80,10 +105,15 @@ export async function readHistory(
       const scenario = await read(file);
       refuseOtherJob(ownRun, scenario, file);
       unused.delete(folder ?? '');
-      if (!seen.has(identityOf(scenario))) history.logs.push({ name: basename(file), scenario });
-      seen.add(identityOf(scenario));
+      const isTooOld = folder !== undefined && hasEndedBefore(scenario.recorded, since);
+      if (!isTooOld && !seen.has(identityOf(scenario))) {
+        history.logs.push({ name: logNameOf(file), scenario });
+        seen.add(identityOf(scenario));
+      }
     } catch (error) {
-      if (!(error instanceof InputError) || folder === undefined) throw error;
+      // A run that the network lost may be the one that failed. Only one that has been removed is no loss.
+      const isLost = error instanceof RemoteError && !error.isGone;
+      if (!(error instanceof InputError) || folder === undefined || isLost) throw error;
       history.skipped.push(`${file} is left out of the history. ${error.message}`);
     }
     onProgress?.((index + 1) / files.length);

@@ -1,5 +1,5 @@
 import { access, realpath } from 'node:fs/promises';
-import { basename, parse, resolve } from 'node:path';
+import { parse, resolve } from 'node:path';
 import type { OtherRuns } from '../analysis/fit-input.js';
 import type { Conf } from '../conf/settings.js';
 import { withJobConf } from '../definitions/adopt.js';
@@ -21,6 +21,7 @@ import { explained, STANDARD_INPUT } from './files.js';
 import { readHistory } from './read-history.js';
 import { readSource } from './read-source.js';
 import { referenceFollower } from './references.js';
+import { addressOf, isUrl, logNameOf, OWN_SERVER, serverAddressOf } from './remote/address.js';
 
 export interface ReadOptions {
   /** Takes one SQL execution from a log. */
@@ -29,8 +30,12 @@ export interface ReadOptions {
   keepNames?: boolean;
   /** Tables that a log has to read. A wrong name is refused with the list of those that it does. */
   tables?: string[];
-  /** Other logs of the same job, or folders of them, beside those that the scenario names. */
+  /** Other logs of the same job, or folders or servers of them, beside those that the scenario names. */
   history?: string[];
+  /** Of a folder or a server in the history, only the runs since then are taken. */
+  since?: Date;
+  /** The URLs that a scenario may name, with all that lies under them. */
+  allowUrls?: string[];
   /** The GC logs of the executors of a log's run, or folders of them. */
   gcLogs?: string[];
   /** That run's error message, or the logs of its driver or its executors, or folders of those. */
@@ -59,13 +64,14 @@ export interface StatedInput {
 /** One file, with what it extends. */
 interface StatedFile extends Omit<StatedInput, 'history'> {
   /** Of the recorded run, where there is one. */
-  logName: string;
+  logPath: string;
   historyPaths: string[];
 }
 
-/** Reads a scenario file or an event log, and the files that it names. `-` is standard input. */
-export async function readInput(path: string, options: ReadOptions = {}): Promise<StatedInput> {
-  const { logName, historyPaths, ...input } = await read(path, options, []);
+/** Reads a scenario file, or an event log by its path or URL, and the files that it names. `-` is standard input. */
+export async function readInput(written: string, options: ReadOptions = {}): Promise<StatedInput> {
+  const path = addressOf(written);
+  const { logPath, historyPaths, ...input } = await read(path, options, []);
   const needsLog =
     (options.execution !== undefined && '--execution takes a query from') ||
     (options.gcLogs?.length && '--gc-log goes with') ||
@@ -74,19 +80,27 @@ export async function readInput(path: string, options: ReadOptions = {}): Promis
     throw new InputError(`${needsLog} an event log, and this is a scenario.`, 'Give it to `spillway import`.', {
       file: path,
     });
-  const stem = path === STANDARD_INPUT ? 'stdin' : parse(resolve(path)).name;
-  const paths = options.settingsOnly ? [] : [...historyPaths, ...(options.history ?? [])];
+  const stem = path === STANDARD_INPUT ? 'stdin' : parse(logNameOf(isUrl(path) ? path : resolve(path))).name;
+  const given = (options.history ?? []).map((one) => (one === OWN_SERVER ? serverOf(logPath) : addressOf(one)));
+  const paths = options.settingsOnly ? [] : [...historyPaths, ...given];
   const history =
     paths.length === 0
       ? undefined
       : await readHistory(input.scenario, paths, {
           read: async (file) =>
-            (await read(file, { execution: options.execution, keepNames: options.keepNames }, [])).scenario,
+            (
+              await read(
+                file,
+                { execution: options.execution, keepNames: options.keepNames, allowUrls: options.allowUrls },
+                [],
+              )
+            ).scenario,
+          since: options.since,
           onProgress: (share) => options.onProgress?.(share, 1),
         });
   return {
     ...input,
-    history: history && { ...history, name: logName },
+    history: history && { ...history, name: logNameOf(logPath) },
     scenario: { ...input.scenario, name: input.scenario.name ?? stem.slice(0, 200) },
   };
 }
@@ -94,14 +108,14 @@ export async function readInput(path: string, options: ReadOptions = {}): Promis
 /** `extending` holds the real paths of the files that lead here. */
 async function read(path: string, options: ReadOptions, extending: string[]): Promise<StatedFile> {
   const source = await readSource(path, options);
-  const alone = { base: undefined, definitions: [], logName: basename(path), historyPaths: [] };
+  const alone = { base: undefined, definitions: [], logPath: path, historyPaths: [] };
   if ('imported' in source) return { ...alone, scenario: source.imported, isFromLog: true };
   // Stages merge by name, so each repeat has to be a stage by then.
   const { data, locate } = expandRepeats(source);
   if (!isMap(data)) return { ...alone, scenario: validateScenario(data, { locate }), isFromLog: false };
 
   const { extends: basePath, conf_from: confFrom, history, ...own } = data;
-  const follow = referenceFollower(path, locate);
+  const follow = referenceFollower(path, locate, options.allowUrls);
   const chain = [...extending, await realpath(path).catch(() => path)];
   const base = await follow('extends', basePath, (target) => readBase(target, options, chain));
   if (confFrom !== undefined && own.recorded !== undefined) {
@@ -131,7 +145,7 @@ async function read(path: string, options: ReadOptions, extending: string[]): Pr
     isFromLog: base?.isFromLog ?? false,
     changesJob: JOB_FIELDS.some((field) => field in own),
     definitions: jobs.length > 0 ? jobs : (base?.definitions ?? []),
-    logName: base?.logName ?? alone.logName,
+    logPath: base?.logPath ?? path,
     historyPaths,
     hasUntrackedEdits: source.isEditedImport && own.imported === undefined,
   };
@@ -145,7 +159,17 @@ function onOwnCluster(log: Scenario, scenario: Scenario, own: Record<string, unk
   return leaveLocalMode(log, withMaster(scenario, master ?? undefined), setKeys);
 }
 
+function serverOf(logPath: string): string {
+  const server = serverAddressOf(logPath);
+  if (server) return server.root;
+  throw new InputError(
+    '--history needs a value, as this log is not on a History Server.',
+    'Name a log, a folder or a server.',
+  );
+}
+
 async function existing(path: string): Promise<string> {
+  if (isUrl(path)) return path;
   await access(path).catch((error: unknown) => {
     throw explained(error, 'read it', path);
   });

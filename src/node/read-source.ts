@@ -11,6 +11,7 @@ import { ByteReader } from './logs/byte-reader.js';
 import { HEAD_BYTES, isEventLog, looksLikeEventLog } from './logs/detect.js';
 import type { EventLogOptions } from './logs/index.js';
 import { readEventLog } from './logs/index.js';
+import { isUrl } from './remote/address.js';
 
 /** Some 1,300 stages. From here on, the usual parser would take most of a run's time and memory. */
 const LONG_IMPORT_CHARACTERS = 400_000;
@@ -27,7 +28,7 @@ export async function readSource(
   path: string,
   options: EventLogOptions,
 ): Promise<{ imported: Scenario } | (YamlSource & { isEditedImport?: boolean })> {
-  if (path !== STANDARD_INPUT && ((await isFolder(path)) || (await isEventLog(path))))
+  if (isUrl(path) || (path !== STANDARD_INPUT && ((await isFolder(path)) || (await isEventLog(path)))))
     return { imported: await readEventLog(path, options) };
   const file = path === STANDARD_INPUT ? 'standard input' : path;
   const bytes = new ByteReader(path === STANDARD_INPUT ? process.stdin : createReadStream(path));

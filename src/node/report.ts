@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Audit } from '../analysis/audit/results.js';
+import type { Diff } from '../analysis/diff/results.js';
 import type { Summary } from '../analysis/summary.js';
 import type { SweepPlan } from '../analysis/sweep/plan.js';
 import type { Ranking } from '../analysis/sweep/ranking.js';
@@ -9,15 +10,21 @@ import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Tuning } from '../analysis/tune/tune.js';
 import type { Edit } from '../definitions/edits.js';
 import type { Scaling } from '../model/job/job.js';
+import { diffMarkdown } from '../output/diff-text.js';
+import { withVerdict } from '../output/diff-verdict.js';
+import { jsonText } from '../output/json.js';
+import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
 import type { SweepView } from '../output/sweep-text.js';
 import type { PageData } from '../report/data.js';
 import { digestAudit } from '../report/digest/audit.js';
+import { digestDiff } from '../report/digest/diff.js';
 import type { Recorder } from '../report/digest/recorder.js';
 import { digestRun } from '../report/digest/run.js';
 import { SweepDigest } from '../report/digest/sweep.js';
 import { digestTune } from '../report/digest/tune.js';
 import { PAGE_SIGNATURE, type PageAssets, pageDocument } from '../report/document.js';
 import type { Scenario } from '../scenario/schema/schema.js';
+import type { Overrides } from '../scenario/what-if/overrides.js';
 import { scaledTableOf } from '../scenario/what-if/scale-keys.js';
 import { PACKAGE_FOLDER } from './package.js';
 import { pageScenario } from './page-scenario.js';
@@ -103,4 +110,25 @@ export function stageAuditReport(
     write(text);
     return carried;
   };
+}
+
+const DIFF_SIGNATURE = '{\n  "verdict": ';
+
+/** `runs` has the two recorded runs, each with the what-if that it was compared under. */
+export async function writeDiffFiles(
+  folder: string,
+  diff: Diff,
+  runs: { scenario: Scenario; overrides: Overrides }[],
+): Promise<void> {
+  const page = digestDiff(
+    diff,
+    runs.map(({ overrides }) => overrides),
+  );
+  const tables = runs.flatMap(({ overrides }) => Object.keys(overrides.table_scale ?? {}));
+  const scenarios = runs.map(({ scenario }) => scenario);
+  await StagedFiles.write(folder, (files) => {
+    files.create(REPORT_NAME, PAGE_SIGNATURE)(pageText(page, scenarios, tables));
+    files.create('diff.md', MARKDOWN_SIGNATURE)(diffMarkdown(diff));
+    files.create('diff.json', DIFF_SIGNATURE)(jsonText(withVerdict(diff)));
+  });
 }

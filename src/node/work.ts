@@ -5,7 +5,8 @@ import type { JobRequest } from './audit/model-job.js';
 import type { LogRequest } from './audit/read-run.js';
 import type { ReadOptions } from './read-input.js';
 
-export interface LoadRequest extends Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history'> {
+export interface LoadRequest
+  extends Pick<ReadOptions, 'execution' | 'keepNames' | 'tables' | 'history' | 'since' | 'allowUrls'> {
   path: string;
 }
 

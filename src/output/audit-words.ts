@@ -20,7 +20,10 @@ export const gbHoursText = (hours: number): string => formatMetric('memory_gb_ho
 /** An earlier release's shard has no cost, and most jobs have no saving. */
 export const costText = (cost: number | null): string => (cost ? formatCost(cost) : '-');
 
-export function headroomText({ headroom, headroom_is_lower_bound: isLowerBound }: AuditedJob): string {
+export function headroomText({
+  headroom,
+  headroom_is_lower_bound: isLowerBound,
+}: Pick<AuditedJob, 'headroom' | 'headroom_is_lower_bound'>): string {
   return headroom === null ? '-' : `${isLowerBound ? '≥' : ''}${formatMetric('headroom', headroom)}×`;
 }
 

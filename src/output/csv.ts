@@ -93,6 +93,8 @@ export const STAGES_CSV: CsvTable<NamedStageSummary> = {
     'key_columns',
     'peak_live_heap_bytes',
     'finished_input_bytes',
+    'shuffle_read_bytes',
+    'shuffle_write_bytes',
   ],
 };
 

@@ -3,14 +3,34 @@ import { byQuery } from '../analysis/queries.js';
 import type { Summary } from '../analysis/summary.js';
 import type { RunResult, StageSummary } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
-import { counted, formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
+import { bytesOrDash, counted, formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
 import { queryTitle } from './query-title.js';
 import { columns, printable, type Style, shortened, table } from './text.js';
 
 const NAME_WIDTH = 20;
 const MIN_LABEL_WIDTH = 12;
-const HEADING = ['Stage', '', 'tasks', 'time', 'median task', 'largest', 'disk spill', 'GC', ''];
-const ALIGNMENT = 'llrrrrrrl';
+
+interface Column {
+  heading: string;
+  cell(stage: StageSummary): string;
+}
+
+const MEDIAN: Column = { heading: 'median task', cell: (stage) => formatBytes(stage.median_task_input_bytes) };
+const LARGEST: Column = { heading: 'largest', cell: (stage) => formatBytes(stage.max_task_input_bytes) };
+const GC: Column = { heading: 'GC', cell: (stage) => formatShare(gcShareOf(stage)) };
+const SHUFFLES: Column[] = [
+  { heading: 'shuffle read', cell: (stage) => bytesOrDash(stage.shuffle_read_bytes) },
+  { heading: 'shuffle write', cell: (stage) => bytesOrDash(stage.shuffle_write_bytes) },
+];
+const COLUMNS: Column[] = [
+  { heading: 'tasks', cell: (stage) => formatCount(stage.partitions) },
+  { heading: 'time', cell: (stage) => formatDuration(stage.duration_ms) },
+  ...SHUFFLES,
+  MEDIAN,
+  LARGEST,
+  { heading: 'disk spill', cell: (stage) => bytesOrDash(stage.disk_spilled_bytes) },
+  GC,
+];
 
 /** Stages with failures first, then by their share of the job's time and of its spill. In the job's order. */
 export function stagesThatMatter<Stage extends StageSummary>(
@@ -26,18 +46,27 @@ export function stagesThatMatter<Stage extends StageSummary>(
   return ran.filter((stage) => chosen.has(stage));
 }
 
-function cellsOf(stage: StageSummary, indent: string, labelWidth: number): string[] {
-  return [
-    indent + shortened(stage.stage, NAME_WIDTH),
-    labelWidth > 0 ? shortened(stage.label, labelWidth) : '',
-    formatCount(stage.partitions),
-    formatDuration(stage.duration_ms),
-    formatBytes(stage.median_task_input_bytes),
-    formatBytes(stage.max_task_input_bytes),
-    stage.disk_spilled_bytes > 0 ? formatBytes(stage.disk_spilled_bytes) : '-',
-    formatShare(gcShareOf(stage)),
-    stage.outcome === 'ok' ? '' : stage.outcome,
+/** The heading, and a line for each stage. The labels get what the figures leave of the line, and some figures give way to them. */
+function linesOf(stages: StageSummary[], indent: string, style: Style): string[] {
+  let figures = COLUMNS.filter(
+    (column) => !SHUFFLES.includes(column) || stages.some((stage) => column.cell(stage) !== '-'),
+  );
+  const rowsAt = (labelWidth: number): string[][] => [
+    ['Stage', '', ...figures.map(({ heading }) => heading), ''],
+    ...stages.map((stage) => [
+      indent + shortened(stage.stage, NAME_WIDTH),
+      labelWidth > 0 ? shortened(stage.label, labelWidth) : '',
+      ...figures.map(({ cell }) => cell(stage)),
+      stage.outcome === 'ok' ? '' : stage.outcome,
+    ]),
   ];
+  const alignment = (): string => `ll${'r'.repeat(figures.length)}l`;
+  const room = (): number => style.width - largest(columns(rowsAt(0), alignment()).map((line) => line.length));
+  // A stage that goes by a number is known only by its label.
+  const neededRoom = stages.some(({ stage }) => /^\d/.test(stage)) ? MIN_LABEL_WIDTH : 0;
+  for (const spare of [MEDIAN, GC, LARGEST])
+    if (room() < neededRoom) figures = figures.filter((column) => column !== spare);
+  return table(rowsAt(room() < MIN_LABEL_WIDTH ? 0 : room()), style, alignment());
 }
 
 /** The stages that matter most, each under its query. */
@@ -46,13 +75,7 @@ export function stageTable(summary: Summary, max: number, style: Style): string[
   const shown = [...groups.values()].flat();
   if (shown.length === 0) return [];
   const hasQueries = shown.some(({ execution }) => execution !== null);
-  const rowsAt = (labelWidth: number): string[][] => [
-    HEADING,
-    ...shown.map((stage) => cellsOf(stage, hasQueries ? '  ' : '', labelWidth)),
-  ];
-  // The labels get what the figures leave of the line.
-  const room = style.width - largest(columns(rowsAt(0), ALIGNMENT).map((line) => line.length));
-  const [heading, ...lines] = table(rowsAt(room < MIN_LABEL_WIDTH ? 0 : room), style, ALIGNMENT);
+  const [heading, ...lines] = linesOf(shown, hasQueries ? '  ' : '', style);
   const body = [...groups].flatMap(([execution, stages]) => [
     ...(hasQueries ? [queryLine(summary, execution, style)] : []),
     ...lines.splice(0, stages.length),

@@ -76,6 +76,7 @@ export class ShuffleInput {
       );
     }
     context.countInput(this.totals);
+    context.input.shuffleBytes += rows * this.storedRowBytes;
   }
 
   get storedRowBytes(): number {

@@ -64,7 +64,7 @@ export class StageContext implements PlanContext {
   readonly defaultParallelism: number;
   readonly broadcasts = new Set<Broadcast>();
   private statefulOperators = 0;
-  readonly input = { rows: 0, bytes: 0, storedBytes: 0, files: 0 };
+  readonly input = { rows: 0, bytes: 0, storedBytes: 0, shuffleBytes: 0, files: 0 };
   readonly result: { isCollected: boolean; pandasRowBytes?: number } = { isCollected: false };
 
   constructor(

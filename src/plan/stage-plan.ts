@@ -18,9 +18,9 @@ export interface StagePlan {
   partitioning: Partitioning;
   /** The run's, with the stage's own on top. */
   settings: Settings;
-  input: { rows: number; bytes: number; storedBytes: number };
+  input: { rows: number; bytes: number; storedBytes: number; shuffleBytes: number };
   files: number;
-  shuffle: { writer: ShuffleWriter; partitions: number } | undefined;
+  shuffle: { writer: ShuffleWriter; partitions: number; compression: number } | undefined;
   /** `rows`: the driver turns the results into objects. `table`: it builds a broadcast of them. */
   result: 'rows' | 'table' | undefined;
   /** What a row of its result takes in the driver's Python process, where it ends in toPandas. */
@@ -52,7 +52,6 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
     const written = inputTotals(source.entry, { assume: () => {} }, root);
     const isRowSizeGiven = written.rowBytes !== root.rowBytes;
     const rowsAreGiven = (source.entry.rows ?? source.entry.size) !== undefined && !root.followsTasks;
-    shuffle = { writer: chooseWriter(root, partitions, context), partitions };
     const target = {
       partitions,
       isRoundRobin: source.entry.by === 'round_robin',
@@ -60,6 +59,7 @@ export function planStage(stage: JobStage, run: RunState): StagePlan {
       rowBytes: isRowSizeGiven ? written.rowBytes : undefined,
       compression: context.settings['spark.shuffle.compress'] ? written.compression : 1,
     };
+    shuffle = { writer: chooseWriter(root, partitions, context), partitions, compression: target.compression };
     root = writeShuffle(root, target, context.forWorkOn(source.entry));
   }
   const result = context.result.isCollected ? 'rows' : stage.isBroadcast ? 'table' : undefined;

@@ -12,6 +12,11 @@ export function formatBytes(bytes: number): string {
   return `${unit === 0 ? Math.round(bytes) : threeDigits(bytes / 1024 ** unit)} ${BYTE_UNITS[unit]}`;
 }
 
+/** For a table, in which a column of zeros would hide the few figures. */
+export function bytesOrDash(bytes: number): string {
+  return bytes > 0 ? formatBytes(bytes) : '-';
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;
   if (ms < 99_950) return `${Number((ms / 1000).toFixed(1))} s`;

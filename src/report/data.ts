@@ -1,14 +1,16 @@
 import type { Audit } from '../analysis/audit/results.js';
+import type { Diff } from '../analysis/diff/results.js';
 import type { Certainty } from '../assess/doubt.js';
 import type { Edit } from '../definitions/edits.js';
 import type { Figures } from '../engine/results.js';
 import type { Scaling } from '../model/job/job.js';
+import type { ChangeList } from '../output/diff-words.js';
 import type { Overrides } from '../scenario/what-if/overrides.js';
 import type { PackedNumbers, PackedTexts } from './packing.js';
 import type { RunPage } from './run-data.js';
 
 /** What a page shows at first. It is bounded or packed, so that it stays small whatever the size of the work. */
-export type PageData = RunPage | SweepPage | TunePage | AuditPage;
+export type PageData = RunPage | SweepPage | TunePage | AuditPage | DiffPage;
 
 /** The figures by which points are compared. */
 export const MEASURE_NAMES = ['duration_ms', 'disk_spilled_bytes', 'cost'] as const;
@@ -149,4 +151,18 @@ export interface AuditPage extends Pick<Audit, 'jobs' | 'skipped'> {
   verdict: string;
   jobCount: number;
   skippedCount: number;
+}
+
+/** Its two scenarios are the earlier run and the later one. */
+export interface DiffPage {
+  kind: 'diff';
+  title: string;
+  verdict: string;
+  doubts: string[];
+  changes: ChangeList[];
+  /** Without the changes that are in words above. Of very many stages, it has those that matter. */
+  diff: Diff;
+  stageCount: number;
+  /** The what-if under which each run was compared. */
+  overrides: Overrides[];
 }

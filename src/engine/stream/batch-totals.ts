@@ -26,6 +26,8 @@ const PEAKS = [
   'finished_input_bytes',
   'output_rows',
   'output_bytes',
+  'shuffle_read_bytes',
+  'shuffle_write_bytes',
   'peak_task_execution_bytes',
   'peak_container_bytes',
   'peak_task_held_bytes',

@@ -11,7 +11,7 @@ import type { RecordedRun } from '../../model/model.js';
 import { nameOf } from '../../operators/table.js';
 import { isNameless, type Naming, namingOf, namingsOf } from './naming.js';
 
-function tablesIn(stage: Stage, naming: Naming): string[] {
+export function tablesIn(stage: Stage, naming: Naming): string[] {
   return sourcesOf(stage)
     .flatMap((entry) => tableOf(entry, stage) ?? [])
     .filter((table) => !isUnnamedTable(table))
@@ -71,20 +71,35 @@ export function isSameJob(first: RecordedRun, second: RecordedRun): boolean {
   );
 }
 
-/** Stage names by what each does, and to the rows of which tables. Like stages are numbered in their order. */
-function stagesByWork({ stages }: Job, naming: Naming): Map<string, string> {
-  const inputs = dependenciesOf(stages.map((stage) => ({ ...stage, after: undefined })));
-  // The tables under a stage are the same whatever the strategies of its joins.
+/** For each stage, the positions of those whose rows it takes. */
+export function inputsOf(stages: Stage[]): number[][] {
+  return dependenciesOf(stages.map((stage) => ({ ...stage, after: undefined })));
+}
+
+/** For each stage, the tables that its rows come from. They are the same whatever the strategies of its joins. */
+export function tablesUnder(stages: Stage[], naming: Naming): Set<string>[] {
+  const inputs = inputsOf(stages);
   const under: Set<string>[] = [];
   for (const position of writersFirst(stages)) {
     const own = tablesIn(stages[position], naming);
     under[position] = new Set([...own, ...inputs[position].flatMap((input) => [...under[input]])]);
   }
+  return under;
+}
+
+/** The operators that a stage has in any run. The others depend on what its log happens to show. */
+export function plannedOperatorsOf(stage: Stage): string[] {
+  return operatorsOf(stage)
+    .map(nameOf)
+    .filter((name) => !['transform', 'collect', 'user_code'].includes(name));
+}
+
+/** Stage names by what each does, and to the rows of which tables. Like stages are numbered in their order. */
+function stagesByWork({ stages }: Job, naming: Naming): Map<string, string> {
+  const under = tablesUnder(stages, naming);
   const counts = new Map<string, number>();
   const entries = stages.map((stage, position): [string, string] => {
-    const operators = operatorsOf(stage)
-      .map(nameOf)
-      .filter((name) => !['transform', 'collect', 'user_code'].includes(name));
+    const operators = plannedOperatorsOf(stage);
     const kinds = sourcesOf(stage).map(sourceKind);
     const work = JSON.stringify([naming.steps(stage), operators, kinds, digest([...under[position]].sort().join())]);
     counts.set(work, (counts.get(work) ?? 0) + 1);

@@ -1,3 +1,4 @@
+import { digest } from '../../kernel/draws.js';
 import type { Stage } from './stage.js';
 
 // A log's tables and steps go by numbers, which tell nothing of their names. To find a table by its name, or a step in
@@ -9,6 +10,15 @@ type Planned = Pick<Stage, 'plan'>;
 
 export function withHash(label: string, hash: string): string {
   return `${label}=${hash}`;
+}
+
+/** The same for applications whose names differ only in digits and ids. */
+export function applicationHash(name: string): string {
+  const letters = name
+    .slice(0, 200)
+    .toLowerCase()
+    .replace(/[\da-f]*\d[\da-f]*|[\W_]/g, '');
+  return `app-${digest(letters)}`;
 }
 
 const labelOf = (entry: string): string => entry.split('=')[0];

@@ -1,16 +1,21 @@
-import { join, relative, resolve, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { groupRuns, type LogGroup } from '../../analysis/audit/grouping.js';
 import { historyRunsOf, mainRunOf } from '../../analysis/audit/history-runs.js';
+import { stableJobName } from '../../analysis/audit/job-name.js';
 import type { LoggedRun } from '../../analysis/audit/logged-run.js';
 import type { Outlook } from '../../analysis/audit/outlook.js';
 import { type AuditedJob, auditOf, type Skipped } from '../../analysis/audit/results.js';
 import { isInShard, type Shard } from '../../analysis/sweep/shard.js';
 import { mapInOrder, toArray } from '../../assess/in-order.js';
 import type { Shape } from '../../fit/history/match.js';
+import { InputError } from '../../input/input-error.js';
 import { LIMITS, refuseOver } from '../../input/limits.js';
 import { auditedJob } from '../../output/audited-job.js';
 import { explained } from '../files.js';
-import { entriesUnder } from '../find-inputs.js';
+import { entriesUnder, listedFiles, logsIn, nameWithin } from '../find-inputs.js';
+import { isUrl } from '../remote/address.js';
+import type { ListedLog } from '../remote/list-logs.js';
+import { hasEndedBefore, noRuns } from '../since.js';
 import type { Workers } from '../workers.js';
 import type { PackedAudit } from './audit-files.js';
 import { AuditCache, buildKey, keyOf, stampOf } from './cache.js';
@@ -29,6 +34,7 @@ export interface AuditOptions {
   /** A folder of results, which may lie within the audited one. */
   out?: string;
   keepNames?: boolean;
+  since?: Date;
   shard?: Shard;
   onProgress?(step: 'logs' | 'jobs', done: number, total: number): void;
 }
@@ -53,6 +59,7 @@ class FolderAuditor {
   readonly usedKeys = new Set<string>();
   readonly cache: AuditCache;
   readCount = 0;
+  olderCount = 0;
   otherShardsHaveLogs = false;
   private readonly build = buildKey();
 
@@ -60,14 +67,18 @@ class FolderAuditor {
     private readonly folder: string,
     private readonly options: AuditOptions,
   ) {
-    this.cache = new AuditCache(join(options.cache, keyOf(resolve(folder), options.shard)));
+    this.cache = new AuditCache(join(options.cache, keyOf(isUrl(folder) ? folder : resolve(folder), options.shard)));
   }
 
-  async readRuns(paths: string[]): Promise<FoundRun[]> {
+  async readRuns(logs: ListedLog[]): Promise<FoundRun[]> {
     const runs = new Map<string, FoundRun>();
     const shapes = new Map<string, Shape>();
-    for await (const { path, log, run, reason, isOfOtherShard } of this.each('logs', paths, (one) => this.read(one))) {
+    for await (const { path, log, run, reason, isOfOtherShard } of this.each('logs', logs, (one) => this.read(one))) {
       if (isOfOtherShard) this.otherShardsHaveLogs = true;
+      if (hasEndedBefore(run, this.options.since)) {
+        this.olderCount++;
+        continue;
+      }
       const original = run && runs.get(run.identity);
       if (reason) this.skipped.push({ file: path, reason });
       else if (original) this.skipped.push({ file: path, reason: `This is a copy of ${original.log.path}.` });
@@ -98,37 +109,51 @@ class FolderAuditor {
     );
   }
 
-  private nameOf(path: string): string {
-    return relative(this.folder, path).replaceAll(sep, '/');
-  }
-
-  async listed(): Promise<string[]> {
-    const { out, cache, shard } = this.options;
+  async listed(): Promise<ListedLog[]> {
+    const { out, cache, shard, since } = this.options;
+    if (isUrl(this.folder)) {
+      const logs = await logsIn(this.folder, since);
+      if (logs?.length === 0) throw noRuns(this.folder, since);
+      if (logs) return logs;
+      throw new InputError(
+        'This is one log, and not a folder or a server of them.',
+        'Name what lies above it. `spillway tune` takes a single log.',
+        { file: this.folder },
+      );
+    }
     const own = [out, cache].flatMap((folder) =>
       folder && resolve(folder) !== resolve(this.folder) ? resolve(folder) + sep : [],
     );
     const skip = (file: string, error: unknown): void => {
       if (file === this.folder) throw error;
-      if (isInShard(this.nameOf(file), shard)) this.skipped.push({ file, reason: reasonOf(error) });
+      if (isInShard(nameWithin(this.folder, file), shard)) this.skipped.push({ file, reason: reasonOf(error) });
     };
     const paths = (await entriesUnder(this.folder, { onUnreadable: skip })).filter(
       (path) => !own.some((one) => resolve(path).startsWith(one)),
     );
     refuseOver(LIMITS.auditFiles, paths.length, 'files in the folder', 'Audit the folders below it one by one.');
-    return paths;
+    const logs = await listedFiles(this.folder, paths, since);
+    this.olderCount = paths.length - logs.length;
+    return logs;
   }
 
-  private async read(path: string): Promise<Reading & { path: string; log?: LogRequest }> {
+  private async read({
+    path,
+    name,
+    stamp,
+    application,
+  }: ListedLog): Promise<Reading & { path: string; log?: LogRequest }> {
     const { workers, keepNames = false, shard } = this.options;
-    const name = this.nameOf(path);
+    if (application !== undefined && !isInShard(stableJobName(application), shard))
+      return { path, isOfOtherShard: true };
     let key: string;
     try {
-      key = keyOf(this.build, name, stampOf(path), keepNames);
+      key = keyOf(this.build, name, stamp ?? stampOf(path), keepNames);
     } catch (error) {
       // The History Server removes old logs at any time.
       return isInShard(name, shard) ? { path, reason: reasonOf(explained(error, 'read it', path)) } : { path };
     }
-    const log = { path, name, key, cache: this.cache.folder, keepNames, shard };
+    const log = { path, name, application, key, cache: this.cache.folder, keepNames, shard };
     this.usedKeys.add(key);
     const kept = this.cache.read<Reading>(key, 'run');
     const known = kept?.run?.stages && !this.cache.has(key, 'log') ? undefined : kept;
@@ -149,15 +174,16 @@ class FolderAuditor {
   }
 }
 
-/** Every job in a folder of event logs, and in those below it. */
+/** Every job on a server, or in a folder of event logs and in those below it. */
 export async function auditFolder(folder: string, options: AuditOptions): Promise<FolderAudit> {
   const auditor = new FolderAuditor(folder, options);
   const { skipped, cache, modelKeys } = auditor;
   const { shard, keepNames = false } = options;
-  const paths = await auditor.listed();
-  const source = shard && (await sourceOf(folder, paths, keepNames));
-  const runs = await auditor.readRuns(paths);
-  if (runs.length === 0 && !auditor.otherShardsHaveLogs) throw noLogs(skipped, folder);
+  const logs = await auditor.listed();
+  const source = shard && (await sourceOf(folder, logs, keepNames));
+  const runs = await auditor.readRuns(logs);
+  if (runs.length === 0 && !auditor.otherShardsHaveLogs)
+    throw auditor.olderCount > 0 ? noRuns(folder, options.since) : noLogs(skipped, folder);
   const jobs = await auditor.auditJobs(groupRuns(runs));
   cache.keepOnly(auditor.usedKeys);
   return {

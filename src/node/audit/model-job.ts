@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { type Outlook, outlookOf } from '../../analysis/audit/outlook.js';
 import { fitInput, type OtherRuns } from '../../analysis/fit-input.js';
 import { confidenceOf } from '../../assess/doubt.js';
@@ -6,6 +5,7 @@ import { Runner } from '../../assess/runner.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { runInTurn } from '../drive.js';
 import { pageScenario } from '../page-scenario.js';
+import { logNameOf } from '../remote/address.js';
 import { AuditCache } from './cache.js';
 import { type LogRequest, loggedScenarioOf } from './read-run.js';
 import { reasonOf } from './reason.js';
@@ -20,8 +20,8 @@ export interface JobRequest {
 
 async function fittedScenarioOf({ name, main, history }: JobRequest): Promise<Scenario> {
   const logs: OtherRuns['logs'] = [];
-  for (const other of history) logs.push({ name: basename(other.path), scenario: await loggedScenarioOf(other) });
-  const others = logs.length > 0 ? { name: basename(main.path), logs, skipped: [] } : undefined;
+  for (const other of history) logs.push({ name: logNameOf(other.path), scenario: await loggedScenarioOf(other) });
+  const others = logs.length > 0 ? { name: logNameOf(main.path), logs, skipped: [] } : undefined;
   return fitInput({ scenario: { ...(await loggedScenarioOf(main)), name }, base: undefined, history: others }).scenario;
 }
 

@@ -8,6 +8,8 @@ import { scenarioOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { isEventLog } from '../logs/detect.js';
 import { readLog } from '../logs/read-log.js';
+import { isUrl } from '../remote/address.js';
+import { RemoteError } from '../remote/remote-error.js';
 import { AuditCache } from './cache.js';
 import { reasonOf } from './reason.js';
 
@@ -16,6 +18,8 @@ export interface LogRequest {
   path: string;
   /** Within the folder, and so the same on the machine of each shard. */
   name: string;
+  /** Its name, where a server's list has it. */
+  application: string | undefined;
   key: string;
   cache: string;
   keepNames: boolean;
@@ -28,6 +32,8 @@ export interface Reading {
   reason?: string;
   /** It begins as a log, and another shard reads the rest. */
   isOfOtherShard?: true;
+  /** It could not be fetched this time. */
+  isLost?: boolean;
 }
 
 /** Ends the reading of a log at its first lines. */
@@ -45,10 +51,16 @@ function readingOf(app: Application, keepNames: boolean): [Reading, Scenario?] {
 }
 
 /** All runs of a job have one name, so a shard takes whole names. A file that shows none goes by its own. */
-async function readWithScenario({ path, name, keepNames, shard }: LogRequest): Promise<[Reading, Scenario?]> {
-  let owner = name;
-  const onName = (application: string): void => {
-    owner = stableJobName(application);
+async function readWithScenario({
+  path,
+  name,
+  application,
+  keepNames,
+  shard,
+}: LogRequest): Promise<[Reading, Scenario?]> {
+  let owner = application === undefined ? name : stableJobName(application);
+  const onName = (logged: string): void => {
+    owner = stableJobName(application ?? logged);
     if (!isInShard(owner, shard)) throw new OtherShard();
   };
   try {
@@ -57,11 +69,18 @@ async function readWithScenario({ path, name, keepNames, shard }: LogRequest): P
     return readingOf(app, keepNames);
   } catch (error) {
     if (error instanceof OtherShard) return [{ isOfOtherShard: true }];
+    // An audit without most of its logs would pass for one in which those jobs are fine.
+    if (error instanceof RemoteError && error.isOfServer) throw error;
+    // No shard can tell whose log it is, and the one that would be asked for its file may have fetched it well.
+    if (error instanceof RemoteError) return [{ reason: reasonOf(error), isLost: true }];
     return [isInShard(owner, shard) ? { reason: reasonOf(error) } : {}];
   }
 }
 
-/** Reads a log, and keeps what it learnt. A file that is skipped is tried again, as the cause may have been mended. */
+/**
+ * Reads a log, and keeps what it learnt. A file that is skipped is tried again, as the cause may have been mended, unless
+ * that would take another download.
+ */
 export async function readRun(request: LogRequest): Promise<Reading> {
   const { path, name, key, shard } = request;
   if (!(await isEventLog(path)) && (await isReadable(path)))
@@ -69,7 +88,7 @@ export async function readRun(request: LogRequest): Promise<Reading> {
   const [reading, scenario] = await readWithScenario(request);
   const cache = new AuditCache(request.cache);
   if (scenario) cache.write(key, 'log', scenario);
-  if (!reading.reason) cache.write(key, 'run', reading);
+  if (!reading.reason || (isUrl(path) && !reading.isLost)) cache.write(key, 'run', reading);
   return reading;
 }
 

@@ -1,10 +1,11 @@
 import { stat } from 'node:fs/promises';
-import { join, relative, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import type { AuditSource, Skipped } from '../../analysis/audit/results.js';
 import { InputError } from '../../input/input-error.js';
 import { counted } from '../../quantities/format.js';
-import { logsAmong } from '../find-inputs.js';
-import { leadingBytes } from '../logs/detect.js';
+import { isEventLog, leadingBytes } from '../logs/detect.js';
+import { isUrl } from '../remote/address.js';
+import type { ListedLog } from '../remote/list-logs.js';
 import { keyOf } from './cache.js';
 
 const FINGERPRINT_LENGTH = 10;
@@ -12,21 +13,24 @@ const FINGERPRINT_LENGTH = 10;
 const MIN_SHARED_LOGS = 0.5;
 const HINT = 'Audit one folder with the same options for every shard, and merge those results.';
 
-const withSlashes = (path: string): string => path.replaceAll(sep, '/');
-
 /** The same in any copy of the folder. A rolling log goes by its name alone, which has its application's id. */
-async function fingerprintOf(folder: string, log: string): Promise<string> {
-  const stats = await stat(log);
-  const content = stats.isFile() && [stats.size, (await leadingBytes(log)).toString('base64')];
-  return keyOf(withSlashes(relative(folder, log)), content).slice(0, FINGERPRINT_LENGTH);
+async function fingerprintOf({ path, name, stamp }: ListedLog): Promise<string> {
+  const stats = stamp ? undefined : await stat(path);
+  const content = stamp ?? (stats?.isFile() && [stats.size, (await leadingBytes(path)).toString('base64')]);
+  return keyOf(name, content).slice(0, FINGERPRINT_LENGTH);
 }
 
 /** What all shards of one audit have in common. Other files do not count, as an earlier shard's results may be among them. */
-export async function sourceOf(folder: string, paths: string[], keepNames: boolean): Promise<AuditSource> {
+export async function sourceOf(folder: string, listed: ListedLog[], keepNames: boolean): Promise<AuditSource> {
   const logs: string[] = [];
   // The History Server removes old logs at any time.
-  for (const log of await logsAmong(paths)) logs.push(await fingerprintOf(folder, log).catch(() => 'gone'));
-  return { folder: withSlashes(join(folder, '.')), keep_names: keepNames, logs };
+  for (const log of listed)
+    if (log.stamp || (await isEventLog(log.path))) logs.push(await fingerprintOf(log).catch(() => 'gone'));
+  return {
+    folder: isUrl(folder) ? folder.replace(/\/$/, '') : join(folder, '.').replaceAll(sep, '/'),
+    keep_names: keepNames,
+    logs,
+  };
 }
 
 /** How many logs only one of the two saw. Throws unless they are of one audit. */

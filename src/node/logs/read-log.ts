@@ -4,6 +4,7 @@ import { getSystemErrorMap } from 'node:util';
 import type { Application } from '../../eventlog/record/application.js';
 import { LogReader, type LogReaderOptions } from '../../eventlog/record/log-reader.js';
 import { InputError } from '../../input/input-error.js';
+import { isUrl } from '../remote/address.js';
 import type { Chunks } from './byte-reader.js';
 import { decode } from './codecs.js';
 import { type AppAttempt, COMPACTED, type LogFile } from './layout.js';
@@ -16,7 +17,7 @@ export interface ReadLogOptions extends LogReaderOptions {
   limits?: LogLimits;
 }
 
-/** Reads an event log from a file, a folder, an archive or a stream such as standard input. */
+/** Reads an event log from a file, a folder, an archive, a URL, or a stream such as standard input. */
 export async function readLog(source: string | Chunks, options: ReadLogOptions = {}): Promise<Application> {
   const name = typeof source === 'string' ? source : 'standard input';
   const { limits = LOG_LIMITS } = options;
@@ -29,6 +30,10 @@ export async function readLog(source: string | Chunks, options: ReadLogOptions =
     return reader.finish();
   };
   try {
+    if (typeof source === 'string' && isUrl(source)) {
+      const { withUrl } = await import('./url-sources.js');
+      return await withUrl(source, { limits, use: readLastWithTasks, onProgress: options.onProgress });
+    }
     return await (typeof source === 'string'
       ? withPath(source, limits, readLastWithTasks)
       : withStream(source, name, limits, readLastWithTasks));

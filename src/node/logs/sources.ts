@@ -22,7 +22,7 @@ import type { LogLimits } from './limits.js';
 import { compressionOf, isTar, unreadPackerOf } from './magic.js';
 
 /** Reads a log's attempts, which are valid only until it returns. */
-type AttemptsReader<T> = (attempts: AppAttempt[]) => Promise<T>;
+export type AttemptsReader<T> = (attempts: AppAttempt[]) => Promise<T>;
 
 /** Enough packed bytes for any codec's first block to show what is in it. */
 const SNIFFED_BYTES = 2 ** 20;
@@ -33,10 +33,14 @@ export async function withPath<T>(path: string, limits: LogLimits, use: Attempts
   if (!stats.isFile()) return withStream(createReadStream(path), path, limits, use);
   const file = diskFile(path, path, stats.size);
   const head = await leadingBytes(path);
-  refuseUnreadPacker(head, path);
-  if (compressionOf(head) === 'zip') return withZip(file, path, use);
+  return compressionOf(head) === 'zip' ? withZip(file, path, use) : withFile(file, head, limits, use);
+}
+
+/** A file that can be opened twice, and is no zip. */
+export async function withFile<T>(file: LogFile, head: Buffer, limits: LogLimits, use: AttemptsReader<T>): Promise<T> {
+  refuseUnreadPacker(head, file.name);
   return isTar(await unpackedHead(await file.open()))
-    ? withTar(file, path, limits, use)
+    ? withTar(file, file.name, limits, use)
     : use([{ files: [file], gaps: [] }]);
 }
 
@@ -68,7 +72,7 @@ function refuseUnreadPacker(head: Buffer, file: string): void {
     throw new InputError(`This is packed with ${packer}, which Spillway does not read.`, 'Unpack it first.', { file });
 }
 
-async function inScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
+export async function inScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
   const scratch = await mkdtemp(join(tmpdir(), 'spillway-'));
   try {
     return await use(scratch);
@@ -94,7 +98,7 @@ async function unpackedHead(chunks: Chunks): Promise<Buffer> {
 }
 
 /** Other files may lie beside a log. A part is known by its name, as it may be the one that is damaged. */
-async function attemptsAmong(files: LogFile[], bundle: Bundle): Promise<AppAttempt[]> {
+export async function attemptsAmong(files: LogFile[], bundle: Bundle): Promise<AppAttempt[]> {
   const logs: LogFile[] = [];
   const visible = files.filter(({ name }) => !/^(\.|appstatus_)/.test(posix.basename(name)));
   for (const file of visible) {

@@ -1,17 +1,19 @@
 import type { VNode } from 'preact';
 import type { Overrides } from '../../scenario/what-if/overrides.js';
-import type { AuditPage, PagePoint, SweepPage, TunePage } from '../data.js';
+import type { AuditPage, DiffPage, PagePoint, SweepPage, TunePage } from '../data.js';
 import { AuditView, auditPoint } from './audit/audit-view.js';
+import { DiffView, diffPoint } from './diff/diff-view.js';
 import { pointHash } from './parts/links.js';
 import { impliedInSweep, jobsOf } from './sweep/jobs.js';
 import { SweepPageView } from './sweep/sweep-view.js';
 import { TuneView } from './sweep/tune-view.js';
 
-export type OverviewData = SweepPage | TunePage | AuditPage;
+export type OverviewData = SweepPage | TunePage | AuditPage | DiffPage;
 
 /** The simulation that an address names. */
 export function pointAt(data: OverviewData, hash: string): Pick<PagePoint, 'scenario' | 'overrides'> | undefined {
   if (data.kind === 'audit') return auditPoint(data, hash);
+  if (data.kind === 'diff') return diffPoint(data, hash);
   const points: PagePoint[] = data.kind === 'tune' ? data.points : jobsOf(data).flatMap((job) => job.points);
   const opened = points.find((point) => pointHash(point) === hash);
   return opened && { scenario: opened.scenario, overrides: opened.overrides };
@@ -25,5 +27,6 @@ export function impliedBy(data: OverviewData, scenario: number): Overrides {
 
 export function OverviewView({ data }: { data: OverviewData }): VNode {
   if (data.kind === 'sweep') return <SweepPageView page={data} />;
+  if (data.kind === 'diff') return <DiffView page={data} />;
   return data.kind === 'tune' ? <TuneView page={data} /> : <AuditView page={data} />;
 }

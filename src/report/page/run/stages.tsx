@@ -75,6 +75,8 @@ function StageTable({ summary, stages, query }: StageTableProps): VNode {
     },
     figureColumn('Tasks', (stage) => stage.partitions, formatCount),
     figureColumn('Input', (stage) => stage.input_bytes, formatBytes),
+    figureColumn('Shuffle read', (stage) => stage.shuffle_read_bytes, formatSpill),
+    figureColumn('Shuffle write', (stage) => stage.shuffle_write_bytes, formatSpill),
     figureColumn('Time', (stage) => stage.duration_ms, formatDuration),
     figureColumn('Longest task', (stage) => stage.max_task_ms, formatDuration),
     figureColumn('Task peak', (stage) => stage.peak_task_execution_bytes, formatBytes),

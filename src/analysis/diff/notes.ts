@@ -1,0 +1,44 @@
+import { changedKeys, isModelled } from '../../conf/settings.js';
+import { isSameJob, matchedShare } from '../../fit/history/match.js';
+import { isScaled } from '../../model/growth/grow.js';
+import { counted, formatShare } from '../../quantities/format.js';
+import { asRecorded, jobOf } from '../../scenario/model-of.js';
+import type { Scenario } from '../../scenario/schema/schema.js';
+import type { Changes } from './changes.js';
+import type { Sides } from './side.js';
+import type { Step } from './steps.js';
+
+function isWhatIf(scenario: Scenario): boolean {
+  const { conf = {}, fit } = scenario;
+  const hasOtherSettings = changedKeys(asRecorded(scenario).conf ?? {}, conf).some(isModelled);
+  return hasOtherSettings || isScaled(jobOf(scenario)) || fit?.changed !== undefined;
+}
+
+/** Where the data and the settings both changed, and each alone would have ended the job otherwise. */
+function rescueNotes(sides: Sides, paths: Step[][]): string[] {
+  if (sides.some(({ run }) => run.outcome === 'failed')) return [];
+  const failsWith = (data: 0 | 1, settings: 0 | 1): boolean =>
+    paths.flat().every(({ to }) => to.data !== data || to.settings !== settings || to.run?.outcome === 'failed');
+  return [
+    ...(failsWith(1, 0) ? ['With the later data and the earlier settings, the job is predicted to fail.'] : []),
+    ...(failsWith(0, 1) ? ['With the earlier data and the later settings, the job is predicted to fail.'] : []),
+  ];
+}
+
+/** What a reader has to know to take the comparison rightly. */
+export function notesOf(given: Scenario[], sides: Sides, changes: Changes, paths: Step[][]): string[] {
+  const [before, after] = sides.map(({ log }) => log);
+  const unsimulated = changes.settings.filter((setting) => !setting.is_simulated).length;
+  return [
+    !isSameJob(before, after) &&
+      `The runs have only ${formatShare(matchedShare(before, after))} of their steps and tables in common. Check that they are of one job.`,
+    changes.unreached.length > 0 &&
+      `The comparison leaves out ${counted(changes.unreached.length, 'stage')} that only one run has, as the other ended early.`,
+    unsimulated > 0 && `The effect of ${counted(unsimulated, 'setting')} is not simulated, and counts as unexplained.`,
+    ...rescueNotes(sides, paths),
+    ...sides.map(
+      ({ log }, index) =>
+        isWhatIf(given[index]) && `${log.name} is compared as it was recorded, without the changes in that file.`,
+    ),
+  ].filter((note) => note !== false);
+}

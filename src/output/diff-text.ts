@@ -1,0 +1,127 @@
+import { STANDARD_PRICES } from '../analysis/cost.js';
+import type { ComparedRun, ComparedStage, Diff, StageChange } from '../analysis/diff/results.js';
+import { largest } from '../kernel/statistics.js';
+import { bytesOrDash, counted, formatDuration, formatShare } from '../quantities/format.js';
+import { costNote } from './cost-text.js';
+import { diffDoubts, diffVerdict } from './diff-verdict.js';
+import { AMOUNT_COLUMNS, areWhole, changeLists, headroomOfRun, signed, stageChangesThatMatter } from './diff-words.js';
+import { markdownComment, markdownTable, markdownText } from './markdown.js';
+import { columns, paragraphs, type Style, shortened, table, wrap } from './text.js';
+import { CERTAINTY_REMARKS } from './verdict.js';
+
+const SHOWN = { terminal: { changes: 5, stages: 10 }, comment: { changes: 10, stages: 20 } };
+const FIGURES_ALIGNMENT = 'lrrrll';
+const STAGES_ALIGNMENT = 'lll';
+const MIN_LABEL_WIDTH = 12;
+
+/** The earlier run, each cause's share, and the later run: the rows add up. */
+export function figureRows(diff: Diff): string[][] {
+  const runRow = (name: string, run: ComparedRun): string[] => [
+    name,
+    ...AMOUNT_COLUMNS.map(([, of, format]) => format(of(run))),
+    run.is_partial ? 'partial log' : run.outcome + (diff.is_predicted ? CERTAINTY_REMARKS[run.certainty] : ''),
+    headroomOfRun(run),
+  ];
+  const shares = (areWhole(diff) ? diff.causes : []).map((share) => [
+    share.cause,
+    ...AMOUNT_COLUMNS.map(([, of, format]) => signed(of(share), format)),
+    '',
+    '',
+  ]);
+  return [
+    ['', ...AMOUNT_COLUMNS.map(([label]) => label), 'outcome', 'headroom'],
+    runRow('before', diff.before),
+    ...shares,
+    runRow('after', diff.after),
+  ];
+}
+
+export function figuresLegend(diff: Diff): string {
+  return [
+    areWhole(diff) &&
+      `Each cause's share is simulated, and times within ${formatShare(diff.noise)} of each other are noise.`,
+    'Headroom is how many times the data can grow before the job is predicted to fail.',
+    costNote(diff.after.cost === undefined ? STANDARD_PRICES : null),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export const STAGE_FIGURES: readonly [
+  label: string,
+  of: (stage: ComparedStage) => number,
+  format: (value: number) => string,
+][] = [
+  ['time', (stage) => stage.duration_ms, formatDuration],
+  ['shuffle read', (stage) => stage.shuffle_read_bytes, bytesOrDash],
+  ['shuffle write', (stage) => stage.shuffle_write_bytes, bytesOrDash],
+  ['disk spill', (stage) => stage.disk_spilled_bytes, bytesOrDash],
+];
+
+/** "2 s → 3 s", or the one value where the runs agree or only one has the stage. */
+export function bothValues({ before, after }: StageChange, textOf: (stage: ComparedStage) => string): string {
+  return [...new Set([before, after].flatMap((stage) => (stage ? textOf(stage) : [])))].join(' → ');
+}
+
+function stageRows(stages: StageChange[], labelWidth: number): string[][] {
+  const figures = STAGE_FIGURES.filter(([, of]) =>
+    stages.some(({ before, after }) => [before, after].some((one) => one && of(one) > 0)),
+  );
+  return [
+    ['Stage', '', '', ...figures.map(([label]) => label)],
+    ...stages.map((stage) => [
+      bothValues(stage, (one) => one.stage),
+      labelWidth > 0 ? shortened((stage.after ?? stage.before)?.label ?? '', labelWidth) : '',
+      stage.change === 'same' ? '' : stage.change,
+      ...figures.map(([, of, format]) => bothValues(stage, (one) => format(of(one)))),
+    ]),
+  ];
+}
+
+function restNote({ stages }: Diff, shown: StageChange[]): string[] {
+  const rest = stages.length - shown.length;
+  return rest > 0 ? [`The JSON also has ${counted(rest, 'more stage')}.`] : [];
+}
+
+export function diffText(diff: Diff, style: Style): string {
+  const { colors } = style;
+  const shown = stageChangesThatMatter(diff.stages, SHOWN.terminal.stages);
+  // The labels get what the figures leave of the line.
+  const room = style.width - largest(columns(stageRows(shown, 0), STAGES_ALIGNMENT).map((line) => line.length));
+  return paragraphs([
+    wrap(diffVerdict(diff), style).map(colors.bold),
+    diffDoubts(diff)
+      .flatMap((doubt) => wrap(doubt, style))
+      .map(colors.yellow),
+    [...table(figureRows(diff), style, FIGURES_ALIGNMENT), ...wrap(figuresLegend(diff), style).map(colors.dim)],
+    ...changeLists(diff, SHOWN.terminal.changes).map(({ title, sentences }) => [
+      colors.bold(title),
+      ...sentences.flatMap((sentence) => wrap(sentence, style, '- ')),
+    ]),
+    [
+      ...table(stageRows(shown, room < MIN_LABEL_WIDTH ? 0 : room), style, STAGES_ALIGNMENT),
+      ...restNote(diff, shown).map(colors.dim),
+    ],
+    diff.notes.flatMap((note) => wrap(note, style)),
+  ]);
+}
+
+/** The verdict, and then only what changed. The stages are folded away. */
+export function diffMarkdown(diff: Diff): string {
+  const shown = stageChangesThatMatter(diff.stages, SHOWN.comment.stages);
+  return markdownComment([
+    [`**${markdownText(diffVerdict(diff))}**`],
+    ...diffDoubts(diff).map((doubt) => [markdownText(doubt)]),
+    markdownTable(figureRows(diff), FIGURES_ALIGNMENT),
+    ...changeLists(diff, SHOWN.comment.changes).flatMap(({ title, sentences }) => [
+      [`**${title}**`],
+      sentences.map((sentence) => `- ${markdownText(sentence)}`),
+    ]),
+    ...diff.notes.map((note) => [markdownText(note)]),
+    ['<details><summary>Stages</summary>'],
+    markdownTable(stageRows(shown, Infinity), STAGES_ALIGNMENT),
+    restNote(diff, shown),
+    [figuresLegend(diff)],
+    ['</details>'],
+  ]);
+}

@@ -1,0 +1,128 @@
+import type { Cause, ComparedRun, Diff } from '../analysis/diff/results.js';
+import { decidingDoubts } from '../assess/doubt.js';
+import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
+import { about, counted, formatBytes, formatDuration, formatShare, inWords } from '../quantities/format.js';
+import {
+  areWhole,
+  hasLessHeadroom,
+  headroomOfRun,
+  joinClause,
+  keyClause,
+  settingClause,
+  shufflesClause,
+  tableClause,
+} from './diff-words.js';
+import { doubtLines } from './verdict.js';
+
+const MAX_NAMED_SETTINGS = 2;
+
+/** What changed, to follow "because". Undefined where nothing of that kind did. */
+function clauseOf(diff: Diff, cause: Cause): string | undefined {
+  const { settings, tables, joins, hot_keys: keys, stages } = diff;
+  if (cause === 'settings') {
+    if (settings.length > MAX_NAMED_SETTINGS) return `${counted(settings.length, 'setting')} changed`;
+    return inWords(settings.map(settingClause)) || undefined;
+  }
+  if (cause === 'data') {
+    const [key, table] = [keys.find(({ before }) => before !== null), tables.find(({ factor }) => factor !== null)];
+    return (
+      inWords([table && tableClause(table), key && keyClause(key)].filter((clause) => clause !== undefined)) ||
+      undefined
+    );
+  }
+  const [join, key] = [joins.find((one) => one.cause === 'plan'), keys.find(({ before }) => before === null)];
+  const details = [join && joinClause(join), areWhole(diff) && shufflesClause(diff), key && keyClause(key)].filter(
+    Boolean,
+  );
+  const hasShare = diff.causes.some((share) => share.cause === 'plan' && share.duration_ms !== 0);
+  if (cause !== 'plan' || !(hasShare || stages.some(({ change }) => change === 'added' || change === 'removed')))
+    return undefined;
+  return `the plan changed${details.length > 0 ? ` (${inWords(details as string[])})` : ''}`;
+}
+
+/** All that changed, the weightiest first. */
+function allClauses(diff: Diff): string[] {
+  return diff.causes.flatMap(({ cause }) => clauseOf(diff, cause) ?? []);
+}
+
+function whyOf(diff: Diff, main: Cause, lead: string): string {
+  const [clause, others] = [clauseOf(diff, main), allClauses(diff)];
+  if (clause) return `, ${lead} ${clause}`;
+  if (main !== 'unexplained') return `, ${lead} its stages get other rows`;
+  return others.length > 0
+    ? `, and most of that is unexplained, though ${others[0]}`
+    : ', though the logs show no change in its data, settings or plan';
+}
+
+function failureVerdict(diff: Diff): string {
+  const { before, after, causes, is_predicted: isPredicted } = diff;
+  const now = isPredicted ? 'is now predicted to' : 'now';
+  const verb = (word: string): string => `${now} ${word}${isPredicted ? '' : word.endsWith('h') ? 'es' : 's'}`;
+  const kind = (run: ComparedRun): string => (run.failure ? ` with ${run.failure}` : ' for a reason other than memory');
+  if (before.outcome === after.outcome)
+    return `Both runs ${isPredicted ? 'are predicted to ' : ''}fail, the later one${kind(after)}`;
+  const [{ cause }] = causes;
+  const why =
+    cause === 'unexplained' ? whyOf(diff, cause, '').replace('most of that', 'that') : whyOf(diff, cause, 'because');
+  return after.outcome === 'failed'
+    ? `The job ${verb('fail')}${kind(after)}${why}`
+    : `The job ${verb('finish')} where it failed${kind(before)}${why}`;
+}
+
+function timeVerdict(diff: Diff): string {
+  const { before, after, causes, is_predicted: isPredicted } = diff;
+  const time = (ms: number): string => (isPredicted ? about(formatDuration(ms)) : formatDuration(ms));
+  const takes = `The job ${isPredicted ? 'is predicted to take' : 'takes'} ${time(after.duration_ms)} against ${time(before.duration_ms)}`;
+  if (diff.is_within_noise) {
+    const [clause] = allClauses(diff);
+    return `${takes}, which is within the noise, ${clause ? `though ${clause}` : 'and the logs show no change'}`;
+  }
+  const sign = Math.sign(after.duration_ms - before.duration_ms);
+  const [{ cause }] = causes.toSorted((a, b) => sign * (b.duration_ms - a.duration_ms));
+  const ratio = after.duration_ms / Math.max(1, before.duration_ms);
+  const change =
+    ratio >= 2
+      ? `${Number(ratio.toPrecision(2))} times as long`
+      : `${formatShare(Math.abs(ratio - 1))} ${sign > 0 ? 'more' : 'less'}`;
+  return `${takes}, or ${change}${whyOf(diff, cause, 'mainly because')}`;
+}
+
+/** What got worse beside the time. A time within the noise must not pass for an all-clear. */
+export function newRisks(diff: Diff): string[] {
+  const { before, after } = diff;
+  const spills = after.disk_spilled_bytes > 2 * before.disk_spilled_bytes + NEGLIGIBLE_SPILL_BYTES;
+  return [
+    after.outcome === 'retried' && before.outcome === 'ok' && 'it now loses attempts',
+    spills && `it now spills ${formatBytes(after.disk_spilled_bytes)}`,
+    hasLessHeadroom(diff) && `its headroom falls from ${headroomOfRun(before)} to ${headroomOfRun(after)}`,
+  ].filter((risk) => risk !== false);
+}
+
+/** The comparison in one sentence. */
+export function diffVerdict(diff: Diff): string {
+  const partial = [diff.before, diff.after].find((run) => run.is_partial);
+  if (partial)
+    return `The log ${partial.log} lacks a part of its run, so the two cannot be compared in time, spill or cost.`;
+  if (!areWhole(diff)) return `${failureVerdict(diff)}.`;
+  const risks = newRisks(diff);
+  return `${timeVerdict(diff)}${risks.length > 0 ? `; ${inWords(risks)}` : ''}.`;
+}
+
+/** How far the later run's model can be relied on, and the earlier one's where it cannot be at all. */
+export function diffDoubts({ before, after, is_predicted: isPredicted }: Diff): string[] {
+  const subject = isPredicted ? 'figures' : 'headroom';
+  return [before, after].flatMap((run) => {
+    if (decidingDoubts(run).length === 0 || (run === before && run.certainty === 'low' && !isPredicted)) return [];
+    const which = `${run === before ? 'earlier' : 'later'} run`;
+    const lead =
+      run.certainty === 'none'
+        ? `Do not rely on the model of the ${which}.`
+        : `Certainty is low for the ${subject} of the ${which}.`;
+    return `${lead} ${doubtLines(run, false)[0]}`;
+  });
+}
+
+/** What `diff --json` prints. */
+export function withVerdict(diff: Diff): Diff & { verdict: string } {
+  return { verdict: diffVerdict(diff), ...diff };
+}
