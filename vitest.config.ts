@@ -19,7 +19,11 @@ export default defineConfig({
       },
     ],
     projects: [
-      { extends: true, test: { name: 'node', include: ['test/**/*.test.ts'], exclude: ['test/browser/**'] } },
+      {
+        extends: true,
+        test: { name: 'node', include: ['test/**/*.test.ts'], exclude: ['test/browser/**', 'test/servers/**'] },
+      },
+      { extends: true, test: { name: 'servers', include: ['test/servers/*.test.ts'], hookTimeout: 120_000 } },
       {
         extends: true,
         test: {

@@ -1,6 +1,7 @@
-import type { Cause, ComparedRun, Diff } from '../analysis/diff/results.js';
+import type { Cause, ComparedRun, Diff, Place } from '../analysis/diff/results.js';
 import { decidingDoubts } from '../assess/doubt.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
+import { stageTitle } from '../model/job/stage-title.js';
 import { about, counted, formatBytes, formatDuration, formatShare, inWords } from '../quantities/format.js';
 import {
   areWhole,
@@ -10,6 +11,7 @@ import {
   keyClause,
   settingClause,
   shufflesClause,
+  stageChangesThatMatter,
   tableClause,
 } from './diff-words.js';
 import { doubtLines } from './verdict.js';
@@ -37,7 +39,9 @@ function clauseOf(diff: Diff, cause: Cause): string | undefined {
   const hasShare = diff.causes.some((share) => share.cause === 'plan' && share.duration_ms !== 0);
   if (cause !== 'plan' || !(hasShare || stages.some(({ change }) => change === 'added' || change === 'removed')))
     return undefined;
-  return `the plan changed${details.length > 0 ? ` (${inWords(details as string[])})` : ''}`;
+  if (details.length > 0) return `the plan changed (${inWords(details as string[])})`;
+  const [{ change, before, after }] = stageChangesThatMatter(stages, 1);
+  return `the plan changed${change === 'same' ? '' : ` in ${stageTitle((after ?? before) as Place)}`}`;
 }
 
 /** All that changed, the weightiest first. */
@@ -72,7 +76,7 @@ function failureVerdict(diff: Diff): string {
 function timeVerdict(diff: Diff): string {
   const { before, after, causes, is_predicted: isPredicted } = diff;
   const time = (ms: number): string => (isPredicted ? about(formatDuration(ms)) : formatDuration(ms));
-  const takes = `The job ${isPredicted ? 'is predicted to take' : 'takes'} ${time(after.duration_ms)} against ${time(before.duration_ms)}`;
+  const takes = `The job ${isPredicted ? 'is predicted to take' : 'takes'} ${time(after.duration_ms)} instead of ${time(before.duration_ms)}`;
   if (diff.is_within_noise) {
     const [clause] = allClauses(diff);
     return `${takes}, which is within the noise, ${clause ? `though ${clause}` : 'and the logs show no change'}`;
@@ -81,10 +85,10 @@ function timeVerdict(diff: Diff): string {
   const [{ cause }] = causes.toSorted((a, b) => sign * (b.duration_ms - a.duration_ms));
   const ratio = after.duration_ms / Math.max(1, before.duration_ms);
   const change =
-    ratio >= 2
+    ratio >= 1.95
       ? `${Number(ratio.toPrecision(2))} times as long`
       : `${formatShare(Math.abs(ratio - 1))} ${sign > 0 ? 'more' : 'less'}`;
-  return `${takes}, or ${change}${whyOf(diff, cause, 'mainly because')}`;
+  return `${takes}, which is ${change}${whyOf(diff, cause, 'mainly because')}`;
 }
 
 /** What got worse beside the time. A time within the noise must not pass for an all-clear. */

@@ -159,6 +159,9 @@ export function changeLists(diff: Diff, max: number): ChangeList[] {
     .filter(([, sentences]) => sentences.length > 0)
     .map(([title, all]) => ({
       title,
-      sentences: all.length > max + 1 ? [...all.slice(0, max), `The JSON has ${all.length - max} more.`] : all,
+      sentences:
+        all.length > max + 1
+          ? [...all.slice(0, max), `The JSON has ${counted(all.length - max, 'more change')}.`]
+          : all,
     }));
 }

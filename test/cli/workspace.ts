@@ -16,8 +16,8 @@ const PROGRESS_LINE = /^(Reading|Fitting|Simulating|Searching|Checking|Auditing)
 /** Whether a command shows progress depends on how busy the machine is. */
 const apart = (text) => ({ stderr: text.replace(PROGRESS_LINE, ''), progress: text.match(PROGRESS_LINE) ?? [] });
 
-/** A folder with these files, which goes when the test ends. */
-export function workspace(files = {}) {
+/** A folder with these files, which goes when the test ends. With `env`, each command has a process of its own. */
+export function workspace(files = {}, env = undefined) {
   const folder = mkdtempSync(join(tmpdir(), 'spillway-test-'));
   const ending = new AbortController();
   onTestFinished(() => {
@@ -30,7 +30,7 @@ export function workspace(files = {}) {
     writeFileSync(path(name), content);
   }
   function start(command, args, input = '') {
-    const child = spawn(command, args, { cwd: folder });
+    const child = spawn(command, args, { cwd: folder, env });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {
@@ -47,7 +47,7 @@ export function workspace(files = {}) {
   const launch = (args, input) => start(process.execPath, [BIN, ...args], input);
   /** In the process that the tests share. That has no standard input, and may be too quick to start a thread. */
   async function spillway(args, input) {
-    if (input !== undefined || args.includes('-') || args.includes('--jobs')) return launch(args, input);
+    if (env || input !== undefined || args.includes('-') || args.includes('--jobs')) return launch(args, input);
     const result = await runWarm(args, folder, ending.signal);
     return { ...result, ...apart(result.stderr) };
   }

@@ -1,11 +1,16 @@
 import { changedKeys, isModelled } from '../../conf/settings.js';
 import { isSameJob, matchedShare } from '../../fit/history/match.js';
+import { isNameless } from '../../fit/history/naming.js';
 import { isScaled } from '../../model/growth/grow.js';
+import { hashOf } from '../../model/job/name-hashes.js';
+import type { Stage } from '../../model/job/stage.js';
+import { operatorsOf } from '../../model/job/tree.js';
+import { traitsOf } from '../../operators/table.js';
 import { counted, formatShare } from '../../quantities/format.js';
 import { asRecorded, jobOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import type { Changes } from './changes.js';
-import type { Sides } from './side.js';
+import type { Side, Sides } from './side.js';
 import type { Step } from './steps.js';
 
 function isWhatIf(scenario: Scenario): boolean {
@@ -25,16 +30,34 @@ function rescueNotes(sides: Sides, paths: Step[][]): string[] {
   ];
 }
 
+/** A broadcast join shuffles nothing, so its log does not show how the rows are spread over its keys. */
+function unseenKeyNotes({ log, names, run }: Side): string[] {
+  const shuffleJoinsIn = (stages: Stage[]): number =>
+    stages.flatMap(operatorsOf).filter((entry) => traitsOf(entry).join).length;
+  const unseen = shuffleJoinsIn(names.running) - shuffleJoinsIn(log.job.stages);
+  if (unseen <= 0 || run.outcome === 'failed') return [];
+  return [
+    `A hot key would go unseen in ${counted(unseen, 'join')} that the later run did by broadcast, and that would now be shuffled. To see it, run the sample with spark.sql.autoBroadcastJoinThreshold=-1, and give --conf the value that production has.`,
+  ];
+}
+
 /** What a reader has to know to take the comparison rightly. */
 export function notesOf(given: Scenario[], sides: Sides, changes: Changes, paths: Step[][]): string[] {
   const [before, after] = sides.map(({ log }) => log);
+  const [name, laterName] = [before, after].map(({ recording }) => hashOf(recording.totals.application ?? ''));
+  const isNamedAlike = name !== '' && name === laterName;
   const unsimulated = changes.settings.filter((setting) => !setting.is_simulated).length;
   return [
-    !isSameJob(before, after) &&
+    !isNamedAlike &&
+      !isSameJob(before, after) &&
       `The runs have only ${formatShare(matchedShare(before, after))} of their steps and tables in common. Check that they are of one job.`,
+    [before, after].some(({ job }) => isNameless(job)) &&
+      changes.tables.some(({ factor }) => factor === null) &&
+      'A file without names knows its tables only by their formats, columns and sizes, so one that seems to be new may not be. Give the log itself, or import it with --keep-names.',
     changes.unreached.length > 0 &&
       `The comparison leaves out ${counted(changes.unreached.length, 'stage')} that only one run has, as the other ended early.`,
     unsimulated > 0 && `The effect of ${counted(unsimulated, 'setting')} is not simulated, and counts as unexplained.`,
+    ...unseenKeyNotes(sides[1]),
     ...rescueNotes(sides, paths),
     ...sides.map(
       ({ log }, index) =>

@@ -209,6 +209,10 @@ export class LogReader {
     if (isAtEdge) this.gapsAtEdge.add(sentence);
   }
 
+  get hasEnded(): boolean {
+    return this.app.ended;
+  }
+
   get hasTasks(): boolean {
     return this.taskCount > 0;
   }

@@ -85,6 +85,16 @@ export function namingsOf(own: Job, other: Job): [Naming, Naming] {
   if (!isNameless(own) && !isNameless(other)) return [namingOf(own), namingOf(other)];
   const [ownKinds, theirKinds] = [own, other].map((job) => grouped(tablesOf(job), ({ kind }) => kind));
   const paired = [...ownKinds].flatMap(([kind, tables]) => pairs(tables, theirKinds.get(kind) ?? []));
+  const taken = new Set(paired.flat());
+  // A job that now reads other columns of a table still finds the same bytes there.
+  const ownLeft = grouped(
+    [...ownKinds.values()].flat().filter((table) => !taken.has(table)),
+    ({ bytes }) => bytes,
+  );
+  for (const table of [...theirKinds.values()].flat()) {
+    const same = taken.has(table) || table.bytes === 0 ? undefined : ownLeft.get(table.bytes)?.pop();
+    if (same) paired.push([same, table]);
+  }
   const ownLabels = new Map(paired.map(([first, second]) => [second.label, first.label]));
   return [byAction(own, (label) => label), byAction(other, (label) => ownLabels.get(label) ?? `other ${label}`)];
 }

@@ -21,22 +21,22 @@ export interface ReadLogOptions extends LogReaderOptions {
 export async function readLog(source: string | Chunks, options: ReadLogOptions = {}): Promise<Application> {
   const name = typeof source === 'string' ? source : 'standard input';
   const { limits = LOG_LIMITS } = options;
-  const readLastWithTasks = async (attempts: AppAttempt[]): Promise<Application> => {
+  const readLastWithTasks = async (attempts: AppAttempt[]): Promise<LogReader> => {
     let reader = new LogReader(name);
     for (const attempt of attempts) {
       reader = await new AttemptReading(attempt, name, options).read();
       if (reader.hasTasks) break;
     }
-    return reader.finish();
+    return reader;
+  };
+  const read = async (): Promise<LogReader> => {
+    if (typeof source !== 'string') return withStream(source, name, limits, readLastWithTasks);
+    if (!isUrl(source)) return withPath(source, limits, readLastWithTasks);
+    const { withUrl } = await import('./url-sources.js');
+    return withUrl(source, { limits, use: readLastWithTasks, onProgress: options.onProgress });
   };
   try {
-    if (typeof source === 'string' && isUrl(source)) {
-      const { withUrl } = await import('./url-sources.js');
-      return await withUrl(source, { limits, use: readLastWithTasks, onProgress: options.onProgress });
-    }
-    return await (typeof source === 'string'
-      ? withPath(source, limits, readLastWithTasks)
-      : withStream(source, name, limits, readLastWithTasks));
+    return (await read()).finish();
   } catch (error) {
     if (!isSystemError(error)) throw error;
     const reason = getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.code;

@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Application } from '../../eventlog/record/application.js';
+import type { LogReader } from '../../eventlog/record/log-reader.js';
 import { InputError } from '../../input/input-error.js';
 import { type ServerAddress, type StoreAddress, serverAddressOf, storeAddressOf } from '../remote/address.js';
 import { HistoryServer } from '../remote/history-server.js';
@@ -22,12 +22,12 @@ const FIRST_RANGE_BYTES = 2 ** 17;
 
 export interface UrlReading {
   limits: LogLimits;
-  use: AttemptsReader<Application>;
+  use: AttemptsReader<LogReader>;
   onProgress?(doneBytes: number, totalBytes: number | undefined): void;
 }
 
 /** The server packs the zip as it sends it, so only the directory at its end shows that it is whole. */
-async function fromServer(url: string, address: ServerAddress, { use, onProgress }: UrlReading): Promise<Application> {
+async function fromServer(url: string, address: ServerAddress, { use, onProgress }: UrlReading): Promise<LogReader> {
   const server = new HistoryServer(address.root, url);
   if (address.application === undefined) {
     await server.applications(new Date());
@@ -37,7 +37,7 @@ async function fromServer(url: string, address: ServerAddress, { use, onProgress
   }
   const { attempts: served } = await server.application(address);
   const bundle: Bundle = { kind: 'zip', file: url };
-  const download = async (zip: string): Promise<Application> => {
+  const download = async (zip: string): Promise<LogReader> => {
     let bytes = 0;
     async function* counted(): AsyncGenerator<Buffer> {
       for await (const chunk of server.zipOf(address)) {
@@ -47,7 +47,7 @@ async function fromServer(url: string, address: ServerAddress, { use, onProgress
       }
     }
     await pipeline(counted(), createWriteStream(zip));
-    const app = await withZipFiles(zip, bundle, async (files) => {
+    const reader = await withZipFiles(zip, bundle, async (files) => {
       if (!files?.length) return undefined;
       const attempts = await attemptsAmong(files, bundle);
       const noteOf = (index: number): string =>
@@ -55,18 +55,14 @@ async function fromServer(url: string, address: ServerAddress, { use, onProgress
       return use(attempts.map((attempt, index) => ({ ...attempt, note: attempt.note && noteOf(index) })));
     });
     // A server that fails to read its own storage still closes the zip.
-    if (!app || (!app.ended && served.every(({ completed, endTime }) => completed && endTime > 0)))
+    if (!reader || (!reader.hasEnded && served.every(({ completed, endTime }) => completed && endTime > 0)))
       throw new RemoteError('broken', server.remote);
-    return app;
+    return reader;
   };
   return inScratch((scratch) => retried(() => download(join(scratch, 'log.zip'))));
 }
 
-async function fromStore(
-  url: string,
-  address: StoreAddress,
-  { limits, use, onProgress }: UrlReading,
-): Promise<Application> {
+async function fromStore(url: string, address: StoreAddress, { limits, use }: UrlReading): Promise<LogReader> {
   const stored = await StoredFiles.at(url, address);
   let failure: unknown;
   const logFileOf = (file: StoredFile, name: string): LogFile => {
@@ -86,7 +82,7 @@ async function fromStore(
   };
   // A file is opened once to see what it is, and again to read it.
   let head: { file: StoredFile; bytes: Buffer } | undefined;
-  const read = async (): Promise<Application> => {
+  const read = async (): Promise<LogReader> => {
     const files = (await stored.list()).map((file) => logFileOf(file, stored.nameOf(file) || url));
     const [first] = files;
     if (first.name !== url) {
@@ -97,19 +93,18 @@ async function fromStore(
     const leading = await new ByteReader(await first.open()).peek(HEAD_BYTES);
     if (!looksLikeEventLog(leading)) throw new InputError('This is not a Spark event log.', undefined, { file: url });
     if (compressionOf(leading) !== 'zip') return withFile(first, leading, limits, use);
-    onProgress?.(0, undefined);
     return withStream(await first.open(), url, limits, use);
   };
   // A reader takes any error in a file for damage, and keeps what came before it.
-  const app = await read().catch((error: unknown) => {
+  const reader = await read().catch((error: unknown) => {
     throw failure ?? error;
   });
   if (failure) throw failure;
-  return app;
+  return reader;
 }
 
 /** Reads the log at a URL. A download that breaks gives no log, and never a partial one. */
-export function withUrl(url: string, reading: UrlReading): Promise<Application> {
+export function withUrl(url: string, reading: UrlReading): Promise<LogReader> {
   const server = serverAddressOf(url);
   return server ? fromServer(url, server, reading) : fromStore(url, storeAddressOf(url) as StoreAddress, reading);
 }

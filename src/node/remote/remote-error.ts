@@ -48,6 +48,7 @@ const WORDS = {
     `If the logs are there, name that address. If it is a page for signing in, give credentials. ${credentials}`,
   ],
   no_credentials: ({ credentials }) => ['No credentials were found that can be used.', credentials],
+  unauthorized: ({ credentials }) => ['The server needs credentials, or does not know these (HTTP 401).', credentials],
   refused: ({ credentials }, code) => [
     `The server refuses access${code}.`,
     `Check that your credentials may list and read it. ${credentials}`,
@@ -81,9 +82,16 @@ export class RemoteError extends InputError {
 
   /** Every other log would meet it too. */
   get isOfServer(): boolean {
-    return ['unreachable', 'certificate', 'timeout', 'no_server', 'redirect', 'no_credentials', 'expired'].includes(
-      this.trouble,
-    );
+    return [
+      'unreachable',
+      'certificate',
+      'timeout',
+      'no_server',
+      'redirect',
+      'no_credentials',
+      'unauthorized',
+      'expired',
+    ].includes(this.trouble);
   }
 }
 
@@ -106,7 +114,8 @@ function troubleOf(status: number, code: string, text: string): Trouble {
   if (/CERT|SSL|TLS|EPROTO|SIGNATURE$/.test(code)) return 'certificate';
   if (status < 404 && EXPIRED.test(text)) return 'expired';
   if (NO_CREDENTIALS.test(text)) return 'no_credentials';
-  if (status === 401 || status === 403) return 'refused';
+  if (status === 401) return 'unauthorized';
+  if (status === 403) return 'refused';
   if (status === 404) return 'missing';
   if (status === 412 || status === 416) return 'changed';
   if (status === 408 || status === 429 || status >= 500) return 'busy';
