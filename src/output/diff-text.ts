@@ -1,10 +1,11 @@
 import { STANDARD_PRICES } from '../analysis/cost.js';
 import type { ComparedRun, ComparedStage, Diff, StageChange } from '../analysis/diff/results.js';
+import { areWhole } from '../analysis/diff/results.js';
 import { largest } from '../kernel/statistics.js';
 import { bytesOrDash, counted, formatDuration, formatShare } from '../quantities/format.js';
 import { costNote } from './cost-text.js';
 import { diffDoubts, diffVerdict } from './diff-verdict.js';
-import { AMOUNT_COLUMNS, areWhole, changeLists, headroomOfRun, signed, stageChangesThatMatter } from './diff-words.js';
+import { AMOUNT_COLUMNS, changeLists, headroomOfRun, signed, stageChangesThatMatter } from './diff-words.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
 import { columns, paragraphs, type Style, shortened, table, wrap } from './text.js';
 import { CERTAINTY_REMARKS } from './verdict.js';
@@ -63,6 +64,8 @@ export function bothValues({ before, after }: StageChange, textOf: (stage: Compa
   return [...new Set([before, after].flatMap((stage) => (stage ? textOf(stage) : [])))].join(' → ');
 }
 
+const labelOf = ({ before, after }: StageChange): string => (after ?? before)?.label ?? '';
+
 function stageRows(stages: StageChange[], labelWidth: number): string[][] {
   const figures = STAGE_FIGURES.filter(([, of]) =>
     stages.some(({ before, after }) => [before, after].some((one) => one && of(one) > 0)),
@@ -71,10 +74,21 @@ function stageRows(stages: StageChange[], labelWidth: number): string[][] {
     ['Stage', '', '', ...figures.map(([label]) => label)],
     ...stages.map((stage) => [
       bothValues(stage, (one) => one.stage),
-      labelWidth > 0 ? shortened((stage.after ?? stage.before)?.label ?? '', labelWidth) : '',
+      labelWidth > 0 ? shortened(labelOf(stage), labelWidth) : '',
       stage.change === 'same' ? '' : stage.change,
       ...figures.map(([, of, format]) => bothValues(stage, (one) => format(of(one)))),
     ]),
+  ];
+}
+
+/** The labels get what the figures leave of the line, or else a line of their own. */
+function stageLines(stages: StageChange[], style: Style): string[] {
+  const room = style.width - largest(columns(stageRows(stages, 0), STAGES_ALIGNMENT).map((line) => line.length));
+  if (room >= MIN_LABEL_WIDTH) return table(stageRows(stages, room), style, STAGES_ALIGNMENT);
+  const [heading, ...lines] = table(stageRows(stages, 0), style, STAGES_ALIGNMENT);
+  return [
+    heading,
+    ...lines.flatMap((line, index) => [line, ...wrap(labelOf(stages[index]), style, '  ').map(style.colors.dim)]),
   ];
 }
 
@@ -86,23 +100,15 @@ function restNote({ stages }: Diff, shown: StageChange[]): string[] {
 export function diffText(diff: Diff, style: Style): string {
   const { colors } = style;
   const shown = stageChangesThatMatter(diff.stages, SHOWN.terminal.stages);
-  // The labels get what the figures leave of the line.
-  const room = style.width - largest(columns(stageRows(shown, 0), STAGES_ALIGNMENT).map((line) => line.length));
   return paragraphs([
     wrap(diffVerdict(diff), style).map(colors.bold),
-    diffDoubts(diff)
-      .flatMap((doubt) => wrap(doubt, style))
-      .map(colors.yellow),
+    [...diffDoubts(diff), ...diff.notes].flatMap((doubt) => wrap(doubt, style)).map(colors.yellow),
     [...table(figureRows(diff), style, FIGURES_ALIGNMENT), ...wrap(figuresLegend(diff), style).map(colors.dim)],
     ...changeLists(diff, SHOWN.terminal.changes).map(({ title, sentences }) => [
       colors.bold(title),
       ...sentences.flatMap((sentence) => wrap(sentence, style, '- ')),
     ]),
-    [
-      ...table(stageRows(shown, room < MIN_LABEL_WIDTH ? 0 : room), style, STAGES_ALIGNMENT),
-      ...restNote(diff, shown).map(colors.dim),
-    ],
-    diff.notes.flatMap((note) => wrap(note, style)),
+    [...stageLines(shown, style), ...restNote(diff, shown).map(colors.dim)],
   ]);
 }
 
@@ -111,13 +117,12 @@ export function diffMarkdown(diff: Diff): string {
   const shown = stageChangesThatMatter(diff.stages, SHOWN.comment.stages);
   return markdownComment([
     [`**${markdownText(diffVerdict(diff))}**`],
-    ...diffDoubts(diff).map((doubt) => [markdownText(doubt)]),
+    ...[...diffDoubts(diff), ...diff.notes].map((doubt) => [markdownText(doubt)]),
     markdownTable(figureRows(diff), FIGURES_ALIGNMENT),
     ...changeLists(diff, SHOWN.comment.changes).flatMap(({ title, sentences }) => [
       [`**${title}**`],
       sentences.map((sentence) => `- ${markdownText(sentence)}`),
     ]),
-    ...diff.notes.map((note) => [markdownText(note)]),
     ['<details><summary>Stages</summary>'],
     markdownTable(stageRows(shown, Infinity), STAGES_ALIGNMENT),
     restNote(diff, shown),

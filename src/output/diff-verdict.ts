@@ -1,10 +1,9 @@
 import type { Cause, ComparedRun, Diff, Place } from '../analysis/diff/results.js';
-import { decidingDoubts } from '../assess/doubt.js';
+import { areWhole } from '../analysis/diff/results.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
 import { stageTitle } from '../model/job/stage-title.js';
 import { about, counted, formatBytes, formatDuration, formatShare, inWords } from '../quantities/format.js';
 import {
-  areWhole,
   hasLessHeadroom,
   headroomOfRun,
   joinClause,
@@ -49,38 +48,37 @@ function allClauses(diff: Diff): string[] {
   return diff.causes.flatMap(({ cause }) => clauseOf(diff, cause) ?? []);
 }
 
-function whyOf(diff: Diff, main: Cause, lead: string): string {
-  const [clause, others] = [clauseOf(diff, main), allClauses(diff)];
-  if (clause) return `, ${lead} ${clause}`;
-  if (main !== 'unexplained') return `, ${lead} its stages get other rows`;
-  return others.length > 0
-    ? `, and most of that is unexplained, though ${others[0]}`
-    : ', though the logs show no change in its data, settings or plan';
-}
+const becauseOf = (diff: Diff, cause: Cause): string => clauseOf(diff, cause) ?? 'its stages get other rows';
+
+const thoughOf = (clause: string | undefined): string =>
+  clause ? `though ${clause}` : 'and the logs show no change in its data, settings or plan';
+
+const failureWords = ({ failure }: ComparedRun): string =>
+  failure ? `with ${failure}` : 'for a reason other than memory';
 
 function failureVerdict(diff: Diff): string {
   const { before, after, causes, is_predicted: isPredicted } = diff;
-  const now = isPredicted ? 'is now predicted to' : 'now';
-  const verb = (word: string): string => `${now} ${word}${isPredicted ? '' : word.endsWith('h') ? 'es' : 's'}`;
-  const kind = (run: ComparedRun): string => (run.failure ? ` with ${run.failure}` : ' for a reason other than memory');
-  if (before.outcome === after.outcome)
-    return `Both runs ${isPredicted ? 'are predicted to ' : ''}fail, the later one${kind(after)}`;
   const [{ cause }] = causes;
-  const why =
-    cause === 'unexplained' ? whyOf(diff, cause, '').replace('most of that', 'that') : whyOf(diff, cause, 'because');
-  return after.outcome === 'failed'
-    ? `The job ${verb('fail')}${kind(after)}${why}`
-    : `The job ${verb('finish')} where it failed${kind(before)}${why}`;
+  const [clause] = allClauses(diff);
+  if (before.outcome === after.outcome)
+    return `Both runs ${isPredicted ? 'are predicted to fail' : 'fail'}, the later one ${failureWords(after)}, ${thoughOf(clause)}`;
+  const [fails, finishes] = isPredicted
+    ? ['is now predicted to fail', 'is now predicted to finish']
+    : ['now fails', 'now finishes'];
+  const ending =
+    after.outcome === 'failed'
+      ? `${fails} ${failureWords(after)}`
+      : `${finishes} where it failed ${failureWords(before)}`;
+  return `The job ${ending}, ${cause === 'unexplained' ? `which is unexplained, ${thoughOf(clause)}` : `because ${becauseOf(diff, cause)}`}`;
 }
 
 function timeVerdict(diff: Diff): string {
   const { before, after, causes, is_predicted: isPredicted } = diff;
   const time = (ms: number): string => (isPredicted ? about(formatDuration(ms)) : formatDuration(ms));
-  const takes = `The job ${isPredicted ? 'is predicted to take' : 'takes'} ${time(after.duration_ms)} instead of ${time(before.duration_ms)}`;
-  if (diff.is_within_noise) {
-    const [clause] = allClauses(diff);
-    return `${takes}, which is within the noise, ${clause ? `though ${clause}` : 'and the logs show no change'}`;
-  }
+  const [was, now] = [before, after].map((run) => time(run.duration_ms));
+  const takes = `The job ${isPredicted ? 'is predicted to take' : 'takes'} ${now} ${was === now ? 'as before' : `instead of ${was}`}`;
+  const though = thoughOf(allClauses(diff)[0]);
+  if (diff.is_within_noise) return `${takes}, which is within the noise, ${though}`;
   const sign = Math.sign(after.duration_ms - before.duration_ms);
   const [{ cause }] = causes.toSorted((a, b) => sign * (b.duration_ms - a.duration_ms));
   const ratio = after.duration_ms / Math.max(1, before.duration_ms);
@@ -88,7 +86,7 @@ function timeVerdict(diff: Diff): string {
     ratio >= 1.95
       ? `${Number(ratio.toPrecision(2))} times as long`
       : `${formatShare(Math.abs(ratio - 1))} ${sign > 0 ? 'more' : 'less'}`;
-  return `${takes}, which is ${change}${whyOf(diff, cause, 'mainly because')}`;
+  return `${takes}, which is ${change}, ${cause === 'unexplained' ? `mostly unexplained, ${though}` : `mainly because ${becauseOf(diff, cause)}`}`;
 }
 
 /** What got worse beside the time. A time within the noise must not pass for an all-clear. */
@@ -112,18 +110,18 @@ export function diffVerdict(diff: Diff): string {
   return `${timeVerdict(diff)}${risks.length > 0 ? `; ${inWords(risks)}` : ''}.`;
 }
 
-/** How far the later run's model can be relied on, and the earlier one's where it cannot be at all. */
+/** How far each run's model can be relied on. A doubt about the earlier run's headroom alone is left to the JSON. */
 export function diffDoubts({ before, after, is_predicted: isPredicted }: Diff): string[] {
-  const subject = isPredicted ? 'figures' : 'headroom';
-  return [before, after].flatMap((run) => {
-    if (decidingDoubts(run).length === 0 || (run === before && run.certainty === 'low' && !isPredicted)) return [];
-    const which = `${run === before ? 'earlier' : 'later'} run`;
-    const lead =
-      run.certainty === 'none'
-        ? `Do not rely on the model of the ${which}.`
-        : `Certainty is low for the ${subject} of the ${which}.`;
-    return `${lead} ${doubtLines(run, false)[0]}`;
-  });
+  const [earlier, later] = [before, after].map((run) => doubtLines(run, false)[0]);
+  const doubtOf = ({ certainty }: ComparedRun, which: string, text: string): string =>
+    certainty === 'none'
+      ? `Do not rely on the model of ${which}. ${text}`
+      : `Certainty is low for the ${isPredicted ? 'figures' : 'headroom'} of ${which}. ${text}`;
+  if (later && earlier === later) return [doubtOf(after, 'both runs', later)];
+  return [
+    ...(earlier && (isPredicted || before.certainty === 'none') ? [doubtOf(before, 'the earlier run', earlier)] : []),
+    ...(later ? [doubtOf(after, 'the later run', later)] : []),
+  ];
 }
 
 /** What `diff --json` prints. */

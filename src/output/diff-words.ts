@@ -11,10 +11,12 @@ import type {
   Place,
   StageChange,
 } from '../analysis/diff/results.js';
+import { areWhole } from '../analysis/diff/results.js';
 import { DIFF } from '../calibration/diff.js';
 import { briefCallSite, stageTitle } from '../model/job/stage-title.js';
 import { formatMetric } from '../model/metrics.js';
 import { capitalized, counted, formatBytes, formatCost, formatDuration, formatShare } from '../quantities/format.js';
+import { KIB } from '../quantities/units.js';
 import { headroomText } from './audit-words.js';
 
 // The terminal, the comment and the page all say a comparison in these words.
@@ -28,14 +30,10 @@ export const AMOUNT_COLUMNS: readonly [
   format: (size: number) => string,
 ][] = [
   ['time', (one) => one.duration_ms, formatDuration],
-  ['disk spill', (one) => one.disk_spilled_bytes, formatBytes],
+  // The shares are rounded, which may leave a byte over.
+  ['disk spill', (one) => (Math.abs(one.disk_spilled_bytes) < KIB ? 0 : one.disk_spilled_bytes), formatBytes],
   ['cost', (one) => one.cost ?? one.resource_cost, formatCost],
 ];
-
-/** Whether the two have figures for the whole job. */
-export function areWhole({ before, after }: Pick<Diff, 'before' | 'after'>): boolean {
-  return [before, after].every((run) => run.outcome !== 'failed' && !run.is_partial);
-}
 
 export function headroomOfRun(run: ComparedRun): string {
   return run.headroom === null ? 'not known' : headroomText(run);

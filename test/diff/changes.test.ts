@@ -51,7 +51,7 @@ test('a run does not differ from itself', async () => {
 
 test('two recordings of one run are within the noise, and no cause gets any of it', async () => {
   const diff = await diffOf('haul/base', 'haul/again');
-  expect(diff.verdict).toMatch(/within the noise, and the logs show no change\.$/);
+  expect(diff.verdict).toMatch(/within the noise, and the logs show no change in its data, settings or plan\.$/);
   expect(diff.causes[0]).toMatchObject({
     cause: 'unexplained',
     duration_ms: diff.after.duration_ms - diff.before.duration_ms,
@@ -114,7 +114,7 @@ test('a key that became hot is the data, and the spill that it brings is in the 
 
 test('slower machines are unexplained, also beside a setting that changed', async () => {
   expect((await diffOf('dedup/base', ['dedup/base', slowed])).verdict).toMatch(
-    /2 times as long, though the logs show no change/,
+    /2 times as long, mostly unexplained, and the logs show no change/,
   );
   expect((await diffOf('score/base', ['score/static-p32', slowed])).main).toBe('unexplained');
 });
@@ -175,4 +175,16 @@ test('stages that run side by side share the time by their slots, and a pause go
   const stages = [stage(0, 8000, 3), stage(0, 4000, 1), stage(9000, 10_000, 4)];
   const times = wallTimes({ stages, duration_ms: 10_000 });
   expect(stages.map((one) => Math.round(times.get(one) / 10))).toEqual([700, 100, 200]);
+});
+
+test('a failure that is not of memory is not blamed on a setting', async () => {
+  const broken = (log) =>
+    log.replace(
+      /"Result":"JobSucceeded"(?!.*"JobSucceeded")/s,
+      '"Result":"JobFailed","Exception":{"Message":"No such column"}',
+    );
+  const diff = await diffOf('median/base', ['median/mem600m', broken]);
+  expect(diff.verdict).toMatch(
+    /^The job now fails for a reason other than memory, which is unexplained, though spark.executor.memory/,
+  );
 });

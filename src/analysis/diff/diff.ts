@@ -13,6 +13,7 @@ import { Changes } from './changes.js';
 import { refuseIncomparable } from './comparable.js';
 import { notesOf } from './notes.js';
 import type { ComparedRun, Diff } from './results.js';
+import { areWhole } from './results.js';
 import { Shares } from './shares.js';
 import { Side, type Sides } from './side.js';
 import { stageCausesOf } from './stage-causes.js';
@@ -70,13 +71,13 @@ export async function diffRuns(earlier: DiffInput, later: DiffInput, { runMany, 
     comparedRun(sides[1], isPredicted, runner),
   ]);
   const noise = Math.max(SCATTER.duration_ms.noise, NOISE_QUANTILE * (earlier.scenario.fit?.history?.noise ?? 0));
-  const areWhole = [before, after].every((run) => run.outcome !== 'failed' && !run.is_partial);
   return {
     is_predicted: isPredicted,
     before,
     after,
     noise: significant(Math.expm1(noise), 2),
-    is_within_noise: areWhole && Math.abs(Math.log((after.duration_ms + 1) / (before.duration_ms + 1))) <= noise,
+    is_within_noise:
+      areWhole({ before, after }) && Math.abs(Math.log((after.duration_ms + 1) / (before.duration_ms + 1))) <= noise,
     causes: new Shares(sides, paths, stageCausesOf(sides, changes), isPredicted).between(before, after),
     settings: changes.settings,
     tables: changes.tables,

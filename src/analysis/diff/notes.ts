@@ -1,5 +1,6 @@
+import { HISTORY } from '../../calibration/history.js';
 import { changedKeys, isModelled } from '../../conf/settings.js';
-import { isSameJob, matchedShare } from '../../fit/history/match.js';
+import { matchedShare } from '../../fit/history/match.js';
 import { isNameless } from '../../fit/history/naming.js';
 import { isScaled } from '../../model/growth/grow.js';
 import { hashOf } from '../../model/job/name-hashes.js';
@@ -49,7 +50,7 @@ export function notesOf(given: Scenario[], sides: Sides, changes: Changes, paths
   const unsimulated = changes.settings.filter((setting) => !setting.is_simulated).length;
   return [
     !isNamedAlike &&
-      !isSameJob(before, after) &&
+      matchedShare(before, after) < HISTORY.minSharedSteps.sameName &&
       `The runs have only ${formatShare(matchedShare(before, after))} of their steps and tables in common. Check that they are of one job.`,
     [before, after].some(({ job }) => isNameless(job)) &&
       changes.tables.some(({ factor }) => factor === null) &&

@@ -99,3 +99,8 @@ export interface Diff {
   stages: StageChange[];
   notes: string[];
 }
+
+/** Whether the two have figures for the whole job. */
+export function areWhole({ before, after }: Pick<Diff, 'before' | 'after'>): boolean {
+  return [before, after].every((run) => run.outcome !== 'failed' && !run.is_partial);
+}

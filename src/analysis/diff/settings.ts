@@ -61,7 +61,9 @@ export function changedSettings(sides: Sides, pairs: StagePair[]): ChangedSettin
   });
   const all = [...ofStages, ...modelledChanges(sides, []), ...unmodelledChanges(sides)];
   const byKey = new Map(all.map((change) => [change.key, change]));
-  return [...[...byKey.values()].sort((a, b) => byText(a.key, b.key)), ...fields];
+  return [...[...byKey.values()].sort((a, b) => byText(a.key, b.key)), ...fields].sort(
+    (a, b) => Number(b.is_simulated) - Number(a.is_simulated),
+  );
 }
 
 /** The scenario on the other one's cluster and under its settings. `counterparts` has the other's position of each stage. */

@@ -2,7 +2,7 @@ import { DIFF } from '../../calibration/diff.js';
 import type { RunResult, StageSummary } from '../../engine/results.js';
 import { clamp, sum } from '../../kernel/statistics.js';
 import { amountsOf, NOTHING, plus, roundedAmounts } from './amounts.js';
-import { type Amounts, CAUSES, type Cause, type CauseShare, type ComparedRun } from './results.js';
+import { type Amounts, areWhole, CAUSES, type Cause, type CauseShare, type ComparedRun } from './results.js';
 import type { Sides } from './side.js';
 import type { StageCauses } from './stage-causes.js';
 import type { MixedRun, Step } from './steps.js';
@@ -35,9 +35,14 @@ export class Shares {
   between(before: ComparedRun, after: ComparedRun): CauseShare[] {
     const difference = plus(plus(NOTHING, after), before, -1);
     const failures = [before, after].filter(({ outcome }) => outcome === 'failed').length;
+    const isComparable = areWhole({ before, after });
     // A run that failed has figures only up to its failure, so the whole difference is that of the failure.
-    const blamed = failures === 1 ? this.causeOfFailure(after.outcome === 'failed') : undefined;
-    const isComparable = failures === 0 && !before.is_partial && !after.is_partial;
+    const isOfMemory = failures === 1 && (after.outcome === 'failed' ? after : before).failure !== null;
+    const blamed = isOfMemory
+      ? this.causeOfFailure(after.outcome === 'failed')
+      : isComparable
+        ? undefined
+        : 'unexplained';
     const shares = isComparable ? this.ofFinishedRuns() : forEachCause(NOTHING);
     if (blamed) shares[blamed] = difference;
     const explained = CAUSES.filter((cause) => cause !== 'unexplained').map((cause) => roundedAmounts(shares[cause]));

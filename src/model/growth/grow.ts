@@ -32,7 +32,7 @@ import { writersFirst } from '../job/tree.js';
 import { editedGrowth, type PlacedEdit, placedEdits, timesRows } from './edited-growth.js';
 import { roundFactor } from './factor.js';
 import { grownScan } from './files.js';
-import { groupGrowthOf, joinGrowthOf, keysAt } from './keys.js';
+import { groupGrowthOf, groupingOf, joinGrowthOf, keysAt } from './keys.js';
 import { speedsAfter } from './speeds.js';
 
 /** Whether any stage gets other data than it states. */
@@ -149,13 +149,14 @@ class RowFlow {
 
   private grow(stage: FittedStage, position: number): FittedStage {
     const edit = this.edits[position];
+    const grouping = groupingOf(stage);
     const context: StageGrowth = {
       stage,
       sources: [],
       isOfEdit: this.edits.length > 0,
       edits: edit && placedEdits(stage, edit),
       keysAfter: (keys, input, repeatOnBothSides) =>
-        keysAt((repeatOnBothSides ? joinGrowthOf : groupGrowthOf)(this.job, stage, keys, input), keys, input),
+        keysAt((repeatOnBothSides ? joinGrowthOf : groupGrowthOf)(this.job, grouping, keys, input), keys, input),
       growthOf: ({ from, name, rows }) => {
         const growth =
           this.outputs.get(from ?? '') ?? evenGrowth(this.factorOf(name, this.job.stream !== undefined), 0);

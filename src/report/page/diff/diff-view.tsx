@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import type { ComparedStage, Diff, StageChange } from '../../../analysis/diff/results.js';
+import { areWhole } from '../../../analysis/diff/results.js';
 import { briefCallSite } from '../../../model/job/stage-title.js';
 import { bothValues, figuresLegend, STAGE_FIGURES } from '../../../output/diff-text.js';
 import { newRisks } from '../../../output/diff-verdict.js';
-import { areWhole, stageChangesThatMatter } from '../../../output/diff-words.js';
+import { stageChangesThatMatter } from '../../../output/diff-words.js';
 import { capitalized, formatCount } from '../../../quantities/format.js';
 import type { DiffPage, PagePoint } from '../../data.js';
 import { packedScenario } from '../embedded.js';

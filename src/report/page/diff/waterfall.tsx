@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import type { Diff } from '../../../analysis/diff/results.js';
+import { areWhole } from '../../../analysis/diff/results.js';
 import { largest } from '../../../kernel/statistics.js';
 import { figureRows } from '../../../output/diff-text.js';
-import { areWhole } from '../../../output/diff-words.js';
 import { capitalized } from '../../../quantities/format.js';
 
 interface Bar {
   fromMs: number;
   toMs: number;
-  kind: 'whole' | 'more' | 'less' | 'unexplained';
+  kind: 'whole' | 'longer' | 'shorter' | 'unexplained';
 }
 
 /** One for each of `figureRows`. A cause's bar starts where the one above it ends. */
@@ -16,7 +16,7 @@ function barsOf(diff: Diff): Bar[] {
   let toMs = diff.before.duration_ms;
   const shares = (areWhole(diff) ? diff.causes : []).map(({ cause, duration_ms: ms }): Bar => {
     toMs += ms;
-    return { fromMs: toMs - ms, toMs, kind: cause === 'unexplained' ? cause : ms > 0 ? 'more' : 'less' };
+    return { fromMs: toMs - ms, toMs, kind: cause === 'unexplained' ? cause : ms > 0 ? 'longer' : 'shorter' };
   });
   const [first, last] = [diff.before, diff.after].map(
     (run): Bar => ({ fromMs: 0, toMs: run.duration_ms, kind: 'whole' }),
