@@ -95,8 +95,11 @@ function stageSentence({ change, before, after }: StageChange): string {
   const stage = (after ?? before) as ComparedStage;
   if (before && after)
     return `${capitalized(placeWords(after))}${after.call_site ? ',' : ''} ${before.label === after.label ? 'has other keys or steps than' : 'takes the place of'} ${stageTitle(before)}.`;
-  const shuffle =
-    stage.shuffle_write_bytes > 0 ? `, with its shuffle of ${formatBytes(stage.shuffle_write_bytes)}` : '';
+  const shuffled = [
+    ...(stage.shuffle_read_bytes > 0 ? [`a shuffle read of ${formatBytes(stage.shuffle_read_bytes)}`] : []),
+    ...(stage.shuffle_write_bytes > 0 ? [`a shuffle write of ${formatBytes(stage.shuffle_write_bytes)}`] : []),
+  ];
+  const shuffle = shuffled.length > 0 ? `, with ${shuffled.join(' and ')}` : '';
   return `${capitalized(placeWords(stage))}${stage.call_site ? ',' : ''} ${change === 'added' ? 'is new' : 'is gone'}${shuffle}.`;
 }
 

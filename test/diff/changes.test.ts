@@ -188,3 +188,8 @@ test('a failure that is not of memory is not blamed on a setting', async () => {
     /^The job now fails for a reason other than memory, which is unexplained, though spark.executor.memory/,
   );
 });
+
+test('containers that were killed under less overhead are the settings, though the job got through', async () => {
+  const diff = await diffOf('wear/base', 'wear/overhead512m');
+  expect([diff.after.outcome, diff.main]).toEqual(['retried', 'settings']);
+});

@@ -88,6 +88,6 @@ export async function diffRuns(earlier: DiffInput, later: DiffInput, { runMany, 
       before: pair.before ? sides[0].figuresOf(pair.before.name, isPredicted) : null,
       after: pair.after ? sides[1].figuresOf(pair.after.name, isPredicted) : null,
     })),
-    notes: notesOf([earlier.scenario, later.scenario], sides, changes, paths),
+    notes: notesOf([earlier.scenario, later.scenario], sides, changes, paths, areWhole({ before, after })),
   };
 }

@@ -12,7 +12,7 @@ import { asRecorded, jobOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import type { Changes } from './changes.js';
 import type { Side, Sides } from './side.js';
-import type { Step } from './steps.js';
+import { finishingPaths, type Step } from './steps.js';
 
 function isWhatIf(scenario: Scenario): boolean {
   const { conf = {}, fit } = scenario;
@@ -43,7 +43,13 @@ function unseenKeyNotes({ log, names, run }: Side): string[] {
 }
 
 /** What a reader has to know to take the comparison rightly. */
-export function notesOf(given: Scenario[], sides: Sides, changes: Changes, paths: Step[][]): string[] {
+export function notesOf(
+  given: Scenario[],
+  sides: Sides,
+  changes: Changes,
+  paths: Step[][],
+  isWhole: boolean,
+): string[] {
   const [before, after] = sides.map(({ log }) => log);
   const [name, laterName] = [before, after].map(({ recording }) => hashOf(recording.totals.application ?? ''));
   const isNamedAlike = name !== '' && name === laterName;
@@ -59,6 +65,9 @@ export function notesOf(given: Scenario[], sides: Sides, changes: Changes, paths
       `The comparison leaves out ${counted(changes.unreached.length, 'stage')} that only one run has, as the other ended early.`,
     unsimulated > 0 && `The effect of ${counted(unsimulated, 'setting')} is not simulated, and counts as unexplained.`,
     ...unseenKeyNotes(sides[1]),
+    isWhole &&
+      finishingPaths(paths).length === 0 &&
+      'The simulation fails somewhere between the two runs, so the difference is not shared, and goes whole to what brings the job to its limit.',
     ...rescueNotes(sides, paths),
     ...sides.map(
       ({ log }, index) =>

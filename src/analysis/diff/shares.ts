@@ -5,7 +5,7 @@ import { amountsOf, NOTHING, plus, roundedAmounts } from './amounts.js';
 import { type Amounts, areWhole, CAUSES, type Cause, type CauseShare, type ComparedRun } from './results.js';
 import type { Sides } from './side.js';
 import type { StageCauses } from './stage-causes.js';
-import type { MixedRun, Step } from './steps.js';
+import { finishes, finishingPaths, type Step } from './steps.js';
 import { wallTimes } from './wall-times.js';
 
 type ByCause<T> = Record<Cause, T>;
@@ -16,7 +16,6 @@ interface StageFigures extends Pick<Amounts, 'duration_ms' | 'memory_spilled_byt
 }
 
 const forEachCause = <T>(value: T): ByCause<T> => ({ data: value, settings: value, plan: value, unexplained: value });
-const finishes = ({ run }: MixedRun): boolean => run !== undefined && run.outcome !== 'failed';
 
 /** Shares the difference between two runs among the causes. Each gets the mean of its steps over all orders. */
 export class Shares {
@@ -34,17 +33,8 @@ export class Shares {
 
   between(before: ComparedRun, after: ComparedRun): CauseShare[] {
     const difference = plus(plus(NOTHING, after), before, -1);
-    const failures = [before, after].filter(({ outcome }) => outcome === 'failed').length;
-    const isComparable = areWhole({ before, after });
-    // A run that failed has figures only up to its failure, so the whole difference is that of the failure.
-    const isOfMemory = failures === 1 && (after.outcome === 'failed' ? after : before).failure !== null;
-    const blamed = isOfMemory
-      ? this.causeOfFailure(after.outcome === 'failed')
-      : isComparable
-        ? undefined
-        : 'unexplained';
-    const shares = isComparable ? this.ofFinishedRuns() : forEachCause(NOTHING);
-    if (blamed) shares[blamed] = difference;
+    const blamed = this.blamed(before, after);
+    const shares = blamed ? { ...forEachCause(NOTHING), [blamed]: difference } : this.ofFinishedRuns();
     const explained = CAUSES.filter((cause) => cause !== 'unexplained').map((cause) => roundedAmounts(shares[cause]));
     shares.unexplained = explained.reduce((rest, share) => plus(rest, share, -1), difference);
     const zero = plus(NOTHING, difference, 0);
@@ -54,9 +44,21 @@ export class Shares {
     );
   }
 
-  /** A mix that fails has no time to compare, so the orders that lead through one are left out. */
+  /** A run that fails has figures only up to its failure, so the whole difference goes to what made it fail. */
+  private blamed(before: ComparedRun, after: ComparedRun): Cause | undefined {
+    if (!areWhole({ before, after })) {
+      const failed = [before, after].filter(({ outcome }) => outcome === 'failed');
+      const isOfMemory = failed.length === 1 && failed[0].failure !== null;
+      return isOfMemory ? this.causeOfFailure(failed[0] === after) : 'unexplained';
+    }
+    // A run that lost attempts and got through may be one whose replay does not.
+    return finishingPaths(this.paths).length > 0
+      ? undefined
+      : this.causeOfFailure(this.sides[1].run.outcome === 'failed');
+  }
+
   private ofFinishedRuns(): ByCause<Amounts> {
-    const paths = this.paths.filter((steps) => steps.every(({ from, to }) => finishes(from) && finishes(to)));
+    const paths = finishingPaths(this.paths);
     const shares = forEachCause(NOTHING);
     for (const step of paths.flat()) {
       const moved = this.movedBy(step);

@@ -8,6 +8,7 @@ import { isShuffle } from '../../model/job/source.js';
 import type { Stage } from '../../model/job/stage.js';
 import { sourcesOf } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
+import { layoutOf } from '../../model/setup/platform.js';
 import type { Changes } from './changes.js';
 import type { Cause } from './results.js';
 import type { Sides } from './side.js';
@@ -25,13 +26,14 @@ function shuffledBytesOf(stage: Stage): number {
   );
 }
 
-/** Whether the slower of the two was also shorter of memory: it spilled more, collected more garbage or lost more attempts. */
+/** Whether the slower of the two was also shorter of memory: it spilled more, lost more attempts or cached blocks, or collected more garbage. */
 function showsPressure(first: Observed, second: Observed): boolean {
   const [fast, slow] = Number(first.duration_ms) < Number(second.duration_ms) ? [first, second] : [second, first];
   const gcShareOf = ({ task_gc_ms: gcMs = 0, task_run_ms: runMs = 0 }: Observed): number => gcMs / (runMs || 1);
   return (
     (slow.memory_spilled_bytes ?? 0) > DIFF.volumeFactor * (fast.memory_spilled_bytes ?? 0) + NEGLIGIBLE_SPILL_BYTES ||
     (slow.failed_tasks ?? 0) > (fast.failed_tasks ?? 0) ||
+    (slow.recomputed_tasks ?? 0) > (fast.recomputed_tasks ?? 0) ||
     gcShareOf(slow) > gcShareOf(fast) + DIFF.gcShare
   );
 }
@@ -44,6 +46,11 @@ export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
   // The earlier run's stages as they would be on the later run's tables.
   const expected = grown(applyParameters(asRun(earlier, matchRun(earlier, later)))).stages;
   const refiled = new Set(changes.tables.filter(hasOtherFiles).map(({ stage }) => stage));
+  // Tasks that share an executor with more others get less of its processors, caches and disk.
+  const slots = [earlier, later].map(({ setup }) => layoutOf(setup).taskSlots);
+  const isMoreCrowded = (was: Observed, now: Observed): boolean =>
+    (now.tasks ?? 0) > Math.min(...slots) &&
+    (slots[1] - slots[0]) * ((now.task_run_ms ?? 0) - (was.task_run_ms ?? 0)) > 0;
   const replanned = new Set<string>();
   const causeOf = (pair: StagePair): Cause => {
     const { before, after } = pair;
@@ -61,7 +68,7 @@ export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
     if (hasOtherRows) return hasOtherData ? 'data' : hasOtherSettings ? 'settings' : 'plan';
     if (hasOtherData === hasOtherSettings) return 'unexplained';
     if (hasOtherData) return showsPressure(was, now) ? 'data' : 'unexplained';
-    return hasOtherTasks || showsPressure(was, now) ? 'settings' : 'unexplained';
+    return hasOtherTasks || isMoreCrowded(was, now) || showsPressure(was, now) ? 'settings' : 'unexplained';
   };
   const causes: StageCauses = [new Map(), new Map()];
   for (const pair of changes.pairs) {

@@ -64,3 +64,12 @@ export async function pathsBetween(
     });
   });
 }
+
+export function finishes({ run }: MixedRun): boolean {
+  return run !== undefined && run.outcome !== 'failed';
+}
+
+/** A mix that fails has no time to compare, so the orders that lead through one are of no use. */
+export function finishingPaths(paths: Step[][]): Step[][] {
+  return paths.filter((steps) => steps.every(({ from, to }) => finishes(from) && finishes(to)));
+}
