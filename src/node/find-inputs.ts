@@ -73,7 +73,10 @@ async function logsAmong(paths: string[]): Promise<string[]> {
   return logs;
 }
 
-/** The event logs on a server, or in a folder and in those below it, less those that are surely older than `since`. Undefined for anything else. */
+/**
+ * The event logs on a server, or in a folder and in those below it, less those that are surely older than `since`.
+ * Undefined where the path is one log, or no folder.
+ */
 export async function logsIn(path: string, since?: Date): Promise<ListedLog[] | undefined> {
   if (isUrl(path)) return (await import('./remote/list-logs.js')).listLogs(path, since);
   if (!(await isFolder(path)) || (await isEventLog(path))) return undefined;

@@ -99,7 +99,10 @@ export async function writeTuneReport(
   return join(folder, REPORT_NAME);
 }
 
-/** Claims report.html among an audit's files. The function that it returns writes the page, and returns the scenarios that it carries. */
+/**
+ * Claims report.html among an audit's files. The function that it returns writes the page, and returns the scenarios
+ * that it carries.
+ */
 export function stageAuditReport(
   files: StagedFiles,
 ): (audit: Audit, packedModelOf: (name: string) => string) => string[] {

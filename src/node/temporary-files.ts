@@ -30,7 +30,8 @@ function isLeftover(folder: string, name: string): boolean {
 /** Removes the temporary files of processes that were killed. */
 export function removeLeftovers(folder: string): void {
   try {
-    for (const name of readdirSync(folder)) if (isLeftover(folder, name)) rmSync(join(folder, name), { force: true });
+    for (const name of readdirSync(folder))
+      if (isLeftover(folder, name)) rmSync(join(folder, name), { force: true, recursive: true });
   } catch {
     // Those of another user may not be removed, which is no reason to withhold a result.
   }

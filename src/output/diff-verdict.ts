@@ -36,8 +36,9 @@ function clauseOf(diff: Diff, cause: Cause): string | undefined {
     Boolean,
   );
   const hasShare = diff.causes.some((share) => share.cause === 'plan' && share.duration_ms !== 0);
-  if (cause !== 'plan' || !(hasShare || stages.some(({ change }) => change === 'added' || change === 'removed')))
-    return undefined;
+  const hot = new Set(keys.filter(({ before }) => before !== null).map(({ stage }) => stage));
+  const isReworked = stages.some(({ change, after }) => change !== 'same' && !hot.has(after?.stage ?? ''));
+  if (cause !== 'plan' || !(hasShare || isReworked)) return undefined;
   if (details.length > 0) return `the plan changed (${inWords(details as string[])})`;
   const [{ change, before, after }] = stageChangesThatMatter(stages, 1);
   return `the plan changed${change === 'same' ? '' : ` in ${stageTitle((after ?? before) as Place)}`}`;
@@ -103,7 +104,7 @@ export function newRisks(diff: Diff): string[] {
 /** The comparison in one sentence. */
 export function diffVerdict(diff: Diff): string {
   const partial = [diff.before, diff.after].find((run) => run.is_partial);
-  if (partial)
+  if (partial && diff.after.outcome !== 'failed')
     return `The log ${partial.log} lacks a part of its run, so the two cannot be compared in time, spill or cost.`;
   if (!areWhole(diff)) return `${failureVerdict(diff)}.`;
   const risks = newRisks(diff);

@@ -46,7 +46,10 @@ export function stagesThatMatter<Stage extends StageSummary>(
   return ran.filter((stage) => chosen.has(stage));
 }
 
-/** The heading, and a line for each stage. The labels get what the figures leave of the line, and some figures give way to them. */
+/**
+ * The heading, and a line for each stage. The labels get what the figures leave of the line, and some figures give way
+ * to them.
+ */
 function linesOf(stages: StageSummary[], indent: string, style: Style): string[] {
   let figures = COLUMNS.filter(
     (column) => !SHUFFLES.includes(column) || stages.some((stage) => column.cell(stage) !== '-'),

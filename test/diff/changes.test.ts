@@ -193,3 +193,14 @@ test('containers that were killed under less overhead are the settings, though t
   const diff = await diffOf('wear/base', 'wear/overhead512m');
   expect([diff.after.outcome, diff.main]).toEqual(['retried', 'settings']);
 });
+
+test('a branch whose sample failed is not predicted to be faster', async () => {
+  const broken = (log) =>
+    log.replace(
+      /"Result":"JobSucceeded"(?!.*"JobSucceeded")/s,
+      '"Result":"JobFailed","Exception":{"Message":"No such column"}',
+    );
+  expect((await diffOf('haul/sample', ['haul/sample', broken], { scale: 10 })).verdict).toContain(
+    'lacks a part of its run',
+  );
+});

@@ -44,6 +44,7 @@ test.each([
   's3a://AKIA:hunter2/more@bucket/log',
   'abfss://c@a.dfs.core.windows.net/log?sv=1&sig=hunter2',
   'webhdfs://nn/log?delegation=hunter2',
+  's3://hunter2@bucket/log',
   'ftp://me:hunter2@host/log',
 ])('%s is refused without being quoted', (written) => {
   expect(() => addressOf(written)).toThrow(

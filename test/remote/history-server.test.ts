@@ -200,3 +200,15 @@ test('a password in an address is refused unquoted, on the command line and in a
     expect(stderr).not.toContain('hunter2');
   }
 });
+
+test('what an interrupted download leaves behind is removed by the next', async () => {
+  const server = await historyServer(APPLICATIONS);
+  const { launch, list } = workspace({ 'tmp/other': '' }, isolated({ TMPDIR: 'tmp' }));
+  const args = ['import', `${server.url}/history/app-1`];
+  const interrupted = launch(args);
+  server.intercept = ({ path }) => path.endsWith('/logs') && interrupted.child.kill('SIGKILL');
+  await interrupted;
+  expect(list('tmp')).toHaveLength(2);
+  server.intercept = () => false;
+  expect([(await launch(args)).status, list('tmp')]).toEqual([0, ['other']]);
+});

@@ -48,13 +48,13 @@ export class Changes {
     );
     const joins = changedJoins(sides);
     const isPlannedOtherwise = this.settings.some(({ key }) => PLANNING_KEY.test(key));
-    const bySpark: Cause = isPlannedOtherwise
-      ? 'settings'
-      : this.hasOtherData
-        ? 'data'
-        : this.settings.length > 0
-          ? 'settings'
-          : 'plan';
+    // What would have made Spark plan the same code otherwise, the likeliest first.
+    const reasons: [Cause, boolean][] = [
+      ['settings', isPlannedOtherwise],
+      ['data', this.hasOtherData],
+      ['settings', this.settings.length > 0],
+    ];
+    const [bySpark] = reasons.find(([, holds]) => holds) ?? ['plan' as const];
     this.joins = joins.map(({ isOfHint, ...join }) => ({
       ...join,
       cause: isOfHint && !isPlannedOtherwise ? 'plan' : bySpark,

@@ -45,7 +45,9 @@ async function comparedRun(side: Side, isPredicted: boolean, runner: Runner): Pr
     log: log.name,
     outcome,
     failure,
-    is_partial: totals.outcome !== 'failed' && (totals.complete === false || totals.gaps !== undefined),
+    // A what-if may finish all that the log of a failed run has, which is not the whole job.
+    is_partial:
+      outcome !== 'failed' && (totals.outcome === 'failed' || totals.complete === false || totals.gaps !== undefined),
     ...amountsOf({ outcome, failure, ...figures }),
     shuffles: run.stages.filter((stage) => stage.shuffle_writer !== null).length,
     headroom: headroom?.factor ?? null,

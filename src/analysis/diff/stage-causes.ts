@@ -26,7 +26,10 @@ function shuffledBytesOf(stage: Stage): number {
   );
 }
 
-/** Whether the slower of the two was also shorter of memory: it spilled more, lost more attempts or cached blocks, or collected more garbage. */
+/**
+ * Whether the slower of the two was also shorter of memory: it spilled more, lost more attempts or cached blocks, or
+ * collected more garbage.
+ */
 function showsPressure(first: Observed, second: Observed): boolean {
   const [fast, slow] = Number(first.duration_ms) < Number(second.duration_ms) ? [first, second] : [second, first];
   const gcShareOf = ({ task_gc_ms: gcMs = 0, task_run_ms: runMs = 0 }: Observed): number => gcMs / (runMs || 1);
@@ -38,7 +41,10 @@ function showsPressure(first: Observed, second: Observed): boolean {
   );
 }
 
-/** A cause gets what the simulation misses in a stage only where the logs show it at work there. Speed alone shows nothing. */
+/**
+ * A cause gets what the simulation misses in a stage only where the logs show it at work there. Speed alone shows
+ * nothing.
+ */
 export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
   const [earlier, later] = sides.map(({ log }) => log);
   const { hasOtherData, replannedBy, keys } = changes;

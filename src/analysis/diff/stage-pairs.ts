@@ -77,7 +77,10 @@ function nearMatches(before: KnownStage[], after: KnownStage[]): Required<StageP
   return candidates.sort((a, b) => b.work - a.work || b.tables - a.tables || a.distance - b.distance);
 }
 
-/** All stages of two runs in the later one's order, each with its counterpart: first as a history matches them, and then by likeness. */
+/**
+ * All stages of two runs in the later one's order, each with its counterpart: first as a history matches them, and
+ * then by likeness.
+ */
 export function pairStages(beforeJob: Job, afterJob: Job): StagePair[] {
   const namings = namingsOf(beforeJob, afterJob);
   const [before, after] = [knownStages(beforeJob, namings[0]), knownStages(afterJob, namings[1])];

@@ -1,10 +1,12 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { isMainThread } from 'node:worker_threads';
 import { InputError } from '../../input/input-error.js';
+import { removeLeftovers, temporaryPathIn } from '../temporary-files.js';
 import { refuseTooManyFiles, unpackTar, withZipFiles } from './archives.js';
 import { ByteReader, type Chunks } from './byte-reader.js';
 import { decode } from './codecs.js';
@@ -73,7 +75,10 @@ function refuseUnreadPacker(head: Buffer, file: string): void {
 }
 
 export async function inScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  const scratch = await mkdtemp(join(tmpdir(), 'spillway-'));
+  // A long download is often interrupted, and leaves its folder behind.
+  if (isMainThread) removeLeftovers(tmpdir());
+  const scratch = temporaryPathIn(tmpdir());
+  await mkdir(scratch, { mode: 0o700 });
   try {
     return await use(scratch);
   } finally {

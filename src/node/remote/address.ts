@@ -84,6 +84,7 @@ export function addressOf(written: string): string {
       : SCHEMES_HINT;
     throw new InputError(`Spillway does not read ${scheme}:// addresses.`, hint, at);
   }
+  if (authority.includes('@') && storeAddressOf(written)?.store !== 'azure') throw credentialsRefusal();
   if (authority === '') throw new InputError('This address names no bucket or host.', SCHEMES_HINT, at);
   return written;
 }

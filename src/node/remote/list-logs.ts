@@ -75,7 +75,10 @@ async function inStore(url: string, address: StoreAddress, since: Date | undefin
     }));
 }
 
-/** The logs on a server or in a store's folder, less those that are surely older than `since`. Undefined where the URL is one log. */
+/**
+ * The logs on a server or in a store's folder, less those that are surely older than `since`. Undefined where the URL
+ * is one log.
+ */
 export function listLogs(url: string, since?: Date): Promise<ListedLog[] | undefined> {
   const server = serverAddressOf(url);
   return server ? onServer(url, server, since) : inStore(url, storeAddressOf(url) as StoreAddress, since);
