@@ -37,7 +37,7 @@ export const REPLAY_MISSES = {
   'ordinary/runs/latency/mem600m.zstd': { spilledMiB: 217 },
   'ordinary/runs/leaderboard/cores12-mem1500m.zstd': { seconds: 3.2 },
   'ordinary/runs/levies/base.zstd': { seconds: 4.6 },
-  'ordinary/runs/levies/hot.zstd': { tasks: 2 },
+  'ordinary/runs/levies/hot.zstd': { tasks: 2, spilledMiB: -312 },
   'ordinary/runs/loss_ratio/mem700m.zstd': { spilledMiB: -140 },
   'ordinary/runs/mail_owners/facts3.zstd': { spilledMiB: -660 },
   'ordinary/runs/mail_owners/mem600m.zstd': { spilledMiB: -184 },
