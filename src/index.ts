@@ -1,7 +1,8 @@
 export { Baseline, parseBaseline } from './analysis/check/baseline.js';
 export { type CheckInput, type CheckOptions, checkInputs } from './analysis/check/check.js';
 export { type Checked, type CheckReport, checkReportOf } from './analysis/check/results.js';
-export { type DiffInput, type DiffOptions, diffRuns } from './analysis/diff/diff.js';
+export type { DiffInput } from './analysis/diff/comparable.js';
+export { type DiffOptions, diffRuns } from './analysis/diff/diff.js';
 export type { Diff } from './analysis/diff/results.js';
 export { evaluateExpectation, type Measured, type Verdict } from './analysis/expectations.js';
 export { type Explained, type Explanation, explain } from './analysis/explain/explain.js';

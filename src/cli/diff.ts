@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type DiffInput, diffRuns } from '../analysis/diff/diff.js';
+import type { DiffInput } from '../analysis/diff/comparable.js';
+import { diffRuns } from '../analysis/diff/diff.js';
 import { fitInput } from '../analysis/fit-input.js';
 import { InputError } from '../input/input-error.js';
 import { tableHashesOf } from '../model/job/name-hashes.js';
@@ -24,7 +25,7 @@ import { namedFile } from './named-file.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
-import { resultsFolder } from './results-folder.js';
+import { resultsFolder, writesFiles } from './results-folder.js';
 import { styleOf } from './terminal.js';
 
 type DiffFlags = Given<typeof DIFF_FLAGS>;
@@ -79,8 +80,7 @@ export async function main(paths: string[], flags: DiffFlags): Promise<number> {
   );
 
   await writeComment?.(diffMarkdown(diff));
-  const hasFiles = !flags.json || flags.open || flags.out !== undefined;
-  const out = hasFiles ? resultsFolder(flags.out, { name: 'diff', paths, scenarios }) : undefined;
+  const out = writesFiles(flags) ? resultsFolder(flags.out, { name: 'diff', paths, scenarios }) : undefined;
   const runs = scenarios.map(asRecorded).map((run) => ({ scenario: run, overrides: overridesFor(run, overrides) }));
   if (out !== undefined)
     await writeDiffFiles(

@@ -51,3 +51,8 @@ export function resultsFolder(out: string | undefined, results: ResultsOf): stri
   if (taken) warn(`This input's results go to ${folder}, so as not to replace another's in ${taken}`);
   return join(folder, results.part ?? '');
 }
+
+/** With --json, a command writes files only where it is told where, or is to open them. */
+export function writesFiles({ json, open, out }: { json?: boolean; open?: boolean; out?: string }): boolean {
+  return !json || open === true || out !== undefined;
+}

@@ -16,7 +16,7 @@ import { warnOfIdle } from './no-effect.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
-import { resultsFolder } from './results-folder.js';
+import { resultsFolder, writesFiles } from './results-folder.js';
 import { styleOf } from './terminal.js';
 
 export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Promise<number> {
@@ -28,7 +28,7 @@ export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Pr
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 
   const results = { name: scenario.name, paths: [path], scenarios: [stated.scenario] };
-  const out = flags.json && !flags.open && flags.out === undefined ? undefined : resultsFolder(flags.out, results);
+  const out = writesFiles(flags) ? resultsFolder(flags.out, results) : undefined;
   const run = await withProgress('Simulating', (show) =>
     runScenario(scenario, {
       asRecorded,

@@ -32,7 +32,7 @@ import { warnOfIdle } from './no-effect.js';
 import { showReport } from './open.js';
 import { axesFrom, whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
-import { type ResultsOf, resultsFolder } from './results-folder.js';
+import { type ResultsOf, resultsFolder, writesFiles } from './results-folder.js';
 import { styleOf, warn } from './terminal.js';
 
 const MANY_POINTS = 5000;
@@ -99,13 +99,12 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
     const columns = sweepColumns(plan, trials !== undefined);
     const total = sizeOf(plan.points, shard);
     if (total > MANY_POINTS) limitHeapGrowth(20);
-    const hasPage = !flags.json || flags.open || flags.out !== undefined;
     const scaling = scaleFlags(flags.scale);
     let done = 0;
 
     const out = resultsFolder(flags.out, resultsOf(operands, found, inputs, shard));
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
-      const page = hasPage
+      const page = writesFiles(flags)
         ? (await import('../node/report.js')).stageSweepReport(files, plan, ranking, scaling)
         : undefined;
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);

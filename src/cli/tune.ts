@@ -23,7 +23,7 @@ import { warnOfIdle } from './no-effect.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
-import { resultsFolder } from './results-folder.js';
+import { resultsFolder, writesFiles } from './results-folder.js';
 import { styleOf, warn } from './terminal.js';
 
 type TuneFlags = Given<typeof TUNE_FLAGS>;
@@ -111,7 +111,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
       : tuneText(scenario, tuning, edits, styleOf(process.stdout)),
   );
   const results = { name: scenario.name, part: 'tune', paths: [path], scenarios: [input.scenario] };
-  const out = flags.json && !flags.open && flags.out === undefined ? undefined : resultsFolder(flags.out, results);
+  const out = writesFiles(flags) ? resultsFolder(flags.out, results) : undefined;
   if (out !== undefined) {
     const { writeTuneReport } = await import('../node/report.js');
     const report = await writeTuneReport(

@@ -83,18 +83,14 @@ export async function readInput(written: string, options: ReadOptions = {}): Pro
   const stem = path === STANDARD_INPUT ? 'stdin' : parse(logNameOf(isUrl(path) ? path : resolve(path))).name;
   const given = (options.history ?? []).map((one) => (one === OWN_SERVER ? serverOf(logPath) : addressOf(one)));
   const paths = options.settingsOnly ? [] : [...historyPaths, ...given];
+  const { execution, keepNames, allowUrls } = options;
   const history =
     paths.length === 0
       ? undefined
       : await readHistory(input.scenario, paths, {
+          // A folder or a server often has the log itself too.
           read: async (file) =>
-            (
-              await read(
-                file,
-                { execution: options.execution, keepNames: options.keepNames, allowUrls: options.allowUrls },
-                [],
-              )
-            ).scenario,
+            (file === path ? input : await read(file, { execution, keepNames, allowUrls }, [])).scenario,
           since: options.since,
           onProgress: (share) => options.onProgress?.(share, 1),
         });

@@ -1,19 +1,17 @@
 import { STANDARD_PRICES } from '../analysis/cost.js';
 import type { ComparedRun, ComparedStage, Diff, StageChange } from '../analysis/diff/results.js';
 import { areWhole } from '../analysis/diff/results.js';
-import { largest } from '../kernel/statistics.js';
 import { bytesOrDash, counted, formatDuration, formatShare } from '../quantities/format.js';
 import { costNote } from './cost-text.js';
 import { diffDoubts, diffVerdict } from './diff-verdict.js';
 import { AMOUNT_COLUMNS, changeLists, headroomOfRun, signed, stageChangesThatMatter } from './diff-words.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
-import { columns, paragraphs, type Style, shortened, table, wrap } from './text.js';
+import { MIN_LABEL_WIDTH, paragraphs, roomBeside, type Style, shortened, table, wrap } from './text.js';
 import { CERTAINTY_REMARKS } from './verdict.js';
 
 const SHOWN = { terminal: { changes: 5, stages: 10 }, comment: { changes: 10, stages: 20 } };
 const FIGURES_ALIGNMENT = 'lrrrll';
 const STAGES_ALIGNMENT = 'lll';
-const MIN_LABEL_WIDTH = 12;
 
 /** The earlier run, each cause's share, and the later run: the rows add up. */
 export function figureRows(diff: Diff): string[][] {
@@ -83,7 +81,7 @@ function stageRows(stages: StageChange[], labelWidth: number): string[][] {
 
 /** The labels get what the figures leave of the line, or else a line of their own. */
 function stageLines(stages: StageChange[], style: Style): string[] {
-  const room = style.width - largest(columns(stageRows(stages, 0), STAGES_ALIGNMENT).map((line) => line.length));
+  const room = roomBeside(stageRows(stages, 0), style, STAGES_ALIGNMENT);
   if (room >= MIN_LABEL_WIDTH) return table(stageRows(stages, room), style, STAGES_ALIGNMENT);
   const [heading, ...lines] = table(stageRows(stages, 0), style, STAGES_ALIGNMENT);
   return [

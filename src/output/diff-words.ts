@@ -13,7 +13,9 @@ import type {
 } from '../analysis/diff/results.js';
 import { areWhole } from '../analysis/diff/results.js';
 import { DIFF } from '../calibration/diff.js';
+import { isFarOff } from '../kernel/statistics.js';
 import { briefCallSite, stageTitle } from '../model/job/stage-title.js';
+import { isUnnamedTable } from '../model/job/table-labels.js';
 import { formatMetric } from '../model/metrics.js';
 import { capitalized, counted, formatBytes, formatCost, formatDuration, formatShare } from '../quantities/format.js';
 import { KIB } from '../quantities/units.js';
@@ -55,9 +57,9 @@ export function settingClause({ key, before, after }: ChangedSetting): string {
 }
 
 export function tableClause({ table, factor, before, after }: ChangedTable): string {
-  const name = table.startsWith('stage-') ? 'a source without a name' : table;
+  const name = isUnnamedTable(table) ? 'a source without a name' : table;
   if (factor === null) return after ? `it now reads ${name}` : `it no longer reads ${name}`;
-  if (Math.abs(Math.log(factor)) <= Math.log(DIFF.tableFactor))
+  if (!isFarOff(factor, 1, DIFF.tableFactor, 0))
     return `${name} went from ${before?.files} to ${counted(after?.files ?? 0, 'file')}`;
   if (factor >= 2) return `${name} grew to ${formatMetric('headroom', factor)} times its size`;
   return `${name} ${factor > 1 ? 'grew' : 'shrank'} by ${formatShare(Math.abs(factor - 1))}`;

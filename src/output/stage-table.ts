@@ -2,13 +2,11 @@ import { gcShareOf } from '../analysis/expectations.js';
 import { byQuery } from '../analysis/queries.js';
 import type { Summary } from '../analysis/summary.js';
 import type { RunResult, StageSummary } from '../engine/results.js';
-import { largest } from '../kernel/statistics.js';
 import { bytesOrDash, counted, formatBytes, formatCount, formatDuration, formatShare } from '../quantities/format.js';
 import { queryTitle } from './query-title.js';
-import { columns, printable, type Style, shortened, table } from './text.js';
+import { MIN_LABEL_WIDTH, printable, roomBeside, type Style, shortened, table } from './text.js';
 
 const NAME_WIDTH = 20;
-const MIN_LABEL_WIDTH = 12;
 
 interface Column {
   heading: string;
@@ -64,7 +62,7 @@ function linesOf(stages: StageSummary[], indent: string, style: Style): string[]
     ]),
   ];
   const alignment = (): string => `ll${'r'.repeat(figures.length)}l`;
-  const room = (): number => style.width - largest(columns(rowsAt(0), alignment()).map((line) => line.length));
+  const room = (): number => roomBeside(rowsAt(0), style, alignment());
   // A stage that goes by a number is known only by its label.
   const neededRoom = stages.some(({ stage }) => /^\d/.test(stage)) ? MIN_LABEL_WIDTH : 0;
   for (const spare of [MEDIAN, GC, LARGEST])

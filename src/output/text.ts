@@ -1,3 +1,4 @@
+import { largest } from '../kernel/statistics.js';
 import { filledLines } from '../quantities/format.js';
 
 type Paint = (text: string) => string;
@@ -42,6 +43,14 @@ export function columns(rows: string[][], align = 'l'): string[] {
 export function table(rows: string[][], { colors }: Style, align?: string): string[] {
   const [heading, ...body] = columns(rows, align);
   return [colors.bold(heading), ...body];
+}
+
+/** A stage's label says nothing in fewer characters. */
+export const MIN_LABEL_WIDTH = 12;
+
+/** How much of a line these rows leave free. */
+export function roomBeside(rows: string[][], { width }: Style, align: string): number {
+  return width - largest(columns(rows, align).map((line) => line.length));
 }
 
 /** Paragraphs, with an empty line between those that have any lines. */

@@ -25,6 +25,8 @@ export class Changes {
   readonly pairs: StagePair[];
   /** The stages that one run has, and that the other was cut short before. */
   readonly unreached: StagePair[];
+  /** The share of their steps and tables that the runs have in common. */
+  readonly matched: number;
   readonly settings: ChangedSetting[];
   readonly tables: ChangedTable[];
   readonly joins: ChangedJoin[];
@@ -42,6 +44,7 @@ export class Changes {
     const pairs = pairStages(before.job, after.job);
     this.pairs = pairs.filter((pair) => !isUnreached(pair));
     this.unreached = pairs.filter(isUnreached);
+    this.matched = matchedShare(before, after);
     this.settings = changedSettings(sides, this.pairs);
     this.tables = changedTables(sides).filter(
       (table) => table.factor !== null || !(table.before ? laterEndsEarly : endsEarly),
@@ -69,15 +72,15 @@ export class Changes {
       !laterEndsEarly &&
       shufflesIn('before') !== shufflesIn('after');
     const isOfCode =
-      matchedShare(before, after) < 1 ||
+      this.matched < 1 ||
       hasOwnShuffles ||
       this.joins.some(({ cause }) => cause === 'plan') ||
       ownOperatorsOf(this.pairs, 'before') !== ownOperatorsOf(this.pairs, 'after');
     this.replannedBy = isOfCode ? 'plan' : bySpark;
-    const areCutAlike =
+    const arePartitionedAlike =
       this.settings.length === 0 && this.tables.every(({ factor }) => !isFarOff(factor ?? 1, 1, DIFF.volumeFactor, 0));
     for (const pair of this.pairs) {
-      const key = changedKey(sides, pair, areCutAlike);
+      const key = changedKey(sides, pair, arePartitionedAlike);
       if (key) this.keys.set(pair, key);
     }
   }

@@ -4,9 +4,14 @@ import { InputError } from '../../input/input-error.js';
 import { isImported, jobOf, recordedRunOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 
-type Named = { name: string; scenario: Scenario };
+export interface DiffInput {
+  /** What people call its log. */
+  name: string;
+  /** A log or an imported file, fitted. */
+  scenario: Scenario;
+}
 
-function refuseUnlessRun({ name: file, scenario }: Named): void {
+function refuseUnlessRun({ name: file, scenario }: DiffInput): void {
   const refusal = (message: string, hint: string): InputError => new InputError(message, hint, { file });
   if (!isImported(scenario))
     throw refusal(
@@ -26,7 +31,7 @@ function refuseUnlessRun({ name: file, scenario }: Named): void {
 }
 
 /** A change of code may rewrite most of a job, so two runs need no more in common than a table or a step. */
-export function refuseIncomparable(before: Named, after: Named): void {
+export function refuseIncomparable(before: DiffInput, after: DiffInput): void {
   for (const input of [before, after]) refuseUnlessRun(input);
   const runs = [before, after].map(({ scenario }) => recordedRunOf(scenario));
   const [first, second] = namingsOf(runs[0].job, runs[1].job).map((naming, index) => shapeOf(runs[index], naming));

@@ -10,21 +10,14 @@ import type { Scenario } from '../../scenario/schema/schema.js';
 import { headroomOf } from '../check/headroom.js';
 import { amountsOf } from './amounts.js';
 import { Changes } from './changes.js';
-import { refuseIncomparable } from './comparable.js';
+import { type DiffInput, refuseIncomparable } from './comparable.js';
 import { notesOf } from './notes.js';
 import type { ComparedRun, Diff } from './results.js';
 import { areWhole } from './results.js';
-import { Shares } from './shares.js';
+import { Attribution } from './shares.js';
 import { Side, type Sides } from './side.js';
 import { stageCausesOf } from './stage-causes.js';
 import { pathsBetween } from './steps.js';
-
-export interface DiffInput {
-  /** What people call its log. */
-  name: string;
-  /** A log or an imported file, fitted. */
-  scenario: Scenario;
-}
 
 export interface DiffOptions {
   runMany: RunMany;
@@ -62,7 +55,8 @@ export async function diffRuns(earlier: DiffInput, later: DiffInput, { runMany, 
   const runner = Runner.on(runMany);
   const isPredicted = whatIf !== undefined;
   const sideOf = async ({ name, scenario }: DiffInput): Promise<Side> => {
-    const asked = whatIf?.(asRecorded(scenario)) ?? asRecorded(scenario);
+    const recorded = asRecorded(scenario);
+    const asked = whatIf?.(recorded) ?? recorded;
     return new Side({ name, ...recordedRunOf(scenario) }, asked, await runner.run(asked));
   };
   const sides: Sides = await Promise.all([sideOf(earlier), sideOf(later)]);
@@ -80,7 +74,7 @@ export async function diffRuns(earlier: DiffInput, later: DiffInput, { runMany, 
     noise: significant(Math.expm1(noise), 2),
     is_within_noise:
       areWhole({ before, after }) && Math.abs(Math.log((after.duration_ms + 1) / (before.duration_ms + 1))) <= noise,
-    causes: new Shares(sides, paths, stageCausesOf(sides, changes), isPredicted).between(before, after),
+    causes: new Attribution(sides, paths, stageCausesOf(sides, changes), isPredicted).between(before, after),
     settings: changes.settings,
     tables: changes.tables,
     joins: changes.joins,

@@ -22,10 +22,10 @@ function shareOf(side: Side, { name }: KnownStage, figure: 'max_task_input_bytes
 }
 
 /**
- * How the stage's hottest key has changed, if it has. Merged partitions hide a key, so where the runs `areCutAlike` is
- * false, one counts only if no task of the other run was large enough to hold it.
+ * How the stage's hottest key has changed, if it has. Merged partitions hide a key. So unless the runs are partitioned
+ * alike, a key counts only if no task of the other run was large enough to hold it.
  */
-export function changedKey(sides: Sides, pair: StagePair, areCutAlike: boolean): ChangedKey | undefined {
+export function changedKey(sides: Sides, pair: StagePair, arePartitionedAlike: boolean): ChangedKey | undefined {
   const { before, after } = pair;
   if (!after) return undefined;
   const shuffles = [before && hottestShuffle(before), hottestShuffle(after)];
@@ -40,5 +40,5 @@ export function changedKey(sides: Sides, pair: StagePair, areCutAlike: boolean):
   if (sides[cool].log.recording.stages.get(stages[cool].name)?.failed_tasks) return undefined;
   const couldHide =
     shareOf(sides[hot], stages[hot], 'largest_key_bytes') <= shareOf(sides[cool], stages[cool], 'max_task_input_bytes');
-  return couldHide && !areCutAlike ? undefined : { ...change, before: was };
+  return couldHide && !arePartitionedAlike ? undefined : { ...change, before: was };
 }

@@ -1,6 +1,5 @@
 import { HISTORY } from '../../calibration/history.js';
-import { changedKeys, isModelled } from '../../conf/settings.js';
-import { matchedShare } from '../../fit/history/match.js';
+import { changedKeys } from '../../conf/settings.js';
 import { isNameless } from '../../fit/history/naming.js';
 import { isScaled } from '../../model/growth/grow.js';
 import { hashOf } from '../../model/job/name-hashes.js';
@@ -16,12 +15,12 @@ import { finishingPaths, type Step } from './steps.js';
 
 function isWhatIf(scenario: Scenario): boolean {
   const { conf = {}, fit } = scenario;
-  const hasOtherSettings = changedKeys(asRecorded(scenario).conf ?? {}, conf).some(isModelled);
+  const hasOtherSettings = changedKeys(asRecorded(scenario).conf ?? {}, conf).length > 0;
   return hasOtherSettings || isScaled(jobOf(scenario)) || fit?.changed !== undefined;
 }
 
-/** Where the data and the settings both changed, and each alone would have ended the job otherwise. */
-function rescueNotes(sides: Sides, paths: Step[][]): string[] {
+/** Where the data and the settings both changed, and one of them alone would have made the job fail. */
+function failingMixNotes(sides: Sides, paths: Step[][]): string[] {
   if (sides.some(({ run }) => run.outcome === 'failed')) return [];
   const failsWith = (data: 0 | 1, settings: 0 | 1): boolean =>
     paths.flat().every(({ to }) => to.data !== data || to.settings !== settings || to.run?.outcome === 'failed');
@@ -56,8 +55,8 @@ export function notesOf(
   const unsimulated = changes.settings.filter((setting) => !setting.is_simulated).length;
   return [
     !isNamedAlike &&
-      matchedShare(before, after) < HISTORY.minSharedSteps.sameName &&
-      `The runs have only ${formatShare(matchedShare(before, after))} of their steps and tables in common. Check that they are of one job.`,
+      changes.matched < HISTORY.minSharedSteps.sameName &&
+      `The runs have only ${formatShare(changes.matched)} of their steps and tables in common. Check that they are of one job.`,
     [before, after].some(({ job }) => isNameless(job)) &&
       changes.tables.some(({ factor }) => factor === null) &&
       'A file without names knows its tables only by their formats, columns and sizes, so one that seems to be new may not be. Give the log itself, or import it with --keep-names.',
@@ -68,7 +67,7 @@ export function notesOf(
     isWhole &&
       finishingPaths(paths).length === 0 &&
       'The simulation fails somewhere between the two runs, so the difference is not shared, and goes whole to what brings the job to its limit.',
-    ...rescueNotes(sides, paths),
+    ...failingMixNotes(sides, paths),
     ...sides.map(
       ({ log }, index) =>
         isWhatIf(given[index]) && `${log.name} is compared as it was recorded, without the changes in that file.`,

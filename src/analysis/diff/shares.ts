@@ -18,7 +18,7 @@ interface StageFigures extends Pick<Amounts, 'duration_ms' | 'memory_spilled_byt
 const forEachCause = <T>(value: T): ByCause<T> => ({ data: value, settings: value, plan: value, unexplained: value });
 
 /** Shares the difference between two runs among the causes. Each gets the mean of its steps over all orders. */
-export class Shares {
+export class Attribution {
   /** For each run, what its log has beyond its replay. */
   private readonly missed: ByCause<Amounts>[];
 
@@ -127,9 +127,7 @@ export class Shares {
   /** The cause whose steps most often turn the one ending into the other. */
   private causeOfFailure(isNew: boolean): Cause {
     const failing = this.sides[Number(isNew)];
-    const [stage] = [...failing.byLoggedStage(failing.run)].find(([, parts]) =>
-      parts.some((part) => part.stage === failing.run.failure_report?.stage),
-    ) ?? [''];
+    const stage = failing.loggedNameOf(failing.run.failure_report?.stage ?? '');
     const turns = forEachCause(0);
     for (const { factor, from, to } of this.paths.flat()) {
       const cause = factor === 'model' ? (this.stageCauses[Number(isNew)].get(stage) ?? 'unexplained') : factor;

@@ -9,7 +9,7 @@ import type { Scenario } from '../../scenario/schema/schema.js';
 import { JobNames } from '../job-names.js';
 import type { ComparedStage, Place } from './results.js';
 
-const STAGE_FIGURES = [
+const LOGGED_FIGURES = [
   'tasks',
   'duration_ms',
   'disk_spilled_bytes',
@@ -37,6 +37,7 @@ function countedShuffles(stages: Stage[]): Map<string, Shuffled> {
 /** One of the two runs: its log, and its model at the size and under the settings that were asked for. */
 export class Side {
   readonly names: JobNames;
+  private readonly loggedNames: Set<string>;
   private readonly shuffled: Map<string, Shuffled>;
   private readonly simulated: Map<string, StageSummary[]>;
 
@@ -46,14 +47,18 @@ export class Side {
     readonly run: RunResult,
   ) {
     this.names = new JobNames(scenario);
+    this.loggedNames = new Set(scenario.stages.map(stageName));
     this.shuffled = countedShuffles(log.job.stages);
     this.simulated = this.byLoggedStage(run);
   }
 
   /** A simulation may cut a logged stage into parts, or run it twice. */
+  loggedNameOf(simulated: string): string {
+    return declaredName(simulated, this.loggedNames);
+  }
+
   byLoggedStage({ stages }: RunResult): Map<string, StageSummary[]> {
-    const logged = new Set(this.scenario.stages.map(stageName));
-    return grouped(stages, ({ stage }) => declaredName(stage, logged));
+    return grouped(stages, ({ stage }) => this.loggedNameOf(stage));
   }
 
   partsOf(stage: string): StageSummary[] {
@@ -72,7 +77,7 @@ export class Side {
     const logged: Partial<ComparedStage> = isPredicted
       ? {}
       : { ...this.log.recording.stages.get(stage), ...this.shuffled.get(stage) };
-    const figures = STAGE_FIGURES.map((name) => [
+    const figures = LOGGED_FIGURES.map((name) => [
       name,
       Math.round(logged[name] ?? sum(parts.map((part) => part[name]))),
     ]);

@@ -9,6 +9,7 @@ import type { Stage } from '../../model/job/stage.js';
 import { sourcesOf } from '../../model/job/tree.js';
 import type { Observed } from '../../model/recording.js';
 import { layoutOf } from '../../model/setup/platform.js';
+import { gcShareOf } from '../expectations.js';
 import type { Changes } from './changes.js';
 import type { Cause } from './results.js';
 import type { Sides } from './side.js';
@@ -32,12 +33,12 @@ function shuffledBytesOf(stage: Stage): number {
  */
 function showsPressure(first: Observed, second: Observed): boolean {
   const [fast, slow] = Number(first.duration_ms) < Number(second.duration_ms) ? [first, second] : [second, first];
-  const gcShareOf = ({ task_gc_ms: gcMs = 0, task_run_ms: runMs = 0 }: Observed): number => gcMs / (runMs || 1);
+  const [fastGc, slowGc] = [fast, slow].map((observed) => gcShareOf({ task_gc_ms: 0, task_run_ms: 0, ...observed }));
   return (
     (slow.memory_spilled_bytes ?? 0) > DIFF.volumeFactor * (fast.memory_spilled_bytes ?? 0) + NEGLIGIBLE_SPILL_BYTES ||
     (slow.failed_tasks ?? 0) > (fast.failed_tasks ?? 0) ||
     (slow.recomputed_tasks ?? 0) > (fast.recomputed_tasks ?? 0) ||
-    gcShareOf(slow) > gcShareOf(fast) + DIFF.gcShare
+    slowGc > fastGc + DIFF.gcShare
   );
 }
 
@@ -51,7 +52,7 @@ export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
   const hasOtherSettings = changes.settings.some((setting) => setting.is_simulated);
   // The earlier run's stages as they would be on the later run's tables.
   const expected = grown(applyParameters(asRun(earlier, matchRun(earlier, later)))).stages;
-  const refiled = new Set(changes.tables.filter(hasOtherFiles).map(({ stage }) => stage));
+  const withOtherFiles = new Set(changes.tables.filter(hasOtherFiles).map(({ stage }) => stage));
   // Tasks that share an executor with more others get less of its processors, caches and disk.
   const slots = [earlier, later].map(({ setup }) => layoutOf(setup).taskSlots);
   const isMoreCrowded = (was: Observed, now: Observed): boolean =>
@@ -69,7 +70,7 @@ export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
     const hasOtherRows = isFarOff(expectedBytes, bytes, DIFF.volumeFactor, DIFF.negligibleBytes);
     const hasOtherTasks = isFarOff(was.tasks ?? 0, now.tasks ?? 0, DIFF.volumeFactor, 0);
     if (followsReplanned && (hasOtherRows || hasOtherTasks || keys.has(pair))) return replannedBy;
-    if (keys.has(pair) || refiled.has(after.name)) return 'data';
+    if (keys.has(pair) || withOtherFiles.has(after.name)) return 'data';
     // Other rows from the same tables under the same settings come from another filter, or from other columns.
     if (hasOtherRows) return hasOtherData ? 'data' : hasOtherSettings ? 'settings' : 'plan';
     if (hasOtherData === hasOtherSettings) return 'unexplained';

@@ -47,13 +47,13 @@ export function changedTables([before, after]: Sides): ChangedTable[] {
   );
   const earlierLabels = new Map([...earlier.keys()].map((label) => [namings[0].table(label), label]));
   const laterNames = new Set([...later.keys()].map(namings[1].table));
-  const shrinkage = factorsOf(after, before);
+  const earlierFactors = factorsOf(after, before);
   const at = (side: Side, table: string, { position }: TableScan) => ({
     table,
     ...side.placeOf(stageName(side.log.job.stages[position], position)),
   });
   const read = [...later].flatMap(([table, scan]): ChangedTable | [] => {
-    const factor = Object.hasOwn(shrinkage, table) ? significant(1 / shrinkage[table], 3) : null;
+    const factor = Object.hasOwn(earlierFactors, table) ? significant(1 / earlierFactors[table], 3) : null;
     // A source without a name has no counterpart but by its stage, and no size worth showing.
     const old = isUnnamedTable(table) ? undefined : earlier.get(earlierLabels.get(namings[1].table(table)) ?? '');
     const change = { ...at(after, table, scan), factor, before: sizeOf(old), after: sizeOf(scan) };

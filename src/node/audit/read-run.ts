@@ -70,7 +70,7 @@ async function readWithScenario({
   } catch (error) {
     if (error instanceof OtherShard) return [{ isOfOtherShard: true }];
     // An audit without most of its logs would pass for one in which those jobs are fine.
-    if (error instanceof RemoteError && error.isOfServer) throw error;
+    if (error instanceof RemoteError && error.affectsAllLogs) throw error;
     // Every shard that fails to fetch it says so, as none can tell whose log it is.
     if (error instanceof RemoteError) return [{ reason: reasonOf(error), isLost: true }];
     return [isInShard(owner, shard) ? { reason: reasonOf(error) } : {}];

@@ -30,7 +30,7 @@ export interface UrlReading {
 async function fromServer(url: string, address: ServerAddress, { use, onProgress }: UrlReading): Promise<LogReader> {
   const server = new HistoryServer(address.root, url);
   if (address.application === undefined) {
-    await server.applications(new Date());
+    await server.refuseUnlessServer();
     const hint =
       "Open the application in the browser, and copy that page's address. `spillway audit` and --history take a whole server.";
     throw new InputError('This is a History Server, and not one of its applications.', hint, { file: url });
@@ -65,6 +65,8 @@ async function fromServer(url: string, address: ServerAddress, { use, onProgress
 async function fromStore(url: string, address: StoreAddress, { limits, use }: UrlReading): Promise<LogReader> {
   const stored = await StoredFiles.at(url, address);
   let failure: unknown;
+  // A file is opened once to see what it is, and again to read it.
+  let head: { file: StoredFile; bytes: Buffer } | undefined;
   const logFileOf = (file: StoredFile, name: string): LogFile => {
     const firstBytes = Math.min(file.bytes, FIRST_RANGE_BYTES);
     async function* open(): AsyncGenerator<Buffer> {
@@ -80,8 +82,6 @@ async function fromStore(url: string, address: StoreAddress, { limits, use }: Ur
     }
     return { name, bytes: file.bytes, open };
   };
-  // A file is opened once to see what it is, and again to read it.
-  let head: { file: StoredFile; bytes: Buffer } | undefined;
   const read = async (): Promise<LogReader> => {
     const files = (await stored.list()).map((file) => logFileOf(file, stored.nameOf(file) || url));
     const [first] = files;

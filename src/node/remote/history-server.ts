@@ -72,9 +72,13 @@ export class HistoryServer {
     const found = await this.json(`/${application}`, applicationSchema);
     const attempts = found?.attempts.filter(({ attemptId }) => attempt === undefined || attemptId === attempt) ?? [];
     if (found && attempts.length > 0) return { ...found, attempts };
-    // This throws where it is the server that is missing.
-    await this.list('?limit=1');
+    await this.refuseUnlessServer();
     throw new RemoteError('unknown_application', this.remote);
+  }
+
+  /** Tells a wrong address from an application that is missing. */
+  async refuseUnlessServer(): Promise<void> {
+    await this.list('?limit=1');
   }
 
   /** One try at the zip of an application's logs. */

@@ -44,7 +44,7 @@ async function onServer(
     attempts
       .filter(
         ({ completed, endTime, lastUpdated }) =>
-          !since || !completed || Math.max(endTime, endTime > 0 ? 0 : lastUpdated) >= +since,
+          !since || !completed || (endTime > 0 ? endTime : lastUpdated) >= +since,
       )
       .map(({ attemptId, ...stamp }) => {
         const path = [

@@ -72,7 +72,7 @@ export class RemoteError extends InputError {
     super(...(WORDS[trouble] as Words)(remote, detail), { file: remote.url });
   }
 
-  get mayPass(): boolean {
+  get isTransient(): boolean {
     return ['unreachable', 'timeout', 'broken', 'busy'].includes(this.trouble);
   }
 
@@ -81,7 +81,7 @@ export class RemoteError extends InputError {
   }
 
   /** Every other log would meet it too. */
-  get isOfServer(): boolean {
+  get affectsAllLogs(): boolean {
     return [
       'unreachable',
       'certificate',

@@ -21,8 +21,7 @@ function timeoutMs(): number {
 }
 
 /** The time-out is for silence, so a long download may take as long as it needs. */
-async function inTime<T>(remote: Remote, ask: () => Promise<T>): Promise<T> {
-  const ms = timeoutMs();
+async function inTime<T>(remote: Remote, ms: number, ask: () => Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const silence = new Promise<never>((_, reject) => {
     timer = setTimeout(() => reject(new RemoteError('timeout', remote)), ms);
@@ -38,7 +37,7 @@ async function inTime<T>(remote: Remote, ask: () => Promise<T>): Promise<T> {
 
 /** Waits for the next try, or throws the error if there is none. */
 export async function pauseAfter(error: unknown, failures: number): Promise<void> {
-  if (!(error instanceof RemoteError && error.mayPass) || failures > PAUSES_MS.length) throw error;
+  if (!(error instanceof RemoteError && error.isTransient) || failures > PAUSES_MS.length) throw error;
   await sleep(PAUSES_MS[failures - 1]);
 }
 
@@ -56,7 +55,7 @@ export async function retried<T>(attempt: () => Promise<T>): Promise<T> {
 export function asked<T>(remote: Remote, request: Request<T>): Promise<T> {
   return retried(() => {
     const ending = new AbortController();
-    return inTime(remote, () => request(ending.signal)).catch((error: unknown) => {
+    return inTime(remote, timeoutMs(), () => request(ending.signal)).catch((error: unknown) => {
       ending.abort();
       throw error;
     });
@@ -66,10 +65,11 @@ export function asked<T>(remote: Remote, request: Request<T>): Promise<T> {
 /** One try at a download. */
 export async function* downloaded(remote: Remote, request: Request<Chunks>): AsyncGenerator<Buffer> {
   const ending = new AbortController();
+  const ms = timeoutMs();
   let isWhole = false;
   try {
-    const chunks = (await inTime(remote, () => request(ending.signal)))[Symbol.asyncIterator]();
-    const next = (): Promise<IteratorResult<Buffer>> => inTime(remote, () => chunks.next());
+    const chunks = (await inTime(remote, ms, () => request(ending.signal)))[Symbol.asyncIterator]();
+    const next = (): Promise<IteratorResult<Buffer>> => inTime(remote, ms, () => chunks.next());
     for (let piece = await next(); !piece.done; piece = await next()) yield piece.value;
     isWhole = true;
   } finally {

@@ -48,19 +48,21 @@ export class StoredFiles {
   async list(): Promise<StoredFile[]> {
     const { key, remote, store } = this;
     const isFolder = key === '' || key.endsWith('/');
-    // A folder is no object, and whoever may read only what is in it is refused and not told so.
-    const file = isFolder
-      ? undefined
-      : await asked(remote, (signal) => store.stat(key, signal)).catch((error: unknown) => {
-          if (error instanceof RemoteError && ['missing', 'refused', 'changed'].includes(error.trouble)) return error;
-          throw error;
-        });
-    if (file && !(file instanceof Error) && file.bytes > 0) return [file];
-    const failure = file instanceof RemoteError && file.trouble !== 'changed' ? file : undefined;
+    let whyNoFile: RemoteError | undefined;
+    try {
+      const file = isFolder ? undefined : await asked(remote, (signal) => store.stat(key, signal));
+      if (file && file.bytes > 0) return [file];
+    } catch (error) {
+      if (!(error instanceof RemoteError)) throw error;
+      // A folder is no object, so it is missing, or refused to those who may read only what is in it.
+      if (error.trouble === 'missing' || error.trouble === 'refused') whyNoFile = error;
+      // S3 answers so for the first byte of an empty object, which may mark a folder.
+      else if (error.trouble !== 'changed') throw error;
+    }
     const files = await this.under(isFolder ? key : `${key}/`).catch((error: unknown) => {
-      throw error instanceof RemoteError && error.trouble === 'refused' ? (failure ?? error) : error;
+      throw error instanceof RemoteError && error.trouble === 'refused' ? (whyNoFile ?? error) : error;
     });
-    if (files.length === 0) throw failure ?? new RemoteError('missing', remote);
+    if (files.length === 0) throw whyNoFile ?? new RemoteError('missing', remote);
     return files;
   }
 
