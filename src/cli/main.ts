@@ -94,7 +94,8 @@ function normalised(args: string[]): string[] {
   return args.map((arg, index) => {
     if (arg === '--history' && /^(-.|$)/.test(args[index + 1] ?? '')) return `${arg}=${OWN_SERVER}`;
     const [, flag = '', value] = /^(--[\w-]+=)?(.*)$/s.exec(arg) as string[];
-    return flag + addressOf(value);
+    // --scale may name a table by its path, which is never read.
+    return flag === '--scale=' || args[index - 1] === '--scale' ? arg : flag + addressOf(value);
   });
 }
 

@@ -144,3 +144,14 @@ describe('--history', () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
   });
 });
+
+test.each(['hdfs://nn:8020/warehouse/lines', 'dbfs://mnt/lines'])(
+  '--scale takes a table by its path: %s',
+  async (path) => {
+    const { json } = workspace({ log: logOf('star/base') });
+    const run = (...flags) => json(['run', 'log', '--no-remedies', ...flags]);
+    const expected = await run('--scale', 'lines=2');
+    expect(await run('--scale', `${path}=2`)).toEqual(expected);
+    expect(await run(`--scale=${path}=2`)).toEqual(expected);
+  },
+);
