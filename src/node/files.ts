@@ -8,6 +8,10 @@ import { isUrl } from './remote/address.js';
 
 export const STANDARD_INPUT = '-';
 
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && 'syscall' in error;
+}
+
 /** Turns the operating system's refusal into a message. Any other error comes back as it is. */
 export function explained(error: unknown, action: string, file: string, hint?: string): unknown {
   const { errno, code, syscall } = error as NodeJS.ErrnoException;

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { logOf } from '../audit/logs.js';
@@ -211,4 +211,13 @@ test('what an interrupted download leaves behind is removed by the next', async 
   expect(list('tmp')).toHaveLength(2);
   server.intercept = () => false;
   expect([(await launch(args)).status, list('tmp')]).toEqual([0, ['other']]);
+});
+
+test('an audit ends where a download cannot be stored, and holds that against no log later', async () => {
+  const server = await historyServer(APPLICATIONS);
+  const { launch, path } = workspace({}, isolated({ TMPDIR: 'tmp' }));
+  const audit = () => launch(['audit', server.url, '--json']);
+  expect(await audit()).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('TMPDIR') });
+  mkdirSync(path('tmp'));
+  expect(JSON.parse((await audit()).stdout)).toMatchObject({ jobs: [{}, {}], skipped: [] });
 });

@@ -4,6 +4,7 @@ import { getSystemErrorMap } from 'node:util';
 import type { Application } from '../../eventlog/record/application.js';
 import { LogReader, type LogReaderOptions } from '../../eventlog/record/log-reader.js';
 import { InputError } from '../../input/input-error.js';
+import { isSystemError } from '../files.js';
 import { isUrl } from '../remote/address.js';
 import type { Chunks } from './byte-reader.js';
 import { decode } from './codecs.js';
@@ -42,10 +43,6 @@ export async function readLog(source: string | Chunks, options: ReadLogOptions =
     const reason = getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.code;
     throw new InputError(`Cannot read the log: ${reason}.`, undefined, { file: error.path ?? name });
   }
-}
-
-function isSystemError(error: unknown): error is NodeJS.ErrnoException {
-  return error instanceof Error && 'syscall' in error;
 }
 
 /** Small enough that the text of a piece dies young. */

@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { LogReader } from '../../eventlog/record/log-reader.js';
 import { InputError } from '../../input/input-error.js';
+import { isSystemError } from '../files.js';
 import { type ServerAddress, type StoreAddress, serverAddressOf, storeAddressOf } from '../remote/address.js';
 import { HistoryServer } from '../remote/history-server.js';
 import { RemoteError } from '../remote/remote-error.js';
@@ -104,7 +105,14 @@ async function fromStore(url: string, address: StoreAddress, { limits, use }: Ur
 }
 
 /** Reads the log at a URL. A download that breaks gives no log, and never a partial one. */
-export function withUrl(url: string, reading: UrlReading): Promise<LogReader> {
+export async function withUrl(url: string, reading: UrlReading): Promise<LogReader> {
   const server = serverAddressOf(url);
-  return server ? fromServer(url, server, reading) : fromStore(url, storeAddressOf(url) as StoreAddress, reading);
+  try {
+    return await (server
+      ? fromServer(url, server, reading)
+      : fromStore(url, storeAddressOf(url) as StoreAddress, reading));
+  } catch (error) {
+    // The network's errors are RemoteErrors by now, so this one is of the local disk, and says nothing about the log.
+    throw isSystemError(error) ? new RemoteError('unstored', { url, credentials: '' }, ` (${error.code})`) : error;
+  }
 }

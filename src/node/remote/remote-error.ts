@@ -33,6 +33,10 @@ const WORDS = {
   timeout: () => ['The server stopped answering.', `${TRY_AGAIN} SPILLWAY_TIMEOUT=5min waits longer.`],
   broken: (_, code) => [`The download broke off each time that it was tried${code}.`, TRY_AGAIN],
   busy: (_, code) => [`The server failed each time that it was asked${code}.`, TRY_AGAIN],
+  unstored: (_, code) => [
+    `The download cannot be stored in the folder for temporary files${code}.`,
+    'Make room there, or name another folder in TMPDIR.',
+  ],
   changed: () => ['The log changed while it was read.', TRY_AGAIN],
   missing: () => ['There is nothing at this address.', 'Check its spelling. Old logs may have been removed.'],
   unknown_application: () => [
@@ -86,6 +90,7 @@ export class RemoteError extends InputError {
       'unreachable',
       'certificate',
       'timeout',
+      'unstored',
       'no_server',
       'redirect',
       'no_credentials',
