@@ -131,6 +131,14 @@ test('a setting differs by its value and not its spelling, and one that may be a
   ]);
 });
 
+test('a setting that is not simulated does not make slower disks a change of settings', async () => {
+  const later = await inputOf(['haul/again', withSetting('spark.io.compression.codec', 'org.example.Codec')]);
+  const scenario = { ...later.scenario, cluster: { ...later.scenario.cluster, node: { disk: 10e6 } } };
+  const diff = await diffRuns(await inputOf('haul/base'), { ...later, scenario }, { runMany });
+  expect(diff.settings).toMatchObject([{ is_simulated: false }]);
+  expect(shareOf(diff, 'settings')).toBe(0);
+});
+
 test('a failure is blamed on its cause, and the stages that it never reached are not gone', async () => {
   const diff = await diffOf('lapsed/base', 'lapsed/cores20-mem470m');
   expect(diff.verdict).toMatch(/^The job now fails with heap_oom, because spark.executor.cores went from 2 to 20/);

@@ -89,6 +89,10 @@ export class Changes {
     return this.tables.some(({ factor }) => factor !== null);
   }
 
+  get hasSimulatedSettings(): boolean {
+    return this.settings.some((setting) => setting.is_simulated);
+  }
+
   changeOf(pair: StagePair): StageChange['change'] {
     if (!pair.before || !pair.after) return pair.after ? 'added' : 'removed';
     return isReworked(pair) || this.keys.has(pair) || this.joinStages.has(pair.after.name) ? 'changed' : 'same';

@@ -62,7 +62,7 @@ export async function diffRuns(earlier: DiffInput, later: DiffInput, { runMany, 
   const sides: Sides = await Promise.all([sideOf(earlier), sideOf(later)]);
   const changes = new Changes(sides);
   const [paths, before, after] = await Promise.all([
-    pathsBetween(sides, changes.pairs, changes.settings.length > 0, runner),
+    pathsBetween(sides, changes.pairs, changes.hasSimulatedSettings, runner),
     comparedRun(sides[0], isPredicted, runner),
     comparedRun(sides[1], isPredicted, runner),
   ]);

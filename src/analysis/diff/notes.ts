@@ -62,7 +62,8 @@ export function notesOf(
       'A file without names knows its tables only by their formats, columns and sizes, so one that seems to be new may not be. Give the log itself, or import it with --keep-names.',
     changes.unreached.length > 0 &&
       `The comparison leaves out ${counted(changes.unreached.length, 'stage')} that only one run has, as the other ended early.`,
-    unsimulated > 0 && `The effect of ${counted(unsimulated, 'setting')} is not simulated, and counts as unexplained.`,
+    unsimulated > 0 &&
+      `The effect of ${counted(unsimulated, 'setting')} is not simulated, and counts as unexplained unless it changed the plan.`,
     ...unseenKeyNotes(sides[1]),
     isWhole &&
       finishingPaths(paths).length === 0 &&

@@ -48,8 +48,7 @@ function showsPressure(first: Observed, second: Observed): boolean {
  */
 export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
   const [earlier, later] = sides.map(({ log }) => log);
-  const { hasOtherData, replannedBy, keys } = changes;
-  const hasOtherSettings = changes.settings.some((setting) => setting.is_simulated);
+  const { hasOtherData, hasSimulatedSettings, replannedBy, keys } = changes;
   // The earlier run's stages as they would be on the later run's tables.
   const expected = grown(applyParameters(asRun(earlier, matchRun(earlier, later)))).stages;
   const withOtherFiles = new Set(changes.tables.filter(hasOtherFiles).map(({ stage }) => stage));
@@ -72,8 +71,8 @@ export function stageCausesOf(sides: Sides, changes: Changes): StageCauses {
     if (followsReplanned && (hasOtherRows || hasOtherTasks || keys.has(pair))) return replannedBy;
     if (keys.has(pair) || withOtherFiles.has(after.name)) return 'data';
     // Other rows from the same tables under the same settings come from another filter, or from other columns.
-    if (hasOtherRows) return hasOtherData ? 'data' : hasOtherSettings ? 'settings' : 'plan';
-    if (hasOtherData === hasOtherSettings) return 'unexplained';
+    if (hasOtherRows) return hasOtherData ? 'data' : hasSimulatedSettings ? 'settings' : 'plan';
+    if (hasOtherData === hasSimulatedSettings) return 'unexplained';
     if (hasOtherData) return showsPressure(was, now) ? 'data' : 'unexplained';
     return hasOtherTasks || isMoreCrowded(was, now) || showsPressure(was, now) ? 'settings' : 'unexplained';
   };
