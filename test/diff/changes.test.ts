@@ -149,6 +149,18 @@ test('a failure is blamed on its cause, and the stages that it never reached are
   expect((await diffOf('median/mem600m', 'median/facts3-mem500m')).hot_keys).toEqual([]);
 });
 
+test('a failure for want of memory is blamed on its cause even beside a log that is cut off', async () => {
+  const withoutEnd = (log) => log.slice(0, log.lastIndexOf('{"Event":"SparkListenerTaskEnd"'));
+  const diff = await diffOf(['lapsed/base', withoutEnd], 'lapsed/cores20-mem470m');
+  expect([diff.before.is_partial, diff.main]).toEqual([true, 'settings']);
+});
+
+test("a filter's other condition is no change while it leaves the same rows", async () => {
+  const edit = (log) => log.replaceAll('Filter isnotnull(store_id#24L)', 'Filter (store_id#24L >= 0)');
+  expect(await textOf('star/base')).toContain('Filter isnotnull(store_id#24L)');
+  expect(changed(await diffOf('star/base', ['star/base', edit]))).toEqual([]);
+});
+
 test('a log that is cut off is not a faster run', async () => {
   const diff = await diffOf('star/base', ['star/base', (log) => log.slice(0, log.length / 2)]);
   expect(diff.verdict).toContain('lacks a part of its run');
