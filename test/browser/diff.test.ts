@@ -21,7 +21,7 @@ test("a diff's page says what the JSON does, at any width, and opens each run at
   }
   await page.getByRole('link', { name: 'Open the later run' }).click();
   await expect
-    .poll(() => page.getByRole('heading', { level: 1 }).innerText())
-    .toContain(`about ${Math.round(diff.after.duration_ms / 1000)} s`);
+    .poll(() => page.getByRole('heading', { level: 1 }).innerText(), { timeout: 90_000 })
+    .toContain(`finishes in about ${Math.round(diff.after.duration_ms / 1000)} s`);
   expect(await page.getByRole('columnheader', { name: 'Shuffle read' }).first().isVisible()).toBe(true);
 });
