@@ -49,11 +49,22 @@ export async function searchInputs(operands: string[], since?: Date): Promise<Se
 async function jobsOf(operand: string, since: Date | undefined): Promise<SortedEntries> {
   const listed = isUrl(operand) ? await logsIn(operand, since) : undefined;
   if (!listed && !(await isFolder(operand))) return { jobs: [operand], reasons: [] };
-  const { jobs: all, reasons } = listed ? { jobs: listed.map(({ path }) => path), reasons: [] } : await jobsIn(operand);
+  const { jobs: all, reasons } = await (listed ? jobsAmong(listed, operand) : jobsIn(operand));
   const jobs: string[] = [];
   for (const path of all) if (path === operand || !(await isLogBefore(path, since))) jobs.push(path);
   if (jobs.length === 0) throw noRuns(operand, since);
   return { jobs, reasons };
+}
+
+async function jobsAmong(listed: ListedLog[], url: string): Promise<SortedEntries> {
+  const { isListedLog } = await import('./remote/list-logs.js');
+  const sorted: SortedEntries = { jobs: [], reasons: [] };
+  for (const { path } of listed) {
+    if (await isListedLog(path)) sorted.jobs.push(path);
+    else sorted.reasons.push([path, 'It is not an event log, and only those are read from a URL.']);
+  }
+  if (sorted.jobs.length > 0 || listed.length === 0) return sorted;
+  throw new InputError('This folder holds no event log.', sorted.reasons[0].join(': '), { file: url });
 }
 
 async function jobsIn(folder: string): Promise<SortedEntries> {

@@ -55,6 +55,19 @@ test('a zip in a bucket, a file URL, and a folder under sweep are read too', asy
   expect(await json(['sweep', 's3://logs/two'])).toHaveLength(2);
 });
 
+test("sweep and check leave out, aloud, what is no log in a bucket's folder", async () => {
+  const { json, spillway } = onS3(await s3Bucket({ ...FILES, 'other/job.yaml': 'stages: []' }));
+  expect(await json(['sweep', 's3://logs/events'])).toHaveLength(2);
+  expect(await spillway(['check', 's3://logs/events'])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('s3://logs/events/notes.txt is left out.'),
+  });
+  expect(await spillway(['check', 's3://logs/other'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('holds no event log'),
+  });
+});
+
 test.each([
   ['plain', Buffer.from(padded(SALES))],
   ['gzip', gzipSync(padded(SALES))],

@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { LIMITS, refuseOver } from '../../input/limits.js';
 import { byText, grouped } from '../../kernel/objects.js';
 import { largest } from '../../kernel/statistics.js';
+import { HEAD_BYTES, looksLikeEventLog } from '../logs/detect.js';
 import { isLogPart } from '../logs/layout.js';
 import { logNameOf, type ServerAddress, type StoreAddress, serverAddressOf, storeAddressOf } from './address.js';
 import { HistoryServer } from './history-server.js';
@@ -82,4 +84,14 @@ async function inStore(url: string, address: StoreAddress, since: Date | undefin
 export function listLogs(url: string, since?: Date): Promise<ListedLog[] | undefined> {
   const server = serverAddressOf(url);
   return server ? onServer(url, server, since) : inStore(url, storeAddressOf(url) as StoreAddress, since);
+}
+
+/** Whether what a listing showed is a log, by its first bytes. A server lists nothing else. */
+export async function isListedLog(url: string): Promise<boolean> {
+  const address = storeAddressOf(url);
+  if (!address) return true;
+  const stored = await StoredFiles.at(url, address);
+  const [file] = await stored.list();
+  const isRolling = stored.nameOf(file) !== '';
+  return isRolling || looksLikeEventLog(await buffer(stored.read(file, 0, Math.min(file.bytes, HEAD_BYTES))));
 }
