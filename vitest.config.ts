@@ -5,6 +5,8 @@ export default defineConfig({
   plugins: [compiledSource()],
   test: {
     server: { deps: { external: [COMPILED] } },
+    // A test of the cache gives its commands a folder of their own.
+    env: { SPILLWAY_CACHE_SIZE: '0' },
     maxWorkers: '100%',
     // The files of one worker share their modules, so that the engine is compiled once and stays fast.
     isolate: false,

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -19,6 +21,15 @@ async function publish(name: string, contents: string | Uint8Array): Promise<voi
   await rename(temporary, join(DIST, name));
 }
 
+/** Changes with all that the code is made of, so that no build takes what another has cached. */
+async function buildHash(): Promise<string> {
+  const sources = await readdir(join(ROOT, 'src'), { recursive: true });
+  const code = sources.filter((name) => /\.tsx?$/.test(name)).map((name) => join('src', name));
+  const hash = createHash('sha256');
+  for (const name of ['package.json', 'package-lock.json', ...code.sort()]) hash.update(readFileSync(join(ROOT, name)));
+  return hash.digest('hex');
+}
+
 // Libraries are bundled in, since loading their hundreds of files would take longer than most commands run.
 const { outputFiles, metafile } = await build({
   absWorkingDir: ROOT,
@@ -33,6 +44,7 @@ const { outputFiles, metafile } = await build({
   target: 'node20.19',
   // The first two run files that lie beside their own. Outside node_modules, Node warns of lzfjs's `new Buffer`.
   external: ['piscina', 'open', 'lzfjs'],
+  define: { SPILLWAY_BUILD: JSON.stringify(await buildHash()) },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,

@@ -47,24 +47,39 @@ export interface FittedInput {
   asRecorded: Scenario | undefined;
 }
 
+/** Gives what `compute` would. It may have that from an earlier call with equal `inputs`. */
+export type FitMemo = (inputs: unknown[], compute: () => Fit) => Fit;
+
+const NO_MEMO: FitMemo = (_inputs, compute) => compute();
+
+/** A log has its name from its file, and a copy has the same fit. */
+const unnamed = ({ name: _name, ...scenario }: Scenario): Scenario => scenario;
+
 /**
  * The scenario with a `fit` block, in which the model does what its `observed` and `recorded` figures say as far as it can.
  * Nothing else changes. A fit that a file holds is kept, and only set against the recording again.
  */
 export function fitScenario(scenario: Scenario): Scenario {
-  return fitToRuns(scenario, undefined);
+  return fitToRuns(scenario, undefined, NO_MEMO);
 }
 
-function fitToRuns(scenario: Scenario, others: OtherRuns | undefined): Scenario {
+function fitToRuns(scenario: Scenario, others: OtherRuns | undefined, memo: FitMemo): Scenario {
   const recording = recordingOf(scenario);
   if (!recording || (scenario.fit?.replay && !others)) return scenario;
-  const fit = { ...fitOf(scenario, recording, others), ...changesIn(scenario) };
-  const replay = replayReportOf(modelOf(asRecorded({ ...scenario, fit })), recording);
-  return { ...scenario, fit: { ...fit, replay } };
+  const withReplay = (): Fit => {
+    const parameters = others ? fitOf(scenario, recording, others) : fitAlone(scenario, recording, memo);
+    const fit = { ...parameters, ...changesIn(scenario) };
+    return { ...fit, replay: replayReportOf(modelOf(asRecorded({ ...scenario, fit })), recording) };
+  };
+  return { ...scenario, fit: memo(['with replay', unnamed(scenario), others], withReplay) };
 }
 
-/** The fit alone, without the replay, which is one more simulation of the whole job. */
-export function fitOf(scenario: Scenario, recording: Recording, others?: OtherRuns): Fit {
+/** The fit to one run without the replay, which is one more simulation of the whole job. */
+export function fitAlone(scenario: Scenario, recording: Recording, memo: FitMemo = NO_MEMO): Fit {
+  return memo(['alone', unnamed(scenario)], () => fitOf(scenario, recording));
+}
+
+function fitOf(scenario: Scenario, recording: Recording, others?: OtherRuns): Fit {
   if (others) {
     const logs = [{ name: others.name, scenario }, ...others.logs];
     return fitHistory(
@@ -81,22 +96,22 @@ export function fitOf(scenario: Scenario, recording: Recording, others?: OtherRu
 }
 
 /** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
-export function fitInput(input: ScenarioWithBase): FittedInput {
+export function fitInput(input: ScenarioWithBase, memo: FitMemo = NO_MEMO): FittedInput {
   const { base, history, hasUntrackedEdits } = input;
   if (history && input.scenario.stream) {
     const assumptions = [NO_HISTORY, ...(input.scenario.assumptions ?? [])];
-    return fitInput({ ...input, scenario: { ...input.scenario, assumptions }, history: undefined });
+    return fitInput({ ...input, scenario: { ...input.scenario, assumptions }, history: undefined }, memo);
   }
   // Stages that a file has changed cannot give way to those of another run.
   const isOfLog = input.isFromLog === true && !input.changesJob;
   const inherited =
-    base && fitInput({ ...base, isFromLog: isOfLog, history: isImported(base.scenario) ? history : undefined });
+    base && fitInput({ ...base, isFromLog: isOfLog, history: isImported(base.scenario) ? history : undefined }, memo);
   const stated =
     inherited?.scenario.recorded?.whole_job_from && isOfLog
       ? { ...input.scenario, ...jobFieldsOf(inherited.scenario) }
       : input.scenario;
   if (!inherited?.asRecorded) {
-    const asStated = fitToRuns(history && isOfLog ? withWholeJob(stated, history) : stated, history);
+    const asStated = fitToRuns(history && isOfLog ? withWholeJob(stated, history) : stated, history, memo);
     const fitted = hasUntrackedEdits ? withUntrackedEditNoted(asStated, stated.fit?.speeds) : asStated;
     if (!recordingOf(fitted)) return { scenario: fitted, asRecorded: undefined };
     const recorded = asRecorded(fitted);
@@ -107,7 +122,7 @@ export function fitInput(input: ScenarioWithBase): FittedInput {
     withUnmodelled(stated, inherited.scenario.unmodelled ?? []),
   );
   return {
-    scenario: { ...changed, fit: withOwnFigures(changed, inherited.scenario) },
+    scenario: { ...changed, fit: withOwnFigures(changed, inherited.scenario, memo) },
     asRecorded: inherited.asRecorded,
   };
 }
@@ -150,7 +165,7 @@ function withUntrackedEditNoted(scenario: Scenario, storedSpeeds: Fit['speeds'])
 }
 
 /** The base's fit, and on top of it one to the figures that the file itself gives. */
-function withOwnFigures(scenario: Scenario, { fit: inherited = {}, unknowns: ofBase }: Scenario): Fit {
+function withOwnFigures(scenario: Scenario, { fit: inherited = {}, unknowns: ofBase }: Scenario, memo: FitMemo): Fit {
   const { edited: _ofBaseFile, changed: _ofItsFields, ...parameters } = inherited;
   const fit = { ...parameters, ...changesIn(scenario) };
   const { replay, speeds, ...rest } = fit;
@@ -163,6 +178,6 @@ function withOwnFigures(scenario: Scenario, { fit: inherited = {}, unknowns: ofB
   );
   if (observed.size === 0) return { ...fit, unknowns };
   const start = { ...rest, unknowns, speeds: speeds?.filter(({ stage }) => !observed.has(stage)) };
-  const own = fitScenario({ ...scenario, recorded: undefined, fit: start }).fit;
+  const own = fitToRuns({ ...scenario, recorded: undefined, fit: start }, undefined, memo).fit;
   return { ...own, history: fit.history, replay: replay?.contradiction ? replay : own?.replay };
 }

@@ -3,6 +3,7 @@ import type { Shard } from '../analysis/sweep/shard.js';
 import { InputError } from '../input/input-error.js';
 import { mergeShards, type PackedAudit, stageAuditFiles } from '../node/audit/audit-files.js';
 import { auditFolder } from '../node/audit/audit-folder.js';
+import { openCache } from '../node/cache/open.js';
 import { isFolder } from '../node/files.js';
 import { isUrl } from '../node/remote/address.js';
 import { StagedFiles } from '../node/staged-files.js';
@@ -18,7 +19,7 @@ import { limitHeapGrowth } from './heap-growth.js';
 import { showReport } from './open.js';
 import { withProgress } from './progress.js';
 import { resultsFolder } from './results-folder.js';
-import { styleOf } from './terminal.js';
+import { styleOf, warn } from './terminal.js';
 
 type AuditFlags = Given<typeof AUDIT_FLAGS>;
 
@@ -41,13 +42,17 @@ async function checkOperands(operands: string[], flags: AuditFlags): Promise<voi
 
 async function audited(folder: string, out: string, shard: Shard | undefined, flags: AuditFlags): Promise<PackedAudit> {
   limitHeapGrowth(20);
+  if (flags.cache !== undefined && !openCache(flags.cache))
+    warn(
+      `Nothing is cached, as ${flags.cache} cannot be written, is another user's, or has no room under SPILLWAY_CACHE_SIZE.`,
+    );
   const { audit, packedModelOf, readCount } = await Workers.with(jobsFlag(flags.jobs), (workers) =>
     withProgress('Auditing', (show) =>
       auditFolder(folder, {
         workers,
         out,
         shard,
-        cache: flags.cache ?? join(out, '.cache'),
+        cache: flags.cache,
         keepNames: flags['keep-names'],
         since: sinceFlag(flags.since),
         onProgress: (step, done, total) => show(`${formatCount(done)} of ${formatCount(total)} ${STEP_WORDS[step]}`),

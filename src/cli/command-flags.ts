@@ -103,7 +103,7 @@ export const AUDIT_FLAGS = {
   merge: { type: 'boolean', describe: 'Put together the folders that the shards of an audit wrote' },
   cache: {
     ...single,
-    describe: 'The folder that caches what was read from each log. Default: .cache in the --out folder',
+    describe: "The folder that caches what was read from each log. Default: the user's cache folder",
   },
   ...JSON_FLAG,
   out: { ...single, alias: 'o', describe: 'The folder for the files. Default: results/audit' },

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { DiffInput } from '../analysis/diff/comparable.js';
 import { diffRuns } from '../analysis/diff/diff.js';
-import { fitInput } from '../analysis/fit-input.js';
 import { InputError } from '../input/input-error.js';
 import { tableHashesOf } from '../model/job/name-hashes.js';
 import { findTable, resolveTables, tablesOf } from '../model/job/tables.js';
@@ -20,7 +19,7 @@ import { applyOverrides, type Overrides, statedKeys } from '../scenario/what-if/
 import type { DIFF_FLAGS } from './command-flags.js';
 import { jobsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { statedInputFrom, withFitProgress } from './input.js';
+import { fittedWithProgress, statedInputFrom } from './input.js';
 import { namedFile } from './named-file.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
@@ -59,7 +58,7 @@ async function inputsFrom(paths: string[], flags: DiffFlags): Promise<DiffInput[
       since: index === 0 ? flags.since : undefined,
       scale: undefined,
     });
-    const { scenario } = await withFitProgress(() => fitInput(stated));
+    const { scenario } = await fittedWithProgress(stated);
     inputs.push({ name: isNamedAlike ? path : logNameOf(path), scenario });
   }
   return inputs;

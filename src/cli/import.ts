@@ -1,6 +1,7 @@
-import { fitInput, fitOf } from '../analysis/fit-input.js';
+import { fitAlone, fitInput } from '../analysis/fit-input.js';
 import { InputError } from '../input/input-error.js';
 import type { Recording } from '../model/recording.js';
+import { cachedFits } from '../node/cache/fits.js';
 import { importedText, refuseToLose, writeImported } from '../node/imported-file.js';
 import { isEventLog } from '../node/logs/detect.js';
 import { printable } from '../output/text.js';
@@ -28,8 +29,8 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   validateScenario(scenario);
   const fitted = await withFitProgress(() =>
     stated.history
-      ? fitInput(stated).scenario
-      : { ...scenario, fit: fitOf(scenario, recordingOf(scenario) as Recording) },
+      ? fitInput(stated, cachedFits()).scenario
+      : { ...scenario, fit: fitAlone(scenario, recordingOf(scenario) as Recording, cachedFits()) },
   );
   const text = importedText(fitted);
   if (out === undefined || out === '-') process.stdout.write(text);

@@ -1,3 +1,5 @@
+import { type FittedInput, fitInput } from '../analysis/fit-input.js';
+import { cachedFits } from '../node/cache/fits.js';
 import { type ReadOptions, readInput, type StatedInput } from '../node/read-input.js';
 import { counted, formatBytes } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema/schema.js';
@@ -56,4 +58,8 @@ export async function statedInputFrom(path: string, flags: LogFlags, options: Re
 
 export function withFitProgress<T>(fit: () => T): Promise<T> {
   return withProgress('Fitting the model to the recording', fit);
+}
+
+export function fittedWithProgress(stated: StatedInput): Promise<FittedInput> {
+  return withFitProgress(() => fitInput(stated, cachedFits()));
 }

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { fitInput } from '../analysis/fit-input.js';
 import { idleChanges } from '../analysis/reach/idle-finder.js';
 import { resolveTables } from '../model/job/tables.js';
 import { layoutOf } from '../model/setup/platform.js';
@@ -11,7 +10,7 @@ import { stagesOf } from '../scenario/model-of.js';
 import type { RUN_FLAGS } from './command-flags.js';
 import { trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { statedInputFrom, withFitProgress } from './input.js';
+import { fittedWithProgress, statedInputFrom } from './input.js';
 import { warnOfIdle } from './no-effect.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
@@ -23,7 +22,7 @@ export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Pr
   const { overrides, applyTo } = await whatIfFrom(flags);
   const trials = trialsFlag(flags.trials);
   const stated = await statedInputFrom(path, flags);
-  const { scenario: given, asRecorded } = await withFitProgress(() => fitInput(stated));
+  const { scenario: given, asRecorded } = await fittedWithProgress(stated);
   const scenario = applyTo(given);
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 

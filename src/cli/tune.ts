@@ -1,4 +1,3 @@
-import { fitInput } from '../analysis/fit-input.js';
 import { idleSentences, withIdle } from '../analysis/reach/idle-change.js';
 import { idleChanges } from '../analysis/reach/idle-finder.js';
 import type { GoalOptions } from '../analysis/tune/goal.js';
@@ -18,7 +17,7 @@ import type { TUNE_FLAGS } from './command-flags.js';
 import { factorFlag, jobsFlag, scaleFlags, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { limitHeapGrowth } from './heap-growth.js';
-import { statedInputFrom, withFitProgress } from './input.js';
+import { fittedWithProgress, statedInputFrom } from './input.js';
 import { warnOfIdle } from './no-effect.js';
 import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
@@ -77,7 +76,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
   const scaling = scaleFlags(flags.scale);
   const input = await statedInputFrom(path, flags);
-  const { scenario: given } = await withFitProgress(() => fitInput(input));
+  const { scenario: given } = await fittedWithProgress(input);
   const scenario = scenarioToTune(applyTo(given), goal.expect);
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 

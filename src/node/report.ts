@@ -38,7 +38,7 @@ const MAX_PAGE_BYTES = 2_900_000;
 /** That leaves room for the page's code, and for the scenarios without which no point opens. */
 const MAX_SWEEP_BYTES = 1_800_000;
 
-const pack = (value: unknown): string => gzipSync(JSON.stringify(value)).toString('base64');
+export const pack = (value: unknown): string => gzipSync(JSON.stringify(value)).toString('base64');
 
 /** Scenarios get the room that the rest leaves. Without its scenario, a run is shown but cannot be simulated again. */
 function pageWith<T>(data: PageData, owners: T[], packedOf: (owner: T) => string): { text: string; carried: string[] } {

@@ -2,7 +2,8 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../input/input-error.js';
 import { largest } from '../kernel/statistics.js';
-import { isEventLog, readEventLog } from './logs/index.js';
+import { loadEventLog } from './cache/imports.js';
+import { isEventLog } from './logs/index.js';
 import { isUrl } from './remote/address.js';
 
 /** A run counts by its end, so that one which is still going is never left out. One without a date counts too. */
@@ -30,7 +31,7 @@ export async function isLogBefore(path: string, since: Date | undefined): Promis
   if (!since || !(isUrl(path) || (await isEventLog(path)))) return false;
   return (
     (await isOlderFile(path, since)) ||
-    hasEndedBefore((await readEventLog(path).catch(() => undefined))?.recorded, since)
+    hasEndedBefore((await loadEventLog(path).catch(() => undefined))?.recorded, since)
   );
 }
 

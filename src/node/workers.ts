@@ -1,13 +1,12 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { Piscina } from 'piscina';
-import type { Outlook } from '../analysis/audit/outlook.js';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import { activity } from '../engine/activity.js';
 import type { RunResult } from '../engine/results.js';
 import { clamp } from '../kernel/statistics.js';
 import type { Scenario } from '../scenario/schema/schema.js';
-import type { JobRequest } from './audit/model-job.js';
+import type { JobRequest, ModelledJob } from './audit/model-job.js';
 import type { LogRequest, Reading } from './audit/read-run.js';
 import { drive } from './drive.js';
 import { STANDARD_INPUT } from './files.js';
@@ -67,7 +66,7 @@ export class Workers {
 
   readonly readRun = async (readRun: LogRequest): Promise<Reading> => unwrap(await this.ask({ readRun }));
 
-  readonly modelJob = async (modelJob: JobRequest): Promise<Outlook> => unwrap(await this.ask({ modelJob }));
+  readonly modelJob = async (modelJob: JobRequest): Promise<ModelledJob> => unwrap(await this.ask({ modelJob }));
 
   readonly runMany = (scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> => this.runInOrder(scenarios);
 

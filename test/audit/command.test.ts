@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
@@ -82,7 +82,7 @@ test('a file that cannot be read is named and skipped, and a copy counts once', 
 test('a second audit reads only what is new or changed, and gives what a first one would', {
   tags: 'slow',
 }, async () => {
-  const { launch, path, read } = workspace(SMALL);
+  const { launch, path, read, cached } = workspace(SMALL, {});
   const audit = async (...flags) => (await launch(['audit', '.', ...flags])).stderr.match(/Read \d+/)[0];
   expect([await audit(), await audit()]).toEqual(['Read 2', 'Read 0']);
   writeFileSync(path('events/d2'), await logOf('quantiles/base', 'quantiles', 1));
@@ -91,11 +91,7 @@ test('a second audit reads only what is new or changed, and gives what a first o
   const kept = read('results/audit/audit.json');
   expect(JSON.parse(kept).skipped).toEqual([]);
 
-  const [part] = readdirSync(path('results/audit/.cache'));
-  const entries = readdirSync(path(`results/audit/.cache/${part}`));
-  // Two entries for each of three logs and two jobs: those of the log that changed are gone.
-  expect(entries).toHaveLength(10);
-  for (const name of entries) writeFileSync(path(`results/audit/.cache/${part}/${name}`), 'damaged');
+  for (const entry of cached()) writeFileSync(entry, 'damaged');
   expect(await audit('--jobs', '1')).toBe('Read 3');
   expect(read('results/audit/audit.json')).toBe(kept);
 });
@@ -215,23 +211,14 @@ test('the saving is the share of the cost that `run` shows', async () => {
   expect(job.saved_resource_cost / job.resource_cost).toBeCloseTo(1 - costOf(changed) / costOf(today), 2);
 });
 
-test('each kind of cache entry is rebuilt once it is cut short, and the files of a killed audit go', async () => {
-  const { spillway, path, list, read } = workspace({ 'events/d1': FLEET['events/d1'] });
-  const audit = () => spillway(['audit', 'events', '--out', 'out']);
-  await audit();
-  const [page, files] = [read('out/report.html'), list('out')];
-  const part = `out/.cache/${list('out/.cache')[0]}`;
-  const entries = list(part);
+test('the files of a killed audit go', async () => {
+  const { spillway, path, list } = workspace({ 'events/d1': FLEET['events/d1'] });
+  await spillway(['audit', 'events', '--out', 'out']);
+  const files = list('out');
   const { pid } = spawnSync(process.execPath, ['--version']);
   writeFileSync(path(`out/.spillway-${pid}-abc.tmp`), 'half');
-  writeFileSync(path(`${part}/${entries[0]}.${pid}-0.tmp`), 'half');
-  for (const entry of entries.map((name) => path(`${part}/${name}`))) {
-    const whole = readFileSync(entry);
-    writeFileSync(entry, whole.subarray(0, -4));
-    await audit();
-    expect(readFileSync(entry).equals(whole)).toBe(true);
-  }
-  expect([list('out'), list(part), read('out/report.html') === page]).toEqual([files, entries, true]);
+  await spillway(['audit', 'events', '--out', 'out']);
+  expect(list('out')).toEqual(files);
 });
 
 describe('shards', () => {

@@ -27,7 +27,7 @@ test('no result or page holds the hash of a name', async () => {
   const { spillway, list, read } = workspace({ 'logs/log': await logOf('quantiles/base', 'job') });
   for (const command of ['run', 'sweep', 'tune', 'audit']) {
     const { stdout } = await spillway([command, command === 'audit' ? 'logs' : 'logs/log', '--out', command, '--json']);
-    const files = list(command).filter((name) => name !== '.cache');
+    const files = list(command);
     const texts = files.map((name) => read(`${command}/${name}`));
     expect([stdout, ...texts, unpackPage(read(`${command}/report.html`)).text].join()).not.toMatch(HASH);
   }

@@ -16,13 +16,14 @@ const PROGRESS_LINE = /^(Reading|Fitting|Simulating|Searching|Checking|Auditing)
 /** Whether a command shows progress depends on how busy the machine is. */
 const apart = (text) => ({ stderr: text.replace(PROGRESS_LINE, ''), progress: text.match(PROGRESS_LINE) ?? [] });
 
-/** A folder with these files, which goes when the test ends. With `env`, each command has a process of its own. */
+/** A folder with these files, which goes when the test ends. With `env`, each command has a process of its own, and they share a cache. */
 export function workspace(files = {}, env = undefined) {
   const folder = mkdtempSync(join(tmpdir(), 'spillway-test-'));
+  const cacheHome = `${folder}-cache`;
   const ending = new AbortController();
   onTestFinished(() => {
     ending.abort();
-    rmSync(folder, { recursive: true });
+    for (const own of [folder, cacheHome]) rmSync(own, { recursive: true, force: true });
   });
   const path = (name) => join(folder, name);
   for (const [name, content] of Object.entries(files)) {
@@ -30,7 +31,7 @@ export function workspace(files = {}, env = undefined) {
     writeFileSync(path(name), content);
   }
   function start(command, args, input = '') {
-    const child = spawn(command, args, { cwd: folder, env });
+    const child = spawn(command, args, { cwd: folder, env: env && { XDG_CACHE_HOME: cacheHome, ...env } });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {
@@ -53,6 +54,12 @@ export function workspace(files = {}, env = undefined) {
   }
   return {
     path,
+    /** The files of the cache's entries. */
+    cached: () =>
+      readdirSync(join(cacheHome, 'spillway/entries'))
+        .filter((name) => name !== 'tally')
+        .sort()
+        .map((name) => join(cacheHome, 'spillway/entries', name)),
     start,
     launch,
     spillway,

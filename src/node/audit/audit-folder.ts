@@ -1,9 +1,8 @@
-import { join, resolve, sep } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { groupRuns, type LogGroup } from '../../analysis/audit/grouping.js';
 import { historyRunsOf, mainRunOf } from '../../analysis/audit/history-runs.js';
 import { stableJobName } from '../../analysis/audit/job-name.js';
 import type { LoggedRun } from '../../analysis/audit/logged-run.js';
-import type { Outlook } from '../../analysis/audit/outlook.js';
 import { type AuditedJob, auditOf, type Skipped } from '../../analysis/audit/results.js';
 import { isInShard, type Shard } from '../../analysis/sweep/shard.js';
 import { mapInOrder, toArray } from '../../assess/in-order.js';
@@ -11,15 +10,17 @@ import type { Shape } from '../../fit/history/match.js';
 import { InputError } from '../../input/input-error.js';
 import { LIMITS, refuseOver } from '../../input/limits.js';
 import { auditedJob } from '../../output/audited-job.js';
+import { type Cache, keyOf } from '../cache/cache.js';
+import { filesOfLog, stampOf } from '../cache/log-files.js';
+import { openCache } from '../cache/open.js';
 import { explained } from '../files.js';
 import { entriesUnder, listedFiles, logsIn, nameWithin } from '../find-inputs.js';
-import { isUrl } from '../remote/address.js';
+import { isUrl, logNameOf } from '../remote/address.js';
 import type { ListedLog } from '../remote/list-logs.js';
 import { hasEndedBefore, noRuns } from '../since.js';
 import type { Workers } from '../workers.js';
 import type { PackedAudit } from './audit-files.js';
-import { AuditCache, buildKey, keyOf, stampOf } from './cache.js';
-import type { JobRequest } from './model-job.js';
+import type { ModelledJob } from './model-job.js';
 import type { LogRequest, Reading } from './read-run.js';
 import { noLogs, reasonOf } from './reason.js';
 import { sourceOf } from './shard-source.js';
@@ -29,8 +30,8 @@ const UNDER_WAY_PER_THREAD = 32;
 
 export interface AuditOptions {
   workers: Workers;
-  /** The folder for what is learnt. Each audited folder and shard has its own part of it. */
-  cache: string;
+  /** A folder for the cache, in place of the user's own. */
+  cache?: string;
   /** A folder of results, which may lie within the audited one. */
   out?: string;
   keepNames?: boolean;
@@ -47,6 +48,7 @@ export interface FolderAudit extends PackedAudit {
 interface FoundRun extends LoggedRun {
   file: string;
   log: LogRequest;
+  digest: string | undefined;
 }
 
 /**
@@ -55,25 +57,25 @@ interface FoundRun extends LoggedRun {
  */
 class FolderAuditor {
   readonly skipped: Skipped[] = [];
-  readonly modelKeys = new Map<string, string>();
-  readonly usedKeys = new Set<string>();
-  readonly cache: AuditCache;
+  readonly packedModels = new Map<string, string>();
   readCount = 0;
   olderCount = 0;
   otherShardsHaveLogs = false;
-  private readonly build = buildKey();
+  private readonly cache: Cache | undefined;
 
   constructor(
     private readonly folder: string,
     private readonly options: AuditOptions,
   ) {
-    this.cache = new AuditCache(join(options.cache, keyOf(isUrl(folder) ? folder : resolve(folder), options.shard)));
+    this.cache = openCache(options.cache);
   }
 
   async readRuns(logs: ListedLog[]): Promise<FoundRun[]> {
     const runs = new Map<string, FoundRun>();
     const shapes = new Map<string, Shape>();
-    for await (const { path, log, run, reason, isOfOtherShard } of this.each('logs', logs, (one) => this.read(one))) {
+    for await (const { path, log, run, digest, reason, isOfOtherShard } of this.each('logs', logs, (one) =>
+      this.read(one),
+    )) {
       if (isOfOtherShard) this.otherShardsHaveLogs = true;
       if (hasEndedBefore(run, this.options.since)) {
         this.olderCount++;
@@ -87,7 +89,7 @@ class FolderAuditor {
         const key = keyOf(run.shape);
         const shape = shapes.get(key) ?? run.shape;
         shapes.set(key, shape);
-        runs.set(run.identity, { ...run, shape, file: path, log });
+        runs.set(run.identity, { ...run, shape, file: path, log, digest });
       }
     }
     return [...runs.values()];
@@ -148,36 +150,50 @@ class FolderAuditor {
       return { path, isOfOtherShard: true };
     let key: string;
     try {
-      key = keyOf(this.build, name, stamp ?? stampOf(path), keepNames);
+      key = keyOf(
+        'run',
+        isUrl(path) ? path : resolve(path),
+        name,
+        stamp ?? stampOf(filesOfLog(path)),
+        keepNames,
+        shard,
+      );
     } catch (error) {
       // The History Server removes old logs at any time.
       return isInShard(name, shard) ? { path, reason: reasonOf(explained(error, 'read it', path)) } : { path };
     }
-    const log = { path, name, application, key, cache: this.cache.folder, keepNames, shard };
-    this.usedKeys.add(key);
-    const kept = this.cache.read<Reading>(key, 'run');
-    const known = kept?.run?.stages && !this.cache.has(key, 'log') ? undefined : kept;
-    const reading = known ?? (await workers.readRun(log));
-    if (!known && reading.run) this.readCount++;
+    const log = { path, name, application, stamp, cache: this.options.cache, keepNames, shard };
+    const known = this.cache?.read<Reading>(key);
+    const { isNew, ...reading } = known ?? (await workers.readRun(log));
+    if (isNew) this.readCount++;
+    // A file that was skipped is tried again, as the cause may have been mended, unless that would take another download.
+    if (!known && (!reading.reason || (isUrl(path) && !reading.isLost))) this.cache?.write(key, reading);
     return { ...reading, path, log };
   }
 
   private async audited(group: LogGroup<FoundRun>): Promise<AuditedJob> {
-    const main = mainRunOf(group.runs);
-    const history = historyRunsOf(group.runs, main).map(({ log }) => log);
-    const key = keyOf(group.name, main.log.key, ...history.map((log) => log.key));
-    const request: JobRequest = { key, name: group.name, main: main.log, history };
-    this.usedKeys.add(key);
-    this.modelKeys.set(group.name, key);
-    const known = this.cache.has(key, 'model') ? this.cache.read<Outlook>(key, 'job') : undefined;
-    return auditedJob(group, main.log.path, known ?? (await this.options.workers.modelJob(request)));
+    const { name, runs } = group;
+    const { workers, keepNames = false } = this.options;
+    const main = mainRunOf(runs);
+    const history = historyRunsOf(runs, main);
+    const key = keyOf(
+      'job',
+      name,
+      keepNames,
+      ...[main, ...history].map(({ file, digest }) => [logNameOf(file), digest]),
+    );
+    const known = this.cache?.read<ModelledJob>(key);
+    const job = known ?? (await workers.modelJob({ name, main: main.log, history: history.map(({ log }) => log) }));
+    if (!known && job.packedModel) this.cache?.write(key, job);
+    this.packedModels.set(name, job.packedModel);
+    return auditedJob(group, main.log.path, job.outlook);
   }
 }
 
 /** Every job on a server, or in a folder of event logs and in those below it. */
 export async function auditFolder(folder: string, options: AuditOptions): Promise<FolderAudit> {
   const auditor = new FolderAuditor(folder, options);
-  const { skipped, cache, modelKeys } = auditor;
+  const { skipped, packedModels } = auditor;
   const { shard, keepNames = false } = options;
   const logs = await auditor.listed();
   const source = shard && (await sourceOf(folder, logs, keepNames));
@@ -185,10 +201,9 @@ export async function auditFolder(folder: string, options: AuditOptions): Promis
   if (runs.length === 0 && !auditor.otherShardsHaveLogs)
     throw auditor.olderCount > 0 ? noRuns(folder, options.since) : noLogs(skipped, folder);
   const jobs = await auditor.auditJobs(groupRuns(runs));
-  cache.keepOnly(auditor.usedKeys);
   return {
     audit: { ...auditOf(jobs, skipped), ...(shard && { shard, source }) },
-    packedModelOf: (name) => cache.packed(modelKeys.get(name) ?? '', 'model'),
+    packedModelOf: (name) => packedModels.get(name) ?? '',
     readCount: auditor.readCount,
   };
 }

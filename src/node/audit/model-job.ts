@@ -3,16 +3,24 @@ import { fitInput, type OtherRuns } from '../../analysis/fit-input.js';
 import { confidenceOf } from '../../assess/doubt.js';
 import { Runner } from '../../assess/runner.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
+import { cachedFits } from '../cache/fits.js';
+import { openCache } from '../cache/open.js';
 import { runInTurn } from '../drive.js';
 import { pageScenario } from '../page-scenario.js';
 import { logNameOf } from '../remote/address.js';
-import { AuditCache } from './cache.js';
+import { RemoteError } from '../remote/remote-error.js';
+import { pack } from '../report.js';
 import { type LogRequest, loggedScenarioOf } from './read-run.js';
 import { reasonOf } from './reason.js';
 
-/** A job's logs, and the key under which what is learnt of them goes. */
+export interface ModelledJob {
+  outlook: Outlook;
+  /** Its fitted scenario as a page carries it, or '' where none could be made. */
+  packedModel: string;
+}
+
+/** A job's logs. */
 export interface JobRequest {
-  key: string;
   name: string;
   main: LogRequest;
   history: LogRequest[];
@@ -22,22 +30,22 @@ async function fittedScenarioOf({ name, main, history }: JobRequest): Promise<Sc
   const logs: OtherRuns['logs'] = [];
   for (const other of history) logs.push({ name: logNameOf(other.path), scenario: await loggedScenarioOf(other) });
   const others = logs.length > 0 ? { name: logNameOf(main.path), logs, skipped: [] } : undefined;
-  return fitInput({ scenario: { ...(await loggedScenarioOf(main)), name }, base: undefined, history: others }).scenario;
+  const scenario = { ...(await loggedScenarioOf(main)), name };
+  return fitInput(
+    { scenario, base: undefined, history: others },
+    cachedFits(() => openCache(main.cache)),
+  ).scenario;
 }
 
-/** Fits a job's model, asks it about the next runs, and keeps both. */
-export async function modelJob(request: JobRequest): Promise<Outlook> {
-  let model: Scenario;
-  let outlook: Outlook;
+/** Fits a job's model, and asks it about the next runs. */
+export async function modelJob(request: JobRequest): Promise<ModelledJob> {
   try {
-    model = await fittedScenarioOf(request);
-    outlook = await outlookOf(model, Runner.on(runInTurn()));
+    const model = await fittedScenarioOf(request);
+    return { outlook: await outlookOf(model, Runner.on(runInTurn())), packedModel: pack(pageScenario(model)) };
   } catch (error) {
+    if (error instanceof RemoteError && error.affectsAllLogs) throw error;
     const doubt = { text: reasonOf(error), stages: [], settle_with: 'Give its log to `spillway run`.' };
-    return { confidence: confidenceOf([{ ...doubt, kind: 'not_fitted', certainty: 'none' }]) };
+    const confidence = confidenceOf([{ ...doubt, kind: 'not_fitted', certainty: 'none' }]);
+    return { outlook: { confidence }, packedModel: '' };
   }
-  const cache = new AuditCache(request.main.cache);
-  cache.write(request.key, 'model', pageScenario(model));
-  cache.write(request.key, 'job', outlook);
-  return outlook;
 }

@@ -6,22 +6,25 @@ import { importRun } from '../../eventlog/import.js';
 import type { Application } from '../../eventlog/record/application.js';
 import { scenarioOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
+import { cachedImport } from '../cache/imports.js';
+import { openCache } from '../cache/open.js';
 import { isEventLog } from '../logs/detect.js';
+import { type ImportedLog, importEventLog } from '../logs/index.js';
 import { readLog } from '../logs/read-log.js';
-import { isUrl } from '../remote/address.js';
 import { RemoteError } from '../remote/remote-error.js';
-import { AuditCache } from './cache.js';
 import { reasonOf } from './reason.js';
 
-/** One file of the folder, and where what is learnt of it goes. */
+/** One file of the folder. */
 export interface LogRequest {
   path: string;
   /** Within the folder, and so the same on the machine of each shard. */
   name: string;
   /** Its name, where a server's list has it. */
   application: string | undefined;
-  key: string;
-  cache: string;
+  /** For a log by URL: what its listing says of it. */
+  stamp: unknown;
+  /** The cache's folder, unless that is the user's own. */
+  cache: string | undefined;
   keepNames: boolean;
   shard: Shard | undefined;
 }
@@ -29,6 +32,10 @@ export interface LogRequest {
 /** Nothing is set for a file that is no log, where another shard says so. */
 export interface Reading {
   run?: LoggedRun;
+  /** Stands for the content of that run's log. */
+  digest?: string;
+  /** The log was parsed just now. */
+  isNew?: boolean;
   reason?: string;
   /** It begins as a log, and another shard reads the rest. */
   isOfOtherShard?: true;
@@ -39,57 +46,46 @@ export interface Reading {
 /** Ends the reading of a log at its first lines. */
 class OtherShard extends Error {}
 
-function readingOf(app: Application, keepNames: boolean): [Reading, Scenario?] {
-  try {
-    const scenario = scenarioOf(importRun(app, { keepNames }));
-    return [{ run: loggedRunOf(app.name, scenario) }, scenario];
-  } catch (error) {
-    const run = failedRunOf(app);
-    if (!run) throw error;
-    return [{ run }];
-  }
-}
-
 /** All runs of a job have one name, so a shard takes whole names. A file that shows none goes by its own. */
-async function readWithScenario({
-  path,
-  name,
-  application,
-  keepNames,
-  shard,
-}: LogRequest): Promise<[Reading, Scenario?]> {
+async function readOwn(request: LogRequest): Promise<Reading> {
+  const { path, name, application, keepNames, shard } = request;
   let owner = application === undefined ? name : stableJobName(application);
+  let app: Application | undefined;
   const onName = (logged: string): void => {
     owner = stableJobName(application ?? logged);
     if (!isInShard(owner, shard)) throw new OtherShard();
   };
-  try {
-    const app = await readLog(path, { onName, readsStacks: keepNames, takesEarlyFailure: true });
+  const read = async (): Promise<ImportedLog> => {
+    app = await readLog(path, { onName, readsStacks: keepNames, takesEarlyFailure: true });
     onName(app.name);
-    return readingOf(app, keepNames);
+    return { application: app.name, scenario: scenarioOf(importRun(app, { keepNames })) };
+  };
+  const cache = openCache(request.cache);
+  try {
+    const imported = await cachedImport(cache, request, read);
+    onName(imported.application);
+    return {
+      run: loggedRunOf(imported.application, imported.scenario),
+      digest: imported.digest,
+      isNew: imported.isNew,
+    };
   } catch (error) {
-    if (error instanceof OtherShard) return [{ isOfOtherShard: true }];
+    if (error instanceof OtherShard) return { isOfOtherShard: true };
+    const failed = app && failedRunOf(app);
+    if (failed) return { run: failed, digest: failed.identity, isNew: true };
     // An audit without most of its logs would pass for one in which those jobs are fine.
     if (error instanceof RemoteError && error.affectsAllLogs) throw error;
     // Every shard that fails to fetch it says so, as none can tell whose log it is.
-    if (error instanceof RemoteError) return [{ reason: reasonOf(error), isLost: true }];
-    return [isInShard(owner, shard) ? { reason: reasonOf(error) } : {}];
+    if (error instanceof RemoteError) return { reason: reasonOf(error), isLost: true };
+    return isInShard(owner, shard) ? { reason: reasonOf(error) } : {};
   }
 }
 
-/**
- * Reads a log, and keeps what it learnt. A file that is skipped is tried again, as the cause may have been mended, unless
- * that would take another download.
- */
 export async function readRun(request: LogRequest): Promise<Reading> {
-  const { path, name, key, shard } = request;
+  const { path, name, shard } = request;
   if (!(await isEventLog(path)) && (await isReadable(path)))
     return isInShard(name, shard) ? { reason: 'This is not a Spark event log.' } : {};
-  const [reading, scenario] = await readWithScenario(request);
-  const cache = new AuditCache(request.cache);
-  if (scenario) cache.write(key, 'log', scenario);
-  if (!reading.reason || (isUrl(path) && !reading.isLost)) cache.write(key, 'run', reading);
-  return reading;
+  return readOwn(request);
 }
 
 function isReadable(path: string): Promise<boolean> {
@@ -101,6 +97,6 @@ function isReadable(path: string): Promise<boolean> {
 
 /** From the cache, or else from the log again. */
 export async function loggedScenarioOf(request: LogRequest): Promise<Scenario> {
-  const known = new AuditCache(request.cache).read<Scenario>(request.key, 'log');
-  return known ?? scenarioOf(importRun(await readLog(request.path, { readsStacks: request.keepNames }), request));
+  const { path, keepNames, cache } = request;
+  return (await cachedImport(openCache(cache), request, () => importEventLog(path, { keepNames }))).scenario;
 }

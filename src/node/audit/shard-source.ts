@@ -3,10 +3,10 @@ import { join, sep } from 'node:path';
 import type { AuditSource, Skipped } from '../../analysis/audit/results.js';
 import { InputError } from '../../input/input-error.js';
 import { counted } from '../../quantities/format.js';
+import { keyOf } from '../cache/cache.js';
 import { isEventLog, leadingBytes } from '../logs/detect.js';
 import { isUrl } from '../remote/address.js';
 import type { ListedLog } from '../remote/list-logs.js';
-import { keyOf } from './cache.js';
 
 const FINGERPRINT_LENGTH = 10;
 /** A History Server's folder changes while its shards run. With less than this share in common, it is another folder. */

@@ -14,8 +14,18 @@ export interface EventLogOptions extends Omit<ImportOptions, 'gcPauses'>, Omit<R
   errorLogs?: string[];
 }
 
+export interface ImportedLog {
+  /** The application's name, which the scenario may hide. */
+  application: string;
+  scenario: Scenario;
+}
+
 /** The event log at a path or in a stream, as a scenario that is not yet fitted. */
 export async function readEventLog(source: string | Chunks, options: EventLogOptions = {}): Promise<Scenario> {
+  return (await importEventLog(source, options)).scenario;
+}
+
+export async function importEventLog(source: string | Chunks, options: EventLogOptions): Promise<ImportedLog> {
   // Loaded here, so that a command which only asks `isEventLog` does not pay for the decoders.
   const [{ readLog }, { importRun }] = await Promise.all([import('./read-log.js'), import('../../eventlog/import.js')]);
   const { gcLogs = [], errorLogs = [], keepNames } = options;
@@ -29,5 +39,5 @@ export async function readEventLog(source: string | Chunks, options: EventLogOpt
       'Give --error-log a text of the same run.',
       { file: errorLogs[0] },
     );
-  return scenarioOf(importRun(app, { ...options, gcPauses }));
+  return { application: app.name, scenario: scenarioOf(importRun(app, { ...options, gcPauses })) };
 }
