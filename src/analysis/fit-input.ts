@@ -1,4 +1,5 @@
 import { COSTS_VERSION } from '../calibration/time.js';
+import { Simulator } from '../engine/simulator.js';
 import { fitParameters, isFitted, refittedSpeeds } from '../fit/fit.js';
 import { fitHistory } from '../fit/history/fit-history.js';
 import { wholeJobOf } from '../fit/history/whole-job.js';
@@ -50,6 +51,13 @@ export interface FittedInput {
 /** Gives what `compute` would. It may have that from an earlier call with equal `inputs`. */
 export type FitMemo = (inputs: unknown[], compute: () => Fit) => Fit;
 
+/** What saves a fit work. Neither changes its result. */
+export interface FitOptions {
+  memo?: FitMemo;
+  /** The questions that follow the fit ask for many of the same runs. */
+  simulator?: Simulator;
+}
+
 const NO_MEMO: FitMemo = (_inputs, compute) => compute();
 
 /** A log has its name from its file, and a copy has the same fit. */
@@ -60,58 +68,64 @@ const unnamed = ({ name: _name, ...scenario }: Scenario): Scenario => scenario;
  * Nothing else changes. A fit that a file holds is kept, and only set against the recording again.
  */
 export function fitScenario(scenario: Scenario): Scenario {
-  return fitToRuns(scenario, undefined, NO_MEMO);
+  return fitToRuns(scenario, undefined, {});
 }
 
-function fitToRuns(scenario: Scenario, others: OtherRuns | undefined, memo: FitMemo): Scenario {
+function fitToRuns(
+  scenario: Scenario,
+  others: OtherRuns | undefined,
+  { memo = NO_MEMO, simulator = new Simulator() }: FitOptions,
+): Scenario {
   const recording = recordingOf(scenario);
   if (!recording || (scenario.fit?.replay && !others)) return scenario;
   const withReplay = (): Fit => {
-    const parameters = others ? fitOf(scenario, recording, others) : fitAlone(scenario, recording, memo);
+    const parameters = others ? fitWithHistory(scenario, others) : fitAlone(scenario, recording, { memo, simulator });
     const fit = { ...parameters, ...changesIn(scenario) };
-    return { ...fit, replay: replayReportOf(modelOf(asRecorded({ ...scenario, fit })), recording) };
+    return { ...fit, replay: replayReportOf(modelOf(asRecorded({ ...scenario, fit })), recording, simulator) };
   };
   return { ...scenario, fit: memo(['with replay', unnamed(scenario), others], withReplay) };
 }
 
 /** The fit to one run without the replay, which is one more simulation of the whole job. */
-export function fitAlone(scenario: Scenario, recording: Recording, memo: FitMemo = NO_MEMO): Fit {
-  return memo(['alone', unnamed(scenario)], () => fitOf(scenario, recording));
+export function fitAlone(scenario: Scenario, recording: Recording, { memo = NO_MEMO, simulator }: FitOptions): Fit {
+  return memo(['alone', unnamed(scenario)], () => fitOf(scenario, recording, simulator));
 }
 
-function fitOf(scenario: Scenario, recording: Recording, others?: OtherRuns): Fit {
-  if (others) {
-    const logs = [{ name: others.name, scenario }, ...others.logs];
-    return fitHistory(
-      logs.map((log) => ({ name: log.name, ...recordedRunOf(log.scenario) })),
-      others.skipped.length,
-    );
-  }
+function fitWithHistory(scenario: Scenario, others: OtherRuns): Fit {
+  const logs = [{ name: others.name, scenario }, ...others.logs];
+  return fitHistory(
+    logs.map((log) => ({ name: log.name, ...recordedRunOf(log.scenario) })),
+    others.skipped.length,
+  );
+}
+
+function fitOf(scenario: Scenario, recording: Recording, simulator: Simulator | undefined): Fit {
   const modelWith = (fit: Fit | undefined): Model => modelOf(asRecorded({ ...scenario, fit }));
   const { fit: stored } = scenario;
   const isStale = stored?.speeds && stored.costs_version !== COSTS_VERSION;
   const fit = isStale ? { ...stored, ...refittedSpeeds(modelWith(stored), recording) } : stored;
   const model = modelWith(fit);
-  return fit && isFitted(model, recording) ? fit : fitParameters(model, recording);
+  return fit && isFitted(model, recording) ? fit : fitParameters(model, recording, simulator);
 }
 
 /** Fits each file to its own figures under its own settings. One that extends it inherits that fit. */
-export function fitInput(input: ScenarioWithBase, memo: FitMemo = NO_MEMO): FittedInput {
+export function fitInput(input: ScenarioWithBase, options: FitOptions = {}): FittedInput {
   const { base, history, hasUntrackedEdits } = input;
   if (history && input.scenario.stream) {
     const assumptions = [NO_HISTORY, ...(input.scenario.assumptions ?? [])];
-    return fitInput({ ...input, scenario: { ...input.scenario, assumptions }, history: undefined }, memo);
+    return fitInput({ ...input, scenario: { ...input.scenario, assumptions }, history: undefined }, options);
   }
   // Stages that a file has changed cannot give way to those of another run.
   const isOfLog = input.isFromLog === true && !input.changesJob;
   const inherited =
-    base && fitInput({ ...base, isFromLog: isOfLog, history: isImported(base.scenario) ? history : undefined }, memo);
+    base &&
+    fitInput({ ...base, isFromLog: isOfLog, history: isImported(base.scenario) ? history : undefined }, options);
   const stated =
     inherited?.scenario.recorded?.whole_job_from && isOfLog
       ? { ...input.scenario, ...jobFieldsOf(inherited.scenario) }
       : input.scenario;
   if (!inherited?.asRecorded) {
-    const asStated = fitToRuns(history && isOfLog ? withWholeJob(stated, history) : stated, history, memo);
+    const asStated = fitToRuns(history && isOfLog ? withWholeJob(stated, history) : stated, history, options);
     const fitted = hasUntrackedEdits ? withUntrackedEditNoted(asStated, stated.fit?.speeds) : asStated;
     if (!recordingOf(fitted)) return { scenario: fitted, asRecorded: undefined };
     const recorded = asRecorded(fitted);
@@ -122,7 +136,7 @@ export function fitInput(input: ScenarioWithBase, memo: FitMemo = NO_MEMO): Fitt
     withUnmodelled(stated, inherited.scenario.unmodelled ?? []),
   );
   return {
-    scenario: { ...changed, fit: withOwnFigures(changed, inherited.scenario, memo) },
+    scenario: { ...changed, fit: withOwnFigures(changed, inherited.scenario, options) },
     asRecorded: inherited.asRecorded,
   };
 }
@@ -165,7 +179,11 @@ function withUntrackedEditNoted(scenario: Scenario, storedSpeeds: Fit['speeds'])
 }
 
 /** The base's fit, and on top of it one to the figures that the file itself gives. */
-function withOwnFigures(scenario: Scenario, { fit: inherited = {}, unknowns: ofBase }: Scenario, memo: FitMemo): Fit {
+function withOwnFigures(
+  scenario: Scenario,
+  { fit: inherited = {}, unknowns: ofBase }: Scenario,
+  options: FitOptions,
+): Fit {
   const { edited: _ofBaseFile, changed: _ofItsFields, ...parameters } = inherited;
   const fit = { ...parameters, ...changesIn(scenario) };
   const { replay, speeds, ...rest } = fit;
@@ -178,6 +196,6 @@ function withOwnFigures(scenario: Scenario, { fit: inherited = {}, unknowns: ofB
   );
   if (observed.size === 0) return { ...fit, unknowns };
   const start = { ...rest, unknowns, speeds: speeds?.filter(({ stage }) => !observed.has(stage)) };
-  const own = fitToRuns({ ...scenario, recorded: undefined, fit: start }, undefined, memo).fit;
+  const own = fitToRuns({ ...scenario, recorded: undefined, fit: start }, undefined, options).fit;
   return { ...own, history: fit.history, replay: replay?.contradiction ? replay : own?.replay };
 }

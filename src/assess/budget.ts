@@ -1,6 +1,7 @@
 import { WORK } from '../calibration/findings.js';
 import type { RunResult } from '../engine/results.js';
 import type { Scenario } from '../scenario/schema/schema.js';
+import { oneAtATime } from './in-order.js';
 import { simulationsOfOneJob } from './simulate.js';
 import { workOf } from './work.js';
 
@@ -15,7 +16,7 @@ export class Budget {
   private readonly simulationOf = simulationsOfOneJob();
   private nextPause: number;
   /** One simulation waits for another, so that their order decides which fit. */
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private plannedStages: Scenario['stages'] | undefined;
 
   /** `usualWork` is what a simulation is expected to cost. None is started with less left. */
@@ -33,11 +34,7 @@ export class Budget {
   readonly runMany = (scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> => this.runInTurn(scenarios);
 
   private async *runInTurn(scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> {
-    for (const scenario of scenarios) {
-      const result = this.last.then(() => this.simulate(scenario));
-      this.last = result.catch(() => undefined);
-      yield await result;
-    }
+    for (const scenario of scenarios) yield await this.inTurn(() => this.simulate(scenario));
   }
 
   private async simulate(scenario: Scenario): Promise<RunResult> {

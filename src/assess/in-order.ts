@@ -19,3 +19,13 @@ export async function toArray<T>(values: AsyncIterable<T> | Iterable<T>): Promis
   for await (const value of values) all.push(value);
   return all;
 }
+
+/** Returns a function that starts each piece of work once those before it have ended. */
+export function oneAtATime(): <Result>(work: () => Promise<Result>) => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  return <Result>(work: () => Promise<Result>): Promise<Result> => {
+    const result = last.then(work);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}

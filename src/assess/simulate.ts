@@ -1,7 +1,8 @@
 import type { Observer, RunResult, Simulation } from '../engine/results.js';
 import { Run } from '../engine/run.js';
 import { resultOf } from '../engine/simulate.js';
-import { Planner, planModel } from '../plan/planner.js';
+import { Simulator } from '../engine/simulator.js';
+import { planModel } from '../plan/planner.js';
 import { modelOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 
@@ -27,10 +28,9 @@ export function createSimulation(scenario: Scenario, observer?: Observer): Simul
   return withRecorded(new Run(planModel(modelOf(scenario)), observer), scenario);
 }
 
-/** The same for many what-ifs of one job, which is planned once. */
-export function simulationsOfOneJob(): (scenario: Scenario) => Simulation {
-  const planner = new Planner();
-  return (scenario) => withRecorded(new Run(planner.plan(modelOf(scenario)), undefined), scenario);
+/** The same for many what-ifs of one job, which share their work and may not be changed afterwards. */
+export function simulationsOfOneJob(simulator: Simulator = new Simulator()): typeof createSimulation {
+  return (scenario, observer) => withRecorded(simulator.start(modelOf(scenario), observer), scenario);
 }
 
 export function simulate(scenario: Scenario, observer?: Observer): RunResult {

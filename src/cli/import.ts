@@ -29,8 +29,8 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   validateScenario(scenario);
   const fitted = await withFitProgress(() =>
     stated.history
-      ? fitInput(stated, cachedFits()).scenario
-      : { ...scenario, fit: fitAlone(scenario, recordingOf(scenario) as Recording, cachedFits()) },
+      ? fitInput(stated, { memo: cachedFits() }).scenario
+      : { ...scenario, fit: fitAlone(scenario, recordingOf(scenario) as Recording, { memo: cachedFits() }) },
   );
   const text = importedText(fitted);
   if (out === undefined || out === '-') process.stdout.write(text);

@@ -1,4 +1,5 @@
 import { type FittedInput, fitInput } from '../analysis/fit-input.js';
+import type { Simulator } from '../engine/simulator.js';
 import { cachedFits } from '../node/cache/fits.js';
 import { type ReadOptions, readInput, type StatedInput } from '../node/read-input.js';
 import { counted, formatBytes } from '../quantities/format.js';
@@ -60,6 +61,6 @@ export function withFitProgress<T>(fit: () => T): Promise<T> {
   return withProgress('Fitting the model to the recording', fit);
 }
 
-export function fittedWithProgress(stated: StatedInput): Promise<FittedInput> {
-  return withFitProgress(() => fitInput(stated, cachedFits()));
+export function fittedWithProgress(stated: StatedInput, simulator?: Simulator): Promise<FittedInput> {
+  return withFitProgress(() => fitInput(stated, { memo: cachedFits(), simulator }));
 }

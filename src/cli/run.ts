@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { idleChanges } from '../analysis/reach/idle-finder.js';
+import { Simulator } from '../engine/simulator.js';
 import { resolveTables } from '../model/job/tables.js';
 import { layoutOf } from '../model/setup/platform.js';
-import { runScenario } from '../node/run.js';
+import { runOn } from '../node/run.js';
 import { jsonText } from '../output/json.js';
 import { summaryText } from '../output/summary-text.js';
 import { printable } from '../output/text.js';
@@ -22,14 +23,15 @@ export async function main([path]: string[], flags: Given<typeof RUN_FLAGS>): Pr
   const { overrides, applyTo } = await whatIfFrom(flags);
   const trials = trialsFlag(flags.trials);
   const stated = await statedInputFrom(path, flags);
-  const { scenario: given, asRecorded } = await fittedWithProgress(stated);
+  const simulator = new Simulator();
+  const { scenario: given, asRecorded } = await fittedWithProgress(stated, simulator);
   const scenario = applyTo(given);
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 
   const results = { name: scenario.name, paths: [path], scenarios: [stated.scenario] };
   const out = writesFiles(flags) ? resultsFolder(flags.out, results) : undefined;
   const run = await withProgress('Simulating', (show) =>
-    runScenario(scenario, {
+    runOn(simulator, scenario, {
       asRecorded,
       idle,
       trials,

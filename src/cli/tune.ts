@@ -5,6 +5,7 @@ import { scenarioToTune } from '../analysis/tune/stream-goal.js';
 import { tune } from '../analysis/tune/tune.js';
 import { confidenceOf, doubtText } from '../assess/doubt.js';
 import { editsIn } from '../definitions/edits.js';
+import { Simulator } from '../engine/simulator.js';
 import { InputError } from '../input/input-error.js';
 import { Workers } from '../node/workers.js';
 import { blockingDoubts } from '../output/doubts/doubt-text.js';
@@ -76,7 +77,8 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
   const scaling = scaleFlags(flags.scale);
   const input = await statedInputFrom(path, flags);
-  const { scenario: given } = await fittedWithProgress(input);
+  const simulator = new Simulator();
+  const { scenario: given } = await fittedWithProgress(input, simulator);
   const scenario = scenarioToTune(applyTo(given), goal.expect);
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 
@@ -92,8 +94,10 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
   }
 
   limitHeapGrowth(150);
-  const tuning = await Workers.with(jobs, ({ runMany }) =>
-    withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: scaling.scale })),
+  const tuning = await Workers.with(
+    jobs,
+    ({ runMany }) => withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: scaling.scale })),
+    simulator,
   );
   const definitions = [...input.definitions, ...ofFlags];
   const edits =

@@ -7,11 +7,12 @@ import type { Clock } from '../kernel/clock.js';
 import { SharedLink } from '../kernel/shared-link.js';
 import type { Layout } from '../memory/layout.js';
 import { ProcessMemory } from '../memory/process-memory.js';
+import type { ResidentRules } from '../memory/resident-memory.js';
 import { nodeOf } from '../model/setup/node.js';
 import { DEFAULT_EXECUTORS, grantedExecutors, takesAllGranted } from '../model/setup/platform.js';
 import type { Setup } from '../model/setup/setup.js';
-import type { UnknownValues } from '../model/unknowns/table.js';
 import { Executor, type ExecutorListener, type Machine } from './executor.js';
+import { UsageTrace } from './usage-trace.js';
 
 export interface ClusterListener extends ExecutorListener {
   added(executor: Executor): void;
@@ -34,6 +35,7 @@ export class Cluster {
   /** How many Spark asks for at the start, whether or not they fit. */
   readonly wanted: number;
   readonly peaks = { executors: 0, nodes: 0, heapBytes: 0, directBytes: 0, residentBytes: 0, wholeHeapBytes: 0 };
+  readonly trace = new UsageTrace();
   private target = 0;
   private starting = 0;
   private lateExecutors = 0;
@@ -51,7 +53,7 @@ export class Cluster {
 
   constructor(
     private readonly setup: Setup,
-    private readonly unknownValues: UnknownValues | undefined,
+    private readonly residentRules: ResidentRules,
     private readonly settings: Settings,
     private readonly layout: Layout,
     private readonly clock: Clock,
@@ -161,15 +163,8 @@ export class Cluster {
 
   private add(): void {
     const place = this.freedPlaces.pop() ?? this.alive.size;
-    const { setup, unknownValues } = this;
-    const process = new ProcessMemory(this.layout, this.manager, {
-      jvmBytes: setup.jvm?.own_memory,
-      nativeBytes: unknownValues?.sampled_native,
-      touchedFactor: unknownValues?.touched_heap_factor,
-      overshoot: unknownValues?.heap_overshoot,
-      residentFactor: unknownValues?.resident_factor,
-    });
-    const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener);
+    const process = new ProcessMemory(this.layout, this.manager, this.residentRules);
+    const executor = new Executor(this.nextId++, this.machineAt(place), process, this.clock, this.listener, this.trace);
     this.countTime();
     this.alive.add(executor);
     executor.machine.executors.add(executor);
@@ -204,7 +199,7 @@ export class Cluster {
     const { peaks } = this;
     peaks.heapBytes = Math.max(peaks.heapBytes, process.peakHeapBytes);
     peaks.directBytes = Math.max(peaks.directBytes, process.peakDirectBytes);
-    peaks.residentBytes = Math.max(peaks.residentBytes, process.peakResidentBytes);
-    peaks.wholeHeapBytes = Math.max(peaks.wholeHeapBytes, process.peakWholeHeapBytes);
+    peaks.residentBytes = Math.max(peaks.residentBytes, process.resident.peakBytes);
+    peaks.wholeHeapBytes = Math.max(peaks.wholeHeapBytes, process.resident.peakWholeHeapBytes);
   }
 }

@@ -7,7 +7,8 @@ import { estimateOver } from '../memory/explanations.js';
 import { Failure } from '../memory/failure.js';
 import { heapShapeOf } from '../memory/heap-shape.js';
 import { driverLimitBytes, type Platform } from '../memory/layout.js';
-import { heapGrowth, usableHeapBytes } from '../memory/process-memory.js';
+import { usableHeapBytes } from '../memory/process-memory.js';
+import { heapGrowth } from '../memory/resident-memory.js';
 import type { Broadcast, BroadcastSizes } from '../operators/parts/broadcast-value.js';
 import { costMs } from '../operators/parts/operator.js';
 import { formatBytes, formatCount } from '../quantities/format.js';
@@ -177,7 +178,7 @@ export class Driver {
   }
 
   private checkContainer(pythonBytes: number, pandasRows?: number): void {
-    const jvmBytes = NATIVE.jvmBytes + Math.min(this.heapBytes, heapGrowth(this.heapBytes)(this.peakHeapBytes));
+    const jvmBytes = NATIVE.jvmBytes + Math.min(this.heapBytes, heapGrowth(this.heapBytes, this.peakHeapBytes));
     this.peakResidentBytes = Math.max(this.peakResidentBytes, jvmBytes + pythonBytes);
     if (this.limitBytes === undefined || jvmBytes + pythonBytes <= this.limitBytes) return;
     const roomBytes = Math.max(0, this.limitBytes - jvmBytes);

@@ -8,6 +8,7 @@ import { PythonWorkers } from '../memory/python-workers.js';
 import type { TimelineRow } from './results.js';
 import type { StageRun } from './stage-run.js';
 import type { Task } from './task.js';
+import type { UsageTrace } from './usage-trace.js';
 
 export interface Machine {
   disk: SharedLink;
@@ -44,7 +45,8 @@ export class Executor {
   gcMs = 0;
   /** The task that is taking a step, and so causes whatever happens now. */
   current: Task | undefined = undefined;
-  private readonly queue = new EventQueue<Task>();
+  /** Of its slots. */
+  private readonly queue = new EventQueue();
   private readonly timer = new Timer(() => this.takeStep());
   private workMs = 0;
   /** The real time that `workMs` stands for. It lies ahead during a pause. */
@@ -60,6 +62,7 @@ export class Executor {
     readonly process: ProcessMemory,
     readonly clock: Clock,
     private readonly listener: ExecutorListener,
+    private readonly trace: UsageTrace,
   ) {
     this.blocks = new BlockManager(id, process, (block) => listener.evicted(this, block));
     this.pythonWorkers = new PythonWorkers(process);
@@ -92,7 +95,7 @@ export class Executor {
 
   dismiss(task: Task): void {
     this.sync();
-    this.queue.remove(task);
+    this.queue.remove(task.slot);
     this.slots[task.slot] = undefined;
     if (task.hasStarted) this.countGarbageOf(task, -1);
     if (--this.runningTasks === 0) this.garbageBytesPerMs = this.youngLoad = 0;
@@ -104,7 +107,7 @@ export class Executor {
   /** Has the task go on after this much working time. */
   resume(task: Task, afterMs: number): void {
     if (!this.current) this.sync();
-    this.queue.schedule(task, this.workMs + afterMs);
+    this.queue.schedule(task.slot, this.workMs + afterMs);
     if (!this.current) this.setTimer();
   }
 
@@ -112,7 +115,7 @@ export class Executor {
   postpone(ms: number, garbageBytes: number): void {
     this.sync();
     this.syncedMs += ms;
-    this.process.touch(garbageBytes);
+    this.process.resident.touch(this.process, garbageBytes);
     for (const task of this.slots) task?.postpone(ms);
     if (!this.current) this.setTimer();
   }
@@ -150,14 +153,15 @@ export class Executor {
   /** Takes note of memory as it stands. Returns whether the container is over its limit. */
   measure(task: Task): boolean {
     this.pythonWorkers.stopUnused(this.clock.nowMs);
-    const isOver = this.process.touch(this.newGarbageBytes);
+    const isOver = this.process.resident.touch(this.process, this.newGarbageBytes);
+    this.trace.touched(this, task.stage, this.newGarbageBytes);
     this.newGarbageBytes = 0;
     task.stage.stats.noteMemory(this.process);
     return isOver;
   }
 
   private takeStep(): void {
-    const task = this.queue.first as Task;
+    const task = this.slots[this.queue.first] as Task;
     const { process } = this;
     this.sync();
     this.workMs = Math.max(this.workMs, this.queue.firstTime);
@@ -168,10 +172,10 @@ export class Executor {
       this.pause(fullCount * pauseMs);
       this.listener.fullyCollected(this, fullCount, pauseMs);
     } else {
-      const { sequence } = task;
+      const { firstSequence } = this.queue;
       if (!task.hasStarted) this.countGarbageOf(task, 1);
       task.proceed();
-      if (task.sequence === sequence) this.queue.remove(task);
+      if (this.queue.firstSequence === firstSequence) this.queue.remove(task.slot);
     }
     if (this.isAlive && this.measure(task)) this.listener.crashed(this, process.containerKill(), task);
     this.current = undefined;
@@ -205,7 +209,7 @@ export class Executor {
   private setTimer(): void {
     const { collector, heapLiveBytes } = this.process;
     this.pauseMsPerWorkMs = this.youngLoad * collector.youngPauseMsPerByte(heapLiveBytes);
-    if (!this.queue.first || !this.isAlive) this.clock.cancel(this.timer);
+    if (this.queue.first < 0 || !this.isAlive) this.clock.cancel(this.timer);
     else
       this.clock.set(
         this.timer,

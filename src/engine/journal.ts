@@ -11,7 +11,8 @@ export class Journal {
   /** Set in a stream: Spark's number for the present batch. */
   batch: number | undefined = undefined;
   longestPauseMs = 0;
-  mayRace = false;
+  mayRaceInJvm = false;
+  mayRaceInContainer = false;
   firstFailure: FailureReport | undefined = undefined;
   lastFailure: FailureReport | undefined = undefined;
   private readonly assumed = new Map<string, Set<string>>();

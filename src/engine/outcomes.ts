@@ -9,7 +9,7 @@ import { formatBytes, formatCount, formatDuration } from '../quantities/format.j
 import type { ClusterListener } from './cluster.js';
 import type { Executor } from './executor.js';
 import { ExecutorFailures } from './executor-failures.js';
-import { stageMayRace } from './race.js';
+import { noteRace } from './race.js';
 import type { TaskRow } from './results.js';
 import type { RunCore } from './run-core.js';
 import type { Speculation } from './speculation.js';
@@ -53,7 +53,7 @@ export class Outcomes implements TaskListener, ClusterListener {
     this.noteSuccess(task);
     stage.stats.worstCase.add(task);
     if (stage.missing === 0 && !run.isOver) {
-      run.journal.mayRace ||= stageMayRace(stage, executor, run.settings);
+      noteRace(stage, executor, run);
       run.stages.complete(stage);
     } else run.speculation?.watch(stage);
     run.tasks.fill(executor);

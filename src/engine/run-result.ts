@@ -51,7 +51,7 @@ export function runResultOf(run: EndedRun): RunResult {
     peak_executors: cluster.peaks.executors,
     slot_use: executorMs > 0 ? rounded(slotMs / (executorMs * layout.taskSlots)) : 0,
     skipped_tasks: run.skippedTasks + skippedTasks,
-    may_race: journal.mayRace || peaksMayRace(margins),
+    may_race: journal.mayRaceInJvm || journal.mayRaceInContainer || peaksMayRace(margins),
     seed: run.seed,
     failure_report: report,
     margins,

@@ -31,6 +31,7 @@ import { settingsRefusal } from './start-up.js';
 import { Batches } from './stream/batches.js';
 import { MissingOutput } from './task.js';
 import { TaskScheduler } from './task-scheduler.js';
+import { residentRulesOf } from './usage-trace.js';
 import { Waves } from './waves/waves.js';
 
 const EVENTS_PER_STEP = 20_000;
@@ -85,7 +86,14 @@ export class Run implements Simulation, RunCore, RunState {
     this.journal = new Journal(this.clock, observer);
     this.driver = new Driver(this.settings, platform, job.unknownValues?.driver_factor);
     this.outcomes = new Outcomes(this);
-    this.cluster = new Cluster(setup, job.unknownValues, this.settings, this.layout, this.clock, this.outcomes);
+    this.cluster = new Cluster(
+      setup,
+      residentRulesOf(this.layout, setup, job.unknownValues),
+      this.settings,
+      this.layout,
+      this.clock,
+      this.outcomes,
+    );
     this.tasks = new TaskScheduler(this);
     this.stages = new StageScheduler(this);
     this.allocation = this.settings['spark.dynamicAllocation.enabled'] ? new DynamicAllocation(this) : undefined;

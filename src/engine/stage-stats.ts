@@ -55,7 +55,7 @@ export class StageStats {
     if (this.attemptStartMs < 0) this.attemptStartMs = nowMs;
   }
 
-  noteMemory({ residentBytes: bytes, usedBytes, heapLiveBytes }: ProcessMemory): void {
+  noteMemory({ resident: { bytes }, usedBytes, heapLiveBytes }: ProcessMemory): void {
     const pythonBytes = usedBytes[Use.python];
     this.peakHeapBytes = Math.max(this.peakHeapBytes, heapLiveBytes);
     this.peakContainerBytes = Math.max(this.peakContainerBytes, bytes);

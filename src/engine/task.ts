@@ -1,10 +1,8 @@
 import { GC } from '../calibration/gc.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
-import type { Queued } from '../kernel/event-queue.js';
-import { sum } from '../kernel/statistics.js';
 import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
-import { Holding } from '../memory/holding.js';
+import { Holding, type Release } from '../memory/holding.js';
 import { Use } from '../memory/process-memory.js';
 import type { PythonWorker } from '../memory/python-workers.js';
 import { type Steps, SUSPENDED, TaskMemory } from '../memory/task-memory.js';
@@ -34,15 +32,8 @@ export interface TaskListener {
 /** What the driver goes by when an attempt has succeeded, whether that was played or skipped. */
 export type Attempt = Pick<Task, 'stage' | 'index' | 'attempt' | 'executor' | 'earlierTasks' | 'metrics'>;
 
-interface Release {
-  item: { release(): void };
-  next: Release | undefined;
-}
-
 /** One attempt at a partition, from its launch to its end, and what operators can do in it. */
-export class Task implements TaskContext, PhaseWorker, Queued {
-  queueIndex = -1;
-  sequence = 0;
+export class Task implements TaskContext, PhaseWorker {
   isOver = false;
   /** The other attempt, while a speculative one runs. */
   twin: Task | undefined = undefined;
@@ -107,7 +98,7 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   /** Gives back all that it holds, and its slot. */
   end(): void {
     this.isOver = true;
-    for (let link = this.releases; link; link = link.next) link.item.release();
+    for (let item = this.releases; item; item = item.previous) item.release();
     this.transfers.cancel();
     this.heapMemory.releaseAll();
     if (this.pageMemory !== this.heapMemory) this.pageMemory.releaseAll();
@@ -131,10 +122,9 @@ export class Task implements TaskContext, PhaseWorker, Queued {
   }
 
   /** All that it has held beside its pages, with its Python workers. */
-  get holdings(): Holding[] {
-    const holdings = [...(this.workers ?? [])];
-    for (let link = this.releases; link; link = link.next) if (link.item instanceof Holding) holdings.push(link.item);
-    return holdings;
+  forEachHolding(visit: (holding: Holding) => void): void {
+    this.workers?.forEach(visit);
+    for (let item = this.releases; item; item = item.previous) if (item instanceof Holding) visit(item);
   }
 
   close(phase: Phase): void {
@@ -143,16 +133,21 @@ export class Task implements TaskContext, PhaseWorker, Queued {
 
   hold(use: Use): Holding {
     const holding = new Holding(this.blocks.process, use, this.stage.factorFor(use), this);
-    this.releases = { item: holding, next: this.releases };
+    holding.previous = this.releases;
+    this.releases = holding;
     return holding;
   }
 
   bytesHeldFor(use: Use): number {
-    return sum(this.holdings.map((holding) => (holding.use === use ? holding.bytes : 0)));
+    let bytes = 0;
+    this.forEachHolding((holding) => {
+      if (holding.use === use) bytes += holding.bytes;
+    });
+    return bytes;
   }
 
   atEnd(release: () => void): void {
-    this.releases = { item: { release }, next: this.releases };
+    this.releases = { release, previous: this.releases };
   }
 
   *inPython(program: (worker: PythonWorker) => Steps): Steps {

@@ -1,38 +1,50 @@
 import type { Holding } from '../memory/holding.js';
-import { isNearContainer, NEAR_SHARE } from '../memory/near-limit.js';
-import { type Footprint, Use } from '../memory/process-memory.js';
+import { NEAR_SHARE } from '../memory/near-limit.js';
+import { type ProcessMemory, Use } from '../memory/process-memory.js';
+import type { Footprint } from '../memory/resident-memory.js';
 import type { UnifiedPool } from '../memory/unified-pool.js';
 import type { Executor } from './executor.js';
 import type { Task } from './task.js';
 
-const FIELDS = ['heapBytes', 'objects', 'outsideBytes', 'directBytes'] as const;
+/** Sums up holdings. Execution memory on the heap is left out, as the pool bounds that. */
+class Tally implements Footprint {
+  heapBytes = 0;
+  objects = 0;
+  outsideBytes = 0;
+  directBytes = 0;
 
-/** Execution memory on the heap is left out, as the pool bounds that. */
-function footprintOf(
-  holdings: Iterable<Holding>,
-  size: 'bytes' | 'peakBytes',
-  count: 'objects' | 'peakObjects',
-): Footprint {
-  const footprint = { heapBytes: 0, objects: 0, outsideBytes: 0, directBytes: 0 };
-  for (const { use, [size]: bytes, [count]: objects } of holdings) {
-    footprint.objects += objects;
-    if (use > Use.buffers) footprint.outsideBytes += bytes;
-    else if (use !== Use.execution) footprint.heapBytes += bytes;
-    if (use === Use.direct) footprint.directBytes += bytes;
+  clear(): void {
+    this.heapBytes = this.objects = this.outsideBytes = this.directBytes = 0;
   }
-  return footprint;
+
+  add(use: Use, bytes: number, objects: number): void {
+    this.objects += objects;
+    if (use > Use.buffers) this.outsideBytes += bytes;
+    else if (use !== Use.execution) this.heapBytes += bytes;
+    if (use === Use.direct) this.directBytes += bytes;
+  }
 }
 
-/** The few largest of many values, the largest first. */
-class Largest {
-  readonly values: number[] = [];
+/** Each task that ends is summed up here, which spares a million objects. */
+const peaks = new Tally();
+const addPeak = ({ use, peakBytes, peakObjects }: Holding): void => peaks.add(use, peakBytes, peakObjects);
 
-  add(value: number, count: number): void {
-    const { values } = this;
-    if (values.length >= count && value <= values[count - 1]) return;
-    values.splice(values.findLastIndex((other) => other >= value) + 1, 0, value);
-    values.length = Math.min(values.length, count);
-  }
+function heldBy(tasks: (Task | undefined)[]): Footprint {
+  const held = new Tally();
+  // One Python worker may have served several of them.
+  const holdings = new Set<Holding>();
+  for (const task of tasks) task?.forEachHolding((holding) => holdings.add(holding));
+  for (const { use, bytes, objects } of holdings) held.add(use, bytes, objects);
+  return held;
+}
+
+/** Keeps the few largest of many values, the largest first. */
+function keepLargest(values: number[], value: number, count: number): void {
+  if (values.length < count) values.push(value);
+  else if (value <= values[count - 1]) return;
+  let place = values.length - 1;
+  for (; place > 0 && values[place - 1] < value; place--) values[place] = values[place - 1];
+  values[place] = value;
 }
 
 /** What an executor's tasks hold together, from what the hungriest ones hold, the hungriest first. */
@@ -40,22 +52,27 @@ export type Together = (hungriest: number[]) => number;
 
 /** What an executor would hold if the hungriest of some tasks were at their peaks at once. */
 export class WorstCase {
-  private readonly own = {
-    heapBytes: new Largest(),
-    objects: new Largest(),
-    outsideBytes: new Largest(),
-    directBytes: new Largest(),
+  private readonly own: Record<keyof Footprint, number[]> = {
+    heapBytes: [],
+    objects: [],
+    outsideBytes: [],
+    directBytes: [],
   };
-  private readonly pooled = new Largest();
+  private readonly pooled: number[] = [];
   /** Execution memory that one task could not do without. */
   neededBytes = 0;
   private leastSpilledBytes = Infinity;
 
   add(task: Task): void {
-    const own = footprintOf(task.holdings, 'peakBytes', 'peakObjects');
+    const { own } = this;
     const { length: slots } = task.executor.slots;
-    for (const field of FIELDS) this.own[field].add(own[field], slots);
-    this.pooled.add(task.metrics.peakHeldBytes, slots);
+    peaks.clear();
+    task.forEachHolding(addPeak);
+    keepLargest(own.heapBytes, peaks.heapBytes, slots);
+    keepLargest(own.objects, peaks.objects, slots);
+    keepLargest(own.outsideBytes, peaks.outsideBytes, slots);
+    keepLargest(own.directBytes, peaks.directBytes, slots);
+    keepLargest(this.pooled, task.metrics.peakHeldBytes, slots);
     this.neededBytes = Math.max(this.neededBytes, task.heapMemory.peakNeededBytes, task.pageMemory.peakNeededBytes);
     this.leastSpilledBytes = Math.min(this.leastSpilledBytes, task.metrics.memorySpilledBytes);
   }
@@ -66,32 +83,34 @@ export class WorstCase {
    */
   racesForPool({ blocks, slots }: Executor): boolean {
     const isContested = ({ totalBytes, storageUsedBytes }: UnifiedPool): boolean =>
-      slots.length * this.pooled.values[0] > totalBytes - storageUsedBytes && this.leastSpilledBytes <= totalBytes;
+      slots.length * this.pooled[0] > totalBytes - storageUsedBytes && this.leastSpilledBytes <= totalBytes;
     return slots.length > 1 && [blocks.onHeap, blocks.offHeap].some((pool) => pool.totalBytes > 0 && isContested(pool));
   }
 
-  /** Whether such tasks keep clear of every limit, in place of the executor's present ones and after more garbage. */
-  fits({ process, blocks, slots }: Executor, together: Together, garbageBytes: number, heartbeatMs: number): boolean {
+  /** What the executor would hold beyond what it does, with such tasks in place of its present ones. */
+  growthOf({ blocks, slots }: Executor, together: Together): Footprint {
     const { own } = this;
-    const { layout, collector, usedBytes } = process;
     const furtherIn = ({ totalBytes, executionUsedBytes, storageUsedBytes }: UnifiedPool): number =>
-      Math.max(0, Math.min(together(this.pooled.values), totalBytes - storageUsedBytes) - executionUsedBytes);
-    const held = footprintOf(new Set(slots.flatMap((task) => task?.holdings ?? [])), 'bytes', 'objects');
-    const further = (field: keyof Footprint): number => Math.max(0, together(own[field].values) - held[field]);
-    const more: Footprint = {
-      heapBytes: further('heapBytes') + furtherIn(blocks.onHeap),
-      objects: further('objects'),
-      outsideBytes: further('outsideBytes') + furtherIn(blocks.offHeap),
-      directBytes: further('directBytes'),
+      Math.max(0, Math.min(together(this.pooled), totalBytes - storageUsedBytes) - executionUsedBytes);
+    const held = heldBy(slots);
+    const further = (hungriest: number[], now: number): number => Math.max(0, together(hungriest) - now);
+    return {
+      heapBytes: further(own.heapBytes, held.heapBytes) + furtherIn(blocks.onHeap),
+      objects: further(own.objects, held.objects),
+      outsideBytes: further(own.outsideBytes, held.outsideBytes) + furtherIn(blocks.offHeap),
+      directBytes: further(own.directBytes, held.directBytes),
     };
+  }
+
+  /** Whether a JVM that grows by so much keeps clear of its own limits. The container's is another matter. */
+  fitsJvm(process: ProcessMemory, more: Footprint, heartbeatMs: number): boolean {
+    const { layout, collector, usedBytes } = process;
     const liveBytes = process.heapLiveBytes + more.heapBytes;
     return (
       liveBytes < NEAR_SHARE * process.heapLimitBytes &&
-      more.heapBytes < process.roomForArray(own.heapBytes.values[0]) &&
+      more.heapBytes < process.roomForArray(this.own.heapBytes[0]) &&
       usedBytes[Use.direct] + more.directBytes < NEAR_SHARE * layout.directLimitBytes &&
-      collector.fullPauseMs(liveBytes, process.liveObjects + more.objects) < NEAR_SHARE * heartbeatMs &&
-      (layout.limitBytes === undefined ||
-        !isNearContainer(process.residentBytesWith(more, garbageBytes), layout.limitBytes, layout))
+      collector.fullPauseMs(liveBytes, process.liveObjects + more.objects) < NEAR_SHARE * heartbeatMs
     );
   }
 }

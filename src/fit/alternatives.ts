@@ -2,7 +2,7 @@ import { NARROWING } from '../calibration/fit.js';
 import { NATIVE, OBJECTS } from '../calibration/memory.js';
 import type { RunResult } from '../engine/results.js';
 import { largest } from '../kernel/statistics.js';
-import { heapGrowth } from '../memory/process-memory.js';
+import { heapGrowth } from '../memory/resident-memory.js';
 import type { Model } from '../model/model.js';
 import { layoutOf } from '../model/setup/platform.js';
 import { UNKNOWNS } from '../model/unknowns/table.js';
@@ -58,7 +58,7 @@ function hasRoomFor({ name }: Unknown, value: number, model: Model, { margins, o
   if (!container) return true;
   // A fuller heap is touched further, up to all of it, and the collector keeps tables for the new objects.
   const touchedBytes = Math.min(
-    container.peak + heapGrowth(maxHeapBytes)(addedBytes),
+    container.peak + heapGrowth(maxHeapBytes, addedBytes),
     container.with_whole_heap ?? Infinity,
   );
   return touchedBytes + (addedBytes / OBJECTS.userObjectBytes) * NATIVE.collectorBytesPerObject < container.allowed;

@@ -1,5 +1,6 @@
 import { SPEEDS } from '../calibration/fit.js';
 import { COSTS_VERSION } from '../calibration/time.js';
+import type { Simulator } from '../engine/simulator.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import { isFarOff } from '../kernel/statistics.js';
 import type { Model } from '../model/model.js';
@@ -18,8 +19,8 @@ export function isFitted(model: Model, recording: Recording): boolean {
 }
 
 /** The parameters with which the model, under the recorded settings, does what the recording says as far as it can. */
-export function fitParameters(model: Model, recording: Recording): Parameters {
-  return storedParameters(applied(RULES, new Replay(model, recording)).model);
+export function fitParameters(model: Model, recording: Recording, simulator?: Simulator): Parameters {
+  return storedParameters(applied(RULES, new Replay(model, recording, simulator)).model);
 }
 
 /** Speeds that were fitted to other costs. Those that no longer give their stage's recorded time are fitted again. */

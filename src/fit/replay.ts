@@ -1,14 +1,14 @@
 import { SPEEDS } from '../calibration/fit.js';
 import { FIT_WAVES, PREDICTION_WAVES } from '../calibration/waves.js';
 import type { RunResult } from '../engine/results.js';
-import { Run } from '../engine/run.js';
 import { resultOf } from '../engine/simulate.js';
+import { Simulator } from '../engine/simulator.js';
 import type { Model } from '../model/model.js';
 import type { Parameters } from '../model/parameters.js';
 import type { Recording } from '../model/recording.js';
+import type { Setup } from '../model/setup/setup.js';
 import type { Unknown } from '../model/unknowns/unknown.js';
 import { withUnknown } from '../model/unknowns/unknowns.js';
-import { planModel } from '../plan/planner.js';
 import { compare, type Discrepancy } from './compare.js';
 
 /** How a replay's speeds were fitted. */
@@ -19,43 +19,36 @@ export interface Timing {
   values: Unknown[] | undefined;
 }
 
-interface Simulated {
-  result: RunResult;
-  playedTasks: number;
-}
-
-function simulateForFit(model: Model, { totals }: Recording): Simulated {
-  // Speeds that are not yet fitted would run into a timeout that the real job never met.
-  const setup = { ...model.setup, conf: { ...model.setup.conf, 'spark.sql.broadcastTimeout': -1 } };
-  const isLarge = (totals?.tasks ?? 0) > SPEEDS.taskBudget;
-  const run = new Run(planModel({ ...model, setup, isFull: false }), undefined, isLarge ? FIT_WAVES : PREDICTION_WAVES);
-  const result = resultOf(run);
-  return { result, playedTasks: result.tasks - result.skipped_tasks };
+function simulateForFit(model: Model, { totals }: Recording, simulator: Simulator): RunResult {
+  const rules = (totals?.tasks ?? 0) > SPEEDS.taskBudget ? FIT_WAVES : PREDICTION_WAVES;
+  const under = (setup: Setup): RunResult =>
+    resultOf(simulator.start({ ...model, setup, isFull: false }, undefined, rules));
+  const result = under(model.setup);
+  if (result.failure !== 'broadcast_timeout') return result;
+  // Speeds that are not yet fitted have run into a timeout that the real job never met.
+  return under({ ...model.setup, conf: { ...model.setup.conf, 'spark.sql.broadcastTimeout': -1 } });
 }
 
 /** A model under the conditions of one real run, beside what that run did. It is simulated once, when first asked. */
 export class Replay {
-  private simulated: Simulated | undefined;
+  private simulated: RunResult | undefined;
   private found: Discrepancy[] | undefined;
 
   constructor(
     readonly model: Model,
     readonly recording: Recording,
+    readonly simulator: Simulator = new Simulator(),
     readonly timing?: Timing,
   ) {}
 
   get result(): RunResult {
-    return this.simulation.result;
+    this.simulated ??= simulateForFit(this.model, this.recording, this.simulator);
+    return this.simulated;
   }
 
   /** What the simulation cost. */
   get playedTasks(): number {
-    return this.simulation.playedTasks;
-  }
-
-  private get simulation(): Simulated {
-    this.simulated ??= simulateForFit(this.model, this.recording);
-    return this.simulated;
+    return this.result.tasks - this.result.skipped_tasks;
   }
 
   /** Its first discrepancy of this kind. */
@@ -70,11 +63,11 @@ export class Replay {
 
   /** Another model against the same recording. */
   withModel(model: Model): Replay {
-    return model === this.model ? this : new Replay(model, this.recording, this.timing);
+    return model === this.model ? this : new Replay(model, this.recording, this.simulator, this.timing);
   }
 
   withTiming(timing: Timing): Replay {
-    return Object.assign(new Replay(this.model, this.recording, timing), { simulated: this.simulated });
+    return Object.assign(new Replay(this.model, this.recording, this.simulator, timing), { simulated: this.simulated });
   }
 
   withParameters(changes: Parameters): Replay {

@@ -1,5 +1,6 @@
 import { peakPythonBytes } from '../engine/results.js';
-import { simulateModel } from '../engine/simulate.js';
+import { resultOf } from '../engine/simulate.js';
+import type { Simulator } from '../engine/simulator.js';
 import type { ReplayReport } from '../model/fit-report.js';
 import type { Model } from '../model/model.js';
 import type { Recording } from '../model/recording.js';
@@ -8,8 +9,8 @@ import { likeliestCause } from '../model/unknowns/unknowns.js';
 import { compare, type Discrepancy, errorsOf } from './compare.js';
 
 /** Sets the fitted model, under the recorded settings, against the recording. */
-export function replayReportOf(model: Model, recording: Recording): ReplayReport {
-  const result = simulateModel(model);
+export function replayReportOf(model: Model, recording: Recording, simulator: Simulator): ReplayReport {
+  const result = resultOf(simulator.start(model));
   const discrepancies = compare(recording, result);
   const dies = result.outcome === 'failed';
   const contradiction = contradictionIn(discrepancies, model, dies && recording.failure?.endedJob === false);

@@ -1,69 +1,86 @@
-/** Something that is due at a time. It stands in at most one queue, at most once. */
-export interface Queued {
-  /** Its place in the queue, or -1. Only the queue writes this and `sequence`. */
-  queueIndex: number;
-  sequence: number;
-}
+/** An entry is three numbers in a row. */
+const TIME = 0;
+const SEQUENCE = 1;
+const ID = 2;
+const WIDTH = 3;
 
-/** A binary heap ordered by time, then by order of scheduling. Entries can be moved and removed. */
-export class EventQueue<T extends Queued> {
-  private readonly items: T[] = [];
-  private readonly times: number[] = [];
+/**
+ * A binary heap of small whole numbers, ordered by time, then by order of scheduling. Entries can be moved and removed.
+ * It holds no object, so that sorting touches nothing but its own two arrays.
+ */
+export class EventQueue {
+  private readonly heap: number[] = [];
+  /** By id: where its entry starts, or -1. */
+  private readonly places: number[] = [];
+  private end = 0;
   private nextSequence = 0;
 
-  get first(): T | undefined {
-    return this.items.length > 0 ? this.items[0] : undefined;
+  /** The id that is due first, or -1. */
+  get first(): number {
+    return this.end > 0 ? this.heap[ID] | 0 : -1;
   }
 
   get firstTime(): number {
-    return this.times.length > 0 ? this.times[0] : Infinity;
+    return this.end > 0 ? this.heap[TIME] : Infinity;
   }
 
-  /** Adds the item, or moves it if it is queued already. */
-  schedule(item: T, time: number): void {
-    item.sequence = this.nextSequence++;
-    if (item.queueIndex < 0) {
-      item.queueIndex = this.items.length;
-      this.items.push(item);
-      this.times.push(time);
+  /** Each call of `schedule` has a number of its own, so this tells whether the first entry is still the same. */
+  get firstSequence(): number {
+    return this.end > 0 ? this.heap[SEQUENCE] : -1;
+  }
+
+  /** Adds the id, or moves it if it is queued already. */
+  schedule(id: number, time: number): void {
+    while (this.places.length <= id) this.places.push(-1);
+    let place = this.places[id];
+    if (place < 0) {
+      place = this.end;
+      this.end += WIDTH;
+      if (this.heap.length < this.end) this.heap.push(time, 0, id);
     }
-    this.settle(item, time, item.queueIndex);
+    this.settle(time, this.nextSequence++, id, place);
   }
 
-  remove(item: T): void {
-    const index = item.queueIndex;
-    if (index < 0) return;
-    item.queueIndex = -1;
-    const last = this.items.pop() as T;
-    const lastTime = this.times.pop() as number;
-    if (last !== item) this.settle(last, lastTime, index);
+  remove(id: number): void {
+    const place = id < this.places.length ? this.places[id] : -1;
+    if (place < 0) return;
+    this.places[id] = -1;
+    this.end -= WIDTH;
+    const { heap, end } = this;
+    if (place < end) this.settle(heap[end + TIME], heap[end + SEQUENCE], heap[end + ID] | 0, place);
   }
 
-  private settle(item: T, time: number, from: number): void {
-    const { items, times } = this;
-    let index = from;
-    while (index > 0) {
-      const parent = (index - 1) >> 1;
-      if (times[parent] < time || (times[parent] === time && items[parent].sequence < item.sequence)) break;
-      this.place(items[parent], times[parent], index);
-      index = parent;
+  private settle(time: number, sequence: number, id: number, from: number): void {
+    const { heap, end } = this;
+    let place = from;
+    while (place > 0) {
+      const parent = WIDTH * (((place - WIDTH) / (2 * WIDTH)) | 0);
+      if (isBefore(heap, parent, time, sequence)) break;
+      this.move(parent, place);
+      place = parent;
     }
-    for (let child = 2 * index + 1; child < items.length; child = 2 * index + 1) {
-      const right = child + 1;
-      if (right < items.length) {
-        const tied = times[right] === times[child];
-        if (tied ? items[right].sequence < items[child].sequence : times[right] < times[child]) child = right;
-      }
-      if (time < times[child] || (time === times[child] && item.sequence < items[child].sequence)) break;
-      this.place(items[child], times[child], index);
-      index = child;
+    for (let child = 2 * place + WIDTH; child < end; child = 2 * place + WIDTH) {
+      if (child + WIDTH < end && isBefore(heap, child + WIDTH, heap[child + TIME], heap[child + SEQUENCE]))
+        child += WIDTH;
+      if (!isBefore(heap, child, time, sequence)) break;
+      this.move(child, place);
+      place = child;
     }
-    this.place(item, time, index);
+    heap[place + TIME] = time;
+    heap[place + SEQUENCE] = sequence;
+    heap[place + ID] = id;
+    this.places[id] = place;
   }
 
-  private place(item: T, time: number, index: number): void {
-    this.items[index] = item;
-    this.times[index] = time;
-    item.queueIndex = index;
+  private move(from: number, to: number): void {
+    const { heap } = this;
+    heap[to + TIME] = heap[from + TIME];
+    heap[to + SEQUENCE] = heap[from + SEQUENCE];
+    heap[to + ID] = heap[from + ID];
+    this.places[heap[to + ID] | 0] = to;
   }
+}
+
+function isBefore(heap: number[], place: number, time: number, sequence: number): boolean {
+  return heap[place + TIME] < time || (heap[place + TIME] === time && heap[place + SEQUENCE] < sequence);
 }

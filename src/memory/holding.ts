@@ -1,7 +1,14 @@
 import type { Demand, ProcessMemory, Requester, Use } from './process-memory.js';
 
+/** Something to undo when a task ends, the latest first. */
+export interface Release {
+  release(): void;
+  previous: Release | undefined;
+}
+
 /** Some of the process's memory, held for one purpose. */
-export class Holding implements Requester {
+export class Holding implements Requester, Release {
+  previous: Release | undefined = undefined;
   bytes = 0;
   peakBytes = 0;
   peakObjects = 0;

@@ -1,13 +1,11 @@
-import { GC } from '../calibration/gc.js';
-import { HEAP, NATIVE } from '../calibration/memory.js';
+import { HEAP } from '../calibration/memory.js';
 import { hasContainers, type Manager } from '../conf/managers.js';
-import { clamp } from '../kernel/statistics.js';
 import { formatBytes } from '../quantities/format.js';
-import { GIB } from '../quantities/units.js';
 import { directExplanation, heapExplanation, killExplanation, othersOf, type Part, USE_WORDS } from './explanations.js';
 import { Failure } from './failure.js';
 import { GarbageCollector } from './garbage-collector.js';
 import type { Layout } from './layout.js';
+import { ResidentMemory, ResidentRules, type Usage } from './resident-memory.js';
 
 /** What memory is really used for, whatever Spark's pools say. The uses up to `buffers` are on the heap. */
 export const Use = {
@@ -43,15 +41,6 @@ export interface Requester {
   demand(moreBytes: number): Demand;
 }
 
-/** An amount of memory, by the limits that it counts against. */
-export interface Footprint {
-  heapBytes: number;
-  objects: number;
-  /** All that is not on the heap, direct buffers included. */
-  outsideBytes: number;
-  directBytes: number;
-}
-
 const HOLDS_NOTHING: Requester = { demand: (moreBytes) => ({ heldBytes: 0, neededBytes: moreBytes }) };
 
 function killMessage(manager: Manager, usage: string): string {
@@ -62,32 +51,16 @@ function killMessage(manager: Manager, usage: string): string {
     : 'ExecutorLostFailure: Command exited with code 137';
 }
 
-/** How far the collector grows a heap that starts small, before -Xmx stops it. */
-export function heapGrowth(maxHeapBytes: number): (liveBytes: number, garbageBytes?: number) => number {
-  const factor = Math.max(1, maxHeapBytes / GIB) ** HEAP.growthExponent;
-  return (liveBytes, garbageBytes = 0) =>
-    factor * (HEAP.growthFactor * liveBytes + HEAP.growthBytes + HEAP.creepShare * garbageBytes);
-}
-
 /** How much live data the heap takes before allocation fails. */
 export function usableHeapBytes({ heapBytes, collector }: Pick<Layout, 'heapBytes' | 'collector'>): number {
   return Math.floor(heapBytes * HEAP.usableShare[collector]);
 }
 
-/** What a scenario states, or a recording shows, of an executor's resident memory. */
-export interface ResidentCorrections {
-  jvmBytes?: number;
-  nativeBytes?: number;
-  touchedFactor?: number;
-  /** From 0 to 1: how much of the way from the usual heap to the most that it can reach is resident. */
-  overshoot?: number;
-  residentFactor?: number;
-}
-
 /** The memory of one executor's processes: the heap, and what lies beside it in the container. */
-export class ProcessMemory {
+export class ProcessMemory implements Usage {
   readonly usedBytes = new Float64Array(USE_NAMES.length);
   readonly collector: GarbageCollector;
+  readonly resident: ResidentMemory;
   readonly heapLimitBytes: number;
   heapLiveBytes = HEAP.idleBytes;
   liveObjects = 0;
@@ -95,34 +68,20 @@ export class ProcessMemory {
   owedPauseMs = 0;
   peakHeapBytes = HEAP.idleBytes;
   peakDirectBytes = 0;
-  peakResidentBytes = 0;
-  /** The same, had the JVM touched all of its heap from the start. */
-  peakWholeHeapBytes = 0;
-  /** A JVM does not hand back heap that it has once touched. */
-  private touchedHeapBytes = HEAP.idleBytes;
-  private garbageBytes = 0;
-  private outsideHeapBytes = 0;
+  outsideHeapBytes = 0;
   private keptNativeBytes = 0;
-  private readonly jvmFixedBytes: number;
-  private readonly collectorShare: number;
-  private readonly maxTouchedBytes: number;
   private readonly largeArrayBytes: number;
-  private readonly growth: ReturnType<typeof heapGrowth>;
 
   constructor(
     readonly layout: Layout,
     private readonly manager: Manager,
-    private readonly corrections: ResidentCorrections = {},
+    rules: ResidentRules = new ResidentRules(layout),
   ) {
     this.collector = new GarbageCollector(layout);
+    this.resident = new ResidentMemory(rules);
     this.heapLimitBytes = usableHeapBytes(layout);
-    this.jvmFixedBytes = (corrections.jvmBytes ?? NATIVE.jvmBytes) + layout.taskSlots * NATIVE.perSlotBytes;
-    this.growth = heapGrowth(layout.maxHeapBytes);
-    this.maxTouchedBytes = layout.maxHeapBytes * HEAP.touchedShare;
     this.largeArrayBytes = layout.collector === 'g1' ? Infinity : HEAP.largeArrayShare * layout.youngBytes;
-    if (layout.isPreTouched) this.touchedHeapBytes = Math.max(HEAP.idleBytes, layout.initialHeapBytes);
-    this.collectorShare = NATIVE.collectorShare[layout.collector];
-    this.allocate(Use.native, Math.ceil(corrections.nativeBytes ?? 0), 0);
+    this.allocate(Use.native, rules.nativeBytes, 0);
   }
 
   get heapFreeBytes(): number {
@@ -134,8 +93,7 @@ export class ProcessMemory {
   }
 
   get residentBytes(): number {
-    const bytes = this.touchedHeapBytes + this.jvmOwnBytes + this.outsideHeapBytes + this.overshootBytes;
-    return bytes * (this.corrections.residentFactor ?? 1);
+    return this.resident.bytesOf(this);
   }
 
   /** Under Parallel and Serial, an array too large for the young generation needs its room in the old one. */
@@ -185,33 +143,10 @@ export class ProcessMemory {
 
   /** From now on the whole heap is resident, with at least this much native memory beside it. */
   touchWholeHeap(nativeBytes: number): void {
-    this.touchedHeapBytes = this.layout.maxHeapBytes;
+    this.resident.touchWholeHeap();
     const addedBytes = Math.max(0, Math.ceil(nativeBytes) - this.keptNativeBytes);
     this.allocate(Use.native, addedBytes, 0);
     this.keptNativeBytes += addedBytes;
-  }
-
-  /** Brings resident memory up to date after more garbage. Returns whether the container is now over its limit. */
-  touch(garbageBytes: number): boolean {
-    this.garbageBytes += garbageBytes;
-    const reachedBytes = this.reachedBytes(this.heapLiveBytes, this.garbageBytes);
-    if (reachedBytes > this.touchedHeapBytes) this.touchedHeapBytes = reachedBytes;
-    const { residentBytes } = this;
-    if (residentBytes > this.peakResidentBytes) this.peakResidentBytes = residentBytes;
-    const untouchedBytes = Math.max(0, this.maxTouchedBytes - this.touchedHeapBytes) * (1 + this.collectorShare);
-    this.peakWholeHeapBytes = Math.max(
-      this.peakWholeHeapBytes,
-      residentBytes + Math.max(0, untouchedBytes - this.overshootBytes),
-    );
-    return residentBytes > (this.layout.limitBytes ?? Infinity);
-  }
-
-  /** What would be resident with so much more in use, after so much more garbage. */
-  residentBytesWith({ heapBytes, objects, outsideBytes }: Footprint, garbageBytes: number): number {
-    const reachedBytes = this.reachedBytes(this.heapLiveBytes + heapBytes, this.garbageBytes + garbageBytes);
-    const touchedBytes = Math.max(0, reachedBytes - this.touchedHeapBytes) * (1 + this.collectorShare);
-    const addedBytes = touchedBytes + objects * NATIVE.collectorBytesPerObject + outsideBytes;
-    return this.residentBytes + addedBytes * (this.corrections.residentFactor ?? 1);
   }
 
   /** Bytes by use, for those in use. */
@@ -220,20 +155,23 @@ export class ProcessMemory {
   }
 
   containerKill(): Failure {
-    const { residentBytes } = this;
+    const { residentBytes, resident } = this;
     const limit = {
       name: hasContainers(this.manager) ? "container's limit" : 'limit',
       bytes: this.layout.limitBytes ?? 0,
     };
     const parts: Part[] = [
-      [`the heap (${formatBytes(this.heapLiveBytes)} of it live)`, this.touchedHeapBytes + this.overshootBytes],
-      ['the JVM itself', this.jvmOwnBytes],
+      [
+        `the heap (${formatBytes(this.heapLiveBytes)} of it live)`,
+        resident.touchedHeapBytes + resident.overshootBytes(this),
+      ],
+      ['the JVM itself', resident.jvmOwnBytes(this)],
       ...USE_NAMES.slice(Use.offHeap).map((name): Part => [USE_WORDS[name], this.usedBytes[Use[name]]]),
     ];
     return new Failure(
       'container_killed',
       'executor',
-      killExplanation(residentBytes, limit, parts, this.corrections.residentFactor ?? 1),
+      killExplanation(residentBytes, limit, parts, resident.rules.residentFactor),
       killMessage(this.manager, `${formatBytes(residentBytes)} of ${formatBytes(limit.bytes)}`),
       residentBytes,
     );
@@ -253,44 +191,6 @@ export class ProcessMemory {
         : 'java.lang.OutOfMemoryError: Direct buffer memory',
       bytes,
     );
-  }
-
-  private get jvmOwnBytes(): number {
-    const tableBytes = this.touchedHeapBytes * this.collectorShare + this.liveObjects * NATIVE.collectorBytesPerObject;
-    return this.jvmFixedBytes + tableBytes;
-  }
-
-  private get overshootBytes(): number {
-    const { overshoot } = this.corrections;
-    if (!overshoot) return 0;
-    const { maxHeapBytes, collector } = this.layout;
-    // Under Parallel, garbage fills the young generation, and of the old one only what is promoted.
-    const reachBytes =
-      collector === 'parallel'
-        ? Math.min(this.garbageBytes, this.layout.youngBytes) +
-          GC.promotedShare * this.garbageBytes +
-          HEAP.maxOvershoot * this.growth(this.peakHeapBytes)
-        : HEAP.maxOvershoot * this.touchedHeapBytes;
-    const heapBytes = Math.max(0, Math.min(reachBytes, maxHeapBytes) - this.touchedHeapBytes);
-    const pastShare = clamp((reachBytes / maxHeapBytes - 1) / (HEAP.maxOvershoot - 1), 0, 1);
-    return overshoot * (heapBytes * (1 + this.collectorShare) + pastShare * HEAP.maxOvershootNativeBytes);
-  }
-
-  private reachedBytes(liveBytes: number, garbageBytes: number): number {
-    const usualBytes = Math.min(liveBytes + garbageBytes, this.grownBytes(liveBytes, garbageBytes));
-    return Math.max(liveBytes, Math.min((this.corrections.touchedFactor ?? 1) * usualBytes, this.maxTouchedBytes));
-  }
-
-  private grownBytes(liveBytes: number, garbageBytes: number): number {
-    const { initialHeapBytes, collector } = this.layout;
-    const bytes = this.growth(liveBytes, garbageBytes);
-    if (initialHeapBytes <= bytes) return bytes;
-    // The other collectors fill a young generation of fixed size.
-    const spreadBytes =
-      collector === 'g1'
-        ? bytes + HEAP.fullSizeCreepShare * garbageBytes
-        : liveBytes + this.collector.edenBytes(liveBytes);
-    return clamp(spreadBytes, bytes, initialHeapBytes);
   }
 
   private heapExhausted(use: Use, bytes: number, freeBytes: number, requester: Requester): Failure {

@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { oneAtATime } from '../assess/in-order.js';
 import type { RunMany } from '../assess/runner.js';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import type { RunResult, Simulation } from '../engine/results.js';
+import type { Simulator } from '../engine/simulator.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 
 const EVENTS_PER_TURN = 2000;
@@ -16,12 +18,13 @@ export async function drive(simulation: Simulation, afterTurn?: (simulation: Sim
 }
 
 /** One simulation after another, on this thread. `onProgress` gets how many are done, with the current one's part. */
-export function runInTurn(onProgress?: (done: number) => void): RunMany {
-  const simulationOf = simulationsOfOneJob();
+export function runInTurn(simulator: Simulator, onProgress?: (done: number) => void): RunMany {
+  const simulationOf = simulationsOfOneJob(simulator);
+  const inTurn = oneAtATime();
   let done = 0;
   return async function* (scenarios: Iterable<Scenario>): AsyncGenerator<RunResult> {
     for (const scenario of scenarios) {
-      yield await drive(simulationOf(scenario), ({ progress }) => onProgress?.(done + progress));
+      yield await inTurn(() => drive(simulationOf(scenario), ({ progress }) => onProgress?.(done + progress)));
       done++;
     }
   };

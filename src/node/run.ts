@@ -1,7 +1,8 @@
 import { idleChanges } from '../analysis/reach/idle-finder.js';
 import { type Summary, type SummaryOptions, summarize } from '../analysis/summary.js';
-import { createSimulation } from '../assess/simulate.js';
+import { simulationsOfOneJob } from '../assess/simulate.js';
 import type { EventRow, Observer, RunResult, TaskRow } from '../engine/results.js';
+import { Simulator } from '../engine/simulator.js';
 import type { Scaling } from '../model/job/job.js';
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../output/csv.js';
 import { jsonText } from '../output/json.js';
@@ -29,14 +30,19 @@ export interface RunOutput {
 const SUMMARY_SIGNATURE = '{\n  "outcome": ';
 
 /** All that `spillway run` does, short of printing. */
-export async function runScenario(scenario: Scenario, options: RunOptions = {}): Promise<RunOutput> {
+export function runScenario(scenario: Scenario, options: RunOptions = {}): Promise<RunOutput> {
+  return runOn(new Simulator(), scenario, options);
+}
+
+/** The same on a simulator that may have played some of the runs already. */
+export async function runOn(simulator: Simulator, scenario: Scenario, options: RunOptions): Promise<RunOutput> {
   const { out, trials = 1, idle = idleChanges(scenario), onProgress } = options;
   const timeline = new Timeline();
   const report = (done: number): void => onProgress?.(Math.min(1, done / trials));
   const simulate = (observer?: Observer): Promise<RunResult> =>
-    drive(createSimulation(scenario, observer), ({ progress }) => report(progress));
+    drive(simulationsOfOneJob(simulator)(scenario, observer), ({ progress }) => report(progress));
   const analyse = (result: RunResult): Promise<Summary> =>
-    summarize(scenario, result, { ...options, idle, runMany: runInTurn((done) => report(1 + done)) });
+    summarize(scenario, result, { ...options, idle, runMany: runInTurn(simulator, (done) => report(1 + done)) });
   if (out === undefined) return { summary: await analyse(await simulate()), timeline };
 
   const { Recorder, stageRunReport } = await import('./report.js');

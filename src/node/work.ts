@@ -1,3 +1,4 @@
+import type { Simulator } from '../engine/simulator.js';
 import { InputError, type SourcePosition } from '../input/input-error.js';
 import { ScenarioError } from '../scenario/mistake.js';
 import type { Scenario } from '../scenario/schema/schema.js';
@@ -23,24 +24,29 @@ interface InputErrorData {
 /** An error loses its class between threads, so mistakes in the input travel as data. */
 export type Answer = { value: unknown } | { refusals: InputErrorData[] };
 
-export async function loadScenario({ path, ...options }: LoadRequest): Promise<Scenario> {
-  const { loadInput } = await import('./load-input.js');
-  return (await loadInput(path, options)).scenario;
+export async function loadScenario({ path, ...options }: LoadRequest, simulator: Simulator): Promise<Scenario> {
+  const { loadInputOn } = await import('./load-input.js');
+  return (await loadInputOn(simulator, path, options)).scenario;
 }
 
-async function perform<Simulated>(work: Work<Simulated>, simulate: (scenario: Simulated) => unknown): Promise<unknown> {
+async function perform<Simulated>(
+  work: Work<Simulated>,
+  simulator: Simulator,
+  simulate: (scenario: Simulated) => unknown,
+): Promise<unknown> {
   if ('simulate' in work) return simulate(work.simulate);
-  if ('load' in work) return loadScenario(work.load);
+  if ('load' in work) return loadScenario(work.load, simulator);
   if ('readRun' in work) return (await import('./audit/read-run.js')).readRun(work.readRun);
   return (await import('./audit/model-job.js')).modelJob(work.modelJob);
 }
 
 export async function answerTo<Simulated>(
   work: Work<Simulated>,
+  simulator: Simulator,
   simulate: (scenario: Simulated) => unknown,
 ): Promise<Answer> {
   try {
-    return { value: await perform(work, simulate) };
+    return { value: await perform(work, simulator, simulate) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const all = [error, ...(error instanceof ScenarioError ? error.others : [])];

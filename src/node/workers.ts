@@ -4,6 +4,7 @@ import type { Piscina } from 'piscina';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import { activity } from '../engine/activity.js';
 import type { RunResult } from '../engine/results.js';
+import { Simulator } from '../engine/simulator.js';
 import { clamp } from '../kernel/statistics.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import type { JobRequest, ModelledJob } from './audit/model-job.js';
@@ -35,7 +36,6 @@ const kindOf = ({ work }: Request): string => Object.keys(work)[0];
 /** Simulates and loads on `jobs` threads, of which this is one. Which thread does what changes no result. */
 export class Workers {
   private readonly queue: Request[] = [];
-  private readonly simulationOf = simulationsOfOneJob();
   private readonly packer = new Packer();
   private pool: Promise<Piscina> | undefined;
   /** How many more batches the started threads can take now. */
@@ -47,11 +47,18 @@ export class Workers {
   /** How long each kind of work has lately taken here. */
   private readonly usualMs = new Map<string, number>();
 
-  private constructor(readonly jobs: number) {}
+  private constructor(
+    readonly jobs: number,
+    private readonly simulator: Simulator,
+  ) {}
 
-  /** The threads end when `use` does. */
-  static async with<T>(jobs: number | undefined, use: (workers: Workers) => Promise<T>): Promise<T> {
-    const workers = new Workers(jobs ?? availableParallelism());
+  /** The threads end when `use` does. `simulator` is that of this thread. */
+  static async with<T>(
+    jobs: number | undefined,
+    use: (workers: Workers) => Promise<T>,
+    simulator: Simulator = new Simulator(),
+  ): Promise<T> {
+    const workers = new Workers(jobs ?? availableParallelism(), simulator);
     try {
       return await use(workers);
     } finally {
@@ -62,7 +69,7 @@ export class Workers {
   }
 
   readonly load = async (load: LoadRequest): Promise<Scenario> =>
-    load.path === STANDARD_INPUT ? loadScenario(load) : unwrap(await this.ask({ load }));
+    load.path === STANDARD_INPUT ? loadScenario(load, this.simulator) : unwrap(await this.ask({ load }));
 
   readonly readRun = async (readRun: LogRequest): Promise<Reading> => unwrap(await this.ask({ readRun }));
 
@@ -98,10 +105,9 @@ export class Workers {
         if (this.queue.length > 0 && this.waitedMs + this.queue.length * eachMs > START_MS) this.startThreads();
       };
       getHelp();
-      await answerTo(request.work, (scenario) => drive(this.simulationOf(scenario), getHelp)).then(
-        request.resolve,
-        request.reject,
-      );
+      await answerTo(request.work, this.simulator, (scenario) =>
+        drive(simulationsOfOneJob(this.simulator)(scenario), getHelp),
+      ).then(request.resolve, request.reject);
       const [kind, ms] = [kindOf(request), performance.now() - startMs];
       this.usualMs.set(kind, (ms + (this.usualMs.get(kind) ?? ms)) / 2);
       if (this.queue.length > 0) this.waitedMs += ms;

@@ -28,6 +28,7 @@ import {
   type Stream,
   type TaskContext,
 } from './parts/operator.js';
+import type { Phase } from './parts/phase.js';
 import { Sorter, sqlSorterShape } from './parts/sorter.js';
 import type { Traits } from './parts/traits.js';
 import { chargeSorting } from './sort.js';
@@ -105,6 +106,11 @@ function* gather(
   }
 }
 
+function* holdFirstLists(sorter: Sorter, keys: number, outputOf: () => Phase): Steps {
+  yield* sorter.insert(keys, -keys);
+  sorter.startReading(outputOf(), false);
+}
+
 /** Past a number of keys, the first lists go into one sorter and all further rows into a second. */
 function sortByKey(
   task: TaskContext,
@@ -122,11 +128,10 @@ function sortByKey(
   const [firstLists, rest] = [0, 1].map(
     () => new Sorter(task, context, shape, stream.rowBytes + keyBytes + 4, stream.compression),
   );
-  function* holdFirstLists(): Steps {
-    yield* firstLists.insert(firstKeys, -firstKeys);
-    firstLists.startReading(output, false);
-  }
-  stream.phase.run(1, holdFirstLists());
+  stream.phase.run(
+    1,
+    holdFirstLists(firstLists, firstKeys, () => output),
+  );
   charge(stream, ROW_COST.buffer, context);
   chargeSorting(stream, usesRadix, context);
   rest.sort(stream);

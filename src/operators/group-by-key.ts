@@ -5,10 +5,25 @@ import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import { groupingFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
-import { accumulate, emitGroups, growLists, NO_SALT_FOR_LISTS, notableGroups, planGrouping } from './parts/groups.js';
+import {
+  accumulate,
+  emitGroups,
+  type Group,
+  growLists,
+  NO_SALT_FOR_LISTS,
+  notableGroups,
+  planGrouping,
+} from './parts/groups.js';
 import { combinedGrowth } from './parts/growth.js';
 import { ObjectCollection } from './parts/object-collection.js';
-import { defineOperator, derive, type PlanNode, tailRows } from './parts/operator.js';
+import {
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type TaskContext,
+  tailRows,
+} from './parts/operator.js';
 import type { ObjectForm } from './parts/row-form.js';
 import { heapPerRow, keptForm, remadeForm } from './parts/row-form.js';
 import type { Traits } from './parts/traits.js';
@@ -18,6 +33,24 @@ const MAX_MEASURED_KEYS = 90;
 
 const NO_SALT_FOR_JOIN =
   "An RDD's join holds all of a key's rows from both sides. Broadcast the smaller side, or join as DataFrames.";
+
+/** The map spills, but on the way out all values of a key come together again. */
+function* gatherSpilled(
+  task: TaskContext,
+  map: ObjectCollection,
+  notable: Group[],
+  rows: number,
+  entryBytes: number,
+  context: PlanContext,
+): Steps {
+  const spilledShare = map.files.rows / rows;
+  if (spilledShare === 0) return;
+  const values = task.hold(Use.keyValues);
+  for (const group of notable) {
+    yield* accumulate(values, group, { bytes: entryBytes * spilledShare, objects: 2 * spilledShare }, context);
+    values.release();
+  }
+}
 
 export const groupByKey = defineOperator({
   schema: z.strictObject({
@@ -86,17 +119,7 @@ export const groupByKey = defineOperator({
       );
       const notable = notableGroups(stream, context);
 
-      // The map spills, but on the way out all values of a key come together again.
-      function* gatherSpilled(): Steps {
-        const spilledShare = map.files.rows / rows;
-        if (spilledShare === 0) return;
-        const values = task.hold(Use.keyValues);
-        for (const group of notable) {
-          yield* accumulate(values, group, { bytes: entryBytes * spilledShare, objects: 2 * spilledShare }, context);
-          values.release();
-        }
-      }
-      if (notable.length > 0) stream.phase.run(rows, gatherSpilled());
+      if (notable.length > 0) stream.phase.run(rows, gatherSpilled(task, map, notable, rows, entryBytes, context));
       if (!fields.join) emitGroups(stream, groups, groups > 0 ? (rows * stream.rowBytes) / groups : stream.rowBytes);
     });
   },

@@ -11,7 +11,14 @@ import { combiningFields } from './hash-aggregate.js';
 import { zipInputs } from './parts/combine.js';
 import { type Group, notableGroups, planGrouping } from './parts/groups.js';
 import { combinedGrowth, multiplied } from './parts/growth.js';
-import { defineOperator, derive, type PlanContext, type PlanNode, type Stream } from './parts/operator.js';
+import {
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+} from './parts/operator.js';
 import { bytesInPython, type PythonRow, pythonRow, stringFields } from './parts/python-data.js';
 import type { PythonUnit, Traits } from './parts/traits.js';
 import { inOrder, orderFields } from './sort.js';
@@ -106,6 +113,14 @@ function fillVectors(vectors: Holding, row: PythonRow, rows: number, returned: n
   vectors.resize(PYTHON.vectorSlack * sentBytes + returned * rows * row.bytes);
 }
 
+/** What one task hands to its worker. */
+interface TaskInput {
+  rows: number;
+  loads: ReturnType<typeof loadsOf>;
+  combinedRows: number | undefined;
+  queuedBytes: number;
+}
+
 export const python = defineOperator({
   schema,
   inputs: 'many',
@@ -145,31 +160,40 @@ export const python = defineOperator({
     const keptShare = fields.function === 'udtf' ? (context.unknownValues.udtf_held_share ?? 0) : 0;
     const maxDataBytes = unit === 'partition' ? spillBytes : Infinity;
 
+    function* work(
+      task: TaskContext,
+      worker: PythonWorker,
+      { rows, loads, combinedRows, queuedBytes }: TaskInput,
+    ): Steps {
+      const vectors = task.hold(Use.direct);
+      const queue = task.hold(Use.buffers);
+      queue.resize(queuedBytes);
+      worker.functionBytes += fields.memory_per_task ?? format.functionBytes;
+      worker.load(format, 0);
+      for (const load of loads) {
+        yield load.firstRow;
+        if (format !== objects) fillVectors(vectors, row, load.rows, fields.returned ?? 1, context);
+        const heldRows = combinedRows ?? load.rows + format.overlapShare * load.earlierRows + keptShare * rows;
+        worker.load(format, Math.min(maxDataBytes, heldRows * loadedRowBytes));
+      }
+      yield rows;
+      vectors.release();
+      queue.release();
+    }
+
     return derive(input, {}, (task, stream) => {
       const { rows, phase } = stream;
       const loads = loadsOf(unit, stream, row, context);
       const combinedRows = grouping?.groupsIn(stream);
       const queuedBytes = fields.function === 'pandas_udf' ? queueBytes(loads[0], stream, context) : 0;
 
-      function* work(worker: PythonWorker): Steps {
-        const vectors = task.hold(Use.direct);
-        const queue = task.hold(Use.buffers);
-        queue.resize(queuedBytes);
-        worker.functionBytes += fields.memory_per_task ?? format.functionBytes;
-        worker.load(format, 0);
-        for (const load of loads) {
-          yield load.firstRow;
-          if (format !== objects) fillVectors(vectors, row, load.rows, fields.returned ?? 1, context);
-          const heldRows = combinedRows ?? load.rows + format.overlapShare * load.earlierRows + keptShare * rows;
-          worker.load(format, Math.min(maxDataBytes, heldRows * loadedRowBytes));
-        }
-        yield rows;
-        vectors.release();
-        queue.release();
-      }
       phase.cpuMs += rows * (fields.time_per_row ?? 0);
       // Only a grouped function's task looks whether it has rows before it asks for a worker.
-      if (rows > 0 || unit !== 'group') phase.run(rows, task.inPython(work));
+      if (rows > 0 || unit !== 'group')
+        phase.run(
+          rows,
+          task.inPython((worker) => work(task, worker, { rows, loads, combinedRows, queuedBytes })),
+        );
     });
   },
 });

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import { yesOrNo } from '../input/fields.js';
+import { merged } from '../kernel/objects.js';
 import { keyKind } from './parts/join.js';
 import { ObjectCollection } from './parts/object-collection.js';
 import {
@@ -31,7 +32,7 @@ export function sorted(
   context: PlanContext,
   reportsPeak = true,
 ): PlanNode {
-  const shape = { ...sqlSorterShape(name, usesRadix, context), reportsPeak };
+  const shape = merged(sqlSorterShape(name, usesRadix, context), { reportsPeak });
   return derive(input, {}, (task, stream) => {
     const sorter = new Sorter(task, context, shape, stream.rowBytes, stream.compression);
     charge(stream, ROW_COST.buffer, context);

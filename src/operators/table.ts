@@ -62,7 +62,8 @@ export type OperatorEntry = { [Name in OperatorName]?: OperatorFields<Name> };
 const NO_TRAITS: Traits = {};
 
 export function nameOf(entry: OperatorEntry): OperatorName {
-  return Object.keys(entry)[0] as OperatorName;
+  for (const name in entry) return name as OperatorName;
+  throw new Error('An operator has no name.');
 }
 
 export function unpack(entry: OperatorEntry): { name: OperatorName; operator: Operator<unknown>; fields: unknown } {

@@ -7,7 +7,15 @@ import { type ProcessMemory, Use } from '../memory/process-memory.js';
 import type { PythonWorker } from '../memory/python-workers.js';
 import type { Steps } from '../memory/task-memory.js';
 import { accumulate, type Group } from './parts/groups.js';
-import { defineOperator, derive, type PlanNode, type Stream, type TaskContext, tailRows } from './parts/operator.js';
+import {
+  defineOperator,
+  derive,
+  type PlanContext,
+  type PlanNode,
+  type Stream,
+  type TaskContext,
+  tailRows,
+} from './parts/operator.js';
 import type { Traits } from './parts/traits.js';
 
 const schema = z.strictObject({
@@ -47,6 +55,31 @@ function largestGroup(stream: Stream): Group {
   return { firstRow: 0, rows: Math.max(stream.hotRows[0] ?? 0, tailRows(stream) / Math.max(1, stream.keys)) };
 }
 
+/** `started` has the executors on which the code has run before. */
+function* runInJvm(
+  task: TaskContext,
+  rows: number,
+  fields: z.output<typeof schema>,
+  started: WeakSet<ProcessMemory>,
+  context: PlanContext,
+): Steps {
+  const objectBytes = fields.object_size ?? OBJECTS.userObjectBytes;
+  const { process } = task.blocks;
+  if (!started.has(process)) {
+    started.add(process);
+    const heapBytes = Math.ceil(fields.heap_per_executor ?? 0);
+    process.allocate(Use.userObjects, heapBytes, Math.ceil(heapBytes / objectBytes));
+    process.allocate(Use.native, Math.ceil(fields.native_per_executor ?? 0), 0);
+  }
+  process.allocate(Use.native, Math.ceil(fields.native_leak_per_task ?? 0), 0);
+  if (fields.native_per_task) task.hold(Use.native).resize(fields.native_per_task);
+  if (fields.direct_per_task) task.hold(Use.direct).resize(fields.direct_per_task);
+  if (fields.heap_per_task) task.hold(Use.userObjects).resize(fields.heap_per_task, fields.heap_per_task / objectBytes);
+  if (!fields.heap_per_row) return;
+  const perRow = { bytes: fields.heap_per_row, objects: fields.heap_per_row / objectBytes };
+  yield* accumulate(task.hold(Use.userObjects), { firstRow: 0, rows }, perRow, context);
+}
+
 export const userCode = defineOperator({
   schema,
   inputs: 'one',
@@ -57,32 +90,13 @@ export const userCode = defineOperator({
     isInferred: fields.inferred,
   }),
   plan(fields, [input], context): PlanNode {
-    const objectBytes = fields.object_size ?? OBJECTS.userObjectBytes;
     const usesPython = context.isPython || fields.python_per_task !== undefined || fields.python_per_row !== undefined;
     const started = new WeakSet<ProcessMemory>();
-
-    function* runInJvm(task: TaskContext, rows: number): Steps {
-      const { process } = task.blocks;
-      if (!started.has(process)) {
-        started.add(process);
-        const heapBytes = Math.ceil(fields.heap_per_executor ?? 0);
-        process.allocate(Use.userObjects, heapBytes, Math.ceil(heapBytes / objectBytes));
-        process.allocate(Use.native, Math.ceil(fields.native_per_executor ?? 0), 0);
-      }
-      process.allocate(Use.native, Math.ceil(fields.native_leak_per_task ?? 0), 0);
-      if (fields.native_per_task) task.hold(Use.native).resize(fields.native_per_task);
-      if (fields.direct_per_task) task.hold(Use.direct).resize(fields.direct_per_task);
-      if (fields.heap_per_task)
-        task.hold(Use.userObjects).resize(fields.heap_per_task, fields.heap_per_task / objectBytes);
-      if (!fields.heap_per_row) return;
-      const perRow = { bytes: fields.heap_per_row, objects: fields.heap_per_row / objectBytes };
-      yield* accumulate(task.hold(Use.userObjects), { firstRow: 0, rows }, perRow, context);
-    }
 
     // After a leak no task is like the one before it.
     return derive(input, fields.native_leak_per_task ? { bytesOf: undefined } : {}, (task, stream) => {
       stream.phase.cpuMs += stream.rows * (fields.time_per_row ?? 0);
-      stream.phase.run(stream.rows, runInJvm(task, stream.rows));
+      stream.phase.run(stream.rows, runInJvm(task, stream.rows, fields, started, context));
       if (!usesPython) return;
       const [group, { rows }] = [largestGroup(stream), stream];
       stream.phase.run(

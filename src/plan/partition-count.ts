@@ -1,4 +1,5 @@
 import type { Settings } from '../conf/settings.js';
+import { picked } from '../kernel/objects.js';
 import { asShuffle } from '../model/job/source.js';
 import type { SourceLink } from './stage-graph.js';
 
@@ -53,7 +54,7 @@ function unpinnedCount(
  */
 export function shufflePartitions(partners: SourceLink[], reader: Reader, parentTasks: number | undefined): Count {
   if (partners.some(({ entry }) => asShuffle(entry)?.by === 'single')) return [1, 'pinned'];
-  const pins = partners.flatMap(({ pinned }) => pinned ?? []);
+  const pins = picked(partners, ({ pinned }) => pinned);
   const unpinned = unpinnedCount(partners[0], reader, parentTasks);
   if (pins.length === 0) return unpinned;
   const largest = pins.reduce((max, pin) => Math.max(max, pin));

@@ -1,5 +1,6 @@
 import { DATA } from '../calibration/data.js';
 import { ROW_COST, SERIALISING, TIME } from '../calibration/time.js';
+import type { Holding } from '../memory/holding.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
 import type { Shuffle } from '../model/job/source.js';
@@ -102,13 +103,9 @@ export class ShuffleInput {
   /** One task for each slice, or for each partition where there are none. */
   toNode(placed: PartitionedRows, slices: Slice[] | undefined): PlanNode {
     const { context, maps, writer, storedRowBytes } = this;
-    const totals = {
-      ...this.totals,
-      isCombined: false,
-      hotShare: this.totals.rows > 0 ? 1 - placed.lightRows / this.totals.rows : 0,
-    };
+    const hotShare = this.totals.rows > 0 ? 1 - placed.lightRows / this.totals.rows : 0;
+    const totals = planNode(this.totals, { isCombined: false, hotShare });
     const isDealt = this.entry.by === 'round_robin';
-    const fetch = planFetch(context);
     const sliceOf = (index: number): Slice =>
       slices?.[index] ?? { from: index, to: index + 1, firstMap: 0, endMap: maps };
     return planNode(totals, {
@@ -142,7 +139,7 @@ export class ShuffleInput {
         charge(stream, ROW_COST.shuffleRead, context);
         if (totals.form !== 'binary') charge(stream, SERIALISING[context.serializer], context);
         stream.phase.cpuMs += blocks * TIME.shuffleBlockMs * context.machineFactor;
-        if (rows > 0) stream.phase.run(1, fetch(task, rows * storedRowBytes, blocks));
+        if (rows > 0) stream.phase.run(1, fetch(task, context, rows * storedRowBytes, blocks));
         return stream;
       },
     });
@@ -150,31 +147,37 @@ export class ShuffleInput {
 }
 
 /** Remote blocks arrive in direct buffers, which nothing tracks. A very large request goes to disk instead. */
-function planFetch(context: StageContext): (task: TaskContext, storedBytes: number, blocks: number) => Steps {
-  const inFlightBytes = context.settings['spark.reducer.maxSizeInFlight'];
-  const maxInMemoryBytes = context.settings['spark.network.maxRemoteBlockSizeFetchToMem'];
-  const defersRequests = context.spark >= 3.2;
-  const { run, layout } = context;
-  return function* fetch(task: TaskContext, storedBytes: number, blocks: number): Steps {
-    const remoteBytes = storedBytes * (1 - 1 / Math.max(1, run.executors));
-    task.useDisk(storedBytes);
-    if (remoteBytes === 0) return;
-    const blockBytes = storedBytes / blocks;
-    const requestBytes = Math.min(
-      remoteBytes,
-      Math.max(inFlightBytes / REQUESTS_IN_FLIGHT, blockBytes > maxInMemoryBytes ? 0 : blockBytes),
-    );
-    const wantedBytes = Math.min(remoteBytes, Math.max(inFlightBytes, requestBytes));
-    // Newer versions put requests off while buffers are short, so a task gets by with room for one.
-    const bytes = defersRequests
+function* fetch(task: TaskContext, context: StageContext, storedBytes: number, blocks: number): Steps {
+  const buffers = startFetch(task, context, storedBytes, blocks);
+  if (!buffers) return;
+  yield 1;
+  buffers.release();
+}
+
+function startFetch(
+  task: TaskContext,
+  context: StageContext,
+  storedBytes: number,
+  blocks: number,
+): Holding | undefined {
+  const { run, layout, settings } = context;
+  const remoteBytes = storedBytes * (1 - 1 / Math.max(1, run.executors));
+  task.useDisk(storedBytes);
+  if (remoteBytes === 0) return undefined;
+  const inFlightBytes = settings['spark.reducer.maxSizeInFlight'];
+  const blockBytes = storedBytes / blocks;
+  const isToDisk = blockBytes > settings['spark.network.maxRemoteBlockSizeFetchToMem'];
+  const requestBytes = Math.min(remoteBytes, Math.max(inFlightBytes / REQUESTS_IN_FLIGHT, isToDisk ? 0 : blockBytes));
+  const wantedBytes = Math.min(remoteBytes, Math.max(inFlightBytes, requestBytes));
+  // Newer versions put requests off while buffers are short, so a task gets by with room for one.
+  const bytes =
+    context.spark >= 3.2
       ? Math.max(requestBytes, Math.min(wantedBytes, layout.directLimitBytes / layout.taskSlots - 1))
       : wantedBytes;
-    const { process } = task.blocks;
-    if (Math.ceil(bytes) > process.directFreeBytes) throw process.directExhausted(bytes, 'fetch');
-    const buffers = task.hold(Use.direct);
-    buffers.resize(bytes);
-    task.useNetwork(remoteBytes);
-    yield 1;
-    buffers.release();
-  };
+  const { process } = task.blocks;
+  if (Math.ceil(bytes) > process.directFreeBytes) throw process.directExhausted(bytes, 'fetch');
+  const buffers = task.hold(Use.direct);
+  buffers.resize(bytes);
+  task.useNetwork(remoteBytes);
+  return buffers;
 }

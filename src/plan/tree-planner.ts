@@ -51,8 +51,10 @@ export class TreePlanner {
       if (this.shuffles.size > 2) group.splittableJoin = undefined;
       group.keepsPartitions ||= readsOthers;
     }
-    const isFree = ({ entry }: ShuffleInput): boolean => context.linkOf(entry).pinned === undefined;
-    const storedBytes = storedBytesOf(groups.flatMap(({ shuffles }) => shuffles.filter(isFree))) || 1;
+    const free: ShuffleInput[] = [];
+    for (const { shuffles } of groups)
+      for (const shuffle of shuffles) if (context.linkOf(shuffle.entry).pinned === undefined) free.push(shuffle);
+    const storedBytes = storedBytesOf(free) || 1;
     const deciders = groups.map((group) =>
       planGroup(group, Math.min(1, storedBytesOf(group.shuffles) / storedBytes), this.nodes, context),
     );

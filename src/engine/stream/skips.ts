@@ -27,7 +27,7 @@ export function hasRoomFor({ count, last }: Stretch, batch: PlayedBatch, state: 
     const growth = executor.growthTo(memory);
     const roomBytes = BATCHES.roomShare * Math.max(0, process.heapLimitBytes - peakHeapBytes);
     if (loadedGrowthBytes > roomBytes) return false;
-    const residentBytes = process.residentBytesWith({ ...growth, directBytes: 0 }, garbageBytes);
+    const residentBytes = process.resident.bytesWith(process, { ...growth, directBytes: 0 }, garbageBytes);
     return (
       growth.heapBytes <= Math.min(roomBytes, BATCHES.heapShare * process.heapLimitBytes) + 1 &&
       peakResidentBytes + residentBytes - process.residentBytes <= (run.layout.limitBytes ?? Infinity)
@@ -55,7 +55,7 @@ export function growState({ count, last }: Stretch, state: StateStores): void {
 export function wearExecutors(count: number, batch: PlayedBatch, { cluster, layout }: RunCore): void {
   const gcMs = sum(batch.stages.map((stage) => stage.task_gc_ms)) / layout.taskSlots;
   for (const executor of cluster.alive) {
-    executor.process.touch((count * batch.garbageBytes) / cluster.alive.size);
+    executor.process.resident.touch(executor.process, (count * batch.garbageBytes) / cluster.alive.size);
     executor.gcMs += (count * gcMs) / cluster.alive.size;
   }
 }

@@ -71,6 +71,10 @@ export class Waves {
     if (isEnough && task.slot === 0) this.skipOn(executor.machine, measured);
   }
 
+  get hasMeasured(): boolean {
+    return this.measured !== undefined;
+  }
+
   private get slots(): number {
     return this.run.cluster.alive.size * this.run.layout.taskSlots;
   }
@@ -141,10 +145,17 @@ export class Waves {
     const garbageBytes = stretchMs * layout.taskSlots * stage.garbageBytesPerMs;
     // The tasks that are skipped have not been seen, so any of them may be as hungry as the hungriest.
     const inEachSlot: Together = ([most]) => layout.taskSlots * most;
+    const fits = (executor: Executor): boolean => {
+      const [{ process }, more] = [executor, worstCase.growthOf(executor, inEachSlot)];
+      return (
+        worstCase.fitsJvm(process, more, heartbeatTimeoutMs(settings)) &&
+        !process.resident.comesNearLimit(process, more, garbageBytes)
+      );
+    };
     return (
       stage.stats.peakUnspillableBytes < NEAR_SHARE * taskShareBytes(layout) &&
       !executors.some((executor) => worstCase.racesForPool(executor)) &&
-      executors.every((executor) => worstCase.fits(executor, inEachSlot, garbageBytes, heartbeatTimeoutMs(settings)))
+      executors.every(fits)
     );
   }
 

@@ -1,15 +1,15 @@
 import { STAGE_ORDER } from '../../calibration/import-times.js';
-import { EventQueue, type Queued } from '../../kernel/event-queue.js';
+import { EventQueue } from '../../kernel/event-queue.js';
 import type { LoggedStage } from '../record/application.js';
 import { finishMs, launchMs } from '../record/task-totals.js';
 import { type ExecutorSet, executorsAt } from '../setup/executors.js';
 
-interface StageSpan extends Queued {
+interface StageSpan {
+  /** In the order of submission. */
+  id: number;
   name: string;
   finishMs: number;
   waitedFor: StageSpan[];
-  /** Its entry among the launches of the running stages. */
-  launch: Queued;
   /** It has ended, and no later stage which has ended waited for it. */
   isFrontier: boolean;
 }
@@ -22,8 +22,9 @@ export function submittedMs(stage: LoggedStage): number {
 export class StageOrder {
   private readonly spans = new Map<string, StageSpan>();
   /** By their ends, and by their launches. A wide union has thousands of stages under way at once. */
-  private readonly running = new EventQueue<StageSpan>();
-  private readonly launches = new EventQueue<Queued>();
+  private readonly running = new EventQueue();
+  private readonly launches = new EventQueue();
+  private readonly byId: StageSpan[] = [];
   /** Holds the whole frontier, with the latest last. */
   private readonly ended: StageSpan[] = [];
 
@@ -37,15 +38,14 @@ export class StageOrder {
       spans.reduce((last, span) => Math.max(last, span.finishMs), this.executors.startMs);
     const read = inputs.flatMap((input) => this.spans.get(input) ?? []);
     // With other work under way, what else ended just before this stage began is coincidence.
-    const isPrompt =
-      read.length > 0 && this.running.first !== undefined && submitMs - lastEnd(read) < STAGE_ORDER.promptStartMs;
+    const isPrompt = read.length > 0 && this.running.first >= 0 && submitMs - lastEnd(read) < STAGE_ORDER.promptStartMs;
     const others = isPrompt ? [] : this.latestOfFrontier().filter((span) => !read.includes(span));
     const waitedFor = [...read, ...others];
-    const launch = { queueIndex: -1, sequence: 0 };
-    const span = { name, finishMs: finishMs(stage), waitedFor, launch, isFrontier: false, queueIndex: -1, sequence: 0 };
+    const span = { id: this.byId.length, name, finishMs: finishMs(stage), waitedFor, isFrontier: false };
+    this.byId.push(span);
     this.spans.set(name, span);
-    this.running.schedule(span, span.finishMs);
-    this.launches.schedule(launch, launchMs(stage));
+    this.running.schedule(span.id, span.finishMs);
+    this.launches.schedule(span.id, launchMs(stage));
     // Executors that stand idle are waiting for the driver. Waiting for a slot or a first executor is simulated.
     const busyMs = this.launches.firstTime;
     const readyMs = executorsAt(this.executors, submitMs) > 0 ? Math.max(submitMs, busyMs) : submitMs;
@@ -54,14 +54,15 @@ export class StageOrder {
 
   private endStagesUpTo(timeMs: number): void {
     const spans: StageSpan[] = [];
-    for (let span = this.running.first; span && span.finishMs <= timeMs; span = this.running.first) {
-      this.running.remove(span);
-      this.launches.remove(span.launch);
+    while (this.running.first >= 0 && this.running.firstTime <= timeMs) {
+      const span = this.byId[this.running.first];
+      this.running.remove(span.id);
+      this.launches.remove(span.id);
       const { finishMs: endMs } = span;
       this.ended.splice(this.ended.findLastIndex((other) => other.finishMs < endMs) + 1, 0, span);
       spans.push(span);
     }
-    for (const span of spans.sort((a, b) => a.sequence - b.sequence)) {
+    for (const span of spans.sort((a, b) => a.id - b.id)) {
       for (const earlier of span.waitedFor) earlier.isFrontier = false;
       span.isFrontier = true;
     }

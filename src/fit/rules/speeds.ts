@@ -29,5 +29,5 @@ function withoutStragglers(replay: Replay): Replay {
     figures.set(name, observed);
     return { ...stage, observed };
   });
-  return new Replay({ ...model, job: { ...model.job, stages } }, { ...recording, stages: figures });
+  return new Replay({ ...model, job: { ...model.job, stages } }, { ...recording, stages: figures }, replay.simulator);
 }

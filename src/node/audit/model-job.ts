@@ -2,6 +2,7 @@ import { type Outlook, outlookOf } from '../../analysis/audit/outlook.js';
 import { fitInput, type OtherRuns } from '../../analysis/fit-input.js';
 import { confidenceOf } from '../../assess/doubt.js';
 import { Runner } from '../../assess/runner.js';
+import { Simulator } from '../../engine/simulator.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { cachedFits } from '../cache/fits.js';
 import { openCache } from '../cache/open.js';
@@ -26,22 +27,23 @@ export interface JobRequest {
   history: LogRequest[];
 }
 
-async function fittedScenarioOf({ name, main, history }: JobRequest): Promise<Scenario> {
+async function fittedScenarioOf({ name, main, history }: JobRequest, simulator: Simulator): Promise<Scenario> {
   const logs: OtherRuns['logs'] = [];
   for (const other of history) logs.push({ name: logNameOf(other.path), scenario: await loggedScenarioOf(other) });
   const others = logs.length > 0 ? { name: logNameOf(main.path), logs, skipped: [] } : undefined;
   const scenario = { ...(await loggedScenarioOf(main)), name };
   return fitInput(
     { scenario, base: undefined, history: others },
-    cachedFits(() => openCache(main.cache)),
+    { memo: cachedFits(() => openCache(main.cache)), simulator },
   ).scenario;
 }
 
 /** Fits a job's model, and asks it about the next runs. */
 export async function modelJob(request: JobRequest): Promise<ModelledJob> {
   try {
-    const model = await fittedScenarioOf(request);
-    return { outlook: await outlookOf(model, Runner.on(runInTurn())), packedModel: pack(pageScenario(model)) };
+    const simulator = new Simulator();
+    const model = await fittedScenarioOf(request, simulator);
+    return { outlook: await outlookOf(model, Runner.on(runInTurn(simulator))), packedModel: pack(pageScenario(model)) };
   } catch (error) {
     if (error instanceof RemoteError && error.affectsAllLogs) throw error;
     const doubt = { text: reasonOf(error), stages: [], settle_with: 'Give its log to `spillway run`.' };

@@ -21,42 +21,49 @@ export interface KeyBuffer {
 export function bufferEachKey(
   task: TaskContext,
   stream: Stream,
-  { name, inMemoryRows, spillRows, readersPerFile }: KeyBuffer,
+  buffer: KeyBuffer,
   context: PlanContext,
   queuedRowBytes?: number,
 ): void {
   const groups = notableGroups(stream, context);
-  if (groups.length === 0) return;
-  const { rowBytes, compression, phase } = stream;
-  const shape = { ...sqlSorterShape(name, false, context), initialSlots: 1024, maxRows: spillRows };
+  const { rows, rowBytes, compression, phase } = stream;
+  if (groups.length > 0)
+    phase.run(rows, bufferAll(task, groups, { rowBytes, compression, phase }, buffer, context, queuedRowBytes));
+}
 
-  function* bufferAll(): Steps {
-    const copies = task.hold(Use.keyValues);
-    const queue = task.hold(Use.keyValues);
-    const perRow = { bytes: rowBytes + relaidBytes(OBJECTS.rowOverheadBytes, context.layout.objects), objects: 2 };
-    const pages = new Sorter(task, context, shape, rowBytes, compression);
-    for (const group of groups) {
-      const onHeap: Group = { firstRow: group.firstRow, rows: Math.min(group.rows, inMemoryRows) };
-      const queuedBytes =
-        queuedRowBytes === undefined
-          ? 0
-          : group.rows * (queuedRowBytes + relaidBytes(OBJECTS.queuedRowOverheadBytes, context.layout.objects));
-      yield* accumulate(copies, onHeap, perRow, context, group.rows > inMemoryRows || phase.isFused ? 0 : queuedBytes);
-      if (group.rows > inMemoryRows) {
-        copies.release();
-        // No row goes on before the last has come, so the pages are there before any later operator asks for memory.
-        yield* pages.insert(group.rows, group.firstRow - group.rows);
-      }
-      if (pages.hasSpilled) {
-        pages.files.openReaders(readersPerFile);
-        yield pages.files.readNow();
-      }
-      yield group.firstRow + group.rows;
-      if (queuedRowBytes !== undefined && !phase.isFused) queue.resize(queuedBytes, 3 * group.rows);
-      queue.release();
+function* bufferAll(
+  task: TaskContext,
+  groups: Group[],
+  { rowBytes, compression, phase }: Pick<Stream, 'rowBytes' | 'compression' | 'phase'>,
+  { name, inMemoryRows, spillRows, readersPerFile }: KeyBuffer,
+  context: PlanContext,
+  queuedRowBytes: number | undefined,
+): Steps {
+  const shape = { ...sqlSorterShape(name, false, context), initialSlots: 1024, maxRows: spillRows };
+  const copies = task.hold(Use.keyValues);
+  const queue = task.hold(Use.keyValues);
+  const perRow = { bytes: rowBytes + relaidBytes(OBJECTS.rowOverheadBytes, context.layout.objects), objects: 2 };
+  const pages = new Sorter(task, context, shape, rowBytes, compression);
+  for (const group of groups) {
+    const onHeap: Group = { firstRow: group.firstRow, rows: Math.min(group.rows, inMemoryRows) };
+    const queuedBytes =
+      queuedRowBytes === undefined
+        ? 0
+        : group.rows * (queuedRowBytes + relaidBytes(OBJECTS.queuedRowOverheadBytes, context.layout.objects));
+    yield* accumulate(copies, onHeap, perRow, context, group.rows > inMemoryRows || phase.isFused ? 0 : queuedBytes);
+    if (group.rows > inMemoryRows) {
       copies.release();
-      pages.close();
+      // No row goes on before the last has come, so the pages are there before any later operator asks for memory.
+      yield* pages.insert(group.rows, group.firstRow - group.rows);
     }
+    if (pages.hasSpilled) {
+      pages.files.openReaders(readersPerFile);
+      yield pages.files.readNow();
+    }
+    yield group.firstRow + group.rows;
+    if (queuedRowBytes !== undefined && !phase.isFused) queue.resize(queuedBytes, 3 * group.rows);
+    queue.release();
+    copies.release();
+    pages.close();
   }
-  phase.run(stream.rows, bufferAll());
 }
