@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { findingsOf } from '../src/analysis/findings/index.js';
 import { simulate } from '../src/assess/simulate.js';
 import { FIGURE_NAMES } from '../src/model/metrics.js';
-import { csvLines } from '../src/output/csv.js';
+import { csvLine } from '../src/output/csv-writer.js';
 import { parseScenario } from '../src/scenario/parse.js';
 import type { Scenario } from '../src/scenario/schema/schema.js';
 import { applyVariant } from '../src/scenario/what-if/overrides.js';
@@ -35,7 +35,7 @@ export function scenariosCsv(): string {
         kinds.join(' '),
       ];
     });
-  return csvLines([['scenario', 'outcome', 'failure', ...FIGURE_NAMES, 'findings'], ...rows]);
+  return [['scenario', 'outcome', 'failure', ...FIGURE_NAMES, 'findings'], ...rows].map(csvLine).join('');
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(SCENARIOS_CSV, scenariosCsv());

@@ -1,4 +1,5 @@
 import type { Observer, RunResult, Simulation } from '../engine/results.js';
+import { withOwnRows } from '../engine/rows.js';
 import { Run } from '../engine/run.js';
 import { resultOf } from '../engine/simulate.js';
 import { Simulator } from '../engine/simulator.js';
@@ -25,10 +26,10 @@ function withRecorded(run: Simulation, { recorded }: Scenario): Simulation {
 
 /** A simulation of a valid scenario under its fit, for its host to drive. Past a limit it throws an InputError. */
 export function createSimulation(scenario: Scenario, observer?: Observer): Simulation {
-  return withRecorded(new Run(planModel(modelOf(scenario)), observer), scenario);
+  return withRecorded(new Run(planModel(modelOf(scenario)), observer && withOwnRows(observer)), scenario);
 }
 
-/** The same for many what-ifs of one job, which share their work and may not be changed afterwards. */
+/** The same for many what-ifs of one job, which share their work and may not be changed afterwards. An observer has to copy what it keeps. */
 export function simulationsOfOneJob(simulator: Simulator = new Simulator()): typeof createSimulation {
   return (scenario, observer) => withRecorded(simulator.start(modelOf(scenario), observer), scenario);
 }

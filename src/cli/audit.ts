@@ -15,11 +15,11 @@ import { counted, formatCount } from '../quantities/format.js';
 import type { AUDIT_FLAGS } from './command-flags.js';
 import { jobsFlag, shardFlag, sinceFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { limitHeapGrowth } from './heap-growth.js';
 import { showReport } from './open.js';
 import { withProgress } from './progress.js';
 import { resultsFolder } from './results-folder.js';
 import { styleOf, warn } from './terminal.js';
+import { limitHeapGrowth } from './v8-flags.js';
 
 type AuditFlags = Given<typeof AUDIT_FLAGS>;
 

@@ -8,6 +8,7 @@ import { addressOf, OWN_SERVER } from '../node/remote/address.js';
 import { errorText } from '../output/error-text.js';
 import { COMMANDS, type CommandSpec } from './commands.js';
 import { styleOf } from './terminal.js';
+import { tuneForSimulations } from './v8-flags.js';
 
 const BAD_INPUT = 2;
 /** EX_SOFTWARE, so that a fault of ours cannot pass for a broken expectation. */
@@ -136,5 +137,6 @@ export async function main(args: string[]): Promise<number> {
     if (error.code !== 'EPIPE') process.exit(report(explained(error, 'write', 'standard output')));
   });
   process.stderr.on('error', () => undefined);
+  tuneForSimulations();
   return dispatch(args).catch(report);
 }

@@ -13,7 +13,7 @@ import { FIGURE_NAMES, type FigureName } from '../model/metrics.js';
 import { type Found, searchInputs } from '../node/find-inputs.js';
 import { StagedFiles } from '../node/staged-files.js';
 import { Workers } from '../node/workers.js';
-import { csvLines } from '../output/csv.js';
+import { csvLine } from '../output/csv-writer.js';
 import { jsonText } from '../output/json.js';
 import { leftOutNotes } from '../output/left-out-text.js';
 import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
@@ -25,7 +25,6 @@ import type { Scenario } from '../scenario/schema/schema.js';
 import type { SWEEP_FLAGS } from './command-flags.js';
 import { jobsFlag, scaleFlags, shardFlag, sinceFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { limitHeapGrowth } from './heap-growth.js';
 import { logOptionsFrom, withSkippedNoted } from './input.js';
 import { namedFile } from './named-file.js';
 import { warnOfIdle } from './no-effect.js';
@@ -34,6 +33,7 @@ import { axesFrom, whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
 import { type ResultsOf, resultsFolder, writesFiles } from './results-folder.js';
 import { styleOf, warn } from './terminal.js';
+import { limitHeapGrowth } from './v8-flags.js';
 
 const MANY_POINTS = 5000;
 
@@ -108,14 +108,12 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
         ? (await import('../node/report.js')).stageSweepReport(files, plan, ranking, scaling)
         : undefined;
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
-      const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLines([columns]), (path) =>
+      const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLine(columns), (path) =>
         warn(`Stopped after ${formatCount(done)} of ${counted(total, 'row')}. They are kept in ${path}`),
       );
       const take = (row: SweepRow): void => {
         const record = sweepRecord(plan, row);
-        append(
-          csvLines([columns.map((name) => (typeof record[name] === 'boolean' ? String(record[name]) : record[name]))]),
-        );
+        append(csvLine(columns.map((name) => record[name])));
         const noted = withIdle(record, idle, plan.series[row.series].scenario.name);
         if (flags.json) process.stdout.write(`${done === 0 ? '[' : ','}${jsonText([noted]).slice(1, -3)}`);
         ranker.add(row);

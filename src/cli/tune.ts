@@ -17,7 +17,6 @@ import { parseExpectationText } from '../scenario/expectation.js';
 import type { TUNE_FLAGS } from './command-flags.js';
 import { factorFlag, jobsFlag, scaleFlags, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
-import { limitHeapGrowth } from './heap-growth.js';
 import { fittedWithProgress, statedInputFrom } from './input.js';
 import { warnOfIdle } from './no-effect.js';
 import { showReport } from './open.js';
@@ -25,6 +24,7 @@ import { whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
 import { resultsFolder, writesFiles } from './results-folder.js';
 import { styleOf, warn } from './terminal.js';
+import { limitHeapGrowth } from './v8-flags.js';
 
 type TuneFlags = Given<typeof TUNE_FLAGS>;
 

@@ -3,9 +3,8 @@ import { EventQueue } from '../kernel/event-queue.js';
 import type { SharedLink } from '../kernel/shared-link.js';
 import { type Block, BlockManager } from '../memory/block-manager.js';
 import type { Failure } from '../memory/failure.js';
-import { type ProcessMemory, Use } from '../memory/process-memory.js';
+import type { ProcessMemory } from '../memory/process-memory.js';
 import { PythonWorkers } from '../memory/python-workers.js';
-import type { TimelineRow } from './results.js';
 import type { StageRun } from './stage-run.js';
 import type { Task } from './task.js';
 import type { UsageTrace } from './usage-trace.js';
@@ -123,31 +122,6 @@ export class Executor {
   stop(): void {
     this.blocks.isAlive = false;
     this.clock.cancel(this.timer);
-  }
-
-  sample(timeMs: number): TimelineRow {
-    const { onHeap, offHeap } = this.blocks;
-    const { usedBytes, heapLiveBytes, residentBytes } = this.process;
-    const whileAlive = (bytes: number): number => (this.isAlive ? Math.round(bytes) : 0);
-    return {
-      time_ms: timeMs,
-      executor: this.id,
-      running_tasks: this.runningTasks,
-      execution_bytes: whileAlive(onHeap.executionUsedBytes + offHeap.executionUsedBytes),
-      storage_bytes: whileAlive(onHeap.storageUsedBytes + offHeap.storageUsedBytes),
-      user_bytes: whileAlive(
-        usedBytes[Use.keyValues] + usedBytes[Use.userObjects] + usedBytes[Use.unseen] + usedBytes[Use.buffers],
-      ),
-      heap_live_bytes: whileAlive(heapLiveBytes),
-      off_heap_bytes: whileAlive(usedBytes[Use.offHeap]),
-      direct_bytes: whileAlive(usedBytes[Use.direct]),
-      container_bytes: whileAlive(residentBytes),
-      gc_ms: Math.round(this.gcMs),
-      native_bytes: whileAlive(usedBytes[Use.native] + usedBytes[Use.localFiles]),
-      python_bytes: whileAlive(usedBytes[Use.python]),
-      state_bytes: whileAlive(usedBytes[Use.state]),
-      rocksdb_bytes: whileAlive(usedBytes[Use.rocksdb]),
-    };
   }
 
   /** Takes note of memory as it stands. Returns whether the container is over its limit. */

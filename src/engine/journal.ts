@@ -3,16 +3,18 @@ import type { Failure } from '../memory/failure.js';
 import { formatDuration } from '../quantities/format.js';
 import type { Executor } from './executor.js';
 import type { Assumption, EventKind, FailureReport, Observer, TaskRow } from './results.js';
+import { taskRowOf, timelineRowOf } from './rows.js';
 import type { Attempt, Task } from './task.js';
 
-/** Keeps what the summary needs of the run's course, and hands rows to the observer. Its times count from the first launch. */
+/** Keeps what the summary needs of the run's course, and lends rows to the observer. Its times count from the first launch. */
 export class Journal {
   originMs = Infinity;
   /** Set in a stream: Spark's number for the present batch. */
   batch: number | undefined = undefined;
   longestPauseMs = 0;
   mayRaceInJvm = false;
-  mayRaceInContainer = false;
+  /** The most that an executor could have resident under another seed. */
+  worstResidentBytes = 0;
   firstFailure: FailureReport | undefined = undefined;
   lastFailure: FailureReport | undefined = undefined;
   private readonly assumed = new Map<string, Set<string>>();
@@ -82,7 +84,7 @@ export class Journal {
   }
 
   sample(executor: Executor): void {
-    this.observer.sample?.(executor.sample(this.timeOf()));
+    this.observer.sample?.(timelineRowOf(executor, this.timeOf()));
   }
 
   skipped({ stage, executor, metrics }: Attempt): void {
@@ -95,25 +97,6 @@ export class Journal {
   }
 
   attempt(task: Task, status: TaskRow['status']): void {
-    const { metrics } = task;
-    this.observer.task?.({
-      stage: task.stage.name,
-      task: task.index,
-      attempt: task.attempt,
-      executor: task.executor.id,
-      start_ms: this.timeOf(metrics.launchMs),
-      end_ms: this.timeOf(),
-      status,
-      input_bytes: Math.round(metrics.inputBytes),
-      input_rows: Math.round(metrics.inputRows),
-      peak_execution_bytes:
-        status === 'success' ? metrics.peakExecutionBytes : Math.max(metrics.peakExecutionBytes, metrics.peakHeldBytes),
-      memory_spilled_bytes: metrics.memorySpilledBytes,
-      disk_spilled_bytes: metrics.diskSpilledBytes,
-      gc_ms: Math.round(metrics.gcMs),
-      spill_ms: Math.round(metrics.spillMs),
-      wait_ms: Math.round(metrics.waitMs),
-      slot: task.slot,
-    });
+    this.observer.task?.(taskRowOf(task, status, this.timeOf(task.metrics.launchMs), this.timeOf()));
   }
 }

@@ -1,5 +1,5 @@
 import type { ResidentRules } from '../memory/resident-memory.js';
-import { peaksMayRace } from './race.js';
+import { mayRace } from './race.js';
 import type { Margin, RunResult } from './results.js';
 import type { Run } from './run.js';
 import { rounded } from './stage-summary.js';
@@ -32,7 +32,7 @@ export function resultUnder({ result, trace, mayRaceInJvm }: PlayedRun, rules: R
   return {
     ...result,
     peak_container_bytes: ofContainer.peak,
-    may_race: mayRaceInJvm || peaks.mayRace || peaksMayRace(margins),
+    may_race: mayRace({ mayRaceInJvm, worstResidentBytes: peaks.worstBytes }, margins, rules.layout),
     margins,
     stages: result.stages.map((stage, position) => ({
       ...stage,

@@ -1,9 +1,11 @@
 import { RACE } from '../calibration/certainty.js';
 import { sum } from '../kernel/statistics.js';
-import { NEAR_SHARE } from '../memory/near-limit.js';
+import type { Layout } from '../memory/layout.js';
+import { isNearContainer, NEAR_SHARE } from '../memory/near-limit.js';
 import type { UnifiedPool } from '../memory/unified-pool.js';
 import { heartbeatTimeoutMs } from '../model/setup/platform.js';
 import type { Executor } from './executor.js';
+import type { Journal } from './journal.js';
 import type { Margin } from './results.js';
 import type { RunCore } from './run-core.js';
 import type { StageRun } from './stage-run.js';
@@ -25,11 +27,19 @@ export function noteRace({ stats, plan }: StageRun, executor: Executor, { journa
     stats.peakUnspillableBytes > 0 ||
     RACE.needed * stats.worstCase.neededBytes > NEAR_SHARE * shareBytes ||
     !stats.worstCase.fitsJvm(process, more, heartbeatTimeoutMs(settings));
-  journal.mayRaceInContainer ||= process.resident.comesNearLimit(process, more, layout.maxHeapBytes);
+  const residentBytes = process.resident.bytesWith(process, more, layout.maxHeapBytes);
+  journal.worstResidentBytes = Math.max(journal.worstResidentBytes, residentBytes);
   cluster.trace.mayGrow(executor, more);
 }
 
-/** The same for what a run held at its peaks. A container is left out, as any busy JVM fills its heap in time. */
-export function peaksMayRace(margins: Margin[]): boolean {
-  return margins.some(({ limit, used_share: share }) => limit !== 'container' && RACE.held * share >= NEAR_SHARE);
+/** What a run has noted of its stages. */
+export type Race = Pick<Journal, 'mayRaceInJvm' | 'worstResidentBytes'>;
+
+/** The peaks of the run itself count too, but not its container's, as any busy JVM fills its heap in time. */
+export function mayRace({ mayRaceInJvm, worstResidentBytes }: Race, margins: Margin[], layout: Layout): boolean {
+  return (
+    mayRaceInJvm ||
+    (worstResidentBytes > 0 && isNearContainer(worstResidentBytes, layout.limitBytes ?? Infinity, layout)) ||
+    margins.some(({ limit, used_share: share }) => limit !== 'container' && RACE.held * share >= NEAR_SHARE)
+  );
 }

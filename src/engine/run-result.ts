@@ -9,7 +9,7 @@ import { nodeAssumptions } from '../model/setup/node-assumptions.js';
 import { heartbeatTimeoutMs, takesAllGranted } from '../model/setup/platform.js';
 import { nodePriceOf } from '../model/setup/price.js';
 import { formatBytes } from '../quantities/format.js';
-import { peaksMayRace } from './race.js';
+import { mayRace } from './race.js';
 import type { Margin, RunResult } from './results.js';
 import { MS_PER_HOUR, rounded, type SummedRun, stageTotalsOf, usageOf } from './stage-summary.js';
 import type { Batches } from './stream/batches.js';
@@ -51,7 +51,7 @@ export function runResultOf(run: EndedRun): RunResult {
     peak_executors: cluster.peaks.executors,
     slot_use: executorMs > 0 ? rounded(slotMs / (executorMs * layout.taskSlots)) : 0,
     skipped_tasks: run.skippedTasks + skippedTasks,
-    may_race: journal.mayRaceInJvm || journal.mayRaceInContainer || peaksMayRace(margins),
+    may_race: mayRace(journal, margins, layout),
     seed: run.seed,
     failure_report: report,
     margins,

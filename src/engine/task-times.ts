@@ -109,8 +109,8 @@ export class TaskTimes {
   }
 
   /** For whatever else varies from task to task. */
-  normalDraw(index: number): number {
-    return normalQuantile(this.draws.uniform(index, -2));
+  uniformDraw(index: number): number {
+    return this.draws.uniform(index, -2);
   }
 
   private drawnPace(index: number, attempt: number): number {

@@ -1,5 +1,6 @@
 import { GC } from '../calibration/gc.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
+import { normalQuantile } from '../kernel/draws.js';
 import type { BlockManager } from '../memory/block-manager.js';
 import { Failure } from '../memory/failure.js';
 import { Holding, type Release } from '../memory/holding.js';
@@ -34,6 +35,8 @@ export type Attempt = Pick<Task, 'stage' | 'index' | 'attempt' | 'executor' | 'e
 
 /** One attempt at a partition, from its launch to its end, and what operators can do in it. */
 export class Task implements TaskContext, PhaseWorker {
+  /** False while it is still being launched. */
+  hasStarted = false;
   isOver = false;
   /** The other attempt, while a speculative one runs. */
   twin: Task | undefined = undefined;
@@ -75,11 +78,6 @@ export class Task implements TaskContext, PhaseWorker {
 
   get nowMs(): number {
     return this.executor.clock.nowMs;
-  }
-
-  /** False while it is still being launched. */
-  get hasStarted(): boolean {
-    return this.metrics.runStartMs >= 0;
   }
 
   /** Goes on until it has to wait, ends or fails. */
@@ -226,7 +224,7 @@ export class Task implements TaskContext, PhaseWorker {
   }
 
   normalDraw(): number {
-    return this.stage.times.normalDraw(this.index);
+    return normalQuantile(this.stage.times.uniformDraw(this.index));
   }
 
   peer(): BlockManager | undefined {
@@ -235,6 +233,7 @@ export class Task implements TaskContext, PhaseWorker {
 
   private start(): void {
     const { stage, metrics } = this;
+    this.hasStarted = true;
     metrics.start(this.nowMs, this.executor.gcMs);
     this.promotedAtStart = this.executor.process.collector.promotedBytes;
     for (const statuses of stage.fetchedStatuses) statuses.fetchTo(this.executor);

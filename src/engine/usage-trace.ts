@@ -38,7 +38,8 @@ export interface ResidentPeaks {
   /** By each stage's position. */
   containerBytes: Float64Array;
   jvmBytes: Float64Array;
-  mayRace: boolean;
+  /** Under another seed. */
+  worstBytes: number;
 }
 
 /**
@@ -67,7 +68,7 @@ export class UsageTrace {
   /** Undefined where a container passes its limit, after which the run would go otherwise. */
   peaksUnder(rules: ResidentRules, stages: number): ResidentPeaks | undefined {
     const [containerBytes, jvmBytes] = [new Float64Array(stages), new Float64Array(stages)];
-    const peaks = { bytes: 0, wholeHeapBytes: 0, containerBytes, jvmBytes, mayRace: false };
+    const peaks = { bytes: 0, wholeHeapBytes: 0, containerBytes, jvmBytes, worstBytes: 0 };
     const usage = { heapLiveBytes: 0, peakHeapBytes: 0, liveObjects: 0, outsideHeapBytes: 0 };
     const residents: ResidentMemory[] = [];
     for (let record = 0; record < this.records; record++) {
@@ -82,7 +83,7 @@ export class UsageTrace {
       usage.outsideHeapBytes = piece[at + 5] + rules.nativeBytes;
       if (stage === GROWTH) {
         const more = { heapBytes: piece[at + 6], objects: piece[at + 7], outsideBytes: piece[at + 8], directBytes: 0 };
-        peaks.mayRace ||= resident.comesNearLimit(usage, more, rules.layout.maxHeapBytes);
+        peaks.worstBytes = Math.max(peaks.worstBytes, resident.bytesWith(usage, more, rules.layout.maxHeapBytes));
         continue;
       }
       if (resident.touch(usage, piece[at + 6])) return undefined;

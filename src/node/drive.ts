@@ -4,14 +4,21 @@ import type { RunMany } from '../assess/runner.js';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import type { RunResult, Simulation } from '../engine/results.js';
 import type { Simulator } from '../engine/simulator.js';
+import { clamp } from '../kernel/statistics.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 
-const EVENTS_PER_TURN = 2000;
+const EVENTS_PER_STEP = 2000;
+/** Node collects garbage early whenever it gets a turn, so a long simulation gives it few. */
+const TURN_MS = { min: 5, max: 100, ofElapsed: 0.05 };
 
-/** Simulates in short turns, so that rows can be written and a signal is heard. */
+/** Simulates in short turns, so that other threads get work and a signal is heard. */
 export async function drive(simulation: Simulation, afterTurn?: (simulation: Simulation) => void): Promise<RunResult> {
+  const startMs = performance.now();
   for (let isOver = false; !isOver; await nextTurn()) {
-    isOver = simulation.advance(EVENTS_PER_TURN);
+    const nowMs = performance.now();
+    const endMs = nowMs + clamp(TURN_MS.ofElapsed * (nowMs - startMs), TURN_MS.min, TURN_MS.max);
+    do isOver = simulation.advance(EVENTS_PER_STEP);
+    while (!isOver && performance.now() < endMs);
     afterTurn?.(simulation);
   }
   return simulation.summary();

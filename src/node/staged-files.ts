@@ -81,13 +81,13 @@ export class StagedFiles {
    * Returns the function that appends to the file, and that returns only once the text is with the operating system.
    * A file of that name is replaced only if it starts with `signature`, and so is ours. With none, it never is.
    */
-  create(name: string, signature?: string): (text: string) => void {
+  create(name: string, signature?: string): (text: string | Uint8Array) => void {
     const target = join(this.folder, name);
     refuseToReplace(target, signature);
     const temporary = temporaryPathIn(this.folder);
     const descriptor = openSync(temporary, 'wx');
     this.files.push({ target, temporary, descriptor });
-    return (text: string): void => writeFileSync(descriptor, text);
+    return (text: string | Uint8Array): void => writeFileSync(descriptor, text);
   }
 
   /**

@@ -120,8 +120,7 @@ export function auditMarkdown(audit: Audit): string {
   ]);
 }
 
-type AuditRow = Omit<AuditedJob, 'conf' | 'headroom_is_lower_bound'> &
-  Record<'conf' | 'headroom_is_lower_bound', string>;
+type AuditRow = Omit<AuditedJob, 'conf'> & { conf: string };
 
 export const AUDIT_CSV: CsvTable<AuditRow> = {
   file: 'audit.csv',
@@ -151,5 +150,5 @@ export const AUDIT_CSV: CsvTable<AuditRow> = {
 };
 
 export function auditRow(job: AuditedJob): AuditRow {
-  return { ...job, conf: settingsText(job), headroom_is_lower_bound: String(job.headroom_is_lower_bound) };
+  return { ...job, conf: settingsText(job) };
 }

@@ -1,4 +1,3 @@
-import { stringify } from 'csv-stringify/sync';
 import type { NamedStageSummary } from '../analysis/summary.js';
 import type { EventRow, TaskRow, TimelineRow } from '../engine/results.js';
 import { FIGURE_NAMES } from '../model/metrics.js';
@@ -97,20 +96,3 @@ export const STAGES_CSV: CsvTable<NamedStageSummary> = {
     'shuffle_write_bytes',
   ],
 };
-
-/** A key's columns stand together, between the semicolons that part a list. */
-const cellOf = (value: unknown): unknown =>
-  Array.isArray(value) ? value.map((entry) => [entry].flat().join(', ')).join('; ') : value;
-
-/** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
-export function csvLines(records: unknown[][]): string {
-  return stringify(records, { escape_formulas: true });
-}
-
-export function csvHeader<Row>({ columns }: CsvTable<Row>): string {
-  return csvLines([[...columns]]);
-}
-
-export function csvRows<Row>({ columns }: CsvTable<Row>, rows: readonly Row[]): string {
-  return csvLines(rows.map((row) => columns.map((column) => cellOf(row[column]))));
-}

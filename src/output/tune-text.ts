@@ -165,7 +165,7 @@ export function tuneNotes({ conf, certainty, headroom, trials, prices, simulatio
   const sizes = headroom === 1 ? "today's data" : `today's data and on ${headroom} times as much`;
   const bounds = certainty === 'high' || !conf ? ', and with each unknown at its bounds' : '';
   return [
-    `${conf ? 'In the simulation, the answer finishes' : 'To be safe, settings must finish'} with no failed attempt on ${sizes}, under ${counted(trials, 'seed')}${bounds}.${conf ? " Its time and cost are for today's data." : ' They must also meet what the scenario or --expect asks for.'}`,
+    `${conf ? 'In the simulation, the answer finishes' : 'To be safe, settings must finish'} with no failed attempt on ${sizes}, under each of ${counted(trials, 'seed')} that could matter${bounds}.${conf ? " Its time and cost are for today's data." : ' They must also meet what the scenario or --expect asks for.'}`,
     `${costNote(prices)} The search took ${counted(simulations, 'simulation')}.`,
     ...notes,
   ];

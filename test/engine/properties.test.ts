@@ -23,7 +23,9 @@ it(
   () => {
     const property = fc.property(randomScenario, (written) => {
       const rows = { task: [], event: [], sample: [] };
-      const observer = Object.fromEntries(Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push(row)]));
+      const observer = Object.fromEntries(
+        Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push({ ...row })]),
+      );
       const run = new Run(planModel(modelOf(scenarioSchema.parse(written))), observer);
       // A deadlock throws here.
       while (!run.advance(7)) {
@@ -48,7 +50,9 @@ it(
   () => {
     const property = fc.property(randomStream, (written) => {
       const rows = { task: [], event: [], sample: [] };
-      const observer = Object.fromEntries(Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push(row)]));
+      const observer = Object.fromEntries(
+        Object.entries(rows).map(([kind, list]) => [kind, (row) => list.push({ ...row })]),
+      );
       const run = new Run(planModel(modelOf(scenarioSchema.parse(written))), observer);
       while (!run.advance(500)) fc.pre(rows.event.length + rows.task.length < 20_000);
       checkFigures([run.summary(), rows.task, rows.event, rows.sample]);

@@ -1,11 +1,9 @@
-import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { fitScenario } from '../../src/analysis/fit-input.js';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/assess/simulate.js';
 import { InputError } from '../../src/input/input-error.js';
 import { layoutOf } from '../../src/model/setup/platform.js';
-import { csvRows } from '../../src/output/csv.js';
 import { errorText } from '../../src/output/error-text.js';
 import { jsonText } from '../../src/output/json.js';
 import { summaryText } from '../../src/output/summary-text.js';
@@ -110,18 +108,4 @@ test('a caret stands under its column, also far along a line', () => {
   const [, line, caret] = shown(`${'a'.repeat(5000)}X${'b'.repeat(5000)}`, 5001).split('\n');
   expect(line.length).toBeLessThanOrEqual(PLAIN.width);
   expect(line[caret.indexOf('^')]).toBe('X');
-});
-
-test('a name stays text in a spreadsheet', () => {
-  const rows = ['=1+1', '@x', 'a,"b"\nc'].map((stage) => ({ stage, failure: null, tasks: 1 }));
-  expect(parse(csvRows({ columns: ['stage', 'failure', 'tasks'] }, rows))).toEqual([
-    ["'=1+1", '', '1'],
-    ["'@x", '', '1'],
-    ['a,"b"\nc', '', '1'],
-  ]);
-});
-
-test("a stage's keys stand in one cell", () => {
-  const rows = [{ tables: ['a', 'b'], key_columns: [['id'], ['region', 'day']] }];
-  expect(parse(csvRows({ columns: ['tables', 'key_columns'] }, rows))).toEqual([['a; b', 'id; region, day']]);
 });

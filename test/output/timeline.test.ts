@@ -28,8 +28,8 @@ test("thinning keeps each executor's peaks and last row, invents none, and keeps
       const [all, kept] = [rows.filter((sample) => sample.executor === executor), timeline.rowsOf(executor)];
       const peaks = (samples) => MEASURES.map((name) => Math.max(...samples.map((sample) => sample[name])));
       expect(peaks(kept)).toEqual(peaks(all));
-      expect(kept.at(-1)).toBe(all.at(-1));
-      expect(kept.every((sample) => all.includes(sample))).toBe(true);
+      expect(kept.at(-1)).toEqual(all.at(-1));
+      expect(all).toEqual(expect.arrayContaining(kept));
     }
   });
   fc.assert(property, { seed: 1, numRuns: 50 });

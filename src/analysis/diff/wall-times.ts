@@ -21,6 +21,6 @@ export function wallTimes({ stages, duration_ms: durationMs }: RunResult): Map<S
     times.set(stage, (times.get(stage) ?? idleMs) - sign * slotsOf(stage) * msPerSlot);
     [lastMs, running, slots] = [ms, running + sign, slots + sign * slotsOf(stage)];
   }
-  const stretch = durationMs / (sum(times.values()) || 1);
+  const stretch = durationMs / (sum([...times.values()]) || 1);
   return new Map([...times].map(([stage, ms]) => [stage, ms * stretch]));
 }

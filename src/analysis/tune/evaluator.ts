@@ -21,6 +21,7 @@ import { costOf } from '../cost.js';
 import { mayOutgrowContainer } from '../likely.js';
 import { type Goal, latenessOf, type Miss, missesOf } from './goal.js';
 import type { Changes, Choice, SearchSpace } from './search-space.js';
+import { areSettled, type Luck, luckOf } from './seeds.js';
 
 /** What fails task attempts, or may. `no_room`: too little heap is left for the objects that a log cannot show. */
 export type Trouble = FailureKind | 'no_room';
@@ -63,10 +64,9 @@ export interface Evaluation extends TestResult, Changes {
 }
 
 /** What is kept of a run, without its stages. */
-interface EvaluatedRun extends TestResult {
+interface EvaluatedRun extends TestResult, Luck {
   figures: Figures;
   cost: number;
-  margins: Margin[];
   lateness: Miss[];
   spillsGuessedStage: boolean;
   /** It has a container of another size than today's, and its likely resident memory reaches past that. */
@@ -126,13 +126,20 @@ export class Evaluator {
     return { ...first, ...worst, distance: distanceOf(worst.misses) };
   }
 
-  /** The first of all the goal's seeds under which the choice has trouble or breaks an expectation. */
+  /** The first of the goal's seeds under which the choice has trouble or breaks an expectation. */
   async firstFailingSeed(choice: Choice): Promise<number | undefined> {
-    const seeds = Array.from({ length: this.goal.trials }, (_, index) => this.today.seed + index);
+    const { trials, needsAllTrials, expectations } = this.goal;
+    const seeds = Array.from({ length: trials }, (_, index) => this.today.seed + index);
     for (const isGrown of [true, false]) {
-      const runs = await Promise.all(seeds.map((seed) => this.runOf(choice, seed, isGrown)));
-      const seed = seeds.find((_, index) => fallsShort(runs[index]));
-      if (seed !== undefined) return seed;
+      const under = (some: number[]): Promise<EvaluatedRun[]> =>
+        Promise.all(some.map((seed) => this.runOf(choice, seed, isGrown)));
+      const [{ firstSeeds }] = await under([this.today.seed]);
+      // Any seed may move a figure past what is expected of it.
+      const needsAll = needsAllTrials || (!isGrown && expectations.length > 0);
+      let runs = await under(needsAll ? seeds : seeds.slice(0, firstSeeds));
+      if (!runs.some(fallsShort) && !areSettled(runs, this.freeHeapBytesOf(choice))) runs = await under(seeds);
+      const failing = runs.findIndex(fallsShort);
+      if (failing >= 0) return seeds[failing];
     }
     return undefined;
   }
@@ -210,7 +217,7 @@ export class Evaluator {
       return {
         figures: figuresOf(run),
         cost: costOf(run, goal.prices),
-        margins: run.margins,
+        ...luckOf(run, nearLimits(run, space.layoutOf(choice)).length > 0),
         spillsGuessedStage: run.stages.some(
           ({ stage, memory_spilled_bytes: bytes }) =>
             bytes > NEGLIGIBLE_SPILL_BYTES && this.space.guardrails.guessedStages.has(stage),
@@ -226,7 +233,16 @@ export class Evaluator {
     } catch (error) {
       // A choice past a limit of the simulator is no answer. If today's settings are past one, the user has to be told.
       if (!(error instanceof InputError) || choice === this.space.today) throw error;
-      const none = { margins: [], misses: [], lateness: [], probes: [], spillsGuessedStage: false, mayOutgrow: false };
+      const none = {
+        margins: [],
+        mayDiffer: false,
+        firstSeeds: 1,
+        misses: [],
+        lateness: [],
+        probes: [],
+        spillsGuessedStage: false,
+        mayOutgrow: false,
+      };
       return { ...none, figures: figuresOf(this.today), cost: Infinity, trouble: 'cannot_start' };
     }
   }
@@ -240,8 +256,12 @@ export class Evaluator {
     return isGrown || run.outcome === 'failed' ? [] : missesOf(run, this.today, this.goal);
   }
 
+  private freeHeapBytesOf(choice: Choice): number {
+    return this.space.guardrails.freeHeapBytes * this.space.layoutOf(choice).taskSlots;
+  }
+
   private lacksRoom({ margins }: Pick<RunResult, 'margins'>, choice: Choice): boolean {
-    const freeBytes = this.space.guardrails.freeHeapBytes * this.space.layoutOf(choice).taskSlots;
+    const freeBytes = this.freeHeapBytesOf(choice);
     return freeBytes > 0 && margins.some(({ limit, peak, allowed }) => limit === 'heap' && allowed - peak < freeBytes);
   }
 }

@@ -27,6 +27,8 @@ export interface GoalOptions {
 export interface Goal {
   headroom: number;
   trials: number;
+  /** Their number was asked for, so none is left out. */
+  needsAllTrials: boolean;
   prices: Prices;
   /** The time limit, for today's data and the first seed. */
   maxMs: number;
@@ -66,6 +68,7 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
   return {
     headroom: Math.max(options.headroom ?? GOAL.headroom, ...headrooms, ...growths),
     trials: options.trials ?? GOAL.trials,
+    needsAllTrials: options.trials !== undefined,
     prices: {
       gb_hour: options.prices?.gb_hour ?? STANDARD_PRICES.gb_hour,
       core_hour: options.prices?.core_hour ?? STANDARD_PRICES.core_hour,

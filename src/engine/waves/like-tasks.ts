@@ -1,6 +1,8 @@
 import { WAVES } from '../../calibration/waves.js';
 import type { Attempt, Task } from '../task.js';
 
+const LOG_SIZE_STEP = Math.log(WAVES.sizeStep);
+
 /** The tasks of one size that were played, and what follows from them for another of that size. */
 export class LikeTasks {
   private count = 0;
@@ -23,12 +25,12 @@ export class LikeTasks {
   constructor(private readonly minPlayed: number) {}
 
   static sizeOf(inputBytes: number): number {
-    return inputBytes > 0 ? Math.floor(Math.log(inputBytes) / Math.log(WAVES.sizeStep)) : -1;
+    return inputBytes > 0 ? Math.floor(Math.log(inputBytes) / LOG_SIZE_STEP) : -1;
   }
 
   /** A task that is larger than all before it may be the first to spill or to fail, and one that draws higher may report more. */
-  standFor(inputBytes: number, normalDraw: number): boolean {
-    return this.count >= this.minPlayed && inputBytes <= this.maxBytes && normalDraw <= this.maxDraw;
+  standFor(inputBytes: number, draw: number): boolean {
+    return this.count >= this.minPlayed && inputBytes <= this.maxBytes && draw <= this.maxDraw;
   }
 
   add(task: Task, inputBytes: number): void {
@@ -38,7 +40,7 @@ export class LikeTasks {
     const weight = inputBytes || 1;
     this.count++;
     this.maxBytes = Math.max(this.maxBytes, inputBytes);
-    this.maxDraw = Math.max(this.maxDraw, task.normalDraw());
+    this.maxDraw = Math.max(this.maxDraw, times.uniformDraw(task.index));
     this.bytes += weight;
     this.work += weight * pace;
     this.workMs += metrics.runMs + deferredGcMs - pace * times.fixedMsOf(task);

@@ -190,5 +190,5 @@ function isWarm({ earlierTasks, executor }: Task): boolean {
 
 function likeOf(index: number, bytes: number, { stage, bySize }: Measured): LikeTasks | undefined {
   const like = bySize.get(LikeTasks.sizeOf(bytes));
-  return like?.standFor(bytes, stage.times.normalDraw(index)) && !stage.times.isStraggler(index) ? like : undefined;
+  return like?.standFor(bytes, stage.times.uniformDraw(index)) && !stage.times.isStraggler(index) ? like : undefined;
 }

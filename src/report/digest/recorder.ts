@@ -29,7 +29,7 @@ interface Course {
   totals: Omit<ExecutorTotals, 'peakHeapBytes'>;
   lanes: Bar[][];
   marks: Partial<Record<Mark['kind'], Mark[]>>;
-  /** The latest sample of the living executor. The timeline may drop it, as it is often no peak. */
+  /** Once it is dead, its last sample before that. The timeline may drop it, as it is often no peak. */
   lastAlive?: TimelineRow;
   /** The attempt that met the latest failure. */
   culprit?: Pick<EventRow, 'stage' | 'task' | 'attempt'>;
@@ -38,7 +38,7 @@ interface Course {
 const isAlive = (row: TimelineRow): boolean => row.container_bytes > 0;
 
 function absorbBar(first: Bar, next: Bar): void {
-  if (ATTEMPT_ENDINGS.indexOf(next.ending) > ATTEMPT_ENDINGS.indexOf(first.ending)) {
+  if (next.ending !== first.ending && ATTEMPT_ENDINGS.indexOf(next.ending) > ATTEMPT_ENDINGS.indexOf(first.ending)) {
     const { stage, task, attempt, status, ending } = next;
     Object.assign(first, { stage, task, attempt, status, ending });
   }
@@ -54,11 +54,34 @@ function attemptEndingOf({ stage, task, attempt, status }: TaskRow, { culprit }:
   return culprit?.stage === stage && culprit.task === task && culprit.attempt === attempt ? 'culprit' : 'bystander';
 }
 
+/** `Tracks` copies what it keeps, so one bar does for all attempts. */
+const bar: Bar = {
+  startMs: 0,
+  endMs: 0,
+  count: 1,
+  stage: '',
+  task: 0,
+  attempt: 0,
+  status: 'success',
+  ending: 'success',
+  inputBytes: 0,
+  ms: { work: 0, spill: 0, wait: 0, gc: 0 },
+};
+
 function barOf(row: TaskRow, ending: AttemptEnding): Bar {
-  const { start_ms: startMs, end_ms: endMs, spill_ms: spill, wait_ms: wait, gc_ms: gc } = row;
-  const ms = { work: Math.max(0, endMs - startMs - spill - wait - gc), spill, wait, gc };
-  const { stage, task, attempt, status, input_bytes: inputBytes } = row;
-  return { startMs, endMs, count: 1, stage, task, attempt, status, ending, inputBytes, ms };
+  bar.startMs = row.start_ms;
+  bar.endMs = row.end_ms;
+  bar.stage = row.stage;
+  bar.task = row.task;
+  bar.attempt = row.attempt;
+  bar.status = row.status;
+  bar.ending = ending;
+  bar.inputBytes = row.input_bytes;
+  bar.ms.work = Math.max(0, row.end_ms - row.start_ms - row.spill_ms - row.wait_ms - row.gc_ms);
+  bar.ms.spill = row.spill_ms;
+  bar.ms.wait = row.wait_ms;
+  bar.ms.gc = row.gc_ms;
+  return bar;
 }
 
 function memoryPoint(row: TimelineRow): MemoryPoint {
@@ -73,7 +96,7 @@ function memoryPoint(row: TimelineRow): MemoryPoint {
 export class Recorder implements Required<Observer> {
   private readonly courses = new Map<number, Course>();
   private readonly sizes = new Map<string, PartitionSizes>();
-  private readonly bars = new Tracks(MAX_KEPT.bars, absorbBar, (bar) => ({ ...bar, ms: { ...bar.ms } }));
+  private readonly bars = new Tracks(MAX_KEPT.bars, absorbBar, (one) => ({ ...one, ms: { ...one.ms } }));
   private readonly marks = new Tracks<Mark>(MAX_KEPT.marks, (first, next) => {
     first.bytes += next.bytes;
   });
@@ -107,13 +130,14 @@ export class Recorder implements Required<Observer> {
     const kind = MARK_KINDS[event];
     if (!kind || executor === null || !this.watches(executor)) return;
     const course = this.courseOf(executor);
-    const { totals, marks, lastAlive } = course;
+    const { totals, marks } = course;
     const mark: Mark = { startMs: timeMs, endMs: timeMs, count: 1, kind, event, bytes, detail, stage, task };
     if (kind === 'spill') totals.spilledBytes += bytes;
     if (kind === 'eviction') totals.evictions++;
     if (kind === 'failure') {
       totals.failures++;
       course.culprit = { stage, task, attempt };
+      const lastAlive = this.lastAliveOf(executor);
       mark.held = lastAlive && memoryPoint(lastAlive).bytes;
     }
     marks[kind] ??= this.marks.open();
@@ -122,8 +146,8 @@ export class Recorder implements Required<Observer> {
 
   sample(row: TimelineRow): void {
     if (!this.watches(row.executor)) return;
+    if (!isAlive(row)) this.courseOf(row.executor).lastAlive = this.lastAliveOf(row.executor);
     this.timeline.add(row);
-    if (isAlive(row)) this.courseOf(row.executor).lastAlive = row;
   }
 
   /** The one that fared worst first. */
@@ -160,9 +184,18 @@ export class Recorder implements Required<Observer> {
     return this.sizes.get(stage)?.runs() ?? [];
   }
 
+  private lastAliveOf(executor: number): TimelineRow | undefined {
+    const latest = this.timeline.latestOf(executor);
+    return latest && isAlive(latest) ? latest : this.courseOf(executor).lastAlive;
+  }
+
   private addSize({ stage, input_bytes: bytes }: SkippedRow): void {
-    if (!this.sizes.has(stage)) this.sizes.set(stage, new PartitionSizes());
-    this.sizes.get(stage)?.add(bytes);
+    let sizes = this.sizes.get(stage);
+    if (!sizes) {
+      sizes = new PartitionSizes();
+      this.sizes.set(stage, sizes);
+    }
+    sizes.add(bytes);
   }
 
   private totalsOf(id: number): ExecutorTotals {
