@@ -1,12 +1,15 @@
 /**
- * Times `spillway audit` on 1,000 logs of 50 jobs: recorded runs, each repeated on 20 dates.
- * Usage: tsx bench/audit.ts, after `npm run build`. Needs the `zstd` command.
+ * Times `spillway audit` on 1,000 logs of 50 jobs: recorded runs, each repeated on 20 dates. They lie in a folder, and on a
+ * stand-in for a History Server.
+ * Usage: tsx bench/audit.ts, after `npm run build`. Needs the `zstd` and `zip` commands.
  */
+
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { inScratchFolder, LAUNCHER, type Measurement, measure, row } from './measure.js';
+import { withServer } from './history-server.js';
+import { inScratchFolder, LAUNCHER, type Measurement, measure, row, useCache } from './measure.js';
 import { redatedLog } from './redated-log.js';
 
 const RUNS = fileURLToPath(new URL('../accuracy/ordinary/runs', import.meta.url));
@@ -47,17 +50,30 @@ inScratchFolder((folder) => {
     csv: readFileSync(join(folder, out, 'audit.csv'), 'utf8'),
   });
   const parsed = measure('-e', BASELINE, all);
-  const [first, second, alone] = [audit(all, 'out', 2), audit(all, 'out', 2), audit(all, 'alone', 1)];
+  const anew = (logs: string, out: string, threads: number): ReturnType<typeof audit> => {
+    useCache(folder);
+    return audit(logs, out, threads);
+  };
+  const [alone, first, second] = [anew(all, 'alone', 1), anew(all, 'out', 2), audit(all, 'out', 2)];
   if (first.csv !== second.csv || first.csv !== alone.csv || first.csv.trim().split('\n').length !== JOBS + 1)
     throw new Error(`The audits differ, or have not ${JOBS} jobs.`);
+  const tenth = join(folder, 'tenth');
+  writeNights(tenth, fewJobs.slice(0, JOBS / 10), nights(NIGHTS));
+  const served = (logs: string): Measurement[] =>
+    withServer(logs, (root) => [anew(root, 'served', 2), audit(root, 'served', 2)]);
   writeNights(all, jobs.slice(0, 1), [NIGHTS]);
+  const withNewLog = audit(all, 'out', 2);
+  const [[ofTenth], [ofServer, ofServerAgain]] = [tenth, all].map(served);
   console.table({
     'readline and JSON.parse': row(parsed, parsed.seconds, ''),
     '1,000 logs of 50 jobs': row(first, parsed.seconds, ''),
     'on one thread': row(alone, first.seconds, ''),
     'the same again': row(second, first.seconds, 'a small part of the first'),
-    'with one new log': row(audit(all, 'out', 2), first.seconds, 'a small part of the first'),
-    '200 logs of 10 jobs': row(audit(few, 'out', 2), first.seconds, 'the same memory'),
-    '5,000 logs of 10 jobs': row(audit(many, 'out', 2), first.seconds, 'the same memory'),
+    'with one new log': row(withNewLog, first.seconds, 'a small part of the first'),
+    '100 logs of 5 jobs on a server': row(ofTenth, first.seconds, ''),
+    '1,000 logs of 50 jobs on a server': row(ofServer, first.seconds, 'near 1'),
+    'that server again': row(ofServerAgain, first.seconds, 'a small part of the first'),
+    '200 logs of 10 jobs': row(anew(few, 'out', 2), first.seconds, 'the same memory'),
+    '5,000 logs of 10 jobs': row(anew(many, 'out', 2), first.seconds, 'the same memory'),
   });
 });

@@ -51,12 +51,6 @@ function job(executors: number, partitions: number, stages: object[]): object {
 
 const sortOf = (tasks: number): object => ({ read: { size: `${128 * tasks}m`, row_size: 200 }, operators: ['sort'] });
 
-/** No task is then like another, and no wave is skipped. */
-const leaking = (stage: object): object => ({
-  ...stage,
-  operators: [{ user_code: { native_leak_per_task: 1 } }, 'sort'],
-});
-
 const spillingSortOf = (tasks: number): object => ({
   ...sortOf(tasks),
   read: { size: `${3 * tasks}g`, row_size: 200 },
@@ -91,6 +85,15 @@ inScratchFolder((folder) => {
     return fastestOf(2, () => measure(LAUNCHER, 'run', file, '--json', '--no-remedies'));
   };
   const loop = fastestOf(3, () => bareEventLoop(10 * MILLION));
+  const files = ['--out', `${folder}/out`];
+  const million = (target: string, ...flags: string[]): object => {
+    const file = writeScenario(folder, job(500, MILLION, [sortOf(MILLION)]));
+    return row(
+      fastestOf(2, () => measure(LAUNCHER, 'run', file, ...flags)),
+      loop.seconds / 10,
+      target,
+    );
+  };
   const rows: Record<string, object> = {
     '10 million steps of a bare event loop': row(loop, loop.seconds, ''),
     'a million sort tasks': row(
@@ -98,11 +101,10 @@ inScratchFolder((folder) => {
       loop.seconds / 10,
       '45 steps a task, 500 MB',
     ),
-    'the same, with a leak, so that each is played': row(
-      run(job(500, MILLION, [leaking(sortOf(MILLION))])),
-      loop.seconds / 10,
-      '',
-    ),
+    'the same with no flags: files, remedies and all': million('40', ...files),
+    'the same, each one played': million('', '--full', '--no-remedies', '--json'),
+    'each one played and written': million('100', '--full', '--no-remedies', ...files),
+    'the same with remedies': million('100', '--full', ...files),
   };
   for (const [what, scenarioOf] of Object.entries(GROWING)) {
     rows[`ten times the ${what}`] = row(run(scenarioOf(10)), run(scenarioOf(1)).seconds, '12');

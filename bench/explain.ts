@@ -22,8 +22,11 @@ const TEXTS = {
 
 inScratchFolder((folder) => {
   const file = join(folder, 'driver.log');
-  const rows = Object.entries(TEXTS).map(([name, unit]) => {
-    writeFileSync(file, `${unit.repeat(BYTES / unit.length)}\n${ERROR}`);
+  const cases = Object.entries(TEXTS).flatMap(([name, unit]) =>
+    [BYTES / 10, BYTES].map((bytes) => ({ name: `${name}, ${bytes / 2 ** 20} MB`, unit, bytes })),
+  );
+  const rows = cases.map(({ name, unit, bytes }) => {
+    writeFileSync(file, `${unit.repeat(bytes / unit.length)}\n${ERROR}`);
     const baseline = fastestOf(2, () => measure('-e', READ, file));
     const run = fastestOf(2, () => measure(LAUNCHER, 'explain', file));
     return [name, row(run, baseline.seconds, 'flat memory')];

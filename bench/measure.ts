@@ -7,6 +7,15 @@ import { fileURLToPath } from 'node:url';
 export const LAUNCHER = fileURLToPath(new URL('../bin/spillway.js', import.meta.url));
 const REPORT_PEAK = `data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))`;
 
+// Each command is timed as a first one, unless a benchmark calls `useCache`.
+process.env.SPILLWAY_CACHE_SIZE = '0';
+
+/** Later commands share an empty cache in this folder. */
+export function useCache(folder: string): void {
+  process.env.XDG_CACHE_HOME = mkdtempSync(join(folder, 'cache-'));
+  delete process.env.SPILLWAY_CACHE_SIZE;
+}
+
 export interface Measurement {
   seconds: number;
   peakMb?: number;
@@ -17,11 +26,11 @@ export function measure(...args: string[]): Measurement {
   return measureUntil(0, ...args);
 }
 
-/** The same for a command that has to end with this exit status. */
-export function measureUntil(status: number, ...args: string[]): Measurement {
+/** The same for a command that has to end with this exit status, or one of these. */
+export function measureUntil(status: number | number[], ...args: string[]): Measurement {
   const startMs = performance.now();
   const run = spawnSync(process.execPath, ['--import', REPORT_PEAK, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
-  if (run.status !== status) throw new Error(run.stderr.toString());
+  if (![status].flat().includes(run.status as number)) throw new Error(run.stderr.toString());
   const peakKb = Number(run.stderr.toString().trim().split('\n').at(-1));
   return { seconds: (performance.now() - startMs) / 1000, peakMb: Math.round(peakKb / 1024) };
 }

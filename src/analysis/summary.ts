@@ -81,7 +81,12 @@ export async function summarize(scenario: Scenario, run: RunResult, options: Sum
 export async function summaryOf(
   assessment: Assessment,
   runner: Runner,
-  { asRecorded, idle, remedies = true }: Pick<SummaryOptions, 'asRecorded' | 'idle' | 'remedies'>,
+  {
+    asRecorded,
+    idle,
+    remedies = true,
+    signal,
+  }: Pick<SummaryOptions, 'asRecorded' | 'idle' | 'remedies'> & { signal?: AbortSignal },
 ): Promise<Summary> {
   const { scenario, run: result, trials, chance, otherEndings } = assessment;
   const { stages, assumptions, ...whole } = result;
@@ -92,7 +97,7 @@ export async function summaryOf(
   // A remedy proves nothing on a model whose outcome differs from the real run's.
   const findings =
     remedies && contradiction?.about !== 'outcome'
-      ? await examine(scenario, result, { names, otherEndings, later })
+      ? await examine(scenario, result, { names, otherEndings, later, signal })
       : findingsOf(scenario, result, { names, otherEndings, later });
   const likely = await likelyOf(assessment, runner);
   const cure = cureIn(assessment);

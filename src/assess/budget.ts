@@ -7,7 +7,7 @@ import { workOf } from './work.js';
 
 const EVENTS_PER_TURN = 500;
 /** The host gets a turn this often, to hear a signal or draw a page. */
-const WORK_PER_PAUSE = 250_000;
+const WORK_PER_PAUSE = 100_000;
 
 export class OverBudget extends Error {}
 
@@ -23,6 +23,7 @@ export class Budget {
   constructor(
     private left: number,
     private usualWork: number,
+    private readonly signal?: AbortSignal,
   ) {
     this.nextPause = left - WORK_PER_PAUSE;
   }
@@ -38,6 +39,7 @@ export class Budget {
   }
 
   private async simulate(scenario: Scenario): Promise<RunResult> {
+    this.signal?.throwIfAborted();
     if (!this.affordsOne) throw new OverBudget();
     const before = this.left;
     // Changed stages were checked, and have to be planned again.
@@ -57,8 +59,9 @@ export class Budget {
     return result;
   }
 
-  private pause(): Promise<void> {
+  private async pause(): Promise<void> {
     this.nextPause = this.left - WORK_PER_PAUSE;
-    return new Promise((resume) => setTimeout(resume));
+    await new Promise((resume) => setTimeout(resume));
+    this.signal?.throwIfAborted();
   }
 }

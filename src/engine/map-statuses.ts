@@ -17,7 +17,7 @@ export function blockSizesBytes({ shuffle }: StagePlan): number {
 /** Where a shuffle's blocks lie. The driver keeps that, and so does each executor that reads any of them. */
 export class MapStatuses {
   readonly bytes: number;
-  private readonly copies = new Map<Executor, Holding>();
+  private copies: Map<Executor, Holding> | undefined = undefined;
 
   constructor(plan: StagePlan) {
     this.bytes = plan.shuffle ? plan.tasks * (DRIVER.mapStatusBytes + blockSizesBytes(plan)) : 0;
@@ -28,6 +28,7 @@ export class MapStatuses {
   }
 
   fetchTo(executor: Executor): void {
+    this.copies ??= new Map();
     if (this.copies.has(executor)) return;
     const copy = new Holding(executor.process, Use.unseen);
     copy.resize(this.bytes);
@@ -35,7 +36,7 @@ export class MapStatuses {
   }
 
   forget(): void {
-    for (const [executor, copy] of this.copies) if (executor.isAlive) copy.release();
-    this.copies.clear();
+    for (const [executor, copy] of this.copies ?? []) if (executor.isAlive) copy.release();
+    this.copies = undefined;
   }
 }

@@ -16,7 +16,7 @@ export class PendingTasks {
   private next = 0;
   private hasRefusedSlot = false;
   private readonly requeued: number[] = [];
-  private readonly local = new Map<number, number[]>();
+  private local: Map<number, number[]> | undefined = undefined;
   private readonly unplaced: number[] = [];
   /** By executor, a task that has had its turn and waits for a slot there. */
   private reserved: Map<number, number> | undefined = undefined;
@@ -30,10 +30,13 @@ export class PendingTasks {
     this.isPending = new Uint8Array(tasks).fill(1);
     for (let index = tasks - 1; locate && index >= 0; index--) {
       const executor = locate(index);
-      if (executor !== undefined && !this.local.has(executor)) this.local.set(executor, []);
-      (executor === undefined ? this.unplaced : (this.local.get(executor) as number[])).push(index);
+      if (executor === undefined) this.unplaced.push(index);
+      else {
+        this.local ??= new Map();
+        if (!this.local.get(executor)?.push(index)) this.local.set(executor, [index]);
+      }
     }
-    if (this.local.size > 0) this.relaxedAtMs = locality.startMs + locality.waitMs;
+    if (this.local) this.relaxedAtMs = locality.startMs + locality.waitMs;
   }
 
   requeue(index: number): void {
@@ -45,7 +48,7 @@ export class PendingTasks {
 
   /** The task that any executor would get next, or -1 where tasks are not simply handed out in order. */
   get nextInOrder(): number {
-    return this.requeued.length === 0 && this.local.size === 0 && this.isPending[this.next] ? this.next : -1;
+    return this.requeued.length === 0 && !this.local && this.isPending[this.next] ? this.next : -1;
   }
 
   /** Keeps `nextInOrder` for this executor. Another gets it only when no other task is left. */
@@ -68,7 +71,7 @@ export class PendingTasks {
       return this.claim(index);
     }
     let index = this.takeFrom(this.requeued);
-    if (index < 0 && this.local.size > 0) {
+    if (index < 0 && this.local) {
       index = this.takeFrom(this.local.get(executor) ?? []);
       if (index < 0) index = this.takeFrom(this.unplaced);
       else if (this.locality.alwaysRestarts || !this.hasRefusedSlot) this.relaxedAtMs = nowMs + this.locality.waitMs;

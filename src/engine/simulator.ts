@@ -55,13 +55,15 @@ export class Simulator {
   private readonly planner = new Planner();
   private kept: Kept[] = [];
 
+  /** A thread that gets one what-if here and one there `keepsRuns` for nothing. */
+  constructor(private readonly keepsRuns = true) {}
+
   /** Past a limit it throws an InputError. A run that is observed is always played. */
   start(model: Model, observer?: Observer, rules: WaveRules = PREDICTION_WAVES): Simulation {
-    const keys = keysOf(model, rules);
-    const known = observer ? undefined : this.known(model, keys);
+    const known = observer ? undefined : this.known(model, rules);
     if (known) return finished(known);
     const run = new Run(this.planner.plan(model), observer, rules);
-    if (!run.batches) run.cluster.trace.start();
+    if (this.keepsRuns && !run.batches) run.cluster.trace.start();
     return {
       advance: (events) => run.advance(events),
       get progress(): number {
@@ -72,13 +74,16 @@ export class Simulator {
       },
       summary: (): RunResult => {
         const result = run.summary();
-        if (run.isOver) this.keep({ ...keys, ...playedRunOf(run, result) });
+        if (this.keepsRuns && run.isOver) this.keep({ ...keysOf(model, rules), ...playedRunOf(run, result) });
         return result;
       },
     };
   }
 
-  private known(model: Model, { parts, key, residentKey }: ReturnType<typeof keysOf>): RunResult | undefined {
+  /** The result, where that takes no playing. */
+  known(model: Model, rules: WaveRules = PREDICTION_WAVES): RunResult | undefined {
+    if (this.kept.length === 0) return undefined;
+    const { parts, key, residentKey } = keysOf(model, rules);
     const alike = this.kept.filter((one) => one.key === key && one.parts.every((part, at) => part === parts[at]));
     const same = alike.find((one) => one.residentKey === residentKey);
     const used = same ?? alike.find(({ trace }) => trace);

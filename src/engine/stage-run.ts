@@ -33,12 +33,14 @@ export class StageRun {
   readonly youngLoad: number;
   /** Stages whose shuffle output it reads, and stalled stages that wait for its own. */
   readonly sources = new Set<StageRun>();
-  readonly waiters = new Set<StageRun>();
+  waiters: Set<StageRun> | undefined = undefined;
   /** Those of its sources' statuses that an executor has to hold. A wide union has thousands of others. */
   readonly fetchedStatuses: MapStatuses[] = [];
+  private readonly keyHeapFactor: number;
+  private readonly bufferFactor: number;
   private readonly outputs: Uint8Array;
   private readonly attempts: Uint16Array;
-  private readonly failures = new Map<number, number>();
+  private failures: Map<number, number> | undefined = undefined;
 
   constructor(
     readonly definition: JobStage,
@@ -58,6 +60,8 @@ export class StageRun {
     this.times = new TaskTimes(definition, partitions, plan.input.bytes / plan.tasks, seed);
     const { unknownValues } = definition.stage;
     this.unseenMemory = unknownValues && new UnseenMemory(definition.stage, unknownValues);
+    this.keyHeapFactor = definition.stage.key_heap_factor ?? 1;
+    this.bufferFactor = unknownValues?.buffer_factor ?? 1;
     const { gc_factor: gcFactor = 1 } = definition.stage;
     this.copyFactor = Math.min(gcFactor, GC.maxCopyFactor);
     this.garbageBytesPerMs = Math.round(
@@ -77,8 +81,7 @@ export class StageRun {
 
   /** What corrects the sizes that its tasks hold for this use. */
   factorFor(use: Use): number {
-    const { key_heap_factor: keyFactor, unknownValues } = this.definition.stage;
-    return (use === Use.keyValues ? keyFactor : use === Use.buffers ? unknownValues?.buffer_factor : 1) ?? 1;
+    return use === Use.keyValues ? this.keyHeapFactor : use === Use.buffers ? this.bufferFactor : 1;
   }
 
   addSource(source: StageRun): void {
@@ -97,7 +100,7 @@ export class StageRun {
       this.stats.outputBytes += metrics.outputBytes;
     }
     this.outputs[index] = Output.there;
-    if (this.failures.size > 0) this.failures.delete(index);
+    this.failures?.delete(index);
     this.missing--;
   }
 
@@ -109,6 +112,7 @@ export class StageRun {
 
   /** Returns how often this task has now failed within the stage's present attempt. */
   countFailure(index: number): number {
+    this.failures ??= new Map();
     const count = (this.failures.get(index) ?? 0) + 1;
     this.failures.set(index, count);
     return count;
@@ -116,7 +120,7 @@ export class StageRun {
 
   startAttempt(): void {
     this.status = 'running';
-    this.failures.clear();
+    this.failures = undefined;
     this.stats.startStageAttempt();
   }
 }

@@ -102,8 +102,8 @@ export class StageScheduler {
     stage.status = 'done';
     stage.failedAttempts = 0;
     if (!stage.hasEverFinished) this.finishForTheFirstTime(stage);
-    const waiters = [...stage.waiters];
-    stage.waiters.clear();
+    const { waiters = [] } = stage;
+    stage.waiters = undefined;
     for (const waiter of waiters) this.resume(waiter);
   }
 
@@ -193,6 +193,7 @@ export class StageScheduler {
     for (const stage of stages) {
       const broken = [...stage.sources].filter(({ missing }) => missing > 0);
       for (const source of broken) {
+        source.waiters ??= new Set();
         source.waiters.add(stage);
         if (source.status !== 'done') continue;
         source.status = 'stalled';

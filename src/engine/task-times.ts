@@ -23,7 +23,7 @@ export class TaskTimes {
   private readonly draws: Draws;
   private readonly rankOf: (index: number) => number;
   private readonly meanPace: number;
-  private readonly stragglers = new Map<number, { extraMs: number; waitMs: number; isOwnWork?: boolean }>();
+  private readonly stragglers: Map<number, { extraMs: number; waitMs: number; isOwnWork?: boolean }> | undefined;
   private readonly launchedByExecutor: number[] = [];
 
   constructor(
@@ -48,6 +48,7 @@ export class TaskTimes {
     if (tasks > MAX_SUMMED_TASKS) meanPace = Math.exp(this.spread ** 2 / 2);
     else if (tasks > 1) for (let index = 0; index < tasks; index++) meanPace += this.rawPace(index, 0) / tasks;
     this.meanPace = meanPace;
+    this.stragglers = stage.stragglers && new Map();
     for (const {
       task,
       of: seenTasks,
@@ -56,7 +57,7 @@ export class TaskTimes {
       every_attempt: isOwnWork,
     } of stage.stragglers?.toReversed() ?? []) {
       const index = Math.min(tasks - 1, Math.floor(((task + 0.5) * tasks) / seenTasks));
-      this.stragglers.set(index, { extraMs: extra * Math.min(1, seenTasks / tasks), waitMs: wait, isOwnWork });
+      this.stragglers?.set(index, { extraMs: extra * Math.min(1, seenTasks / tasks), waitMs: wait, isOwnWork });
     }
   }
 
@@ -72,12 +73,12 @@ export class TaskTimes {
 
   /** What a straggler takes beyond its work. Another attempt runs at the usual pace, unless the work itself is slow. */
   extraMsOf({ index, attempt }: Attempt): number {
-    const straggler = this.stragglers.size > 0 ? this.stragglers.get(index) : undefined;
+    const straggler = this.stragglers?.get(index);
     return straggler && (attempt === 0 || straggler.isOwnWork) ? straggler.extraMs : 0;
   }
 
   isStraggler(index: number): boolean {
-    return this.stragglers.size > 0 && this.stragglers.has(index);
+    return this.stragglers?.has(index) ?? false;
   }
 
   /** How many tasks of this stage the executor has had. */
@@ -92,7 +93,7 @@ export class TaskTimes {
   overheadMsOf({ earlierTasks, index, attempt }: Attempt): number {
     const usualMs = this.overheadMs * coldFactor(earlierTasks);
     if (attempt > 0) return usualMs;
-    return usualMs + (index === this.tasks - 1 ? this.stallMs : 0) + (this.stragglers.get(index)?.waitMs ?? 0);
+    return usualMs + (index === this.tasks - 1 ? this.stallMs : 0) + (this.stragglers?.get(index)?.waitMs ?? 0);
   }
 
   fixedMsOf({ earlierTasks }: Attempt): number {

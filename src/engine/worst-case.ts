@@ -32,9 +32,15 @@ const addPeak = ({ use, peakBytes, peakObjects }: Holding): void => peaks.add(us
 function heldBy(tasks: (Task | undefined)[]): Footprint {
   const held = new Tally();
   // One Python worker may have served several of them.
-  const holdings = new Set<Holding>();
-  for (const task of tasks) task?.forEachHolding((holding) => holdings.add(holding));
-  for (const { use, bytes, objects } of holdings) held.add(use, bytes, objects);
+  let workers: Set<Holding> | undefined;
+  const add = (holding: Holding): void => {
+    if (holding.use === Use.python) {
+      workers ??= new Set();
+      if (workers.size === workers.add(holding).size) return;
+    }
+    held.add(holding.use, holding.bytes, holding.objects);
+  };
+  for (const task of tasks) task?.forEachHolding(add);
   return held;
 }
 

@@ -23,7 +23,7 @@ export function alternativesOf(model: Model, result: RunResult): Alternative[] {
   const ranks = new Map<string, number>();
   for (const unknown of unknownsOf(model)) {
     // Two inputs of one stage are two ways in which it can be skewed, and are tried apart.
-    const place = identityOf({ ...unknown, input: undefined });
+    const place = identityOf({ name: unknown.name, stages: unknown.stages });
     const rank = ranks.get(place) ?? 0;
     ranks.set(place, (rank + 1) % NARROWING.maxInputsApart);
     for (const bound of ['max', 'min'] as const) {
@@ -34,7 +34,7 @@ export function alternativesOf(model: Model, result: RunResult): Alternative[] {
           (value === likeliestValue(unknown) || hasRoomFor(unknown, value, model, result)))
       )
         continue;
-      const key = JSON.stringify([unknown.name, bound, unknown.explains, rank]);
+      const key = `${unknown.name} ${bound} ${unknown.explains} ${rank}`;
       const group = groups.get(key) ?? { unknowns: [], bound };
       group.unknowns.push(unknown);
       groups.set(key, group);

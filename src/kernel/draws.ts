@@ -14,9 +14,7 @@ export class Draws {
 
   /** A whole number from 0 to 2^32 - 1. */
   integer(index: number, variant = 0): number {
-    // Hashing takes longer than a small stage does, and a stage of one task seldom draws.
-    this.key ??= seedrandom.alea(`${this.seed}/${this.purpose}`).int32();
-    return scramble(scramble(this.key + Math.imul(index, 0x9e3779b1)) + Math.imul(variant, 0x7f4a7c15)) >>> 0;
+    return mixed(this.keyOf(), index, variant) >>> 0;
   }
 
   /** Strictly between 0 and 1. */
@@ -32,6 +30,12 @@ export class Draws {
     return count;
   }
 
+  /** Counts each index below `count` in the bin that its number draws. */
+  scatter(count: number, bins: Float64Array): void {
+    const key = this.keyOf();
+    for (let index = 0; index < count; index++) bins[(mixed(key, index, 0) >>> 0) % bins.length]++;
+  }
+
   /** A seeded order of 0 to count - 1 that needs no memory. */
   permutation(count: number): (index: number) => number {
     if (count === 1) return () => 0;
@@ -40,6 +44,16 @@ export class Draws {
     const offset = this.integer(count, -1) % Math.max(1, count);
     return (index: number): number => (offset + index * stride) % count;
   }
+
+  private keyOf(): number {
+    // Hashing takes longer than a small stage does, and a stage of one task seldom draws.
+    this.key ??= seedrandom.alea(`${this.seed}/${this.purpose}`).int32();
+    return this.key;
+  }
+}
+
+function mixed(key: number, index: number, variant: number): number {
+  return scramble((scramble((key + Math.imul(index, 0x9e3779b1)) | 0) + Math.imul(variant, 0x7f4a7c15)) | 0);
 }
 
 function scramble(value: number): number {

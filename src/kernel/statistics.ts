@@ -13,9 +13,9 @@ export function largest(values: Iterable<number>): number {
 
 /** The mean of the two middle values for an even count, and 0 for none. */
 export function median(values: ArrayLike<number>): number {
-  if (values.length === 1) return values[0];
-  const sorted = Float64Array.from(values).sort();
-  return sorted.length === 0 ? 0 : (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+  if (values.length <= 1) return values[0] ?? 0;
+  const sorted = new Float64Array(values).sort();
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 export function lowerMedian(values: number[]): number {

@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { idleChanges } from '../analysis/reach/idle-finder.js';
 import { type Summary, type SummaryOptions, summarize } from '../analysis/summary.js';
+import { drive, runInTurn } from '../assess/drive.js';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import type { EventRow, Observer, RunResult, TaskRow } from '../engine/results.js';
 import { Simulator } from '../engine/simulator.js';
@@ -9,7 +11,6 @@ import { jsonText } from '../output/json.js';
 import { Timeline } from '../output/timeline.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { CsvFile } from './csv-file.js';
-import { drive, runInTurn } from './drive.js';
 import { StagedFiles } from './staged-files.js';
 
 export interface RunOptions extends Omit<SummaryOptions, 'runMany'> {
@@ -38,11 +39,18 @@ export function runScenario(scenario: Scenario, options: RunOptions = {}): Promi
 export async function runOn(simulator: Simulator, scenario: Scenario, options: RunOptions): Promise<RunOutput> {
   const { out, trials = 1, idle = idleChanges(scenario), onProgress } = options;
   const timeline = new Timeline();
-  const report = (done: number): void => onProgress?.(Math.min(1, done / trials));
+  const report = (done: number): Promise<void> => {
+    onProgress?.(Math.min(1, done / trials));
+    return nextTurn();
+  };
   const simulate = (observer?: Observer): Promise<RunResult> =>
     drive(simulationsOfOneJob(simulator)(scenario, observer), ({ progress }) => report(progress));
   const analyse = (result: RunResult): Promise<Summary> =>
-    summarize(scenario, result, { ...options, idle, runMany: runInTurn(simulator, (done) => report(1 + done)) });
+    summarize(scenario, result, {
+      ...options,
+      idle,
+      runMany: runInTurn(simulator, ({ progress }, done) => report(1 + done + progress)),
+    });
   if (out === undefined) return { summary: await analyse(await simulate()), timeline };
 
   const { Recorder, stageRunReport } = await import('./report.js');

@@ -5,7 +5,7 @@ import { type PackedScenario, Unpacker } from './parcels.js';
 import { type Answer, answerTo, type Work } from './work.js';
 
 const unpacker = new Unpacker();
-const simulator = new Simulator();
+const simulator = new Simulator(false);
 const simulationOf = simulationsOfOneJob(simulator);
 
 /** What each worker thread runs. */

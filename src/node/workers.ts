@@ -1,6 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Piscina } from 'piscina';
+import { drive } from '../assess/drive.js';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import { activity } from '../engine/activity.js';
 import type { RunResult } from '../engine/results.js';
@@ -9,7 +11,6 @@ import { clamp } from '../kernel/statistics.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import type { JobRequest, ModelledJob } from './audit/model-job.js';
 import type { LogRequest, Reading } from './audit/read-run.js';
-import { drive } from './drive.js';
 import { STANDARD_INPUT } from './files.js';
 import { PACKAGE_FOLDER } from './package.js';
 import { Packer } from './parcels.js';
@@ -23,6 +24,8 @@ interface Request {
 
 /** A thread takes about this long to start and to compile the engine, so less work than that starts none. */
 const START_MS = 1500;
+/** It also has to unpack and plan the job, and the code for stages is the slowest to compile. */
+const START_MS_PER_STAGE = 2;
 /** Work goes to a thread in batches of about this length, which hides the cost of a message. */
 const BATCH_MS = 15;
 /** One batch waits at each thread while it works on another. */
@@ -100,13 +103,15 @@ export class Workers {
     this.isBusy = true;
     for (let request = this.queue.shift(); request; request = this.queue.shift()) {
       const startMs = performance.now();
+      const { work } = request;
+      const helpMs = START_MS + ('simulate' in work ? START_MS_PER_STAGE * work.simulate.stages.length : 0);
       const getHelp = (): void => {
         const eachMs = Math.max(performance.now() - startMs, this.nextMs);
-        if (this.queue.length > 0 && this.waitedMs + this.queue.length * eachMs > START_MS) this.startThreads();
+        if (this.queue.length > 0 && this.waitedMs + this.queue.length * eachMs > helpMs) this.startThreads();
       };
       getHelp();
-      await answerTo(request.work, this.simulator, (scenario) =>
-        drive(simulationsOfOneJob(this.simulator)(scenario), getHelp),
+      await answerTo(work, this.simulator, (scenario) =>
+        drive(simulationsOfOneJob(this.simulator)(scenario), () => nextTurn(getHelp())),
       ).then(request.resolve, request.reject);
       const [kind, ms] = [kindOf(request), performance.now() - startMs];
       this.usualMs.set(kind, (ms + (this.usualMs.get(kind) ?? ms)) / 2);

@@ -39,7 +39,7 @@ export class PartitionedRows {
   readonly lightKeys: number;
   readonly lightRows: number;
   private readonly lightTotals: Float64Array;
-  private readonly heavy = new Map<number, number[]>();
+  private heavy: Map<number, number[]> | undefined = undefined;
 
   constructor(placement: Placement, draws: Draws) {
     const { rows, keys, partitions, shape, spread, maxRowsPerKey } = placement;
@@ -62,6 +62,7 @@ export class PartitionedRows {
         const place = (isRanged ? heavyKeys : spread > 1 ? drawn : hashOf(rank, drawn)) % partitions;
         const keyRows = Math.min(Math.round((rows * share) / spread), maxRowsPerKey, rows - heavyRows);
         if (keyRows === 0) continue;
+        this.heavy ??= new Map();
         const neighbours = this.heavy.get(place) ?? [];
         neighbours.push(keyRows);
         this.heavy.set(place, neighbours);
@@ -85,7 +86,7 @@ export class PartitionedRows {
 
   /** Rows of each heavy key there, largest first. */
   heavyRowsIn(from: number, to: number): readonly number[] {
-    if (this.heavy.size === 0) return NO_HOT_ROWS;
+    if (!this.heavy) return NO_HOT_ROWS;
     const rows: number[] = [];
     for (let partition = from; partition < to; partition++) rows.push(...(this.heavy.get(partition) ?? NO_HOT_ROWS));
     return rows.sort((a, b) => b - a);
@@ -95,7 +96,7 @@ export class PartitionedRows {
     const rows = new Float64Array(this.partitions);
     for (let partition = 0; partition < rows.length; partition++)
       rows[partition] = this.lightRowsIn(partition, partition + 1);
-    for (const [partition, keys] of this.heavy) rows[partition] += sum(keys);
+    for (const [partition, keys] of this.heavy ?? []) rows[partition] += sum(keys);
     return rows;
   }
 }
@@ -119,10 +120,10 @@ function lightWeights(
   }
   // Each range is cut to hold its part of all rows. Those that a heavy key's rows would have filled stay nearly empty.
   if (isEven && keys >= partitions) return weights.fill(1, 0, Math.max(1, Math.round(share * partitions)));
-  if (keys <= RESOLUTION.maxPlacedKeys) {
-    for (let key = 0; key < keys; key++) weights[(isEven ? key : draws.integer(key)) % partitions]++;
-  } else
+  if (keys > RESOLUTION.maxPlacedKeys)
     for (let partition = 0; partition < partitions; partition++)
       weights[partition] = draws.poisson(partition, keys / partitions);
+  else if (isEven) for (let key = 0; key < keys; key++) weights[key % partitions]++;
+  else draws.scatter(keys, weights);
   return weights;
 }

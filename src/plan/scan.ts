@@ -2,6 +2,7 @@ import { DATA } from '../calibration/data.js';
 import { FILES, HEAP } from '../calibration/memory.js';
 import { ROW_COST, TIME } from '../calibration/time.js';
 import { LIMITS, refuseOver } from '../input/limits.js';
+import { merged } from '../kernel/objects.js';
 import { sum } from '../kernel/statistics.js';
 import type { Failure } from '../memory/failure.js';
 import { Use } from '../memory/process-memory.js';
@@ -32,7 +33,7 @@ export function planScan(
   coalesced: number | undefined,
   context: StageContext,
 ): PlanNode {
-  const totals = { ...inputTotals(entry, context), form: context.formOf(entry) };
+  const totals = merged(inputTotals(entry, context), { form: context.formOf(entry) });
   const storedRowBytes = totals.rowBytes * totals.compression;
   const set = {
     files: filesOf(entry, context),

@@ -1,6 +1,6 @@
 import type { Summary } from '../analysis/summary.js';
 import type { SettingKey } from '../conf/settings.js';
-import type { EventKind, TaskRow } from '../engine/results.js';
+import type { EventKind, Figures, TaskRow } from '../engine/results.js';
 import type { Layout } from '../memory/layout.js';
 import type { Scaling } from '../model/job/job.js';
 import type { Skew } from '../model/job/source.js';
@@ -151,11 +151,21 @@ export interface PageRequest {
   keyPlace?: KeyPlace;
   /** Asks only for this executor's history. */
   executor?: number;
+  /** Asks for nothing, and only has the browser compile the engine. */
+  isWarmUp?: boolean;
 }
 
-/** A run is answered twice: at once, and again when its remedies have been tried. */
+/** Each message to the worker ends its work on the one before. Its replies have the same `id`. */
+export interface PageMessage {
+  id: number;
+  request?: PageRequest;
+}
+
+/** A run is answered in steps: its likeliest figures, then with its certainty, and again when its remedies have been tried. */
 export type Reply =
+  | { kind: 'heard' }
   | { kind: 'progress'; share: number }
+  | { kind: 'likeliest'; figures: Figures }
   | { kind: 'run'; run: RunDigest; isFinal: boolean }
   | { kind: 'executor'; history: ExecutorHistory | undefined }
   | { kind: 'refusal'; text: string };

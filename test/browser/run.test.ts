@@ -67,9 +67,7 @@ test('a value that Spark refuses gets its message, and the page recovers', async
 
 test('the page answers while a long simulation runs, and a new question replaces it', async () => {
   const { page } = await openReport([...RUN, '--full', '--conf', 'spark.driver.memory=64g'], { 'job.yaml': SORT });
-  const started = page.waitForEvent('worker');
   await type(page, 'Partitions', '3000000');
-  await started;
   await expect.poll(() => page.locator('.what-if progress').evaluate(({ value }) => value > 0 && value < 1)).toBe(true);
   const summary = await simulatedAfter(page, () => type(page, 'Partitions', '300'));
   expect(summary.stages[0].partitions).toBe(300);
@@ -149,4 +147,24 @@ test('a doubt stands by the verdict, and goes when a control settles it', async 
 test('a run that cannot be relied on says so before its verdict', async () => {
   const { page } = await openReport(['run', resolve('test/fixtures/faults/observed-spill.yaml')]);
   expect(await page.locator('body').innerText()).toMatch(/Do not rely on this result.*contradicts.*finishes in/s);
+});
+
+test('one worker answers question after question, and gives no verdict with the figures that come first', async () => {
+  const report = await openReport(RUN, joinJob());
+  const { page } = report;
+  await simulatedAfter(page, () => type(page, 'Executor memory', '3g'));
+  const [worker] = page.workers();
+  await page.evaluate(() => {
+    const table = document.querySelector('.what-if table');
+    window.outcomes = new Set();
+    new MutationObserver(() => {
+      if (document.querySelector('.lead.stale') && !table.closest('.stale'))
+        window.outcomes.add(table.querySelector('tbody td:nth-of-type(2)').textContent);
+    }).observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
+  });
+  await type(page, 'Executor memory', '5g');
+  const summary = await simulatedAfter(page, () => type(page, 'Executor memory', '6g'));
+  expect(page.workers()).toEqual([worker]);
+  expect(await page.evaluate(() => [...window.outcomes])).toEqual(['checking…']);
+  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
 });

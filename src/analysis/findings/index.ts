@@ -118,6 +118,7 @@ export function findingsOf(scenario: Scenario, result: RunResult, options: Findi
 export interface ExamineOptions extends FindingOptions {
   /** In simulated events. */
   budget?: number;
+  signal?: AbortSignal;
 }
 
 /** The findings, each with its cures tried. */
@@ -126,7 +127,11 @@ export async function examine(scenario: Scenario, result: RunResult, options: Ex
   const { min, max, simulations } = REMEDY_SEARCH.budget;
   // Only a trial shows how many of a large job's tasks have to be played under other settings.
   const runner = Runner.within(
-    new Budget(options.budget ?? clamp(simulations * workOf(result), min, max), Math.min(workOf(result), min)),
+    new Budget(
+      options.budget ?? clamp(simulations * workOf(result), min, max),
+      Math.min(workOf(result), min),
+      options.signal,
+    ),
   );
   const searches = diagnosed.map(
     ({ subject, diagnosis, overrides }) => new RemedySearch(subject, diagnosis, runner, overrides),

@@ -86,14 +86,16 @@ function estimateOf(assessment: Assessment, { prices }: Goal): RunEstimate {
 }
 
 /** The same answer on half and on twice the executors, where that gains something and survives as well. */
-async function runnersUp(answer: Evaluation, evaluator: Evaluator): Promise<Evaluation[]> {
-  const others: Evaluation[] = [];
+async function runnersUp(answer: Evaluation, evaluator: Evaluator, runner: Runner): Promise<Candidate[]> {
+  const others: Candidate[] = [];
   for (const factor of PATTERN_SEARCH.runnerUpFactors) {
     const choice = evaluator.space.scaled(answer.choice, { executors: factor });
     const other = await evaluator.simulateOnce(choice);
     const ratio = Math.min(other.cost / answer.cost, other.figures.duration_ms / answer.figures.duration_ms);
     if (ratio > 1 - GOAL.minSavingPerSetting || (await evaluator.test(choice)).trouble) continue;
-    if ((await evaluator.firstFailingSeed(choice)) === undefined) others.push(other);
+    // The runner still has the runs of that test.
+    const candidate = await candidateOf(other, evaluator, runner);
+    if ((await evaluator.firstFailingSeed(choice)) === undefined) others.push(candidate);
   }
   return others;
 }
@@ -146,7 +148,7 @@ export async function tuningOf(
   const comparison = comparisonText(scenario, nodeTypeResults);
   const isMoved = evaluator !== own;
   const isFound = meetsGoal(best);
-  const others = isFound && options.runnersUp !== false ? await runnersUp(best, evaluator) : [];
+  const others = isFound && options.runnersUp !== false ? await runnersUp(best, evaluator, runner) : [];
   const changes = isFound
     ? settingChanges(scenario, today, best, {
         'cluster.node': comparison ?? '',
@@ -154,8 +156,13 @@ export async function tuningOf(
       })
     : [];
   const step = isFound ? await nextStep(best, evaluator, runner) : undefined;
+  const isToday = Object.keys({ ...best.conf, ...best.set }).length === 0;
   const tuned = evaluator.scenarioOf(best, today.seed, false);
-  const summary = isFound ? await summaryOf(await assess(tuned, runner), runner, { remedies: false }) : null;
+  const summary = isFound
+    ? await summaryOf(isToday ? { ...ofToday, scenario: tuned } : await assess(tuned, runner), runner, {
+        remedies: false,
+      })
+    : null;
   const { certainty, unknowns } = summary
     ? confidenceOf([...(await doubtsOn(best, evaluator)), ...summary.unknowns])
     : confidenceIn(ofToday);
@@ -175,7 +182,7 @@ export async function tuningOf(
     },
     today_falls_short: meetsGoal(present) ? null : obstacleOf(present, goal),
     next_step: step ? { ...(await candidateOf(step.evaluation, evaluator, runner)), ...step.caveat } : null,
-    runners_up: await Promise.all(others.map((other) => candidateOf(other, evaluator, runner))),
+    runners_up: others,
     closest: isFound || isClosestToday ? null : await atBothSizes(best, evaluator, runner),
     obstacle: isFound ? null : obstacleOf(best, goal),
     ...(isFound ? NO_ADVICE : await adviceFor(best, evaluator, runner, options.givenScale)),

@@ -22,7 +22,10 @@ export function openUnknown(name: UnknownName): Unknown {
 
 /** Two unknowns with the same identity are one quantity. */
 export function identityOf({ name, stages, input }: Unknown): string {
-  return JSON.stringify([name, stages, input]);
+  // A name may hold any mark, so each comes after its length. JSON would take several times as long.
+  let identity = input === undefined ? name : `${name} in ${input.length}:${input}`;
+  for (const stage of stages ?? []) identity += ` ${stage.length}:${stage}`;
+  return stages ? `${identity}.` : identity;
 }
 
 export function likeliestValue({ name, value }: Unknown): number {

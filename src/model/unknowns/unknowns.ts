@@ -18,6 +18,7 @@ export function listedUnknowns({ job, parameters }: Pick<Model, 'job' | 'paramet
 }
 
 function withOthers(first: Unknown[], others: Unknown[]): Unknown[] {
+  if (others.length === 0) return [...first];
   const identities = new Set(first.map(identityOf));
   return [...first, ...others.filter((unknown) => !identities.has(identityOf(unknown)))];
 }

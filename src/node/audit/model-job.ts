@@ -1,12 +1,13 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Outlook, outlookOf } from '../../analysis/audit/outlook.js';
 import { fitInput, type OtherRuns } from '../../analysis/fit-input.js';
 import { confidenceOf } from '../../assess/doubt.js';
+import { runInTurn } from '../../assess/drive.js';
 import { Runner } from '../../assess/runner.js';
 import { Simulator } from '../../engine/simulator.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { cachedFits } from '../cache/fits.js';
 import { openCache } from '../cache/open.js';
-import { runInTurn } from '../drive.js';
 import { pageScenario } from '../page-scenario.js';
 import { logNameOf } from '../remote/address.js';
 import { RemoteError } from '../remote/remote-error.js';
@@ -43,7 +44,10 @@ export async function modelJob(request: JobRequest): Promise<ModelledJob> {
   try {
     const simulator = new Simulator();
     const model = await fittedScenarioOf(request, simulator);
-    return { outlook: await outlookOf(model, Runner.on(runInTurn(simulator))), packedModel: pack(pageScenario(model)) };
+    return {
+      outlook: await outlookOf(model, Runner.on(runInTurn(simulator, () => nextTurn()))),
+      packedModel: pack(pageScenario(model)),
+    };
   } catch (error) {
     if (error instanceof RemoteError && error.affectsAllLogs) throw error;
     const doubt = { text: reasonOf(error), stages: [], settle_with: 'Give its log to `spillway run`.' };

@@ -28,8 +28,17 @@ export type RowForm = 'binary' | ObjectForm;
 /** What the two serializers add to an object: Java a tag and a handle of its class, and Kryo a mark against null. */
 export const TAG_BYTES: Readonly<Record<Serializer, number>> = { java: 6, kryo: 1 };
 
+/** Each stage of an RDD job asks for several. */
+const untypedForms = new WeakMap<ObjectLayout, ObjectForm>();
+
 /** Of a row whose fields are not known. It is taken to be one String of its data, beside a key. */
 export function untypedForm(layout: ObjectLayout): ObjectForm {
+  const form = untypedForms.get(layout) ?? newUntypedForm(layout);
+  untypedForms.set(layout, form);
+  return form;
+}
+
+function newUntypedForm(layout: ObjectLayout): ObjectForm {
   const compressed = { ...layout, referenceBytes: 4 } as const;
   const overheadBytes = emptyStringBytes(compressed) + compressed.referenceBytes;
   const objects = OBJECTS.perMapEntry;

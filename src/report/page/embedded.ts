@@ -17,7 +17,6 @@ export function packedScenario(index: number): string {
 
 let workerAddress: Promise<string> | undefined;
 
-/** The engine is unpacked only once something is to be simulated. */
 export function workerUrl(): Promise<string> {
   workerAddress ??= decompress(textOf('worker')).then((code) =>
     URL.createObjectURL(new Blob([code], { type: 'text/javascript' })),

@@ -1,7 +1,8 @@
 import { render, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { PageData } from '../data.js';
-import { pageData } from './embedded.js';
+import { packedScenario, pageData } from './embedded.js';
+import { warmUp } from './engine.js';
 import { impliedBy, type OverviewData, OverviewView, pointAt } from './overviews.js';
 import { PointView } from './run/point-view.js';
 import { RunView } from './run/run-view.js';
@@ -73,4 +74,5 @@ pageData().then((data) => {
     </>,
     document.getElementById('page') as HTMLElement,
   );
+  if (data.kind === 'run') warmUp(packedScenario(0));
 });

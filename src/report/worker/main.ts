@@ -1,12 +1,23 @@
 import './no-eval.js';
 import { InputError } from '../../input/input-error.js';
-import type { PageRequest, Reply } from '../run-data.js';
+import type { PageMessage, Reply } from '../run-data.js';
 import { answer } from './answer.js';
 
-const reply = (message: Reply): void => postMessage(message);
+const WARM_UP_MS = 3000;
 
-addEventListener('message', ({ data }: MessageEvent<PageRequest>) => {
-  answer(data, reply).catch((error: unknown) => {
+let latest: AbortController | undefined;
+
+addEventListener('message', ({ data: { id, request } }: MessageEvent<PageMessage>) => {
+  latest?.abort();
+  const work = new AbortController();
+  latest = work;
+  postMessage({ id, kind: 'heard' });
+  if (!request) return;
+  if (request.isWarmUp) setTimeout(() => work.abort(), WARM_UP_MS);
+  const reply = (message: Reply): void => {
+    if (!work.signal.aborted && !request.isWarmUp) postMessage({ id, ...message });
+  };
+  answer(request, reply, work.signal).catch((error: unknown) => {
     const text =
       error instanceof InputError
         ? `${error.message} ${error.hint ?? ''}`

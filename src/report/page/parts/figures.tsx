@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { costOf } from '../../../analysis/cost.js';
-import type { Summary } from '../../../analysis/summary.js';
+import type { Figures } from '../../../engine/results.js';
 import { formatMetric } from '../../../model/metrics.js';
 import { LOW_CERTAINTY } from '../../../output/verdict.js';
 import { formatBytes, formatCost, formatDuration, formatShare } from '../../../quantities/format.js';
@@ -28,7 +28,7 @@ export const CHARTED_FIGURES: readonly ChartedFigure[] = [
   { label: 'Cost', name: 'cost', unit: 'number', format: formatCost },
 ];
 
-export const withCost = (summary: Summary): PointFigures => ({ ...summary, cost: costOf(summary) });
+export const withCost = (run: Figures): PointFigures => ({ ...run, cost: costOf(run) });
 
 /** A run that fails early looks fast and cheap, so it has no figure to compare. */
 function ifFinished({ outcome }: PointOutcome, figure: number): number | undefined {
@@ -86,11 +86,13 @@ interface ComparisonTableProps {
   headings: [string, string];
   before: PointFigures;
   after: PointFigures | undefined;
+  /** `after` is only the likeliest run, which does not say yet how the job ends. */
+  isUnchecked?: boolean;
   /** Further rows, with their two values. */
   others?: [label: string, before: number, after: number][];
 }
 
-export function ComparisonTable({ headings, before, after, others = [] }: ComparisonTableProps): VNode {
+export function ComparisonTable({ headings, before, after, isUnchecked, others = [] }: ComparisonTableProps): VNode {
   const row = (label: string, format: ChartedFigure['format'], was?: number, is?: number): VNode => (
     <tr key={label}>
       <th scope="row" class="text">
@@ -121,7 +123,7 @@ export function ComparisonTable({ headings, before, after, others = [] }: Compar
           <td>
             <EndingLabel {...before} />
           </td>
-          <td>{after ? <EndingLabel {...after} /> : '–'}</td>
+          <td>{isUnchecked ? 'checking…' : after ? <EndingLabel {...after} /> : '–'}</td>
           <td />
         </tr>
         {CHARTED_FIGURES.map(({ label, name, format }) =>

@@ -77,6 +77,8 @@ function withRefusal(fields: FieldState[], blamed: string | undefined, refusal: 
 export function WhatIfPanel(props: WhatIfPanelProps): VNode {
   const { base, changed, isLocked, lastMoved, simulated, flags, onText, onReset } = props;
   const { isPending, progress, refusal } = simulated;
+  const likeliest = isPending ? simulated.likeliest : undefined;
+  const now = likeliest ?? (refusal ? undefined : changed?.summary);
   const blamed = useMemo(() => lastMoved, [refusal]);
   const { fields, others } = withChangeNotes(withRefusal(props.fields, blamed, refusal), (changed ?? base).summary);
   const hasProblem = props.fields.some(({ problem }) => problem) || (refusal !== undefined && !isPending);
@@ -91,11 +93,12 @@ export function WhatIfPanel(props: WhatIfPanelProps): VNode {
           Reset
         </button>
       </header>
-      <div aria-live="polite" class={isPending ? 'stale' : ''}>
+      <div aria-live="polite" class={isPending && !likeliest ? 'stale' : ''}>
         <ComparisonTable
           headings={['Start', 'Now']}
           before={withCost(base.summary)}
-          after={refusal ? undefined : changed && withCost(changed.summary)}
+          after={now && withCost(now)}
+          isUnchecked={likeliest !== undefined}
         />
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
