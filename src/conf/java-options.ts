@@ -1,4 +1,5 @@
 import { InputError } from '../input/input-error.js';
+import { Memo } from '../kernel/memo.js';
 import { size, type ValueType } from './spark-values.js';
 
 export const COLLECTORS = ['g1', 'parallel', 'serial'] as const;
@@ -75,8 +76,15 @@ export function optionsOf(
   return [...settings[`spark.${jvm}.defaultJavaOptions`], ...settings[`spark.${jvm}.extraJavaOptions`]];
 }
 
+/** Each layout and each simulation reads them. */
+const readBefore = new Memo<JavaOptions>(100);
+
+export function readJavaOptions(options: string[]): Readonly<JavaOptions> {
+  return readBefore.get(options.join(' '), () => readAnew(options));
+}
+
 /** As in the JVM, a later option replaces an earlier one of its name. Each collector has a name of its own. */
-export function readJavaOptions(options: string[]): JavaOptions {
+function readAnew(options: string[]): JavaOptions {
   const read: JavaOptions = { collectorNames: [], unmodelled: [] };
   const switchedOn = new Set<string>();
   for (const option of options) {

@@ -1,5 +1,6 @@
 import { InputError } from '../input/input-error.js';
 import { suggest } from '../input/suggest.js';
+import { Memo } from '../kernel/memo.js';
 import { PROVIDER_KEY, SETTINGS } from './settings-table.js';
 
 export type SettingKey = keyof typeof SETTINGS;
@@ -50,12 +51,22 @@ export function parseSetting<K extends SettingKey>(key: K, value: ConfValue): Se
   }
 }
 
+/** Every question about a job asks for its settings many times over. */
+const resolvedOn = new WeakMap<Settings, Memo<Settings>>();
+const MAX_RESOLVED = 32;
+
 /** `conf` on top of `base`, which is the defaults of that Spark version unless given. */
 export function resolveSettings(conf: Conf, spark: number, base: Settings = defaultSettings(spark)): Settings {
   const given = Object.keys(conf)
     .filter(isModelled)
     .filter((key) => spark >= SETTINGS[key].since);
   if (given.length === 0) return base;
+  const memo = resolvedOn.get(base) ?? new Memo(MAX_RESOLVED);
+  resolvedOn.set(base, memo);
+  return memo.get(JSON.stringify(given.map((key) => [key, String(conf[key])])), () => withGiven(base, conf, given));
+}
+
+function withGiven(base: Settings, conf: Conf, given: SettingKey[]): Settings {
   const parsed = given.map((key) => [key, parseSetting(key, conf[key])] as const);
   const underOtherNames = parsed.flatMap(([key, value]) =>
     SETTINGS[key].standsFor ? [[SETTINGS[key].standsFor, value]] : [],

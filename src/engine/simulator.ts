@@ -55,7 +55,7 @@ export class Simulator {
   private readonly planner = new Planner();
   private kept: Kept[] = [];
 
-  /** A thread that gets one what-if here and one there `keepsRuns` for nothing. */
+  /** Where no run will be asked for twice, only plans need be kept. */
   constructor(private readonly keepsRuns = true) {}
 
   /** Past a limit it throws an InputError. A run that is observed is always played. */

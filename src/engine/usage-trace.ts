@@ -11,7 +11,7 @@ const WIDTH = 9;
 const GROWTH = -1;
 /** Past this a run keeps none, as they would take more memory than the simulation does. */
 const MAX_RECORDS = 2 ** 16;
-const RECORDS_PER_PIECE = 2 ** 9;
+const RECORDS_PER_PIECE = 2 ** 7;
 
 /** The unknowns that bear on resident memory and on nothing else. */
 export const RESIDENT_UNKNOWNS = [

@@ -1,6 +1,6 @@
 import { SPEEDS } from '../calibration/fit.js';
 import { COSTS_VERSION } from '../calibration/time.js';
-import type { Simulator } from '../engine/simulator.js';
+import { Simulator } from '../engine/simulator.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import { isFarOff } from '../kernel/statistics.js';
 import type { Model } from '../model/model.js';
@@ -19,7 +19,7 @@ export function isFitted(model: Model, recording: Recording): boolean {
 }
 
 /** The parameters with which the model, under the recorded settings, does what the recording says as far as it can. */
-export function fitParameters(model: Model, recording: Recording, simulator?: Simulator): Parameters {
+export function fitParameters(model: Model, recording: Recording, simulator: Simulator = new Simulator()): Parameters {
   return storedParameters(applied(RULES, new Replay(model, recording, simulator)).model);
 }
 

@@ -37,7 +37,7 @@ export class Replay {
   constructor(
     readonly model: Model,
     readonly recording: Recording,
-    readonly simulator: Simulator = new Simulator(),
+    readonly simulator: Simulator = new Simulator(false),
     readonly timing?: Timing,
   ) {}
 

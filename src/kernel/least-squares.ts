@@ -1,5 +1,3 @@
-import { sum } from './statistics.js';
-
 /** One measurement: `value` is the sum of each term times its coefficient, give or take `deviation`. */
 export interface Equation {
   terms: number[];
@@ -14,17 +12,27 @@ const OUTLYING = 1.5;
 /** The coefficients that fit best, where each is expected to be 0 give or take its entry of `deviations`. */
 export function leastSquares(equations: Equation[], deviations: number[]): number[] {
   const coefficients = deviations.map(() => 0);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, deviation] of deviations.entries()) {
-      let [pull, stiffness] = [-coefficients[index] / deviation ** 2, 1 / deviation ** 2];
-      for (const { terms, value, deviation: own } of equations) {
-        const error = value - sum(terms.map((term, other) => term * coefficients[other]));
-        const weight = Math.min(1, (OUTLYING * own) / Math.abs(error)) / own ** 2;
+  for (let round = 0, hasMoved = true; hasMoved && round < ROUNDS; round++) {
+    hasMoved = false;
+    for (let index = 0; index < deviations.length; index++) {
+      const before = coefficients[index];
+      let pull = -before / deviations[index] ** 2;
+      let stiffness = 1 / deviations[index] ** 2;
+      for (const { terms, value, deviation } of equations) {
+        const error = value - dotProduct(terms, coefficients);
+        const weight = Math.min(1, (OUTLYING * deviation) / Math.abs(error)) / deviation ** 2;
         pull += weight * terms[index] * error;
         stiffness += weight * terms[index] ** 2;
       }
       coefficients[index] += pull / stiffness;
+      hasMoved ||= coefficients[index] !== before;
     }
   }
   return coefficients;
+}
+
+function dotProduct(first: number[], second: number[]): number {
+  let total = 0;
+  for (let index = 0; index < first.length; index++) total += first[index] * second[index];
+  return total;
 }

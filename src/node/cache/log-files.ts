@@ -1,6 +1,5 @@
 import { subtle } from 'node:crypto';
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { KIB, MIB } from '../../quantities/units.js';
 import { isLogPart } from '../logs/layout.js';
@@ -54,16 +53,16 @@ export function edgesOf(files: StoredFile[]): string {
 export async function digestOf(files: StoredFile[], signal?: AbortSignal): Promise<string> {
   const digests: string[] = [];
   for (const { path, name, bytes } of files) {
-    const [file, block] = [await open(path), Buffer.allocUnsafe(Math.min(bytes, BLOCK_BYTES))];
+    const [file, block] = [openSync(path, 'r'), Buffer.allocUnsafe(Math.min(bytes, BLOCK_BYTES))];
     try {
       digests.push(name);
       for (let done = 0; done < bytes; done += block.length) {
         signal?.throwIfAborted();
-        const { bytesRead } = await file.read(block, 0, block.length, done);
-        digests.push(Buffer.from(await subtle.digest('SHA-256', block.subarray(0, bytesRead))).toString('base64'));
+        const read = block.subarray(0, readSync(file, block, 0, block.length, done));
+        digests.push(Buffer.from(await subtle.digest('SHA-256', read)).toString('base64'));
       }
     } finally {
-      await file.close();
+      closeSync(file);
     }
   }
   return keyOf(digests);
