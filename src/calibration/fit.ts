@@ -115,6 +115,8 @@ export const SPEEDS = {
   maxRounds: 7,
   /** A job of more tasks than this is large. Its rounds end once they have played so many: one comes close already. */
   taskBudget: 30_000,
+  /** In those rounds a stage counts as so many tasks, which is what it takes to plan and to sum up. */
+  tasksPerStage: 8,
   /** Speed decides which executors take part, and so how many warm up. Later rounds take half steps, or it would swing. */
   fullStepRounds: 2,
   settledShare: 0.01,

@@ -19,7 +19,7 @@ export function playedRunOf({ cluster: { trace }, journal, waves }: Run, result:
   return { result, trace: isOfUse ? trace : undefined, mayRaceInJvm: journal.mayRaceInJvm };
 }
 
-/** The run's result under other rules for resident memory. Undefined where it has to be played to tell. */
+/** The run's result under other rules for resident memory. Undefined where it has no trace, or a container is killed. */
 export function resultUnder({ result, trace, mayRaceInJvm }: PlayedRun, rules: ResidentRules): RunResult | undefined {
   const peaks = trace?.peaksUnder(rules, result.stages.length);
   if (!peaks) return undefined;

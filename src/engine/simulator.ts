@@ -61,7 +61,7 @@ export class Simulator {
   /** Past a limit it throws an InputError. A run that is observed is always played. */
   start(model: Model, observer?: Observer, rules: WaveRules = PREDICTION_WAVES): Simulation {
     const known = observer ? undefined : this.known(model, rules);
-    if (known) return finished(known);
+    if (typeof known === 'object') return finished(known);
     const run = new Run(this.planner.plan(model), observer, rules);
     if (this.keepsRuns && !run.batches) run.cluster.trace.start();
     return {
@@ -80,8 +80,8 @@ export class Simulator {
     };
   }
 
-  /** The result, where that takes no playing. */
-  known(model: Model, rules: WaveRules = PREDICTION_WAVES): RunResult | undefined {
+  /** The result, where that takes no playing. Of a run in which a container is killed, only that may be known. */
+  known(model: Model, rules: WaveRules = PREDICTION_WAVES): RunResult | 'killed' | undefined {
     if (this.kept.length === 0) return undefined;
     const { parts, key, residentKey } = keysOf(model, rules);
     const alike = this.kept.filter((one) => one.key === key && one.parts.every((part, at) => part === parts[at]));
@@ -89,7 +89,11 @@ export class Simulator {
     const used = same ?? alike.find(({ trace }) => trace);
     if (!used) return undefined;
     this.keep(used);
-    return same?.result ?? resultUnder(used, residentRulesOf(layoutOf(model.setup), model.setup, jobValuesOf(model)));
+    return (
+      same?.result ??
+      resultUnder(used, residentRulesOf(layoutOf(model.setup), model.setup, jobValuesOf(model))) ??
+      'killed'
+    );
   }
 
   private keep(latest: Kept): void {

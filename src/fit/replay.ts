@@ -1,5 +1,5 @@
 import { SPEEDS } from '../calibration/fit.js';
-import { FIT_WAVES, PREDICTION_WAVES } from '../calibration/waves.js';
+import { FIT_WAVES, PREDICTION_WAVES, type WaveRules } from '../calibration/waves.js';
 import type { RunResult } from '../engine/results.js';
 import { resultOf } from '../engine/simulate.js';
 import { Simulator } from '../engine/simulator.js';
@@ -19,8 +19,12 @@ export interface Timing {
   values: Unknown[] | undefined;
 }
 
-function simulateForFit(model: Model, { totals }: Recording, simulator: Simulator): RunResult {
-  const rules = (totals?.tasks ?? 0) > SPEEDS.taskBudget ? FIT_WAVES : PREDICTION_WAVES;
+function waveRulesFor({ totals }: Recording): WaveRules {
+  return (totals?.tasks ?? 0) > SPEEDS.taskBudget ? FIT_WAVES : PREDICTION_WAVES;
+}
+
+function simulateForFit(model: Model, recording: Recording, simulator: Simulator): RunResult {
+  const rules = waveRulesFor(recording);
   const under = (setup: Setup): RunResult =>
     resultOf(simulator.start({ ...model, setup, isFull: false }, undefined, rules));
   const result = under(model.setup);
@@ -46,9 +50,9 @@ export class Replay {
     return this.simulated;
   }
 
-  /** What the simulation cost. */
-  get playedTasks(): number {
-    return this.result.tasks - this.result.skipped_tasks;
+  /** True only where an earlier run shows that a container is killed, so that this one need not be played to tell. */
+  get isKnownToBeKilled(): boolean {
+    return this.simulator.known({ ...this.model, isFull: false }, waveRulesFor(this.recording)) === 'killed';
   }
 
   /** Its first discrepancy of this kind. */

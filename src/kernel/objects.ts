@@ -1,8 +1,13 @@
 /** The same data without its undefined fields, empty lists, and such maps as hold nothing else. */
 export function withoutBlanks<T extends object>(value: T): T {
-  const isBlank = (field: unknown): boolean =>
-    field === undefined || (typeof field === 'object' && field !== null && Object.keys(field).length === 0);
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field))) as T;
+  const filled: Partial<T> = {};
+  for (const field of Object.keys(value) as (keyof T)[]) if (!isBlank(value[field])) filled[field] = value[field];
+  return filled as T;
+}
+
+function isBlank(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return value === undefined;
+  return (Array.isArray(value) ? value : Object.keys(value)).length === 0;
 }
 
 /** The first of each text. */

@@ -5,13 +5,13 @@ import { type PackedScenario, Unpacker } from './parcels.js';
 import { type Answer, answerTo, type Work } from './work.js';
 
 const unpacker = new Unpacker();
-const simulator = new Simulator(false);
-const simulationOf = simulationsOfOneJob(simulator);
+// A thread gets one what-if here and one there, so it has no use for earlier runs.
+const simulationOf = simulationsOfOneJob(new Simulator(false));
 
 /** What each worker thread runs. */
 export default async function answerAll(batch: Work<PackedScenario>[]): Promise<Answer[]> {
   const answers: Answer[] = [];
   for (const work of batch)
-    answers.push(await answerTo(work, simulator, (packed) => resultOf(simulationOf(unpacker.unpack(packed)))));
+    answers.push(await answerTo(work, new Simulator(), (packed) => resultOf(simulationOf(unpacker.unpack(packed)))));
   return answers;
 }

@@ -19,16 +19,20 @@ export interface SeenShuffle {
 
 /** What map statuses tell of partition sizes. Past 2,000 partitions small blocks are averaged, which can hide skew. */
 export function seenSizes(rows: Float64Array, storedRowBytes: number, maps: number): Float64Array {
-  const sizes = rows.map((count) => count * storedRowBytes);
-  if (sizes.length <= MAX_EXACT_PARTITIONS) return sizes.map((size) => size * ROUNDING_FACTOR);
-  const isAveraged = (size: number): boolean => size > 0 && size / maps < ACCURATE_BLOCK_BYTES;
-  let [total, count] = [0, 0];
+  const sizes = new Float64Array(rows.length);
+  const averages = rows.length > MAX_EXACT_PARTITIONS;
+  const isAveraged = (size: number): boolean => averages && size > 0 && size / maps < ACCURATE_BLOCK_BYTES;
+  let total = 0;
+  let count = 0;
   for (let index = 0; index < sizes.length; index++) {
+    sizes[index] = rows[index] * storedRowBytes;
     if (!isAveraged(sizes[index])) continue;
     total += sizes[index];
     count++;
   }
-  return sizes.map((size) => (isAveraged(size) ? total / count : size * ROUNDING_FACTOR));
+  for (let index = 0; index < sizes.length; index++)
+    sizes[index] = isAveraged(sizes[index]) ? total / count : sizes[index] * ROUNDING_FACTOR;
+  return sizes;
 }
 
 /**
@@ -124,7 +128,9 @@ function coalesce(
     for (let partition = start; partition < end; partition++) bounds.push(partition, partition + 1);
     return bounds;
   }
-  let [groupStart, groupBytes, previousBytes] = [start, 0, 0];
+  let groupStart = start;
+  let groupBytes = 0;
+  let previousBytes = 0;
   for (let partition = start; partition < end; partition++) {
     const size = sizes[partition];
     if (

@@ -41,7 +41,8 @@ export function narrowBounds(likeliest: Replay): Replay | undefined {
 
 /** Whether the recording allows `tried`, which may be a little worse than the likeliest model. */
 function isAllowed(tried: Replay, likeliest: Replay, comparesSpill: boolean): boolean {
-  const { failure } = tried.recording;
+  const { failure, totals } = tried.recording;
+  if (totals && !failure && tried.isKnownToBeKilled) return false;
   // A run that lost attempts could as well have failed.
   if (failure && !failure.endedJob && !tried.has('missed failure')) return true;
   if (tried.has('other ending', 'false failure')) return false;

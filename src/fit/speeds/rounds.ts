@@ -43,7 +43,7 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
       ? model.parameters.speeds
       : [...(model.parameters.speeds ?? []), ...open.map(({ name, speeds }) => ({ stage: name, ...speeds }))];
   for (let round = 1; ; round++) {
-    const { result, playedTasks } = replay.withParameters({ speeds: allSpeeds() });
+    const { result } = replay.withParameters({ speeds: allSpeeds() });
     const simulated = new Map(result.stages.map((stage) => [stage.stage, stage]));
     const hasReruns = result.failed_tasks > 0 || (recording.totals?.failed_tasks ?? 0) > 0;
     const better = open.map(({ stage, name, observed: whole, speeds }): Speeds | undefined => {
@@ -71,7 +71,8 @@ export function speedsByRounds(replay: Replay): Parameters['speeds'] {
     );
     for (const [index, { stage, speeds }] of open.entries())
       Object.assign(speeds, unstated(usual, stage), better[index]);
-    if (isSettled || round >= SPEEDS.maxRounds || round * playedTasks > SPEEDS.taskBudget) return allSpeeds();
+    const work = result.tasks - result.skipped_tasks + SPEEDS.tasksPerStage * result.stages.length;
+    if (isSettled || round >= SPEEDS.maxRounds || round * work > SPEEDS.taskBudget) return allSpeeds();
   }
 }
 
