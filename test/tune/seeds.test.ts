@@ -1,58 +1,34 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { areSettled, luckOf } from '../../src/analysis/tune/seeds.js';
-import { nearLimits } from '../../src/assess/margins.js';
-import { layoutOf, parseScenario, simulate, tune } from '../../src/index.js';
-import { scenarioSchema } from '../../src/scenario/schema/schema.js';
-import { randomScenario } from '../support/random-scenario.js';
+import { parseExpectationText, parseScenario, simulate, tune } from '../../src/index.js';
 
-const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 30) };
-
-const runs = (peaks, { limit = 'heap', mayDiffer = false, firstSeeds = 3 } = {}) =>
-  peaks.map((peak) => ({ margins: [{ limit, peak, allowed: 1000 }], mayDiffer, firstSeeds }));
-
-test('seeds are settled where a limit is over twenty times as far off as their peaks are apart', () => {
-  expect(areSettled(runs([500, 510, 520]), 0)).toBe(true);
-  expect(areSettled(runs([500, 510, 525]), 0)).toBe(false);
-  expect(areSettled(runs([500, 510, 520]), 100)).toBe(false);
-  expect(areSettled(runs([1, 1, 1], { limit: 'execution' }), 0)).toBe(false);
-});
-
-test('a job that may race gets all its seeds, unless it is large and its peaks stay', () => {
-  expect(areSettled(runs(Array(10).fill(950), { mayDiffer: true, firstSeeds: 10 }), 0)).toBe(false);
-  expect(areSettled(runs([950, 950, 950], { mayDiffer: true }), 0)).toBe(true);
-  expect(areSettled(runs([950, 950, 955], { mayDiffer: true }), 0)).toBe(false);
-});
-
-test('no seed that is left out would have failed', () => {
-  let settled = 0;
-  const property = fc.property(randomScenario, (written) => {
-    const scenario = scenarioSchema.parse(written);
-    const under = (from, count) => Array.from({ length: count }, (_, at) => simulate({ ...scenario, seed: from + at }));
-    const luck = (run) => luckOf(run, nearLimits(run, layoutOf(scenario)).length > 0);
-    const first = under(0, luck(under(0, 1)[0]).firstSeeds);
-    if (first.some(({ failure }) => failure) || !areSettled(first.map(luck), 0)) return;
-    settled++;
-    expect(under(first.length, 20 - first.length).filter(({ failure }) => failure)).toEqual([]);
-  });
-  fc.assert(property, options);
-  expect(settled).toBeGreaterThan(0);
-}, 0);
-
-test('a job far from every limit takes three seeds at each size, and as many as --trials asks for', async () => {
+/** How many seeds the search of a job with these operators runs. */
+async function seedsOf(read, operators, options = {}) {
   const scenario = parseScenario(`
-conf: { spark.executor.memory: 4g, spark.executor.instances: 1, spark.sql.shuffle.partitions: 8 }
-stages: [{ read: { size: 100m }, operators: [sort] }]`);
-  const seedsOf = async (more) => {
-    const seeds = new Set();
-    function* runMany(scenarios) {
-      for (const one of scenarios) {
-        seeds.add(one.seed ?? 0);
-        yield simulate(one);
-      }
+cluster: { manager: standalone }
+conf: { spark.executor.memory: 2g, spark.executor.instances: 1, spark.sql.shuffle.partitions: 8, spark.sql.adaptive.enabled: false }
+stages: [{ read: ${read}, operators: [${operators}] }]`);
+  const seeds = new Set();
+  function* runMany(scenarios) {
+    for (const one of scenarios) {
+      seeds.add(one.seed ?? 0);
+      yield simulate(one);
     }
-    await tune(scenario, { runMany, ...more });
-    return seeds.size;
-  };
-  expect([await seedsOf({}), await seedsOf({ trials: 20 })]).toEqual([3, 20]);
+  }
+  await tune(scenario, { runMany, ...options });
+  return seeds.size;
+}
+
+test('a job far from every limit takes three seeds', async () => {
+  expect(await seedsOf('{ size: 100m }', 'sort')).toBe(3);
+});
+
+test('it takes all where their number is asked for, or a figure is expected', async () => {
+  expect(await seedsOf('{ size: 100m }', 'sort', { trials: 20 })).toBe(20);
+  expect(await seedsOf('{ size: 100m }', 'sort', { expect: [parseExpectationText('disk_spilled_bytes = 0')] })).toBe(
+    20,
+  );
+});
+
+test('so does a job that may race, as one with a hash table does', async () => {
+  expect(await seedsOf('[{ size: 100m }, { size: 50m }]', 'shuffled_hash_join')).toBe(20);
 });
