@@ -10,6 +10,8 @@ export const GOAL = {
   /** By default, an answer has to survive this many times today's data, under so many seeds. */
   headroom: 1.5,
   trials: 20,
+  /** A job that cannot race needs no more seeds where each limit is so many times as far off as its first peaks are apart. */
+  roomPerSpread: 20,
   /** To have more than some headroom, an answer has to survive this many times as much. */
   strictHeadroomFactor: 1.05,
   /**

@@ -3,7 +3,7 @@ import { FAILURE_AT, nearLimits } from '../../assess/margins.js';
 import type { Probe, ProbedRun } from '../../assess/probes.js';
 import { isPossible, probesOf, runProbes } from '../../assess/probes.js';
 import type { Runner } from '../../assess/runner.js';
-import { RACE, SEEDS } from '../../calibration/certainty.js';
+import { SEEDS } from '../../calibration/certainty.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../../calibration/likely.js';
 import { GOAL } from '../../calibration/tune.js';
 import type { Figures, Margin, RunResult } from '../../engine/results.js';
@@ -22,6 +22,7 @@ import { costOf } from '../cost.js';
 import { mayOutgrowContainer } from '../likely.js';
 import { type Goal, latenessOf, type Miss, missesOf } from './goal.js';
 import type { Changes, Choice, SearchSpace } from './search-space.js';
+import { areSettled, type SeededRun } from './seeds.js';
 
 /** What fails task attempts, or may. `no_room`: too little heap is left for the objects that a log cannot show. */
 export type Trouble = FailureKind | 'no_room';
@@ -64,12 +65,9 @@ export interface Evaluation extends TestResult, Changes {
 }
 
 /** What is kept of a run, without its stages. */
-interface EvaluatedRun extends TestResult {
+interface EvaluatedRun extends TestResult, SeededRun {
   figures: Figures;
   cost: number;
-  margins: Margin[];
-  /** Its tasks hold so little that another seed would bring no trouble. */
-  isCalm: boolean;
   lateness: Miss[];
   spillsGuessedStage: boolean;
   /** It has a container of another size than today's, and its likely resident memory reaches past that. */
@@ -139,7 +137,7 @@ export class Evaluator {
       // Any seed may move a figure past what is expected of it.
       const needsAll = needsAllTrials || (!isGrown && expectations.length > 0);
       let runs = await under(needsAll ? seeds : seeds.slice(0, SEEDS.min));
-      if (!runs.some(fallsShort) && runs.some(({ isCalm }) => !isCalm)) runs = await under(seeds);
+      if (!runs.some(fallsShort) && !areSettled(runs, this.freeHeapBytesOf(choice))) runs = await under(seeds);
       const failing = runs.findIndex(fallsShort);
       if (failing >= 0) return seeds[failing];
     }
@@ -220,10 +218,7 @@ export class Evaluator {
         figures: figuresOf(run),
         cost: costOf(run, goal.prices),
         margins: run.margins,
-        isCalm:
-          !run.may_race &&
-          nearLimits(run, space.layoutOf(choice)).length === 0 &&
-          !this.lacksRoom(run, choice, RACE.held),
+        isCalm: !run.may_race && nearLimits(run, space.layoutOf(choice)).length === 0,
         spillsGuessedStage: run.stages.some(
           ({ stage, memory_spilled_bytes: bytes }) =>
             bytes > NEGLIGIBLE_SPILL_BYTES && this.space.guardrails.guessedStages.has(stage),
@@ -261,13 +256,13 @@ export class Evaluator {
     return isGrown || run.outcome === 'failed' ? [] : missesOf(run, this.today, this.goal);
   }
 
-  /** `factor` multiplies the heap's peak. */
-  private lacksRoom({ margins }: Pick<RunResult, 'margins'>, choice: Choice, factor = 1): boolean {
-    const freeBytes = this.space.guardrails.freeHeapBytes * this.space.layoutOf(choice).taskSlots;
-    return (
-      freeBytes > 0 &&
-      margins.some(({ limit, peak, allowed }) => limit === 'heap' && allowed - factor * peak < freeBytes)
-    );
+  private freeHeapBytesOf(choice: Choice): number {
+    return this.space.guardrails.freeHeapBytes * this.space.layoutOf(choice).taskSlots;
+  }
+
+  private lacksRoom({ margins }: Pick<RunResult, 'margins'>, choice: Choice): boolean {
+    const freeBytes = this.freeHeapBytesOf(choice);
+    return freeBytes > 0 && margins.some(({ limit, peak, allowed }) => limit === 'heap' && allowed - peak < freeBytes);
   }
 }
 
