@@ -38,10 +38,15 @@ export async function openReport(args, files = {}, options = {}) {
     window.Worker = class extends Worker {
       constructor(url) {
         super(url);
-        window.latest = undefined;
         this.addEventListener('message', ({ data }) => {
-          if (data.isFinal) window.latest = data.run.summary;
+          if (data.isFinal && data.id === this.asked) window.latest = data.run.summary;
         });
+      }
+
+      postMessage(message) {
+        this.asked = message.id;
+        if (message.request) window.latest = undefined;
+        super.postMessage(message);
       }
     };
   });
