@@ -93,7 +93,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
     return CANNOT_TELL;
   }
 
-  limitHeapGrowth(150);
+  limitHeapGrowth(100);
   const tuning = await Workers.with(
     jobs,
     ({ runMany }) => withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: scaling.scale })),

@@ -59,16 +59,17 @@ export function adaptPartitions(
       ? undefined
       : Math.max(minBytes, Math.min(advisoryBytes, byCount ? Infinity : Math.ceil(sum(combined) / minCount)));
   const maxMerged = byCount ? Math.ceil(count / (minCount ?? 1)) : Infinity;
+  const startOf = (stretch: number): number => (stretch === 0 ? 0 : skewed[stretch - 1] + 1);
   const stretches = [...skewed, count].map((end, index) =>
-    coalesce(combined, index === 0 ? 0 : skewed[index - 1] + 1, end, targetBytes, minBytes, maxMerged),
+    coalesce(combined, startOf(index), end, targetBytes, minBytes, maxMerged),
   );
-  if (skewed.length === 0 && stretches[0].length === 2 * count) return undefined;
+  if (skewed.length === 0 && stretches[0].length === count) return undefined;
 
   const slices: Slice[][] = shuffles.map(() => []);
-  for (const [index, bounds] of stretches.entries()) {
-    for (let at = 0; at < bounds.length; at += 2) {
-      for (const [side, { maps }] of shuffles.entries())
-        slices[side].push({ from: bounds[at], to: bounds[at + 1], firstMap: 0, endMap: maps });
+  for (const [index, ends] of stretches.entries()) {
+    for (const [at, to] of ends.entries()) {
+      const from = at === 0 ? startOf(index) : ends[at - 1];
+      for (const [side, { maps }] of shuffles.entries()) slices[side].push({ from, to, firstMap: 0, endMap: maps });
     }
     if (index === skewed.length) break;
     // Each piece meets every piece of the other side.
@@ -114,7 +115,7 @@ function skewSplits({ sizes, maps, split }: SeenShuffle, settings: Settings): Ma
   return cuts;
 }
 
-/** Groups the partitions from `start` up to `end`. Returns the first and the end of each group, in turn. */
+/** Groups the partitions from `start` up to `end`. Returns where each group ends. */
 function coalesce(
   sizes: Float64Array,
   start: number,
@@ -122,12 +123,10 @@ function coalesce(
   targetBytes: number | undefined,
   minBytes: number,
   maxMerged: number,
-): number[] {
-  const bounds: number[] = [];
-  if (targetBytes === undefined) {
-    for (let partition = start; partition < end; partition++) bounds.push(partition, partition + 1);
-    return bounds;
-  }
+): Uint32Array {
+  const ends = new Uint32Array(end - start);
+  if (targetBytes === undefined) return ends.map((_, index) => start + index + 1);
+  let groups = 0;
   let groupStart = start;
   let groupBytes = 0;
   let previousBytes = 0;
@@ -139,8 +138,7 @@ function coalesce(
     ) {
       const isUndersized = groupBytes < minBytes;
       if (!isUndersized || (previousBytes > 0 && previousBytes < size)) {
-        if (isUndersized) bounds[bounds.length - 1] = partition;
-        else bounds.push(groupStart, partition);
+        ends[isUndersized ? groups - 1 : groups++] = partition;
         previousBytes = groupBytes + (isUndersized ? previousBytes : 0);
         groupStart = partition;
         groupBytes = 0;
@@ -148,7 +146,7 @@ function coalesce(
     }
     groupBytes += size;
   }
-  if (groupBytes < minBytes && previousBytes > 0) bounds[bounds.length - 1] = end;
-  else if (groupBytes > 0) bounds.push(groupStart, end);
-  return bounds;
+  if (groupBytes < minBytes && previousBytes > 0) ends[groups - 1] = end;
+  else if (groupBytes > 0) ends[groups++] = end;
+  return ends.subarray(0, groups);
 }
