@@ -5,6 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Input, Overrides, Summary } from '../src/index.js';
 
+// The recordings would only crowd the user's own logs out of the cache.
+process.env.SPILLWAY_CACHE_SIZE = '0';
+
 // The built library is what users get, and it runs faster than the source does under tsx.
 const { applyOverrides, loadInput, runScenario }: typeof import('../src/index.js') = await import(
   new URL('../dist/index.js', import.meta.url).href

@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join, relative, resolve, sep } from 'node:path';
 import { InputError } from '../input/input-error.js';
 import type { LeftOut } from '../output/left-out-text.js';
+import { ENTRIES_FOLDER } from './cache/open.js';
 import { explained, isFolder } from './files.js';
 import { isYaml, type SortedEntries, sortEntries } from './folder-jobs.js';
 import { isEventLog } from './logs/detect.js';
@@ -28,7 +29,7 @@ interface WalkOptions {
   withHidden?: boolean;
 }
 
-const NEVER_ENTERED = ['.git', 'node_modules'];
+const NEVER_ENTERED = ['.git', 'node_modules', ENTRIES_FOLDER];
 
 /** The inputs, with each folder's jobs in its place. Their order is the same on every machine. */
 export async function searchInputs(operands: string[], since?: Date): Promise<Search> {

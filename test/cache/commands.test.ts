@@ -1,4 +1,5 @@
 import { copyFileSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
 import { logOf } from '../audit/logs.js';
 import { workspace } from '../cli/workspace.js';
@@ -89,4 +90,30 @@ test('a cache folder that cannot be made is no error, and a size that is none is
     expect(await blocked.launch(args)).toMatchObject({ status: 0, stderr: '' });
   const { status, stderr } = await workspace({ 'logs/job': LOG }, { SPILLWAY_CACHE_SIZE: 'plenty' }).launch(WHAT_IF);
   expect([status, stderr]).toEqual([2, expect.stringContaining('SPILLWAY_CACHE_SIZE is "plenty"')]);
+});
+
+test('a cache inside a folder of jobs is no part of it', async () => {
+  const place = workspace({ 'logs/job': LOG });
+  const inside = workspace({}, { XDG_CACHE_HOME: place.path('logs/cache') });
+  for (const command of ['check', 'audit']) {
+    const args = [command, place.path('logs'), '--json'];
+    const without = await outputOf(place.launch(args));
+    await inside.launch(args);
+    expect(await outputOf(inside.launch(args))).toEqual(without);
+  }
+});
+
+test('no entry holds a secret of the log', async () => {
+  const log = LOG.replace(
+    '"Spark Properties":{',
+    '$&"spark.hadoop.fs.s3a.secret.key":"hunter2","spark.own.note":"hunter3",',
+  );
+  const { launch, cached } = workspace({ 'logs/job': log }, {});
+  const stored = () => Buffer.concat(cached().map((entry) => gunzipSync(readFileSync(entry))));
+  for (const args of [WHAT_IF, ['audit', 'logs'], [...WHAT_IF, '--keep-names']]) await launch(args);
+  expect([
+    log.includes('hunter2'),
+    stored().includes('spark.executor.memory') || stored().includes('spark.driver.memory'),
+    stored().includes('hunter'),
+  ]).toEqual([true, true, false]);
 });

@@ -56,10 +56,10 @@ export function workspace(files = {}, env = undefined) {
     path,
     /** The files of the cache's entries. */
     cached: () =>
-      readdirSync(join(cacheHome, 'spillway/entries'))
+      readdirSync(join(cacheHome, 'spillway/spillway-entries'))
         .filter((name) => name !== 'tally')
         .sort()
-        .map((name) => join(cacheHome, 'spillway/entries', name)),
+        .map((name) => join(cacheHome, 'spillway/spillway-entries', name)),
     start,
     launch,
     spillway,

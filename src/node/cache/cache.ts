@@ -60,10 +60,10 @@ export class Cache {
 
   /** Through a rename, so that no other process sees half of an entry. Unlike JSON, V8's format changes no value. */
   write(key: string, value: unknown): void {
-    const bytes = gzipSync(serialize({ key, value }), { level: 1 });
     const [path, tally] = [this.pathOf(key), join(this.folder, TALLY)];
     const temporary = `${path}.${randomUUID()}`;
     try {
+      const bytes = gzipSync(serialize({ key, value }), { level: 1 });
       const isCounted = fs.existsSync(tally);
       fs.appendFileSync(tally, Buffer.alloc(blocksOf(bytes.length)), { mode: 0o600 });
       fs.writeFileSync(temporary, bytes, { mode: 0o600 });

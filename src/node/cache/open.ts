@@ -8,6 +8,8 @@ import { Cache } from './cache.js';
 declare const SPILLWAY_BUILD: string | undefined;
 
 const DEFAULT_SIZE = '1g';
+/** In CI a cache often lies in the checkout, so no search for jobs or logs enters a folder of this name. */
+export const ENTRIES_FOLDER = 'spillway-entries';
 
 function usersFolder(): string | undefined {
   const { XDG_CACHE_HOME: stated = '', LOCALAPPDATA: onWindows } = process.env;
@@ -37,5 +39,5 @@ export function openCache(folder: string | undefined = usersFolder()): Cache | u
   const bytes = maxBytes();
   if (!folder || bytes === 0 || typeof SPILLWAY_BUILD === 'undefined') return undefined;
   // Another Node may round a logarithm otherwise.
-  return Cache.in(join(folder, 'entries'), bytes, [SPILLWAY_BUILD, process.version, process.arch].join());
+  return Cache.in(join(folder, ENTRIES_FOLDER), bytes, [SPILLWAY_BUILD, process.version, process.arch].join());
 }
