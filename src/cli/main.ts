@@ -8,7 +8,6 @@ import { addressOf, OWN_SERVER } from '../node/remote/address.js';
 import { errorText } from '../output/error-text.js';
 import { COMMANDS, type CommandSpec } from './commands.js';
 import { styleOf } from './terminal.js';
-import { tuneForSimulations } from './v8-flags.js';
 
 const BAD_INPUT = 2;
 /** EX_SOFTWARE, so that a fault of ours cannot pass for a broken expectation. */
@@ -118,6 +117,7 @@ async function dispatch(given: string[]): Promise<number> {
   if (help || version) return 0;
   const operands = words.map(String);
   checkUsage(name, operands, flags);
+  (await import('./v8-flags.js')).tuneForSimulations();
   return (await COMMANDS[name].load()).main(operands, flags as never);
 }
 
@@ -137,6 +137,5 @@ export async function main(args: string[]): Promise<number> {
     if (error.code !== 'EPIPE') process.exit(report(explained(error, 'write', 'standard output')));
   });
   process.stderr.on('error', () => undefined);
-  tuneForSimulations();
   return dispatch(args).catch(report);
 }

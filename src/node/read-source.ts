@@ -5,7 +5,6 @@ import { LIMITS } from '../input/limits.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { IMPORT_SIGNATURE } from '../scenario/text/import-signature.js';
 import { readYaml, type YamlSource } from '../scenario/yaml-source.js';
-import { loadEventLog } from './cache/imports.js';
 import { explained, isFolder, readText, STANDARD_INPUT } from './files.js';
 import { wasEdited } from './import-checksum.js';
 import { ByteReader } from './logs/byte-reader.js';
@@ -30,7 +29,7 @@ export async function readSource(
   options: EventLogOptions,
 ): Promise<{ imported: Scenario } | (YamlSource & { isEditedImport?: boolean })> {
   if (isUrl(path) || (path !== STANDARD_INPUT && ((await isFolder(path)) || (await isEventLog(path)))))
-    return { imported: await loadEventLog(path, options) };
+    return { imported: await (await import('./cache/imports.js')).loadEventLog(path, options) };
   const file = path === STANDARD_INPUT ? 'standard input' : path;
   const bytes = new ByteReader(path === STANDARD_INPUT ? process.stdin : createReadStream(path));
   const head = await bytes.peek(HEAD_BYTES).catch((error: unknown) => {

@@ -4,6 +4,7 @@ import { dataText } from '../analysis/tune/goal.js';
 import type { Changes } from '../analysis/tune/search-space.js';
 import { editsOf } from '../analysis/tune/setting-changes.js';
 import type { Candidate, RunEstimate, Tuning } from '../analysis/tune/tune.js';
+import { SEEDS } from '../calibration/certainty.js';
 import type { Edit } from '../definitions/edits.js';
 import { formatMetric } from '../model/metrics.js';
 import { counted, formatBytes, formatCost, formatDuration, formatShare } from '../quantities/format.js';
@@ -162,10 +163,11 @@ function figureTable(tuning: Tuning, style: Style): string[] {
 }
 
 export function tuneNotes({ conf, certainty, headroom, trials, prices, simulations, notes }: Tuning): string[] {
+  const seeds = trials > SEEDS.min ? `each of ${counted(trials, 'seed')} that could matter` : counted(trials, 'seed');
   const sizes = headroom === 1 ? "today's data" : `today's data and on ${headroom} times as much`;
   const bounds = certainty === 'high' || !conf ? ', and with each unknown at its bounds' : '';
   return [
-    `${conf ? 'In the simulation, the answer finishes' : 'To be safe, settings must finish'} with no failed attempt on ${sizes}, under each of ${counted(trials, 'seed')} that could matter${bounds}.${conf ? " Its time and cost are for today's data." : ' They must also meet what the scenario or --expect asks for.'}`,
+    `${conf ? 'In the simulation, the answer finishes' : 'To be safe, settings must finish'} with no failed attempt on ${sizes}, under ${seeds}${bounds}.${conf ? " Its time and cost are for today's data." : ' They must also meet what the scenario or --expect asks for.'}`,
     `${costNote(prices)} The search took ${counted(simulations, 'simulation')}.`,
     ...notes,
   ];

@@ -53,14 +53,17 @@ export class Planner {
       setup.spark,
       planKeyOf(settings),
     ]);
-    const used = this.kept.find(
+    const known = this.kept.find(
       (other) =>
         other.model.job.stages === job.stages &&
         other.model.parameters.speeds === parameters.speeds &&
         other.key === key,
-    ) ?? { model, key, plan: planModel(model, settings) };
+    );
     const room = Math.min(KEPT.plans, KEPT.stages / job.stages.length);
-    this.kept = [used, ...this.kept.filter((other) => other !== used)].slice(0, Math.max(1, room));
+    // A large plan goes before the next is made.
+    this.kept = this.kept.filter((other) => other !== known).slice(0, Math.max(0, room - 1));
+    const used = known ?? { model, key, plan: planModel(model, settings) };
+    this.kept.unshift(used);
     const {
       job: { stages },
       graph,
