@@ -27,7 +27,7 @@ const verdictOf = (figures, certainty) => ({ outcome: figures.outcome, certainty
 async function onPage(input, overrides) {
   const packedScenario = gzipSync(JSON.stringify(pageScenario(input))).toString('base64');
   const replies = [];
-  await answer({ packedScenario, overrides }, (reply) => replies.push(reply));
+  await answer({ packedScenario, overrides }, (reply) => replies.push(reply), new AbortController().signal);
   return replies.filter(({ kind }) => kind === 'run').map(({ run }) => run.summary);
 }
 
