@@ -80,7 +80,7 @@ export function optionsOf(
 const readBefore = new Memo<JavaOptions>(100);
 
 export function readJavaOptions(options: string[]): Readonly<JavaOptions> {
-  return readBefore.get(options.join(' '), () => readAnew(options));
+  return readBefore.get(JSON.stringify(options), () => readAnew(options));
 }
 
 /** As in the JVM, a later option replaces an earlier one of its name. Each collector has a name of its own. */

@@ -65,3 +65,12 @@ test.each([
   const said = [...(changed.unmodelled ?? []), ...play(job({ [key]: options }, SCAN)).assumptions];
   expect(/Z collector|SurvivorRatio|maxDirectMemory|JavaOptions/.test(JSON.stringify(said))).toBe(isSaid);
 });
+
+test('taking the options away adds no option, also beside a setting that is empty', async () => {
+  const scenario = job({ 'driver.extraJavaOptions': '', [EXTRA]: '-XX:MaxDirectMemorySize=1g' }, SCAN);
+  // In a process of its own, where the empty setting is the first to be read.
+  const { launch } = workspace({ 'job.yaml': JSON.stringify(scenario) }, {});
+  const { status, stdout } = await launch(['run', 'job.yaml', '--conf', `spark.${EXTRA}=`, '--json']);
+  expect(status).toBe(0);
+  expect(stdout).not.toContain('The Java option');
+});
