@@ -1,7 +1,7 @@
 import type { Observer, RunResult, Simulation } from '../engine/results.js';
 import { withOwnRows } from '../engine/rows.js';
 import { Run } from '../engine/run.js';
-import { resultOf } from '../engine/simulate.js';
+import { resultOf, withResult } from '../engine/simulate.js';
 import { Simulator } from '../engine/simulator.js';
 import { planModel } from '../plan/planner.js';
 import { modelOf } from '../scenario/model-of.js';
@@ -12,16 +12,7 @@ function withRecorded(run: Simulation, { recorded }: Scenario): Simulation {
   if (!recorded) return run;
   // A result never shows settings.
   const { conf: _conf, application: _name, stream: _stream, ...figures } = recorded;
-  return {
-    advance: (events) => run.advance(events),
-    get progress(): number {
-      return run.progress;
-    },
-    get skippedTasks(): number {
-      return run.skippedTasks;
-    },
-    summary: () => ({ ...run.summary(), recorded: figures }),
-  };
+  return withResult(run, (result) => ({ ...result, recorded: figures }));
 }
 
 /** A simulation of a valid scenario under its fit, for its host to drive. Past a limit it throws an InputError. */

@@ -117,7 +117,7 @@ async function dispatch(given: string[]): Promise<number> {
   if (help || version) return 0;
   const operands = words.map(String);
   checkUsage(name, operands, flags);
-  (await import('./v8-flags.js')).tuneForSimulations();
+  (await import('./v8-flags.js')).setSimulationFlags();
   return (await COMMANDS[name].load()).main(operands, flags as never);
 }
 

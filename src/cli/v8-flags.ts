@@ -5,7 +5,7 @@ export function limitHeapGrowth(percent: number): void {
   setFlagsFromString(`--heap-growing-percent=${percent}`);
 }
 
-export function tuneForSimulations(): void {
+export function setSimulationFlags(): void {
   // Most commands end before V8 has optimised the engine. It is done sooner, with code as fast, if it inlines less.
   setFlagsFromString('--max-inlined-bytecode-size=100');
   // Thousands of running tasks make V8 take all later ones for long-lived, and it then piles them up in its old space.

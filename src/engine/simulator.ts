@@ -7,6 +7,7 @@ import { Planner } from '../plan/planner.js';
 import { type PlayedRun, playedRunOf, resultUnder } from './played-run.js';
 import type { Observer, RunResult, Simulation } from './results.js';
 import { Run } from './run.js';
+import { withResult } from './simulate.js';
 import { RESIDENT_UNKNOWNS, residentRulesOf } from './usage-trace.js';
 
 /** Enough for a run and its probes, and in all for so many stages. Only the latest few keep their traces. */
@@ -47,16 +48,19 @@ function keysOf(model: Model, rules: WaveRules): Pick<Kept, 'parts' | 'key' | 'r
 }
 
 /**
- * Simulates what-ifs, of which no part may be changed afterwards, and does no work twice. A job is planned once for all
+ * Simulates what-ifs, of which no part may be changed afterwards, and shares work among them. A job is planned once for all
  * its settings and seeds. A run that was played lately is not played again, nor is one that differs from it only in what is
  * resident, unless a container is then killed. Each result is the same as that of a new `Run`.
  */
 export class Simulator {
   private readonly planner = new Planner();
+  private readonly keepsRuns: boolean;
   private kept: Kept[] = [];
 
   /** Where no run will be asked for twice, only plans need be kept. */
-  constructor(private readonly keepsRuns = true) {}
+  constructor({ keepsRuns = true }: { keepsRuns?: boolean } = {}) {
+    this.keepsRuns = keepsRuns;
+  }
 
   /** Past a limit it throws an InputError. A run that is observed is always played. */
   start(model: Model, observer?: Observer, rules: WaveRules = PREDICTION_WAVES): Simulation {
@@ -64,20 +68,10 @@ export class Simulator {
     if (typeof known === 'object') return finished(known);
     const run = new Run(this.planner.plan(model), observer, rules);
     if (this.keepsRuns && !run.batches) run.cluster.trace.start();
-    return {
-      advance: (events) => run.advance(events),
-      get progress(): number {
-        return run.progress;
-      },
-      get skippedTasks(): number {
-        return run.skippedTasks;
-      },
-      summary: (): RunResult => {
-        const result = run.summary();
-        if (this.keepsRuns && run.isOver) this.keep({ ...keysOf(model, rules), ...playedRunOf(run, result) });
-        return result;
-      },
-    };
+    return withResult(run, (result) => {
+      if (this.keepsRuns && run.isOver) this.keep({ ...keysOf(model, rules), ...playedRunOf(run, result) });
+      return result;
+    });
   }
 
   /** The result, where that takes no playing. Of a run in which a container is killed, only that may be known. */

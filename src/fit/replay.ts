@@ -41,7 +41,7 @@ export class Replay {
   constructor(
     readonly model: Model,
     readonly recording: Recording,
-    readonly simulator: Simulator = new Simulator(false),
+    readonly simulator: Simulator = new Simulator({ keepsRuns: false }),
     readonly timing?: Timing,
   ) {}
 

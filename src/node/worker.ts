@@ -6,7 +6,7 @@ import { type Answer, answerTo, type Work } from './work.js';
 
 const unpacker = new Unpacker();
 // A thread gets one what-if here and one there, so it has no use for earlier runs.
-const simulationOf = simulationsOfOneJob(new Simulator(false));
+const simulationOf = simulationsOfOneJob(new Simulator({ keepsRuns: false }));
 
 /** What each worker thread runs. */
 export default async function answerAll(batch: Work<PackedScenario>[]): Promise<Answer[]> {

@@ -5,7 +5,7 @@ import { stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { type EventLogOptions, type ImportedLog, importEventLog, readEventLog } from '../logs/index.js';
 import { type Cache, keyOf } from './cache.js';
-import { digestOf, edgesOf, filesOfLog, type StoredFile, stampOf } from './log-files.js';
+import { digestOf, edgesOf, filesOfLog, type LocalLogFile, stampOf } from './log-files.js';
 import { openCache } from './open.js';
 
 /** A file that was changed so lately could change again within one tick of its file system's clock. */
@@ -38,7 +38,7 @@ function orNone<Value>(look: () => Value): Value | undefined {
   }
 }
 
-const settledStampOf = (files: StoredFile[]): string | undefined =>
+const settledStampOf = (files: LocalLogFile[]): string | undefined =>
   files.every(({ stamp: [, , changedMs] }) => changedMs < Date.now() - UNSETTLED_MS) ? stampOf(files) : undefined;
 
 /** What `read` makes of a log, unless the cache has that for a log with the same content. */
