@@ -11,7 +11,7 @@ export interface WaveRules {
   playsRisks: boolean;
 }
 
-/** For a prediction. docs/performance.md has the error that a hunt over random jobs found with these. */
+/** For a prediction. docs/contributing/speed.md has the error that these give on random jobs. */
 export const PREDICTION_WAVES: WaveRules = {
   playedInFull: 50_000,
   minMeasured: 2000,

@@ -17,7 +17,7 @@ const DATABRICKS_HEAP_SHARE = 0.8;
 const OFF_HEAP_ON_DATABRICKS =
   /^(c5d\.(9|18)x|(i3|m4|r4)\.16x|i3en\.|m5\.24x|m5a\.(8|\d\d)x|m5d\.(4|12|24)x|r5a?\.\d+x|r5d\.(2|4|12|24)x|z1d\.[236]x|Standard_L\d+s_v2)/;
 
-/** G.1X to G.8X have a heap of 10g for each DPU of 16 GiB. */
+/** G.1X to G.8X have a heap of 10g for each DPU of 16 GiB. This is not checked against AWS's own documents. */
 const GLUE_HEAP_SHARE = 10 / 16;
 
 export function glueExecutorOf(type: NodeType, spark = Infinity): ExecutorSize {

@@ -3,7 +3,7 @@ import { clamp, sum } from '../kernel/statistics.js';
 import { GIB, MIB } from '../quantities/units.js';
 import type { NodeType } from './node-types.js';
 
-/** How much of a machine a platform leaves for executors. docs/nodes.md names the source of each rule. */
+/** How much of a machine a platform leaves for executors. */
 export interface HoldBack {
   /** Fits after "on". */
   platform: string;
@@ -38,7 +38,10 @@ const EMR: HoldBack = {
 const DATAPROC: HoldBack = { platform: 'Dataproc', usableBytes: (bytes) => 0.9 * bytes - 1200 * MIB, isEstimate: true };
 const OTHER_YARN: HoldBack = { platform: 'YARN', usableBytes: (bytes) => 0.8 * bytes, isEstimate: true };
 
-/** The container of Spark's processes, after the kernel and the node's own services. */
+/**
+ * The container of Spark's processes, after the kernel and the node's own services. From "Apache Spark UI shows less
+ * than total node memory" in Databricks' knowledge base.
+ */
 const DATABRICKS: HoldBack = { platform: 'Databricks', usableBytes: (bytes) => 0.97 * bytes - 4800 * MIB };
 
 /** The kubelet keeps these shares of the memory between two sizes in GiB. */
@@ -54,7 +57,11 @@ const afterTiers = (bytes: number): number =>
 /** EKS and AKS keep memory for each pod that a node may hold, which depends on its network. */
 const MAX_PODS = 110;
 
-/** The last term of each is the threshold at which the kubelet evicts pods. */
+/**
+ * The last term of each is the threshold at which the kubelet evicts pods. EKS is from "Hidden Costs of Running
+ * Multiple Kubernetes Nodes" at besthub.dev, GKE from "Allocatable memory and CPU in Kubernetes Nodes" at learnk8s.io,
+ * and AKS from the rule since 1.29 in Microsoft's "Node resource reservations in AKS".
+ */
 const KUBERNETES: Readonly<Record<string, HoldBack>> = {
   aws: { platform: 'EKS', usableBytes: (bytes) => bytes - (255 + 11 * MAX_PODS + 100) * MIB, isEstimate: true },
   gcp: { platform: 'GKE', usableBytes: (bytes) => afterTiers(bytes) - 100 * MIB },
@@ -65,6 +72,7 @@ const KUBERNETES: Readonly<Record<string, HoldBack>> = {
   },
 };
 
+/** From "Best practices to scale Apache Spark jobs and partition data with AWS Glue". */
 const GLUE: HoldBack = { platform: 'Glue', usableBytes: (bytes) => bytes };
 /** The default of SPARK_WORKER_MEMORY. */
 const BARE: HoldBack = { platform: 'a machine that runs only Spark', usableBytes: (bytes) => bytes - GIB };

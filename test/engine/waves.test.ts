@@ -38,7 +38,7 @@ const large = (stages, settings = {}, rest = {}) =>
   );
 const input = (more = {}) => ({ rows: TASKS * 100_000, row_size: 100, ...more });
 
-/** The bounds that docs/performance.md states. */
+/** The bounds that docs/contributing/speed.md states. */
 function expectWithinBounds(run, full) {
   const expectNear = (figure, share, negligible = 0) =>
     expect(Math.abs(run[figure] - full[figure]), figure).toBeLessThanOrEqual(share * full[figure] + negligible);
