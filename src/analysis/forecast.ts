@@ -6,8 +6,9 @@ import type { RunResult } from '../engine/results.js';
 import { InputError } from '../input/input-error.js';
 import { Bisection } from '../kernel/bisection.js';
 import type { Trend } from '../model/fit-report.js';
-import { dateAfter, type Pace, tablesAfter } from '../model/growth/trend.js';
+import { type Pace, tablesAfter } from '../model/growth/trend.js';
 import { NEEDS_MANY_RUNS } from '../model/metrics.js';
+import { dateAfter, dateOf } from '../quantities/dates.js';
 import { DAY_MS } from '../quantities/units.js';
 import { expectationsOf } from '../scenario/expectation.js';
 import type { Scenario } from '../scenario/schema/schema.js';
@@ -24,6 +25,7 @@ export interface Onset {
    * also at its worst.
    */
   earliest_days: number | null;
+  earliest_date: string | null;
 }
 
 export interface Forecast {
@@ -110,8 +112,9 @@ export async function forecastOf(scenario: Scenario, runner: Runner): Promise<Fo
     const earliest = Math.min(days ?? Infinity, (await worst.firstDay(happens)) ?? Infinity);
     return {
       days,
-      date: days === null ? null : dateAfter(trend, days),
+      date: days === null ? null : dateAfter(trend.latest, days),
       earliest_days: earliest < Infinity ? earliest : null,
+      earliest_date: earliest < Infinity ? dateAfter(trend.latest, earliest) : null,
     };
   };
   const expectations = expectationsOf(scenario).filter(({ metric }) => !NEEDS_MANY_RUNS.includes(metric));
@@ -122,7 +125,7 @@ export async function forecastOf(scenario: Scenario, runner: Runner): Promise<Fo
     ...(expectations.length > 0 && { misses_expect: await onsetOf(misses) }),
     fails: await onsetOf(fails, new DaySearch(scenario, 'fastest', runner, true)),
   };
-  return { from: dateAfter(trend, 0), horizon_days: likeliest.horizonDays, ...onsets };
+  return { from: dateOf(trend.latest), horizon_days: likeliest.horizonDays, ...onsets };
 }
 
 /** The last day on which the job still finishes. It is a lower bound where no failure was found. */

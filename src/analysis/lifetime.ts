@@ -10,6 +10,7 @@ import { inflowIn } from '../model/growth/grow.js';
 import { type Inflow, intervalOf, RUN_FOR, type Streaming } from '../model/job/streaming.js';
 import { STATE_UNKNOWNS } from '../model/unknowns/kinds/state.js';
 import { unknownsOf } from '../model/unknowns/unknowns.js';
+import { dateAfter } from '../quantities/dates.js';
 import { DAY_MS } from '../quantities/units.js';
 import { NO_RATE } from '../scenario/checks/stream-checks.js';
 import { jobOf, modelOf, withUnknownsOf } from '../scenario/model-of.js';
@@ -29,6 +30,7 @@ export interface Lifetime {
   days: number | null;
   earliest_days: number | null;
   date: string | null;
+  earliest_date: string | null;
   /** From when on its batches are late, where they are so at the horizon or the failure. */
   late_from_ms: number | null;
 }
@@ -103,6 +105,8 @@ export async function lifetimeOf(scenario: Scenario, run: RunResult, runner: Run
   const daysOf = (ms: number | null): number | null =>
     ms === null ? null : significant(daysAfterLog(scenario, ms), 3);
   const started = recorded?.started;
+  const dateAt = (ms: number | null): string | null =>
+    started && ms !== null ? dateAfter(started, ms / DAY_MS) : null;
   return {
     horizon_days: days,
     failure: failure?.kind ?? null,
@@ -111,7 +115,8 @@ export async function lifetimeOf(scenario: Scenario, run: RunResult, runner: Run
     earliest_after_ms: earliestMs,
     days: daysOf(afterMs),
     earliest_days: daysOf(earliestMs),
-    date: started && afterMs !== null ? new Date(Date.parse(started) + afterMs).toISOString().slice(0, 10) : null,
+    date: dateAt(afterMs),
+    earliest_date: dateAt(earliestMs),
     late_from_ms: likeliest.stream?.late_from_ms ?? null,
   };
 }

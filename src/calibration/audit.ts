@@ -18,9 +18,9 @@ export const GROUPING = {
 export const HISTORY_RUNS = { maxStages: 20_000, min: 6, max: 60, latestFailures: 2, latest: 3 };
 
 export const OUTLOOK = {
-  /** A failure within so many days puts a job at risk, and tuned settings have to last that long. */
-  soonDays: 90,
-  /** A failure among so many of the latest runs is recent, as is one within `soonDays`. So many good runs outweigh it. */
+  /** A failure within so many days of the latest run is recent. */
+  recentDays: 90,
+  /** So is one among so many of the latest runs. So many good runs outweigh it. */
   recentRuns: 10,
   /** A run that read this share of a failed run's bytes had as much data. */
   sameDataShare: 0.95,

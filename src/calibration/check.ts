@@ -27,4 +27,8 @@ export const FORECAST = {
   days: [0, 7, 14, 30, 60, 90, 135, 180, 270, HORIZON_DAYS],
   /** A bisection then finds it within a day, or within this share of the days until then. */
   precision: 0.03,
+  /** A failure within so many days puts a job at risk, and an audit's settings have to last that long. */
+  soonDays: 90,
+  /** A forecast is stale where its latest run is older. That of a monthly job never is. */
+  staleDays: 35,
 };

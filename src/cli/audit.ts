@@ -42,9 +42,9 @@ async function checkOperands(operands: string[], flags: AuditFlags): Promise<voi
 
 async function audited(folder: string, out: string, shard: Shard | undefined, flags: AuditFlags): Promise<PackedAudit> {
   limitHeapGrowth(20);
-  if (flags.cache !== undefined && !openCache(flags.cache))
+  if (flags.cache !== undefined && !openCache(flags.cache)?.isWritable)
     warn(
-      `Nothing is cached, as ${flags.cache} cannot be written, is another user's, or has no room under SPILLWAY_CACHE_SIZE.`,
+      `Nothing new is cached, as ${flags.cache} cannot be written, is another user's, or has no room under SPILLWAY_CACHE_SIZE.`,
     );
   const { audit, packedModelOf, readCount } = await Workers.with(jobsFlag(flags.jobs), (workers) =>
     withProgress('Auditing', (show) =>

@@ -12,6 +12,7 @@ import { GOAL } from '../calibration/tune.js';
 import { significant, sum } from '../kernel/statistics.js';
 import { worseningOf } from '../model/metrics.js';
 import { counted, formatCount } from '../quantities/format.js';
+import { isSoon, mayFailText } from './forecast-text.js';
 import { lifetimeText } from './stream-text.js';
 import { jobChangeText, nextStepText, rangeText, tuneVerdict } from './tune-text.js';
 import { FAILURE_WORDS } from './verdict.js';
@@ -32,13 +33,11 @@ function failureText(latest: LoggedRun, { next }: Outlook): string | undefined {
 }
 
 function growthRisk({ forecast, headroom, lifetime }: Outlook): string | undefined {
-  if (lifetime) return (lifetime.earliest_days ?? Infinity) <= OUTLOOK.soonDays ? lifetimeText(lifetime) : undefined;
-  const { days = null, date, earliest_days: earliest = null } = forecast?.fails ?? {};
-  if (earliest !== null && earliest <= OUTLOOK.soonDays) {
-    const soonest = earliest === 0 ? 'on its next run with much data' : `in ${counted(earliest, 'day')}`;
-    if (days === null) return `As its tables grow it could fail ${soonest}.`;
-    const sooner = earliest < days ? `, or at the earliest ${soonest}` : '';
-    return `As its tables grow it is likely to fail in ${counted(days, 'day')} (${date})${sooner}.`;
+  if (lifetime) return isSoon(lifetime) ? lifetimeText(lifetime) : undefined;
+  if (forecast && isSoon(forecast.fails)) {
+    const { days, date, earliest_days: earliest } = forecast.fails;
+    const likely = date && days !== earliest ? ` The likeliest date is ${date}.` : '';
+    return `As its tables grow, it ${mayFailText(forecast.fails)}.${likely}`;
   }
   // Without a trend, nothing says how soon the data will have grown.
   const isTight = !forecast && headroom && headroom.factor < GOAL.headroom && !headroom.isLowerBound;

@@ -1,10 +1,12 @@
-import type { Forecast, Onset } from '../analysis/forecast.js';
 import type { Summary } from '../analysis/summary.js';
+import { TREND } from '../calibration/history.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
 import { largest, median } from '../kernel/statistics.js';
 import type { History, PastRun, TableTrend } from '../model/fit-report.js';
 import { isHiddenName } from '../model/job/table-labels.js';
+import { dateOf } from '../quantities/dates.js';
 import { counted, formatCount, formatShare } from '../quantities/format.js';
+import { forecastText, isStale, staleText } from './forecast-text.js';
 
 const MAX_TABLES = 4;
 /** A table that grows by less than this in a day takes three years to double. */
@@ -58,33 +60,40 @@ function growthText(tables: TableTrend[], days: number): string {
   return `Going by ${counted(days, 'day')} of runs, a day adds about ${shown.join(', ')}${rest}.${hint}`;
 }
 
-function onsetText({ days, date, earliest_days: earliest }: Onset, verb: string, otherwise: string): string {
-  const soonest = earliest === 0 ? 'at once' : `in ${counted(earliest ?? 0, 'day')}`;
-  const sooner = earliest !== null && earliest !== days ? `, or at the earliest ${soonest}` : '';
-  if (days === 0) return `With that day's data it is likely to ${verb} already.`;
-  if (days === null)
-    return `It is not likely to ${verb} ${otherwise}${earliest === null ? '' : `, but could ${soonest}`}.`;
-  return `It is likely to ${verb} in about ${counted(days, 'day')} (${date})${sooner}.`;
+/** Why a history gives no forecast. */
+export function noForecastText(runs: { started?: string | null }[]): string {
+  const days = new Set(runs.flatMap(({ started }) => (started ? dateOf(started) : []))).size;
+  return `There is no forecast of growth: that takes runs on ${TREND.minDays} days or more, and these are from ${counted(days, 'day')}.`;
 }
 
-function forecastText({ from, horizon_days: horizon, spills, misses_expect: misses, fails }: Forecast): string {
-  const within = `within ${counted(horizon, 'day')}`;
-  const otherwise = fails.days === null ? within : 'before it fails';
-  return [
-    `Days count from the latest run, on ${from}.`,
-    ...(fails.days === 0 ? [] : [onsetText(spills, 'spill', otherwise)]),
-    ...(misses ? [onsetText(misses, 'miss its `expect`', otherwise)] : []),
-    onsetText(fails, 'fail', within),
-  ].join(' ');
+function leftOutText(count: number): string {
+  const [files, they] = count === 1 ? ['1 file was', 'it is'] : [`${formatCount(count)} files were`, 'they are'];
+  return `${files} left out of the history, as ${they} unreadable or not of this job. A failure there does not count here.`;
 }
 
-/** What a run's history shows, as paragraphs with a label each. */
-export function historyParagraphs({ history, forecast, recorded }: Summary): [label: string, text: string][] {
+type Paragraph = [label: string, text: string];
+
+/** What a history lacks, at the time when it is read. */
+export function historyCaveats({ history, forecast }: Summary, nowMs: number): Paragraph[] {
+  const caveats: Paragraph[] = [];
+  if (forecast && isStale(forecast.from, nowMs)) caveats.push(['Stale', staleText(forecast.from)]);
+  if (history && !forecast) caveats.push(['Outlook', noForecastText(history.runs)]);
+  if (history?.skipped) caveats.push(['Missing', leftOutText(history.skipped)]);
+  return caveats;
+}
+
+/** What a history shows. */
+export function historyFacts({ history, forecast, recorded }: Summary): Paragraph[] {
   if (!history) return [];
   const { trend } = history;
   const from = recorded?.whole_job_from;
   const lead = from ? `The stages are those of ${from}, which finished, with the data of the run that failed. ` : '';
-  const trust: [string, string] = ['Trust', lead + trustText(history)];
+  const trust: Paragraph = ['Trust', lead + trustText(history)];
   if (!trend || !forecast) return [trust];
   return [['Outlook', forecastText(forecast)], ['Growth', growthText(trend.tables, trend.days)], trust];
+}
+
+/** Both, for a terminal. */
+export function historyParagraphs(summary: Summary): Paragraph[] {
+  return [...historyCaveats(summary, Date.now()), ...historyFacts(summary)];
 }

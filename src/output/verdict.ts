@@ -1,8 +1,10 @@
+import type { Onset } from '../analysis/forecast.js';
 import type { Summary } from '../analysis/summary.js';
 import type { Certainty } from '../assess/doubt.js';
 import { type Confidence, decidingDoubts } from '../assess/doubt.js';
 import type { FailureKind } from '../memory/failure.js';
 import { about, counted, formatBytes, formatCount, formatDuration } from '../quantities/format.js';
+import { isSoon, mayFailText } from './forecast-text.js';
 import { streamWarning } from './stream-text.js';
 import { type Style, wrap } from './text.js';
 
@@ -22,11 +24,29 @@ export const FAILURE_WORDS: Readonly<Record<FailureKind, string>> = {
 
 export const FITTED_NOTE = '* Fitted to the recording, so agreement here says nothing about the model.';
 
-/** What happens to the job, as the rest of a sentence that starts with its name. A lucky seed does not lead. */
-export function verdictOf(summary: Summary): string {
+/** The failure that the growth of its tables may soon bring to a job that finishes. */
+function comingFailureOf({ outcome, forecast }: Summary): Onset | undefined {
+  return outcome !== 'failed' && isSoon(forecast?.fails) ? forecast?.fails : undefined;
+}
+
+/** It finishes, that is certain, and nothing threatens it soon. */
+export function isAllClear(summary: Summary): boolean {
+  const { outcome, certainty } = summary;
+  return outcome === 'ok' && certainty === 'high' && !streamWarning(summary) && !comingFailureOf(summary);
+}
+
+/** What leads where the run finishes, and another may not. */
+function caveatOf(summary: Summary): string {
   const isLucky = summary.outcome !== 'failed' && (summary.failure_chance ?? 0) > 0;
+  if (isLucky) return 'may fail. Under this seed it ';
+  const coming = comingFailureOf(summary);
+  return coming ? `${mayFailText(coming)}, as its tables grow. On this data it ` : '';
+}
+
+/** What happens to the job, as the rest of a sentence that starts with its name. */
+export function verdictOf(summary: Summary): string {
   const warning = streamWarning(summary);
-  return `${isLucky ? 'may fail. Under this seed it ' : ''}${endingOf(summary)}${warning ? ` ${warning}` : ''}`;
+  return `${caveatOf(summary)}${endingOf(summary)}${warning ? ` ${warning}` : ''}`;
 }
 
 function endingOf(summary: Summary): string {

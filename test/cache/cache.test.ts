@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import fs, { chmodSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Cache } from '../../src/node/cache/cache.js';
 import { workspace } from '../cli/workspace.js';
 
@@ -22,6 +22,18 @@ test('a value comes back as it was, also one that JSON would change, and only to
   expect(cache.read('key')).toStrictEqual(value);
   expect(cache.read('other')).toBeUndefined();
   expect(Cache.in(path('cache'), 1024 * KIB, 'next build').read('key')).toBeUndefined();
+});
+
+test('a folder that can only be read is not writable, and still gives what it holds', () => {
+  const { cache } = cacheOf();
+  cache.write('key', 1);
+  expect(cache.isWritable).toBe(true);
+  // Root may write whatever a folder's mode is, so this stands in for a read-only mount.
+  const access = vi.spyOn(fs, 'accessSync').mockImplementation(() => {
+    throw new Error('EROFS');
+  });
+  onTestFinished(() => access.mockRestore());
+  expect([cache.isWritable, cache.read('key')]).toEqual([false, 1]);
 });
 
 test('an entry is missing once any byte of its data is changed or cut off, or another stands in its place', () => {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { trendOf } from '../../src/fit/history/trend.js';
-import { dateAfter, tablesAfter } from '../../src/model/growth/trend.js';
+import { tablesAfter } from '../../src/model/growth/trend.js';
+import { dateAfter } from '../../src/quantities/dates.js';
 
 const on = (day, size, hour = 2) => ({
   recording: { totals: { started: new Date(Date.UTC(2026, 2, day, hour)).toISOString() } },
@@ -11,7 +12,7 @@ const trendOver = (sizes) => trendOf(sizes.map((size, index) => on(index + 1, si
 test('a table that gains as much each day goes on in a line', () => {
   const trend = trendOver([0.6, 0.7, 0.8, 0.9, 1]);
   expect(tablesAfter(trend, 30).t).toBeCloseTo(4);
-  expect([trend.days, dateAfter(trend, 30)]).toEqual([4, '2026-04-04']);
+  expect([trend.days, dateAfter(trend.latest, 30)]).toEqual([4, '2026-04-04']);
 });
 
 test('one that gains a tenth of itself each day compounds', () => {

@@ -16,7 +16,7 @@ export function latestOf<Run extends LoggedRun>(runs: Run[]): Run {
 
 /** Runs are recent by their number or by their date, so that neither a monthly nor an hourly job forgets too soon. */
 export function recentOf<Run extends LoggedRun>(runs: Run[]): Run[] {
-  const sinceMs = Date.parse(latestOf(runs).started ?? '') - OUTLOOK.soonDays * DAY_MS;
+  const sinceMs = Date.parse(latestOf(runs).started ?? '') - OUTLOOK.recentDays * DAY_MS;
   return runs.filter(
     ({ started }, index) => index >= runs.length - OUTLOOK.recentRuns || Date.parse(started ?? '') >= sinceMs,
   );

@@ -2,6 +2,7 @@ import { assess } from '../../assess/assess.js';
 import { type Confidence, confidenceOf } from '../../assess/doubt.js';
 import type { Runner } from '../../assess/runner.js';
 import { OUTLOOK } from '../../calibration/audit.js';
+import { FORECAST } from '../../calibration/check.js';
 import { GOAL } from '../../calibration/tune.js';
 import type { Figures } from '../../engine/results.js';
 import { clamp, significant } from '../../kernel/statistics.js';
@@ -30,7 +31,7 @@ export interface Outlook {
 
 function headroomToKeep({ fit }: Scenario): number {
   const trend = fit?.history?.trend;
-  const growth = trend ? largestGrowth(trend, OUTLOOK.soonDays) : 1;
+  const growth = trend ? largestGrowth(trend, FORECAST.soonDays) : 1;
   return clamp(significant(growth, 2), GOAL.headroom, OUTLOOK.maxHeadroom.tuned);
 }
 

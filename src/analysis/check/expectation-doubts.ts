@@ -8,12 +8,12 @@ import type { RunResult } from '../../engine/results.js';
 import type { Alternative } from '../../fit/alternatives.js';
 import { sum } from '../../kernel/statistics.js';
 import type { ReplayError } from '../../model/fit-report.js';
-import { dateAfter } from '../../model/growth/trend.js';
 import { formatMetric } from '../../model/metrics.js';
 import { identityOf } from '../../model/unknowns/unknown.js';
 import { unknownsOf } from '../../model/unknowns/unknowns.js';
 import { confidenceIn } from '../../output/doubts/doubt-text.js';
 import { conditionText, probeDoubt } from '../../output/doubts/probe-text.js';
+import { dateAfter } from '../../quantities/dates.js';
 import { counted } from '../../quantities/format.js';
 import type { Expectation } from '../../scenario/expectation.js';
 import { modelOf } from '../../scenario/model-of.js';
@@ -135,7 +135,7 @@ async function survivalDoubt(
   const days = Number(value);
   if (scenario.stream)
     return failureDoubt(scenarioGoingOn(scenario, days), `Survival is judged over ${counted(days, 'day')}.`, runner);
-  const lead = `Survival is judged on the data expected for ${dateAfter(trendIn(scenario), days)}.`;
+  const lead = `Survival is judged on the data expected for ${dateAfter(trendIn(scenario).latest, days)}.`;
   const doubt = await failureDoubt(scenarioAfter(scenario, days), lead, runner);
   if (doubt || Number(run.survives) < days) return doubt;
   const fastest = await runner

@@ -13,11 +13,12 @@ import { clamp } from '../../kernel/statistics.js';
 import { stageTitle } from '../../model/job/stage-title.js';
 import { NEEDS_MANY_RUNS } from '../../model/metrics.js';
 import { confidenceIn } from '../../output/doubts/doubt-text.js';
+import { dateOf } from '../../quantities/dates.js';
 import { formatDuration } from '../../quantities/format.js';
 import { type Expectation, expectationsOf, parseExpectationText } from '../../scenario/expectation.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { evaluateExpectation, type Measured, type Verdict } from '../expectations.js';
-import { survivalOf } from '../forecast.js';
+import { survivalOf, trendIn } from '../forecast.js';
 import { expectationDoubts } from './expectation-doubts.js';
 import { decisiveGrowth, headroomOf } from './headroom.js';
 import { type Checked, type ExpectationLine, preventsPass } from './results.js';
@@ -105,7 +106,9 @@ async function measure(
   if (dayBounds.length > 0) {
     const { days, isLowerBound, ms } = await survivalOf(scenario, dayBounds, runner);
     const underADay = days === 0 && ms ? ` (${formatDuration(ms)})` : '';
-    [run.survives, remarks.survives] = [days, isLowerBound ? ' or more' : underADay];
+    // With old logs, these days may be over already.
+    const from = scenario.stream ? '' : ` from ${dateOf(trendIn(scenario).latest)}`;
+    [run.survives, remarks.survives] = [days, (isLowerBound ? ' or more' : underADay) + from];
   }
   return { assessment, run, remarks };
 }

@@ -1,5 +1,4 @@
 import { largest } from '../../kernel/statistics.js';
-import { DAY_MS } from '../../quantities/units.js';
 import type { TableTrend, Trend } from '../fit-report.js';
 import type { TableScale } from '../job/tables.js';
 
@@ -23,9 +22,4 @@ export function tablesAfter({ tables }: Trend, days: number, pace: Pace = 'likel
 /** The size of the table that grows most, at the fastest pace. A headroom grows all tables alike, so it has to cover this. */
 export function largestGrowth(trend: Trend, days: number): number {
   return largest(Object.values(tablesAfter(trend, days, 'fastest')));
-}
-
-/** As 2026-03-01, in UTC. */
-export function dateAfter({ latest }: Trend, days: number): string {
-  return new Date(Date.parse(latest) + days * DAY_MS).toISOString().slice(0, 10);
 }

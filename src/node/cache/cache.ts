@@ -44,6 +44,16 @@ export class Cache {
     }
   }
 
+  /** One that is not still gives what it holds. */
+  get isWritable(): boolean {
+    try {
+      fs.accessSync(this.folder, fs.constants.W_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   read<Value>(key: string): Value | undefined {
     const path = this.pathOf(key);
     let value: Value | undefined;

@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import type { Finding, Remedy } from '../../../analysis/summary.js';
-import type { Certainty } from '../../../assess/doubt.js';
 import { placeText } from '../../../model/job/stage-title.js';
 import { VERDICT_WORDS } from '../../../output/findings-text.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
@@ -22,7 +21,8 @@ const CHANGES: Readonly<Record<Remedy['change'], string>> = {
 
 interface FindingsProps {
   findings: Finding[];
-  certainty: Certainty;
+  /** Where it is not, the lack of findings is no good news. */
+  isAllClear: boolean;
   isTrying: boolean;
   onTry(overrides: Overrides): void;
 }
@@ -65,8 +65,8 @@ function RemedyRow({
   );
 }
 
-export function Findings({ findings, certainty, isTrying, onTry }: FindingsProps): VNode | null {
-  if (findings.length === 0 && certainty !== 'high') return null;
+export function Findings({ findings, isAllClear, isTrying, onTry }: FindingsProps): VNode | null {
+  if (findings.length === 0 && !isAllClear) return null;
   if (findings.length === 0) {
     return (
       <section class="card" aria-label="Findings">

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Summary } from '../../../analysis/summary.js';
 import type { PastRun, RunFigures } from '../../../model/fit-report.js';
 import { formatMetric } from '../../../model/metrics.js';
-import { historyParagraphs } from '../../../output/history-text.js';
+import { historyFacts } from '../../../output/history-text.js';
 import { OutcomeLabel, PageSection, Prose } from '../parts/basics.js';
 import { Table, type TableColumn } from '../parts/table.js';
 
@@ -50,7 +50,7 @@ export function HistorySection({ summary }: { summary: Summary }): VNode | null 
       title="History"
       hint="Each run is predicted from the others, which shows how far to trust the model of this job."
     >
-      {historyParagraphs(summary).map(([label, text]) => (
+      {historyFacts(summary).map(([label, text]) => (
         <p key={label} class="history">
           <strong>{label}.</strong> <Prose text={text} />
         </p>

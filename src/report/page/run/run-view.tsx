@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef } from 'preact/hooks';
+import { isAllClear } from '../../../output/verdict.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import type { RunDigest } from '../../run-data.js';
 import { useSimulation } from '../use-simulation.js';
@@ -68,7 +69,7 @@ export function RunView({ base, scenario, start, isProvisional = false, implied,
       <main class={isStale ? 'stale' : ''}>
         <Findings
           findings={run.summary.findings}
-          certainty={run.summary.certainty}
+          isAllClear={isAllClear(run.summary)}
           isTrying={answer ? !answer.isFinal : isProvisional}
           onTry={(remedy) => {
             step(withRemedy(shownEdits.current, remedy));

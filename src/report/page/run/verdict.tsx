@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { Summary } from '../../../analysis/summary.js';
 import type { Certainty } from '../../../assess/doubt.js';
-import { streamWarning } from '../../../output/stream-text.js';
-import { doubtLines, LOW_CERTAINTY, verdictOf } from '../../../output/verdict.js';
+import { historyCaveats } from '../../../output/history-text.js';
+import { doubtLines, isAllClear, LOW_CERTAINTY, verdictOf } from '../../../output/verdict.js';
 import { counted, formatShare } from '../../../quantities/format.js';
 import { KNOWN_PREFIX } from '../../../scenario/what-if/known-path.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
@@ -61,7 +61,7 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
         {changes > 0 ? <span class="tag accent">What if · {counted(changes, 'change')}</span> : description}
       </p>
       <h1 tabIndex={-1}>
-        <Sign tone={streamWarning(summary) ? 'warn' : toneOf(summary.outcome, summary.certainty)} />
+        <Sign tone={summary.outcome === 'ok' && !isAllClear(summary) ? 'warn' : toneOf(summary.outcome)} />
         <span>
           {summary.certainty === 'none' && 'In the model, '}
           <b>{summary.name}</b> {verdictOf(summary).replace(` (${summary.failure})`, '')}
@@ -74,6 +74,9 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
       )}
       <CertaintyLine run={run} change={change} />
       {summary.certainty === 'low' && doubts}
+      {historyCaveats(summary, Date.now()).map(([label, text]) => (
+        <Notice key={label}>{text}</Notice>
+      ))}
       {trials !== undefined && (
         <p>
           <strong>

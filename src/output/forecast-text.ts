@@ -1,0 +1,48 @@
+/** A forecast counts from the latest run, so it is told in dates. Only whether it is stale depends on when it is read. */
+
+import type { Forecast, Onset } from '../analysis/forecast.js';
+import { FORECAST } from '../calibration/check.js';
+import { daysSince } from '../quantities/dates.js';
+import { counted } from '../quantities/format.js';
+
+/** Whether it could happen soon enough to put a job at risk. */
+export function isSoon(onset: Pick<Onset, 'earliest_days'> | undefined): boolean {
+  return (onset?.earliest_days ?? Infinity) <= FORECAST.soonDays;
+}
+
+export function isStale(from: string, nowMs: number): boolean {
+  return daysSince(from, nowMs) > FORECAST.staleDays;
+}
+
+export function staleText(from: string): string {
+  return `This forecast is stale: it counts from ${from}, and knows of no later run. Give newer logs to bring it up to date.`;
+}
+
+/** The first day of a failure, as the rest of a sentence that starts with the job. */
+export function mayFailText({ days, earliest_days: earliest, earliest_date: date }: Onset): string {
+  if (days === 0) return 'is likely to fail on its next run';
+  if (earliest === 0) return 'may fail on its next run';
+  return `may fail as early as ${date}, ${counted(earliest ?? 0, 'day')} after its latest run`;
+}
+
+function onsetText(onset: Onset, verb: string, otherwise: string): string {
+  const { days, date, earliest_days: earliest, earliest_date: earliestDate } = onset;
+  const soonest = earliest === 0 ? 'on its next run' : `in ${counted(earliest ?? 0, 'day')} (${earliestDate})`;
+  if (days === 0) return `is likely to ${verb} already.`;
+  if (days === null)
+    return `is not likely to ${verb} ${otherwise}${earliest === null ? '' : `, but could ${soonest}`}.`;
+  const sooner = earliest === days ? '' : `, or at the earliest ${soonest}`;
+  return `is likely to ${verb} in about ${counted(days, 'day')} (${date})${sooner}.`;
+}
+
+export function forecastText({ from, horizon_days: horizon, spills, misses_expect: misses, fails }: Forecast): string {
+  const within = `within ${counted(horizon, 'day')}`;
+  const otherwise = fails.days === null ? within : 'before it fails';
+  const failure = `Counted from its latest run, on ${from}, it ${onsetText(fails, 'fail', within)}`;
+  if (fails.days === 0) return failure;
+  const others = [
+    onsetText(spills, 'spill', otherwise),
+    ...(misses ? [onsetText(misses, 'miss its `expect`', otherwise)] : []),
+  ];
+  return [failure, ...others].join(' It ');
+}
