@@ -9,12 +9,12 @@ import { InputError } from '../input/input-error.js';
 import { readText } from '../node/files.js';
 import { type Found, searchInputs } from '../node/find-inputs.js';
 import { Workers } from '../node/workers.js';
-import { checkedText, checkMarkdown, checkVerdict } from '../output/check-text.js';
+import { checkMarkdown, checkText } from '../output/check-text.js';
 import { errorText } from '../output/error-text.js';
 import { idleMarkdown, withIdleNotes } from '../output/idle-text.js';
 import { jsonText } from '../output/json.js';
 import { JUNIT_SIGNATURE, junitText } from '../output/junit.js';
-import { leftOutMarkdown, leftOutText } from '../output/left-out-text.js';
+import { leftOutMarkdown } from '../output/left-out-text.js';
 import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
 import { parseShare } from '../quantities/units.js';
 import { parseExpectationText } from '../scenario/expectation.js';
@@ -102,12 +102,10 @@ export async function main(operands: string[], flags: CheckFlags): Promise<numbe
   const idle = warnOfIdle(idleSearch.found, flags);
 
   const report = checkReportOf(results);
-  const style = styleOf(process.stdout);
   if (flags.json)
     process.stdout.write(jsonText(withIdle({ ...report, ...(leftOut.length > 0 && { left_out: leftOut }) }, idle)));
-  else for (const result of results) process.stdout.write(checkedText(result, style));
+  else process.stdout.write(checkText(report, leftOut, styleOf(process.stdout)));
   process.stderr.write(mistakesText(results));
-  if (!flags.json) process.stdout.write(`${leftOutText(leftOut, style)}\n${style.colors.bold(checkVerdict(report))}\n`);
   await writeJunit?.(junitText(withIdleNotes(report, idle), leftOut));
   await writeComment?.(checkMarkdown(report) + idleMarkdown(idle) + leftOutMarkdown(leftOut));
   return EXIT_STATUS[report.status];

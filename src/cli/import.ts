@@ -36,7 +36,8 @@ export async function main([path]: string[], flags: Given<typeof IMPORT_FLAGS>):
   if (out === undefined || out === '-') process.stdout.write(text);
   else {
     await writeImported(out, text);
-    process.stderr.write(`Wrote ${counted(fitted.stages.length, 'stage')} to ${printable(out)}\n`);
+    const stages = counted(fitted.stages.length, 'stage');
+    process.stderr.write(`Wrote ${stages} to ${printable(out)}. Any command takes that file in place of the log.\n`);
   }
   return 0;
 }

@@ -7,7 +7,7 @@ import { VERSION } from '../node/package.js';
 import { addressOf, OWN_SERVER } from '../node/remote/address.js';
 import { errorText } from '../output/error-text.js';
 import { COMMANDS, type CommandSpec } from './commands.js';
-import { styleOf } from './terminal.js';
+import { flushWarnings, styleOf } from './terminal.js';
 
 const BAD_INPUT = 2;
 /** EX_SOFTWARE, so that a fault of ours cannot pass for a broken expectation. */
@@ -137,5 +137,5 @@ export async function main(args: string[]): Promise<number> {
     if (error.code !== 'EPIPE') process.exit(report(explained(error, 'write', 'standard output')));
   });
   process.stderr.on('error', () => undefined);
-  return dispatch(args).catch(report);
+  return dispatch(args).catch(report).finally(flushWarnings);
 }

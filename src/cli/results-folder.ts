@@ -7,7 +7,7 @@ import { claimFolder, noteWriteTo } from '../node/result-owners.js';
 import { safeFileName } from '../node/staged-files.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { publicScenario } from '../scenario/secrets.js';
-import { warn } from './terminal.js';
+import { warnAtEnd } from './terminal.js';
 
 export interface ResultsOf {
   /** What the folder is called. */
@@ -47,8 +47,8 @@ export function resultsFolder(out: string | undefined, results: ResultsOf): stri
     return out;
   }
   const { folder, taken, keptIn } = claimFolder(safeFileName(results.name ?? ''), ownerOf(results));
-  if (keptIn) warn(`${folder} held results whose input is not known. They are kept in ${keptIn}`);
-  if (taken) warn(`This input's results go to ${folder}, so as not to replace another's in ${taken}`);
+  if (keptIn) warnAtEnd(`${folder} held results whose input is not known. They are kept in ${keptIn}`);
+  if (taken) warnAtEnd(`This input's results go to ${folder}, so as not to replace another's in ${taken}`);
   return join(folder, results.part ?? '');
 }
 

@@ -11,6 +11,17 @@ export function styleOf(stream: NodeJS.WriteStream): Style {
   };
 }
 
+const closingWarnings: string[] = [];
+
+/** For what is only about the command's own files, so that its answer comes first. */
+export function warnAtEnd(message: string): void {
+  closingWarnings.push(message);
+}
+
+export function flushWarnings(): void {
+  for (const message of closingWarnings.splice(0)) warn(message);
+}
+
 export function warn(message: string): void {
   process.stderr.write(`${styleOf(process.stderr).colors.yellow(printable(message))}\n`);
 }

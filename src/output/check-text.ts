@@ -1,5 +1,6 @@
 import type { Checked, CheckReport, ExpectationLine, Status } from '../analysis/check/results.js';
 import { counted, formatCount } from '../quantities/format.js';
+import { type LeftOut, leftOutText } from './left-out-text.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
 import { columns, printable, type Style, wrap } from './text.js';
 
@@ -10,7 +11,15 @@ const LABELS: Readonly<Record<Status, string>> = {
   failed: 'FAIL',
   error: 'ERROR',
 };
+const SOLE_VERDICTS: Readonly<Record<Status, string>> = {
+  passed: 'The check passes.',
+  known: 'Nothing new breaks. The check is already broken on the baseline.',
+  unsure: 'The check is unsure, and so does not pass.',
+  failed: 'The check fails.',
+  error: 'The check could not be run.',
+};
 const LABEL_WIDTH = 7;
+const SCREEN_LINES = 24;
 
 /** The file, and the variant or combination. */
 export function checkedName({ file, variant, vary }: Checked): string {
@@ -43,10 +52,10 @@ function remarkOn({ known, unsure }: ExpectationLine): string {
 }
 
 export function lineText(line: ExpectationLine): string {
-  return `${line.name}: expected ${line.expected_text}, seen ${line.seen_text} ${remarkOn(line)}`.trimEnd();
+  return `${line.name}: expected ${line.expected_text}, predicted ${line.seen_text} ${remarkOn(line)}`.trimEnd();
 }
 
-/** One result: each expectation beside the value seen. */
+/** One result: each expectation beside the predicted value. */
 export function checkedText(result: Checked, style: Style): string {
   const { colors } = style;
   const paint = {
@@ -62,8 +71,8 @@ export function checkedText(result: Checked, style: Style): string {
     lines.map((line) => [
       line.unsure ? '?' : line.holds ? '✓' : '✗',
       line.name,
-      line.expected_text,
-      `seen ${line.seen_text}`,
+      `expected ${line.expected_text}`,
+      `predicted ${line.seen_text}`,
       remarkOn(line),
     ]),
     'lllll',
@@ -77,10 +86,10 @@ export function checkedText(result: Checked, style: Style): string {
   ].join('\n')}\n`;
 }
 
-export function checkVerdict({ counts, results }: CheckReport): string {
+function checkVerdict({ counts, results }: CheckReport): string {
   if (results.length === 0) return 'This shard has nothing to check: the others have it all.';
-  if (counts.passed === results.length)
-    return results.length === 1 ? 'The check passes.' : `All ${counted(results.length, 'check')} pass.`;
+  if (results.length === 1) return SOLE_VERDICTS[results[0].status];
+  if (counts.passed === results.length) return `All ${counted(results.length, 'check')} pass.`;
   const parts: [number, string][] = [
     [counts.failed, 'failed'],
     [counts.error, 'could not be run'],
@@ -91,6 +100,18 @@ export function checkVerdict({ counts, results }: CheckReport): string {
   const listed = parts.filter(([count]) => count > 0).map(([count, words]) => `${formatCount(count)} ${words}`);
   const lead = counts.known + counts.passed === results.length ? 'Nothing new breaks. ' : '';
   return `${lead}${counted(results.length, 'check')}: ${listed.join(', ')}.`;
+}
+
+/** The verdict, and each result. A list that scrolls the verdict away ends with it too, as CI shows the end of a log. */
+export function checkText(report: CheckReport, leftOut: LeftOut[], style: Style): string {
+  const verdict = `${style.colors.bold(checkVerdict(report))}\n`;
+  const results = report.results.map((result) => checkedText(result, style)).join('');
+  const hasFailedRun = report.results.some(
+    ({ status, figures }) => status === 'failed' && figures?.outcome === 'failed',
+  );
+  const nextStep = hasFailedRun ? '\nGive a job that fails to `spillway run`, which simulates cures.\n' : '';
+  const text = `${verdict}${results && '\n'}${results}${leftOutText(leftOut, style)}${nextStep}`;
+  return text.split('\n').length > SCREEN_LINES ? `${text}\n${verdict}` : text;
 }
 
 /** The verdict, and then only what needs a look. */
@@ -111,7 +132,7 @@ export function checkMarkdown(report: CheckReport): string {
           `The notes on ${counted(noted, 'check')} with no new failure, such as a close limit or an unknown, are left out here. \`spillway check\` prints them.`,
         ]
       : [],
-    rows.length > 0 ? markdownTable([['job', 'figure', 'expected', 'seen'], ...rows], 'llll') : [],
+    rows.length > 0 ? markdownTable([['job', 'figure', 'expected', 'predicted'], ...rows], 'llll') : [],
     [...new Set(remarks)].map((remark) => `- ${markdownText(remark)}`),
   ]);
 }

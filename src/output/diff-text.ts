@@ -1,7 +1,9 @@
 import { STANDARD_PRICES } from '../analysis/cost.js';
 import type { ComparedRun, ComparedStage, Diff, StageChange } from '../analysis/diff/results.js';
 import { areWhole } from '../analysis/diff/results.js';
+import { sum } from '../kernel/statistics.js';
 import { bytesOrDash, counted, formatDuration, formatShare } from '../quantities/format.js';
+import { KIB } from '../quantities/units.js';
 import { costNote } from './cost-text.js';
 import { diffDoubts, diffVerdict } from './diff-verdict.js';
 import { AMOUNT_COLUMNS, changeLists, headroomOfRun, signed, stageChangesThatMatter } from './diff-words.js';
@@ -13,6 +15,11 @@ const SHOWN = { terminal: { changes: 5, stages: 10 }, comment: { changes: 10, st
 const FIGURES_ALIGNMENT = 'lrrrll';
 const STAGES_ALIGNMENT = 'lll';
 
+/** The causes that have a share in any figure. */
+export function shownCauses(diff: Diff): Diff['causes'] {
+  return areWhole(diff) ? diff.causes.filter((share) => AMOUNT_COLUMNS.some(([, of]) => of(share) !== 0)) : [];
+}
+
 /** The earlier run, each cause's share, and the later run: the rows add up. */
 export function figureRows(diff: Diff): string[][] {
   const runRow = (name: string, run: ComparedRun): string[] => [
@@ -21,7 +28,7 @@ export function figureRows(diff: Diff): string[][] {
     run.is_partial ? 'partial log' : run.outcome + (diff.is_predicted ? CERTAINTY_REMARKS[run.certainty] : ''),
     headroomOfRun(run),
   ];
-  const shares = (areWhole(diff) ? diff.causes : []).map((share) => [
+  const shares = shownCauses(diff).map((share) => [
     share.cause,
     ...AMOUNT_COLUMNS.map(([, of, format]) => signed(of(share), format)),
     '',
@@ -37,9 +44,9 @@ export function figureRows(diff: Diff): string[][] {
 
 export function figuresLegend(diff: Diff): string {
   return [
-    areWhole(diff) &&
-      `Each cause's share is simulated, and times within ${formatShare(diff.noise)} of each other are noise.`,
-    'Headroom is how many times the data can grow before the job is predicted to fail.',
+    shownCauses(diff).length > 0 && "Each cause's share is simulated.",
+    areWhole(diff) && `Times within ${formatShare(diff.noise)} of each other are noise.`,
+    "Headroom is the multiple of a run's data at which the job is predicted to fail.",
     costNote(diff.after.cost === undefined ? STANDARD_PRICES : null),
   ]
     .filter(Boolean)
@@ -59,7 +66,9 @@ export const STAGE_FIGURES: readonly [
 
 /** "2 s → 3 s", or the one value where the runs agree or only one has the stage. */
 export function bothValues({ before, after }: StageChange, textOf: (stage: ComparedStage) => string): string {
-  return [...new Set([before, after].flatMap((stage) => (stage ? textOf(stage) : [])))].join(' → ');
+  const texts = [...new Set([before, after].flatMap((stage) => (stage ? textOf(stage) : [])))];
+  // A dash beside an arrow reads as a minus.
+  return texts.map((text) => (text === '-' && texts.length > 1 ? 'none' : text)).join(' → ');
 }
 
 const labelOf = ({ before, after }: StageChange): string => (after ?? before)?.label ?? '';
@@ -90,9 +99,18 @@ function stageLines(stages: StageChange[], style: Style): string[] {
   ];
 }
 
-function restNote({ stages }: Diff, shown: StageChange[]): string[] {
-  const rest = stages.length - shown.length;
-  return rest > 0 ? [`The JSON also has ${counted(rest, 'more stage')}.`] : [];
+/** Why the rows of the stages do not add up to those of the runs. */
+function stageNotes(diff: Diff, shown: StageChange[]): string[] {
+  const rest = diff.stages.length - shown.length;
+  const hasRepeatedSpill = (['before', 'after'] as const).some(
+    (side) =>
+      diff[side].outcome !== 'ok' &&
+      diff[side].disk_spilled_bytes > sum(diff.stages.map((stage) => stage[side]?.disk_spilled_bytes ?? 0)) + KIB,
+  );
+  return [
+    ...(rest > 0 ? [`The JSON also has ${counted(rest, 'more stage')}.`] : []),
+    ...(hasRepeatedSpill ? ["A run's spill also counts the tasks that ran again after a failure."] : []),
+  ];
 }
 
 export function diffText(diff: Diff, style: Style): string {
@@ -106,7 +124,7 @@ export function diffText(diff: Diff, style: Style): string {
       colors.bold(title),
       ...sentences.flatMap((sentence) => wrap(sentence, style, '- ')),
     ]),
-    [...stageLines(shown, style), ...restNote(diff, shown).map(colors.dim)],
+    [...stageLines(shown, style), ...stageNotes(diff, shown).map(colors.dim)],
   ]);
 }
 
@@ -123,7 +141,7 @@ export function diffMarkdown(diff: Diff): string {
     ]),
     ['<details><summary>Stages</summary>'],
     markdownTable(stageRows(shown, Infinity), STAGES_ALIGNMENT),
-    restNote(diff, shown),
+    stageNotes(diff, shown),
     [figuresLegend(diff)],
     ['</details>'],
   ]);

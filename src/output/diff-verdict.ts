@@ -1,6 +1,7 @@
 import type { Cause, ComparedRun, Diff, Place } from '../analysis/diff/results.js';
 import { areWhole } from '../analysis/diff/results.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
+import { largest } from '../kernel/statistics.js';
 import { stageTitle } from '../model/job/stage-title.js';
 import { about, counted, formatBytes, formatDuration, formatShare, inWords } from '../quantities/format.js';
 import {
@@ -111,15 +112,28 @@ export function diffVerdict(diff: Diff): string {
   return `${timeVerdict(diff)}${risks.length > 0 ? `; ${inWords(risks)}` : ''}.`;
 }
 
+/** Where the data grew by less than the earlier run's headroom, and the job failed of that all the same. */
+function overratedHeadroom({ before, after, causes, settings, tables, is_predicted: isPredicted }: Diff): string[] {
+  const growth = largest(tables.map(({ factor }) => factor ?? 0));
+  const hasFailedOfData =
+    !isPredicted && after.failure !== null && before.outcome !== 'failed' && causes[0].cause === 'data';
+  if (!hasFailedOfData || settings.length > 0 || growth <= 1 || growth >= (before.headroom ?? 0)) return [];
+  return [
+    `The earlier run's headroom of ${headroomOfRun(before)} proved too high. It is predicted from that run alone, with all its rows growing alike.`,
+  ];
+}
+
 /** How far each run's model can be relied on. A doubt about the earlier run's headroom alone is left to the JSON. */
-export function diffDoubts({ before, after, is_predicted: isPredicted }: Diff): string[] {
+export function diffDoubts(diff: Diff): string[] {
+  const { before, after, is_predicted: isPredicted } = diff;
   const [earlier, later] = [before, after].map((run) => doubtLines(run, false)[0]);
   const doubtOf = ({ certainty }: ComparedRun, which: string, text: string): string =>
     certainty === 'none'
       ? `Do not rely on the model of ${which}. ${text}`
       : `Certainty is low for the ${isPredicted ? 'figures' : 'headroom'} of ${which}. ${text}`;
-  if (later && earlier === later) return [doubtOf(after, 'both runs', later)];
+  if (later && earlier === later) return [...overratedHeadroom(diff), doubtOf(after, 'both runs', later)];
   return [
+    ...overratedHeadroom(diff),
     ...(earlier && (isPredicted || before.certainty === 'none') ? [doubtOf(before, 'the earlier run', earlier)] : []),
     ...(later ? [doubtOf(after, 'the later run', later)] : []),
   ];

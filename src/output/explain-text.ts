@@ -4,11 +4,12 @@ import { type FailureKind, isDriverKind } from '../memory/failure.js';
 import type { Layout } from '../memory/layout.js';
 import { platformOf } from '../model/setup/platform.js';
 import { capitalized, counted, filledLines, formatBytes } from '../quantities/format.js';
-import { layoutText } from './layout-text.js';
-import { paragraphs, printable, type Style, wrap } from './text.js';
+import { regionRows } from './layout-text.js';
+import { columns, paragraphs, printable, type Style, wrap } from './text.js';
 import { FAILURE_WORDS } from './verdict.js';
 
-const INDENT = 12;
+const VERDICT_INDENT = 12;
+const RANK_INDENT = 6;
 
 const OPERATOR_WORDS: Readonly<Record<StackOperator, string>> = {
   merge_join: "a merge join, which keeps one key's rows on the heap",
@@ -31,15 +32,17 @@ const OPERATOR_WORDS: Readonly<Record<StackOperator, string>> = {
   user_code: "the job's own code, which makes a collection of an iterator",
 };
 
-const RAN_OUT: Readonly<Partial<Record<FailureKind, (layout: Layout) => string>>> = {
-  heap_oom: ({ heapBytes, taskSlots, userBytes }) =>
-    `The heap of ${formatBytes(heapBytes)} ran out. It serves ${counted(taskSlots, 'task')} at once. When Spark's pools are full, each has ${formatBytes(userBytes / Math.max(1, taskSlots))} for what cannot spill.`,
-  unable_to_acquire: ({ taskMaxBytes }) =>
-    `A task's share of execution memory ran out. That is at most ${formatBytes(taskMaxBytes)} while all cores are busy.`,
-  container_killed: ({ containerBytes, maxHeapBytes, taskSlots }) =>
-    `The container of ${formatBytes(containerBytes)} ran out. Beside the heap it has ${formatBytes(containerBytes - maxHeapBytes)}, for the JVM's own memory and for the direct buffers, native code and Python workers of ${counted(taskSlots, 'task')}.`,
-  direct_oom: ({ directLimitBytes }) =>
-    `The ${formatBytes(directLimitBytes)} that the JVM allows for direct buffers ran out.`,
+/** What the settings leave for the memory that ran out. `slots` is undefined where the executor's cores are not known. */
+const ROOM: Readonly<Partial<Record<FailureKind, (layout: Layout, slots: number | undefined) => string>>> = {
+  heap_oom: ({ heapBytes, userBytes }, slots) =>
+    `When Spark's pools are full, the heap of ${formatBytes(heapBytes)} has ${formatBytes(userBytes)} left for what cannot spill.${slots && slots > 1 ? ` That is ${formatBytes(userBytes / slots)} for each of its ${counted(slots, 'task')}.` : ''}`,
+  unable_to_acquire: ({ taskMaxBytes }, slots) =>
+    slots
+      ? `A task's share of execution memory is at most ${formatBytes(taskMaxBytes)} while all cores are busy.`
+      : `The executor's tasks share ${formatBytes(taskMaxBytes)} of execution memory.`,
+  container_killed: ({ containerBytes, maxHeapBytes }, slots) =>
+    `The container of ${formatBytes(containerBytes)} has ${formatBytes(containerBytes - maxHeapBytes)} beside the heap, for the JVM's own memory and for the direct buffers, native code and Python workers of ${slots ? counted(slots, 'task') : 'its tasks'}.`,
+  direct_oom: ({ directLimitBytes }) => `The JVM allows ${formatBytes(directLimitBytes)} for direct buffers.`,
 };
 
 function verdictOf({ explanation: { failure, or_failure: other, cause }, incident }: Explained): string {
@@ -83,25 +86,29 @@ function placeText({ explanation: { stage, task, died, operator, failure }, inci
     .join(' ');
 }
 
-function executorLines(
-  { explanation: { failure }, layout, setup, otherContainerBytes }: Explained,
-  style: Style,
-): string[][] {
-  if (otherContainerBytes !== undefined)
-    return [
-      wrap(
-        `The settings give a container of ${formatBytes(otherContainerBytes)}, which is not the one in the message. They may not be those of that run, so the heap is taken to be unknown.`,
-        style,
-      ).map(style.colors.yellow),
-    ];
-  if (!failure || isDriverKind(failure) || !layout) return [];
-  const ranOut = RAN_OUT[failure]?.(layout);
-  const [regions] = layoutText({ ...layout, refusal: undefined }, platformOf(setup).manager, style).split('\n\n');
-  return [regions.split('\n'), ranOut ? wrap(ranOut, style) : []];
+function otherJobLines({ otherContainerBytes }: Explained, style: Style): string[] {
+  if (otherContainerBytes === undefined) return [];
+  return wrap(
+    `The settings give a container of ${formatBytes(otherContainerBytes)}, which is not the one in the message. They may not be those of that run, so the heap is taken to be unknown.`,
+    style,
+  ).map(style.colors.yellow);
 }
 
-function changeLines({ title, change, flags, reason, verdict, risk }: OfferedChange, style: Style): string[] {
+function executorLines({ explanation: { failure }, layout, slots, setup }: Explained, style: Style): string[] {
+  if (!failure || isDriverKind(failure) || !layout) return [];
+  const room = ROOM[failure]?.(layout, slots);
+  return [
+    style.colors.bold("An executor's memory"),
+    ...columns(regionRows(layout, platformOf(setup).manager), 'lrl'),
+    ...(room ? wrap(room, style) : []),
+  ];
+}
+
+/** `rank` takes the place of the verdict in a list of which nothing was simulated. */
+function changeLines(offered: OfferedChange, rank: number | undefined, style: Style): string[] {
+  const { title, change, flags, reason, verdict, risk } = offered;
   const { colors } = style;
+  const indent = rank ? RANK_INDENT : VERDICT_INDENT;
   const [word, paint] = (
     {
       cures: ['cures', colors.green],
@@ -110,29 +117,30 @@ function changeLines({ title, change, flags, reason, verdict, risk }: OfferedCha
       none: ['not tried', String],
     } as const
   )[verdict ?? 'none'];
-  const lead = `  ${word}`.padEnd(INDENT);
+  const lead = `  ${rank ? `${rank}.` : word}`.padEnd(indent);
   const text =
     verdict === 'fails'
       ? 'It still fails in the simulation.'
       : `${reason}${risk ? ` In the simulation it ${risk.replace(/^(?!fails|works|loses)/, 'leaves the ')}.` : ''}`;
   const [first, ...rest] = wrap(`${title} (${change}). ${text}`, style, lead);
   const lines =
-    flags && verdict !== 'fails' ? filledLines(printable(flags).split(/ (?=--)/), style.width - INDENT - 2) : [];
+    flags && verdict !== 'fails' ? filledLines(printable(flags).split(/ (?=--)/), style.width - indent - 2) : [];
   return [
-    paint(lead) + first.slice(INDENT),
+    paint(lead) + first.slice(indent),
     ...rest,
-    ...lines.map((line, index) => colors.dim(`${' '.repeat(INDENT)}${line}${index < lines.length - 1 ? ' \\' : ''}`)),
+    ...lines.map((line, index) => colors.dim(`${' '.repeat(indent)}${line}${index < lines.length - 1 ? ' \\' : ''}`)),
   ];
 }
 
 function changesLines({ remedies }: Explanation, style: Style): string[] {
   if (remedies.length === 0) return [];
-  const how = remedies.some(({ verdict }) => verdict)
+  const isSimulated = remedies.some(({ verdict }) => verdict);
+  const how = isSimulated
     ? "The simulation has only the sizes in the message, and none of the job's data."
     : 'None was simulated, as the text and the settings do not say how much more was needed.';
   return [
     style.colors.bold('Changes, the likeliest to work first'),
-    ...remedies.flatMap((remedy) => changeLines(remedy, style)),
+    ...remedies.flatMap((remedy, index) => changeLines(remedy, isSimulated ? undefined : index + 1, style)),
     ...wrap(how, style, '  '),
   ];
 }
@@ -151,7 +159,7 @@ export function nextSteps({
   const lacksValues = remedies.some(({ change, flags }) => change === 'setting' && flags === '');
   const steps = [
     lacksValues &&
-      'Give the submit line with --properties-file, or the settings with --conf, to get values for these changes.',
+      "Some changes have no flags, as the job's present values are not known. Give those with --conf, or the submit line with --properties-file.",
     isPresumed && "Fetch that executor's stdout and stderr, and give them to `spillway explain`.",
     other === 'driver_oom' &&
       "Give the lines around the message, or its stack, which show whether it is the driver's or an executor's.",
@@ -179,8 +187,9 @@ export function explainText(explained: Explained, style: Style): string {
       ...(advice ? wrap(advice, style) : []),
     ],
     survived ? errorLines('Memory ran out too, though that did not end the job', survived, style) : [],
-    ...executorLines(explained, style),
+    otherJobLines(explained, style),
     changesLines(explanation, style),
+    executorLines(explained, style),
     steps.length > 0 ? [colors.bold('For a firm answer'), ...steps.flatMap((step) => wrap(step, style, '- '))] : [],
   ]);
 }

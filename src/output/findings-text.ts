@@ -23,15 +23,9 @@ const INDENT = 11;
 const MAX_FLAG_LINES = 3;
 const NAME_WIDTH = 30;
 
-export function findingsText(
-  { findings, certainty, recorded }: Pick<Summary, 'findings' | 'certainty' | 'recorded'>,
-  detail: FindingDetail,
-  style: Style,
-): string[] {
-  if (findings.length === 0)
-    return certainty === 'high'
-      ? wrap('There are no findings: skew, partitions, GC and memory are in order.', style)
-      : [];
+export function findingsText(summary: Summary, detail: FindingDetail, style: Style): string[] {
+  const { findings, recorded } = summary;
+  if (findings.length === 0) return summary.certainty === 'high' ? wrap(noFindingsText(summary), style) : [];
   const shown = findings.slice(0, detail.findings);
   const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail, style) }));
   const hidden = blocks.reduce((count, { finding, remedies }) => count + finding.remedies.length - remedies.length, 0);
@@ -51,6 +45,12 @@ export function findingsText(
     ),
     ...(pointers.length > 0 ? wrap(pointers.join(' '), style, '  ').map(style.colors.dim) : []),
   ];
+}
+
+function noFindingsText({ disk_spilled_bytes: spilledBytes }: Summary): string {
+  return spilledBytes > 0
+    ? 'There are no findings. The spill costs too little time to call for a change.'
+    : 'There are no findings: skew, partitions, GC and memory are in order.';
 }
 
 /** The best, with both a setting and a change to the code where there are such. Then the obvious ones that fall short. */
@@ -102,7 +102,7 @@ function remedyLines(remedy: Remedy, style: Style): string[] {
   const paint = verdict === 'cures' ? colors.green : works(remedy) ? colors.yellow : colors.red;
   const lead = `  ${VERDICT_WORDS[verdict]}`.padEnd(INDENT);
   const [first, ...rest] = wrap(`${title} (${change}): ${effect}`, style, lead);
-  const flags = works(remedy) ? (wrappedFlags(remedy, style) ?? ['Its flags are in summary.json.']) : [];
+  const flags = works(remedy) ? (wrappedFlags(remedy, style) ?? ['Its flags are long, and are in the report.']) : [];
   const how = works(remedy) && instruction ? wrap(instruction, style, ' '.repeat(INDENT)) : [];
   return [
     paint(lead) + first.slice(INDENT),

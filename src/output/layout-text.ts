@@ -50,16 +50,16 @@ export function unreadNotes(scenario: Scenario): string[] {
   return openMachineCores(scenario) ? [ofMachine, ...ofPlaces] : ofPlaces;
 }
 
-export function layoutText(layout: Layout, manager: Manager, style: Style, notes: string[] = []): string {
-  const { refusal, requestedBytes, containerBytes, maxHeapBytes, offHeapBytes, taskSlots, executorsPerNode } = layout;
+/** The container, and what it is divided into: a name, a size and a note for each part. */
+export function regionRows(layout: Layout, manager: Manager): string[][] {
+  const { requestedBytes, containerBytes, maxHeapBytes, heapBytes, offHeapBytes } = layout;
   const isOffHeapRequested = requestedBytes > maxHeapBytes + layout.overheadBytes + layout.pythonBytes;
+  const rounded = containerBytes > requestedBytes ? `, rounded up from ${formatCount(requestedBytes / MIB)} MiB` : '';
+  const reported =
+    heapBytes === maxHeapBytes ? '' : `; ${COLLECTOR_NAMES[layout.collector]} reports ${formatBytes(heapBytes)}`;
   const regions: [name: string, bytes: number, note: string][] = [
-    ['Container', containerBytes, `on ${MANAGER_NAMES[manager]}; asks for ${formatCount(requestedBytes / MIB)} MiB`],
-    [
-      '  Heap',
-      maxHeapBytes,
-      `spark.executor.memory; ${COLLECTOR_NAMES[layout.collector]} reports ${formatBytes(layout.heapBytes)}`,
-    ],
+    ['Container', containerBytes, `${formatCount(containerBytes / MIB)} MiB on ${MANAGER_NAMES[manager]}${rounded}`],
+    ['  Heap', maxHeapBytes, `spark.executor.memory${reported}`],
     ['    Unified', layout.unifiedBytes, 'shared by execution and cache: spark.memory.fraction'],
     ['      Storage region', layout.storageRegionBytes, 'cache that execution cannot evict'],
     ['    User', layout.userBytes, 'what is left for objects that Spark does not track'],
@@ -73,7 +73,26 @@ export function layoutText(layout: Layout, manager: Manager, style: Style, notes
     ['  Python', layout.pythonBytes, 'spark.executor.pyspark.memory'],
     ['  Rounding', containerBytes - requestedBytes, 'YARN rounds up to a multiple of cluster.min_allocation'],
   ];
-  const rows = regions.filter(([, bytes]) => bytes > 0).map(([name, bytes, note]) => [name, formatBytes(bytes), note]);
+  return regions.filter(([, bytes]) => bytes > 0).map(([name, bytes, note]) => [name, formatBytes(bytes), note]);
+}
+
+function verdictLines(layout: Layout, style: Style): string[] {
+  const { refusal, containerBytes, taskSlots, taskMaxBytes } = layout;
+  if (refusal)
+    return [
+      ...wrap(`Cannot start. ${refusal.explanation}`, style).map(style.colors.red),
+      ...wrap(refusal.sparkMessage, style, 'Spark says: '),
+    ];
+  const tasks = taskSlots === 1 ? 'its one task' : `each of its ${formatCount(taskSlots)} tasks`;
+  return wrap(
+    `An executor takes ${formatBytes(containerBytes)}, and ${tasks} gets up to ${formatBytes(taskMaxBytes)} of execution memory.`,
+    style,
+  ).map(style.colors.bold);
+}
+
+export function layoutText(layout: Layout, manager: Manager, style: Style, notes: string[] = []): string {
+  const { taskSlots, executorsPerNode } = layout;
+  const rows = regionRows(layout, manager);
   const lines = columns(
     [
       ...rows,
@@ -89,14 +108,8 @@ export function layoutText(layout: Layout, manager: Manager, style: Style, notes
     ],
     'lrl',
   );
-  const refused = refusal
-    ? [
-        ...wrap(`Cannot start. ${refusal.explanation}`, style).map(style.colors.red),
-        ...wrap(refusal.sparkMessage, style, 'Spark says: '),
-      ]
-    : [];
   return paragraphs([
-    refused,
+    verdictLines(layout, style),
     lines.slice(0, rows.length),
     lines.slice(rows.length),
     notes.flatMap((note) => wrap(note, style)),

@@ -201,7 +201,8 @@ function comparison(summary: Summary, style: Style): string[] {
 function assumptions(summary: Summary, max: number, style: Style): string[] {
   const { assumptions: all } = summary;
   if (all.length === 0) return [];
-  if (max === 0) return [style.colors.dim(`It rests on ${counted(all.length, 'assumption')}, listed in summary.json.`)];
+  if (max === 0)
+    return [style.colors.dim(`This result rests on ${counted(all.length, 'assumption')}, listed in summary.json.`)];
   const titleOf = stageTitles(summary);
   const shown = all
     .slice(0, max)

@@ -82,8 +82,8 @@ it('JUnit marks what could go either way, and does not blame the failure on it',
     job({}, [sort], { unknowns: [{ name: 'heap_per_task', value: 0, min: 0, max: '4g' }], expect: { tasks: '> 9' } }),
   );
   expect(status).toBe('failed');
-  expect(junit).toContain('<failure message="tasks: expected &#62; 9, seen 1">');
-  expect(junit).toContain('outcome: expected not failed, seen ok (could go either way)');
+  expect(junit).toContain('<failure message="tasks: expected &#62; 9, predicted 1">');
+  expect(junit).toContain('outcome: expected not failed, predicted ok (could go either way)');
 });
 
 it('a comment that is too long counts the lines that it leaves out', () => {

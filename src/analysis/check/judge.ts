@@ -53,11 +53,14 @@ export function expectationsFor(scenario: Scenario, extra: Expectation[] = []): 
 
 function lineOf(
   { expectation, name, holds, seen, expected_text, seen_text }: Verdict,
-  { stages }: RunResult,
+  { stages, outcome }: RunResult,
   remark = '',
 ): ExpectationLine {
   const { comparison, value, isRelative } = expectation;
   const stage = stages.find((summary) => summary.stage === expectation.stage);
+  // A job that dies early is quick and spills little, which must not read as good news.
+  const isCutShort =
+    outcome === 'failed' && /^(duration_ms|tasks|cost)$|_(hours|spilled_bytes)$/.test(expectation.metric);
   return {
     name,
     comparison,
@@ -65,7 +68,7 @@ function lineOf(
     seen,
     holds,
     expected_text,
-    seen_text: seen_text + remark + (stage ? ` in ${stageTitle(stage)}` : ''),
+    seen_text: seen_text + remark + (stage ? ` in ${stageTitle(stage)}` : '') + (isCutShort ? ', until it fails' : ''),
   };
 }
 
@@ -105,7 +108,7 @@ async function measure(
   }
   if (dayBounds.length > 0) {
     const { days, isLowerBound, ms } = await survivalOf(scenario, dayBounds, runner);
-    const underADay = days === 0 && ms ? ` (${formatDuration(ms)})` : '';
+    const underADay = days === 0 && ms ? ` (it fails in another ${formatDuration(ms)})` : '';
     // With old logs, these days may be over already.
     const from = scenario.stream ? '' : ` from ${dateOf(trendIn(scenario).latest)}`;
     [run.survives, remarks.survives] = [days, (isLowerBound ? ' or more' : underADay) + from];

@@ -57,9 +57,14 @@ const moreHeap: Adviser = ({ setup, layout, knows }) =>
     'It helps whatever fills the heap, and costs most.',
   );
 
-const fewerCores: Adviser = ({ setup, layout, settings, knows }) => {
-  const isKnown =
-    knows('spark.executor.cores') && (layout.taskSlots > 1 || setup.conf?.['spark.executor.cores'] !== undefined);
+/** One core that nothing states may only stand in for those that the cluster gives. */
+export function knowsCores({ setup, layout, knows }: Case): boolean {
+  return knows('spark.executor.cores') && (layout.taskSlots > 1 || setup.conf?.['spark.executor.cores'] !== undefined);
+}
+
+const fewerCores: Adviser = (known) => {
+  const { setup, layout, settings } = known;
+  const isKnown = knowsCores(known);
   if (isKnown && layout.taskSlots < 2) return false;
   const cores = Math.floor(layout.taskSlots / 2) * settings['spark.task.cpus'];
   return ifKnown(

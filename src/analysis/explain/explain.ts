@@ -19,7 +19,7 @@ import type { Scenario } from '../../scenario/schema/schema.js';
 import { applyOverrides } from '../../scenario/what-if/overrides.js';
 import { type Change, described } from '../findings/change.js';
 import type { Remedy } from '../findings/finding.js';
-import { type Advice, adviceFor, type Case } from './advice.js';
+import { type Advice, adviceFor, type Case, knowsCores } from './advice.js';
 import { standInFor } from './stand-in.js';
 
 /** A change that is offered for a text. `flags` is empty for a change to the code, and where the present value is not known. */
@@ -71,6 +71,8 @@ export interface Explained {
   setup: Setup;
   /** Undefined where the executor's memory is not known, or its container is not the one in the message. */
   layout: Layout | undefined;
+  /** The tasks that an executor runs at once. Undefined where its cores are not known. */
+  slots: number | undefined;
   /** The container that the settings give, where the message has another. */
   otherContainerBytes: number | undefined;
 }
@@ -137,6 +139,7 @@ export async function explain(incident: Incident, options: ExplainOptions = {}):
     incident,
     setup,
     layout: knows(heapKeyOf(setup)) ? layout : undefined,
+    slots: knowsCores(known) ? layout.taskSlots : undefined,
     otherContainerBytes: isOtherJob ? layout.containerBytes : undefined,
   };
 }
@@ -182,7 +185,11 @@ async function bestStep({ steps }: Advice, standIn: Scenario, runner: Runner): P
     const assessment = await assess(applyOverrides(standIn, step.overrides), runner);
     const lucky = assessment.probed.find(({ kind, result }) => kind === 'bound' && result.outcome === 'ok');
     const [risk = null] =
-      assessment.run.outcome === 'ok' ? risksIn(assessment) : lucky ? [`works only if ${conditionText(lucky)}`] : [];
+      assessment.run.outcome === 'ok'
+        ? risksIn(assessment)
+        : lucky
+          ? [`works only in one of the cases that the message allows, where ${conditionText(lucky)}`]
+          : [];
     tried.push({ step, verdict: risk ? 'uncertain' : assessment.run.outcome === 'ok' ? 'cures' : 'fails', risk });
     if (tried.at(-1)?.verdict === 'cures') break;
   }

@@ -122,7 +122,7 @@ export function finerGroups(subject: Subject, target: ExaminedStage): ChangeSeri
   const factors = inputs.length > 0 ? [2, 4, 16, 64, 256, 1024] : [];
   const instructionFor = (factor: number): string => {
     const [{ entry }] = inputs;
-    return `group ${inputText(subject, target, entry, 'the rows')} by ${keyText(asShuffle(entry)?.key_columns) ?? 'the key'} and by a further column that cuts each group into ${formatCount(factor)} even parts.`;
+    return `group ${inputText(subject, target, entry, 'the rows')} by ${keyText(asShuffle(entry)?.key_columns) ?? 'the key'} and by a further column that cuts each group into ${formatCount(factor)} even parts. That changes what the function sees, so it suits one whose groups can be cut up, as by date.`;
   };
   return amountSeries(1, factors, 1, (factor) =>
     codeChange(

@@ -35,11 +35,7 @@ function withPythonCause(subject: Subject, target: ExaminedStage, found: Explana
       summary.largest_key_bytes > 0
         ? `, and the largest has ${about(formatBytes(summary.largest_key_bytes))} of rows`
         : '';
-    const caveat = 'A finer key changes what the function sees. It suits one whose groups can be cut up, as by date.';
-    return {
-      ...add(`Each worker loads a whole group${largest}, whatever the number of partitions.`),
-      caveats: [...(found.caveats ?? []), caveat],
-    };
+    return add(`Each worker loads a whole group${largest}, whatever the number of partitions.`);
   }
   if (holdsInPython(stage, 'batch'))
     return add('Each worker holds its libraries, a batch of rows, and what the function adds.');

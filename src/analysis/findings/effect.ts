@@ -29,7 +29,7 @@ export function effectOf(before: Figures, after: RunResult, shown: string | unde
 function streamEffectOf(run: Figures, stream: StreamSummary, shown: string | undefined): string {
   const { first_failure: failure, late_from_ms: lateMs, batch_ms: batchMs } = stream;
   if (failure) return `meets ${failure.kind} after ${about(formatDuration(failure.time_ms))}`;
-  const batches = `lasts, with ${lateMs === null ? '' : 'late '}batches of ${about(formatDuration(batchMs))}`;
+  const batches = `keeps running, with ${lateMs === null ? '' : 'late '}batches of ${about(formatDuration(batchMs))}`;
   const onDisk = `${about(formatBytes(stream.state_data_bytes))} on disk`;
   const growing = stream.levels_off ? '' : ` and ${stream.state_store === 'heap' ? 'growing state' : onDisk}`;
   return [`${batches}${growing}`, shown, `cost ${formatCost(costOf(run))}`].filter(Boolean).join(', ');

@@ -20,7 +20,7 @@ export function taskSizes(stage: StageSummary): Record<string, number> {
 
 export function skewText(stage: StageSummary): string {
   const { median_task_input_bytes: medianBytes, max_task_input_bytes: maxBytes, largest_key_bytes: keyBytes } = stage;
-  const key = keyBytes > 0 ? ` One key is ${formatShare(Math.min(1, keyBytes / maxBytes))} of that task.` : '';
+  const key = keyBytes > 0 ? ` One key has ${formatShare(Math.min(1, keyBytes / maxBytes))} of that task's rows.` : '';
   return `The median task reads ${about(formatBytes(medianBytes))}, and the largest ${about(formatBytes(maxBytes))}.${key}`;
 }
 

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import type { Diff } from '../../../analysis/diff/results.js';
-import { areWhole } from '../../../analysis/diff/results.js';
 import { largest } from '../../../kernel/statistics.js';
-import { figureRows } from '../../../output/diff-text.js';
+import { figureRows, shownCauses } from '../../../output/diff-text.js';
 import { capitalized } from '../../../quantities/format.js';
 
 interface Bar {
@@ -14,7 +13,7 @@ interface Bar {
 /** One for each of `figureRows`. A cause's bar starts where the one above it ends. */
 function barsOf(diff: Diff): Bar[] {
   let toMs = diff.before.duration_ms;
-  const shares = (areWhole(diff) ? diff.causes : []).map(({ cause, duration_ms: ms }): Bar => {
+  const shares = shownCauses(diff).map(({ cause, duration_ms: ms }): Bar => {
     toMs += ms;
     return { fromMs: toMs - ms, toMs, kind: cause === 'unexplained' ? cause : ms > 0 ? 'longer' : 'shorter' };
   });
