@@ -36,7 +36,10 @@ export interface PlannedRun {
   family: {
     name: string;
     job: string;
+    /** No constant is fitted to it, though a rule may have come from studying it. */
     heldOut: boolean;
+    /** It is held out, and nothing in the model has come from it. */
+    blind?: boolean;
     reference?: boolean;
     topic?: Topic;
     /** The family whose job this one's is, after a change to its code. */

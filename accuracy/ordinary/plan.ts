@@ -28,6 +28,10 @@ const PLANS = [
   'fleet',
   'parcel',
   'depot',
+  'hotel',
+  'hotel-python',
+  'library',
+  'library-streams',
 ];
 
 const conf = z.record(z.string(), z.string()).default({});
@@ -35,6 +39,7 @@ const planSchema = z.object({
   script: z.string(),
   topic: z.enum(TOPICS).default('ordinary'),
   heldOut: z.boolean().default(false),
+  blind: z.boolean().default(false),
   disturbed: z.boolean().default(false),
   facts: z.array(z.string()).default([]),
   data: z.record(
@@ -81,7 +86,8 @@ export function ordinaryRuns(): PlannedRun[] {
         family: {
           name: family.name,
           job: family.job ?? family.name,
-          heldOut: family.heldOut ?? plan.heldOut,
+          heldOut: plan.blind || (family.heldOut ?? plan.heldOut),
+          blind: plan.blind,
           topic: plan.topic,
           changeOf: family.changeOf,
         },
