@@ -5,7 +5,7 @@ import type { Scaling } from '../model/job/job.js';
 import { RUN_FOR } from '../model/job/streaming.js';
 import { formatCount } from '../quantities/format.js';
 import { parseCount, parseDuration, parseShare } from '../quantities/units.js';
-import { RUN_FOR_HINT, runForSchema } from '../scenario/schema/stream-schema.js';
+import { parseRunFor, RUN_FOR_HINT } from '../scenario/what-if/run-for.js';
 
 export function wholeNumberFlag(
   flag: string,
@@ -63,10 +63,9 @@ export function jobsFlag(text: string | undefined): number | undefined {
 
 export function runForFlag(text: string | undefined): Record<string, string> {
   if (text === undefined) return {};
-  // A bare number would be milliseconds.
-  if (!/[a-z]\s*$/i.test(text) || !runForSchema.safeParse(text).success)
-    throw new InputError(`--run-for ${text} is no time that a stream can run for.`, RUN_FOR_HINT);
-  return { [RUN_FOR]: text.replaceAll(' ', '').toLowerCase() };
+  const time = parseRunFor(text);
+  if (time) return { [RUN_FOR]: time };
+  throw new InputError(`--run-for ${text} is no time that a stream can run for.`, RUN_FOR_HINT);
 }
 
 /** A time before now, or a date in UTC. */

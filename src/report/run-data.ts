@@ -149,6 +149,8 @@ export interface PageRequest {
   packedScenario: string;
   overrides: Overrides;
   keyPlace?: KeyPlace;
+  /** The controls that have changed since the engine last took a question, the latest last. */
+  suspects?: { control: string; without: Overrides }[];
   /** Asks only for this executor's history. */
   executor?: number;
   /** Asks for nothing, and only has the browser compile the engine. */
@@ -161,6 +163,12 @@ export interface PageMessage {
   request?: PageRequest;
 }
 
+export interface Refusal {
+  text: string;
+  /** Which of the request's suspects has the value that is refused. */
+  control?: string;
+}
+
 /** A run is answered in steps: its likeliest figures, then with its certainty, and again when its remedies have been tried. */
 export type Reply =
   | { kind: 'heard' }
@@ -168,4 +176,4 @@ export type Reply =
   | { kind: 'likeliest'; figures: Figures }
   | { kind: 'run'; run: RunDigest; isFinal: boolean }
   | { kind: 'executor'; history: ExecutorHistory | undefined }
-  | { kind: 'refusal'; text: string };
+  | ({ kind: 'refusal' } & Refusal);

@@ -44,3 +44,19 @@ export function layoutFaults() {
   }
   return faults;
 }
+
+/** Runs in the page. Returns the words that go on in the next line, though they are short enough for any column. */
+export function brokenWords() {
+  const broken = [];
+  const range = document.createRange();
+  const walker = document.createTreeWalker(document.getElementById('page'), NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    for (const { 0: word, index } of walker.currentNode.data.matchAll(/\b[a-z\d]{2,20}\b/gi)) {
+      range.setStart(walker.currentNode, index);
+      range.setEnd(walker.currentNode, index + word.length);
+      const lines = [...range.getClientRects()].filter(({ width }) => width > 0);
+      if (new Set(lines.map(({ top }) => top)).size > 1) broken.push(word);
+    }
+  }
+  return broken;
+}

@@ -6,7 +6,7 @@ import { formatBytes } from '../../src/quantities/format.js';
 import { SORT } from '../cli/workspace.js';
 import { openReport, simulatedAfter, type } from './browser.js';
 import { joinJob } from './jobs.js';
-import { layoutFaults } from './layout-faults.js';
+import { brokenWords, layoutFaults } from './layout-faults.js';
 
 const RUN = ['run', 'job.yaml', '--no-remedies'];
 const log = (name) => resolve(`accuracy/ordinary/runs/${name}.zstd`);
@@ -33,6 +33,7 @@ async function expectReadable(page) {
       ),
     );
     expect(await page.evaluate(layoutFaults), `at ${width} px`).toEqual([]);
+    expect(await page.evaluate(brokenWords), `at ${width} px`).toEqual([]);
   }
 }
 
@@ -107,4 +108,14 @@ test('long names and two doubtful outcomes side by side are readable too', async
   expect((await simulatedAfter(page, () => type(page, 'Salt', '16'))).certainty).toBe('low');
   await type(page, 'Executor memory', long);
   await expectReadable(page);
+});
+
+test('on a phone, a failed run has its first cure on the first screen, and its controls after the cures', async () => {
+  const { page } = await openReport(['run', 'job.yaml'], joinJob(), { viewport: { width: 360, height: 800 } });
+  const cure = await page.locator('.remedies li', { hasText: 'cures' }).first().locator('.status').boundingBox();
+  const [last, controls] = await Promise.all(
+    ['.remedies', '.what-if'].map((part) => page.locator(part).last().boundingBox()),
+  );
+  expect(cure.y + cure.height).toBeLessThan(800);
+  expect(controls.y).toBeGreaterThan(last.y + last.height);
 });

@@ -22,4 +22,11 @@ test('how long it runs is a what-if, which the command repeats', async () => {
   const summary = await simulatedAfter(report.page, () => type(report.page, 'Runs for', '2 days'));
   expect(summary).toMatchObject({ outcome: 'ok', stream: { batches: 2880 } });
   expect(summary.stream).toEqual((await runWithShownFlags(report, GROWING)).stream);
+  for (const text of ['500ms', '200years', '5000']) {
+    await type(report.page, 'Runs for', text);
+    const hint = /Write .*/.exec((await report.spillway(['run', GROWING, '--run-for', text])).stderr)[0];
+    await expect
+      .poll(() => report.page.locator('.control').getByRole('alert').innerText())
+      .toContain(`"${text}". ${hint}`);
+  }
 });

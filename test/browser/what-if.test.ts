@@ -72,16 +72,19 @@ test.each(['Salt the key', 'Adaptive execution'])('every control works after the
   expect(summary).toEqual(await runWithShownFlags(report, SKEWED));
 });
 
-test('Back undoes a remedy and Reset, Forward does them again, and a reload starts anew', async () => {
+test('Back undoes one value, one remedy or Reset, Forward does it again, and a reload starts anew', async () => {
   const { page } = await openReport(RUN, joinJob());
   const first = await verdictOf(page);
   await show(page, 'Adaptive execution');
+  const withRemedy = await flagsOf(page);
   await typed(page, 'Partitions', '300');
   const [changed, flags] = [await verdictOf(page), await flagsOf(page)];
   expect(changed).not.toBe(first);
+  await simulatedAfter(page, () => page.goBack());
+  expect([await flagsOf(page), await field(page, 'Partitions').inputValue()]).toEqual([withRemedy, '200']);
   await page.goBack();
   await expect.poll(() => verdictOf(page)).toBe(first);
-  expect(await field(page, 'Partitions').inputValue()).toBe('200');
+  await page.goForward();
   await page.goForward();
   await expect.poll(() => verdictOf(page)).toBe(changed);
   await button(page, 'Reset').click();

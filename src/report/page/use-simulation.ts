@@ -1,11 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Figures } from '../../engine/results.js';
 import type { Overrides } from '../../scenario/what-if/overrides.js';
-import type { PageRequest, Reply } from '../run-data.js';
+import type { PageRequest, Refusal, Reply } from '../run-data.js';
 import { packedScenario } from './embedded.js';
 import { ask } from './engine.js';
 
-export type Question = Omit<PageRequest, 'packedScenario'> & { scenario: number };
+export type Question = Omit<PageRequest, 'packedScenario' | 'suspects'> & { scenario: number };
 type SimulationAnswer = Extract<Reply, { kind: 'run' | 'executor' }>;
 
 export interface Simulated {
@@ -15,35 +15,35 @@ export interface Simulated {
   /** Of the pending question, whose certainty is still being tried. */
   likeliest?: Figures;
   progress: number;
-  /** It stands until the engine takes a later question. */
-  refusal?: string;
+  refusal?: Refusal;
 }
 
 export const TOO_LARGE =
   'This job is too large for the page to carry, so it cannot be simulated here. Use spillway run instead.';
 
 /** A new question ends the work on the one before, so nothing waits for a stale answer. */
-export function useSimulation(question: Question | undefined): Simulated {
+export function useSimulation(question: Question | undefined, suspects?: PageRequest['suspects']): Simulated {
   const key = JSON.stringify(question);
   const [state, setState] = useState<Omit<Simulated, 'isPending'> & { answeredKey?: string }>({ progress: 0 });
 
   useEffect(() => {
-    setState(({ answer, refusal }) => ({ progress: 0, ...(question && { answer, refusal }) }));
+    setState(({ answer }) => ({ progress: 0, ...(question && { answer }) }));
     if (!question) return;
-    const refuse = (refusal: string): void =>
+    const refuse = (refusal: Refusal): void =>
       setState((old) => ({ ...old, likeliest: undefined, refusal, answeredKey: key }));
-    const request: PageRequest = { ...question, packedScenario: packedScenario(question.scenario) };
-    if (request.packedScenario === '') return refuse(TOO_LARGE);
+    const request: PageRequest = { ...question, suspects, packedScenario: packedScenario(question.scenario) };
+    if (request.packedScenario === '') return refuse({ text: TOO_LARGE });
     return ask(request, (reply) => {
       if (reply.kind === 'progress') setState(({ answer }) => ({ answer, progress: reply.share }));
       else if (reply.kind === 'likeliest')
         setState(({ answer }) => ({ answer, progress: 1, likeliest: reply.figures }));
-      else if (reply.kind === 'refusal') refuse(reply.text);
+      else if (reply.kind === 'refusal') refuse(reply);
       else if (reply.kind !== 'heard')
         setState({ progress: 1, answer: { ...reply, overrides: question.overrides }, answeredKey: key });
     });
   }, [key]);
 
   if (!question) return { isPending: false, progress: 1 };
-  return { ...state, isPending: state.answeredKey !== key };
+  const isPending = state.answeredKey !== key;
+  return { ...state, isPending, refusal: isPending ? undefined : state.refusal };
 }

@@ -1,7 +1,7 @@
 import './no-eval.js';
-import { InputError } from '../../input/input-error.js';
 import type { PageMessage, Reply } from '../run-data.js';
 import { answer } from './answer.js';
+import { refusalOf } from './refusal.js';
 
 const WARM_UP_MS = 3000;
 
@@ -17,11 +17,7 @@ addEventListener('message', ({ data: { id, request } }: MessageEvent<PageMessage
   const reply = (message: Reply): void => {
     if (!work.signal.aborted && !request.isWarmUp) postMessage({ id, ...message });
   };
-  answer(request, reply, work.signal).catch((error: unknown) => {
-    const text =
-      error instanceof InputError
-        ? `${error.message} ${error.hint ?? ''}`
-        : `This is a fault in Spillway. Please report it: ${error}`;
-    reply({ kind: 'refusal', text });
-  });
+  answer(request, reply, work.signal).catch(async (error: unknown) =>
+    reply({ kind: 'refusal', ...(await refusalOf(error, request, work.signal)) }),
+  );
 });

@@ -1,11 +1,10 @@
 import * as z from 'zod';
 import { decimalNumber, duration, wholeNumber } from '../../input/fields.js';
-import { LIMITS } from '../../input/limits.js';
+import { isRunFor, RUN_FOR_HINT } from '../what-if/run-for.js';
 
 const someTime = duration.refine((ms) => ms >= 1, { error: 'Write a time of at least 1ms, such as 30s or 2h.' });
 
-export const RUN_FOR_HINT = 'Write a time from 1s to 100 years, with its unit, such as 12h or 30d.';
-export const runForSchema = duration.refine((ms) => ms >= 1000 && ms <= LIMITS.streamMs, { error: RUN_FOR_HINT });
+const runForSchema = duration.refine(isRunFor, { error: RUN_FOR_HINT });
 
 const trigger = z.preprocess(
   (written) => (/^available[_ -]?now$/i.test(String(written).trim()) ? 'available_now' : written),

@@ -120,7 +120,9 @@ export function CopyButton({ label, text, obstacle }: CopyButtonProps): VNode {
 export function Flags({ lines, isOfFile }: { lines: string[]; isOfFile?: boolean }): VNode {
   return (
     <div class="flags">
-      <pre>{lines.join('\n')}</pre>
+      <pre>
+        <Breakable text={lines.join('\n')} />
+      </pre>
       <CopyButton label="Copy" text={lines.join(isOfFile ? '\n' : ' ')} />
     </div>
   );
@@ -147,11 +149,19 @@ export function Headline({ tone, text }: { tone: Tone; text: string }): VNode {
 /** Text in which backticks mark code. */
 export function Prose({ text }: { text: string }): VNode {
   return (
-    <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>
+    <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? <Key key={index} name={part} /> : part))}</>
   );
 }
 
-/** A setting's key, which may break after a dot. */
+/** A key, a flag or a path, which may go on in the next line after each of its marks. */
+export function Breakable({ text }: { text: string }): VNode {
+  return <>{text.split(/(?<=[.,=/_])(?=\D)|(?<==)/).flatMap((part) => [part, <wbr key={undefined} />])}</>;
+}
+
 export function Key({ name }: { name: string }): VNode {
-  return <code>{name.split(/(?<=\.)/).flatMap((part) => [part, <wbr key={undefined} />])}</code>;
+  return (
+    <code>
+      <Breakable text={name} />
+    </code>
+  );
 }

@@ -2,7 +2,7 @@ import type { ChangeNotes } from '../../../analysis/change-notes.js';
 import { idleSentences } from '../../../analysis/reach/idle-change.js';
 import { grownTablesText } from '../../../model/growth/table-growth-text.js';
 import type { Target } from '../../run-data.js';
-import type { FieldState } from './edits.js';
+import type { FieldState } from './fields.js';
 
 /** What an `IdleChange` calls the thing that a control changes. */
 function changeKeyOf(target: Target): string | undefined {

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useId, useRef, useState } from 'preact/hooks';
 import { parseDuration, parseShare, parseSize } from '../../../quantities/units.js';
 import { Notice } from '../parts/basics.js';
-import type { FieldState } from './edits.js';
+import type { FieldState } from './fields.js';
 
 /** A longer label gets a line of its own. */
 const MAX_INLINE_LABEL = 20;
@@ -16,7 +16,12 @@ function stopsOf({ control: { stops, value }, startText = value }: FieldState): 
   return [...byMagnitude].sort(([a], [b]) => a - b).map(([, stop]) => stop);
 }
 
-export function ControlField({ field, onText }: { field: FieldState; onText(text: string): void }): VNode {
+interface ControlFieldProps {
+  field: FieldState;
+  onText(text: string, isSlid: boolean): void;
+}
+
+export function ControlField({ field, onText }: ControlFieldProps): VNode {
   const { control, text, startText, problem } = field;
   const { label, target } = control;
   const id = useId();
@@ -40,7 +45,7 @@ export function ControlField({ field, onText }: { field: FieldState; onText(text
           type="checkbox"
           aria-describedby={`${id}-about`}
           checked={text === 'true'}
-          onChange={({ currentTarget }) => onText(String(currentTarget.checked))}
+          onChange={({ currentTarget }) => onText(String(currentTarget.checked), false)}
         />
       ) : (
         <>
@@ -51,7 +56,7 @@ export function ControlField({ field, onText }: { field: FieldState; onText(text
             min={0}
             max={stops.length - 1}
             value={Math.max(0, reached)}
-            onInput={({ currentTarget }) => onText(stops[currentTarget.valueAsNumber])}
+            onInput={({ currentTarget }) => onText(stops[currentTarget.valueAsNumber], true)}
           />
           <input
             id={id}
@@ -65,8 +70,10 @@ export function ControlField({ field, onText }: { field: FieldState; onText(text
             onInput={({ currentTarget }) => setDraft(currentTarget.value)}
             onChange={({ currentTarget }) => {
               setDraft(undefined);
-              onText(currentTarget.value.trim());
+              onText(currentTarget.value.trim(), false);
             }}
+            // A value that the engine refused may do, once another has changed.
+            onKeyDown={({ key }) => key === 'Enter' && problem && draft === undefined && onText(text, false)}
             onBlur={() => setDraft(undefined)}
           />
         </>

@@ -4,9 +4,10 @@ import { LIMITS } from '../../../input/limits.js';
 import { significant, sum } from '../../../kernel/statistics.js';
 import { RUN_FOR } from '../../../model/job/streaming.js';
 import { formatCount } from '../../../quantities/format.js';
-import { parseDuration, parseNumber, parseShare } from '../../../quantities/units.js';
+import { parseNumber, parseShare } from '../../../quantities/units.js';
 import { parseKnownValue } from '../../../scenario/what-if/known-path.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { parseRunFor, RUN_FOR_HINT } from '../../../scenario/what-if/run-for.js';
 import type { Control, Target } from '../../run-data.js';
 
 /** Takes off what floating point adds to a share that was typed in percent. */
@@ -19,8 +20,9 @@ function scaleOverrides(table: string | undefined, text: string, present: number
 }
 
 function runForOverrides(text: string): Overrides {
-  if (parseNumber(text) === undefined && parseDuration(text)) return { set: { [RUN_FOR]: text.replaceAll(' ', '') } };
-  throw new InputError(`A stream cannot run for "${text}".`, 'Write a time with its unit, such as 12h or 30d.');
+  const time = parseRunFor(text);
+  if (time) return { set: { [RUN_FOR]: time } };
+  throw new InputError(`A stream cannot run for "${text}".`, RUN_FOR_HINT);
 }
 
 function saltOverrides(path: string, text: string): Overrides {

@@ -1,8 +1,7 @@
 import { InputError } from '../../../input/input-error.js';
-import { roundFactor } from '../../../model/growth/factor.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
-import type { Control, RunDigest } from '../../run-data.js';
-import { factorOf, mergedOverrides } from './changes.js';
+import type { Control } from '../../run-data.js';
+import { mergedOverrides } from './changes.js';
 import { overridesOf } from './control-values.js';
 
 /** What was done with one control. */
@@ -25,9 +24,11 @@ export interface Edits {
   settled: Overrides;
   /** The latest last. */
   moves: Move[];
+  /** Those that are made again once the latest remedy's run has given its controls. */
+  waiting: Move[];
 }
 
-export const NO_EDITS: Edits = { settled: {}, moves: [] };
+export const NO_EDITS: Edits = { settled: {}, moves: [], waiting: [] };
 
 export const isUnedited = ({ settled, moves }: Edits): boolean => Object.keys(settled).length + moves.length === 0;
 
@@ -37,19 +38,47 @@ export function changeOf({ settled, moves }: Edits): Overrides {
   return ordered.reduce((change, { overrides }) => mergedOverrides(change, overrides), settled);
 }
 
-const isOfUnknown = ({ target }: Control): boolean => target.kind === 'unknown';
+export const isOfUnknown = ({ target }: Control): boolean => target.kind === 'unknown';
 
-/** No remedy touches an unknown, so its value stays in its control, where it can be taken back. */
-export function withRemedy({ settled, moves }: Edits, remedy: Overrides): Edits {
-  const others = moves.filter(({ control }) => !isOfUnknown(control));
+const isSame = (a: Overrides, b: Overrides): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+export const hasSameRemedies = (a: Edits, b: Edits): boolean => isSame(a.settled, b.settled);
+
+const moveOf = ({ moves }: Edits, id: string): Move | undefined => moves.find(({ control }) => control.id === id);
+
+const overridesIn = (edits: Edits, id: string): Overrides => moveOf(edits, id)?.overrides ?? {};
+
+/** The moves that the run of `shown` does not have, the latest last. */
+export function unshownMoves({ moves }: Edits, shown: Edits): Move[] {
+  return moves.filter(({ control, overrides }) => !isSame(overrides, overridesIn(shown, control.id)));
+}
+
+const keysOf = ({ conf, set }: Overrides): string[] => Object.keys({ ...conf, ...set });
+
+/**
+ * The remedy was made for the run of `shown`, and may copy whole fields of it. So a later move waits to go on top of
+ * it, unless the remedy gives that very key a value. No remedy touches an unknown, so its value stays in its control,
+ * where it can be taken back.
+ */
+export function withRemedy(edits: Edits, remedy: Overrides, shown: Edits = edits): Edits {
+  const isSettling = ({ control }: Move): boolean => !isOfUnknown(control);
+  const isReplaced = ({ overrides }: Move): boolean => keysOf(overrides).some((key) => keysOf(remedy).includes(key));
+  const isNew = ({ control, text }: Move): boolean => text !== moveOf(shown, control.id)?.text;
+  const later = [...edits.waiting, ...edits.moves.filter(isNew)].filter(
+    (move) => isSettling(move) && !isReplaced(move),
+  );
+  const isOutdated = ({ control: { id } }: Move): boolean =>
+    later.some(({ control, problem }) => control.id === id && !problem);
+  const earlier = shown.moves.filter((move) => isSettling(move) && !isOutdated(move));
   return {
-    settled: mergedOverrides(changeOf({ settled, moves: others }), remedy),
-    moves: moves.filter(({ control }) => isOfUnknown(control)),
+    settled: mergedOverrides(changeOf({ ...shown, moves: earlier }), remedy),
+    moves: edits.moves.filter((move) => !isSettling(move)),
+    waiting: later,
   };
 }
 
-export function withText({ settled, moves }: Edits, control: Control, text: string): Edits {
-  const earlier = moves.find((move) => move.control.id === control.id);
+export function withText(edits: Edits, control: Control, text: string): Edits {
+  const earlier = moveOf(edits, control.id);
   const move: Move = { control, text, overrides: {} };
   try {
     if (text !== '' && (text !== control.value || control.isDerived)) move.overrides = overridesOf(control, text);
@@ -58,52 +87,25 @@ export function withText({ settled, moves }: Edits, control: Control, text: stri
     move.overrides = earlier?.overrides ?? {};
     move.problem = `${error.message} ${error.hint ?? ''}`;
   }
-  return { settled, moves: [...moves.filter((other) => other !== earlier), move] };
+  return { ...edits, moves: [...edits.moves.filter((other) => other !== earlier), move] };
 }
 
-/** A control as the panel shows it. */
-export interface FieldState {
-  control: Control;
-  text: string;
-  /** At the starting point, where that has this control. */
-  startText?: string;
-  note?: string;
-  problem?: string;
-}
-
-/** A scale shows the factor that its flag has in `flags`. */
-function withFactor(control: Control, flags: Overrides): Control {
-  const { target } = control;
-  return target.kind === 'scale' ? { ...control, value: String(roundFactor(factorOf(flags, target.table))) } : control;
-}
-
-/**
- * `latest` is a run with the same `settled` changes, and `startFlags` those that made the starting point.
- * Unknowns stay once they are there, since a value ends the doubt that brought them. Those that only a change brings come
- * last, so that nothing shifts under the pointer.
- */
-export function fieldsOf(
-  edits: Edits,
-  first: Control[],
-  latest: Pick<RunDigest, 'controls' | 'knownNotes'>,
-  startFlags: Overrides,
-): FieldState[] {
-  const moves = new Map(edits.moves.map((move) => [move.control.id, move]));
-  const starts = new Map(first.map((control) => [control.id, withFactor(control, startFlags)]));
-  const unknowns = [...moves.values()].map(({ control }) => control).filter(isOfUnknown);
-  const listed = new Map(
-    [...first.filter(isOfUnknown), ...latest.controls, ...unknowns].map((control) => [control.id, control]),
+/** The controls that a remedy's run has take the values that were waiting for them. */
+export function withWaitingTyped(edits: Edits, controls: Control[]): Edits {
+  return edits.waiting.reduce<Edits>(
+    (typed, { control: { id }, text }) => {
+      const control = controls.find((other) => other.id === id);
+      return control ? withText(typed, control, text) : typed;
+    },
+    { ...edits, waiting: [] },
   );
-  const settledFlags = mergedOverrides(startFlags, edits.settled);
-  return [...listed.values()].map((now) => {
-    const move = moves.get(now.id);
-    const control = move?.control ?? withFactor(now, settledFlags);
-    return {
-      control,
-      text: move?.text || (control.isDerived ? now : control).value,
-      startText: starts.get(now.id)?.value,
-      note: (move?.text && latest.knownNotes[now.id]) || now.note,
-      problem: move?.problem,
-    };
-  });
+}
+
+/** The control keeps its text, with the engine's `problem`, and its flag goes back to what `shown` has. */
+export function withRefusal(edits: Edits, shown: Edits, id: string, problem?: string): Edits {
+  const overrides = overridesIn(shown, id);
+  return {
+    ...edits,
+    moves: edits.moves.map((move) => (move.control.id === id ? { ...move, overrides, problem } : move)),
+  };
 }

@@ -109,7 +109,7 @@ export function ExecutorSection({ run, worst, question }: ExecutorSectionProps):
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
       {run.executorCount > 1 && <Picker run={run} chosen={chosen} onChoose={setChosen} />}
-      {!isPending && refusal && <Notice>{refusal}</Notice>}
+      {refusal && <Notice>{refusal.text}</Notice>}
       {!isPending && answer && !other && <Notice>This run has no executor {chosen}.</Notice>}
       <ExecutorTables key={history.id} run={run} history={history} />
     </PageSection>

@@ -3,7 +3,7 @@ import type { Finding, Remedy } from '../../../analysis/summary.js';
 import { placeText } from '../../../model/job/stage-title.js';
 import { VERDICT_WORDS } from '../../../output/findings-text.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
-import { PageSection, Prose, StatusLabel, type Tone } from '../parts/basics.js';
+import { Breakable, PageSection, Prose, StatusLabel, type Tone } from '../parts/basics.js';
 
 const SEVERITIES: Readonly<Record<Finding['severity'], string>> = { failure: 'bad', warning: 'warn', note: '' };
 const TONES: Readonly<Record<Remedy['verdict'], Tone>> = {
@@ -49,13 +49,17 @@ function RemedyRow({
           </p>
         )}
         {tried && tried.risks.length > 1 && <p>Its other risks: {tried.risks.slice(1).join('; ')}.</p>}
-        <code class="muted selectable">{remedy.flags}</code>
+        <code class="muted selectable">
+          <Breakable text={remedy.flags} />
+        </code>
       </div>
       {tried && (
         <button
           type="button"
           class="screen-only"
           aria-label={`Show: ${remedy.title}`}
+          // A field that lost the focus now would start a run, whose remedies could replace these before the click ends.
+          onMouseDown={(event) => event.preventDefault()}
           onClick={() => onTry(tried.overrides)}
         >
           Show

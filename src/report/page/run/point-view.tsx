@@ -46,7 +46,7 @@ export function PointView({ point: { scenario, overrides }, implied, origin }: P
   return (
     <main class="overview">
       {heading(flagLines(mergedOverrides(implied, overrides)))}
-      {refusal ? <Notice>{refusal}</Notice> : <progress aria-label="Simulating" value={progress} />}
+      {refusal ? <Notice>{refusal.text}</Notice> : <progress aria-label="Simulating" value={progress} />}
     </main>
   );
 }

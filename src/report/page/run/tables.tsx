@@ -7,7 +7,7 @@ import { type FigureName, formatMetric } from '../../../model/metrics.js';
 import type { Recorded } from '../../../model/recording.js';
 import { counted, formatCount } from '../../../quantities/format.js';
 import type { RunDigest, SettingLine } from '../../run-data.js';
-import { Key, OutcomeLabel, PageSection, Prose } from '../parts/basics.js';
+import { Breakable, Key, OutcomeLabel, PageSection, Prose } from '../parts/basics.js';
 import { changeText } from '../parts/figures.js';
 import { Table, type TableColumn } from '../parts/table.js';
 
@@ -20,7 +20,14 @@ export function SettingsTable({ run: { settings: lines, counts } }: { run: RunDi
     {
       label: 'Value',
       kind: 'text',
-      cell: ({ value }) => (value === null ? <span class="muted">left out</span> : <code>{value}</code>),
+      cell: ({ value }) =>
+        value === null ? (
+          <span class="muted">left out</span>
+        ) : (
+          <code>
+            <Breakable text={value} />
+          </code>
+        ),
     },
     { label: 'From', kind: 'text', cell: ({ origin }) => <span class="muted">{origin}</span> },
   ];

@@ -9,7 +9,6 @@ import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import type { RunDigest } from '../../run-data.js';
 import { Notice, Prose, Sign, toneOf } from '../parts/basics.js';
 import { flagLines } from './changes.js';
-import { KeyFigures } from './key-figures.js';
 
 const CERTAINTY_WORDS: Readonly<Record<Certainty, [name: string, meaning: string]>> = {
   high: [
@@ -94,7 +93,6 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
           </p>
         </>
       )}
-      {summary.failure !== 'cannot_start' && <KeyFigures run={run} />}
     </div>
   );
 }

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { counted } from '../../../quantities/format.js';
-import type { Control, RunDigest } from '../../run-data.js';
-import { CopyButton, Notice } from '../parts/basics.js';
+import type { RunDigest } from '../../run-data.js';
+import { Breakable, CopyButton, Notice } from '../parts/basics.js';
 import { ComparisonTable, withCost } from '../parts/figures.js';
-import type { Simulated } from '../use-simulation.js';
 import { withChangeNotes } from './change-notes.js';
 import { ControlField } from './control-field.js';
-import type { FieldState } from './edits.js';
+import type { FieldState } from './fields.js';
+import type { WhatIf } from './use-what-if.js';
 
 const FIRST_TABLES = 4;
 
@@ -18,7 +18,7 @@ interface ControlsProps {
   fields: FieldState[];
   /** Of the job, which may have more tables than controls. */
   tableCount: number;
-  onText(control: Control, text: string): void;
+  onText: WhatIf['setText'];
 }
 
 function Controls({ fields, tableCount, onText }: ControlsProps): VNode {
@@ -48,7 +48,7 @@ function Controls({ fields, tableCount, onText }: ControlsProps): VNode {
           {field.control.group !== shown[position - 1]?.control.group && (
             <h3 class="muted">{field.control.group ?? 'Settings'}</h3>
           )}
-          <ControlField field={field} onText={(text) => onText(field.control, text)} />
+          <ControlField field={field} onText={(text, isSlid) => onText(field.control, text, isSlid)} />
           {field === shown.findLast(isOfTable) && rest}
         </div>
       ))}
@@ -56,32 +56,19 @@ function Controls({ fields, tableCount, onText }: ControlsProps): VNode {
   );
 }
 
-interface WhatIfPanelProps extends Pick<ControlsProps, 'fields' | 'onText'> {
+interface WhatIfPanelProps {
   base: RunDigest;
-  /** The latest run that was simulated with a change. */
-  changed: RunDigest | undefined;
-  /** The controls are still those from before a remedy. */
-  isLocked: boolean;
-  /** The id of a control. */
-  lastMoved: string | undefined;
-  simulated: Simulated;
+  whatIf: WhatIf;
   flags: string[];
-  onReset(): void;
 }
 
-/** The engine does not say which value it refuses. That is the one which was moved as the refusal first came. */
-function withRefusal(fields: FieldState[], blamed: string | undefined, refusal: string | undefined): FieldState[] {
-  return fields.map((field) => (field.control.id === blamed ? { ...field, problem: field.problem ?? refusal } : field));
-}
-
-export function WhatIfPanel(props: WhatIfPanelProps): VNode {
-  const { base, changed, isLocked, lastMoved, simulated, flags, onText, onReset } = props;
-  const { isPending, progress, refusal } = simulated;
-  const likeliest = isPending ? simulated.likeliest : undefined;
+export function WhatIfPanel({ base, whatIf, flags }: WhatIfPanelProps): VNode {
+  const { isPending, progress, refusal } = whatIf.simulated;
+  const changed = whatIf.changed?.run;
+  const likeliest = isPending ? whatIf.simulated.likeliest : undefined;
   const now = likeliest ?? (refusal ? undefined : changed?.summary);
-  const blamed = useMemo(() => lastMoved, [refusal]);
-  const { fields, others } = withChangeNotes(withRefusal(props.fields, blamed, refusal), (changed ?? base).summary);
-  const hasProblem = props.fields.some(({ problem }) => problem) || (refusal !== undefined && !isPending);
+  const { fields, others } = withChangeNotes(whatIf.fields, (changed ?? base).summary);
+  const hasProblem = fields.some(({ problem }) => problem);
   const obstacle = hasProblem ? 'A value is not valid' : flags.length === 0 ? 'No flags yet' : undefined;
   return (
     <aside class={`what-if card ${changed ? '' : 'screen-only'}`} aria-label="What if" aria-busy={isPending}>
@@ -89,7 +76,7 @@ export function WhatIfPanel(props: WhatIfPanelProps): VNode {
       <header>
         <h2>What if</h2>
         <CopyButton label="Copy flags" text={flags.join(' ')} obstacle={obstacle} />
-        <button type="button" class="screen-only" onClick={onReset}>
+        <button type="button" class="screen-only" onClick={whatIf.reset}>
           Reset
         </button>
       </header>
@@ -103,17 +90,19 @@ export function WhatIfPanel(props: WhatIfPanelProps): VNode {
       </div>
       <progress class={isPending ? '' : 'idle'} aria-label="Simulating" value={progress} />
       <div class="controls screen-only">
-        <fieldset disabled={isLocked}>
-          <Controls fields={fields} tableCount={(changed ?? base).counts.tables} onText={onText} />
+        <fieldset disabled={whatIf.isLocked}>
+          <Controls fields={fields} tableCount={(changed ?? base).counts.tables} onText={whatIf.setText} />
         </fieldset>
       </div>
-      {refusal && !fields.some(({ problem }) => problem === refusal) && <Notice>{refusal}</Notice>}
+      {refusal && <Notice>{refusal.text}</Notice>}
       {others.map((text) => (
         <Notice key={text}>{text}</Notice>
       ))}
       {flags.length > 0 && (
         <div class="flags">
-          <pre>{flags.join('\n')}</pre>
+          <pre>
+            <Breakable text={flags.join('\n')} />
+          </pre>
         </div>
       )}
       <p class="note muted">
