@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { idleSentences, withIdle } from '../analysis/reach/idle-change.js';
-import { idleInSweep } from '../analysis/reach/idle-search.js';
+import { idleInSweep, withIdleKeys } from '../analysis/reach/idle-search.js';
 import { hasAllPrices, planSweep, type SweepPlan } from '../analysis/sweep/plan.js';
 import { JobRanker } from '../analysis/sweep/ranked-jobs.js';
 import { Ranking } from '../analysis/sweep/ranking.js';
@@ -88,7 +88,7 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
     const { runMany } = workers;
     const { found, leftOut } = await searchInputs(operands, sinceFlag(flags.since));
     const inputs = (await loadAll(found, flags, workers)).map(reviewed);
-    const plan = planSweep(inputs, vary, overrides);
+    const plan = withIdleKeys(planSweep(inputs, vary, overrides));
     const ranking = new Ranking(metric, hasAllPrices(plan));
     const idle = warnOfIdle(idleInSweep(inputs, vary, overrides), flags);
     const withNotes = (view: SweepView): SweepView => ({

@@ -19,6 +19,8 @@ const OF_SPARK = anyOf([
   'hadoop\\.(parquet\\.|orc\\.|.*\\.split\\.m(ax|in)size|fs\\.s3a\\.(fast\\.upload|multipart\\.size))',
 ]);
 
+const OF_SECRET = '.*([pP]assw|[sS]ecret|[tT]oken|[cC]redential|[aA]ccess|\\.key(\\.|$))';
+
 const HARMLESS = anyOf([
   `(${HARMLESS_PARTS})(\\.|$)`,
   // Where things are, what they are called, and who may read them.
@@ -40,10 +42,14 @@ const HARMLESS = anyOf([
   // How connections are made and tried again, and how long the start waits.
   'shuffle\\.(io\\.(?!preferDirectBufs|mode)|registration\\.)|rpc\\.(?!message)|scheduler\\.(min|max)Registered',
   '.*(RebaseMode|[cC]ommitter|[lL]isteners?$|\\.(dir|path|port|host|uri|url)$)',
-  '.*([pP]assw|[sS]ecret|[tT]oken|[cC]redential|[aA]ccess|\\.key(\\.|$))',
+  OF_SECRET,
 ]);
 
 /** Any other key is the job's own, or says where a library finds things. */
 export const isOfSpark = (key: string): boolean => OF_SPARK.test(key);
+
+const SECRET = new RegExp(OF_SECRET, 'i');
+
+export const namesSecret = (key: string): boolean => SECRET.test(key);
 
 export const isHarmless = (key: string): boolean => HARMLESS.test(key);

@@ -9,11 +9,14 @@ export function hasUnmodelledEffect(key: string): boolean {
   return !isModelled(key) && isOfSpark(key) && !isHarmless(key);
 }
 
+/** By its name for a shuffle, Parquet, ORC or Avro, or as one of Spark's own classes. */
+const CODEC =
+  /^(none|uncompressed|snappy|gzip|zstd|zstandard|lz4|lz4_?raw|lzf|lzo|zlib|brotli|bzip2|deflate|xz|org\.apache\.spark\.io\.(lz4|lzf|snappy|zstd)CompressionCodec)$/i;
+
 /** A switch, a number, a size, a time or a codec: nothing that could be a name or a secret. */
 export function isPlainValue(value: ConfValue): boolean {
-  return /^(true|false|-?\d{1,12}(\.\d{1,6})?\s*[a-z]{0,3}|none|uncompressed|snappy|gzip|zstd|lz4|lzf|lzo|zlib)$/i.test(
-    String(value).trim(),
-  );
+  const text = String(value).trim();
+  return /^(true|false|-?\d{1,12}(\.\d{1,6})?\s*[a-z]{0,3})$/i.test(text) || CODEC.test(text);
 }
 
 /** Engines that take over Spark's operators: how their plan nodes are named, and the setting that turns each on. */

@@ -1,19 +1,18 @@
 import { gcShareOf } from '../analysis/expectations.js';
 import type { SweepPlan } from '../analysis/sweep/plan.js';
-import { type PresentResult, presentResultFor } from '../analysis/sweep/present.js';
+import { hasPresentSettings, type PresentResult, presentResultFor } from '../analysis/sweep/present.js';
 import type { RankedJob } from '../analysis/sweep/ranked-jobs.js';
 import type { Ranking } from '../analysis/sweep/ranking.js';
-import { type RowResult, type SweepRow, shownValue } from '../analysis/sweep/rows.js';
-import { isPrintable } from '../conf/quotable.js';
-import { type ConfValue, isModelled, parseSetting } from '../conf/settings.js';
+import { type RowResult, type SweepRow, variedValue } from '../analysis/sweep/rows.js';
 import type { Figures } from '../engine/results.js';
 import { formatMetric } from '../model/metrics.js';
-import { settingsOf } from '../model/setup/platform.js';
 import { formatBytes, formatCost, formatCount, formatDuration, formatShare } from '../quantities/format.js';
 import { publicLabel } from '../scenario/secrets.js';
-import { isScaleKey } from '../scenario/what-if/scale-keys.js';
+import type { Axis } from '../scenario/what-if/axes.js';
 import { markdownComment, markdownTable, markdownText } from './markdown.js';
-import { hasCaveat, jobsVerdict, rowName, shortKey, sweepVerdict, tieCountText } from './sweep-verdict.js';
+import { diagnosisOf } from './sweep-failure.js';
+import { choiceName, ownValueText, shortKey } from './sweep-values.js';
+import { hasCaveat, jobsVerdict, sweepVerdict, tieCountText } from './sweep-verdict.js';
 import { paragraphs, type Style, shortened, table, wrap } from './text.js';
 import { CERTAINTY_REMARKS } from './verdict.js';
 
@@ -65,19 +64,7 @@ function relativeText(figures: Figures, present: PresentResult | undefined, figu
     : '-';
 }
 
-/** `16g` and `16384m` are the same setting, and so are 200 partitions and none given. */
-function isPresentValue(scenario: RankedJob['scenario'], key: string, value: ConfValue): boolean {
-  if (!isModelled(key)) return presentValue(scenario.conf, key) === String(value);
-  return settingsOf(scenario)[key] === parseSetting(key, value);
-}
-
-/** Whether the line has the present settings, on whatever data it is compared on. */
-function isPresent({ series }: SweepPlan, { scenario }: RankedJob, { row, present }: Line): boolean {
-  if (!row) return true;
-  const { axes, scenario: own } = series[row.series];
-  const isHeld = (key: string): boolean => present !== undefined && key in present.data;
-  return own === scenario && axes.every(({ key }, at) => isHeld(key) || isPresentValue(scenario, key, row.values[at]));
-}
+const isPresent = (plan: SweepPlan, { row }: Line): boolean => !row || hasPresentSettings(plan, row);
 
 /** The present settings come first, once for each amount of data on which they are not a row themselves. */
 function linesOf(plan: SweepPlan, rankedJob: RankedJob): Line[] {
@@ -91,31 +78,28 @@ function linesOf(plan: SweepPlan, rankedJob: RankedJob): Line[] {
   );
   const missing = presentResults.filter((present) => {
     const compared = lines.filter((line) => (line.present ?? presentResults[0]) === present);
-    return compared.length > 0 && !compared.some((line) => isPresent(plan, rankedJob, line));
+    return compared.length > 0 && !compared.some((line) => isPresent(plan, line));
   });
   return [...missing.map((present) => ({ ...present, present })), ...lines];
 }
 
 function columnsOf({ plan, ranking }: SweepView, rankedJob: RankedJob, lines: Line[]): TextColumn[] {
-  const { scenario, rows, best, ties } = rankedJob;
+  const { scenario, position, rows, best, ties } = rankedJob;
   const { metric } = ranking;
-  const keys = plan.keys.filter((key) => rows.some((row) => shownValue(plan, row, key) !== null));
+  const { axes } = plan.series[position];
   const markOf = (line: Line): string =>
-    [
-      line.row && (line.row === best ? 'best' : ties.includes(line.row) && 'tie'),
-      isPresent(plan, rankedJob, line) && 'now',
-    ]
+    [line.row && (line.row === best ? 'best' : ties.includes(line.row) && 'tie'), isPresent(plan, line) && 'now']
       .filter(Boolean)
       .join(', ');
   const nameOf = ({ row }: Line): string => {
     const name = (row ? plan.series[row.series].scenario : scenario).name ?? 'scenario';
     return shortened(name.startsWith(`${scenario.name}/`) ? name.slice(`${scenario.name}/`.length) : name, NAME_WIDTH);
   };
-  const variedText = ({ row, present }: Line, key: string): string => {
-    if (row) return String(shownValue(plan, row, key) ?? '');
-    return present && key in present.data ? publicLabel(key, present.data[key]) : presentValue(scenario.conf, key);
+  const variedText = ({ row, present }: Line, axis: Axis): string => {
+    const value = (row ? variedValue(plan, row, axis.key) : present?.data[axis.key]) ?? null;
+    return value === null ? ownValueText(plan.series[row?.series ?? position], axis) : publicLabel(axis.key, value);
   };
-  const hasNames = keys.length === 0 || rows.some((row) => plan.series[row.series].scenario !== scenario);
+  const hasNames = axes.length === 0 || rows.some((row) => plan.series[row.series].scenario !== scenario);
   const relative = (figureOf: FigureOf): TextColumn | false =>
     lines.some(({ figures, present }) => relativeText(figures, present, figureOf) !== '-') &&
     figureColumn('vs now', (figures, { present }) => relativeText(figures, present, figureOf));
@@ -123,11 +107,11 @@ function columnsOf({ plan, ranking }: SweepView, rankedJob: RankedJob, lines: Li
   const columns: (TextColumn | false)[] = [
     { heading: '', align: 'l', cell: markOf },
     hasNames && { heading: 'scenario', align: 'l', cell: nameOf },
-    ...keys.map(
-      (key): TextColumn => ({
-        heading: shortKey(key),
+    ...axes.map(
+      (axis): TextColumn => ({
+        heading: shortKey(axis.key),
         align: 'r',
-        cell: (line) => shortened(variedText(line, key), NAME_WIDTH),
+        cell: (line) => shortened(variedText(line, axis), NAME_WIDTH),
       }),
     ),
     {
@@ -145,6 +129,8 @@ function columnsOf({ plan, ranking }: SweepView, rankedJob: RankedJob, lines: Li
       align: 'r',
       cell: ({ chance }) => (chance ? formatShare(chance.failure_chance) : ''),
     },
+  ];
+  const figureColumns: (TextColumn | false)[] = [
     figureColumn('time', (figures) => formatDuration(figures.duration_ms)),
     relative(timeOf),
     lines.some(({ figures }) => figures.batch_ms !== undefined) && figureColumn('batch', batchText),
@@ -157,12 +143,8 @@ function columnsOf({ plan, ranking }: SweepView, rankedJob: RankedJob, lines: Li
     !isShownAnyway && figureColumn(metric, (figures) => formatMetric(metric, figures[metric])),
     !isShownAnyway && relative((figures) => figures[metric]),
   ];
-  return columns.filter((column) => column !== false);
-}
-
-function presentValue(conf: RankedJob['scenario']['conf'], key: string): string {
-  if (isScaleKey(key)) return '1';
-  return isPrintable(key) ? String(conf?.[key] ?? 'default') : 'as is';
+  const hasFigures = lines.some(({ figures }) => figures.outcome !== 'failed');
+  return [...columns, ...(hasFigures ? figureColumns : [])].filter((column) => column !== false);
 }
 
 function rowTable(view: SweepView, rankedJob: RankedJob): TextTable {
@@ -184,7 +166,7 @@ function jobTable({ plan, rankedJobs }: SweepView): TextTable | undefined {
     ];
     if (!best) return [...lead, 'none', '-', '-', '-'];
     const { figures } = best;
-    const name = `${rowName(plan, best)}${CERTAINTY_REMARKS[best.certainty]}`;
+    const name = `${choiceName(plan, best)}${CERTAINTY_REMARKS[best.certainty]}`;
     const time = [formatDuration(figures.duration_ms), relativeText(figures, presentOfBest, timeOf)];
     return [...lead, name, ...time, tieCountText(rankedJob)];
   };
@@ -199,46 +181,64 @@ function leftOut({ rows, count, failed }: RankedJob): string[] {
   ];
 }
 
-/** With several jobs, a verdict starts with its job's name. */
-function verdictsOf({ plan, rankedJobs, ranking }: SweepView): string[] {
-  const lead = ({ scenario }: RankedJob): string => (rankedJobs.length > 1 ? `${scenario.name}: ` : '');
-  return rankedJobs.map((rankedJob) => lead(rankedJob) + sweepVerdict(plan, rankedJob, ranking));
+/** A verdict, with what follows from it and the table that it rests on. */
+interface Section {
+  verdict: string;
+  paragraphs: string[];
+  rows: TextTable | undefined;
+  /** What the table leaves out. */
+  notes: string[];
+  hasCaveat: boolean;
+}
+
+/** The first has the answer to the whole sweep. With several jobs, each of the others starts with its job's name. */
+function sectionsOf(view: SweepView): Section[] {
+  const { plan, rankedJobs, ranking } = view;
+  const isOneJob = rankedJobs.length === 1;
+  const ofJobs = rankedJobs.map((rankedJob): Section => {
+    const diagnosis = diagnosisOf(plan, rankedJob);
+    return {
+      verdict: (isOneJob ? '' : `${rankedJob.scenario.name}: `) + sweepVerdict(plan, rankedJob, ranking),
+      paragraphs: diagnosis ? [diagnosis.cause, diagnosis.nextStep] : [],
+      rows: rowTable(view, rankedJob),
+      notes: leftOut(rankedJob),
+      hasCaveat: hasCaveat(rankedJob),
+    };
+  });
+  if (isOneJob) return ofJobs;
+  const verdict = jobsVerdict(rankedJobs, ranking);
+  return [{ verdict, paragraphs: [], rows: jobTable(view), notes: [], hasCaveat: false }, ...ofJobs];
 }
 
 export function sweepText(view: SweepView, style: Style): string {
   const { colors } = style;
-  const { rankedJobs, ranking, warnings } = view;
-  const verdicts = verdictsOf(view);
-  const blocks = rankedJobs.map((rankedJob, index) => {
-    const { cells, align } = rowTable(view, rankedJob);
-    const paint = hasCaveat(rankedJob) ? colors.yellow : colors.green;
+  const blocks = sectionsOf(view).flatMap((section, index) => {
+    const { verdict, rows, notes } = section;
+    const paint = section.hasCaveat ? colors.yellow : colors.green;
+    const lines = rows ? table(rows.cells, style, rows.align) : [];
     return [
-      ...table(cells, style, align).map((line) => (line.startsWith('best') ? paint(line) : line)),
-      ...leftOut(rankedJob).flatMap((text) => wrap(text, style).map(colors.dim)),
-      ...wrap(verdicts[index], style).map(colors.bold),
+      [
+        ...wrap(verdict, style).map(colors.bold),
+        ...(index === 0 ? view.warnings : []).flatMap((warning) => wrap(warning, style)).map(colors.yellow),
+      ],
+      ...section.paragraphs.map((text) => wrap(text, style)),
+      [
+        ...lines.map((line) => (line.startsWith('best') ? paint(line) : line)),
+        ...notes.flatMap((text) => wrap(text, style).map(colors.dim)),
+      ],
     ];
   });
-  if (rankedJobs.length > 1) {
-    const jobs = jobTable(view);
-    const verdict = wrap(jobsVerdict(rankedJobs, ranking), style).map(colors.bold);
-    blocks.push([...(jobs ? table(jobs.cells, style, jobs.align) : []), ...verdict]);
-  }
-  return paragraphs([warnings.flatMap((warning) => wrap(warning, style)).map(colors.yellow), ...blocks]);
+  return paragraphs(blocks);
 }
 
 export function sweepMarkdown(view: SweepView): string {
-  const { rankedJobs, ranking, warnings } = view;
-  const verdicts = verdictsOf(view);
-  const block = (verdict: string, shown: TextTable | undefined): string[][] => [
-    [`**${markdownText(verdict)}**`],
-    shown ? markdownTable(shown.cells, shown.align) : [],
-  ];
-  return markdownComment([
-    ...warnings.map((warning) => [`> ${markdownText(warning)}`]),
-    ...(rankedJobs.length > 1 ? block(jobsVerdict(rankedJobs, ranking), jobTable(view)) : []),
-    ...rankedJobs.flatMap((rankedJob, index) => [
-      ...block(verdicts[index], rowTable(view, rankedJob)),
-      leftOut(rankedJob),
+  return markdownComment(
+    sectionsOf(view).flatMap(({ verdict, paragraphs: texts, rows, notes }, index) => [
+      [`**${markdownText(verdict)}**`],
+      ...(index === 0 ? view.warnings : []).map((warning) => [`> ${markdownText(warning)}`]),
+      ...texts.map((text) => [markdownText(text)]),
+      rows ? markdownTable(rows.cells, rows.align) : [],
+      notes,
     ]),
-  ]);
+  );
 }

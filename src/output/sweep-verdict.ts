@@ -1,29 +1,21 @@
-import type { SweepPlan } from '../analysis/sweep/plan.js';
+import type { Series, SweepPlan } from '../analysis/sweep/plan.js';
+import { hasPresentSettings } from '../analysis/sweep/present.js';
 import type { RankedJob } from '../analysis/sweep/ranked-jobs.js';
 import type { Ranking } from '../analysis/sweep/ranking.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
-import type { ScaleLimits } from '../analysis/sweep/tally.js';
+import { type ScaleLimits, troubleOf } from '../analysis/sweep/tally.js';
 import { decidingDoubts, doubtText } from '../assess/doubt.js';
 import { COST_TIE } from '../calibration/sweep.js';
 import type { Figures } from '../engine/results.js';
 import { type FigureName, formatMetric } from '../model/metrics.js';
-import { counted, formatCount, formatDuration, formatShare } from '../quantities/format.js';
-import { hasState } from '../scenario/model-of.js';
-import { combinationText } from '../scenario/what-if/axes.js';
+import { counted, formatCount, formatDuration, formatShare, inWords } from '../quantities/format.js';
+import { hasState, isImported } from '../scenario/model-of.js';
 import { figuresClause } from './doubts/probe-text.js';
+import { failureVerdict } from './sweep-failure.js';
+import { choiceName, rowName, shortKey } from './sweep-values.js';
 
 /** A smaller difference would be shown as none. */
 const MIN_SHARE = 0.005;
-
-/** A key as a heading or in a sentence, without what all Spark's keys share. */
-export function shortKey(key: string): string {
-  return key.replace(/^spark\.(sql\.)?|^stages\./, '');
-}
-
-export function rowName({ series }: SweepPlan, row: SweepRow): string {
-  const { scenario, axes } = series[row.series];
-  return combinationText(axes, row.values, shortKey) || (scenario.name ?? 'scenario');
-}
 
 function figureText(metric: FigureName, value: number): string {
   const unit = { memory_gb_hours: ' GB-hours', core_hours: ' core-hours', duration_ms: '' }[metric as string];
@@ -47,9 +39,9 @@ function costText(figures: Figures, base: Figures, ranking: Ranking): string {
 function estimateText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking: Ranking): string {
   const { metric } = ranking;
   const { presentOfBest, isTieWithPresent, scenario } = rankedJob;
-  const { axes, scenario: bestScenario } = plan.series[best.series];
-  const estimate = `It ${metric === 'duration_ms' ? 'takes' : 'has'} an estimated ${figureText(metric, best.figures[metric])}`;
-  if ((bestScenario === scenario && axes.length === 0) || !presentOfBest) return `${estimate}.`;
+  const timeVerb = best.figures.batch_ms === undefined ? 'takes' : 'runs for';
+  const estimate = `${isBestPresent(plan, best) ? 'That row' : 'It'} ${metric === 'duration_ms' ? timeVerb : 'has'} an estimated ${figureText(metric, best.figures[metric])}`;
+  if (!presentOfBest || isBestPresent(plan, best)) return `${estimate}.`;
   const { figures: present, data } = presentOfBest;
   const isLineUp = plan.series.length > 1 && !scenario.variants && plan.keys.length === 0;
   const settings = isLineUp ? `the settings of ${scenario.name}` : 'the present settings';
@@ -57,11 +49,21 @@ function estimateText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ran
   if (present.outcome === 'failed') return `${estimate}, whereas the job fails with ${now} (${present.failure}).`;
   const andCost = `and it costs ${costText(best.figures, present, ranking)}`;
   const change = best.figures[metric] / present[metric] - 1;
-  if (present[metric] === best.figures[metric]) return `${estimate}, the same as with ${now}, ${andCost}.`;
-  if (isTieWithPresent) return `${estimate}, which is a tie with ${now}, ${andCost}.`;
+  if (present[metric] === best.figures[metric] || Math.abs(change) < MIN_SHARE)
+    return `${estimate}, the same as with ${now}, ${andCost}.`;
   if (present[metric] === 0) return `${estimate}, against none with ${now}, ${andCost}.`;
-  return `${estimate}, which is ${formatShare(Math.abs(change))} ${change < 0 ? 'less' : 'more'} than with ${now}, ${andCost}.`;
+  const difference = `${formatShare(Math.abs(change))} ${change < 0 ? 'less' : 'more'}`;
+  const caveat = isTieWithPresent
+    ? ` That difference in ${metric === 'duration_ms' ? 'time' : metric} is within ${marginText(ranking)}.`
+    : '';
+  return `${estimate}, which is ${difference} than with ${now}, ${andCost}.${caveat}`;
 }
+
+function isBestPresent(plan: SweepPlan, best: SweepRow): boolean {
+  return hasPresentSettings(plan, best, plan.series[best.series].idleKeys);
+}
+
+const marginText = ({ asked }: Ranking): string => (asked ? 'the spread between seeds' : "the model's error");
 
 /** Of many rows, only the foremost are kept, so there may be more. */
 export function tieCountText({ ties, count, rows }: RankedJob): string {
@@ -75,7 +77,7 @@ function tiesText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking
     isOne && count === rows.length
       ? rowName(plan, ties[0])
       : `${tieCountText(rankedJob)} other ${isOne ? 'row' : 'rows'}`;
-  const margin = ranking.asked ? 'the spread between seeds' : "the model's error on time";
+  const margin = `${marginText(ranking)}${ranking.asked ? '' : ' on time'}`;
   const isCheapest = ties.every(({ figures }) => ranking.costOf(figures) >= ranking.costOf(best.figures));
   const price = `${isOne ? 'that row does not cost' : 'none of them costs'} ${isCheapest ? 'less' : 'much less'}`;
   return `It ties with ${others}, within ${margin}, and ${price}.`;
@@ -91,7 +93,7 @@ function leastText(plan: SweepPlan, least: SweepRow, best: SweepRow, ranking: Ra
   const cost = costText(least.figures, best.figures, ranking);
   return (
     gain >= MIN_SHARE &&
-    `${subject} is ${rowName(plan, least)}. It ${verb} ${figure}, which is ${formatShare(gain)} less than the best, and it costs ${cost}.`
+    `${subject} is ${choiceName(plan, least)}. It ${verb} ${figure}, which is ${formatShare(gain)} less than the best, and it costs ${cost}.`
   );
 }
 
@@ -135,7 +137,26 @@ const FINDINGS = {
 };
 
 function isPresentSafer({ best, presentOfBest: present }: RankedJob): boolean {
-  return present?.figures.outcome === 'ok' && present.certainty === 'high' && best?.certainty !== 'high';
+  if (!best || present?.figures.outcome !== 'ok') return false;
+  return troubleOf(present) < troubleOf(best) || (present.certainty === 'high' && best.certainty !== 'high');
+}
+
+function isBestSafer(rankedJob: RankedJob): boolean {
+  const { best, presentOfBest: present } = rankedJob;
+  if (!best || !present) return false;
+  return troubleOf(best) < troubleOf(present) || (present.certainty !== 'high' && !hasCaveat(rankedJob));
+}
+
+/** For a job from a log, as in `tune`, no saving counts that comes only from a gain in time within the model's error. */
+function isClearlyCheaper(
+  { scenario, isTieWithPresent }: RankedJob,
+  best: Figures,
+  present: Figures,
+  ranking: Ranking,
+): boolean {
+  const isGainUnproven = isImported(scenario) && isTieWithPresent && !ranking.asked;
+  const unproven = isGainUnproven ? Math.max(1, present.duration_ms / best.duration_ms) : 1;
+  return ranking.costOf(best) * unproven * COST_TIE < ranking.costOf(present);
 }
 
 function findingOf(rankedJob: RankedJob, ranking: Ranking): keyof typeof FINDINGS {
@@ -144,10 +165,9 @@ function findingOf(rankedJob: RankedJob, ranking: Ranking): keyof typeof FINDING
   if (!best || !present) return failed > 0 ? 'someFail' : 'finishes';
   if (present.figures.outcome === 'failed') return 'cured';
   if (isPresentSafer(rankedJob)) return 'kept';
-  const [cost, presentCost] = [best, present].map(({ figures }) => ranking.costOf(figures));
   const isFaster = !isTieWithPresent && best.figures[ranking.metric] < present.figures[ranking.metric];
-  const isSafer = present.certainty !== 'high' && !hasCaveat(rankedJob);
-  return isFaster || isSafer || cost * COST_TIE < presentCost ? 'improved' : 'kept';
+  const isCheaper = isClearlyCheaper(rankedJob, best.figures, present.figures, ranking);
+  return isFaster || isCheaper || isBestSafer(rankedJob) ? 'improved' : 'kept';
 }
 
 /** A sweep of several jobs in a few sentences. */
@@ -171,10 +191,13 @@ export function jobsVerdict(rankedJobs: RankedJob[], ranking: Ranking): string {
 
 /** One job's sweep in a few sentences. */
 export function sweepVerdict(plan: SweepPlan, rankedJob: RankedJob, ranking: Ranking): string {
-  const { best, growth, count } = rankedJob;
+  const { best, growth, count, failure, position } = rankedJob;
   const sentences = [
     growth && growthVerdict(growth),
-    best ? bestText(plan, rankedJob, best, ranking) : !growth && noBestText(rankedJob),
+    failure && failureVerdict(failure, count, !growth),
+    best && bestText(plan, rankedJob, best, ranking),
+    idleText(plan.series[position]),
+    !best && !growth && !failure && noBestText(rankedJob),
     best && movingText(plan, rankedJob, best),
     best && unrankedText(rankedJob),
   ];
@@ -205,7 +228,7 @@ function movingText(plan: SweepPlan, { atBound }: RankedJob, best: SweepRow): st
     return doubt && doubtText(doubt);
   }
   const { row, figures, doubt } = atBound;
-  return `${doubt.text} The best row is then ${rowName(plan, row)}, which ${figuresClause(figures)}. ${doubt.settle_with}`;
+  return `${doubt.text} The best row is then ${choiceName(plan, row)}, which ${figuresClause(figures)}. ${doubt.settle_with}`;
 }
 
 function unrankedText({ unranked }: RankedJob): string | false {
@@ -216,23 +239,37 @@ function unrankedText({ unranked }: RankedJob): string | false {
   );
 }
 
-function noBestText({ count, failed, rows: [{ figures }] }: RankedJob): string {
-  if (failed === count)
-    return count === 1 ? `It fails (${figures.failure}).` : `None of the ${formatCount(count)} rows finishes.`;
-  if (count > 1) return 'No row is best, because the rows differ in how much data they read.';
-  return `It finishes in an estimated ${formatDuration(figures.duration_ms)}${figures.outcome === 'retried' ? ', after failed attempts' : ''}.`;
+function idleText({ idleKeys = [] }: Series): string | false {
+  const keys = inWords(idleKeys.map(shortKey));
+  return idleKeys.length > 0 && `No value is recommended for ${keys}, as every value gives the same simulated run.`;
+}
+
+function noBestText({ count, unranked, rows: [{ figures }] }: RankedJob): string {
+  if (count > 1 && unranked > 0) return 'No row is best, because the rows differ in how much data they read.';
+  return `${count > 1 ? 'The job' : 'It'} finishes in an estimated ${formatDuration(figures.duration_ms)}${figures.outcome === 'retried' ? ', after failed attempts' : ''}.`;
+}
+
+/** Whether to change anything comes first. */
+function choiceText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking: Ranking): string {
+  const name = choiceName(plan, best);
+  if (isBestPresent(plan, best)) {
+    const isSound = troubleOf(best) === 0 && !rankedJob.failsWithMoreData;
+    return `${isSound ? 'Keep' : 'No row beats'} the present settings. They are the best row, ${name}.`;
+  }
+  if (isPresentSafer(rankedJob)) return `The present settings are safer than any row. The best row is ${name}.`;
+  const lead = findingOf(rankedJob, ranking) === 'kept' ? 'No row clearly beats the present settings. ' : '';
+  return `${lead}The best row is ${name}.`;
 }
 
 function bestText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking: Ranking): string {
   const { ties, least, failsWithMoreData, presentOfBest } = rankedJob;
-  const isDearer = presentOfBest && ranking.costOf(best.figures) > ranking.costOf(presentOfBest.figures);
+  const isCure = presentOfBest?.figures.outcome === 'failed';
   return [
-    `The best row is ${rowName(plan, best)}.`,
+    choiceText(plan, rankedJob, best, ranking),
     estimateText(plan, rankedJob, best, ranking),
-    isPresentSafer(rankedJob)
-      ? 'The present settings are safer than any row.'
-      : isDearer && findingOf(rankedJob, ranking) === 'kept' && 'So it is no gain over the present settings.',
+    !isCure && isBestSafer(rankedJob) && 'It is safer than the present settings.',
     best.figures.outcome === 'retried' && 'But it finishes only after failed attempts.',
+    best.figures.is_late && 'But its batches are late.',
     failsWithMoreData && 'Every row with more data fails, or finishes less safely.',
     ties.length > 0 && tiesText(plan, rankedJob, best, ranking),
     least && leastText(plan, least, best, ranking),

@@ -1,13 +1,14 @@
 import { flagList } from '../analysis/findings/change.js';
+import type { Summary } from '../analysis/summary.js';
 import { type ExaminedRun, type JobChange, NOT_SIMULATED } from '../analysis/tune/advice.js';
-import { dataText } from '../analysis/tune/goal.js';
+import { dataText, type Requirement } from '../analysis/tune/goal.js';
 import type { Changes } from '../analysis/tune/search-space.js';
 import { editsOf } from '../analysis/tune/setting-changes.js';
 import type { Candidate, RunEstimate, Tuning } from '../analysis/tune/tune.js';
 import { SEEDS } from '../calibration/certainty.js';
 import type { Edit } from '../definitions/edits.js';
 import { formatMetric } from '../model/metrics.js';
-import { counted, formatBytes, formatCost, formatDuration, formatShare } from '../quantities/format.js';
+import { counted, formatBytes, formatCost, formatDuration, formatShare, inWords } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { costNote } from './cost-text.js';
 import { likelyText } from './likely-text.js';
@@ -15,50 +16,75 @@ import { beforeText } from './setting-change-text.js';
 import { paragraphs, printable, type Style, table, wrap } from './text.js';
 import { CERTAINTY_REMARKS, doubtLines } from './verdict.js';
 
-function change(after: number, before: number, less: string, more: string): string {
-  const share = Math.abs(after / before - 1);
-  return share < 0.005 || before === 0 ? 'the same' : `${formatShare(share)} ${after < before ? less : more}`;
+/** Undefined where the difference would be shown as none. */
+function comparative(after: number, before: number, less: string, more: string): string | undefined {
+  if (before === 0 || Math.abs(after / before - 1) < 0.005) return undefined;
+  return after < before ? less : more;
 }
 
-function noAnswerText(tuning: Tuning): string {
-  const { headroom, max_time_ms: maxMs, run_for_ms: runForMs, closest, obstacle, today } = tuning;
-  const isTodays = maxMs === today.summary.duration_ms;
+function change(after: number, before: number, less: string, more: string): string {
+  const word = comparative(after, before, less, more);
+  return word ? `${formatShare(Math.abs(after / before - 1))} ${word}` : 'the same';
+}
+
+function noAnswerText({ headroom, run_for_ms: runForMs, closest, obstacle, unmet }: Tuning): string {
   const aim = runForMs ? `the stream lasts ${formatDuration(runForMs)}` : 'the job finishes';
-  const limit =
-    maxMs !== null &&
-    !runForMs &&
-    (isTodays ? 'is no slower than it is now' : `takes at most ${formatDuration(maxMs)}`);
-  const time = limit ? `, and ${limit} on today's data` : '';
   const settings = closest
     ? 'With the settings that came closest'
     : "Nothing came closer than today's settings. With those";
-  return `No settings were found with which ${aim} safely on ${dataText(headroom)}${time}. ${settings}, ${obstacle}.`;
+  if (unmet.length === 0)
+    return `No settings were found with which ${aim} safely on ${dataText(headroom)}. ${settings}, ${obstacle}.`;
+  const asked = `${inWords(unmet.map(({ name }) => name))}${unmet.length > 1 ? ' together' : ''}`;
+  return `The search could not meet ${asked}. ${settings}, ${aim}, but ${String(obstacle).replace(/^the job /, 'it ')}.`;
+}
+
+/** It must stay true beside the rows that cost less, so it names each reason for which one is passed over. */
+function keepText({ max_time_ms: maxMs }: Tuning): string {
+  const slow = maxMs === null ? '' : ', is too slow,';
+  return `Keep today's settings. Everything else that was tried saves too little${slow} or is not proven safe.`;
+}
+
+/** What the job does with the answer, after "is estimated to". */
+function estimateText({ today, run_for_ms: runForMs }: Tuning, summary: Summary, cost: number): string {
+  const saving = today.summary.outcome !== 'failed' && `cost ${change(cost, today.cost, 'less', 'more')}`;
+  if (summary.stream) {
+    const batches = `with batches of ${formatDuration(summary.stream.batch_ms)}`;
+    return `last ${formatDuration(runForMs ?? summary.duration_ms)}${saving ? ` and to ${saving}` : ''}, ${batches}`;
+  }
+  const [time, timeToday] = [summary, today.summary].map(({ duration_ms: ms }) => formatDuration(ms));
+  if (!saving) return `finish in ${time}`;
+  return `${saving} and to take ${time}${time === timeToday ? ', as it does today' : ` instead of ${timeToday}`}`;
 }
 
 /** `namesShortfall` is false where what is wrong today has been said already. */
 export function tuneVerdict(tuning: Tuning, namesShortfall = true): string {
   const { changes, summary, cost, today, today_falls_short: shortfall } = tuning;
   if (!summary || cost === null) return noAnswerText(tuning);
-  if (changes.length === 0)
-    return "Keep today's settings: nothing that was tried is as safe, as fast and clearly cheaper.";
-  const lead = `Change ${counted(changes.length, 'setting')}, and the ${summary.stream ? 'stream' : 'job'} is estimated to`;
-  const [time, timeToday] = [summary, today.summary].map(({ duration_ms: ms }) => formatDuration(ms));
-  const why = shortfall && namesShortfall ? ` With today's settings, ${shortfall}.` : '';
-  if (summary.stream) {
-    const saving = today.summary.outcome === 'failed' ? '' : ` and to cost ${change(cost, today.cost, 'less', 'more')}`;
-    const batches = `with batches of ${formatDuration(summary.stream.batch_ms)}`;
-    return `${lead} last ${formatDuration(tuning.run_for_ms ?? summary.duration_ms)}${saving}, ${batches}.${why}`;
-  }
-  if (today.summary.outcome === 'failed') return `${lead} finish in ${time}.${why}`;
-  const against = time === timeToday ? ', as it does today' : ` instead of ${timeToday}`;
-  return `${lead} cost ${change(cost, today.cost, 'less', 'more')} and to take ${time}${against}.${why}`;
+  if (changes.length === 0) return keepText(tuning);
+  const hasReason = namesShortfall && shortfall !== null;
+  const [count, subject] = [counted(changes.length, 'setting'), summary.stream ? 'stream' : 'job'];
+  const estimate = `is estimated to ${estimateText(tuning, summary, cost)}.`;
+  // Of a job that finishes today, the time and the cost alone would not say why anything has to change.
+  if (hasReason && today.summary.outcome !== 'failed')
+    return `Change ${count}, because otherwise ${shortfall}. With the new settings, the ${subject} ${estimate}`;
+  return `Change ${count}, and the ${subject} ${estimate}${hasReason ? ` With today's settings, ${shortfall}.` : ''}`;
 }
 
 /** What keeps the certainty from being high. */
 export function tuneDoubts(tuning: Tuning): string[] {
-  const { conf } = tuning;
-  const lines = doubtLines(tuning);
-  return conf || lines.length === 0 ? lines : [`With today's settings and data: ${lines[0]}`, ...lines.slice(1)];
+  if (tuning.conf) return doubtLines(tuning);
+  const lead = `For today's settings, certainty is ${tuning.certainty}.`;
+  return doubtLines(tuning, false).map((line, index) => (index === 0 ? `${lead} ${line}` : line));
+}
+
+/** Where settings finish, and only miss what was asked: how to ask for less. */
+export function relaxText({ unmet }: Tuning): string | undefined {
+  const has = (kind: Requirement['kind']): boolean => unmet.some((one) => one.kind === kind);
+  const ways = [
+    ...(has('expectation') ? ['loosen that bound, with --expect or in the scenario'] : []),
+    ...(has('time') ? ['allow more time with --max-time'] : []),
+  ];
+  return ways.length > 0 ? `To get settings all the same, ${ways.join(', or ')}.` : undefined;
 }
 
 /** The ranges of an answer for a recorded job. */
@@ -111,11 +137,29 @@ function reasonLines({ changes }: Tuning, style: Style): string[] {
   ]);
 }
 
-/** The larger saving that is not proven, where there is one. */
-export function nextStepText({ next_step: step, today }: Pick<Tuning, 'next_step' | 'today'>): string | undefined {
+/** The saving that is not proven, where there is one. */
+export function nextStepText({ next_step: step, today, changes }: Tuning): string | undefined {
   if (!step) return undefined;
   const cost = change(step.cost, today.cost, 'less than today', 'more than today');
-  return `A larger saving is likely, but not proven: with ${changesText(step)} the job would cost about ${cost}. ${step.unproven} ${step.settle_with}`;
+  const saving = changes.length > 0 && step.cost < today.cost ? 'A larger saving' : 'A saving';
+  return `${saving} is likely, but not proven: with ${changesText(step)} the job would cost about ${cost}. ${step.unproven} ${step.settle_with}`;
+}
+
+/** What another size of cluster gains and loses, against the settings that are recommended. */
+export function tradeLabel(other: Candidate, { summary, cost }: Tuning): string {
+  const time = comparative(other.summary.duration_ms, Number(summary?.duration_ms), 'faster', 'slower');
+  const price = comparative(other.cost, Number(cost), 'cheaper', 'costlier');
+  if (price === 'cheaper' && time === 'slower') return 'cheaper but slower';
+  return [time, price].filter(Boolean).join(price === 'costlier' ? ' but ' : ' and ');
+}
+
+/** Why a row that costs less is not recommended, and how to get it. */
+export function slowerText({ runners_up: others, cost, max_time_ms: maxMs }: Tuning): string | undefined {
+  const isSlower = ({ summary, cost: own }: Candidate): boolean =>
+    own < Number(cost) && summary.duration_ms > (maxMs ?? Infinity);
+  return others.some(isSlower)
+    ? `The cheaper settings take longer than the limit of ${formatDuration(Number(maxMs))}. If the job may be slower, give --max-time.`
+    : undefined;
 }
 
 function figureTable(tuning: Tuning, style: Style): string[] {
@@ -133,7 +177,7 @@ function figureTable(tuning: Tuning, style: Style): string[] {
     const hasFailed = figures.outcome === 'failed';
     return [
       label,
-      ...(hasSizes ? [scale === 1 ? "today's" : `${scale} times`] : []),
+      ...(hasSizes ? [`${scale}x`] : []),
       `${hasFailed ? figures.failure : figures.outcome}${CERTAINTY_REMARKS[estimate.certainty]}`,
       ...cells.map((cell) => (hasFailed ? '-' : cell)),
       remark,
@@ -148,28 +192,33 @@ function figureTable(tuning: Tuning, style: Style): string[] {
     const other = Object.fromEntries(editsOf(candidate));
     return Object.keys({ ...chosen, ...other })
       .filter((key) => other[key] !== chosen[key])
-      .map((key) => (key in other ? `${key}=${other[key]}` : `${key} as before`))
+      .map((key) => (key in other ? `${key}=${other[key]}` : `${key} as today`))
       .join(', ');
   };
   const rows = [
-    ['', ...(hasSizes ? ['data'] : []), 'outcome', 'time', 'disk spill', 'GB-hours', 'core-hours', 'cost', ''],
-    ...atBothSizes(conf ? 'before' : 'today', today),
+    ['settings', ...(hasSizes ? ['data'] : []), 'outcome', 'time', 'disk spill', 'GB-hours', 'core-hours', 'cost', ''],
+    ...atBothSizes('today', today),
     ...(closest ? atBothSizes('closest', closest) : []),
-    ...(summary && cost !== null && tuning.changes.length > 0 ? [row('after', { summary, cost, certainty })] : []),
+    ...(summary && cost !== null && tuning.changes.length > 0
+      ? [row('recommended', { summary, cost, certainty })]
+      : []),
     ...(step ? [row('unproven', step, differences(step))] : []),
-    ...others.map((other) => row(other.cost < Number(cost) ? 'cheaper' : 'faster', other, differences(other))),
+    ...others.map((other) => row(tradeLabel(other, tuning), other, differences(other))),
   ];
   return table(rows, style, `${hasSizes ? 'l' : ''}llrrrrrl`);
 }
 
-export function tuneNotes({ conf, certainty, headroom, trials, prices, simulations, notes }: Tuning): string[] {
-  const seeds = trials > SEEDS.min ? `each of ${counted(trials, 'seed')} that could matter` : counted(trials, 'seed');
+export function tuneNotes(tuning: Tuning): string[] {
+  const { conf, changes, certainty, headroom, trials, prices, simulations, notes } = tuning;
+  const chosen = changes.length > 0 ? 'the recommended settings' : "today's settings";
+  const lead = conf ? `In the simulation, ${chosen} have` : 'Settings count as safe if they have';
   const sizes = headroom === 1 ? "today's data" : `today's data and on ${headroom} times as much`;
+  const seeds = `${trials > SEEDS.min ? 'up to ' : ''}${counted(trials, 'random seed')}`;
   const bounds = certainty === 'high' || !conf ? ', and with each unknown at its bounds' : '';
   return [
-    `${conf ? 'In the simulation, the answer finishes' : 'To be safe, settings must finish'} with no failed attempt on ${sizes}, under ${seeds}${bounds}.${conf ? " Its time and cost are for today's data." : ' They must also meet what the scenario or --expect asks for.'}`,
-    `${costNote(prices)} The search took ${counted(simulations, 'simulation')}.`,
+    `${lead} no failed attempt on ${sizes}, under ${seeds}${bounds}.${conf ? " Times and costs are for today's data." : ''}`,
     ...notes,
+    `${costNote(prices)} The search took ${counted(simulations, 'simulation')}.`,
   ];
 }
 
@@ -183,7 +232,7 @@ function noAnswerBlocks(tuning: Tuning, style: Style): string[][] {
     colors.dim(`  ${printable(change.flags)}`),
   ]);
   return [
-    closest ? [colors.bold('The closest settings, which are no answer'), ...editLines(closest, [])] : [],
+    closest ? [colors.bold('The closest settings, which still fall short'), ...editLines(closest, [])] : [],
     examined
       ? [
           colors.bold('What stands in the way'),
@@ -203,13 +252,14 @@ export function tuneText(scenario: Scenario, tuning: Tuning, edits: Edit[], styl
   return paragraphs([
     [
       ...wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
+      ...wrap(relaxText(tuning) ?? '', style).filter(Boolean),
       ...tuneDoubts(tuning).flatMap((doubt) => wrap(doubt, style).map(colors.yellow)),
     ],
     ...noAnswerBlocks(tuning, style),
     editLines({ conf: tuning.conf ?? {}, set: tuning.set }, edits),
     reasonLines(tuning, style),
     figureTable(tuning, style),
-    ...[rangeText(tuning), nextStepText(tuning)].map((text) => (text ? wrap(text, style) : [])),
+    ...[slowerText(tuning), rangeText(tuning), nextStepText(tuning)].map((text) => (text ? wrap(text, style) : [])),
     tuneNotes(tuning)
       .flatMap((note) => wrap(note, style, '- '))
       .map(colors.dim),

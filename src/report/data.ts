@@ -116,6 +116,8 @@ export interface TunePoint extends PagePoint, CostedFigures {
   /** How much it reads, in words. */
   data: string;
   role: 'today' | 'chosen' | 'closest' | 'unproven' | 'other';
+  /** Its role in the words of the terminal's table. */
+  tag?: string;
 }
 
 export interface TunePage {
@@ -136,6 +138,8 @@ export interface TunePage {
   changes: { key: string; before: string; after: string; reason: string }[];
   /** The changes as the job's definitions would have them, where it has any. */
   edits: Edit[];
+  /** Why a cheaper candidate is not the one to take. */
+  slower?: string;
   nextStep?: string;
   /** Where nothing was found: which run the causes are about, as a sentence. */
   examined?: string;

@@ -14,7 +14,7 @@ const linksOf = (locator) =>
 
 /** The row of sweep.csv that the verdict in sweep.md names. */
 function bestRow(report) {
-  const values = /The best row is (.*?)\. It/.exec(report.read('out/sweep.md'))[1].split(', ');
+  const values = /best row(?: is|,) (.*?)\. [A-Z]/.exec(report.read('out/sweep.md'))[1].split(/, | at /);
   return rowsOf(report).find((row) =>
     values.map((value) => value.split('=')).every(([key, text]) => String(row[`spark.${key}`] ?? row[key]) === text),
   );

@@ -56,8 +56,8 @@ test('with a time that cannot be met, the page says what was asked and what the 
   const args = ['tune', 'job.yaml', '--max-time', '1s', '--trials', '2'];
   const { page, json } = await openNoAnswer(args, { 'job.yaml': SORT });
   const time = formatDuration((await json(args)).closest.summary.duration_ms);
-  expect(await page.locator('h1').innerText()).toMatch(/^No settings were found .* at most 1 s on today's data\.$/);
-  expect(await page.locator('.verdict').innerText()).toContain(`closest, the job takes ${time} on today's data`);
+  expect(await page.locator('h1').innerText()).toBe('The search could not meet the time limit of 1 s.');
+  expect(await page.locator('.verdict').innerText()).toContain(`but it takes ${time} on today's data`);
   expect((await columnOf(region(page, 'Candidates'), 'Time'))[2]).toBe(time);
 });
 

@@ -66,3 +66,17 @@ test('a setting that follows a secret one is still quoted', async () => {
   const { spillway } = workspace({ 'job.yaml': `${conf}\nstages: [{ read: { size: 1g } }]` });
   expect((await spillway(['run', 'job.yaml'])).stderr).toContain('3 |   spark.executor.cores: many');
 });
+
+test("a sweep shows a codec's name, and hides a password that is a number", async () => {
+  const { json } = workspace({ 'job.yaml': SORT });
+  const vary = ['spark.io.compression.codec=zstd', 'spark.ssl.keyPassword=902211', 'spark.shop.batch=7'];
+  expect(await json(['sweep', 'job.yaml', ...vary.flatMap((axis) => ['--vary', axis])])).toMatchObject([
+    { 'spark.io.compression.codec': 'zstd', 'spark.ssl.keyPassword': '(hidden)', 'spark.shop.batch': 7 },
+  ]);
+});
+
+test('a master keeps its kind, and loses its address', async () => {
+  const { json } = workspace({ 'job.yaml': SORT });
+  const rows = await json(['sweep', 'job.yaml', '--vary', 'spark.master=yarn,local[*],k8s://me:hunter2@host']);
+  expect(rows.map((row) => row['spark.master'])).toEqual(['yarn', 'local[*]', 'k8s://(hidden)']);
+});

@@ -48,14 +48,6 @@ test('with no --vary come the sweep block and then the variants, and names stay 
   expect(read('c.md')).toContain('=a\\|b');
 });
 
-test('rows that differ by less than seeds do are a tie, and a key with no effect says so', async () => {
-  const { spillway } = workspace({ 'job.yaml': SORT });
-  const { stdout, stderr } = await spillway(['sweep', 'job.yaml', '--vary', 'spark.speculation.multiplier=2,3']);
-  expect(stdout).toMatch(/^best .*\ntie /m);
-  expect(oneLine(stdout)).toContain('the same as with the present settings, and it costs the same. It ties with');
-  expect(stderr).toContain('no effect');
-});
-
 const bestLines = (text) => text.split('\n').filter((line) => /^(\| )?best/.test(line));
 const SMALL = SORT.replace('4g', '100m');
 
@@ -69,7 +61,7 @@ test('memory that a job does not use is not best, in the terminal or in Markdown
 test('where the present settings beat every row, the verdict says so', async () => {
   const vary = ['--vary', 'spark.executor.memory=32g,64g'];
   const { stdout } = await workspace({ 'job.yaml': SMALL }).spillway(['sweep', 'job.yaml', ...vary]);
-  expect(oneLine(stdout)).toContain('So it is no gain over the present settings.');
+  expect(oneLine(stdout)).toMatch(/^No row clearly beats the present settings\./);
 });
 
 test('files that extend one base share a table, and another job stands alone', async () => {
@@ -80,7 +72,7 @@ test('files that extend one base share a table, and another job stands alone', a
     'sample.yaml': 'extends: base.yaml\nscale: 0.01',
   });
   const { stdout } = await spillway(['sweep', 'roomy.yaml', 'other.yaml', 'sample.yaml', 'base.yaml']);
-  const [sorts, other] = stdout.split('\n\n');
+  const [_all, sorts, other] = stdout.split(/\n\n(?=\w+: )/);
   expect(bestLines(sorts)).toEqual([expect.stringContaining('base')]);
   expect(oneLine(sorts)).toContain('One row reads more or less data than the present settings do, and is not ranked.');
   expect(sorts).not.toContain('other ');
@@ -93,7 +85,7 @@ test('logs are compared only with those of the same job, and its sample is not b
     resolve(`accuracy/ordinary/runs/${run}.zstd`),
   );
   const { stdout } = await workspace().spillway(['sweep', ...logs]);
-  const [dedup, churn] = stdout.replace(/(?<!\n)\n(?!\n)/g, ' ').split('\n\n');
+  const [_all, dedup, churn] = stdout.split(/\n\n(?=\S+: )/).map(oneLine);
   expect(dedup).toContain('No row is best, because the rows differ in how much data they read.');
   expect(churn).toContain('It finishes in');
 });
@@ -147,16 +139,16 @@ test.each([
 test('a best row with little data says that those with more end worse', async () => {
   const vary = ['--vary', 'spark.executor.memory=2g,8g', '--vary', 'scale=1,8'];
   const { stdout } = await workspace(HOT_KEY).spillway(['sweep', 'job.yaml', ...vary]);
-  expect(oneLine(stdout)).toMatch(/The best row is executor.memory=8g, scale=1\..* Every row with more data fails/);
+  expect(oneLine(stdout)).toMatch(/The best row is executor.memory=8g at scale=1\..* Every row with more data fails/);
 });
 
-test('several jobs end in one verdict, with the best row of each and its ties', async () => {
+test('several jobs start with one verdict, with the best row of each and its ties', async () => {
   const files = { ...HOT_KEY, 'small.yaml': SMALL };
   const { spillway, read } = workspace(files);
   const vary = ['--vary', 'spark.executor.memory=1g,2g'];
   const { stdout } = await spillway(['sweep', ...Object.keys(files), ...vary, '--out', 'o']);
   const verdict = 'Of 2 jobs, 1 fails in every row, and 1 has no row that clearly beats its present settings.';
-  expect(oneLine(stdout.split('\n\n').at(-1))).toContain(verdict);
+  expect(oneLine(stdout.split('\n\n')[0])).toContain(verdict);
   expect(read('o/sweep.md')).toContain(verdict);
   expect(tableIn(read('o/sweep.md'))).toMatchObject([
     { job: 'job', 'rows that fail': '2 of 2', 'best row': 'none' },

@@ -144,6 +144,6 @@ test('`tune` gives a doubt about what was not read the kind that `run` gives it'
     'job.yaml',
     '--json',
   ]);
-  const doubt = JSON.parse(stdout).unknowns.find(({ text }) => /^Even with this answer.*32 cores/.test(text));
+  const doubt = JSON.parse(stdout).unknowns.find(({ text }) => /^Even with these settings.*32 cores/.test(text));
   expect(doubt.kind).toBe('unread');
 });

@@ -23,9 +23,7 @@ test('where only more data defeats every choice, each figure says which data it 
   expect(text).toContain("With the settings that came closest, the job fails (heap_oom) on 10 times today's data.");
   expect(text).toContain("These figures are for today's settings on 10 times today's data.");
   expect(text).toContain('A hot key fills the heap, in stage gather (groupByKey).');
-  expect(text).toMatch(
-    /today today's ok .* today 10 times heap_oom .* closest today's ok .* closest 10 times heap_oom/,
-  );
+  expect(text).toMatch(/today 1x ok .* today 10x heap_oom .* closest 1x ok .* closest 10x heap_oom/);
   for (const flag of confFlags(tuning.closest)) expect(text).toContain(flag);
   const grown = await runWith(place, `${confFlags(tuning.closest).join(' ')} --scale 10`);
   expect(grown).toMatchObject(tuning.closest.with_headroom.summary);
@@ -56,8 +54,8 @@ test('a time that cannot be met is stated as what was asked, beside what the clo
   const { stdout } = await place.spillway(['tune', 'job.yaml', '--max-time', '1s', '--trials', '2']);
   const closest = await runWith(place, stdout.match(/--conf \S+/g).join(' '));
   expect(oneLine(stdout)).toContain(
-    "No settings were found with which the job finishes safely on 1.5 times today's data, and takes at most 1 s on today's data. " +
-      `With the settings that came closest, the job takes ${formatDuration(closest.duration_ms)} on today's data,`,
+    'The search could not meet the time limit of 1 s. ' +
+      `With the settings that came closest, the job finishes, but it takes ${formatDuration(closest.duration_ms)} on today's data,`,
   );
 });
 

@@ -4,7 +4,8 @@ import type { Scenario } from '../../scenario/schema/schema.js';
 import { type Axis, combinationCount, isSparkKey, overridesAt, valuesAt } from '../../scenario/what-if/axes.js';
 import { isDescriptive } from '../../scenario/what-if/changed-fields.js';
 import { applyOverrides, type Overrides } from '../../scenario/what-if/overrides.js';
-import { planSweep } from '../sweep/plan.js';
+import { isDataKey } from '../sweep/data-amount.js';
+import { planSweep, type Series, type SweepPlan } from '../sweep/plan.js';
 import { type Change, changesOfStep, changesToRecording, scenarioFor, type WhatIf } from './changes.js';
 import { whyNoMoreExecutors } from './executor-limits.js';
 import type { IdleChange } from './idle-change.js';
@@ -29,20 +30,24 @@ function triedValues({ values }: Axis): Axis['values'] {
   return [first, ...rest.reverse()];
 }
 
-/** Set where all values of the axis give one result, whatever the other axes are. */
+/** Set where all values of the axis give the result that the scenario has without it, whatever the other axes are. */
 function idleAxis(scenario: Scenario, axis: Axis, others: Axis[]): IdleChange | undefined {
   const { key } = axis;
   const comparer = new RunComparer();
   let reason: string | undefined;
   for (const sample of samplesOf(others)) {
-    const at = (value: Axis['values'][number]): Scenario =>
-      applyOverrides(applyOverrides(scenario, sample), overridesAt([axis], [value]));
+    const without = applyOverrides(scenario, sample);
+    const at = (value: Axis['values'][number]): Scenario => applyOverrides(without, overridesAt([axis], [value]));
     const [firstValue, ...values] = triedValues(axis);
     const first = at(firstValue);
     const ruled = ruleFor(first, key);
     const isRuledOut = ruled !== undefined && isSparkKey(key);
-    if (!isRuledOut && (values.length === 0 || !values.every((value) => comparer.areSame(first, at(value)))))
-      return undefined;
+    // Values that are all alike may still all cure the job.
+    const areAllSame = (): boolean =>
+      values.length > 0 &&
+      values.every((value) => comparer.areSame(first, at(value))) &&
+      comparer.areSame(first, without);
+    if (!isRuledOut && !areAllSame()) return undefined;
     reason ??= ruled ?? whyNoMoreExecutors(first, key) ?? SAME_RUN;
   }
   return reason === undefined ? undefined : { change: key, unchanged: 'run', reason };
@@ -70,12 +75,7 @@ export class IdleSearch {
 
   /** `input` is as it was loaded, without the overrides. */
   consider(input: Scenario, questions: Questions = {}): void {
-    try {
-      this.considerValid(input, questions);
-    } catch (error) {
-      // The command meets the same mistake, and reports it where it belongs.
-      if (!(error instanceof InputError)) throw error;
-    }
+    unlessMistaken(() => this.considerValid(input, questions));
   }
 
   private considerValid(input: Scenario, { axes = [], variants = [] }: Questions): void {
@@ -128,6 +128,29 @@ export function idleInSweep(inputs: Scenario[], vary: Axis[] = [], overrides: Ov
     search.consider(input, { axes, variants: vary.length > 0 ? [] : Object.keys(input.variants ?? {}) });
   }
   return search.found;
+}
+
+/** The plan with each job's own idle settings noted, as a key may matter to one job of a sweep and not to another. */
+export function withIdleKeys(plan: SweepPlan): SweepPlan {
+  const noted = (series: Series): Series => {
+    const { scenario, axes } = series;
+    const isIdle = (axis: Axis): boolean => {
+      const others = axes.filter((other) => other !== axis);
+      return !isDescriptive(axis.key) && !isDataKey(axis.key) && idleAxis(scenario, axis, others) !== undefined;
+    };
+    return { ...series, idleKeys: unlessMistaken(() => axes.filter(isIdle).map(({ key }) => key)) };
+  };
+  return { ...plan, series: plan.series.map(noted) };
+}
+
+/** The command meets the same mistake, and reports it where it belongs. */
+function unlessMistaken<Result>(search: () => Result): Result | undefined {
+  try {
+    return search();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return undefined;
+  }
 }
 
 /** Of several reasons the first in the alphabet is kept, so that the order of the inputs does not decide. */

@@ -6,9 +6,8 @@ import { scannedBytes, tableOf } from '../../model/job/tables.js';
 import { sourcesOf } from '../../model/job/tree.js';
 import { isImported, stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
-import type { Axis } from '../../scenario/what-if/axes.js';
 import { dataFactorOf, isScaleKey } from '../../scenario/what-if/scale-keys.js';
-import { type Point, type SweepPlan, scenarioAt } from './plan.js';
+import { activeAxesOf, type Point, type Series, type SweepPlan, scenarioAt } from './plan.js';
 
 const isSizeKey = (key: string): boolean => /^stages\..+\.(size|stored_size|rows)$/.test(key);
 
@@ -65,7 +64,7 @@ export function dataFactorAt(plan: SweepPlan, point: Point): number {
   return sizes * dataFactorOf(point.overrides);
 }
 
-/** Whether any axis varies something other than the amount of data, which nobody can choose. */
-export function variesSettings(axes: Axis[]): boolean {
-  return axes.some(({ key }) => !isScaleKey(key) && !isSizeKey(key));
+/** Whether any axis changes something other than the amount of data, which nobody can choose. */
+export function variesSettings(series: Series): boolean {
+  return activeAxesOf(series).some(({ key }) => !isScaleKey(key) && !isSizeKey(key));
 }

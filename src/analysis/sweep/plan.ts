@@ -20,6 +20,12 @@ export interface Series {
   axes: Axis[];
   /** The position of the series whose scenario is "the present settings" to this one. */
   present: number;
+  /** The position of its input. */
+  input: number;
+  /** What makes it of that input, where it is a variant. */
+  variant?: Overrides;
+  /** The varied keys that change nothing in it, where those were looked for. They are no choice. */
+  idleKeys?: string[];
 }
 
 export interface SweepPlan {
@@ -44,15 +50,16 @@ export interface Point {
 export function planSweep(inputs: Scenario[], vary: Axis[] = [], overrides: Overrides = {}): SweepPlan {
   const series: Series[] = [];
   const pinned = { ...overrides.conf, ...overrides.set };
-  for (const input of inputs) {
+  for (const [position, input] of inputs.entries()) {
     const present = series.length;
     const scenario = applyOverrides(input, overrides);
     const block = Object.entries(scenario.sweep ?? {}).filter(([key]) => !Object.hasOwn(pinned, key));
     const axes = vary.length > 0 ? vary : block.map(([key, written]) => parseAxis(key, written));
     for (const axis of vary) checkAxis(scenario, axis);
-    series.push({ scenario, axes, present });
-    for (const name of vary.length > 0 ? [] : Object.keys(input.variants ?? {}))
-      series.push({ scenario: applyOverrides(applyVariant(input, name), overrides), axes: [], present });
+    const place = { present, input: position };
+    series.push({ scenario, axes, ...place });
+    for (const [name, { expect: _expect, ...variant }] of vary.length > 0 ? [] : Object.entries(input.variants ?? {}))
+      series.push({ scenario: applyOverrides(applyVariant(input, name), overrides), axes: [], variant, ...place });
   }
   const points = series.reduce((count, { axes }) => count + combinationCount(axes), 0);
   refuseOverPoints(points);
@@ -69,6 +76,11 @@ function linedUp(series: Series[]): Series[] {
     if (!first) firsts.push(one);
     return { ...one, present: (first ?? one).present };
   });
+}
+
+/** The axes that change something. */
+export function activeAxesOf({ axes, idleKeys = [] }: Series): Axis[] {
+  return axes.filter(({ key }) => !idleKeys.includes(key));
 }
 
 export function* pointsOf({ series, points }: SweepPlan, shard?: Shard): Generator<Point> {

@@ -1,10 +1,20 @@
+/** What a row is compared with: the job's present settings, on the data that the row reads. */
 import { assess } from '../../assess/assess.js';
 import { mapInOrder, toArray } from '../../assess/in-order.js';
 import type { Runner } from '../../assess/runner.js';
-/** What a row is compared with: the job's present settings, on the data that the row reads. */
-import type { ConfValue } from '../../conf/settings.js';
-import { type Axis, combinationCount, overridesAt, valuesAt } from '../../scenario/what-if/axes.js';
-import { applyOverrides } from '../../scenario/what-if/overrides.js';
+import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
+import { settingsOf } from '../../model/setup/platform.js';
+import type { Scenario } from '../../scenario/schema/schema.js';
+import {
+  type Axis,
+  combinationCount,
+  isSparkKey,
+  overridesAt,
+  scaleOf,
+  valuesAt,
+} from '../../scenario/what-if/axes.js';
+import { applyOverrides, type Overrides } from '../../scenario/what-if/overrides.js';
+import { isScaleKey } from '../../scenario/what-if/scale-keys.js';
 import { isDataKey, readsSameData } from './data-amount.js';
 import type { Point, SweepPlan } from './plan.js';
 import { type RowResult, rowResultOf } from './rows.js';
@@ -42,6 +52,33 @@ export function presentResultFor(
   if (!readsSameData(scenario, plan.series[present].scenario)) return undefined;
   const data = JSON.stringify(dataOf(plan, point));
   return presentResults.find((one) => JSON.stringify(one.data) === data);
+}
+
+function isPresentField(scenario: Scenario, path: string, value: ConfValue): boolean {
+  const textWith = (set: Overrides['set']): string => JSON.stringify(applyOverrides(scenario, { set }));
+  try {
+    const { set } = overridesAt([{ key: path, values: [value] }], [value]);
+    return textWith(set) === textWith({ stages: scenario.stages });
+  } catch {
+    // It is valid only together with the sweep's other values, and so is not the present one.
+    return false;
+  }
+}
+
+/** `16g` and `16384m` are the same setting, and so are 200 partitions and none given. */
+export function isPresentValue(scenario: Scenario, key: string, value: ConfValue): boolean {
+  if (isScaleKey(key)) return scaleOf(value) === 1;
+  if (isModelled(key)) return settingsOf(scenario)[key] === parseSetting(key, value);
+  return isSparkKey(key) ? String(scenario.conf?.[key]) === String(value) : isPresentField(scenario, key, value);
+}
+
+/** Whether the point has its job's present settings, on whatever data it is compared on. Keys in `ignored` may differ. */
+export function hasPresentSettings(plan: SweepPlan, point: Point, ignored: string[] = []): boolean {
+  const { scenario, axes, present } = plan.series[point.series];
+  const data = dataOf(plan, point);
+  const isKept = ({ key }: Axis, at: number): boolean =>
+    key in data || ignored.includes(key) || isPresentValue(scenario, key, point.values[at]);
+  return point.series === present && axes.every(isKept);
 }
 
 /** The present settings of the job at `position`: first on the data as it is, then on each amount that its rows read. */

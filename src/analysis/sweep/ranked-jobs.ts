@@ -1,14 +1,27 @@
 import type { Doubt } from '../../assess/doubt.js';
 import { type RunMany, Runner } from '../../assess/runner.js';
+import { byText } from '../../kernel/objects.js';
+import type { FailureKind } from '../../memory/failure.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
+import type { Finding } from '../findings/finding.js';
+import { findingsOf } from '../findings/index.js';
 import type { OtherBest } from './best-row.js';
 import { chooseBest } from './best-row.js';
 import { dataFactorAt } from './data-amount.js';
-import type { SweepPlan } from './plan.js';
+import { type SweepPlan, scenarioAt } from './plan.js';
 import { type PresentResult, presentResultFor, simulatePresent } from './present.js';
 import type { Ranking } from './ranking.js';
 import type { SweepRow } from './rows.js';
 import { type ScaleLimits, Tally } from './tally.js';
+
+/** Why no row of a job finishes. */
+export interface SweepFailure {
+  /** How many rows fail of each cause, the commonest first. */
+  counts: [FailureKind, number][];
+  /** One of the rows, and what is wrong with its run. */
+  row: SweepRow;
+  finding: Finding | undefined;
+}
 
 /** The rows of one job, judged against its present settings. */
 export interface RankedJob {
@@ -40,6 +53,8 @@ export interface RankedJob {
   isTieWithPresent: boolean;
   /** Set where `scale` varies alone. */
   growth: ScaleLimits | undefined;
+  /** Set where every row fails. */
+  failure: SweepFailure | undefined;
 }
 
 /** Collects a sweep's rows, and ranks them job by job. */
@@ -74,7 +89,8 @@ export class JobRanker {
     const decision = candidates.length > 0 ? await chooseBest(plan, candidates, ranking, runner) : undefined;
     const { best, atBound } = decision ?? {};
     const least = decision && ranking.leastOf(candidates);
-    const rows = tally.shown([best, least, atBound?.row].filter((row) => row !== undefined));
+    const failure = await this.failureOf(tally, runner);
+    const rows = tally.shown([best, least, atBound?.row, failure?.row].filter((row) => row !== undefined));
     const presentResults = await simulatePresent(plan, position, rows, runner, trials);
     const presentOfBest = best && presentResultFor(plan, presentResults, best);
     return {
@@ -97,6 +113,17 @@ export class JobRanker {
         decision?.best.figures.outcome === presentOfBest.figures.outcome &&
         decision.isTie(presentOfBest.figures),
       growth,
+      failure,
     };
+  }
+
+  private async failureOf(
+    { count, failed, failures, failedRow: row }: Tally,
+    runner: Runner,
+  ): Promise<SweepFailure | undefined> {
+    if (!row || failed < count) return undefined;
+    const scenario = scenarioAt(this.plan, row);
+    const finding = findingsOf(scenario, await runner.run(scenario)).find(({ severity }) => severity === 'failure');
+    return { counts: [...failures].sort(([a, ofA], [b, ofB]) => ofB - ofA || byText(a, b)), row, finding };
   }
 }

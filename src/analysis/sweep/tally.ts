@@ -1,10 +1,11 @@
 import { type Doubt, decidingDoubts } from '../../assess/doubt.js';
 import { BEST_ROW } from '../../calibration/sweep.js';
+import type { FailureKind } from '../../memory/failure.js';
 import { isScaleKey } from '../../scenario/what-if/scale-keys.js';
 import { dataFactorAt, readsSameData, variesSettings } from './data-amount.js';
-import type { SweepPlan } from './plan.js';
+import { activeAxesOf, type SweepPlan } from './plan.js';
 import { type Ranking, Shortlist } from './ranking.js';
-import type { SweepRow } from './rows.js';
+import type { RowResult, SweepRow } from './rows.js';
 
 /** Where a sweep of `scale` alone starts to fail. */
 export interface ScaleLimits {
@@ -29,7 +30,7 @@ const ROWS_OF_MANY = 20;
 const hasFailed = ({ figures }: SweepRow): boolean => figures.outcome === 'failed';
 
 /** 0 for a certain finish, less than 1 for one in doubt, 1 for retries or late batches, and more for the chance of failure. */
-function troubleOf({ figures, chance, unknowns }: SweepRow): number {
+export function troubleOf({ figures, chance, unknowns }: RowResult): number {
   const {
     failure_chance: failed = Number(figures.outcome === 'failed'),
     retry_chance: retried = Number(figures.outcome === 'retried'),
@@ -46,6 +47,13 @@ function troubleOf({ figures, chance, unknowns }: SweepRow): number {
 const byClass = (a: Entry, b: Entry): number =>
   Number(b.isRanked) - Number(a.isRanked) || a.trouble - b.trouble || b.scale - a.scale;
 
+/** Of failed rows, first those that start, on the least data. The last of them tends to have been given the most. */
+function byTelling(a: Entry, b: Entry): number {
+  const isRefused = ({ row }: Entry): number => Number(row.figures.failure === 'cannot_start');
+  const isVariant = ({ row }: Entry): number => Number(row.values.length === 0);
+  return isRefused(a) - isRefused(b) || isVariant(a) - isVariant(b) || a.scale - b.scale || b.row.point - a.row.point;
+}
+
 /** Counts the rows of one job and keeps the best, in bounded memory. What it keeps does not depend on their order. */
 export class Tally {
   count = 0;
@@ -55,6 +63,10 @@ export class Tally {
   maxScale = 0;
   /** The doubts that leave any row with certainty `none`, by their text. */
   readonly blockingDoubts = new Map<string, Doubt>();
+  /** How many rows fail of each cause. */
+  readonly failures = new Map<FailureKind, number>();
+  private failedSample: Entry | undefined;
+  private hasRankedVariant = false;
   private readonly kept: Entry[] = [];
   /** The finishing rows that come first by `byClass`, and one of them to compare others with. */
   private bestClass: { sample: Entry; shortlist: Shortlist } | undefined;
@@ -73,11 +85,12 @@ export class Tally {
   add(row: SweepRow): void {
     const entry = this.entryOf(row);
     this.count++;
-    if (hasFailed(row)) this.failed++;
+    if (hasFailed(row)) this.countFailure(entry);
+    this.hasRankedVariant ||= entry.isRanked && row.series !== this.position;
     if (!entry.isRanked) this.unranked++;
     else this.maxScale = Math.max(this.maxScale, entry.scale);
     for (const doubt of row.unknowns) if (doubt.certainty === 'none') this.blockingDoubts.set(doubt.text, doubt);
-    const { axes } = this.plan.series[row.series];
+    const axes = activeAxesOf(this.plan.series[row.series]);
     if (axes.length === 1 && isScaleKey(axes[0].key)) this.followGrowth(entry);
     if (entry.isRanked && !hasFailed(row)) {
       if (!this.bestClass || byClass(entry, this.bestClass.sample) < 0)
@@ -95,12 +108,16 @@ export class Tally {
     return { failsFrom, finishesUpTo, firstDoubted: this.firstDoubted?.row };
   }
 
+  /** The failed row that is most worth a closer look. */
+  get failedRow(): SweepRow | undefined {
+    return this.failedSample?.row;
+  }
+
   /** The rows among which time and cost decide. There are none where the present settings are the only choice. */
   candidates(): SweepRow[] {
     const { bestClass, position } = this;
     if (!bestClass) return [];
-    const isOnlyPresent = bestClass.sample.row.series === position && !variesSettings(this.plan.series[position].axes);
-    if (isOnlyPresent && this.count - this.unranked === 1) return [];
+    if (!this.hasRankedVariant && !variesSettings(this.plan.series[position])) return [];
     const peers = this.bestKept().filter((entry) => byClass(entry, bestClass.sample) === 0 && !hasFailed(entry.row));
     return [...new Set([...peers.map(({ row }) => row), ...bestClass.shortlist.rows])];
   }
@@ -122,11 +139,19 @@ export class Tally {
 
   private entryOf(row: SweepRow): Entry {
     const { series } = this.plan;
-    const { scenario, axes } = series[row.series];
+    const { scenario } = series[row.series];
     const hasSameData = this.hasSameData.get(row.series) ?? readsSameData(scenario, series[this.position].scenario);
     this.hasSameData.set(row.series, hasSameData);
     const scale = dataFactorAt(this.plan, row);
-    return { row, isRanked: hasSameData && (scale === 1 || variesSettings(axes)), trouble: troubleOf(row), scale };
+    const isRanked = hasSameData && (scale === 1 || variesSettings(series[row.series]));
+    return { row, isRanked, trouble: troubleOf(row), scale };
+  }
+
+  private countFailure(entry: Entry): void {
+    const { failure } = entry.row.figures;
+    this.failed++;
+    if (failure) this.failures.set(failure, (this.failures.get(failure) ?? 0) + 1);
+    if (!this.failedSample || byTelling(entry, this.failedSample) < 0) this.failedSample = entry;
   }
 
   private followGrowth(entry: Entry): void {

@@ -1,9 +1,9 @@
 import type { Runner } from '../../assess/runner.js';
 import { roundFactor } from '../../model/growth/factor.js';
-import { placeText } from '../../model/job/stage-title.js';
 import { RUN_FOR } from '../../model/job/streaming.js';
 import { spelled } from '../../scenario/text/spelling.js';
 import type { Overrides } from '../../scenario/what-if/overrides.js';
+import { causeText } from '../findings/cause-text.js';
 import { flagList } from '../findings/change.js';
 import { type Finding, type Remedy, works } from '../findings/finding.js';
 import { examine } from '../findings/index.js';
@@ -52,10 +52,6 @@ function repeatFlags(
   ];
 }
 
-function causeOf({ title, stage, label, text, where, caveats }: Finding): string {
-  return [`${title}${placeText({ stage, label })}.`, text, where, ...caveats].filter(Boolean).join(' ');
-}
-
 /** The changes that the search does not make itself: to the job, to the cluster, or to what a checkpoint keeps. */
 function jobChangesOf(findings: Finding[], run: ExaminedRun, givenScale: number): JobChange[] {
   return findings
@@ -102,7 +98,7 @@ export async function adviceFor(
     const runForMs = scenario.stream?.run_for;
     const length: Changes['set'] = runForMs === undefined ? {} : { [RUN_FOR]: String(spelled('run_for', runForMs)) };
     const repeated = { ...examined, set: { ...length, ...examined.set } };
-    advice = { examined, causes: findings.map(causeOf), job_changes: jobChangesOf(findings, repeated, givenScale) };
+    advice = { examined, causes: findings.map(causeText), job_changes: jobChangesOf(findings, repeated, givenScale) };
     if (advice.job_changes.length > 0) break;
   }
   return advice;

@@ -3,6 +3,7 @@ import { FAILURE_AT, nearLimits } from '../../assess/margins.js';
 import type { Probe, ProbedRun } from '../../assess/probes.js';
 import { isPossible, probesOf, runProbes } from '../../assess/probes.js';
 import type { Runner } from '../../assess/runner.js';
+import { trialsNeeded } from '../../assess/trials.js';
 import { SEEDS } from '../../calibration/certainty.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../../calibration/likely.js';
 import { GOAL } from '../../calibration/tune.js';
@@ -218,7 +219,7 @@ export class Evaluator {
         figures: figuresOf(run),
         cost: costOf(run, goal.prices),
         margins: run.margins,
-        isCalm: !run.may_race && nearLimits(run, space.layoutOf(choice)).length === 0,
+        isCalm: trialsNeeded(run, nearLimits(run, space.layoutOf(choice)).length > 0) === 1,
         spillsGuessedStage: run.stages.some(
           ({ stage, memory_spilled_bytes: bytes }) =>
             bytes > NEGLIGIBLE_SPILL_BYTES && this.space.guardrails.guessedStages.has(stage),

@@ -86,8 +86,17 @@ export function dataText(scale: number): string {
   return scale === 1 ? "today's data" : `${scale} times today's data`;
 }
 
-/** An expectation that a run breaks. `distance` is above 0, and shrinks as the run comes closer. */
+/** Something that settings have to do, beside being safe. */
+export interface Requirement {
+  /** `time`: the limit of `--max-time`, or today's time. */
+  kind: 'expectation' | 'time';
+  /** "the expectation disk_spilled_bytes < 1 GiB". */
+  name: string;
+}
+
+/** A requirement that a run breaks. `distance` is above 0, and shrinks as the run comes closer. */
 export interface Miss {
+  requirement: Requirement;
   text: string;
   distance: number;
 }
@@ -96,7 +105,7 @@ const distanceOf = (seen: number, bound: number): number =>
   PATTERN_SEARCH.minMissDistance + Math.abs(Math.log((seen + 1e-9) / (bound + 1e-9)));
 
 export function missesOf(run: RunResult, today: RunResult, { expectations }: Goal): Miss[] {
-  return expectations.flatMap((expectation) => {
+  return expectations.flatMap((expectation): Miss | [] => {
     const {
       holds,
       name,
@@ -105,15 +114,24 @@ export function missesOf(run: RunResult, today: RunResult, { expectations }: Goa
       seen_text: seenText,
     } = evaluateExpectation(expectation, run, today);
     if (holds) return [];
-    const { value, isRelative } = expectation;
+    const { value, comparison, isRelative } = expectation;
     const unit = isRelative ? Number(evaluateExpectation(expectation, today, today).seen) : 1;
     const distance = typeof value === 'number' ? distanceOf(Number(seen), value * unit) : 1;
-    return { text: `${name} is ${seenText} on today's data, and must be ${expected}`, distance };
+    const bound = `${name} ${comparison === '=' ? '= ' : ''}${expected}`;
+    // A stream has a bound on its batches even where nobody wrote one.
+    const title = name === 'batch_ms' ? `the limit on a batch's time (${bound})` : `the expectation ${bound}`;
+    const seed = run.seed === today.seed ? '' : ' under another seed';
+    return {
+      requirement: { kind: 'expectation', name: title },
+      text: `${name} is ${seenText} on today's data${seed}, and must be ${expected}`,
+      distance,
+    };
   });
 }
 
 export function latenessOf(run: RunResult, { maxMs }: Goal): Miss[] {
   if (run.duration_ms <= maxMs) return [];
   const text = `the job takes ${formatDuration(run.duration_ms)} on today's data, which is over the limit of ${formatDuration(maxMs)}`;
-  return [{ text, distance: distanceOf(run.duration_ms, maxMs) }];
+  const requirement: Requirement = { kind: 'time', name: `the time limit of ${formatDuration(maxMs)}` };
+  return [{ requirement, text, distance: distanceOf(run.duration_ms, maxMs) }];
 }

@@ -2,11 +2,11 @@ import { GOAL } from '../../calibration/tune.js';
 import { UNSEEN } from '../../calibration/unknowns.js';
 import { nodeOf, platformSizesExecutors } from '../../model/setup/node.js';
 import { likeliestCause } from '../../model/unknowns/unknowns.js';
-import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
+import { formatBytes, formatDuration, formatShare, inWords } from '../../quantities/format.js';
 import { hasState, isImported, modelOf } from '../../scenario/model-of.js';
 import type { Evaluation, Evaluator } from './evaluator.js';
 
-/** What the search assumed, and what the user has to check. */
+/** What the user has to check, and then what the search assumed. */
 export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefined): string[] {
   const { scenario, todayLayout } = space;
   const model = modelOf(scenario);
@@ -18,12 +18,18 @@ export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefin
   );
   const runForMs = scenario.stream?.run_for;
   const notes = [
-    setAside.length > 0 && `Expectations that describe the trouble itself were set aside: ${setAside.join(', ')}.`,
+    !knowsNodes &&
+      containerBytes > todayLayout.containerBytes &&
+      `Check that your nodes hold an executor of ${formatBytes(containerBytes)} in all, or give cluster.node.`,
+    setInCode.length > 0 &&
+      `The job sets ${setInCode.join(', ')} itself for some stages. Remove that, or --conf will not reach them.`,
+    setAside.length > 0 &&
+      `What is expected of ${inWords(setAside)} describes the problem to be cured, so the search ignores it.`,
     runForMs !== undefined &&
       hasState(scenario) &&
       `The stream has to last for ${formatDuration(runForMs)}, which --run-for changes. Its checkpoint keeps its partitions and its provider, so those stay.`,
     goal.keepsCores &&
-      "The job fails today, so it has no running time to match, and the search keeps today's number of cores where they fit. Give --max-time to let it change them.",
+      "The job fails today, so it has no running time to match, and the search keeps today's total of cores where they fit. Give --max-time to let it change that.",
     isImported(scenario) &&
       `A log does not show what user code keeps, so the search leaves each task at least half of its recorded memory, and keeps ${formatShare(UNSEEN.userMemoryShare)} of its present user memory free.`,
     likeliestCause(model) !== undefined &&
@@ -33,11 +39,6 @@ export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefin
       "On this platform a worker's type decides its heap and cores. To have types compared, give their prices as cluster.node_price.",
     space.hasUnknownNodes &&
       "The nodes' size is unknown, so the search asks for no more cores than today. Give cluster.node to allow more.",
-    !knowsNodes &&
-      containerBytes > todayLayout.containerBytes &&
-      `Check that your nodes hold an executor of ${formatBytes(containerBytes)}, or give cluster.node.`,
-    setInCode.length > 0 &&
-      `The job sets ${setInCode.join(', ')} itself for some stages. Remove that, or --conf will not reach them.`,
   ];
   return notes.filter((note) => note !== false);
 }

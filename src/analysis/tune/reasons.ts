@@ -61,8 +61,8 @@ async function reasonFor(name: TunableName, answer: Evaluation, evaluator: Evalu
   const cause = (await slackText(name, answer, evaluator)) ?? lossText(without, answer);
   const bypassed = settingsOf(space.scenario)['spark.shuffle.sort.bypassMergeThreshold'];
   const sorts = name === 'partitions' && choice.partitions <= bypassed && answer.choice.partitions > bypassed;
-  const how = sorts ? `Above ${bypassed} partitions a task writes one shuffle file, and not one for each. ` : '';
-  return `${how}${cause} This setting saves an estimated ${formatShare(Math.max(0, 1 - answer.cost / without.cost))} of the cost.`;
+  const how = sorts ? `Above ${bypassed} partitions, a task also writes one shuffle file, and not one for each. ` : '';
+  return `${cause} ${how}This setting saves an estimated ${formatShare(Math.max(0, 1 - answer.cost / without.cost))} of the cost.`;
 }
 
 /** For each key of the answer, why it is there. */
@@ -92,7 +92,7 @@ export async function doubtsOn(answer: Evaluation, evaluator: Evaluator): Promis
     doubts.set(name, {
       kind: name === 'unread' || name === 'small_tables' ? name : 'quantity',
       certainty: 'low',
-      text: `Even with this answer, ${obstacleOf({ ...answer, ...result }, evaluator.goal)}. No settings were found that prevent it.`,
+      text: `Even with these settings, ${obstacleOf({ ...answer, ...result }, evaluator.goal)}. No settings were found that prevent it.`,
       stages: [],
       settle_with: result.stressCase.settleWith ?? TRIAL_RUN,
     });

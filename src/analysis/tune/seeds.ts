@@ -3,7 +3,7 @@ import type { Margin } from '../../engine/results.js';
 
 export interface SeededRun {
   margins: Margin[];
-  /** Its tasks hold too little to race, and it is close to no limit. */
+  /** A verdict on this run would need no second seed. */
   isCalm: boolean;
 }
 

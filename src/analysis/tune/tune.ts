@@ -13,7 +13,7 @@ import { costOf, type Prices } from '../cost.js';
 import { type Summary, summaryOf } from '../summary.js';
 import { type Advice, adviceFor, grownRun, NO_ADVICE } from './advice.js';
 import { type Evaluation, Evaluator } from './evaluator.js';
-import { type Goal, type GoalOptions, goalOf } from './goal.js';
+import { type Goal, type GoalOptions, goalOf, type Requirement } from './goal.js';
 import { nextStep, type Unproven } from './next-step.js';
 import { comparisonText, searchNodeTypes } from './node-types.js';
 import { notesOn } from './notes.js';
@@ -62,6 +62,8 @@ export interface Tuning extends Confidence, Advice {
   /** Where nothing was found: the settings that came closest, unless those are today's, and what stood in their way. */
   closest: Candidate | null;
   obstacle: string | null;
+  /** Where the closest settings finish, and are still no answer: what they or today's settings do not meet. */
+  unmet: Requirement[];
   headroom: number;
   /** The time that an answer may take on today's data. Null for any. */
   max_time_ms: number | null;
@@ -112,6 +114,12 @@ async function atBothSizes({ conf, set }: Changes, evaluator: Evaluator, runner:
   const asItIs = await estimate(today.seed, false);
   const grown = goal.headroom > 1 && (await estimate(seed ?? today.seed, true));
   return asItIs ? { conf, set, ...asItIs, ...(grown && { with_headroom: { ...grown, seed } }) } : null;
+}
+
+/** Each requirement once. Where two conflict, today's settings miss one of them and the closest the other. */
+function unmetBy(evaluations: Evaluation[]): Requirement[] {
+  const missed = evaluations.flatMap(({ misses, stressCase }) => (stressCase ? [] : misses));
+  return [...new Map(missed.map(({ requirement }) => [requirement.name, requirement])).values()];
 }
 
 /** The rules of one search: what may change, and what the result must meet. */
@@ -185,6 +193,7 @@ export async function tuningOf(
     runners_up: others,
     closest: isFound || isClosestToday ? null : await atBothSizes(best, evaluator, runner),
     obstacle: isFound ? null : obstacleOf(best, goal),
+    unmet: isFound || best.trouble ? [] : unmetBy([present, best]),
     ...(isFound ? NO_ADVICE : await adviceFor(best, evaluator, runner, options.givenScale)),
     headroom: goal.headroom,
     max_time_ms: Number.isFinite(goal.maxMs) ? goal.maxMs : null,

@@ -1,7 +1,7 @@
 import { isDataKey } from '../../analysis/sweep/data-amount.js';
 import { type ConfValue, isModelled, parseSetting } from '../../conf/settings.js';
 import { presentValue } from '../../model/setup/platform.js';
-import { shortKey } from '../../output/sweep-verdict.js';
+import { shortKey } from '../../output/sweep-values.js';
 import { parseShare, parseSize } from '../../quantities/units.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { publicLabel, publicOverrides } from '../../scenario/secrets.js';

@@ -3,8 +3,8 @@ import { SETTINGS } from '../../conf/settings-table.js';
 import { stageName } from '../../model/job/stage.js';
 import { labelOf } from '../../model/job/stage-label.js';
 import { stageTitle } from '../../model/job/stage-title.js';
-import { overheadKeyOf, platformOf, presentValue } from '../../model/setup/platform.js';
-import { formatSparkSize } from '../../quantities/format.js';
+import { overheadKeyOf, platformOf } from '../../model/setup/platform.js';
+import { presentText } from '../../output/setting-change-text.js';
 import { stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import type { SettingLine } from '../run-data.js';
@@ -19,15 +19,7 @@ const MAIN_KEYS: readonly SettingKey[] = [
   'spark.sql.shuffle.partitions',
 ];
 
-/** A setting's present value as Spark would take it, or undefined where nothing sets it. */
-export function presentText(scenario: Scenario, key: SettingKey): string | undefined {
-  const value = presentValue(scenario, key === overheadKeyOf(scenario) ? 'spark.executor.memoryOverhead' : key);
-  if (value === undefined) return undefined;
-  if (typeof value === 'object') return scenario.conf?.[key]?.toString();
-  const { kind } = SETTINGS[key].type;
-  if (kind === 'size' && Number(value) > 0) return formatSparkSize(Number(value));
-  return kind === 'time' ? `${value}ms` : String(value);
-}
+export { presentText };
 
 /** Takes a public scenario. What is modelled comes first. */
 export function settingLines(scenario: Scenario): SettingLine[] {

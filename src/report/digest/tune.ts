@@ -6,12 +6,15 @@ import type { Edit } from '../../definitions/edits.js';
 import type { Scaling } from '../../model/job/job.js';
 import { costNote } from '../../output/cost-text.js';
 import { beforeText } from '../../output/setting-change-text.js';
-import { shortKey } from '../../output/sweep-verdict.js';
+import { shortKey } from '../../output/sweep-values.js';
 import {
   examinedText,
   jobChangeText,
   nextStepText,
   rangeText,
+  relaxText,
+  slowerText,
+  tradeLabel,
   tuneDoubts,
   tuneNotes,
   tuneVerdict,
@@ -22,14 +25,19 @@ import { pointFigures } from './point-figures.js';
 
 const MAX_UNKNOWNS = 20;
 
+const TAGS = { today: undefined, chosen: 'recommended', closest: 'closest', unproven: 'unproven' };
+
 type Unnumbered = Omit<TunePoint, 'point'>;
 
 /** The candidate on today's data and, where that was kept, on the data of the headroom. */
-function pointsOf(candidate: Candidate | null, role: TunePoint['role'], headroom: number): Unnumbered[] {
+function pointsOf(candidate: Candidate | null, role: TunePoint['role'], tuning: Tuning): Unnumbered[] {
   if (!candidate) return [];
   const { conf, set, with_headroom: grown } = candidate;
   const label = editsOf(candidate).map(([key, value]) => `${shortKey(key)}=${value}`);
-  const runs = [{ ...candidate, scale: undefined, seed: undefined }, ...(grown ? [{ ...grown, scale: headroom }] : [])];
+  const runs = [
+    { ...candidate, scale: undefined, seed: undefined },
+    ...(grown ? [{ ...grown, scale: tuning.headroom }] : []),
+  ];
   return runs.map(({ summary, certainty, cost, scale, seed }) => ({
     scenario: 0,
     overrides: { conf, set, scale, seed },
@@ -39,14 +47,16 @@ function pointsOf(candidate: Candidate | null, role: TunePoint['role'], headroom
     label: label.join(', ') || "today's settings",
     data: dataText(scale ?? 1),
     role,
+    tag: role === 'other' ? tradeLabel(candidate, tuning) : TAGS[role],
   }));
 }
 
 /** `scaling` is a `--scale` that the scenario includes. */
 export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edits: Edit[], scaling: Scaling): TunePage {
-  const { conf, set, summary, cost, certainty, unknowns, headroom } = tuning;
+  const { conf, set, changes, summary, cost, certainty, unknowns } = tuning;
   const candidates: [Candidate | null, TunePoint['role']][] = [
-    [tuning.today, 'today'],
+    // Where today's settings are to be kept, they are the chosen point.
+    [conf && changes.length === 0 ? null : tuning.today, 'today'],
     [conf && summary && cost !== null ? { conf, set, summary, cost, certainty: summary.certainty } : null, 'chosen'],
     [tuning.closest, 'closest'],
     [tuning.next_step, 'unproven'],
@@ -55,7 +65,7 @@ export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edit
   return {
     kind: 'tune',
     title: name,
-    verdict: tuneVerdict(tuning),
+    verdict: [tuneVerdict(tuning), relaxText(tuning)].filter(Boolean).join(' '),
     certainty,
     warnings: tuneDoubts(tuning),
     ranges: rangeText(tuning),
@@ -66,19 +76,20 @@ export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edit
     notes: tuneNotes(tuning),
     costNote: costNote(tuning.prices),
     scaling,
-    changes: tuning.changes.map((change) => ({
+    changes: changes.map((change) => ({
       key: change.key,
       before: beforeText(change),
       after: String(change.after),
       reason: change.reason,
     })),
     edits,
+    slower: slowerText(tuning),
     nextStep: nextStepText(tuning),
     examined: examinedText(tuning),
     causes: tuning.causes,
     jobChanges: tuning.job_changes.map((change) => ({ text: jobChangeText(change, tuning), flags: change.flags })),
     points: candidates
-      .flatMap(([candidate, role]) => pointsOf(candidate, role, headroom))
+      .flatMap(([candidate, role]) => pointsOf(candidate, role, tuning))
       .map((point, number) => ({ ...point, point: number })),
   };
 }

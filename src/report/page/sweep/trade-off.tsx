@@ -25,7 +25,7 @@ export function TradeOff({ points }: { points: TunePoint[] }): VNode {
     .toSorted((a, b) => xOf(a) - xOf(b))
     .filter((point, rank, faster) => faster.slice(0, rank).every(({ figures }) => figures.cost > point.figures.cost));
   const marker = (point: TunePoint): VNode => {
-    const { label, figures, role } = point;
+    const { label, figures, role, tag = role } = point;
     const text = `With ${label}, the job takes ${formatDuration(figures.duration_ms)} and costs ${formatCost(figures.cost)}.`;
     return (
       <g key={point.point} class={role === 'today' ? 'series-1' : ''}>
@@ -33,7 +33,7 @@ export function TradeOff({ points }: { points: TunePoint[] }): VNode {
           <Dot figures={figures} />
           {role !== 'other' && (
             <text class="callout" y={role === 'today' ? -13 : 24} text-anchor="middle">
-              {role}
+              {tag}
             </text>
           )}
         </Marker>

@@ -24,7 +24,7 @@ const CHANGE_COLUMNS: TableColumn<TunePage['changes'][number]>[] = [
     ),
   },
   { label: 'Today', cell: ({ before }) => <span class="muted">{before}</span> },
-  { label: 'Chosen', cell: ({ after }) => <strong>{after}</strong> },
+  { label: 'Recommended', cell: ({ after }) => <strong>{after}</strong> },
 ];
 
 function BeforeAndAfter({ page, point }: { page: TunePage; point: TunePoint }): VNode {
@@ -32,7 +32,7 @@ function BeforeAndAfter({ page, point }: { page: TunePage; point: TunePoint }): 
   return (
     <PageSection title="Before and after" hint={`Both are estimates for today's data. ${page.costNote}`}>
       <ComparisonTable
-        headings={['Today', 'Chosen']}
+        headings={['Today', 'Recommended']}
         before={today.figures}
         after={point.figures}
         others={[
@@ -85,7 +85,7 @@ function NoAnswer({ page }: { page: TunePage }): VNode {
   return (
     <>
       {closest && (
-        <PageSection title="The closest settings" hint="They are no answer, as they do not do what was asked.">
+        <PageSection title="The closest settings" hint="They still fall short, and are no recommendation.">
           <Flags lines={flagLines(closest.overrides)} />
         </PageSection>
       )}
@@ -118,7 +118,7 @@ function NoAnswer({ page }: { page: TunePage }): VNode {
   );
 }
 
-function Candidates({ points }: Pick<TunePage, 'points'>): VNode {
+function Candidates({ points, slower }: Pick<TunePage, 'points' | 'slower'>): VNode {
   const hasSizes = points.some(({ overrides }) => overrides.scale !== undefined);
   const columns: TableColumn<TunePoint>[] = [
     {
@@ -127,8 +127,7 @@ function Candidates({ points }: Pick<TunePage, 'points'>): VNode {
       cell: (point) => (
         <div class="candidate">
           <a href={pointHash(point)}>{point.label}</a>{' '}
-          {point.role === 'chosen' && <span class="tag accent">chosen</span>}
-          {['unproven', 'closest'].includes(point.role) && <span class="tag">{point.role}</span>}
+          {point.tag && <span class={point.role === 'chosen' ? 'tag accent' : 'tag'}>{point.tag}</span>}
           {hasSizes && <p class="muted">on {point.data}</p>}
         </div>
       ),
@@ -143,6 +142,7 @@ function Candidates({ points }: Pick<TunePage, 'points'>): VNode {
       hint={`${hasSizes ? '' : "The figures are for today's data. "}Click a candidate to open its run.`}
     >
       <Table rows={points} columns={columns} first={FIRST_ROWS} isMarked={({ role }) => role === 'chosen'} />
+      {slower && <p class="ranges">{slower}</p>}
     </PageSection>
   );
 }
@@ -168,7 +168,7 @@ export function TuneView({ page }: { page: TunePage }): VNode {
       {certainty !== 'none' && doubts}
       {chosen ? changes.length > 0 && <Answer page={page} chosen={chosen} /> : <NoAnswer page={page} />}
       {nextStep && (
-        <PageSection title="The next step">
+        <PageSection title="A saving that is not proven">
           <Sentences texts={[nextStep]} />
         </PageSection>
       )}
@@ -180,7 +180,7 @@ export function TuneView({ page }: { page: TunePage }): VNode {
           <TradeOff points={charted} />
         </PageSection>
       )}
-      {chosen && <Candidates points={points} />}
+      {chosen && <Candidates points={points} slower={page.slower} />}
       {unknowns.length > 0 && (
         <PageSection title="What is not known" hint="These move the figures, but not whether the job finishes.">
           <Sentences texts={unknowns} />
