@@ -1,5 +1,8 @@
 // How `check` and the forecast measure what takes many runs. These are judgements, and not measurements.
 
+/** How far a figure may rise above the baseline's, where `--tolerance` does not say. */
+export const BASELINE_TOLERANCE = '10%';
+
 /** How many seeds estimate a chance of failure, where `--trials` does not say. */
 export const CHANCE_TRIALS = { min: 20, max: 200 };
 

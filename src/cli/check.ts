@@ -4,6 +4,7 @@ import { type Checked, checkReportOf, type Status } from '../analysis/check/resu
 import { withIdle } from '../analysis/reach/idle-change.js';
 import { IdleSearch } from '../analysis/reach/idle-search.js';
 import { sizeOf } from '../analysis/sweep/shard.js';
+import { BASELINE_TOLERANCE } from '../calibration/check.js';
 import { checkSetting } from '../conf/settings.js';
 import { InputError } from '../input/input-error.js';
 import { readText } from '../node/files.js';
@@ -39,7 +40,7 @@ async function baselineFrom(
 ): Promise<Baseline | undefined> {
   if (!files && text !== undefined) throw new InputError('--tolerance needs --baseline.', 'Give both, or neither.');
   if (!files) return undefined;
-  const tolerance = parseShare(text ?? '10%');
+  const tolerance = parseShare(text ?? BASELINE_TOLERANCE);
   // A bare 10 is far more likely meant as 10% than as a gate that never shuts.
   if (tolerance === undefined || (tolerance >= 1 && !text?.includes('%')))
     throw new InputError(`--tolerance cannot be ${text}.`, 'Write a share, such as 10%.');

@@ -13,23 +13,29 @@ import {
 } from './command-flags.js';
 
 export interface CommandSpec {
-  /** How its operands are shown in the help, and how many it takes. */
-  operands: { usage: string; min: number; max: number };
+  /** How its operands are shown in the help, what they are, and how many it takes. */
+  operands: { usage: string; describe: string; min: number; max: number };
   describe: string;
+  /** Set where its exit status tells the answer. */
+  exits?: string;
   flags: Record<string, Options>;
   examples: [command: string, explanation: string][];
   /** Its code is loaded only when it is called. `main` returns the exit status. */
   load(): Promise<{ main(operands: string[], flags: never): Promise<number> }>;
 }
 
+const INPUT =
+  'INPUT is a Spark event log, by its path or URL, or a scenario: a job in YAML. Give - for standard input.';
+const INPUTS = 'Each INPUT is a Spark event log, a scenario (a job in YAML), or a folder of them.';
+
 export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
   run: {
-    operands: { usage: 'INPUT', min: 1, max: 1 },
-    describe: 'Simulate a scenario or a Spark event log',
+    operands: { usage: 'INPUT', describe: INPUT, min: 1, max: 1 },
+    describe: 'Predict how a job runs, why it fails or spills, and what cures that',
     flags: RUN_FLAGS,
     examples: [
-      ['run job.yaml', 'What happens, and why'],
-      ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'A real run under another setting'],
+      ['run last-night.zstd', 'Why a real run failed or was slow, and what to change'],
+      ['run last-night.zstd --conf spark.sql.shuffle.partitions=800', 'The same run under another setting'],
       ['run failed.zstd --history last-week.zstd --error-log driver.log', 'A failure, with all that is known of it'],
       [
         'run http://history:18080/history/app-0042/jobs/ --history',
@@ -42,8 +48,14 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./run.js'),
   },
   explain: {
-    operands: { usage: 'FILE...', min: 1, max: Infinity },
-    describe: "Find the cause of a failure in an error message, or in a driver's or an executor's log",
+    operands: {
+      usage: 'FILE...',
+      describe:
+        "Each FILE is a pasted message, a driver's or an executor's log, or a folder of them. Give - for standard input.",
+      min: 1,
+      max: Infinity,
+    },
+    describe: 'Find the cause of a failure from its error message alone',
     flags: EXPLAIN_FLAGS,
     examples: [
       ['explain driver.log.gz', 'The first cause, and what to change'],
@@ -53,7 +65,12 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./explain.js'),
   },
   diff: {
-    operands: { usage: 'BEFORE AFTER', min: 2, max: 2 },
+    operands: {
+      usage: 'BEFORE AFTER',
+      describe: 'BEFORE and AFTER are event logs, or files that import wrote.',
+      min: 2,
+      max: 2,
+    },
     describe: 'Say what changed between two runs of a job, and what each change costs',
     flags: DIFF_FLAGS,
     examples: [
@@ -66,8 +83,8 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./diff.js'),
   },
   sweep: {
-    operands: { usage: 'INPUT...', min: 1, max: Infinity },
-    describe: 'Compare settings: every combination, one row each',
+    operands: { usage: 'INPUT...', describe: INPUTS, min: 1, max: Infinity },
+    describe: 'Compare settings side by side, with a row for each combination',
     flags: SWEEP_FLAGS,
     examples: [
       ['sweep job.yaml --vary spark.sql.shuffle.partitions=200,400,800', 'Which partition count is best'],
@@ -77,8 +94,9 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./sweep.js'),
   },
   check: {
-    operands: { usage: 'INPUT...', min: 1, max: Infinity },
-    describe: 'Test what scenarios expect, as a gate for CI',
+    operands: { usage: 'INPUT...', describe: INPUTS, min: 1, max: Infinity },
+    describe: 'Test that jobs finish and meet your expectations, as a gate for CI',
+    exits: 'It exits with 0 if all hold, 1 if one broke, 2 for bad input, and 3 if it cannot tell.',
     flags: CHECK_FLAGS,
     examples: [
       ['check jobs/', 'Every scenario in a folder'],
@@ -88,11 +106,12 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./check.js'),
   },
   tune: {
-    operands: { usage: 'INPUT', min: 1, max: 1 },
-    describe: 'Find the cheapest settings that survive',
+    operands: { usage: 'INPUT', describe: INPUT, min: 1, max: 1 },
+    describe: 'Find the cheapest settings under which a job finishes safely',
+    exits: 'It exits with 0 if it has an answer, 1 if it found none, 2 for bad input, and 3 if it cannot tell.',
     flags: TUNE_FLAGS,
     examples: [
-      ['tune last-night.zstd', 'No slower than today, and safe at 1.5 times the data'],
+      ['tune last-night.zstd', 'No slower than today, and safe as the data grow'],
       ['tune job.yaml --max-time 45min --headroom 3', 'A deadline, and more growth'],
       ['tune job.yaml --set cluster.node=r6g.4xlarge', 'Executors that fit these nodes'],
       [
@@ -103,8 +122,13 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./tune.js'),
   },
   audit: {
-    operands: { usage: 'FOLDER', min: 1, max: Infinity },
-    describe: 'Find the jobs that will fail, and the waste, in a folder of event logs or on a History Server',
+    operands: {
+      usage: 'FOLDER',
+      describe: 'FOLDER holds event logs. It may be the URL of a bucket or a History Server.',
+      min: 1,
+      max: Infinity,
+    },
+    describe: 'Find which of many jobs will fail, and which waste money',
     flags: AUDIT_FLAGS,
     examples: [
       ['audit spark-events/', 'Every job, the worst first'],
@@ -115,7 +139,12 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./audit.js'),
   },
   layout: {
-    operands: { usage: '[INPUT]', min: 0, max: 1 },
+    operands: {
+      usage: '[INPUT]',
+      describe: 'INPUT is an event log or a scenario to take the settings from.',
+      min: 0,
+      max: 1,
+    },
     describe: "Show how an executor's memory is divided",
     flags: LAYOUT_FLAGS,
     examples: [
@@ -126,8 +155,8 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./layout.js'),
   },
   import: {
-    operands: { usage: 'LOG', min: 1, max: 1 },
-    describe: 'Turn a Spark event log into a scenario file',
+    operands: { usage: 'LOG', describe: 'LOG is a Spark event log, by its path or URL.', min: 1, max: 1 },
+    describe: 'Turn an event log into a scenario that you can edit',
     flags: IMPORT_FLAGS,
     examples: [
       ['import last-night.zstd --out job.yaml', 'A file to read, edit and commit'],
@@ -136,12 +165,12 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
     load: () => import('./import.js'),
   },
   init: {
-    operands: { usage: '[NAME]', min: 0, max: 1 },
-    describe: 'List the bundled scenarios, or copy one',
+    operands: { usage: '[NAME]', describe: 'NAME is the scenario to copy. No file is overwritten.', min: 0, max: 1 },
+    describe: 'List the example scenarios, or copy one to start from',
     flags: INIT_FLAGS,
     examples: [
       ['init', 'List them'],
-      ['init skewed-join', 'Copy a bundled scenario to skewed-join.yaml'],
+      ['init skewed-join', 'With no log, copy an example to skewed-join.yaml'],
     ],
     load: () => import('./init.js'),
   },

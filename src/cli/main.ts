@@ -17,9 +17,15 @@ function examplesText(examples: CommandSpec['examples']): string {
   return `Examples:\n${examples.map(([command, explanation]) => `  # ${explanation}\n  spillway ${command}`).join('\n')}`;
 }
 
+/** yargs has this, and its type declarations lack it. */
+interface UsageConfigurable {
+  usageConfiguration(config: { 'hide-types': boolean }): Argv;
+}
+
 /** Operands are left in `_`: as named positionals, yargs would lose a lone `-`. */
 function parserFor(args: string[], name: string | undefined): Argv {
-  const parser = yargs(args)
+  const parser = (yargs(args) as Argv & UsageConfigurable)
+    .usageConfiguration({ 'hide-types': true })
     .scriptName('spillway')
     .locale('en')
     .version(VERSION)
@@ -37,9 +43,10 @@ function parserFor(args: string[], name: string | undefined): Argv {
       throw new InputError(`${message}.`, `See spillway ${name ?? ''} --help.`);
     });
   if (name !== undefined) {
-    const { operands, describe, flags, examples } = COMMANDS[name];
+    const { operands, describe, flags, examples, exits } = COMMANDS[name];
+    const about = [`${describe}.`, operands.describe, exits].filter(Boolean).join('\n');
     return parser
-      .usage(`spillway ${name} ${operands.usage} [options]\n\n${describe}.`)
+      .usage(`spillway ${name} ${operands.usage} [options]\n\n${about}`)
       .options(flags)
       .epilogue(examplesText(examples));
   }
@@ -47,12 +54,12 @@ function parserFor(args: string[], name: string | undefined): Argv {
     parser.command(`${other} ${operands.usage}`, describe);
   return parser
     .usage(
-      'spillway COMMAND [options]\n\nPredicts spill, eviction, GC and out-of-memory failures of a Spark job.\nINPUT is a scenario file, or a Spark event log by its path or URL; - is standard input.',
+      `spillway COMMAND [options]\n\nPredicts spill, eviction, GC and out-of-memory failures of a Spark job.\n${COMMANDS.run.operands.describe}`,
     )
     .epilogue(
       examplesText([
-        COMMANDS.init.examples[1],
         ...COMMANDS.run.examples.slice(0, 2),
+        COMMANDS.init.examples[1],
         ['run --help', "A command's own options"],
       ]),
     );
