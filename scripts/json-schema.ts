@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { confFromSchema } from '../src/definitions/conf-from.js';
+import { LIMITS } from '../src/input/limits.js';
 import { OPERATORS } from '../src/operators/table.js';
 import { isMap } from '../src/scenario/mistake.js';
 import { detailsSchema, repeatsSchema } from '../src/scenario/repeats/form.js';
-import { scenarioSchema } from '../src/scenario/schema/schema.js';
+import { listOf } from '../src/scenario/schema/read-schema.js';
+import { scenarioSchema, stageSchema } from '../src/scenario/schema/schema.js';
 
 type Schema = Record<string, unknown>;
 
@@ -16,11 +18,7 @@ function withShortForms(node: unknown): unknown {
   if (schema.type === 'array') return { description, anyOf: [plain, schema.items] };
   if (schema.type !== 'object' || !isMap(schema.properties)) return schema;
   // What a file lacks may come from the one that it extends.
-  if ('stages' in schema.properties) return { ...schema, required: undefined };
-  if ('observed' in schema.properties) {
-    const { $schema: _onlyAtTheRoot, ...repeats } = jsonSchemaOf(repeatsSchema);
-    return { ...schema, properties: { ...schema.properties, repeats }, required: undefined };
-  }
+  if ('stages' in schema.properties || 'observed' in schema.properties) return { ...schema, required: undefined };
   // A node may be its type alone, and a skew may be a placeholder.
   if ('reserve' in schema.properties || 'hot_keys' in schema.properties)
     return { description, anyOf: [plain, { type: 'string' }] };
@@ -34,24 +32,29 @@ function withShortForms(node: unknown): unknown {
   };
 }
 
-function jsonSchemaOf(schema: z.ZodType): Schema {
-  return withShortForms(z.toJSONSchema(schema, { io: 'input', target: 'draft-7', reused: 'inline' })) as Schema;
-}
-
-/** The JSON Schema with which editors complete and check scenario files. */
-export function scenarioJsonSchema(): unknown {
-  const fileSchema = scenarioSchema.extend({
-    history: z
-      .union([z.string(), z.array(z.string())])
+/** All that a file may hold: a scenario, and the fields that are resolved as it is read. */
+export const fileSchema = scenarioSchema
+  .extend({
+    stages: listOf(stageSchema.extend({ repeats: repeatsSchema.optional() }), 1, LIMITS.stages).meta({
+      description: scenarioSchema.shape.stages.description,
+    }),
+    extends: z
+      .string()
       .optional()
-      .describe('Other event logs of the job, or folders of them, relative to this file.'),
-    extends: z.string().optional().describe('A scenario or an event log to start from, relative to this file.'),
+      .describe(
+        'A scenario or an event log to start from. Maps merge, stages merge by name, other lists are replaced, and `null` removes.',
+      ),
     conf_from: confFromSchema.optional(),
+    history: listOf(z.string()).optional().describe('Other event logs of the job, or folders of them.'),
     details: detailsSchema.optional(),
     imported: z
       .looseObject({})
       .optional()
       .describe('What the file said when `import` wrote it, by which edits are found.'),
-  });
-  return jsonSchemaOf(fileSchema.meta({ title: 'Spillway scenario' }));
+  })
+  .meta({ title: 'Spillway scenario' });
+
+/** The JSON Schema with which editors complete and check scenario files. */
+export function scenarioJsonSchema(): unknown {
+  return withShortForms(z.toJSONSchema(fileSchema, { io: 'input', target: 'draft-7', reused: 'inline' }));
 }

@@ -5,7 +5,7 @@ import type { Locator } from '../scenario/mistake.js';
 const sourceSchema = z.union([
   z.string(),
   z.strictObject({
-    file: z.string(),
+    file: z.string().describe("The definition's file."),
     path: z
       .union([z.string(), z.number()])
       .optional()
@@ -14,7 +14,7 @@ const sourceSchema = z.union([
 ]);
 export const confFromSchema = z
   .union([sourceSchema, z.array(sourceSchema).min(1)])
-  .describe("The file with the job's Spark settings, relative to this one. Of several, the later wins.");
+  .describe("The job's definition, or a list of them of which the later wins. `conf` wins over all.");
 
 /** The files that `conf_from` names. */
 export function confSources(written: unknown, locate: Locator): { file: string; part?: string }[] {

@@ -29,23 +29,31 @@ const FIRST_ARRAY_BYTES = 2 * MIB;
 const schema = z
   .strictObject({
     ...broadcastFields,
-    rows: count.optional().describe('Rows of the table.'),
-    built_size: size
-      .optional()
-      .describe('Bytes of its hash table: "data size" of the BroadcastExchange. Default: estimated.'),
-    estimated_size: size
+    rows: count
       .optional()
       .describe(
-        "The table's size as Spark's planner estimates it. Above the broadcast threshold, Spark plans a merge join.",
+        'The table\'s rows. Default: from its size. In the Spark UI: "number of output rows" of the BroadcastExchange.',
       ),
+    built_size: size
+      .optional()
+      .describe('The bytes of its hash table. Default: worked out. In the Spark UI: its "data size".'),
+    estimated_size: size
+      .optional()
+      .describe("The table's `sizeInBytes` in `EXPLAIN COST`. Past the threshold, Spark plans a merge join."),
     hinted: yesOrNo.optional().describe('A hint fixes the strategy, so the threshold does not matter.'),
-    build: choice(['left', 'right']).optional().describe('The side of the join that the table is on. Default: right.'),
+    build: choice(['left', 'right'])
+      .optional()
+      .describe('The side that the table is on. Default: `right`. In the Spark UI: BuildLeft, BuildRight.'),
     type: joinFields.type,
     key: joinFields.key,
     key_size: keySize,
     key_ids: joinFields.key_ids,
-    key_columns: keyColumns.describe('The columns of the streamed rows that it joins on. Only messages use them.'),
-    keep: ratio.optional().describe('Output rows as a share of the streamed rows. Default: 100%.'),
+    key_columns: keyColumns.describe('The streamed columns that it joins on, for messages.'),
+    keep: ratio
+      .optional()
+      .describe(
+        'Output rows as a share of the streamed rows. Default: 100%. In the Spark UI: "number of output rows" of the join.',
+      ),
     row_size: joinFields.row_size,
   })
   .refine((fields) => fields.size !== undefined || fields.from !== undefined || fields.rows !== undefined, {

@@ -14,11 +14,11 @@ export const broadcast = defineOperator({
   schema: z
     .strictObject({
       ...broadcastFields,
-      rows: count
-        .optional()
-        .describe('How many entries it has, each an object for the garbage collector. 1 for a single array.'),
+      rows: count.optional().describe('Its entries, or 1 for a single array. Default: from its size.'),
       ...rowTypeFields,
-      guessed: yesOrNo.optional().describe('The log does not show it, only that these rows were collected.'),
+      guessed: yesOrNo
+        .optional()
+        .describe('A log shows only that these rows were collected, so `broadcast_share` applies.'),
     })
     .refine((fields) => fields.size !== undefined || fields.from !== undefined, {
       error: 'A broadcast needs its value. Give `size`, or `from: STAGE`.',

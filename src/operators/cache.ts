@@ -63,10 +63,14 @@ function blockFormOf(
 export const cache = defineOperator({
   schema: z.strictObject({
     name: name.describe('The name by which later stages read it.'),
-    level: choice(STORAGE_LEVELS).optional().describe('Default: MEMORY_AND_DISK, or MEMORY_ONLY for an RDD.'),
+    level: choice(STORAGE_LEVELS)
+      .optional()
+      .describe(
+        'Its storage level. Default: `MEMORY_AND_DISK`, or `MEMORY_ONLY` for an RDD. In the Spark UI: Storage Level.',
+      ),
     size: size
       .optional()
-      .describe('"Size in Memory" on the Storage tab, when all of it is cached. Default: estimated.'),
+      .describe('Its size when all of it is cached. Default: worked out. In the Spark UI: Size in Memory.'),
   }),
   inputs: 'one',
   label: () => 'cache',

@@ -37,18 +37,22 @@ const MAX_ROW_BYTES = 2 ** 31 - 16;
 
 const schema = z.strictObject({
   ...groupingFields,
-  key: keyKind.optional().describe('`long` if it groups by one number, which allows a radix sort. Default: other.'),
-  key_size: rowSize
-    .optional()
-    .describe('Bytes of the grouping key as a row of its own. Default: 16, as for one number.'),
+  key: keyKind.optional().describe('It is `long` where it groups by one number. Default: `other`.'),
+  key_size: rowSize.optional().describe(`The bytes of the grouping key as a row. Default: ${NUMBER_KEY_BYTES}.`),
   value_size: rowSize
     .optional()
-    .describe('Bytes of one value, where input rows hold lists already. Default: a row less its key.'),
-  collected_size: rowSize.optional().describe("Bytes that a row adds to its key's lists. Default: a row less its key."),
-  heap_per_value: size.optional().describe('Heap that each value takes beyond its bytes. Default: 44, as in one list.'),
+    .describe('The bytes of one value, where input rows hold lists already. Default: a row less its key.'),
+  collected_size: rowSize
+    .optional()
+    .describe("The bytes that a row adds to its key's lists. Default: a row less its key."),
+  heap_per_value: size
+    .optional()
+    .describe(
+      `The heap of each value beyond its bytes. A set needs more than a list. Default: ${OBJECTS.listValueOverheadBytes}.`,
+    ),
   max_values: count
     .optional()
-    .describe('The most values that it keeps for one key, as percentile_approx has a limit. Default: all.'),
+    .describe('The most values that it keeps of a key, as `percentile_approx` does. Default: all.'),
 });
 type CollectListFields = z.output<typeof schema>;
 

@@ -25,8 +25,8 @@ export function sentToDriver(input: PlanNode, compression: number, context: Plan
 }
 
 const schema = z.strictObject({
-  stored_size: size.optional().describe('The serialised results of all tasks: the sum of their "Result Size".'),
-  to_pandas: yesOrNo.optional().describe("It is toPandas, which also holds the rows in the driver's Python process."),
+  stored_size: size.optional().describe('The sum of the tasks\' "Result Size" in the event log. Default: worked out.'),
+  to_pandas: yesOrNo.optional().describe("It is `toPandas`, which also holds the rows in the driver's Python process."),
   ...stringFields,
 });
 

@@ -59,12 +59,12 @@ export const groupByKey = defineOperator({
     estimate_spread: decimalNumber(0, 4)
       .optional()
       .describe(
-        "Standard deviation of the logarithm of Spark's estimate of its map, which is from a sample. Default: 0.14.",
+        `The standard deviation of the logarithm of Spark's estimate of its map. Default: ${OBJECTS.groupEstimateError}.`,
       ),
     sees_hot_keys: yesOrNo
       .optional()
       .describe(
-        "Spark's estimate of its map takes in the heavy keys' values. Default: only with up to 90 keys in a task.",
+        `That estimate takes in the hot keys' values. Default: with up to ${MAX_MEASURED_KEYS} keys in a task.`,
       ),
     join: yesOrNo.optional().describe("It is an RDD's join, which puts the rows out one by one again."),
   }),

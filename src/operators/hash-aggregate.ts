@@ -24,10 +24,22 @@ const ENTRY_OVERHEAD_BYTES = 24;
 export const FAST_MAP_KEYS = 65_536;
 
 export const groupingFields = {
-  groups: count.optional().describe("Distinct groups. Default: the input's keys."),
-  partial: yesOrNo.optional().describe('It runs on the map side, before the shuffle.'),
-  rows: count.optional().describe('Output rows of all tasks together, where they are known rather than the groups.'),
-  row_size: rowSize.optional().describe('Bytes of a result row. Default: as its input.'),
+  groups: count
+    .optional()
+    .describe(
+      'The distinct groups. Default: the input\'s `keys`. In the Spark UI: "number of output rows" of the final aggregate.',
+    ),
+  partial: yesOrNo
+    .optional()
+    .describe('It runs on the map side, before the shuffle. In the Spark UI: `partial_` in the plan.'),
+  rows: count
+    .optional()
+    .describe('The output rows of all tasks. Default: worked out. In the Spark UI: "number of output rows".'),
+  row_size: rowSize
+    .optional()
+    .describe(
+      'The bytes of a result row. Default: as its input; for a list, worked out. In the Spark UI: the next Exchange.',
+    ),
 };
 
 /** Of an aggregate whose rows keep their size, so that fewer rows are fewer bytes. */
@@ -36,7 +48,7 @@ export const combiningFields = {
   group_exponent: decimalNumber(0, 1)
     .optional()
     .describe(
-      'How clustered the keys are on the map side: a share s of the rows has at most s^exponent of the groups. Default: 0.',
+      'On the map side, a share s of the rows holds at most s to this power of the groups. It is 1 for sorted rows. Default: 0.',
     ),
 };
 
@@ -143,7 +155,7 @@ export const hashAggregate = defineOperator({
       .describe('It groups by several columns whose first often repeats, which makes a spill slower to sort.'),
     fast_map: yesOrNo
       .optional()
-      .describe('false where a partial aggregate has no first-level (fast) hash map, as with a sum of wide decimals.'),
+      .describe('It is false where a partial aggregate has no first-level map, as with wide decimals. Default: true.'),
   }),
   inputs: 'one',
   label: ({ partial }) => (partial ? 'partial aggregate' : 'aggregate'),

@@ -14,9 +14,9 @@ export type PartitionCall = (typeof PARTITION_CALLS)[number];
 /** A function of the job's that gets a whole partition, and keeps what it holds until the task ends. */
 export const mapPartitions = defineOperator({
   schema: z.strictObject({
-    held_share: share.optional().describe('The share of its rows that the function holds. Default: unknown.'),
+    held_share: share.optional().describe('The share of its partition that the function holds. Default: an unknown.'),
     ...heldRowFields,
-    call: choice(PARTITION_CALLS).optional().describe('Only messages use it. Default: mapPartitions.'),
+    call: choice(PARTITION_CALLS).optional().describe("The call, for the stage's label. Default: `mapPartitions`."),
   }),
   inputs: 'one',
   label: ({ call = 'mapPartitions' }) => `user code in ${call}`,

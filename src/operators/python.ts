@@ -43,8 +43,10 @@ export type PythonFunction = keyof typeof FUNCTIONS;
 
 const schema = z
   .strictObject({
-    function: choice(Object.keys(FUNCTIONS) as [PythonFunction, ...PythonFunction[]]).describe('The kind of function.'),
-    row_size: rowSize.optional().describe('Bytes of the columns that it is given. Default: its whole input row.'),
+    function: choice(Object.keys(FUNCTIONS) as [PythonFunction, ...PythonFunction[]]).describe(
+      "The kind of function. `pandas_udf` is a scalar one, `grouped_agg` one in `agg` or over a window, and `rdd_shuffle` an RDD's grouping or sort.",
+    ),
+    row_size: rowSize.optional().describe('The bytes of the columns that it is given. Default: its whole input row.'),
     ...stringFields,
     returned: ratio.optional().describe('The bytes that it returns, as a share of those that it gets. Default: 100%.'),
     data_factor: decimalNumber(0.01, 1000)
@@ -53,9 +55,9 @@ const schema = z
     memory_per_task: size
       .optional()
       .describe('What the function keeps whatever its rows, such as a model. Default: an unknown.'),
-    time_per_row: duration.optional().describe('Processor time for each row.'),
+    time_per_row: duration.optional().describe('The processor time for each row.'),
     groups: combiningFields.groups.describe(
-      'Distinct keys, where an rdd_shuffle combines values on the map side. Default: it holds all rows.',
+      'The distinct keys, where an `rdd_shuffle` combines values. Default: one for each row.',
     ),
     group_exponent: combiningFields.group_exponent,
     ...orderFields,

@@ -12,9 +12,7 @@ export const sortAggregate = defineOperator({
   schema: z.strictObject({
     ...combiningFields,
     ...orderFields,
-    group_limit: yesOrNo
-      .optional()
-      .describe("It keeps the first rows of each window, as Spark's WindowGroupLimit does."),
+    group_limit: yesOrNo.optional().describe("It is a WindowGroupLimit, which changes only the stage's label."),
   }),
   inputs: 'one',
   label: ({ partial, group_limit: isLimit }) =>

@@ -46,7 +46,9 @@ export function sorted(
 
 /** Of an operator that needs each key's rows one after another. */
 export const orderFields = {
-  key: keyKind.optional().describe('`long` if it sorts by one number, else `other`. Default: other.'),
+  key: keyKind
+    .optional()
+    .describe('It is `long` where it sorts by one number, which allows a radix sort. Default: `other`.'),
   sorted: yesOrNo.optional().describe('Its input is in order already, so no sort comes first.'),
 };
 
@@ -71,8 +73,10 @@ export function sortedAsObjects(input: PlanNode, name: string, context: PlanCont
 
 export const sort = defineOperator({
   schema: z.strictObject({
-    key: keyKind.optional().describe('`long` if it sorts by one number (a radix sort), else `other`. Default: other.'),
-    guessed: yesOrNo.optional().describe('It stands for an operator that the log does not name.'),
+    key: orderFields.key,
+    guessed: yesOrNo
+      .optional()
+      .describe('It stands for an operator that a log does not name, so `tune` does not let it spill.'),
   }),
   inputs: 'one',
   label: ({ guessed }) => (guessed ? 'unnamed operator' : 'sort'),

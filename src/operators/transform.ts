@@ -8,8 +8,12 @@ import { heapPerRow, remadeForm, withStatedHeap } from './parts/row-form.js';
 
 export const transform = defineOperator({
   schema: z.strictObject({
-    keep: ratio.optional().describe('The share of rows that remains. It may pass 100%.'),
-    row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
+    keep: ratio
+      .optional()
+      .describe(
+        'The share of rows that remains. It may pass 100%. Default: 100%. In the Spark UI: "number of output rows".',
+      ),
+    row_size: rowSize.optional().describe('The bytes of an output row. Default: as its input.'),
     heap_per_row: heapPerRow,
   }),
   inputs: 'many',

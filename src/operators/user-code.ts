@@ -19,18 +19,18 @@ import {
 import type { Traits } from './parts/traits.js';
 
 const schema = z.strictObject({
-  time_per_row: duration.optional().describe('Processor time for each row.'),
+  time_per_row: duration.optional().describe('The processor time for each row.'),
   heap_per_task: size.optional().describe('Heap that each task keeps until it ends.'),
   heap_per_row: size.optional().describe('Heap that each row adds, kept until the task ends.'),
   heap_per_executor: size.optional().describe('Heap that an executor keeps from its first such task on.'),
-  object_size: rowSize.optional().describe('Mean size of those objects. Default: 64 bytes.'),
+  object_size: rowSize.optional().describe(`The mean size of those objects. Default: ${OBJECTS.userObjectBytes}.`),
   direct_per_task: size.optional().describe('Direct buffers of each running task.'),
   native_per_task: size.optional().describe('Native memory of each running task.'),
   native_per_executor: size.optional().describe('Native memory that an executor keeps.'),
   native_leak_per_task: size.optional().describe('Native memory that each task leaves behind for good.'),
-  python_per_task: size.optional().describe("Memory of each running task's Python worker."),
+  python_per_task: size.optional().describe("Memory of each running task's Python worker, beyond a bare one."),
   python_per_row: size.optional().describe("Python memory for each row of the task's largest group."),
-  inferred: yesOrNo.optional().describe('Its figures were fitted to a failure, and are lower bounds.'),
+  inferred: yesOrNo.optional().describe('Its figures were worked out from a failure, so larger ones are tried too.'),
 });
 type UserCodeFields = z.output<typeof schema>;
 

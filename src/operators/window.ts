@@ -10,7 +10,7 @@ import { inOrder, orderFields } from './sort.js';
 export const window = defineOperator({
   schema: z.strictObject({
     ...orderFields,
-    row_size: rowSize.optional().describe('Bytes of an output row. Default: as its input.'),
+    row_size: rowSize.optional().describe('The bytes of an output row. Default: as its input.'),
   }),
   inputs: 'one',
   label: () => 'window',

@@ -6,7 +6,7 @@ import { ROW_COST, TIME } from '../calibration/time.js';
 import { count, decimalNumber, name, size } from '../input/fields.js';
 import { Use } from '../memory/process-memory.js';
 import type { Steps } from '../memory/task-memory.js';
-import { capitalized } from '../quantities/format.js';
+import { capitalized, formatShare } from '../quantities/format.js';
 import { columnBufferBytes, formatFields, rowGroupBytesOf } from './parts/file-format.js';
 import { distinctKeys } from './parts/groups.js';
 import { multiplied } from './parts/growth.js';
@@ -19,12 +19,24 @@ import { sorted } from './sort.js';
 const schema = z.strictObject({
   ...formatFields,
   table: name.optional().describe('A later scan of this table grows with what is written here.'),
-  stored_size: size.optional().describe('Bytes of all the files that it writes.'),
+  stored_size: size
+    .optional()
+    .describe(
+      `The bytes of all its files. Default: ${formatShare(DATA.compression)} of its rows. In the Spark UI: "written output".`,
+    ),
   partition_by: keyKind
     .optional()
-    .describe('It sorts by the columns of partitionBy first: `long` for one number or date, else `other`.'),
-  files_per_task: decimalNumber(1, 1e6).optional().describe('Files that each task writes. Default: 1.'),
-  files: count.optional().describe('Files of all tasks together, where each value of partitionBy is in one task.'),
+    .describe('It first sorts by the columns of `partitionBy`: `long` for one number or date.'),
+  files_per_task: decimalNumber(1, 1e6)
+    .optional()
+    .describe(
+      'The files that each task writes. Default: 1. In the Spark UI: "number of written files", over the tasks.',
+    ),
+  files: count
+    .optional()
+    .describe(
+      'The files of all tasks, where each value of `partitionBy` is in one task. In the Spark UI: "number of dynamic part".',
+    ),
   ...tableFormatFields,
 });
 export type WriteFields = z.output<typeof schema>;

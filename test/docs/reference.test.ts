@@ -1,50 +1,132 @@
-import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import * as z from 'zod';
 import { scenarioJsonSchema } from '../../scripts/json-schema.js';
-import { FINDING_KINDS } from '../../src/analysis/findings/finding.js';
+import { flagTable } from '../../scripts/reference/commands.js';
+import { filled, meaningTable } from '../../scripts/reference/markdown.js';
+import { PAGE_NAMES, pageText } from '../../scripts/reference/pages.js';
+import { SchemaTables } from '../../scripts/reference/schema-tables.js';
 import { summarize } from '../../src/analysis/summary.js';
 import { simulate } from '../../src/assess/simulate.js';
-import { RUN_FLAGS } from '../../src/cli/command-flags.js';
-import { FAILURE_KINDS } from '../../src/memory/failure.js';
-import { layoutOf } from '../../src/model/setup/platform.js';
-import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../../src/output/csv.js';
-import { layoutRecord } from '../../src/output/layout-text.js';
+import { COMMANDS } from '../../src/cli/commands.js';
+import { SETTING_KEYS } from '../../src/conf/settings.js';
+import { MESSAGES } from '../../src/errors/messages.js';
+import { choice, size } from '../../src/input/fields.js';
 import { parseScenario } from '../../src/scenario/parse.js';
 import { runMany } from '../support/jobs.js';
 
-const doc = (name) => readFileSync(`docs/${name}.md`, 'utf8');
-const missingFrom = (name, words) => words.filter((word) => !new RegExp(`\`${word}[\`: ]`).test(doc(name)));
+const page = (name) => readFileSync(`docs/reference/${name}.md`, 'utf8');
+const missingFrom = (text, names) => names.filter((name) => !new RegExp(`[\`.]${name}\`|## ${name}\n`).test(text));
+const blocksOf = (name, language) =>
+  [...page(name).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
 
-function fieldsOf(node) {
-  if (typeof node !== 'object' || node === null) return [];
-  return [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(fieldsOf)];
-}
-
-test('scenario.md, or else imported-files.md, names every field of the schema', () => {
-  const fields = [...new Set(fieldsOf(scenarioJsonSchema()))];
-  expect(fields).toEqual(expect.arrayContaining(['stages', 'hot_keys', 'native_leak_per_task']));
-  expect(missingFrom('imported-files', missingFrom('scenario', fields))).toEqual([]);
+// The pages are a snapshot of our own output. The generator throws where something has no description.
+test.each(PAGE_NAMES)('%s.md is what `npm run reference` writes', (name) => {
+  expect(page(name)).toBe(pageText(name));
 });
 
-test.each(['scenario', 'imported-files'])('the examples in %s.md are valid, and run', (name) => {
-  const examples = [...doc(name).matchAll(/```yaml\n(.*?)```/gs)];
-  expect(examples).not.toEqual([]);
-  for (const [, text] of examples) expect(simulate(parseScenario(text)).tasks).toBeGreaterThan(0);
+test('the folder has only generated pages, and its README lists them all', () => {
+  expect(readdirSync('docs/reference').sort()).toEqual(PAGE_NAMES.map((name) => `${name}.md`).sort());
+  expect(PAGE_NAMES.filter((name) => !page('README').includes(`(${name}.md)`))).toEqual(['README']);
 });
 
-test('errors.md covers every kind of failure', () => {
-  expect(missingFrom('errors', [...FAILURE_KINDS])).toEqual([]);
+describe('the pages name', () => {
+  const fieldsOf = (node) =>
+    typeof node === 'object' && node
+      ? [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(fieldsOf)]
+      : [];
+
+  test('every field that editors are told of', () => {
+    const fields = [...new Set(fieldsOf(scenarioJsonSchema()))];
+    expect(fields).toEqual(expect.arrayContaining(['stages', 'hot_keys', 'native_leak_per_task', 'max_per_day']));
+    expect(missingFrom(page('scenario') + page('operators'), fields)).toEqual([]);
+  });
+
+  test.each(Object.entries(COMMANDS))('every flag of %s, in its section', (name, { flags }) => {
+    const section = page('commands').split(`\n## ${name}\n`)[1].split('\n## ')[0];
+    expect(
+      missingFrom(
+        section,
+        Object.keys(flags).map((flag) => `--${flag}`),
+      ),
+    ).toEqual([]);
+  });
+
+  test('every setting and message', () => {
+    expect(missingFrom(page('settings'), SETTING_KEYS)).toEqual([]);
+    expect(
+      missingFrom(
+        page('failures'),
+        MESSAGES.map(({ name }) => name),
+      ),
+    ).toEqual([]);
+  });
+
+  test('every field of a real summary, whatever its type says', async () => {
+    const scenario = parseScenario(readFileSync('scenarios/skewed-join.yaml', 'utf8'));
+    const summary = await summarize(scenario, simulate(scenario), { runMany });
+    const [finding] = summary.findings;
+    const parts = [summary, summary.stages[0], summary.failure_report, finding, finding.remedies[0]];
+    expect(missingFrom(page('results'), parts.flatMap(Object.keys))).toEqual([]);
+  });
+
+  test("every environment variable of Spillway's own", () => {
+    const sources = readdirSync('src/node', { recursive: true }).filter((path) => path.endsWith('.ts'));
+    const names = sources.flatMap((path) => readFileSync(`src/node/${path}`, 'utf8').match(/SPILLWAY_\w+/g) ?? []);
+    // The build puts that one in.
+    expect(missingFrom(page('logs'), [...new Set(names)])).toEqual(['SPILLWAY_BUILD']);
+  });
 });
 
-test('results.md names every flag, field, kind of finding and column', async () => {
-  const scenario = parseScenario(readFileSync('scenarios/skewed-join.yaml', 'utf8'));
-  const summary = await summarize(scenario, simulate(scenario), { runMany });
-  const [finding] = summary.findings;
-  const names = [
-    ...Object.keys(RUN_FLAGS).map((flag) => `--(no-)?${flag}`),
-    ...[summary, finding, finding.remedies[0], layoutRecord(layoutOf(scenario))].flatMap(Object.keys),
-    ...FINDING_KINDS,
-    ...[TIMELINE_CSV, EVENTS_CSV, TASKS_CSV, STAGES_CSV].flatMap(({ columns }) => columns),
-  ];
-  expect(missingFrom('results', names)).toEqual([]);
+test("a setting's row has Spark's defaults by version", () => {
+  expect(page('settings')).toContain('| `spark.memory.fraction` | decimal | 0.75; 0.6 from 2.0 | |');
+  expect(page('settings')).toContain('| `spark.sql.adaptive.advisoryPartitionSizeInBytes` | size | 64m | 3.0 |');
+});
+
+describe('the examples', () => {
+  test('of scenarios are valid, and run', () => {
+    const examples = blocksOf('scenario', 'yaml');
+    expect(examples).not.toEqual([]);
+    for (const text of examples) expect(simulate(parseScenario(text)).tasks).toBeGreaterThan(0);
+  });
+
+  test('of the library run', () => {
+    const [program] = blocksOf('library', 'js');
+    const printed = execFileSync(process.execPath, ['--input-type=module', '-e', program], { encoding: 'utf8' });
+    expect(printed).toMatch(/^\w.* .*\d/);
+  });
+});
+
+describe('the generator', () => {
+  const tableOf = (fields) => new SchemaTables(z.object(fields)).tableAt('', 'here');
+
+  test("takes a field's type, choices, default and place from its schema", () => {
+    const inner = z.object({ by: choice(['a', 'b']).describe('The way.') });
+    expect(
+      tableOf({
+        heap: size.optional().describe('The heap. Default: 1g. In the Spark UI: Executors.'),
+        parts: z.array(inner).optional().describe('The parts.'),
+      }).split('\n'),
+    ).toEqual([
+      '| Field | Type | Default | Meaning | In the Spark UI |',
+      '|-|-|-|-|-|',
+      '| `heap` | size | 1g | The heap. | Executors |',
+      '| `parts` | map[] | | The parts. | |',
+      '| `parts.by` | `a` or `b` | required | The way. | |',
+    ]);
+  });
+
+  test('refuses a field, a flag or a name that has no description', () => {
+    expect(() => tableOf({ node: z.object({ disk: size }).describe('A node.') })).toThrow(
+      'node.disk has no description',
+    );
+    expect(() => flagTable([['fast', { type: 'boolean' }]])).toThrow('--fast has no description');
+    expect(() => meaningTable(['Key', 'Meaning'], { 'spark.new': '' })).toThrow('spark.new has no description');
+  });
+
+  test('refuses a slot that is not filled, or has no place', () => {
+    expect(() => filled('{{run}}', {})).toThrow('Nothing fills {{run}}');
+    expect(() => filled('{{run}}', { run: '', diff: '' })).toThrow('no {{diff}}');
+  });
 });

@@ -64,7 +64,7 @@ const submit: Operator = (task) =>
   new Section('job', 'airflow', () => layered([connectionOf(task), readSubmitFields(task), queryOf(task)]));
 const databricks: Operator = (task) => ({ ...fieldsIn(task.get('json')), ...fieldsIn(task), json: undefined });
 
-const OPERATORS: Readonly<Record<string, Operator>> = {
+export const AIRFLOW_OPERATORS: Readonly<Record<string, Operator>> = {
   SparkSubmitOperator: submit,
   SparkSqlOperator: submit,
   LivyOperator: (task) => new Section('job', 'airflow', () => readLivyRequest(task)),
@@ -186,10 +186,10 @@ function requestOf(module: PythonModule, call: SyntaxNode, own: Record<string, F
   const { source } = module;
   const position = source.atOffset(call.from);
   const name = operatorNameOf(module, call);
-  if (!Object.hasOwn(OPERATORS, name)) {
+  if (!Object.hasOwn(AIRFLOW_OPERATORS, name)) {
     const holdsSettings = /spark|livy/i.test(name) && !/Sensor$/.test(name);
     if (!holdsSettings && sectionsIn(Field.at(own, source, position)).length === 0) return undefined;
-    const hint = `Name a map of spark.* keys in another file, or put the settings under \`conf\`. It reads ${Object.keys(OPERATORS).join(', ')}.`;
+    const hint = `Name a map of spark.* keys in another file, or put the settings under \`conf\`. It reads ${Object.keys(AIRFLOW_OPERATORS).join(', ')}.`;
     throw new InputError(`Spillway does not know what ${name} does with its arguments.`, hint, position);
   }
   const defaults = [...defaultsOf(module, call), ...(own.default_args ? [own.default_args] : [])];
@@ -201,7 +201,7 @@ function requestOf(module: PythonModule, call: SyntaxNode, own: Record<string, F
     source,
     position,
   );
-  const request = OPERATORS[name](task);
+  const request = AIRFLOW_OPERATORS[name](task);
   if (!/^(Bash|SSH|KubernetesPod)/.test(name)) refuseLaterChanges(module, call);
   const unseen = defaults.find(({ value, keys }) => !isMap(value) || keys.some(startsWithVariable));
   const hidingPlace = unseen?.position ?? (hasForeignDag(module, call, own) ? position : undefined);

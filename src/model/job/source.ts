@@ -2,7 +2,7 @@ import type { FileFormat } from '../../operators/parts/file-format.js';
 import type { OperatorEntry } from '../../operators/table.js';
 
 // Fields have the names that a scenario file gives them, so that a path such as `read.0.salt` means the same in both.
-// docs/scenario.md describes each.
+// docs/reference/scenario.md describes each.
 
 /** Where a stage's rows come from. */
 export type Source = Scan | Shuffle | Cache | Subtree;

@@ -41,7 +41,7 @@ export interface Straggler {
   every_attempt?: boolean;
 }
 
-/** One of Spark's stages, by its causes. docs/scenario.md describes each field. */
+/** One of Spark's stages, by its causes. docs/reference/scenario.md describes each field. */
 export interface Stage extends Tree, Speeds {
   name?: string;
   execution?: number;

@@ -2,7 +2,7 @@ import type { Collector } from '../../conf/java-options.js';
 import type { Manager, Vendor } from '../../conf/managers.js';
 import type { Conf } from '../../conf/settings.js';
 
-/** What a job runs on, and under which settings. docs/scenario.md describes each field. */
+/** What a job runs on, and under which settings. docs/reference/scenario.md describes each field. */
 export interface Setup {
   spark?: number;
   java?: number;

@@ -7,7 +7,7 @@ import { Cache } from './cache.js';
 /** A hash of the source and its libraries, which the build puts in. Code that runs unbuilt has no cache. */
 declare const SPILLWAY_BUILD: string | undefined;
 
-const DEFAULT_SIZE = '1g';
+export const DEFAULT_SIZE = '1g';
 /** In CI a cache often lies in the checkout, so no search for jobs or logs enters a folder of this name. */
 export const ENTRIES_FOLDER = 'spillway-entries';
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { InputError } from '../../input/input-error.js';
 
 /** The schemes of each store, as Hadoop and the platform's own tools write them. */
-const STORES = {
+export const STORES = {
   s3: ['s3', 's3a', 's3n'],
   gcs: ['gs'],
   azure: ['abfss', 'abfs', 'wasbs', 'wasb'],
@@ -43,7 +43,7 @@ export function isUrl(path: string): boolean {
 function credentialsRefusal(): InputError {
   return new InputError(
     'An address has credentials in it, which would end up in results and in the logs of CI.',
-    'Leave them out, and give them in the environment, as docs/remote-logs.md describes for each kind of address.',
+    'Leave them out, and give them in the environment, as docs/reference/logs.md describes for each kind of address.',
   );
 }
 

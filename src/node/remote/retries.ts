@@ -6,7 +6,7 @@ import { type Remote, RemoteError, remoteErrorOf } from './remote-error.js';
 
 /** Before the second try and the third. There is no fourth. */
 const PAUSES_MS = [250, 1000];
-const DEFAULT_TIMEOUT = '30s';
+export const DEFAULT_TIMEOUT = '30s';
 /** The longest that a timer can wait. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 

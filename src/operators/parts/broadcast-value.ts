@@ -8,7 +8,7 @@ import type { Steps } from '../../memory/task-memory.js';
 import { costMs, type PlanContext, type TaskContext, type Totals } from './operator.js';
 
 export const broadcastFields = {
-  size: size.optional().describe('Bytes of what is broadcast, as rows in memory.'),
+  size: size.optional().describe('The bytes that are broadcast, as rows in memory. Give this or `from`.'),
   from: name.optional().describe('The stage whose output is broadcast.'),
   name: name.optional().describe('Operators that give the same name share one broadcast.'),
 };

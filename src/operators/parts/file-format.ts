@@ -5,9 +5,15 @@ import { MIB } from '../../quantities/units.js';
 export const formatFields = {
   format: choice(['parquet', 'orc', 'text'])
     .optional()
-    .describe('text for CSV, JSON, Avro and other formats that go row by row.'),
-  columns: wholeNumber(1, 1e6).optional().describe('Columns, with those nested in others. Default: from the row size.'),
-  row_group_size: size.optional().describe('Of a Parquet row group or an ORC stripe. Default: 128m and 64m.'),
+    .describe("The files' format. `text` stands for CSV, JSON and Avro. In the Spark UI: SQL, the node's name."),
+  columns: wholeNumber(1, 1e6)
+    .optional()
+    .describe(
+      `The columns, with those nested in others. Default: one for each ${FILES.columnBytes} bytes of a row, up to ${FILES.maxColumns}. In the Spark UI: SQL, ReadSchema.`,
+    ),
+  row_group_size: size
+    .optional()
+    .describe('The stored size of a row group or a stripe. Default: 128m, or 64m for ORC.'),
 };
 
 export interface FileFormat {

@@ -13,29 +13,35 @@ export const NUMBER_KEY_BYTES = 16;
 /** More would not help anyone to find the place in their code. */
 export const MAX_KEY_COLUMNS = 100;
 
-export const keySize = rowSize.optional().describe('Bytes of an `other` key as a row of its own. Default: 16.');
+export const keySize = rowSize
+  .optional()
+  .describe(`The bytes of an \`other\` key as a row. Default: ${NUMBER_KEY_BYTES}.`);
 
 export const keyColumns = z.preprocess((columns) => [columns].flat(), z.array(name).max(MAX_KEY_COLUMNS)).optional();
 
 export const keyIds = z
   .preprocess((ids) => [ids].flat(), z.array(wholeNumber(1, 1e9)).max(MAX_KEY_COLUMNS))
   .optional()
-  .describe('A number for each key column. Rows that are partitioned by the same ones need no further shuffle.');
+  .describe('A number for each key column. Rows that are partitioned by the same ones need no new shuffle.');
 
 export const joinFields = {
   key_ids: keyIds,
-  type: choice(JOIN_TYPES).optional().describe('The join type. Default: inner.'),
-  key: keyKind.optional().describe('`long` if it joins on one number, else `other`. Default: long.'),
-  rows: count.optional().describe('Output rows. Default: those of the larger input.'),
-  row_size: rowSize.optional().describe('Bytes of an output row. Default: both input rows together.'),
+  type: choice(JOIN_TYPES).optional().describe("The join type. Default: `inner`. In the Spark UI: the join's node."),
+  key: keyKind.optional().describe('It is `long` where it joins on one number. Default: `long`.'),
+  rows: count
+    .optional()
+    .describe('The output rows. Default: those of the larger input. In the Spark UI: "number of output rows".'),
+  row_size: rowSize
+    .optional()
+    .describe('The bytes of an output row. Default: both input rows together. In the Spark UI: the next Exchange.'),
 };
 
 export const shuffleJoinFields = {
   ...joinFields,
-  hinted: yesOrNo
+  hinted: yesOrNo.optional().describe('A hint fixes the strategy, so it never becomes a broadcast.'),
+  skew_split: yesOrNo
     .optional()
-    .describe('A hint fixes the strategy, so adaptive execution never turns it into a broadcast.'),
-  skew_split: yesOrNo.optional().describe('false where something the scenario does not show rules out a skew split.'),
+    .describe('It is false where something that the scenario does not show rules out a skew split. Default: true.'),
 };
 
 export interface JoinFields {

@@ -1,11 +1,14 @@
 import { PYTHON, type PythonFormat } from '../../calibration/python.js';
 import { decimalNumber, size } from '../../input/fields.js';
+import { formatShare } from '../../quantities/format.js';
 
 export const stringFields = {
   strings: decimalNumber(0, 1e6)
     .optional()
-    .describe('Values in a row that become Python objects: strings, decimals, lists and the like. Default: 1.'),
-  string_size: size.optional().describe("Bytes of a row's strings together. Default: half the row."),
+    .describe('The values in a row that become Python objects, such as strings and decimals. Default: 1.'),
+  string_size: size
+    .optional()
+    .describe(`The bytes of a row's strings together. Default: ${formatShare(PYTHON.stringShare)} of the row.`),
 };
 
 /** A row as it is sent to Python. */

@@ -61,7 +61,7 @@ export function remadeForm({ form }: { form: RowForm }, { layout }: Pick<PlanCon
 
 export const heapPerRow = rowSize
   .optional()
-  .describe('Heap that one row takes as objects. Default: worked out from its size and its fields.');
+  .describe('The heap of one row as objects. Default: from its size and fields.');
 
 /** The form with the heap that a scenario states for each row, if it states any. */
 export function withStatedHeap(form: ObjectForm, statedBytes: number | undefined, context: PlanContext): ObjectForm {

@@ -44,7 +44,9 @@ export const rowTypeFields = {
   fields: z
     .strictObject(Object.fromEntries(FIELD_TYPES.map((type) => [type, wholeNumber(0, MAX_FIELDS).optional()])))
     .optional()
-    .describe('How many fields of each type a row has, such as { bigint: 2, string: 3 }.'),
+    .describe(
+      'How many fields of each type a row has, as in `{ bigint: 2, string: 3 }`. Default: a row is one String.',
+    ),
   boxed: yesOrNo.optional().describe('Each field is an object of its own, as in a Row or a tuple.'),
 };
 

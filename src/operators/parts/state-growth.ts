@@ -1,24 +1,29 @@
 import * as z from 'zod';
-import { STATE_KINDS, type StateKind } from '../../calibration/streams.js';
+import { ROCKSDB, STATE_KINDS, type StateKind } from '../../calibration/streams.js';
 import { choice, count, decimalNumber, duration, rowSize, share, size, yesOrNo } from '../../input/fields.js';
+import { formatShare } from '../../quantities/format.js';
 
 export const stateSchema = z.strictObject({
   kind: choice(Object.keys(STATE_KINDS) as [StateKind])
     .optional()
-    .describe('The stateful operator. Default: aggregate.'),
-  rows: count.optional().describe('The rows that the checkpoint holds at the start. Default: none.'),
-  row_size: rowSize.optional().describe("Bytes of a row's key and value. Default: as its input."),
+    .describe(
+      'The stateful operator. A window is an aggregate with a `retention`. Default: `aggregate`. In a progress event: `operatorName`.',
+    ),
+  rows: count.optional().describe('The rows in the checkpoint at the start. In a progress event: `numRowsTotal`.'),
+  row_size: rowSize.optional().describe("The bytes of a row's key and value. Default: as its input."),
   new_rows: count
     .optional()
-    .describe("The rows that a batch adds at the start. Default: its input's keys, and for a join its input's rows."),
-  updated_rows: count.optional().describe('The rows that a batch writes, new or not. Default: `new_rows`.'),
-  keys: count.optional().describe('The most rows that there can be. Default: there are always new keys.'),
+    .describe(
+      "The rows that a batch adds at the start. Default: its input's keys, or a join's rows. In a progress event: the rise of `numRowsTotal`.",
+    ),
+  updated_rows: count
+    .optional()
+    .describe('The rows that a batch writes, new or not. Default: `new_rows`. In a progress event: `numRowsUpdated`.'),
+  keys: count.optional().describe('The most rows that there can be. Default: no limit.'),
   key_skew: decimalNumber(0, 100)
     .optional()
-    .describe('How unevenly those keys come: the variance of their frequencies over the squared mean. Default: 0.'),
-  keys_per_row: share
-    .optional()
-    .describe('Of a join: its distinct keys for each row, as it keeps a count for each. Default: 100%.'),
+    .describe("The variance of those keys' frequencies over the squared mean. Default: 0."),
+  keys_per_row: share.optional().describe("A join's distinct keys for each row. Default: 100%."),
   added_size: size.optional().describe('The bytes that a batch adds to its rows, as where each keeps a list.'),
   retention: duration
     .optional()
@@ -26,13 +31,21 @@ export const stateSchema = z.strictObject({
   read_share: share
     .optional()
     .describe(
-      'Under RocksDB: how much of the state a batch reads anew into the cache. Default: 80%, or none if all its keys are new.',
+      `The share of a RocksDB state that a batch reads anew. Default: ${formatShare(ROCKSDB.readShare)}, or none if all keys are new. In a progress event: \`rocksdbReadBlockCacheMissCount\`.`,
     ),
-  commit_time: duration.optional().describe("What each task waits for the checkpoint's storage, over a local disk."),
-  seen: z
-    .strictObject({ batches: decimalNumber(0, 1e12), growth: count, under_watermark: yesOrNo.optional() })
+  commit_time: duration
     .optional()
-    .describe('How much input a log shows, and the rows by which each batch still grew the state at its end.'),
+    .describe(
+      "What each task waits for the checkpoint's storage, beyond a local disk. In a progress event: `commitTimeMs`.",
+    ),
+  seen: z
+    .strictObject({
+      batches: decimalNumber(0, 1e12).describe('The input that it shows.'),
+      growth: count.describe('The rows that each batch still added at its end.'),
+      under_watermark: yesOrNo.optional().describe('Those rows are under a watermark.'),
+    })
+    .optional()
+    .describe('What a log shows. Past that, growth is an unknown.'),
 });
 
 export type StateFields = z.output<typeof stateSchema>;

@@ -12,7 +12,7 @@ export const tableFormatFields = {
   writer: choice(['clustered', 'fanout'])
     .optional()
     .describe(
-      '`clustered` takes the rows in order of their partition. `fanout` keeps every file open. Default: as the format.',
+      '`clustered` sorts by partition first, and `fanout` keeps a file open for each. Default: as the format. In the Spark UI: a Sort under the write.',
     ),
   partition_values: count.optional().describe('How many partitions of the table get rows.'),
   distribution: choice(DISTRIBUTIONS)

@@ -24,11 +24,14 @@ export const detailsSchema = z
   .strictObject({
     observed_columns: listOf(z.string())
       .optional()
-      .describe("The figures that a line's `observed` lists, in their order."),
-    plans: z.record(z.string(), z.unknown()).optional().describe('The plans that several lines share.'),
-    lines: listOf(z.looseObject({ name }), 0, LIMITS.stages)
+      .describe("The figures that a line's `observed` lists. Further ones follow by name, as its last entry."),
+    plans: z
+      .record(z.string(), z.unknown())
       .optional()
-      .describe('For each stage, further fields and the values of its placeholders.'),
+      .describe("The plans that several stages share, by the names that a line's `plan` gives."),
+    lines: listOf(z.looseObject({ name: name.describe('The stage that the line is for.') }), 0, LIMITS.stages)
+      .optional()
+      .describe("For each stage, in the job's order, the values of its placeholders and any further fields."),
   })
   .describe('What was recorded of each stage, as `import` writes it.');
 

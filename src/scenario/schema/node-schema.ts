@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { DATA } from '../../calibration/data.js';
 import { bandwidth, share, size, wholeNumber } from '../../input/fields.js';
 import { LIMITS } from '../../input/limits.js';
 import { spelledType } from '../../machines/node-types.js';
+import { formatBytes } from '../../quantities/format.js';
 import { parseMoney } from '../../quantities/units.js';
 
 /** A type alone stands for the map that holds only it. */
@@ -18,16 +20,24 @@ export const nodeSchema = z.preprocess(
       .max(200)
       .transform(spelledType)
       .optional()
-      .describe(
-        'A machine type such as r6g.4xlarge, n2-highmem-16 or Standard_E8ds_v5, or a Glue worker such as G.2X.',
-      ),
-    memory: size.optional(),
-    cores: wholeNumber(1, LIMITS.coresPerExecutor).optional(),
+      .describe('A machine type such as `r6g.4xlarge`, or a Glue worker such as `G.2X`.'),
+    memory: size.optional().describe("The node's memory. Default: the type's, else unlimited."),
+    cores: wholeNumber(1, LIMITS.coresPerExecutor)
+      .optional()
+      .describe("The node's cores. Default: the type's, else unlimited."),
     reserve: share
       .optional()
-      .describe("The share of a node's memory that executors cannot have. Default: the platform's for a type, else 0."),
-    disk: bandwidth.optional().describe("Shared by the node's tasks. Default: 125 MB/s a core, for at least 4."),
-    network: bandwidth.optional().describe("Shared by the node's tasks. Default: 2.5 Gbps a core, for at least 4."),
+      .describe("The share of its memory that executors cannot have. Default: the platform's for a type, else 0."),
+    disk: bandwidth
+      .optional()
+      .describe(
+        `The disk bandwidth that its tasks share. Default: ${formatBytes(DATA.diskBytesPerSecond)}/s a core, for at least ${DATA.minCores}.`,
+      ),
+    network: bandwidth
+      .optional()
+      .describe(
+        `The network bandwidth that they share. Default: ${(8 * DATA.networkBytesPerSecond) / 1e9} Gbps a core, for at least ${DATA.minCores}.`,
+      ),
   }),
 );
 

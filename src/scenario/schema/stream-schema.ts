@@ -12,16 +12,14 @@ const trigger = z.preprocess(
 );
 
 export const streamSchema = z.strictObject({
-  trigger: trigger
-    .optional()
-    .describe('The time between batches, or available_now. Default: each batch starts when the last one ends.'),
-  interval: someTime.optional().describe('The time in which one batch as stated arrives. Default: the trigger.'),
-  event_time: someTime.optional().describe('The event time that one batch as stated covers. Default: the interval.'),
+  trigger: trigger.optional().describe('The time between batches. Default: each starts when the last ends.'),
+  interval: someTime.optional().describe('The time in which one stated batch arrives. Default: the trigger.'),
+  event_time: someTime.optional().describe('The event time that it covers. Default: the interval.'),
   run_for: runForSchema.optional().describe('How long input goes on arriving. Default: `batches`, or else a day.'),
-  batches: decimalNumber(1e-6, 1e12).optional().describe('The input in all, in batches as stated.'),
+  batches: decimalNumber(1e-6, 1e12).optional().describe('The input in all, in stated batches.'),
   max_batch: decimalNumber(1e-6, 1e9)
     .optional()
-    .describe('The cap for each trigger, as maxOffsetsPerTrigger sets it, in batches as stated.'),
+    .describe('The cap for each trigger, as `maxOffsetsPerTrigger` sets it, in stated batches.'),
   backlog: duration.optional().describe('For how long input has piled up before the start.'),
   first_batch: wholeNumber(0, 2 ** 53)
     .optional()

@@ -6,9 +6,9 @@ import { listOf, plainValue } from './read-schema.js';
 
 const openSettingSchema = z
   .strictObject({
-    key: z.string().describe('A Spark key, or cluster.manager.'),
-    values: listOf(plainValue, 1).optional().describe('What it may be. Default: the bounds of usual values.'),
-    assumed: plainValue.optional().describe('What the scenario gives it meanwhile. Any other value settles it.'),
+    key: z.string().describe('A Spark key, or `cluster.manager`.'),
+    values: listOf(plainValue, 1).optional().describe('The values to try. Default: the bounds of usual values.'),
+    assumed: plainValue.optional().describe('Its value meanwhile. Any other value settles it.'),
   })
   .refine(
     ({ key, values = [] }) =>
@@ -19,7 +19,7 @@ const openSettingSchema = z
   );
 
 export const unreadSchema = z.strictObject({
-  subject: z.string().describe('What was not read, in words that follow "The outcome depends on".'),
-  remedy: z.string().optional().describe('How to have it read, as a sentence.'),
-  settings: listOf(openSettingSchema, 1),
+  subject: z.string().describe('What was not read.'),
+  remedy: z.string().optional().describe('How to have it read.'),
+  settings: listOf(openSettingSchema, 1).describe('The settings that it may decide.'),
 });
