@@ -20,7 +20,7 @@ import {
 } from './flags.js';
 
 export const RUN_FLAGS = {
-  remedies: toggle('Simulate remedies for each finding. It is on, and --no-remedies turns it off'),
+  remedies: toggle('Simulate remedies for each finding, which --no-remedies skips. Default: on'),
   ...TRIALS_FLAG,
   ...SETTING_FLAGS,
   ...DATA_FLAGS,
@@ -32,7 +32,7 @@ export const RUN_FLAGS = {
 
 export const SWEEP_FLAGS = {
   ...VARY_FLAG,
-  best: single('The figure by which the best row is the least, such as duration_ms. Default: time and cost together'),
+  best: single('Choose the best row by this figure, such as duration_ms. Default: time and cost together'),
   ...TRIALS_FLAG,
   ...SETTING_FLAGS,
   ...DATA_FLAGS,

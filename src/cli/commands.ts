@@ -55,7 +55,7 @@ export const COMMANDS: Readonly<Record<string, CommandSpec>> = {
       min: 1,
       max: Infinity,
     },
-    describe: 'Find the cause of a failure from its error message alone',
+    describe: 'Find the cause of a failure from its error message, with no event log',
     flags: EXPLAIN_FLAGS,
     examples: [
       ['explain driver.log.gz', 'The first cause, and what to change'],

@@ -45,8 +45,11 @@ function parserFor(args: string[], name: string | undefined): Argv {
   if (name !== undefined) {
     const { operands, describe, flags, examples, exits } = COMMANDS[name];
     const about = [`${describe}.`, operands.describe, exits].filter(Boolean).join('\n');
+    // yargs would list a command's own flags last.
+    const own = Object.keys(flags).filter((flag) => !flags[flag].group);
     return parser
       .usage(`spillway ${name} ${operands.usage} [options]\n\n${about}`)
+      .group(own, 'Options:')
       .options(flags)
       .epilogue(examplesText(examples));
   }

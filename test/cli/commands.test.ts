@@ -131,6 +131,12 @@ test.each([[[]], [['--help']], [['run', '--help']], [['help', 'layout']]])(
   },
 );
 
+test("a command's help says what it takes and how it exits, and starts with its own flags", async () => {
+  const { stdout } = await workspace().spillway(['check', '--help']);
+  expect(stdout).toMatch(/Each INPUT is .*3 if it cannot tell.*--expect .*--conf .*--junit .*Examples:/s);
+  expect(stdout).not.toMatch(/\[(string|array|boolean)\]/);
+});
+
 test.each([
   ['rnu', 'Did you mean run?'],
   ['run', 'needs INPUT'],
