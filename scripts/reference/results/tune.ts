@@ -33,6 +33,7 @@ export function tuneSlots(): Slots {
       next_step: `Null, or a cheaper candidate that is not proven, with ${fieldsOf<Unproven>({ unproven: '', settle_with: '' })}.`,
       closest: "With no answer, the closest candidate, or null where that is today's.",
       obstacle: 'Why that is no answer.',
+      unmet: 'The expectations that they miss, where that is all.',
       examined: `With no answer, the ${fieldsOf<ExaminedRun>({ conf: '', set: '', scale: '', seed: '' })} of the run that was examined.`,
       causes: "That run's findings.",
       job_changes: `What would help, each with ${fieldsOf<JobChange>({ title: '', change: '', instruction: '', flags: '', effect: '' })}.`,
