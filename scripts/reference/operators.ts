@@ -28,14 +28,14 @@ const ABOUT: Meanings<OperatorName> = {
   reduce_by_key: "An RDD's `reduceByKey`. It grows with the groups, and spills.",
   cache: 'An InMemoryRelation, or `persist`. It takes storage memory.',
   state:
-    "A [stream's](scenario.md#stream) state, which outlives the task. Its figures are for all partitions together.",
+    "A [stream's](scenario.md#stream) state, which outlives the task. Its figures are for all partitions together, as under `stateOperators` in a progress event.",
   transform: 'A Filter, Project, Generate or Expand. It holds nothing.',
   python:
     'A Python function, whose worker holds a batch or a whole group outside the JVM. A grouped one sorts first, and with two inputs is a cogroup. For one over a window, put `window` before it and say `sorted: true`.',
   user_code:
     "Memory of the job's own code, which Spark does not count. Take it from a heap dump, or from the executors' peak memory.",
   write:
-    'A write of files, by default Parquet. Each open file holds a row group on the heap. Iceberg fans out after a `hash` shuffle, Delta clusters, and Hudi fans out in a bulk insert.',
+    'A write of files, by default Parquet. Each open file holds a row group on the heap. By default, Iceberg fans out after a `hash` shuffle, and clusters after a `range` one. Delta clusters, and Hudi fans out in a bulk insert, both with no shuffle.',
   collect: 'A `collect` or `toPandas`, which sends the output to the driver. It comes last.',
 };
 

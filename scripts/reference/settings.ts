@@ -12,7 +12,7 @@ const VERSIONS = [1.6, 2, 2.1, 2.2, 2.3, 2.4, 3, 3.1, 3.2, 3.3, 3.4, 3.5, 4, 4.1
 /** As one would write it in `conf`. */
 function valueText(key: SettingKey, value: unknown): string {
   const { kind } = SETTINGS[key].type;
-  if (typeof value !== 'number') return String(value ?? '').replace(/^org\.apache\..*\./, '');
+  if (typeof value !== 'number') return String(value ?? '');
   if (kind === 'size' && value > 0) return formatSparkSize(value);
   return kind === 'time' ? `${value / 1000}s` : String(value);
 }

@@ -36,7 +36,9 @@ const schema = z
       ),
     built_size: size
       .optional()
-      .describe('The bytes of its hash table. Default: worked out. In the Spark UI: its "data size".'),
+      .describe(
+        'The bytes of its hash table. Default: worked out. In the Spark UI: "data size" of the BroadcastExchange.',
+      ),
     estimated_size: size
       .optional()
       .describe("The table's `sizeInBytes` in `EXPLAIN COST`. Past the threshold, Spark plans a merge join."),

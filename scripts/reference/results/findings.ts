@@ -17,7 +17,7 @@ export function findingSlots(): Slots {
       evidence: wrong,
       caveats: 'What the answer depends on.',
       remedies: 'The [remedies](#remedies), the best first.',
-      untried: `The changes that there was no time to simulate, with their ${fieldsOf<Finding['untried'][number]>({ title: '', change: '', instruction: '', flags: '' })}.`,
+      untried: `The changes that the budget left no room to simulate, with their ${fieldsOf<Finding['untried'][number]>({ title: '', change: '', instruction: '', flags: '' })}.`,
     }),
     findingKinds: meaningTable<FindingKind>(['`kind`', 'Meaning'], {
       setup: 'No executor can start.',
@@ -36,7 +36,7 @@ export function findingSlots(): Slots {
       effect: change,
       change: `It is ${oneOf<Remedy['change']>({ setting: '', code: '', cluster: '' })}.`,
       instruction: 'For a change to the code, what to write. Otherwise it is null.',
-      verdict: `It is ${oneOf<RemedyVerdict>({ cures: 'the trouble is gone', helps: '', uncertain: 'shown as "may work"', no_help: '', fails: '' })}.`,
+      verdict: `It is ${oneOf<RemedyVerdict>({ cures: 'the trouble is gone', helps: 'it is smaller', uncertain: 'the certainty is not high, shown as "may work"', no_help: '', fails: '' })}.`,
       risks: 'Each reason why it may not work.',
       flags: 'Added to the same command, they give `result`. They are quoted for a POSIX shell.',
       overrides: 'The same as `conf` and `set`.',

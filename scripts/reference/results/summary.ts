@@ -26,8 +26,8 @@ export const CONFIDENCE = {
 };
 
 function figures(): string {
-  const spill = 'The same rows as they lay in memory and as written. Do not add them.';
-  const times = 'Sums over successful attempts.';
+  const spill = 'Spilled rows as they lay in memory and as written. Do not add them.';
+  const times = 'The run time and the GC time of all successful attempts.';
   const hours = 'Containers and cores, for as long as their executors were up.';
   const ofStream = "The time of a stream's last batch, and whether that is late.";
   return fieldTable<Figures>({
@@ -89,7 +89,7 @@ function summary(): string {
     stages: 'The rows of [`stages.csv`](#stagescsv).',
     queries: `Each has ${fieldsOf<QuerySummary>({ execution: '', outcome: '', stage_count: '', start_ms: '', duration_ms: '', tasks: '', disk_spilled_bytes: '', description: '', call_site: '', writes: '' })}.`,
     no_effect: `The changes that reach nothing. Each has ${fieldsOf<IdleChange>({ change: 'the key or path', unchanged: oneOf<IdleChange['unchanged']>({ run: '', executors: '', later_stages: '' }), reason: '', scenario: 'in a sweep or a check, the input or variant that makes it' })}.`,
-    table_growth: `With a scale, each ${fieldsOf<TableGrowth>({ table: '', stage: '', factor: '', rows: '', bytes: 'both before it grew' })}.`,
+    table_growth: `With a scale, how the tables grew. Each has ${fieldsOf<TableGrowth>({ table: '', stage: '', factor: '', rows: '', bytes: 'both before it grew' })}.`,
     recorded: 'From a log, [what really happened](scenario.md#recorded), without `application` and `conf`.',
     replayed: 'The figures that the model gives under the recorded settings.',
     fitted: 'Those of them that were fitted, and so prove nothing.',
@@ -128,7 +128,7 @@ function stream(): string {
 function lifetime(): string {
   const failure = "The first failure, from the stream's start. They are null past the horizon.";
   const earliest = 'The same with each unknown of the state at its worst.';
-  const days = 'The two times from the end of the log.';
+  const days = 'The likeliest and the earliest failure, from the end of the log.';
   return fieldTable<Lifetime>({
     horizon_days: 'How far it looks ahead.',
     failure,

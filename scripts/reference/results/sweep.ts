@@ -5,7 +5,8 @@ import { validateScenario } from '../../../src/scenario/validate.js';
 import { described, type Meanings, meaningTable, paragraphs, type Slots } from '../markdown.js';
 import { headerOf } from './csv.js';
 
-const AS_IN_SUMMARY = 'They are as in the summary.';
+const AS_IN_SUMMARY = 'They are as in the summary, as are the figures.';
+const OPTIONAL = 'They are as in the summary. A chance is empty where that has none.';
 
 const MEANINGS: Meanings<string> = {
   point: "The row's number, from 1.",
@@ -14,9 +15,9 @@ const MEANINGS: Meanings<string> = {
   failure: AS_IN_SUMMARY,
   certainty: AS_IN_SUMMARY,
   unknowns: 'Its doubts, as one text.',
-  failure_chance: AS_IN_SUMMARY,
-  retry_chance: AS_IN_SUMMARY,
-  resource_cost: AS_IN_SUMMARY,
+  failure_chance: OPTIONAL,
+  retry_chance: OPTIONAL,
+  resource_cost: OPTIONAL,
 };
 
 /** The columns follow the sweep, so they are taken from the plainest one. */

@@ -1,9 +1,10 @@
 import type { ExaminedRun, JobChange } from '../../../src/analysis/tune/advice.js';
+import type { Requirement } from '../../../src/analysis/tune/goal.js';
 import type { Unproven } from '../../../src/analysis/tune/next-step.js';
 import type { SettingChange } from '../../../src/analysis/tune/setting-changes.js';
 import type { Candidate, Tuning } from '../../../src/analysis/tune/tune.js';
 import type { Edit } from '../../../src/definitions/edits.js';
-import { fieldsOf, fieldTable, type Slots } from '../markdown.js';
+import { fieldsOf, fieldTable, oneOf, type Slots } from '../markdown.js';
 import { CONFIDENCE } from './summary.js';
 
 export function tuneSlots(): Slots {
@@ -33,7 +34,7 @@ export function tuneSlots(): Slots {
       next_step: `Null, or a cheaper candidate that is not proven, with ${fieldsOf<Unproven>({ unproven: '', settle_with: '' })}.`,
       closest: "With no answer, the closest candidate, or null where that is today's.",
       obstacle: 'Why that is no answer.',
-      unmet: 'The expectations that they miss, where that is all.',
+      unmet: `Where they finish, what they or today's settings miss. Each has ${fieldsOf<Requirement>({ kind: oneOf<Requirement['kind']>({ expectation: '', time: '' }), name: '' })}.`,
       examined: `With no answer, the ${fieldsOf<ExaminedRun>({ conf: '', set: '', scale: '', seed: '' })} of the run that was examined.`,
       causes: "That run's findings.",
       job_changes: `What would help, each with ${fieldsOf<JobChange>({ title: '', change: '', instruction: '', flags: '', effect: '' })}.`,
@@ -43,7 +44,7 @@ export function tuneSlots(): Slots {
       trials: asked,
       prices: 'The `gb_hour` and `core_hour`, or null where nodes have a price.',
       simulations: 'How many runs the search took.',
-      notes: 'What else to know.',
+      notes: 'Remarks on the search and its answer.',
     }),
   };
 }

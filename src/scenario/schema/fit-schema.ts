@@ -13,7 +13,7 @@ export const speedFields = {
     .describe("Multiplies the built-in operators' processor time. Default: 1."),
   warm_cpu_factor: decimalNumber(0, 1e9)
     .optional()
-    .describe('The same for the rows that more data add. Default: from `observed`.'),
+    .describe('Multiplies that time for the rows that more data add. Default: from `observed`.'),
   gc_factor: decimalNumber(0, 1e4).optional().describe("Multiplies the collector's work. Default: 1."),
   key_time_factor: decimalNumber(0.01, 100)
     .optional()

@@ -105,11 +105,13 @@ const inputFields = {
     .optional()
     .describe("A join input's `sizeInBytes` in `EXPLAIN COST`. With it, the join is planned again."),
   partitions: taskCount.optional().describe("Pins this input's partition count."),
-  coalesce: taskCount.optional().describe('Merges its partitions into this many, without a shuffle.'),
+  coalesce: taskCount
+    .optional()
+    .describe('Merges its partitions, or what a subtree puts out, into this many without a shuffle.'),
   size: size
     .optional()
     .describe(
-      'The bytes as rows in memory. Default: from the next three, or the feeding stage. In the Spark UI: SQL, "data size" of the Exchange.',
+      'The bytes as rows in memory. Default: from `stored_size`, `rows` or the feeding stage. In the Spark UI: SQL, "data size" of the Exchange.',
     ),
   stored_size: size
     .optional()
@@ -118,7 +120,9 @@ const inputFields = {
     ),
   rows: count
     .optional()
-    .describe('The number of rows. Default: `size` over `row_size`. In the Spark UI: Records, beside that size.'),
+    .describe(
+      'The number of rows. Default: `size` over `row_size`. In the Spark UI: the Records of the shuffle or the input.',
+    ),
   row_size: rowSize
     .optional()
     .describe(
@@ -130,7 +134,7 @@ const inputFields = {
     .describe(
       'The distinct keys. Default: one for each row. In the Spark UI: "number of output rows" of a final aggregate.',
     ),
-  skew: skewSchema.optional().describe('How unevenly the rows are spread. Default: evenly.'),
+  skew: skewSchema.optional().describe('How unevenly the rows are spread. Default: even.'),
   salt: wholeNumber(1, LIMITS.salt)
     .optional()
     .describe("Spreads each key over this many. A join's other side is copied as often. Default: 1."),

@@ -79,11 +79,11 @@ const clusterSchema = z.strictObject({
   node_price: nodePriceSchema.optional().describe('The price of one node for an hour, or a map from types to prices.'),
   max_executors: executorCount
     .optional()
-    .describe('The most that the cluster grants, whatever Spark asks for. In the Spark UI: Executors.'),
+    .describe('The most executors that the cluster grants, whatever Spark asks for. In the Spark UI: Executors.'),
   ready_executors: executorCount
     .optional()
     .describe(
-      'Those that are up when the first task starts. Default: all that Spark starts with. In the Spark UI: Jobs, Event Timeline.',
+      'The executors that are up when the first task starts. Default: all that Spark starts with. In the Spark UI: Jobs, Event Timeline.',
     ),
   arrivals: listOf(duration, 1, LIMITS.executors)
     .optional()
@@ -129,7 +129,7 @@ const figures = {
   memory_spilled_bytes: size
     .optional()
     .describe('Spilled rows as they lay in memory. In the Spark UI: Spill (Memory).'),
-  disk_spilled_bytes: size.optional().describe('The same rows as written. In the Spark UI: Spill (Disk).'),
+  disk_spilled_bytes: size.optional().describe('Spilled rows as written. In the Spark UI: Spill (Disk).'),
   peak_task_execution_bytes: size
     .optional()
     .describe('The largest peak of a task. In the Spark UI: Peak Execution Memory, Max.'),
@@ -146,19 +146,19 @@ const observedSchema = z.strictObject({
   healthy_share: decimalNumber(0, 1e6)
     .optional()
     .describe('Where attempts ran out of memory, the share of its rows that undisturbed ones read.'),
-  healthy_run_ms: duration.optional().describe('The run time of those attempts.'),
-  healthy_gc_ms: duration.optional().describe('Their GC time.'),
+  healthy_run_ms: duration.optional().describe('The run time of the undisturbed attempts.'),
+  healthy_gc_ms: duration.optional().describe('The GC time of the undisturbed attempts.'),
   recomputed_tasks: count.optional().describe('The tasks that computed a cached block again.'),
-  recomputed_ms: duration.optional().describe('Their run time.'),
+  recomputed_ms: duration.optional().describe('The run time of the tasks that did so.'),
   peak_jvm_bytes: size
     .optional()
     .describe("The most resident memory of an executor's JVM. In the Spark UI: Peak ProcessTree JVM RSS."),
   peak_python_bytes: size
     .optional()
-    .describe('The same for its Python processes. In the Spark UI: Peak ProcessTree Python RSS.'),
+    .describe('The most resident memory of its Python processes. In the Spark UI: Peak ProcessTree Python RSS.'),
   memory_samples: count
     .optional()
-    .describe('How often those two were sampled. Default: often enough to meet their peaks.'),
+    .describe('How often resident memory was sampled. Default: often enough to meet their peaks.'),
   max_added_heap_bytes: size.optional().describe("The most that it can have added to an executor's live heap."),
   major_collections: count.optional().describe('The collections of the whole heap.'),
 });
@@ -174,7 +174,7 @@ const recordedSchema = z.strictObject({
   evicted_blocks: count.optional().describe('Cached blocks that left memory, if the log holds block updates.'),
   peak_container_bytes: size.optional().describe('The most resident memory that was sampled.'),
   memory_gb_hours: decimalNumber(0, 1e15).optional().describe("The executors' memory over the job's time."),
-  core_hours: decimalNumber(0, 1e15).optional().describe('Their cores over that time.'),
+  core_hours: decimalNumber(0, 1e15).optional().describe("The executors' cores over the job's time."),
   complete: z.boolean().optional().describe('It is false where the log ends before the application does.'),
   gaps: listOf(z.string()).optional().describe('What else is missing from the log.'),
   failed_batch: count.optional().describe("A stream's first batch that ran out of memory."),
@@ -214,7 +214,9 @@ export const stageSchema = z.strictObject({
   ),
   api: choice(['sql', 'rdd'])
     .optional()
-    .describe("An RDD's stage holds objects, and follows `spark.default.parallelism`. Default: by its operators."),
+    .describe(
+      "An RDD's stage holds objects, and follows `spark.default.parallelism`. Default: `rdd` with `to_rdd`, `group_by_key` or `reduce_by_key`.",
+    ),
   plan: listOf(name).optional().describe('The steps of its plan, by which other runs are matched.'),
   after: listOf(name)
     .optional()
@@ -222,7 +224,7 @@ export const stageSchema = z.strictObject({
   once: yesOrNo.optional().describe('In a stream, it runs only with the first batch.'),
   delay: duration
     .optional()
-    .describe('The time on the driver before it starts. In the Spark UI: the gap before it in that timeline.'),
+    .describe('The time on the driver before it starts. In the Spark UI: Jobs, the gap in the Event Timeline.'),
   read: readSchema.describe('Its inputs. In the Spark UI: DAG Visualization.'),
   operators: listOf(operatorSchema)
     .optional()
@@ -236,7 +238,9 @@ export const stageSchema = z.strictObject({
   unpersist: listOf(name).optional().describe('Caches that are dropped before it starts.'),
   conf: confSchema.optional().describe("Its own `spark.sql.*` settings. In the Spark UI: SQL, the query's properties."),
   ...speedFields,
-  key_heap_factor: decimalNumber(0, 1000).optional().describe("Multiplies the heap of one key's values. Default: 1."),
+  key_heap_factor: decimalNumber(0, 1000)
+    .optional()
+    .describe("Multiplies the heap of one key's values. Above 1, it counts as an inferred cause. Default: 1."),
   task_overhead: duration
     .optional()
     .describe(

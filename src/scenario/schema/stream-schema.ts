@@ -14,7 +14,7 @@ const trigger = z.preprocess(
 export const streamSchema = z.strictObject({
   trigger: trigger.optional().describe('The time between batches. Default: each starts when the last ends.'),
   interval: someTime.optional().describe('The time in which one stated batch arrives. Default: the trigger.'),
-  event_time: someTime.optional().describe('The event time that it covers. Default: the interval.'),
+  event_time: someTime.optional().describe('The event time that one stated batch covers. Default: the interval.'),
   run_for: runForSchema.optional().describe('How long input goes on arriving. Default: `batches`, or else a day.'),
   batches: decimalNumber(1e-6, 1e12).optional().describe('The input in all, in stated batches.'),
   max_batch: decimalNumber(1e-6, 1e9)
