@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Shard } from '../analysis/sweep/shard.js';
 import { InputError } from '../input/input-error.js';
-import { mergeShards, type PackedAudit, stageAuditFiles } from '../node/audit/audit-files.js';
-import { auditFolder } from '../node/audit/audit-folder.js';
+import { mergeShards, stageAuditFiles } from '../node/audit/audit-files.js';
+import { auditFolder, type FolderAudit } from '../node/audit/audit-folder.js';
 import { openCache } from '../node/cache/open.js';
 import { isFolder } from '../node/files.js';
 import { isUrl } from '../node/remote/address.js';
@@ -40,13 +40,13 @@ async function checkOperands(operands: string[], flags: AuditFlags): Promise<voi
   }
 }
 
-async function audited(folder: string, out: string, shard: Shard | undefined, flags: AuditFlags): Promise<PackedAudit> {
+function audited(folder: string, out: string, shard: Shard | undefined, flags: AuditFlags): Promise<FolderAudit> {
   limitHeapGrowth(20);
   if (flags.cache !== undefined && !openCache(flags.cache)?.isWritable)
     warn(
       `Nothing new is cached, as ${flags.cache} cannot be written, is another user's, or has no room under SPILLWAY_CACHE_SIZE.`,
     );
-  const { audit, packedModelOf, readCount } = await Workers.with(jobsFlag(flags.jobs), (workers) =>
+  return Workers.with(jobsFlag(flags.jobs), (workers) =>
     withProgress('Auditing', (show) =>
       auditFolder(folder, {
         workers,
@@ -59,8 +59,6 @@ async function audited(folder: string, out: string, shard: Shard | undefined, fl
       }),
     ),
   );
-  if (!flags.json) process.stderr.write(`Read ${counted(readCount, 'new log')}.\n\n`);
-  return { audit, packedModelOf };
 }
 
 export async function main(operands: string[], flags: AuditFlags): Promise<number> {
@@ -68,16 +66,19 @@ export async function main(operands: string[], flags: AuditFlags): Promise<numbe
   await checkOperands(operands, flags);
   const name = shard ? `audit-${shard.index}-of-${shard.count}` : 'audit';
   const out = resultsFolder(flags.out, { name, paths: operands });
-  const { audit } = await StagedFiles.write(out, async (files) => {
+  const { audit, readCount } = await StagedFiles.write(out, async (files) => {
     const write = stageAuditFiles(files);
-    const packed = flags.merge ? await mergeShards(operands) : await audited(operands[0], out, shard, flags);
+    const packed = flags.merge
+      ? { ...(await mergeShards(operands)), readCount: 0 }
+      : await audited(operands[0], out, shard, flags);
     write(packed);
     return packed;
   });
   if (flags.json) process.stdout.write(jsonText(audit));
   else {
-    process.stdout.write(auditText(audit, styleOf(process.stdout)));
-    process.stderr.write(`\nWrote audit.csv, audit.md, audit.json and report.html to ${printable(out)}\n`);
+    process.stdout.write(auditText(audit, styleOf(process.stdout), Date.now()));
+    const read = flags.merge ? '' : `Read ${counted(readCount, 'new log')}. `;
+    process.stderr.write(`\n${read}Wrote audit.csv, audit.md, audit.json and report.html to ${printable(out)}\n`);
   }
   if (flags.open) await showReport(join(out, 'report.html'));
   return 0;

@@ -1,20 +1,21 @@
 import { hasFailed, latestOf, recentOf, uncuredFailureOf } from '../analysis/audit/failures.js';
-import type { LogGroup } from '../analysis/audit/grouping.js';
+import type { LogGroup } from '../analysis/audit/job-ids.js';
 import type { LoggedRun } from '../analysis/audit/logged-run.js';
-import type { Outlook } from '../analysis/audit/outlook.js';
+import { failureOnsetOf, type Outlook } from '../analysis/audit/outlook.js';
 import { type AuditedJob, type JobStatus, type RunPoint, runPointSchema } from '../analysis/audit/results.js';
-import { costOf } from '../analysis/cost.js';
-import type { Tuning } from '../analysis/tune/tune.js';
+import { isSoon } from '../analysis/forecast-dates.js';
 import type { Doubt } from '../assess/doubt.js';
 import { confidenceOf, doubtText } from '../assess/doubt.js';
 import { OUTLOOK } from '../calibration/audit.js';
 import { GOAL } from '../calibration/tune.js';
 import { significant, sum } from '../kernel/statistics.js';
 import { worseningOf } from '../model/metrics.js';
+import { dateAfter, dateOf } from '../quantities/dates.js';
 import { counted, formatCount } from '../quantities/format.js';
-import { isSoon, mayFailText } from './forecast-text.js';
+import { DAY_MS } from '../quantities/units.js';
+import { type AuditAnswer, auditAnswer } from './audit-answer.js';
+import { mayFailText } from './forecast-text.js';
 import { lifetimeText } from './stream-text.js';
-import { jobChangeText, nextStepText, rangeText, tuneVerdict } from './tune-text.js';
 import { FAILURE_WORDS } from './verdict.js';
 
 const MAX_TREND_RUNS = 90;
@@ -33,8 +34,8 @@ function failureText(latest: LoggedRun, { next }: Outlook): string | undefined {
 }
 
 function growthRisk({ forecast, headroom, lifetime }: Outlook): string | undefined {
-  if (lifetime) return isSoon(lifetime) ? lifetimeText(lifetime) : undefined;
-  if (forecast && isSoon(forecast.fails)) {
+  if (lifetime) return isSoon(lifetime.earliest_days) ? lifetimeText(lifetime) : undefined;
+  if (forecast && isSoon(forecast.fails.earliest_days)) {
     const { days, date, earliest_days: earliest } = forecast.fails;
     const likely = date && days !== earliest ? ` The likeliest date is ${date}.` : '';
     return `As its tables grow, it ${mayFailText(forecast.fails)}.${likely}`;
@@ -45,7 +46,7 @@ function growthRisk({ forecast, headroom, lifetime }: Outlook): string | undefin
 }
 
 function uncuredText(failed: NamedRun): string {
-  const which = failed.started ? `Its run of ${failed.started.slice(0, 10)}` : 'An earlier run';
+  const which = failed.started ? `Its run of ${dateOf(failed.started)}` : 'An earlier run';
   const cause = failed.failure ? causeOf(failed) : OTHER_CAUSE;
   return `${which} ${failed.outcome === 'failed' ? 'failed' : 'lost attempts'}${cause} No later run shows that this is cured.`;
 }
@@ -81,92 +82,79 @@ function doubtsFrom(uncured: NamedRun | undefined, { next }: Outlook): Doubt[] {
   ];
 }
 
-/** The answer of `tune`, unless it only saves something. That can wait until a failure is cured. */
-function answerOf({ tuning }: Outlook, latest: NamedRun, uncured: NamedRun | undefined): Tuning | undefined {
-  const hasOtherTrouble = latest.outcome === 'failed' && !latest.failure;
-  return hasOtherTrouble || (uncured && tuning?.today_falls_short === null) ? undefined : tuning;
-}
-
-/** Settings seldom cure a state that grows, so a stream's verdict names what does. */
-function cureText(answer: Tuning | undefined): string | undefined {
-  const [cure] = answer?.job_changes ?? [];
-  return answer && cure && `This would help: ${jobChangeText(cure, answer)}`;
-}
-
-/** A job's certainty is that of its next run. The answer has its own. */
-function answerDoubtText(answer: Tuning | undefined): string | undefined {
-  if (!answer?.conf || answer.certainty === 'high') return undefined;
-  return `For that, certainty is ${answer.certainty}. ${answer.unknowns[0].text}`;
-}
-
-/** The shares of its cost and of its GB-hours that the answer saves. A cure saves nothing. */
-function savedSharesOf(answer: Tuning | undefined): [cost: number, gbHours: number] {
-  if (!answer?.summary || answer.changes.length === 0 || answer.today.summary.outcome !== 'ok') return [0, 0];
-  const saved = (after: number, before: number): number => Math.max(0, 1 - after / before) || 0;
-  const { summary, today } = answer;
-  const cost = saved(costOf(summary), costOf(today.summary));
-  return [cost, cost > 0 ? saved(summary.memory_gb_hours, today.summary.memory_gb_hours) : 0];
-}
-
-function statusOf(runs: NamedRun[], uncured: NamedRun | undefined, outlook: Outlook): [JobStatus, string?] {
-  const { tuning } = outlook;
+/** Undefined where nothing is amiss. */
+function troubleOf(runs: NamedRun[], uncured: NamedRun | undefined, outlook: Outlook): [JobStatus, string] | undefined {
   const [failure, risk] = [failureText(latestOf(runs), outlook), riskText(runs, uncured, outlook)];
   if (failure) return ['fails', failure];
   if (risk) return ['at_risk', risk];
-  if (!tuning) return ['unknown', 'Spillway cannot tell what its next run will do.'];
-  return [savedSharesOf(tuning)[0] > 0 ? 'saves' : 'fine'];
+  return outlook.tuning ? undefined : ['unknown', 'Spillway cannot tell what its next run will do.'];
 }
 
-/** What an audit says of one job: what its runs did, and what the model of `log` says of the next. */
-export function auditedJob({ name, runs }: LogGroup<NamedRun>, log: string, outlook: Outlook): AuditedJob {
-  const { next, headroom, forecast, lifetime } = outlook;
-  const fails = lifetime ?? forecast?.fails;
+/** No setting cures a failure that is not of memory, and a mere saving can wait until the job is safe. */
+function answerOf(outlook: Outlook, latest: NamedRun, uncured: NamedRun | undefined, isFailing: boolean): AuditAnswer {
+  const { tuning } = outlook;
+  const hasOtherTrouble = latest.outcome === 'failed' && !latest.failure;
+  const isWithheld = hasOtherTrouble || (uncured && tuning?.today_falls_short === null);
+  return auditAnswer(isWithheld ? undefined : tuning, {
+    isFailing,
+    isOutgrown: isSoon(failureOnsetOf(outlook)?.earliest_days),
+  });
+}
+
+/** A stream's log may go on for weeks after it began. */
+function endDateOf({ started, duration_ms: ms }: NamedRun): string | null {
+  return started && dateAfter(started, ms / DAY_MS);
+}
+
+/** What an audit says of one job: what its runs did, and what the model of some of them says of the next. */
+export function auditedJob(
+  { id, name, runs }: LogGroup<NamedRun>,
+  { main, history }: { main: NamedRun; history: NamedRun[] },
+  outlook: Outlook,
+): AuditedJob {
+  const { next, headroom, forecast } = outlook;
+  const fails = failureOnsetOf(outlook);
   const [latest, uncured] = [latestOf(runs), uncuredFailureOf(runs)];
   const { outcome, failure } = next && worseningOf(next, latest) > 0 ? next : latest;
-  const [status, lead] = statusOf(runs, uncured, outlook);
+  const [status, lead] = troubleOf(runs, uncured, outlook) ?? [];
   const { certainty, unknowns } = confidenceOf([...doubtsFrom(uncured, outlook), ...outlook.confidence.unknowns]);
   const [cost, gbHours] = [sum(runs.map((run) => run.cost)), sum(runs.map((run) => run.memory_gb_hours))];
-  const answer = answerOf(outlook, latest, uncured);
-  const [costShare, gbHoursShare] = savedSharesOf(answer);
+  const { text, savedShares, ...answer } = answerOf(outlook, latest, uncured, status === 'fails');
   return {
     name,
-    status,
-    verdict: [
-      lead,
-      recentFailuresText(runs),
-      answer && tuneVerdict(answer, status !== 'fails'),
-      lifetime && cureText(answer),
-      answerDoubtText(answer),
-    ]
-      .filter(Boolean)
-      .join(' '),
+    id,
+    status: status ?? (savedShares.cost > 0 ? 'saves' : 'fine'),
+    verdict: [lead, recentFailuresText(runs), text].filter(Boolean).join(' '),
     runs: runs.length,
+    last_run: latest.started,
+    last_log: latest.file,
+    application_id: latest.application_id,
+    tables: main.tables,
     outcome,
     failure,
     failed_runs: runs.filter(hasFailed).length,
     failed_log: uncured?.file ?? null,
     certainty,
-    answer_certainty: answer?.changes.length ? answer.certainty : null,
+    answer_certainty: answer.certainty,
     doubt: certainty === 'high' ? null : doubtText(unknowns[0]),
     headroom: headroom?.factor ?? null,
     headroom_is_lower_bound: headroom?.isLowerBound ?? false,
+    as_of: forecast?.from ?? endDateOf(outlook.lifetime ? main : runs[runs.length - 1]),
     fails_in_days: fails?.days ?? null,
     fails_earliest_in_days: fails?.earliest_days ?? null,
+    fails_date: fails?.date ?? null,
+    fails_earliest_date: fails?.earliest_date ?? null,
+    answer_fails_earliest_in_days: answer.failsEarliestInDays,
     memory_gb_hours: significant(gbHours),
-    saved_gb_hours: significant(gbHoursShare * gbHours),
+    saved_gb_hours: significant(savedShares.gbHours * gbHours),
     resource_cost: significant(cost),
-    saved_resource_cost: significant(costShare * cost),
-    conf: answer?.conf ?? {},
-    set: answer?.set ?? {},
-    changes: answer?.changes ?? [],
-    advice: answer
-      ? [
-          rangeText(answer) ?? [],
-          answer.job_changes.map((change) => jobChangeText(change, answer)),
-          nextStepText(answer) ?? [],
-        ].flat()
-      : [],
-    log,
-    trend: runs.slice(-MAX_TREND_RUNS).map((run) => runPointSchema.parse(run)),
+    saved_resource_cost: significant(savedShares.cost * cost),
+    conf: answer.conf,
+    set: answer.set,
+    changes: answer.changes,
+    advice: answer.advice,
+    log: main.file,
+    history_logs: history.map(({ file }) => file),
+    trend: runs.slice(-MAX_TREND_RUNS).map((run) => runPointSchema.parse({ ...run, log: run.file })),
   };
 }

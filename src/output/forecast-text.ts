@@ -1,18 +1,7 @@
 /** A forecast counts from the latest run, so it is told in dates. Only whether it is stale depends on when it is read. */
 
 import type { Forecast, Onset } from '../analysis/forecast.js';
-import { FORECAST } from '../calibration/check.js';
-import { daysSince } from '../quantities/dates.js';
 import { counted } from '../quantities/format.js';
-
-/** Whether it could happen soon enough to put a job at risk. */
-export function isSoon(onset: Pick<Onset, 'earliest_days'> | undefined): boolean {
-  return (onset?.earliest_days ?? Infinity) <= FORECAST.soonDays;
-}
-
-export function isStale(from: string, nowMs: number): boolean {
-  return daysSince(from, nowMs) > FORECAST.staleDays;
-}
 
 export function staleText(from: string): string {
   return `This forecast is stale: it counts from ${from}, and knows of no later run. Give newer logs to bring it up to date.`;
@@ -21,8 +10,13 @@ export function staleText(from: string): string {
 /** The first day of a failure, as the rest of a sentence that starts with the job. */
 export function mayFailText({ days, earliest_days: earliest, earliest_date: date }: Onset): string {
   if (days === 0) return 'is likely to fail on its next run';
-  if (earliest === 0) return 'may fail on its next run';
-  return `may fail as early as ${date}, ${counted(earliest ?? 0, 'day')} after its latest run`;
+  return earliest === 0 ? 'may fail on its next run' : `may fail as early as ${date}`;
+}
+
+/** The same, with how long that is. */
+export function mayFailAfterText(onset: Onset): string {
+  const after = onset.earliest_days ? `, ${counted(onset.earliest_days, 'day')} after its latest run` : '';
+  return mayFailText(onset) + after;
 }
 
 function onsetText(onset: Onset, verb: string, otherwise: string): string {

@@ -1,12 +1,13 @@
+import { isStale } from '../analysis/forecast-dates.js';
 import type { Summary } from '../analysis/summary.js';
 import { TREND } from '../calibration/history.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
 import { largest, median } from '../kernel/statistics.js';
 import type { History, PastRun, TableTrend } from '../model/fit-report.js';
 import { isHiddenName } from '../model/job/table-labels.js';
-import { dateOf } from '../quantities/dates.js';
+import { dayCountOf } from '../quantities/dates.js';
 import { counted, formatCount, formatShare } from '../quantities/format.js';
-import { forecastText, isStale, staleText } from './forecast-text.js';
+import { forecastText, staleText } from './forecast-text.js';
 
 const MAX_TABLES = 4;
 /** A table that grows by less than this in a day takes three years to double. */
@@ -61,8 +62,8 @@ function growthText(tables: TableTrend[], days: number): string {
 }
 
 /** Why a history gives no forecast. */
-export function noForecastText(runs: { started?: string | null }[]): string {
-  const days = new Set(runs.flatMap(({ started }) => (started ? dateOf(started) : []))).size;
+function noForecastText(runs: PastRun[]): string {
+  const days = dayCountOf(runs.map(({ started }) => started));
   return `There is no forecast of growth: that takes runs on ${TREND.minDays} days or more, and these are from ${counted(days, 'day')}.`;
 }
 

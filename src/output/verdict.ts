@@ -1,10 +1,11 @@
 import type { Onset } from '../analysis/forecast.js';
+import { isSoon } from '../analysis/forecast-dates.js';
 import type { Summary } from '../analysis/summary.js';
 import type { Certainty } from '../assess/doubt.js';
 import { type Confidence, decidingDoubts } from '../assess/doubt.js';
 import type { FailureKind } from '../memory/failure.js';
 import { about, counted, formatBytes, formatCount, formatDuration } from '../quantities/format.js';
-import { isSoon, mayFailText } from './forecast-text.js';
+import { mayFailAfterText } from './forecast-text.js';
 import { streamWarning } from './stream-text.js';
 import { type Style, wrap } from './text.js';
 
@@ -26,7 +27,7 @@ export const FITTED_NOTE = '* Fitted to the recording, so agreement here says no
 
 /** The failure that the growth of its tables may soon bring to a job that finishes. */
 function comingFailureOf({ outcome, forecast }: Summary): Onset | undefined {
-  return outcome !== 'failed' && isSoon(forecast?.fails) ? forecast?.fails : undefined;
+  return outcome !== 'failed' && isSoon(forecast?.fails.earliest_days) ? forecast?.fails : undefined;
 }
 
 /** It finishes, that is certain, and nothing threatens it soon. */
@@ -40,7 +41,7 @@ function caveatOf(summary: Summary): string {
   const isLucky = summary.outcome !== 'failed' && (summary.failure_chance ?? 0) > 0;
   if (isLucky) return 'may fail. Under this seed it ';
   const coming = comingFailureOf(summary);
-  return coming ? `${mayFailText(coming)}, as its tables grow. On this data it ` : '';
+  return coming ? `${mayFailAfterText(coming)}, as its tables grow. On this data it ` : '';
 }
 
 /** What happens to the job, as the rest of a sentence that starts with its name. */

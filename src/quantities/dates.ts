@@ -14,3 +14,8 @@ export function dateOf(time: string): string {
 export function daysSince(date: string, nowMs: number): number {
   return Math.floor((nowMs - Date.parse(date)) / DAY_MS);
 }
+
+/** On how many different dates these ISO times fall. */
+export function dayCountOf(times: (string | null | undefined)[]): number {
+  return new Set(times.flatMap((time) => (time ? dateOf(time) : []))).size;
+}

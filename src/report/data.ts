@@ -1,4 +1,4 @@
-import type { Audit } from '../analysis/audit/results.js';
+import type { Audit, JobStatus } from '../analysis/audit/results.js';
 import type { Diff } from '../analysis/diff/results.js';
 import type { Certainty } from '../assess/doubt.js';
 import type { Edit } from '../definitions/edits.js';
@@ -153,7 +153,9 @@ export interface AuditPage extends Pick<Audit, 'jobs' | 'skipped'> {
   kind: 'audit';
   title: string;
   verdict: string;
-  jobCount: number;
+  keepsNames: boolean;
+  /** Of the whole audit, which may have more jobs than the page. */
+  jobCounts: Record<JobStatus, number>;
   skippedCount: number;
 }
 

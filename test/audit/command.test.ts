@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { costOf } from '../../src/analysis/cost.js';
 import { workspace } from '../cli/workspace.js';
 import { unpackPage } from '../report/page-file.js';
-import { fleet, logOf } from './logs.js';
+import { fleet, logOf, nightsOf } from './logs.js';
 
 vi.setConfig({ testTimeout: 180_000 });
 
@@ -43,6 +43,25 @@ test('jobs that fail come first, then those that soon will, then those with most
   expect(read('results/audit/audit.md')).toContain('| medians | fails |');
   const { scenarios } = unpackPage(read('results/audit/report.html'));
   expect(scenarios.map(({ name }) => name)).toEqual(jobs.map(({ name }) => name));
+});
+
+test('every output gives the date of a forecast, and those in words say when it is stale', async () => {
+  // The last of these nights is that of 2027-01-10.
+  const { spillwayOn, read } = workspace(await nightsOf('old', [1, 4, 10]));
+  const args = ['audit', 'events', '--out', 'out'];
+  expect((await spillwayOn('2027-01-11', args)).stdout).not.toContain('stale');
+  const fresh = read('out/audit.json') + read('out/audit.csv') + read('out/report.html');
+  const { stdout } = await spillwayOn('2028-01-11', args);
+  const [job] = JSON.parse(read('out/audit.json')).jobs;
+  expect(job).toMatchObject({ status: 'at_risk', last_log: 'events/old-10', as_of: job.last_run.slice(0, 10) });
+  expect(Date.parse(job.fails_earliest_date) - Date.parse(job.as_of)).toBe(job.fails_earliest_in_days * 86_400_000);
+  const { id, as_of, fails_earliest_date } = job;
+  expect(parse(read('out/audit.csv'), { columns: true })).toMatchObject([{ id, as_of, fails_earliest_date }]);
+  for (const text of [stdout, read('out/audit.md')]) {
+    expect(text).toContain(`may fail as early as ${job.fails_earliest_date}`);
+    expect(text).toContain(`stale: it counts from ${job.as_of}`);
+  }
+  expect(read('out/audit.json') + read('out/audit.csv') + read('out/report.html')).toBe(fresh);
 });
 
 test('a job is judged by its latest run that ended, and one that never did gets no all-clear', async () => {
@@ -265,7 +284,8 @@ describe('shards', () => {
     const written = RELEASED.flatMap((file) => JSON.parse(readFileSync(file, 'utf8')).jobs);
     const { jobs } = JSON.parse((await merge(...RELEASED)).stdout);
     expect(jobs).toHaveLength(2);
-    for (const job of written) expect(jobs).toContainEqual(expect.objectContaining({ ...job, resource_cost: null }));
+    for (const job of written)
+      expect(jobs.find(({ name }) => name === job.name)).toMatchObject({ ...job, resource_cost: null });
   });
 });
 

@@ -43,6 +43,7 @@ const run = (day, steps, more = {}) => ({
   name: 'shell',
   ids: '',
   engine: '',
+  outlineKey: String(steps),
   identity: String(count++),
   started: `2026-03-${String(day).padStart(2, '0')}T01:00:00.000Z`,
   shape: { steps: [...steps], tables: ['t'], isCutShort: more.outcome === 'failed' },
@@ -62,10 +63,8 @@ describe('runs are of one job', () => {
   });
 
   test('not where two plans that share half run side by side', () => {
-    expect(sizes([run(1, 'abc'), run(1, 'abd'), run(2, 'abc'), run(2, 'abd')])).toEqual([
-      ['shell #1', 2],
-      ['shell #2', 2],
-    ]);
+    const job = [expect.stringMatching(/^shell #[\da-f]{4}$/), 2];
+    expect(sizes([run(1, 'abc'), run(1, 'abd'), run(2, 'abc'), run(2, 'abd')])).toEqual([job, job]);
   });
 
   test('where such a plan takes the place of the other', () => {
@@ -109,6 +108,31 @@ describe('runs are of one job', () => {
       expect(groups.flatMap((group) => group.runs)).toHaveLength(runs.length);
     });
     fc.assert(property, { seed: 1 });
+  });
+});
+
+describe("a job's id", () => {
+  const own = run(5, 'abc');
+  const jobOf = (...others) => groupRuns([own, ...others]).find(({ runs }) => runs.includes(own));
+  const twin = (day) => run(day, 'xyz', { outlineKey: own.outlineKey });
+
+  test.each([
+    ['an earlier and a later run', [run(1, 'abc'), run(9, 'abc')]],
+    ['a run of changed code', [run(9, 'abd')]],
+    ['an earlier and a later namesake', [run(1, 'uv'), run(9, 'xy')]],
+    ['a later namesake of the same outline', [twin(9)]],
+  ])('stays where %s come', (_, others) => {
+    expect(jobOf(...others).id).toBe(jobOf().id);
+  });
+
+  test('and its name stay where its first log goes', () => {
+    const { id, name } = jobOf(run(1, 'abc'), run(2, 'uv'));
+    expect(jobOf(run(2, 'uv'))).toMatchObject({ id, name });
+  });
+
+  test('is its own among many of the same outline', () => {
+    const many = Array.from({ length: 600 }, (_, index) => run(1, [`step ${index}`], { outlineKey: 'same' }));
+    expect(new Set(groupRuns(many).map(({ id }) => id)).size).toBe(600);
   });
 });
 

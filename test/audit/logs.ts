@@ -25,3 +25,12 @@ export async function fleet() {
   ];
   return Object.fromEntries(entries);
 }
+
+/** The statements job on these of its nights, moved by so many days. */
+export async function nightsOf(name, nights, days = 0) {
+  const logs = nights.map(async (night) => [
+    `events/${name}-${night}`,
+    await logOf(`statements/day${night}`, name, days),
+  ]);
+  return Object.fromEntries(await Promise.all(logs));
+}

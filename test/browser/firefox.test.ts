@@ -117,10 +117,11 @@ test("a tune shows the command's answer, and opens it", async () => {
 test('an audit lists its jobs, fits a narrow window, and opens a job with its changes', async () => {
   const { page, read } = await openReport(['audit', 'events'], await fleet());
   const { jobs } = JSON.parse(read('out/audit.json'));
-  expect(await textsOf(page, '[aria-label="All jobs"] summary')).toEqual(jobs.map(({ name }) => name));
+  expect(await textsOf(page, '[aria-label="All jobs"] .job-name')).toEqual(jobs.map(({ name }) => name));
   await page.setViewport({ width: 390, height: 700 });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
   expect(jobs[0]).toMatchObject({ name: 'medians', outcome: 'failed' });
+  await page.locator('.job-name').click();
   await page.locator('a::-p-text(Open it with the changes)').click();
   await expect.poll(() => verdictIn(page)).toContain('medians finishes');
 }, 180_000);

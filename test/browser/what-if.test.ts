@@ -96,13 +96,18 @@ test('Back undoes one value, one remedy or Reset, Forward does it again, and a r
 });
 
 test.each([
-  ['a sweep', ['sweep', 'job.yaml', '--vary', 'spark.executor.cores=2,4'], '#point-1'],
-  ['a tune', ['tune', 'job.yaml'], '#point-0'],
-  ['an audit', ['audit', resolve('accuracy/ordinary/runs/anonymise')], '#job-0'],
-])('inside a point of %s, Back undoes a change before it leaves the point', async (_, args, hash) => {
-  const { page } = await openReport(args, joinJob());
+  ['a sweep', ['sweep', 'job.yaml', '--vary', 'spark.executor.cores=2,4'], () => '#point-1'],
+  ['a tune', ['tune', 'job.yaml'], () => '#point-0'],
+  [
+    'an audit',
+    ['audit', resolve('accuracy/ordinary/runs/anonymise')],
+    ({ read }) => `#job-${JSON.parse(read('out/audit.json')).jobs[0].id}`,
+  ],
+])('inside a point of %s, Back undoes a change before it leaves the point', async (_, args, hashOf) => {
+  const report = await openReport(args, joinJob());
+  const { page } = report;
   const overview = await verdictOf(page);
-  await simulatedAfter(page, () => page.evaluate((to) => location.assign(to), hash));
+  await simulatedAfter(page, () => page.evaluate((to) => location.assign(to), hashOf(report)));
   const first = await verdictOf(page);
   const hasRemedy = (await page.getByLabel('Show: ').count()) > 0;
   await (hasRemedy ? show(page) : typed(page, 'Data size, times', '3'));

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { logOf as movedLog } from '../audit/logs.js';
 import { workspace } from './workspace.js';
 
 const logOf = (run) => readFileSync(resolve(`accuracy/ordinary/runs/${run}.zstd`));
@@ -94,16 +93,11 @@ describe('--history', () => {
   });
 
   test('leads with a failure that may come soon, gives its date, and says when that is stale', async () => {
-    // These nights are then of 2016.
-    const logs = [1, 7, 10, 20].map(async (day) => [
-      `logs/day${day}`,
-      await movedLog(`statements/day${day}`, 'job', -4000),
-    ]);
-    const { json, spillway } = workspace(Object.fromEntries(await Promise.all(logs)));
+    const { json, spillway, spillwayOn } = workspace(nights('statements', [1, 7, 10, 20]));
     const args = ['logs/day20', '--history', 'logs'];
     const { from, fails } = (await json(['run', ...args, '--no-remedies'])).forecast;
     expect(Date.parse(fails.earliest_date) - Date.parse(from)).toBe(fails.earliest_days * 86_400_000);
-    const text = (await spillway(['run', ...args, '--no-remedies'])).stdout.replace(/\s+/g, ' ');
+    const text = (await spillwayOn('2030-01-01', ['run', ...args, '--no-remedies'])).stdout.replace(/\s+/g, ' ');
     expect(text).toMatch(new RegExp(`^day20 may fail as early as ${fails.earliest_date}`));
     expect(text).toContain(`This forecast is stale: it counts from ${from}`);
     expect((await spillway(['check', ...args, '--expect', 'survives 5 days'])).stdout).toContain(`days from ${from}`);

@@ -6,7 +6,7 @@ let latest: Promise<unknown> = Promise.resolve();
 
 const NO_ANSWER = { stdout: '', stderr: '', status: null, signal: null };
 
-function runNow(args: string[], folder: string, signal: AbortSignal) {
+function runNow(args: string[], folder: string, signal: AbortSignal, today?: string) {
   if (!child?.connected || child.killed)
     child = fork(new URL('warm-process.js', import.meta.url), {
       execArgv: [],
@@ -22,12 +22,12 @@ function runNow(args: string[], folder: string, signal: AbortSignal) {
       resolve(result);
     }
     signal.addEventListener('abort', stop);
-    running.on('message', finish).on('close', died).send({ args, folder });
+    running.on('message', finish).on('close', died).send({ args, folder, today });
   });
 }
 
 /** Commands take turns. `signal` ends one that outlives its test, so that the next test does not wait for it. */
-export function runWarm(args: string[], folder: string, signal: AbortSignal) {
-  latest = latest.then(() => (signal.aborted ? NO_ANSWER : runNow(args, folder, signal)));
+export function runWarm(args: string[], folder: string, signal: AbortSignal, today?: string) {
+  latest = latest.then(() => (signal.aborted ? NO_ANSWER : runNow(args, folder, signal, today)));
   return latest;
 }

@@ -4,7 +4,11 @@ import { main } from '../../dist/cli.js';
 // Each command adds its own listener for errors.
 for (const stream of [process.stdout, process.stderr]) stream.setMaxListeners(0);
 
-process.on('message', async ({ args, folder }) => {
+const clock = Date.now;
+
+process.on('message', async ({ args, folder, today }) => {
+  const shiftMs = today ? Date.parse(today) - clock() : 0;
+  Date.now = () => clock() + shiftMs;
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     process[name].write = (text) => {

@@ -46,11 +46,15 @@ export function workspace(files = {}, env = undefined) {
   }
   /** In a process of its own: for signals, pipes, Node's warnings, and what separate runs do to one another. */
   const launch = (args, input) => start(process.execPath, [BIN, ...args], input);
+  /** In the process that the tests share, with its clock set to the date `today`. */
+  async function spillwayOn(today, args) {
+    const result = await runWarm(args, folder, ending.signal, today);
+    return { ...result, ...apart(result.stderr) };
+  }
   /** In the process that the tests share. That has no standard input, and may be too quick to start a thread. */
   async function spillway(args, input) {
     if (env || input !== undefined || args.includes('-') || args.includes('--jobs')) return launch(args, input);
-    const result = await runWarm(args, folder, ending.signal);
-    return { ...result, ...apart(result.stderr) };
+    return spillwayOn(undefined, args);
   }
   return {
     path,
@@ -63,6 +67,7 @@ export function workspace(files = {}, env = undefined) {
     start,
     launch,
     spillway,
+    spillwayOn,
     json: async (args, input) => JSON.parse((await spillway([...args, '--json'], input)).stdout),
     read: (name) => readFileSync(path(name), 'utf8'),
     list: (name = '.') => readdirSync(path(name)).sort(),

@@ -2,14 +2,8 @@ import { GROUPING } from '../../calibration/audit.js';
 import { type Shape, sharedShare } from '../../fit/history/match.js';
 import { grouped } from '../../kernel/objects.js';
 import { DAY_MS } from '../../quantities/units.js';
+import { type LogGroup, namedJobs } from './job-ids.js';
 import type { LoggedRun } from './logged-run.js';
-
-export interface LogGroup<Run> {
-  /** The job's name, with a number where several jobs have the same one. */
-  name: string;
-  /** The oldest first. */
-  runs: Run[];
-}
 
 interface PlanGroup<Run> {
   shapes: Shape[];
@@ -97,9 +91,9 @@ function byName<Run extends LoggedRun>(oldestFirst: Run[]): [name: string, runs:
 /** Groups runs into jobs, by their names, their engines and the shapes of their plans. Their order does not matter. */
 export function groupRuns<Run extends LoggedRun>(runs: Run[]): LogGroup<Run>[] {
   return byName(runs.toSorted(byTime)).flatMap(([name, named]) =>
-    [...grouped(named, ({ engine }) => engine).values()]
-      .flatMap(byPlan)
-      .sort((a, b) => byTime(a[0], b[0]))
-      .map((own, index, all) => ({ name: all.length > 1 ? `${name} #${index + 1}` : name, runs: own })),
+    namedJobs(
+      name,
+      [...grouped(named, ({ engine }) => engine).values()].flatMap(byPlan).sort((a, b) => byTime(a[0], b[0])),
+    ),
   );
 }

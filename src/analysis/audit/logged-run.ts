@@ -1,12 +1,12 @@
 import type { Application } from '../../eventlog/record/application.js';
 import { recordedTotals, startedAt } from '../../eventlog/recorded.js';
 import { type Shape, shapeOf } from '../../fit/history/match.js';
-import { namingOf } from '../../fit/history/naming.js';
+import { namingOf, outlineOf } from '../../fit/history/naming.js';
 import { isConclusive } from '../../fit/history/runs.js';
 import { digest } from '../../kernel/draws.js';
 import { sum } from '../../kernel/statistics.js';
 import type { Job } from '../../model/job/job.js';
-import { isUnnamedTable } from '../../model/job/table-labels.js';
+import { isHiddenName, isUnnamedTable } from '../../model/job/table-labels.js';
 import { largestScans, scannedBytes } from '../../model/job/tables.js';
 import type { Recorded } from '../../model/recording.js';
 import { recordedRunOf } from '../../scenario/model-of.js';
@@ -16,7 +16,7 @@ import { idsIn, stableJobName } from './job-name.js';
 import type { RunPoint } from './results.js';
 
 /** The little that an audit holds in memory of each log. */
-export interface LoggedRun extends RunPoint {
+export interface LoggedRun extends Omit<RunPoint, 'log'> {
   name: string;
   /** What `name` lacks of the application's name, other than dates. */
   ids: string;
@@ -37,7 +37,14 @@ export interface LoggedRun extends RunPoint {
   /** It shows how long the job takes, or that it runs out of memory. False for a run that failed for another reason. */
   isConclusive: boolean;
   shape: Shape;
+  /** The same for plans that differ only in their names. */
+  outlineKey: string;
+  /** The names of its tables, where they are kept. */
+  tables: string[];
 }
+
+const MAX_ID_LENGTH = 100;
+const idOrNull = (id: string): string | null => id.slice(0, MAX_ID_LENGTH) || null;
 
 const EXECUTOR_COUNT = /^spark\.(executor\.instances$|dynamicAllocation\.)/;
 
@@ -62,7 +69,7 @@ function tableBytesOf(job: Job): Record<string, number> {
   return bytes;
 }
 
-export function loggedRunOf(application: string, scenario: Scenario): LoggedRun {
+export function loggedRunOf(application: string, applicationId: string, scenario: Scenario): LoggedRun {
   const recorded = scenario.recorded as Recorded;
   const { outcome, failure = null, started = null, duration_ms: durationMs = 0 } = recorded;
   const hasEnded = recorded.complete !== false || outcome === 'failed' || failure !== null;
@@ -81,6 +88,9 @@ export function loggedRunOf(application: string, scenario: Scenario): LoggedRun 
     hasEnded,
     isConclusive: isConclusive(recorded),
     shape: shapeOf(run),
+    outlineKey: digest(JSON.stringify(outlineOf(run.job))),
+    tables: [...largestScans(run.job.stages).keys()].filter((table) => !isUnnamedTable(table) && !isHiddenName(table)),
+    application_id: idOrNull(applicationId),
     started,
     outcome,
     failure,
@@ -110,6 +120,9 @@ export function failedRunOf(app: Application): LoggedRun | undefined {
     hasEnded: true,
     isConclusive: false,
     shape: { steps: [], tables: [], isCutShort: true },
+    outlineKey: '',
+    tables: [],
+    application_id: idOrNull(app.id),
     started: startedAt(startMs) ?? null,
     outcome,
     failure,

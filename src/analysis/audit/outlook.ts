@@ -10,7 +10,7 @@ import { largestGrowth } from '../../model/growth/trend.js';
 import { blockingDoubts, confidenceIn } from '../../output/doubts/doubt-text.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { type Headroom, headroomOf } from '../check/headroom.js';
-import { type Forecast, forecastOf } from '../forecast.js';
+import { type Forecast, forecastOf, type Onset } from '../forecast.js';
 import { type Lifetime, lifetimeOf } from '../lifetime.js';
 import { hasMetLimit } from '../tune/guardrails.js';
 import { scenarioToTune } from '../tune/stream-goal.js';
@@ -27,6 +27,11 @@ export interface Outlook {
   /** Set for a stream with state, in place of those two. */
   lifetime?: Lifetime;
   tuning?: Tuning;
+}
+
+/** When the growth of a job's tables, or of a stream's state, fails it. */
+export function failureOnsetOf({ lifetime, forecast }: Pick<Outlook, 'lifetime' | 'forecast'>): Onset | undefined {
+  return lifetime ?? forecast?.fails;
 }
 
 function headroomToKeep({ fit }: Scenario): number {

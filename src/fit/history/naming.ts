@@ -45,6 +45,16 @@ function tablesOf({ stages }: Job): Table[] {
   );
 }
 
+/** What a job does and reads, without any name: the action of each step, and the kind of each table. */
+export function outlineOf(job: Job): { actions: string[]; tables: string[] } {
+  return {
+    actions: distinctSteps(job).map(actionOf),
+    tables: tablesOf(job)
+      .map(({ kind }) => kind)
+      .sort(),
+  };
+}
+
 /** Whether it was imported without names, so that it has only numbers for its tables and steps. */
 export function isNameless(job: Job): boolean {
   const hashes = tableHashesOf(job.stages);

@@ -31,7 +31,7 @@ export function stageAuditFiles(files: StagedFiles): (packed: PackedAudit) => vo
   const writeJson = files.create(JSON_NAME, JSON_SIGNATURE);
   return ({ audit, packedModelOf }: PackedAudit): void => {
     table.end(audit.jobs.map(auditRow));
-    writeMarkdown(auditMarkdown(audit));
+    writeMarkdown(auditMarkdown(audit, Date.now()));
     const models = writeReport(audit, packedModelOf);
     // The merged page needs the scenarios that this one carries.
     writeJson(jsonText(audit.shard ? { ...audit, models } : audit));
@@ -82,7 +82,7 @@ export async function mergeShards(paths: string[]): Promise<PackedAudit> {
   if (jobs.length === 0) throw noLogs(skipped, undefined);
   const models = new Map(shards.flatMap((shard) => shard.jobs.map(({ name }, index) => [name, shard.models[index]])));
   return {
-    audit: auditOf(jobs, [...skipped, ...changes]),
+    audit: auditOf(jobs, [...skipped, ...changes], shards[0].source?.keep_names ?? false),
     packedModelOf: (name) => models.get(name) ?? '',
   };
 }

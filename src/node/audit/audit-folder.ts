@@ -1,6 +1,7 @@
 import { resolve, sep } from 'node:path';
-import { groupRuns, type LogGroup } from '../../analysis/audit/grouping.js';
+import { groupRuns } from '../../analysis/audit/grouping.js';
 import { historyRunsOf, mainRunOf } from '../../analysis/audit/history-runs.js';
+import type { LogGroup } from '../../analysis/audit/job-ids.js';
 import { stableJobName } from '../../analysis/audit/job-name.js';
 import type { LoggedRun } from '../../analysis/audit/logged-run.js';
 import { type AuditedJob, auditOf, type Skipped } from '../../analysis/audit/results.js';
@@ -186,7 +187,7 @@ class FolderAuditor {
     const job = known ?? (await workers.modelJob({ name, main: main.log, history: history.map(({ log }) => log) }));
     if (!known && job.packedModel) this.cache?.write(key, job);
     this.packedModels.set(name, job.packedModel);
-    return auditedJob(group, main.log.path, job.outlook);
+    return auditedJob(group, { main, history }, job.outlook);
   }
 }
 
@@ -202,7 +203,7 @@ export async function auditFolder(folder: string, options: AuditOptions): Promis
     throw auditor.olderCount > 0 ? noRuns(folder, options.since) : noLogs(skipped, folder);
   const jobs = await auditor.auditJobs(groupRuns(runs));
   return {
-    audit: { ...auditOf(jobs, skipped), ...(shard && { shard, source }) },
+    audit: { ...auditOf(jobs, skipped, keepNames), ...(shard && { shard, source }) },
     packedModelOf: (name) => packedModels.get(name) ?? '',
     readCount: auditor.readCount,
   };

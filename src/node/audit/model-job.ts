@@ -34,7 +34,7 @@ async function fittedScenarioOf({ name, main, history }: JobRequest, simulator: 
   const others = logs.length > 0 ? { name: logNameOf(main.path), logs, skipped: [] } : undefined;
   const scenario = { ...(await loggedScenarioOf(main)), name };
   return fitInput(
-    { scenario, base: undefined, history: others },
+    { scenario, base: undefined, history: others, isFromLog: true },
     { memo: cachedFits(() => openCache(main.cache)), simulator },
   ).scenario;
 }

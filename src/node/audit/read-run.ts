@@ -58,14 +58,14 @@ async function readOwn(request: LogRequest): Promise<Reading> {
   const read = async (): Promise<ImportedLog> => {
     app = await readLog(path, { onName, readsStacks: keepNames, takesEarlyFailure: true });
     onName(app.name);
-    return { application: app.name, scenario: scenarioOf(importRun(app, { keepNames })) };
+    return { application: app.name, applicationId: app.id, scenario: scenarioOf(importRun(app, { keepNames })) };
   };
   const cache = openCache(request.cache);
   try {
     const imported = await cachedImport(cache, request, read);
     onName(imported.application);
     return {
-      run: loggedRunOf(imported.application, imported.scenario),
+      run: loggedRunOf(imported.application, imported.applicationId, imported.scenario),
       digest: imported.digest,
       isNew: imported.isNew,
     };

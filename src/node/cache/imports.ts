@@ -61,12 +61,13 @@ export async function cachedImport(
   const hashing = listed === undefined ? digestOf(files, reading.signal).catch(() => undefined) : place;
   try {
     const isKnown = known !== undefined && known.digest === (await hashing);
-    const { application, scenario } = isKnown ? known : await read();
+    const { application, applicationId, scenario } = isKnown ? known : await read();
+    const imported = { application, applicationId, scenario };
     const digest = await hashing;
     const hasChanged = files.length > 0 && orNone(() => stampOf(filesOfLog(path))) !== stampOf(files);
-    if (!digest || hasChanged) return { application, scenario, ...alone };
-    if (stamp || !isKnown) cache.write(key, { application, scenario, digest, stamp } satisfies Entry);
-    return { application, scenario, digest, isNew: !isKnown };
+    if (!digest || hasChanged) return { ...imported, ...alone };
+    if (stamp || !isKnown) cache.write(key, { ...imported, digest, stamp } satisfies Entry);
+    return { ...imported, digest, isNew: !isKnown };
   } finally {
     reading.abort();
   }

@@ -17,6 +17,7 @@ export interface EventLogOptions extends Omit<ImportOptions, 'gcPauses'>, Omit<R
 export interface ImportedLog {
   /** The application's name, which the scenario may hide. */
   application: string;
+  applicationId: string;
   scenario: Scenario;
 }
 
@@ -39,5 +40,9 @@ export async function importEventLog(source: string | Chunks, options: EventLogO
       'Give --error-log a text of the same run.',
       { file: errorLogs[0] },
     );
-  return { application: app.name, scenario: scenarioOf(importRun(app, { ...options, gcPauses })) };
+  return {
+    application: app.name,
+    applicationId: app.id,
+    scenario: scenarioOf(importRun(app, { ...options, gcPauses })),
+  };
 }

@@ -1,22 +1,12 @@
 import { render, type VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { PageData } from '../data.js';
 import { packedScenario, pageData } from './embedded.js';
 import { warmUp } from './engine.js';
 import { impliedBy, type OverviewData, OverviewView, pointAt } from './overviews.js';
 import { PointView } from './run/point-view.js';
 import { RunView } from './run/run-view.js';
-
-/** An opened point stands in the address, so that the browser's Back leads to the overview. */
-function useHash(): string {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    const follow = (): void => setHash(location.hash);
-    addEventListener('hashchange', follow);
-    return (): void => removeEventListener('hashchange', follow);
-  }, []);
-  return hash;
-}
+import { useHash } from './use-hash.js';
 
 function Overview({ data }: { data: OverviewData }): VNode {
   const hash = useHash();

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import type { Overrides } from '../../scenario/what-if/overrides.js';
 import type { AuditPage, DiffPage, PagePoint, SweepPage, TunePage } from '../data.js';
-import { AuditView, auditPoint } from './audit/audit-view.js';
+import { auditPoint } from './audit/address.js';
+import { AuditView } from './audit/audit-view.js';
 import { DiffView, diffPoint } from './diff/diff-view.js';
 import { pointHash } from './parts/links.js';
 import { impliedInSweep, jobsOf } from './sweep/jobs.js';

@@ -3,6 +3,7 @@ import { line } from 'd3-shape';
 import type { VNode } from 'preact';
 import type { RunPoint } from '../../../analysis/audit/results.js';
 import { largest } from '../../../kernel/statistics.js';
+import { dateOf } from '../../../quantities/dates.js';
 import { formatBytes, formatDuration } from '../../../quantities/format.js';
 import { crossAt } from '../parts/chart.js';
 
@@ -15,7 +16,8 @@ type TrendFigure = keyof typeof FIGURES;
 
 const [WIDTH, HEIGHT, INSET] = [132, 32, 5];
 
-const dateOf = ({ started }: RunPoint): string => started?.slice(0, 10) ?? 'an unknown date';
+const dateText = ({ started }: RunPoint): string => (started ? dateOf(started) : 'an unknown date');
+const timeOf = ({ started }: RunPoint): number => Date.parse(started ?? '');
 const finished = (runs: RunPoint[]): RunPoint[] => runs.filter(({ outcome }) => outcome !== 'failed');
 
 function rangeText(runs: RunPoint[], figure: TrendFigure): string {
@@ -23,13 +25,14 @@ function rangeText(runs: RunPoint[], figure: TrendFigure): string {
   return [...new Set([values[0] ?? 'no run finished', values.at(-1) ?? []].flat())].join(' → ');
 }
 
-/** One figure from run to run, on a scale from 0. A run that failed has no whole figure, and is a cross at the foot. */
-export function Sparkline({ runs, figure }: { runs: RunPoint[]; figure: TrendFigure }): VNode | null {
+/** One figure by date, on a scale from 0. A run that failed has no whole figure, and is a cross at the foot. */
+export function Sparkline({ runs: all, figure }: { runs: RunPoint[]; figure: TrendFigure }): VNode | null {
+  const runs = all.filter(({ started }) => started);
   if (runs.length < 2) return null;
   const { label, format } = FIGURES[figure];
-  const x = scaleLinear([0, runs.length - 1], [INSET, WIDTH - INSET]);
+  const x = scaleLinear([timeOf(runs[0]), timeOf(runs[runs.length - 1])], [INSET, WIDTH - INSET]);
   const y = scaleLinear([0, largest(finished(runs).map((run) => run[figure])) || 1], [HEIGHT - INSET, INSET]);
-  const xOf = (run: RunPoint): number => x(runs.indexOf(run));
+  const xOf = (run: RunPoint): number => x(timeOf(run));
   const yOf = (run: RunPoint): number => y(run[figure]);
   return (
     <svg
@@ -43,7 +46,7 @@ export function Sparkline({ runs, figure }: { runs: RunPoint[]; figure: TrendFig
       <path class="line" d={line(xOf, yOf)(finished(runs)) ?? ''} />
       {runs.map((run, index) => (
         <g key={index}>
-          <title>{`${dateOf(run)}: ${run.outcome === 'failed' ? 'failed' : format(run[figure])}`}</title>
+          <title>{`${dateText(run)}: ${run.outcome === 'failed' ? 'failed' : format(run[figure])}`}</title>
           {run.outcome === 'failed' ? (
             <path class="failure" d={crossAt(xOf(run), HEIGHT - INSET, 3)} />
           ) : (
@@ -55,6 +58,11 @@ export function Sparkline({ runs, figure }: { runs: RunPoint[]; figure: TrendFig
   );
 }
 
+function marksText(runs: RunPoint[]): string {
+  const cross = finished(runs).length < runs.length ? ' A cross marks one that failed.' : '';
+  return finished(runs).some(({ failure }) => failure) ? `${cross} A ring marks one that lost attempts.` : cross;
+}
+
 export function Trends({ runs }: { runs: RunPoint[] }): VNode | null {
   if (runs.length < 2) return null;
   return (
@@ -62,10 +70,14 @@ export function Trends({ runs }: { runs: RunPoint[] }): VNode | null {
       {(Object.keys(FIGURES) as TrendFigure[]).map((figure) => (
         <figure key={figure}>
           <Sparkline runs={runs} figure={figure} />
-          <figcaption class="muted">{`${FIGURES[figure].label}: ${rangeText(runs, figure)}`}</figcaption>
+          <figcaption>
+            <span class="muted">{FIGURES[figure].label}</span>
+            <br />
+            {rangeText(runs, figure)}
+          </figcaption>
         </figure>
       ))}
-      <p class="muted">{`These are real runs, from ${dateOf(runs[0])} to ${dateOf(runs[runs.length - 1])}. A cross marks one that failed, and a ring one that lost attempts.`}</p>
+      <p class="muted">{`These are real runs, from ${dateText(runs[0])} to ${dateText(runs[runs.length - 1])}.${marksText(runs)}`}</p>
     </div>
   );
 }
