@@ -191,7 +191,7 @@ export function jobsVerdict(rankedJobs: RankedJob[], ranking: Ranking): string {
 
 /** One job's sweep in a few sentences. */
 export function sweepVerdict(plan: SweepPlan, rankedJob: RankedJob, ranking: Ranking): string {
-  const { best, growth, count, failure, position } = rankedJob;
+  const { best, growth, count, failure, position, rows } = rankedJob;
   const sentences = [
     growth && growthVerdict(growth),
     failure && failureVerdict(failure, count, !growth),
@@ -204,8 +204,9 @@ export function sweepVerdict(plan: SweepPlan, rankedJob: RankedJob, ranking: Ran
   const verdict = sentences.filter(Boolean).join(' ');
   const row = doubtedRow(rankedJob);
   if (!row) return verdict;
-  const place = row === best || (count === 1 && !growth) ? '' : ` for ${rowName(plan, row)}`;
-  // A doubt that leaves no certainty stands above the table already.
+  const isOfAll = !growth && rows.length === count && rows.every(({ certainty }) => certainty === row.certainty);
+  const place = row === best || isOfAll ? '' : ` for ${rowName(plan, row)}`;
+  // A doubt that leaves no certainty is among the warnings already.
   if (row.certainty === 'none') return `${verdict} That cannot be relied on${place}.`;
   return `${verdict} Certainty is low${place}. ${doubtsText(row)}`;
 }

@@ -81,10 +81,10 @@ export function tuneDoubts(tuning: Tuning): string[] {
 export function relaxText({ unmet }: Tuning): string | undefined {
   const has = (kind: Requirement['kind']): boolean => unmet.some((one) => one.kind === kind);
   const ways = [
-    ...(has('expectation') ? ['loosen that bound, with --expect or in the scenario'] : []),
+    ...(has('expectation') ? ['loosen that bound with --expect or in the scenario'] : []),
     ...(has('time') ? ['allow more time with --max-time'] : []),
   ];
-  return ways.length > 0 ? `To get settings all the same, ${ways.join(', or ')}.` : undefined;
+  return ways.length > 0 ? `For a recommendation, ${ways.join(', or ')}.` : undefined;
 }
 
 /** The ranges of an answer for a recorded job. */

@@ -5,6 +5,7 @@ import type { Edit } from '../definitions/edits.js';
 import type { Figures } from '../engine/results.js';
 import type { Scaling } from '../model/job/job.js';
 import type { ChangeList } from '../output/diff-words.js';
+import type { SweepDiagnosis } from '../output/sweep-failure.js';
 import type { Overrides } from '../scenario/what-if/overrides.js';
 import type { PackedNumbers, PackedTexts } from './packing.js';
 import type { RunPage } from './run-data.js';
@@ -41,15 +42,24 @@ export interface CostedFigures {
   coreHours: number;
 }
 
+/** A value that need not be among an axis's labels. */
+export interface AxisValue {
+  label: string;
+  /** Fractional where it lies between two of the labels, or outside them. Undefined where it has no place among them. */
+  position?: number;
+}
+
 export interface PageAxis {
   key: string;
   /** The key, shortened. */
   name: string;
   /** It describes the data, and is no setting. */
   isData: boolean;
+  /** It changes nothing, so none of its values is recommended. */
+  isIdle?: boolean;
   labels: string[];
-  /** Today's value. Its position is fractional where that lies between two of the labels. */
-  today?: { label: string; position: number };
+  /** Today's value, where it has a place. */
+  today?: Required<AxisValue>;
 }
 
 export interface PackedAxis extends Omit<PageAxis, 'labels'> {
@@ -79,6 +89,8 @@ export interface PageSeries {
   firstPoint: number;
   /** What makes it of its input, where it is a variant. */
   variant: Overrides;
+  /** For each axis of its job, the value that it has without varying that key. The job's first series has none. */
+  values: AxisValue[];
   /** As its job does today. */
   readsSameData: boolean;
 }
@@ -94,6 +106,8 @@ export interface SweepJob {
   /** With today's settings on its data. */
   best?: CostedFigures & { point: number; present?: CostedFigures };
   ties: number[];
+  /** Where every point fails: why one of them does. */
+  diagnosis?: SweepDiagnosis;
 }
 
 export interface SweepPage {

@@ -111,7 +111,10 @@ test('several jobs get one verdict, the best of each with its ties, and charts o
     await page.getByLabel('The points of').selectOption({ label: name });
     const own = rowsOf(report).filter(({ scenario }) => scenario === name);
     const drawn = () =>
-      page.locator('.curves a').evaluateAll((links) => [...new Set(links.map((a) => a.getAttribute('href')))].sort());
+      // A job that fails in every row has no charts.
+      (name === 'job' ? pointsOf(page).getByRole('link') : page.locator('.curves a')).evaluateAll((links) =>
+        [...new Set(links.map((a) => a.getAttribute('href')))].sort(),
+      );
     await expect.poll(drawn).toEqual(own.map(({ point }) => `#point-${point}`));
   }
   const opened = await simulatedAfter(page, () => jobs.nth(2).getByRole('link').first().press('Enter'));

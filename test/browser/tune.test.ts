@@ -61,6 +61,22 @@ test('with a time that cannot be met, the page says what was asked and what the 
   expect((await columnOf(region(page, 'Candidates'), 'Time'))[2]).toBe(time);
 });
 
+test('where only an expectation is missed, the page names it, and does not call the job unsafe', async () => {
+  const args = ['tune', 'job.yaml', '--expect', 'duration_ms<1s', '--trials', '1'];
+  const { page } = await openNoAnswer(args, { 'job.yaml': SORT });
+  expect(await page.locator('h1').innerText()).toBe('The search could not meet the expectation duration_ms < 1 s.');
+  expect(await page.locator('.verdict').innerText()).toMatch(/the job finishes, but .* loosen that bound/);
+});
+
+test("where today's settings are to be kept, they are listed once, and a cheaper candidate says what it costs", async () => {
+  const { page } = await openReport(['tune', resolve('scenarios/dynamic-allocation.yaml'), '--trials', '1']);
+  expect(await page.locator('h1').innerText()).toBe("Keep today's settings.");
+  const candidates = region(page, 'Candidates');
+  expect(await candidates.locator('.tag').allInnerTexts()).toEqual(['recommended', 'cheaper but slower']);
+  expect(await candidates.getByRole('link').count()).toBe(2);
+  expect(await candidates.innerText()).toContain('give --max-time');
+});
+
 test('an answer from a log has its ranges, its certainty and the unknown that decides', async () => {
   const args = ['tune', resolve('accuracy/ordinary/runs/median/cores8-mem500m.zstd'), '--trials', '2'];
   const { page, json } = await openReport(args, {}, { viewport: { width: 360, height: 700 } });

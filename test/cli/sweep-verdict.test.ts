@@ -73,7 +73,7 @@ test('where every row fails, the causes are counted, one is explained, and a nex
   // Spark refuses a heap under 450 MiB.
   const { verdict, text, rows } = await sweepOf(GATHER, [`${MEMORY}=256m,512m,600m`]);
   expect(verdict).toBe(
-    "None of the 3 rows finishes. They fail in 2 ways: in 2 an executor's heap runs out (heap_oom) and in 1 no executor can start (cannot_start).",
+    "None of the 3 rows finishes. In 2 rows, an executor's heap runs out (heap_oom). In 1 row, no executor can start (cannot_start).",
   );
   expect(text).toContain('with executor.memory=600m. A hot key fills the heap, in stage gather');
   expect(text).toContain('The job finishes with its present settings, so try values closer to those.');

@@ -4,11 +4,13 @@ import { planSweep, pointsOf } from '../../src/analysis/sweep/plan.js';
 import { JobRanker } from '../../src/analysis/sweep/ranked-jobs.js';
 import { Ranking } from '../../src/analysis/sweep/ranking.js';
 import { simulate } from '../../src/assess/simulate.js';
+import { SETTING_KEYS } from '../../src/conf/settings.js';
 import { Draws } from '../../src/kernel/draws.js';
 import { stageSweepReport } from '../../src/node/report.js';
 import { StagedFiles } from '../../src/node/staged-files.js';
-import { axisOf } from '../../src/report/digest/axes.js';
+import { SortedAxis } from '../../src/report/digest/axes.js';
 import { packNumbers, packTexts, unpackNumbers, unpackTexts } from '../../src/report/packing.js';
+import { isSameValue, spellingOf } from '../../src/report/page/sweep/spelling.js';
 import { validateScenario } from '../../src/scenario/validate.js';
 import { parseAxis } from '../../src/scenario/what-if/axes.js';
 import { workspace } from '../cli/workspace.js';
@@ -21,8 +23,9 @@ const SORT = validateScenario({
 
 test("an axis rises by size, and places today's value between its neighbours", () => {
   const axisFor = (key, values) => {
-    const [{ labels, today }, positions] = axisOf({ key, values }, SORT);
-    return { labels: unpackTexts(labels), today, positions };
+    const axis = new SortedAxis({ key, values });
+    const { labels, today } = axis.packed(planSweep([SORT]).series[0]);
+    return { labels: unpackTexts(labels), today, positions: axis.positions };
   };
   expect(axisFor('spark.executor.memory', ['16g', '2048m', '4g'])).toEqual({
     labels: ['2048m', '4g', '16g'],
@@ -34,6 +37,24 @@ test("an axis rises by size, and places today's value between its neighbours", (
     today: { position: 1 },
   });
   expect(axisFor('scale', ['2x', '50%'])).toMatchObject({ labels: ['50%', '2x'] });
+});
+
+test('the default of every setting can be placed on its axis', () => {
+  const [present] = planSweep([SORT]).series;
+  for (const key of SETTING_KEYS) expect(() => new SortedAxis({ key, values: [] }).valueIn(present), key).not.toThrow();
+});
+
+test.each([
+  ['3g', ['3G', '3 GB', '3 GiB', '3072m', '3,072 MB', '3072', '3'], ['3m', '30g', '3000m', 'g']],
+  ['1536m', ['1.5g', '1,5 GB'], ['15g']],
+  ['1200', ['1,200', '1 200', '1.2k', '1_200'], ['120', '1.2', '12,00']],
+  ['0.125', ['.125', '0,125', '12.5%'], ['125']],
+  ['2', ['2x', '200%', '2.0'], ['2048']],
+  ['120s', ['2 min'], ['120ms']],
+  ['zstd', ['ZSTD'], ['lz4']],
+])('the value %s is found as %j, and not as %j', (label, same, others) => {
+  const finds = (typed) => isSameValue(spellingOf(typed), spellingOf(label));
+  expect([...same, ...others].filter(finds)).toEqual(same);
 });
 
 test('any texts come back as they were', () => {

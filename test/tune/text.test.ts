@@ -41,3 +41,8 @@ test('an expectation that only a slower job meets is named with the time limit',
     /^job: The search could not meet the expectation peak_executors <= 2 and the time limit of .* together\./,
   );
 });
+
+test('an expectation that is ignored is told from one on the same figure that is met', async () => {
+  const text = await textOf(bundled('partitions'), { expect: [parseExpectationText('disk_spilled_bytes = 0')] });
+  expect(text).toContain('describe the problem to be cured: disk_spilled_bytes > 10 GiB.');
+});

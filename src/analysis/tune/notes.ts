@@ -1,16 +1,23 @@
 import { GOAL } from '../../calibration/tune.js';
 import { UNSEEN } from '../../calibration/unknowns.js';
+import { formatMetric } from '../../model/metrics.js';
 import { nodeOf, platformSizesExecutors } from '../../model/setup/node.js';
 import { likeliestCause } from '../../model/unknowns/unknowns.js';
-import { formatBytes, formatDuration, formatShare, inWords } from '../../quantities/format.js';
+import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
+import type { Expectation } from '../../scenario/expectation.js';
 import { hasState, isImported, modelOf } from '../../scenario/model-of.js';
 import type { Evaluation, Evaluator } from './evaluator.js';
+
+function expectationText({ stage, metric, comparison, value, isRelative }: Expectation): string {
+  const bound = Array.isArray(value) ? value.join(' or ') : isRelative ? `${value}x` : formatMetric(metric, value);
+  return `${stage === undefined ? '' : `stages.${stage}.`}${metric} ${comparison} ${bound}`;
+}
 
 /** What the user has to check, and then what the search assumed. */
 export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefined): string[] {
   const { scenario, todayLayout } = space;
   const model = modelOf(scenario);
-  const setAside = [...new Set(goal.setAside.map(({ metric }) => metric))];
+  const setAside = [...new Set(goal.setAside.map(expectationText))];
   const containerBytes = answer ? space.layoutOf(answer.choice).containerBytes : 0;
   const knowsNodes = (nodeOf(scenario).memoryBytes ?? scenario.cluster?.max_allocation) !== undefined;
   const setInCode = Object.keys(answer?.conf ?? {}).filter((key) =>
@@ -24,7 +31,7 @@ export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefin
     setInCode.length > 0 &&
       `The job sets ${setInCode.join(', ')} itself for some stages. Remove that, or --conf will not reach them.`,
     setAside.length > 0 &&
-      `What is expected of ${inWords(setAside)} describes the problem to be cured, so the search ignores it.`,
+      `The search ignores expectations that describe the problem to be cured: ${setAside.join('; ')}.`,
     runForMs !== undefined &&
       hasState(scenario) &&
       `The stream has to last for ${formatDuration(runForMs)}, which --run-for changes. Its checkpoint keeps its partitions and its provider, so those stay.`,

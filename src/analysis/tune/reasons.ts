@@ -25,7 +25,7 @@ export function obstacleOf(evaluation: Evaluation, { headroom }: Goal): string {
 async function slackText(name: TunableName, { choice }: Evaluation, evaluator: Evaluator): Promise<string | undefined> {
   const { space, goal, today } = evaluator;
   if (choice[name] > space.today[name]) return undefined;
-  if (name === 'executors') return `Today tasks use their slots for ${formatShare(today.slot_use)} of the time.`;
+  if (name === 'executors') return `Today the task slots are idle for ${formatShare(1 - today.slot_use)} of the time.`;
   const limit = ({ memory: 'heap', overhead: 'container' } as Partial<Record<TunableName, LimitName>>)[name];
   const { margins } = await evaluator.runOf(choice, today.seed, true);
   const margin = margins.find((one) => one.limit === limit);

@@ -6,13 +6,14 @@ import type { Ranking } from '../../analysis/sweep/ranking.js';
 import type { RowResult, SweepRow } from '../../analysis/sweep/rows.js';
 import type { Scaling } from '../../model/job/job.js';
 import { costNote } from '../../output/cost-text.js';
+import { diagnosisOf } from '../../output/sweep-failure.js';
 import type { SweepView } from '../../output/sweep-text.js';
 import { hasCaveat, jobsVerdict, sweepVerdict } from '../../output/sweep-verdict.js';
 import { counted } from '../../quantities/format.js';
-import { publicOverrides, publicScenario } from '../../scenario/secrets.js';
+import { publicOverrides } from '../../scenario/secrets.js';
 import { combinationCount } from '../../scenario/what-if/axes.js';
 import type { CostedFigures, PageSeries, PointFigures, SweepJob, SweepPage } from '../data.js';
-import { axisOf } from './axes.js';
+import { SortedAxis } from './axes.js';
 import { pointFigures } from './point-figures.js';
 import { SweepPoints } from './sweep-points.js';
 
@@ -23,38 +24,39 @@ function figuresFrom({ figures, chance, certainty }: RowResult, ranking: Ranking
   return pointFigures({ ...figures, ...chance, certainty, cost: ranking.costOf(figures) });
 }
 
-function seriesOf({ series }: SweepPlan): PageSeries[] {
+/** `axesOf` has the axes of each series. */
+function seriesOf({ series }: SweepPlan, axesOf: SortedAxis[][]): PageSeries[] {
   let nextPoint = 1;
-  return series.map(({ scenario, axes, present }) => {
-    const { name = 'scenario' } = scenario;
-    const base = series[present].scenario;
-    // A variant is known by the name that `applyVariant` gives it.
-    const [, { expect: _ofVariant, ...variant } = {}] =
-      Object.entries(base.variants ?? {}).find(([key]) => name === `${base.name}/${key}`) ?? [];
+  return series.map((one, position) => {
+    const { scenario, axes, present, variant = {} } = one;
     const firstPoint = nextPoint;
     nextPoint += combinationCount(axes);
-    return { name, firstPoint, variant: publicOverrides(variant), readsSameData: readsSameData(scenario, base) };
+    return {
+      name: scenario.name ?? 'scenario',
+      firstPoint,
+      variant: publicOverrides(variant),
+      values: position === present ? [] : axesOf[present].map((axis) => axis.valueIn(one)),
+      readsSameData: readsSameData(scenario, series[present].scenario),
+    };
   });
 }
 
-function jobOf({ plan, ranking }: SweepView, rankedJob: RankedJob): SweepJob {
-  const { scenario, position, presentResults, presentOfBest, best, ties } = rankedJob;
+function jobOf({ plan, ranking }: SweepView, rankedJob: RankedJob, sorted: SortedAxis[]): SweepJob {
+  const { position, presentResults, presentOfBest, best, ties } = rankedJob;
   const { axes } = plan.series[position];
   const costed = (result: RowResult): CostedFigures => ({
     figures: figuresFrom(result, ranking),
     gbHours: result.figures.memory_gb_hours,
     coreHours: result.figures.core_hours,
   });
-  const shown = publicScenario(scenario);
-  const placed = axes.map((axis) => axisOf(axis, shown));
   return {
     verdict: sweepVerdict(plan, rankedJob, ranking),
     hasCaveat: hasCaveat(rankedJob),
     series: plan.series.flatMap(({ present }, index) => (present === position ? index : [])),
-    axes: placed.map(([axis]) => axis),
+    axes: sorted.map((axis) => axis.packed(plan.series[position])),
     presents: presentResults.map((present) => ({
       at: axes.flatMap(({ key, values }, axis) =>
-        key in present.data ? placed[axis][1][values.indexOf(present.data[key])] : [],
+        key in present.data ? sorted[axis].positions[values.indexOf(present.data[key])] : [],
       ),
       figures: figuresFrom(present, ranking),
     })),
@@ -64,6 +66,7 @@ function jobOf({ plan, ranking }: SweepView, rankedJob: RankedJob): SweepJob {
       present: presentOfBest && costed(presentOfBest),
     },
     ties: ties.map(({ point }) => point),
+    diagnosis: diagnosisOf(plan, rankedJob),
   };
 }
 
@@ -87,7 +90,8 @@ export class SweepDigest {
   /** The page with the most exact figures that `fits` takes. */
   page(view: SweepView, fits: (page: SweepPage) => boolean): SweepPage {
     const { rankedJobs, ranking, warnings } = view;
-    const jobs = rankedJobs.map((rankedJob) => jobOf(view, rankedJob));
+    const axesOf = this.plan.series.map(({ axes }) => axes.map((axis) => new SortedAxis(axis)));
+    const jobs = rankedJobs.map((rankedJob) => jobOf(view, rankedJob, axesOf[rankedJob.position]));
     const isOneJob = jobs.length === 1;
     const outline = {
       kind: 'sweep' as const,
@@ -96,7 +100,7 @@ export class SweepDigest {
       warnings,
       costNote: costNote(ranking.isInMoney ? null : STANDARD_PRICES),
       scaling: this.scaling,
-      series: seriesOf(this.plan),
+      series: seriesOf(this.plan, axesOf),
       jobs,
     };
     for (const tolerance of TOLERANCES.slice(0, -1)) {

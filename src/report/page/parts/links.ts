@@ -1,3 +1,3 @@
 import type { PagePoint } from '../../data.js';
 
-export const pointHash = ({ point }: PagePoint): string => `#point-${point}`;
+export const pointHash = ({ point }: Pick<PagePoint, 'point'>): string => `#point-${point}`;

@@ -7,7 +7,7 @@ import { Key, PageSection, StatusLabel } from '../parts/basics.js';
 import { CHARTED_FIGURES, type ChartedFigure, measured, riskOf } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
 import type { SweepPoint, UnpackedJob } from './jobs.js';
-import { pointText } from './points.js';
+import { pointText, valueAt } from './points.js';
 import { binSizeOf, dataHint, failingText, hasTrouble, leastIn, type Pool, poolOf } from './pools.js';
 
 const [MAX_COLUMNS, MAX_ROWS] = [12, 16];
@@ -16,7 +16,7 @@ const [MAX_COLUMNS, MAX_ROWS] = [12, 16];
 const MIN_RANGE_SHARE = 0.25;
 
 const POOLED_HINT =
-  ' A cell stands for several points, and counts those that fail. It shows and opens the best point if it holds that, and else the one with the least figure.';
+  " A cell stands for several points, and counts those that fail. It shows and opens the best point if it holds that, and else the one with the least figure. That point's own values stand under the figure.";
 
 interface Bins {
   size: number;
@@ -36,22 +36,32 @@ function binsOf(axis: PageAxis, max: number): Bins {
   };
 }
 
+/** The last part of a key's name, unless another key ends in the same. */
+function briefName(axes: PageAxis[], axis: number): string {
+  const ends = axes.map(({ name }) => name.slice(name.lastIndexOf('.') + 1));
+  return ends.filter((end) => end === ends[axis]).length > 1 ? axes[axis].name : ends[axis];
+}
+
 interface CellProps {
   job: UnpackedJob;
   pool: Pool;
   /** The one that the cell shows and opens. */
   point: SweepPoint;
+  /** The axes on which the cell's place does not say which value that point has. */
+  openAxes: number[];
   measure: ChartedFigure;
   /** From 0 to 1. */
   heat: number;
 }
 
-function Cell({ job, pool, point, measure, heat }: CellProps): VNode {
+function Cell({ job, pool, point, openAxes, measure, heat }: CellProps): VNode {
   const { size, failing, doubted } = pool;
   const value = measured(point.figures, measure.name);
   const risk = riskOf(point.figures);
   const isMixed = failing.length > 0 && failing.length < size;
+  const values = value === undefined ? [] : openAxes;
   const notes = [
+    ...values.map((axis) => `${briefName(job.axes, axis)} ${valueAt(job, point, axis).label}`),
     point === job.best && 'best',
     job.ties.includes(point) && 'tie',
     job.isToday(point) && 'today',
@@ -76,7 +86,7 @@ function Cell({ job, pool, point, measure, heat }: CellProps): VNode {
 }
 
 export function HeatMap({ job, across, down }: { job: UnpackedJob; across: number; down: number }): VNode {
-  const { axes, points, best } = job;
+  const { axes, keyCount, points, best } = job;
   const [measure, setMeasure] = useState(CHARTED_FIGURES[0]);
   const [columns, rows] = [binsOf(axes[across], MAX_COLUMNS), binsOf(axes[down], MAX_ROWS)];
   const cells = useMemo(() => {
@@ -90,13 +100,22 @@ export function HeatMap({ job, across, down }: { job: UnpackedJob; across: numbe
   const shown = new Map(pools.map((pool) => [pool, best && pool.alike.includes(best) ? best : leastIn(pool, measure)]));
   const values = [...shown.values()].flatMap(({ figures }) => measured(figures, measure.name) ?? []);
   const [min, max] = [Math.min(...values), Math.max(...values)];
+  const binSizes = new Map([
+    [across, columns.size],
+    [down, rows.size],
+  ]);
+  const openAxes = [...axes.keys()].filter(
+    (axis) => axis < keyCount && (binSizes.get(axis) ?? axes[axis].labels.length) > 1,
+  );
   const cell = (column: number, row: number): VNode => {
     const pool = cells.get(row * MAX_COLUMNS + column);
     const point = pool && shown.get(pool);
     if (!point) return <td key={column} />;
     // The root keeps one outlier from leaving all the others alike.
     const heat = Math.sqrt((point.figures[measure.name] - min) / Math.max(max - min, MIN_RANGE_SHARE * max));
-    return <Cell key={column} job={job} pool={pool} point={point} measure={measure} heat={heat || 0} />;
+    return (
+      <Cell key={column} job={job} pool={pool} point={point} openAxes={openAxes} measure={measure} heat={heat || 0} />
+    );
   };
   const heading = (bins: Bins, bin: number, scope: 'col' | 'row'): VNode => (
     <th key={bin} scope={scope}>

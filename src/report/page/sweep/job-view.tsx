@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { SweepDiagnosis } from '../../../output/sweep-failure.js';
 import type { SweepPage } from '../../data.js';
 import { Flags, PageSection } from '../parts/basics.js';
 import { ComparisonTable } from '../parts/figures.js';
@@ -10,12 +11,13 @@ import { HeatMap } from './heat-map.js';
 import { impliedInSweep, type UnpackedJob } from './jobs.js';
 import { PointTable } from './point-table.js';
 import { valuesText } from './points.js';
+import { Sentences } from './sentences.js';
 
 function BestPoint({ page, job }: { page: SweepPage; job: UnpackedJob }): VNode | null {
   const { best, comparison, axes } = job;
   if (!best || !comparison) return null;
   const { present } = comparison;
-  const flags = flagLines(mergedOverrides(impliedInSweep(page, best.scenario), best.overrides));
+  const flags = flagLines(mergedOverrides(impliedInSweep(page, best.scenario), best.choice));
   const data =
     job.holdsData &&
     valuesText(
@@ -51,9 +53,25 @@ function BestPoint({ page, job }: { page: SweepPage; job: UnpackedJob }): VNode 
   );
 }
 
+/** Takes the place of the charts, which would be empty. */
+function WhyItFails({ diagnosis }: { diagnosis: SweepDiagnosis }): VNode {
+  return (
+    <PageSection title="Why it fails">
+      <Sentences texts={[diagnosis.cause, diagnosis.nextStep]} />
+      <a href={pointHash(diagnosis)} class="open screen-only">
+        Open this run, and see its cures →
+      </a>
+    </PageSection>
+  );
+}
+
 function Charts({ job }: { job: UnpackedJob }): VNode | null {
   const { axes, keyCount, points } = job;
-  const keys = axes.slice(0, keyCount).flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []));
+  // A key that changes nothing would give flat lines, so it comes last.
+  const keys = axes
+    .slice(0, keyCount)
+    .flatMap(({ labels }, axis) => (labels.length > 1 ? axis : []))
+    .sort((a, b) => Number(axes[a].isIdle ?? false) - Number(axes[b].isIdle ?? false));
   const [along, setAlong] = useState(keys[0]);
   const [wantedDown, setDown] = useState<number>();
   // A shard may have only variants.
@@ -91,7 +109,7 @@ export function JobView({ page, job }: { page: SweepPage; job: UnpackedJob }): V
   return (
     <>
       <BestPoint page={page} job={job} />
-      <Charts job={job} />
+      {job.diagnosis ? <WhyItFails diagnosis={job.diagnosis} /> : <Charts job={job} />}
       <PointTable job={job} />
     </>
   );

@@ -1,5 +1,6 @@
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import {
+  type AxisValue,
   hasFigures,
   type PackedAxis,
   type PageAxis,
@@ -14,10 +15,14 @@ import { mergedOverrides } from '../run/changes.js';
 export interface SweepPoint extends PagePoint {
   /** For each axis, the position of its value, or -1 where this point leaves the key as it is. */
   at: number[];
+  /** For each axis that it does not vary, the value that it has all the same. */
+  ownValues: AxisValue[];
+  /** Its overrides, less those that change nothing. */
+  choice: Overrides;
 }
 
 /** One job of a sweep, unpacked. */
-export interface UnpackedJob extends Pick<SweepJob, 'verdict' | 'hasCaveat'> {
+export interface UnpackedJob extends Pick<SweepJob, 'verdict' | 'hasCaveat' | 'diagnosis'> {
   name: string;
   /** The varied keys, then the scenarios, if there are several or no key is varied. */
   axes: PageAxis[];
@@ -41,12 +46,21 @@ class GridPoint implements SweepPoint {
     readonly scenario: number,
     readonly at: number[],
     readonly figures: PointFigures,
+    readonly ownValues: AxisValue[],
     private readonly varied: PackedAxis[],
   ) {}
 
   get overrides(): Overrides {
+    return this.overridesOf(() => true);
+  }
+
+  get choice(): Overrides {
+    return this.overridesOf(({ isIdle }) => !isIdle);
+  }
+
+  private overridesOf(isTaken: (axis: PackedAxis) => boolean): Overrides {
     return this.varied
-      .map(({ overrides }, axis): Overrides => JSON.parse(unpackTexts(overrides)[this.at[axis]]))
+      .map((axis, index): Overrides => (isTaken(axis) ? JSON.parse(unpackTexts(axis.overrides)[this.at[index]]) : {}))
       .reduce(mergedOverrides, {});
   }
 }
@@ -71,15 +85,17 @@ function pointsOf({ series }: SweepPage, job: SweepJob, figuresAt: FiguresAt): S
   const points: SweepPoint[] = [];
   for (const [rank, scenario] of job.series.entries()) {
     const isGrid = rank === 0;
+    const { firstPoint, values } = series[scenario];
     for (let number = 0; number < (isGrid ? gridSize : 1); number++) {
-      const point = series[scenario].firstPoint + number;
+      const point = firstPoint + number;
       const figures = point === job.best?.point ? job.best.figures : figuresAt(point);
       let period = gridSize;
       const at = positions.map((ofAxis) => {
         period /= ofAxis.length;
         return isGrid ? ofAxis[Math.floor(number / period) % ofAxis.length] : -1;
       });
-      if (figures) points.push(new GridPoint(point, scenario, at.concat(rank), figures, isGrid ? job.axes : []));
+      if (figures)
+        points.push(new GridPoint(point, scenario, at.concat(rank), figures, values, isGrid ? job.axes : []));
     }
   }
   return points;
@@ -97,6 +113,7 @@ function unpackJob(page: SweepPage, job: SweepJob, figuresAt: FiguresAt): Unpack
     name: names[0],
     verdict: job.verdict,
     hasCaveat: job.hasCaveat,
+    diagnosis: job.diagnosis,
     axes: names.length > 1 || keys.length === 0 ? [...keys, scenarioAxis] : keys,
     keyCount: keys.length,
     holdsData: held.length > 0,

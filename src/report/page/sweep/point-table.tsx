@@ -6,7 +6,8 @@ import { pointHash } from '../parts/links.js';
 import { Table, type TableColumn } from '../parts/table.js';
 import { certaintyColumns, measureColumn, OUTCOME_COLUMN } from './columns.js';
 import type { SweepPoint, UnpackedJob } from './jobs.js';
-import { labelAt, pointText } from './points.js';
+import { hasFailed, pointText, valueAt } from './points.js';
+import { isSameValue, type Spelling, spellingOf } from './spelling.js';
 
 const FIRST_ROWS = 30;
 
@@ -32,10 +33,10 @@ function columnsOf(job: UnpackedJob): TableColumn<SweepPoint>[] {
   const axisColumn = (axis: number): TableColumn<SweepPoint> => ({
     label: axes[axis].name,
     kind: 'text',
-    order: ({ at }) => (at[axis] < 0 ? undefined : at[axis]),
+    order: (point) => valueAt(job, point, axis).position,
     cell: (point) => (
       <a href={pointHash(point)} title={pointText(job, point)} tabIndex={axis === shownAxes[0] ? 0 : -1}>
-        {labelAt(axes[axis], point.at[axis])}
+        {valueAt(job, point, axis).label}
       </a>
     ),
   });
@@ -52,9 +53,7 @@ function columnsOf(job: UnpackedJob): TableColumn<SweepPoint>[] {
       ),
     },
     ...certaintyColumns(points),
-    time,
-    ...relativeTimeColumns(job),
-    ...others,
+    ...(points.every(hasFailed) ? [] : [time, ...relativeTimeColumns(job), ...others]),
   ];
 }
 
@@ -65,14 +64,28 @@ function orderedPoints({ points, best, ties }: UnpackedJob): SweepPoint[] {
   return [...named].concat(points.filter((point) => !named.has(point)));
 }
 
+/** Gives the points that have the values that are sought, one for each axis. An empty text matches any. */
+function finderOf(job: UnpackedJob, points: SweepPoint[]): (sought: string[]) => SweepPoint[] {
+  // Many points share a label, so each is read once.
+  const spellings = new Map<string, Spelling>();
+  const read = (label: string): Spelling => {
+    const spelling = spellings.get(label) ?? spellingOf(label);
+    spellings.set(label, spelling);
+    return spelling;
+  };
+  return (sought) =>
+    sought.reduce((left, text, axis) => {
+      const wanted = spellingOf(text);
+      return text === '' ? left : left.filter((point) => isSameValue(wanted, read(valueAt(job, point, axis).label)));
+    }, points);
+}
+
 export function PointTable({ job }: { job: UnpackedJob }): VNode {
   const { axes, points, best } = job;
   const [sought, setSought] = useState(axes.map(() => ''));
   const [all, columns] = useMemo(() => [orderedPoints(job), columnsOf(job)] as const, [job]);
-  const found = useMemo(
-    () => all.filter(({ at }) => sought.every((text, axis) => text === '' || labelAt(axes[axis], at[axis]) === text)),
-    [all, sought],
-  );
+  const find = useMemo(() => finderOf(job, all), [all]);
+  const found = useMemo(() => find(sought), [find, sought]);
   const isLong = points.length > FIRST_ROWS;
   const hints = [
     'Click a heading to sort, or a value to open its run.',
@@ -104,7 +117,7 @@ export function PointTable({ job }: { job: UnpackedJob }): VNode {
         </form>
       )}
       <Table rows={found} columns={columns} first={FIRST_ROWS} isMarked={(point) => point === best} />
-      {found.length === 0 && <p role="status">No point has these values. Write each value as the table shows it.</p>}
+      {found.length === 0 && <p role="status">No point has these values.</p>}
     </PageSection>
   );
 }

@@ -1,12 +1,15 @@
 import { FAILURE_WORDS } from '../../../output/verdict.js';
 import { formatBytes, formatDuration } from '../../../quantities/format.js';
-import type { PageAxis } from '../../data.js';
+import type { AxisValue } from '../../data.js';
 import { riskOf } from '../parts/figures.js';
 import type { SweepPoint, UnpackedJob } from './jobs.js';
 
 export const hasFailed = ({ figures }: SweepPoint): boolean => figures.outcome === 'failed';
 
-export const labelAt = ({ labels }: PageAxis, position: number): string => labels[position] ?? 'as is';
+/** The point's value on an axis, whether or not it varies that key. */
+export function valueAt({ axes }: UnpackedJob, { at, ownValues }: SweepPoint, axis: number): AxisValue {
+  return at[axis] < 0 ? ownValues[axis] : { label: axes[axis].labels[at[axis]], position: at[axis] };
+}
 
 /** The point's values on these axes, by default all: `executor.memory 8g, scale 2`. */
 export function valuesText({ axes }: UnpackedJob, { at }: SweepPoint, among: number[] = [...axes.keys()]): string {

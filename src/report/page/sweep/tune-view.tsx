@@ -6,6 +6,7 @@ import { pointHash } from '../parts/links.js';
 import { Table, type TableColumn } from '../parts/table.js';
 import { flagLines } from '../run/changes.js';
 import { certaintyColumns, measureColumn, OUTCOME_COLUMN } from './columns.js';
+import { Sentences } from './sentences.js';
 import { TradeOff } from './trade-off.js';
 
 const FIRST_ROWS = 15;
@@ -64,18 +65,6 @@ function Answer({ page, chosen }: { page: TunePage; chosen: TunePoint }): VNode 
       </PageSection>
       <BeforeAndAfter page={page} point={chosen} />
     </div>
-  );
-}
-
-function Sentences({ texts }: { texts: string[] }): VNode {
-  return (
-    <ul class="sentences">
-      {texts.map((text) => (
-        <li key={text}>
-          <Prose text={text} />
-        </li>
-      ))}
-    </ul>
   );
 }
 
