@@ -39,9 +39,10 @@ function noAnswerText({ headroom, run_for_ms: runForMs, closest, obstacle, unmet
 }
 
 /** It must stay true beside the rows that cost less, so it names each reason for which one is passed over. */
-function keepText({ max_time_ms: maxMs }: Tuning): string {
-  const slow = maxMs === null ? '' : ', is too slow,';
-  return `Keep today's settings. Everything else that was tried saves too little${slow} or is not proven safe.`;
+function keepText({ max_time_ms: maxMs, expectations }: Tuning): string {
+  const others = [maxMs !== null && 'is too slow', expectations.length > 0 && 'misses an expectation'].filter(Boolean);
+  const listed = others.length > 0 ? `, ${others.join(', ')},` : '';
+  return `Keep today's settings. Everything else that was tried saves too little${listed} or is not proven safe.`;
 }
 
 /** What the job does with the answer, after "is estimated to". */
@@ -158,7 +159,7 @@ export function slowerText({ runners_up: others, cost, max_time_ms: maxMs }: Tun
   const isSlower = ({ summary, cost: own }: Candidate): boolean =>
     own < Number(cost) && summary.duration_ms > (maxMs ?? Infinity);
   return others.some(isSlower)
-    ? `The cheaper settings take longer than the limit of ${formatDuration(Number(maxMs))}. If the job may be slower, give --max-time.`
+    ? `The cheaper settings take longer than the limit of ${formatDuration(Number(maxMs))}. If the job may be slower, raise that with --max-time.`
     : undefined;
 }
 
@@ -209,7 +210,7 @@ function figureTable(tuning: Tuning, style: Style): string[] {
 }
 
 export function tuneNotes(tuning: Tuning): string[] {
-  const { conf, changes, certainty, headroom, trials, prices, simulations, notes } = tuning;
+  const { conf, changes, certainty, headroom, trials, expectations, prices, simulations, notes } = tuning;
   const chosen = changes.length > 0 ? 'the recommended settings' : "today's settings";
   const lead = conf ? `In the simulation, ${chosen} have` : 'Settings count as safe if they have';
   const sizes = headroom === 1 ? "today's data" : `today's data and on ${headroom} times as much`;
@@ -217,6 +218,9 @@ export function tuneNotes(tuning: Tuning): string[] {
   const bounds = certainty === 'high' || !conf ? ', and with each unknown at its bounds' : '';
   return [
     `${lead} no failed attempt on ${sizes}, under ${seeds}${bounds}.${conf ? " Times and costs are for today's data." : ''}`,
+    ...(expectations.length > 0
+      ? [`They ${conf ? '' : 'must '}also meet what is expected: ${expectations.join('; ')}.`]
+      : []),
     ...notes,
     `${costNote(prices)} The search took ${counted(simulations, 'simulation')}.`,
   ];

@@ -74,7 +74,7 @@ test("where today's settings are to be kept, they are listed once, and a cheaper
   const candidates = region(page, 'Candidates');
   expect(await candidates.locator('.tag').allInnerTexts()).toEqual(['recommended', 'cheaper but slower']);
   expect(await candidates.getByRole('link').count()).toBe(2);
-  expect(await candidates.innerText()).toContain('give --max-time');
+  expect(await candidates.innerText()).toContain('with --max-time');
 });
 
 test('an answer from a log has its ranges, its certainty and the unknown that decides', async () => {

@@ -17,7 +17,7 @@ async function textOf(given, options) {
 test("beside the advice to keep today's settings, a cheaper row says what it costs, and nothing is called an answer", async () => {
   const text = await textOf(bundled('dynamic-allocation'));
   expect(text).toMatch(/^job: Keep today's settings\. .* is too slow/);
-  expect(text).toMatch(/ today ok .* cheaper but slower ok .* take longer than the limit of .* give --max-time/);
+  expect(text).toMatch(/ today ok .* cheaper but slower ok .* take longer than the limit of .* with --max-time/);
   expect(text).toContain("In the simulation, today's settings have no failed attempt");
   expect(text).not.toMatch(/answer|before|recommended|larger saving/);
 });
@@ -45,4 +45,12 @@ test('an expectation that only a slower job meets is named with the time limit',
 test('an expectation that is ignored is told from one on the same figure that is met', async () => {
   const text = await textOf(bundled('partitions'), { expect: [parseExpectationText('disk_spilled_bytes = 0')] });
   expect(text).toContain('describe the problem to be cured: disk_spilled_bytes > 10 GiB.');
+  expect(text).toMatch(/also meet what is expected: [^.]*disk_spilled_bytes = 0 B/);
+});
+
+test("the reasons to keep today's settings include an expectation, where there is one", async () => {
+  const job = `conf: { spark.executor.instances: 1, spark.executor.cores: 1, spark.executor.memory: 1g }
+stages: [{ read: { size: 100m } }]`;
+  expect(await textOf(job)).toMatch(/^job: Keep today's settings\. .* is too slow, or is not proven safe\./);
+  expect(await textOf(`${job}\nexpect: { disk_spilled_bytes: 0 }`)).toContain('is too slow, misses an expectation, or');
 });

@@ -39,6 +39,8 @@ export function tuneSlots(): Slots {
       causes: "That run's findings.",
       job_changes: `What would help, each with ${fieldsOf<JobChange>({ title: '', change: '', instruction: '', flags: '', effect: '' })}.`,
       headroom: asked,
+      expectations:
+        "What an answer has to meet, each as text: from the scenario, from `--expect`, and a stream's bound on its batches.",
       max_time_ms: asked,
       run_for_ms: asked,
       trials: asked,

@@ -2,7 +2,7 @@ import { GOAL, PATTERN_SEARCH } from '../../calibration/tune.js';
 import type { RunResult } from '../../engine/results.js';
 import { significant } from '../../kernel/statistics.js';
 import { largestGrowth } from '../../model/growth/trend.js';
-import { NEEDS_MANY_RUNS } from '../../model/metrics.js';
+import { formatMetric, NEEDS_MANY_RUNS } from '../../model/metrics.js';
 import { formatDuration } from '../../quantities/format.js';
 import { type Expectation, expectationsOf } from '../../scenario/expectation.js';
 import { isImported } from '../../scenario/model-of.js';
@@ -80,6 +80,11 @@ export function goalOf(scenario: Scenario, today: RunResult, options: GoalOption
     expectations: kept.filter(({ metric }) => !NEEDS_MANY_RUNS.includes(metric)),
     setAside: all.filter(expectsProblem),
   };
+}
+
+export function expectationText({ stage, metric, comparison, value, isRelative }: Expectation): string {
+  const bound = Array.isArray(value) ? value.join(' or ') : isRelative ? `${value}x` : formatMetric(metric, value);
+  return `${stage === undefined ? '' : `stages.${stage}.`}${metric} ${comparison} ${bound}`;
 }
 
 export function dataText(scale: number): string {

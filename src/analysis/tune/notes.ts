@@ -1,17 +1,11 @@
 import { GOAL } from '../../calibration/tune.js';
 import { UNSEEN } from '../../calibration/unknowns.js';
-import { formatMetric } from '../../model/metrics.js';
 import { nodeOf, platformSizesExecutors } from '../../model/setup/node.js';
 import { likeliestCause } from '../../model/unknowns/unknowns.js';
 import { formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
-import type { Expectation } from '../../scenario/expectation.js';
 import { hasState, isImported, modelOf } from '../../scenario/model-of.js';
 import type { Evaluation, Evaluator } from './evaluator.js';
-
-function expectationText({ stage, metric, comparison, value, isRelative }: Expectation): string {
-  const bound = Array.isArray(value) ? value.join(' or ') : isRelative ? `${value}x` : formatMetric(metric, value);
-  return `${stage === undefined ? '' : `stages.${stage}.`}${metric} ${comparison} ${bound}`;
-}
+import { expectationText } from './goal.js';
 
 /** What the user has to check, and then what the search assumed. */
 export function notesOn({ space, goal }: Evaluator, answer: Evaluation | undefined): string[] {

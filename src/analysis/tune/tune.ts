@@ -13,7 +13,7 @@ import { costOf, type Prices } from '../cost.js';
 import { type Summary, summaryOf } from '../summary.js';
 import { type Advice, adviceFor, grownRun, NO_ADVICE } from './advice.js';
 import { type Evaluation, Evaluator } from './evaluator.js';
-import { type Goal, type GoalOptions, goalOf, type Requirement } from './goal.js';
+import { expectationText, type Goal, type GoalOptions, goalOf, type Requirement } from './goal.js';
 import { nextStep, type Unproven } from './next-step.js';
 import { comparisonText, searchNodeTypes } from './node-types.js';
 import { notesOn } from './notes.js';
@@ -67,6 +67,8 @@ export interface Tuning extends Confidence, Advice {
   headroom: number;
   /** The time that an answer may take on today's data. Null for any. */
   max_time_ms: number | null;
+  /** What else an answer has to meet, from the scenario and `--expect`, and a stream's bound on its batches. */
+  expectations: string[];
   /** Set for a stream that has to last for so long. */
   run_for_ms?: number;
   trials: number;
@@ -197,6 +199,7 @@ export async function tuningOf(
     ...(isFound ? NO_ADVICE : await adviceFor(best, evaluator, runner, options.givenScale)),
     headroom: goal.headroom,
     max_time_ms: Number.isFinite(goal.maxMs) ? goal.maxMs : null,
+    expectations: [...new Set(goal.expectations.map(expectationText))],
     ...(scenario.stream?.run_for !== undefined && { run_for_ms: scenario.stream.run_for }),
     trials: goal.trials,
     prices: today.cost === undefined ? goal.prices : null,
