@@ -18,6 +18,8 @@ import { refreshed } from './excerpts.js';
 
 const GUIDE = readdirSync('docs/guide').map((name) => `docs/guide/${name}`);
 const PAGES = ['README.md', ...GUIDE];
+/** The day after the guide's nightly logs end. Some weeks later, a result would add that they are stale. */
+const TODAY = '2027-01-11';
 const BLOCK = /^```(\w*)\n(.*?)^```$/gms;
 
 function blocksOf(page) {
@@ -31,7 +33,7 @@ function blocksOf(page) {
 const linesOf = (script) => script.replaceAll('\\\n', ' ').trimEnd().split('\n');
 
 function checkout() {
-  const { path, start, spillway } = workspace();
+  const { path, start, spillwayOn } = workspace();
   for (const folder of ['accuracy', 'scenarios']) symlinkSync(resolve(folder), path(folder));
   const bash = (script) => start('bash', ['-c', script]);
 
@@ -39,7 +41,7 @@ function checkout() {
     if (!line.startsWith('spillway ')) return bash(line);
     // The shell only expands the words, as the process that the tests share is much quicker than a new one.
     const { stdout } = await bash(`printf '%s\\0' ${line}`);
-    return spillway(stdout.split('\0').slice(1, -1));
+    return spillwayOn(TODAY, stdout.split('\0').slice(1, -1));
   }
 
   async function type(line) {
