@@ -7,7 +7,7 @@ import type { Tuning } from '../analysis/tune/tune.js';
 import type { Certainty } from '../assess/doubt.js';
 import { FORECAST } from '../calibration/check.js';
 import { about, counted, formatDuration, formatShare } from '../quantities/format.js';
-import { mayFailAfterText } from './forecast-text.js';
+import { howToLastText, mayFailAfterText, SOON_TEXT } from './forecast-text.js';
 import { jobChangeText, nextStepText, rangeText, tuneVerdict } from './tune-text.js';
 
 /** What an audit makes of the answer of `tune`. */
@@ -37,12 +37,7 @@ const NO_ANSWER: AuditAnswer = {
   savedShares: { cost: 0, gbHours: 0 },
 };
 
-const SOON = counted(FORECAST.soonDays, 'day');
-
-function howToLastText({ run_for_ms: streamMs }: Tuning): string {
-  const flags = `${streamMs === undefined ? '`--history` and ' : ''}\`--expect 'survives ${SOON}'\``;
-  return `To look for settings that last, run \`spillway tune\` with ${flags}.`;
-}
+const isOfStream = (tuning: Tuning): boolean => tuning.run_for_ms !== undefined;
 
 /** The rest of a sentence that starts with the job, where growth may soon fail it. */
 function soonFailureText({ lifetime, forecast }: Summary): string | undefined {
@@ -52,9 +47,10 @@ function soonFailureText({ lifetime, forecast }: Summary): string | undefined {
 }
 
 /** `tune` proves its changes on a multiple of the data, and growth may go beyond that. */
-function lastingText(changed: Summary, tuning: Tuning): string | undefined {
+function lastingText(changed: Summary): string | undefined {
   const failure = soonFailureText(changed);
-  if (failure) return `That is not safe for ${SOON}: even then it ${failure}. ${howToLastText(tuning)}`;
+  if (failure)
+    return `That is not safe for ${SOON_TEXT}: even then it ${failure}. ${howToLastText(changed.stream !== undefined)}`;
   const days = (changed.lifetime ?? changed.forecast)?.horizon_days;
   return days ? `No failure is then forecast within ${counted(Math.min(days, FORECAST.soonDays), 'day')}.` : undefined;
 }
@@ -66,18 +62,17 @@ function changesTexts(
   { isFailing, isOutgrown }: Trouble,
 ): (string | undefined)[] {
   if (!changed) return [tuneVerdict(tuning)];
-  if (isFailing || !isOutgrown || changed.stream)
-    return [tuneVerdict(tuning, !isFailing), lastingText(changed, tuning)];
+  if (isFailing || !isOutgrown || changed.stream) return [tuneVerdict(tuning, !isFailing), lastingText(changed)];
   const share = costOf(changed) / costOf(tuning.today.summary) - 1;
   const price = `${formatShare(Math.abs(share))} ${share < 0 ? 'less' : 'more'}`;
   const lead = `Change ${counted(tuning.changes.length, 'setting')} to make room for the growth`;
-  return [`${lead}, at an estimated ${price} cost.`, lastingText(changed, tuning)];
+  return [`${lead}, at an estimated ${price} cost.`, lastingText(changed)];
 }
 
 /** Settings seldom cure a state that grows, so a stream's verdict names what does. */
 function streamCureText(tuning: Tuning): string | undefined {
   const [cure] = tuning.job_changes;
-  return tuning.run_for_ms !== undefined && cure ? `This would help: ${jobChangeText(cure, tuning)}` : undefined;
+  return isOfStream(tuning) && cure ? `This would help: ${jobChangeText(cure, tuning)}` : undefined;
 }
 
 /** A job's certainty is that of its next run. The answer has its own. */
@@ -99,7 +94,8 @@ export function auditAnswer(tuning: Tuning | undefined, trouble: Trouble): Audit
   const soonFailure = changed && soonFailureText(changed);
   // Today's settings pass the test of `tune`, which knows nothing of the forecast. Its answer can then only save.
   if (tuning.today_falls_short === null) {
-    if (trouble.isOutgrown && (!changed || soonFailure)) return { ...NO_ANSWER, text: howToLastText(tuning) };
+    if (trouble.isOutgrown && (!changed || soonFailure))
+      return { ...NO_ANSWER, text: howToLastText(isOfStream(tuning)) };
     if (soonFailure) return { ...NO_ANSWER, text: `Keep today's settings: with cheaper ones, it ${soonFailure}.` };
   }
   return {

@@ -19,6 +19,8 @@ import { lifetimeText } from './stream-text.js';
 import { FAILURE_WORDS } from './verdict.js';
 
 const MAX_TREND_RUNS = 90;
+/** A damaged log may claim to end on a day that no date can hold. */
+const MAX_RUN_DAYS = 10_000;
 const OTHER_CAUSE = ', and its log shows no lack of executor or driver memory.';
 
 /** A run with the path of its log. */
@@ -103,7 +105,7 @@ function answerOf(outlook: Outlook, latest: NamedRun, uncured: NamedRun | undefi
 
 /** A stream's log may go on for weeks after it began. */
 function endDateOf({ started, duration_ms: ms }: NamedRun): string | null {
-  return started && dateAfter(started, ms / DAY_MS);
+  return started && dateAfter(started, Math.min(ms / DAY_MS, MAX_RUN_DAYS));
 }
 
 /** What an audit says of one job: what its runs did, and what the model of some of them says of the next. */

@@ -1,10 +1,19 @@
 /** A forecast counts from the latest run, so it is told in dates. Only whether it is stale depends on when it is read. */
 
 import type { Forecast, Onset } from '../analysis/forecast.js';
+import { FORECAST } from '../calibration/check.js';
 import { counted } from '../quantities/format.js';
 
 export function staleText(from: string): string {
   return `This forecast is stale: it counts from ${from}, and knows of no later run. Give newer logs to bring it up to date.`;
+}
+
+export const SOON_TEXT = counted(FORECAST.soonDays, 'day');
+
+/** A stream needs no history for that. */
+export function howToLastText(isStream: boolean): string {
+  const flags = `${isStream ? '' : '`--history` and '}\`--expect 'survives ${SOON_TEXT}'\``;
+  return `To look for settings that last, run \`spillway tune\` with ${flags}.`;
 }
 
 /** The first day of a failure, as the rest of a sentence that starts with the job. */
@@ -32,8 +41,8 @@ function onsetText(onset: Onset, verb: string, otherwise: string): string {
 export function forecastText({ from, horizon_days: horizon, spills, misses_expect: misses, fails }: Forecast): string {
   const within = `within ${counted(horizon, 'day')}`;
   const otherwise = fails.days === null ? within : 'before it fails';
+  if (fails.days === 0) return `With as much data as its latest run had, on ${from}, it is likely to fail already.`;
   const failure = `Counted from its latest run, on ${from}, it ${onsetText(fails, 'fail', within)}`;
-  if (fails.days === 0) return failure;
   const others = [
     onsetText(spills, 'spill', otherwise),
     ...(misses ? [onsetText(misses, 'miss its `expect`', otherwise)] : []),

@@ -1,4 +1,5 @@
-import { isStale } from '../analysis/forecast-dates.js';
+import type { Forecast } from '../analysis/forecast.js';
+import { isSoon, isStale } from '../analysis/forecast-dates.js';
 import type { Summary } from '../analysis/summary.js';
 import { TREND } from '../calibration/history.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
@@ -7,7 +8,7 @@ import type { History, PastRun, TableTrend } from '../model/fit-report.js';
 import { isHiddenName } from '../model/job/table-labels.js';
 import { dayCountOf } from '../quantities/dates.js';
 import { counted, formatCount, formatShare } from '../quantities/format.js';
-import { forecastText, staleText } from './forecast-text.js';
+import { forecastText, howToLastText, staleText } from './forecast-text.js';
 
 const MAX_TABLES = 4;
 /** A table that grows by less than this in a day takes three years to double. */
@@ -68,11 +69,19 @@ function noForecastText(runs: PastRun[]): string {
 }
 
 function leftOutText(count: number): string {
-  const [files, they] = count === 1 ? ['1 file was', 'it is'] : [`${formatCount(count)} files were`, 'they are'];
-  return `${files} left out of the history, as ${they} unreadable or not of this job. A failure there does not count here.`;
+  return `The history leaves out ${counted(count, 'file')} that could not be read as a run of this job. A failure there does not count here.`;
 }
 
-type Paragraph = [label: string, text: string];
+function outlookText(forecast: Forecast, { outcome }: Summary): string {
+  const text = forecastText(forecast);
+  if (outcome !== 'failed') return isSoon(forecast.fails.earliest_days) ? `${text} ${howToLastText(false)}` : text;
+  // The run that fails is then of other data than the latest.
+  return forecast.fails.days === 0 ? text : `On the data of its latest run it would finish. ${text}`;
+}
+
+/** In the order in which a terminal shows them. */
+const LABELS = ['Outlook', 'Stale', 'Growth', 'Trust', 'Missing'] as const;
+type Paragraph = [label: (typeof LABELS)[number], text: string];
 
 /** What a history lacks, at the time when it is read. */
 export function historyCaveats({ history, forecast }: Summary, nowMs: number): Paragraph[] {
@@ -84,17 +93,20 @@ export function historyCaveats({ history, forecast }: Summary, nowMs: number): P
 }
 
 /** What a history shows. */
-export function historyFacts({ history, forecast, recorded }: Summary): Paragraph[] {
+export function historyFacts(summary: Summary): Paragraph[] {
+  const { history, forecast, recorded } = summary;
   if (!history) return [];
   const { trend } = history;
   const from = recorded?.whole_job_from;
   const lead = from ? `The stages are those of ${from}, which finished, with the data of the run that failed. ` : '';
   const trust: Paragraph = ['Trust', lead + trustText(history)];
   if (!trend || !forecast) return [trust];
-  return [['Outlook', forecastText(forecast)], ['Growth', growthText(trend.tables, trend.days)], trust];
+  return [['Outlook', outlookText(forecast, summary)], ['Growth', growthText(trend.tables, trend.days)], trust];
 }
 
 /** Both, for a terminal. */
 export function historyParagraphs(summary: Summary): Paragraph[] {
-  return [...historyCaveats(summary, Date.now()), ...historyFacts(summary)];
+  return [...historyFacts(summary), ...historyCaveats(summary, Date.now())].sort(
+    ([a], [b]) => LABELS.indexOf(a) - LABELS.indexOf(b),
+  );
 }

@@ -25,6 +25,7 @@ test('a run that may soon fail leads with the earliest date, and has no all-clea
   expect(await page.locator('h1').innerText()).toMatch(new RegExp(`^20 may fail as early as ${earliest.slice(0, 10)}`));
   expect(await page.locator('h1 .sign').getAttribute('class')).toBe('sign warn');
   expect(await page.locator('body').innerText()).not.toContain('calls for a change');
+  expect(await page.getByRole('region', { name: 'History' }).innerText()).toContain('survives 90 days');
 
   // The page is judged by the day on which it is opened.
   expect(await noticesAt(page, Date.parse(forecast.from) + DAY_MS)).toEqual([]);
@@ -38,6 +39,6 @@ test('a history says that it has only two days, and that files were left out', a
   const { page } = await openHistory('balances', [9, 10], others);
   expect(await page.locator('.verdict').getByRole('alert').allInnerTexts()).toEqual([
     expect.stringMatching(/no forecast.*from 2 days/),
-    expect.stringContaining('1 file was left out'),
+    expect.stringContaining('leaves out 1 file'),
   ]);
 });

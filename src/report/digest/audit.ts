@@ -4,7 +4,7 @@ import { auditVerdict } from '../../output/audit-text.js';
 import type { AuditPage } from '../data.js';
 
 /** These keep the page one that mail takes. `logs` and `trendRuns` are those of all jobs together. */
-const MAX = { jobs: 2000, logs: 60_000, trendRuns: 25_000, skipped: 500 };
+const MAX = { jobs: 2000, logs: 60_000, trendRuns: 12_000, skipped: 500 };
 
 function jobsThatFit(jobs: AuditedJob[]): AuditedJob[] {
   let logs = 0;

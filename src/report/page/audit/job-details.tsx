@@ -2,10 +2,10 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { AuditedJob } from '../../../analysis/audit/results.js';
 import { flagList, shellWord } from '../../../analysis/findings/change.js';
 import { isSoon } from '../../../analysis/forecast-dates.js';
-import { FORECAST } from '../../../calibration/check.js';
 import { TREND } from '../../../calibration/history.js';
 import { formatMetric } from '../../../model/metrics.js';
 import { costText, failsEarliestDateOf, gbHoursText, mayFailCell, staleJobText } from '../../../output/audit-words.js';
+import { SOON_TEXT } from '../../../output/forecast-text.js';
 import { beforeText } from '../../../output/setting-change-text.js';
 import { dayCountOf } from '../../../quantities/dates.js';
 import { counted } from '../../../quantities/format.js';
@@ -70,9 +70,7 @@ function Changes({ job }: { job: AuditedJob }): VNode | null {
     <>
       <h3>
         What to change{' '}
-        {isSoon(job.answer_fails_earliest_in_days) && (
-          <span class="tag warn">not safe for {counted(FORECAST.soonDays, 'day')}</span>
-        )}{' '}
+        {isSoon(job.answer_fails_earliest_in_days) && <span class="tag warn">not safe for {SOON_TEXT}</span>}{' '}
         {job.answer_certainty === 'low' && <span class="tag warn">low certainty</span>}
       </h3>
       {job.changes.map((change) => (

@@ -73,9 +73,6 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
       )}
       <CertaintyLine run={run} change={change} />
       {summary.certainty === 'low' && doubts}
-      {historyCaveats(summary, Date.now()).map(([label, text]) => (
-        <Notice key={label}>{text}</Notice>
-      ))}
       {trials !== undefined && (
         <p>
           <strong>
@@ -93,6 +90,9 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
           </p>
         </>
       )}
+      {historyCaveats(summary, Date.now()).map(([label, text]) => (
+        <Notice key={label}>{text}</Notice>
+      ))}
     </div>
   );
 }
