@@ -4,7 +4,7 @@
 //   ends in `# exits with N`.
 // - A block of `text` shows what the last command before it printed, with `...` for lines that are left out.
 // - A block that starts with `# PATH` is saved as that file. Each block of `yaml` has to.
-// - A block of `bash` is not run, as it needs the reader's own logs, cluster or npm. Only its flags are checked.
+// - A block of `bash` is not run, as it is slow or needs the reader's own logs or cluster. Only its flags are checked.
 //
 // A failure shows how the page differs from the real output. To rewrite the pages, run
 // `npm run build && npx vitest run test/docs/commands.test.ts -u`, then check the prose around what changed.
