@@ -9,9 +9,9 @@ const CLOUDS: Readonly<Record<string, readonly Families[]>> = { AWS, 'Google Clo
 
 /** One case for each rule. The types are alike, so that the rules can be compared. */
 const HOLD_BACKS: [Vendor | undefined, Manager, type: string, rule: string][] = [
-  [undefined, 'yarn', 'm5.4xlarge', 'A quarter, up to 8 GiB. Most later families first lose 3/64.'],
+  [undefined, 'yarn', 'm5.4xlarge', 'A quarter, up to 8 GiB. Most families after `m5` and `r5` first lose 3/64.'],
   [undefined, 'yarn', 'n2-standard-16', '10% and 1,200 MiB.'],
-  [undefined, 'yarn', 'Standard_D16s_v5', '20%.'],
+  [undefined, 'yarn', 'Standard_D16s_v5', 'On Azure, 20%.'],
   [undefined, 'kubernetes', 'm5.4xlarge', '355 MiB, and 11 MiB for each of 110 pods.'],
   [undefined, 'kubernetes', 'n2-standard-16', '100 MiB, and tiers from 25% down to 2%.'],
   [undefined, 'kubernetes', 'Standard_D16s_v5', '150 MiB, and 20 MiB for each of 110 pods, up to about a quarter.'],

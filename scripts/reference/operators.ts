@@ -35,7 +35,7 @@ const ABOUT: Meanings<OperatorName> = {
   user_code:
     "Memory of the job's own code, which Spark does not count. Take it from a heap dump, or from the executors' peak memory.",
   write:
-    'A write of files, by default Parquet. Each open file holds a row group on the heap. By default, Iceberg fans out after a `hash` shuffle, and clusters after a `range` one. Delta clusters, and Hudi fans out in a bulk insert, both with no shuffle.',
+    'A write of files, by default Parquet. Each open file holds a row group on the heap. For a MERGE, put a `full` `sort_merge_join` of the changes with all rows of the touched files before it.',
   collect: 'A `collect` or `toPandas`, which sends the output to the driver. It comes last.',
 };
 

@@ -1,4 +1,4 @@
-import type { AuditedJob, JobStatus, RunPoint } from '../../../src/analysis/audit/results.js';
+import type { Audit, AuditedJob, JobStatus, RunPoint } from '../../../src/analysis/audit/results.js';
 import { OUTLOOK } from '../../../src/calibration/audit.js';
 import { FORECAST } from '../../../src/calibration/check.js';
 import { AUDIT_CSV } from '../../../src/output/audit-text.js';
@@ -16,6 +16,13 @@ export function auditSlots(): Slots {
   const saved = 'The part of that which the changes save.';
   const answer = 'The answer of [`tune`](#tune). They are empty where there is none.';
   return {
+    audit: fieldsOf<Audit>({
+      jobs: 'in the order of their statuses',
+      skipped: 'each with a `file` and a `reason`',
+      keep_names: '',
+      shard: '',
+      source: 'both only in a shard, for `--merge`',
+    }),
     auditedJob: fieldTable<AuditedJob>({
       name: "The job's name. Where several jobs share it, each has a tag, as in `shop.py #3fa2`.",
       id: "Its name and tag, which later logs do not change. `report.html#job-ID` opens the job. The tag comes from the outline of its first run's plan, or from that run's time where an earlier namesake has the same outline.",
@@ -55,7 +62,7 @@ export function auditSlots(): Slots {
     }),
     auditStatuses: meaningTable<JobStatus>(['`status`', 'Meaning'], {
       fails: 'Its latest run failed, or its next is predicted to.',
-      at_risk: `A failure is not shown to be cured, or it may lose attempts or fail: within ${FORECAST.soonDays} days, on a little more data, or at an unknown's bound.`,
+      at_risk: `A past failure is not shown to be cured, or its next run loses attempts. Or it could fail within ${FORECAST.soonDays} days, on a little more data, or at an unknown's bound.`,
       saves: '`tune` found cheaper settings.',
       unknown: 'Its certainty is `none`.',
       fine: 'None of these holds.',

@@ -18,7 +18,7 @@ export function tuneSlots(): Slots {
       summary: 'its figures',
       cost: '',
       certainty: '',
-      with_headroom: 'with no answer, the last three on more data',
+      with_headroom: 'where there is no answer, how it does on more data',
     }),
     tune: fieldTable<Tuning & { edits: Edit[] }>({
       conf: answer,
@@ -34,7 +34,7 @@ export function tuneSlots(): Slots {
       next_step: `Null, or a cheaper candidate that is not proven, with ${fieldsOf<Unproven>({ unproven: '', settle_with: '' })}.`,
       closest: "With no answer, the closest candidate, or null where that is today's.",
       obstacle: 'Why that is no answer.',
-      unmet: `Where they finish, what they or today's settings miss. Each has ${fieldsOf<Requirement>({ kind: oneOf<Requirement['kind']>({ expectation: '', time: '' }), name: '' })}.`,
+      unmet: `Where the closest settings finish and are still no answer, the requirements that they or today's miss. Each has ${fieldsOf<Requirement>({ kind: oneOf<Requirement['kind']>({ expectation: '', time: '' }), name: '' })}.`,
       examined: `With no answer, the ${fieldsOf<ExaminedRun>({ conf: '', set: '', scale: '', seed: '' })} of the run that was examined.`,
       causes: "That run's findings.",
       job_changes: `What would help, each with ${fieldsOf<JobChange>({ title: '', change: '', instruction: '', flags: '', effect: '' })}.`,

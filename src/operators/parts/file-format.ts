@@ -9,7 +9,7 @@ export const formatFields = {
   columns: wholeNumber(1, 1e6)
     .optional()
     .describe(
-      `The columns, with those nested in others. Default: one for each ${FILES.columnBytes} bytes of a row, up to ${FILES.maxColumns}. In the Spark UI: SQL, ReadSchema.`,
+      `The columns, with those nested in others. Default: one for each ${FILES.columnBytes} bytes of a row, up to ${FILES.maxColumns}. In the Spark UI: SQL, a scan's ReadSchema.`,
     ),
   row_group_size: size
     .optional()

@@ -12,13 +12,13 @@ export const tableFormatFields = {
   writer: choice(['clustered', 'fanout'])
     .optional()
     .describe(
-      '`clustered` sorts by partition first, and `fanout` keeps a file open for each. Default: as the format. In the Spark UI: a Sort under the write.',
+      '`clustered` sorts by partition first, and `fanout` keeps a file open for each. Default: `fanout` for Iceberg without `range`, and for a bulk insert of Hudi; else `clustered`. In the Spark UI: a Sort under the write.',
     ),
   partition_values: count.optional().describe('How many partitions of the table get rows.'),
   distribution: choice(DISTRIBUTIONS)
     .optional()
     .describe(
-      'How the format shuffles the rows first. For Delta, `hash` is an optimised write. Default: as the format.',
+      'How the format shuffles the rows first. For Delta, `hash` is an optimised write. Default: `hash` for a partitioned Iceberg table, else `none`.',
     ),
   distributed: yesOrNo.optional().describe("The stage's input is that shuffle already."),
   merge: yesOrNo.optional().describe('It writes the result of a MERGE or an upsert.'),
