@@ -56,9 +56,13 @@ function goingOn(scenario: Scenario, days: number): Pick<Overrides, 'set'> {
   return { set: { [RUN_FOR]: `${allDays}d`, ...slower } };
 }
 
-/** Days of batches are too many to play in full. */
+/** The same, to be simulated: days of batches are too many to play in full. */
+export function goingOnFor(scenario: Scenario, days: number): Overrides {
+  return { ...goingOn(scenario, days), ...(scenario.full && { full: false }) };
+}
+
 export function scenarioGoingOn(scenario: Scenario, days: number): Scenario {
-  return applyOverrides(scenario, { ...goingOn(scenario, days), ...(scenario.full && { full: false }) });
+  return applyOverrides(scenario, goingOnFor(scenario, days));
 }
 
 /** A stream that has gone on for longer than it was asked to. */

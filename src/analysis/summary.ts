@@ -17,7 +17,7 @@ import { listedUnknowns } from '../model/unknowns/unknowns.js';
 import { type Cure, cureIn } from '../output/doubts/cure-text.js';
 import { confidenceIn } from '../output/doubts/doubt-text.js';
 import { listingNote } from '../quantities/format.js';
-import { modelOf, recordingOf } from '../scenario/model-of.js';
+import { isSameRun, modelOf, recordingOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { type ChangeNotes, changeNotesOf } from './change-notes.js';
 import { resourceCostOf } from './cost.js';
@@ -132,12 +132,6 @@ export async function summaryOf(
     ...(queries.length > 0 && { queries }),
     stages: stages.map((stage) => ({ ...stage, ...names.of(stage.stage) })),
   };
-}
-
-/** Whether no what-if has changed what the engine is given. */
-function isSameRun({ conf = {}, ...recorded }: Scenario, { conf: asked = {}, ...scenario }: Scenario): boolean {
-  const fields = Object.keys({ ...recorded, ...scenario }) as (keyof typeof scenario)[];
-  return changedKeys(conf, asked).length === 0 && fields.every((field) => recorded[field] === scenario[field]);
 }
 
 function fitAssumptions(model: Model, titleOf: TitleOf): Assumption[] {

@@ -13,7 +13,7 @@ import { withVerdict } from '../output/diff-verdict.js';
 import { jsonText } from '../output/json.js';
 import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
 import { printable } from '../output/text.js';
-import { asRecorded, stagesOf } from '../scenario/model-of.js';
+import { asRecorded, isSameRun, stagesOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { applyOverrides, type Overrides, statedKeys } from '../scenario/what-if/overrides.js';
 import type { DIFF_FLAGS } from './command-flags.js';
@@ -25,6 +25,7 @@ import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
 import { resultsFolder, writesFiles } from './results-folder.js';
+import { runCommandOf } from './run-command.js';
 import { styleOf } from './terminal.js';
 
 type DiffFlags = Given<typeof DIFF_FLAGS>;
@@ -45,19 +46,17 @@ function refuseUnreadTables(scenarios: Scenario[], { table_scale: factors = {} }
   resolveTables(stagesOf(scenarios[1]), Object.fromEntries(unread));
 }
 
+/** The history is that of the earlier run. */
+const flagsOfSide = (flags: DiffFlags, side: number): DiffFlags =>
+  side === 0 ? flags : { ...flags, history: undefined, since: undefined };
+
 async function inputsFrom(paths: string[], flags: DiffFlags): Promise<DiffInput[]> {
   if (paths.every((path) => path === STANDARD_INPUT))
     throw new InputError('Only one of the two runs can come from standard input.', 'Name a file for the other.');
   const isNamedAlike = logNameOf(paths[0]) === logNameOf(paths[1]);
   const inputs: DiffInput[] = [];
   for (const [index, path] of paths.entries()) {
-    const history = index === 0 ? flags.history : undefined;
-    const stated = await statedInputFrom(path, {
-      ...flags,
-      history,
-      since: index === 0 ? flags.since : undefined,
-      scale: undefined,
-    });
+    const stated = await statedInputFrom(path, { ...flagsOfSide(flags, index), scale: undefined });
     const { scenario } = await fittedWithProgress(stated);
     inputs.push({ name: isNamedAlike ? path : logNameOf(path), scenario });
   }
@@ -80,13 +79,15 @@ export async function main(paths: string[], flags: DiffFlags): Promise<number> {
 
   await writeComment?.(diffMarkdown(diff));
   const out = writesFiles(flags) ? resultsFolder(flags.out, { name: 'diff', paths, scenarios }) : undefined;
-  const runs = scenarios.map(asRecorded).map((run) => ({ scenario: run, overrides: overridesFor(run, overrides) }));
-  if (out !== undefined)
-    await writeDiffFiles(
-      out,
-      diff,
-      runs.map((run) => ({ ...run, scenario: reviewed(run.scenario) })),
-    );
+  if (out !== undefined) {
+    const shown = scenarios.map(asRecorded).map(whatIf);
+    const commands = scenarios.map((run, side) => {
+      // A file that was edited no longer gives the recorded run.
+      const path = isSameRun(asRecorded(run), run) ? paths[side] : undefined;
+      return runCommandOf(path, flagsOfSide(flags, side), shown[side], overridesFor(run, overrides));
+    });
+    await writeDiffFiles(out, diff, shown, commands);
+  }
   if (flags.json) process.stdout.write(jsonText(withVerdict(diff)));
   else {
     process.stdout.write(diffText(diff, styleOf(process.stdout)));

@@ -32,6 +32,7 @@ import { showReport } from './open.js';
 import { axesFrom, whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
 import { type ResultsOf, resultsFolder, writesFiles } from './results-folder.js';
+import { runCommandOf } from './run-command.js';
 import { styleOf, warn } from './terminal.js';
 import { limitHeapGrowth } from './v8-flags.js';
 
@@ -100,12 +101,15 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
     const total = sizeOf(plan.points, shard);
     if (total > MANY_POINTS) limitHeapGrowth(20);
     const scaling = scaleFlags(flags.scale);
+    const commands = plan.series.map(({ input, scenario, variant }) =>
+      runCommandOf(found[input].path, flags, scenario, overrides, variant),
+    );
     let done = 0;
 
     const out = resultsFolder(flags.out, resultsOf(operands, found, inputs, shard));
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
       const page = writesFiles(flags)
-        ? (await import('../node/report.js')).stageSweepReport(files, plan, ranking, scaling)
+        ? (await import('../node/report.js')).stageSweepReport(files, plan, ranking, scaling, commands)
         : undefined;
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
       const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLine(columns), (path) =>

@@ -1,7 +1,7 @@
 import { idleSentences, withIdle } from '../analysis/reach/idle-change.js';
 import { idleChanges } from '../analysis/reach/idle-finder.js';
 import type { GoalOptions } from '../analysis/tune/goal.js';
-import { scenarioToTune } from '../analysis/tune/stream-goal.js';
+import { lengthToTune, scenarioToTune } from '../analysis/tune/stream-goal.js';
 import { tune } from '../analysis/tune/tune.js';
 import { confidenceOf, doubtText } from '../assess/doubt.js';
 import { editsIn } from '../definitions/edits.js';
@@ -13,9 +13,10 @@ import { jsonText } from '../output/json.js';
 import { printable } from '../output/text.js';
 import { tuneText } from '../output/tune-text.js';
 import { parseDuration, parseNumber } from '../quantities/units.js';
+import { followedBy } from '../report/command.js';
 import { parseExpectationText } from '../scenario/expectation.js';
 import type { TUNE_FLAGS } from './command-flags.js';
-import { factorFlag, jobsFlag, scaleFlags, trialsFlag } from './flag-values.js';
+import { factorFlag, jobsFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { fittedWithProgress, statedInputFrom } from './input.js';
 import { warnOfIdle } from './no-effect.js';
@@ -23,6 +24,7 @@ import { showReport } from './open.js';
 import { whatIfFrom } from './overrides.js';
 import { withProgress } from './progress.js';
 import { resultsFolder, writesFiles } from './results-folder.js';
+import { runCommandOf } from './run-command.js';
 import { styleOf, warn } from './terminal.js';
 import { limitHeapGrowth } from './v8-flags.js';
 
@@ -75,11 +77,11 @@ function goalFrom(flags: TuneFlags): GoalOptions {
 export async function main([path]: string[], flags: TuneFlags): Promise<number> {
   const { overrides, applyTo, definitions: ofFlags } = await whatIfFrom(flags);
   const [goal, jobs] = [goalFrom(flags), jobsFlag(flags.jobs)];
-  const scaling = scaleFlags(flags.scale);
   const input = await statedInputFrom(path, flags);
   const simulator = new Simulator();
   const { scenario: given } = await fittedWithProgress(input, simulator);
-  const scenario = scenarioToTune(applyTo(given), goal.expect);
+  const asked = applyTo(given);
+  const scenario = scenarioToTune(asked, goal.expect);
   const idle = warnOfIdle(idleChanges(given, overrides), flags);
 
   const doubts = blockingDoubts(scenario);
@@ -96,7 +98,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
   limitHeapGrowth(100);
   const tuning = await Workers.with(
     jobs,
-    ({ runMany }) => withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: scaling.scale })),
+    ({ runMany }) => withProgress('Searching', () => tune(scenario, { ...goal, runMany, givenScale: overrides.scale })),
     simulator,
   );
   const definitions = [...input.definitions, ...ofFlags];
@@ -122,7 +124,7 @@ export async function main([path]: string[], flags: TuneFlags): Promise<number> 
       scenario,
       { ...tuning, notes: [...idleSentences(idle), ...tuning.notes] },
       edits,
-      scaling,
+      followedBy(runCommandOf(path, flags, scenario, overrides), lengthToTune(asked, goal.expect) ?? {}),
     );
     if (!flags.json) process.stderr.write(`\nWrote ${printable(report)}\n`);
     if (flags.open) await showReport(report);

@@ -15,6 +15,7 @@ import { withVerdict } from '../output/diff-verdict.js';
 import { jsonText } from '../output/json.js';
 import { MARKDOWN_SIGNATURE } from '../output/markdown.js';
 import type { SweepView } from '../output/sweep-text.js';
+import { NO_COMMAND, type RunCommand } from '../report/command.js';
 import type { PageData } from '../report/data.js';
 import { digestAudit } from '../report/digest/audit.js';
 import { digestDiff } from '../report/digest/diff.js';
@@ -24,7 +25,6 @@ import { SweepDigest } from '../report/digest/sweep.js';
 import { digestTune } from '../report/digest/tune.js';
 import { PAGE_SIGNATURE, type PageAssets, pageDocument } from '../report/document.js';
 import type { Scenario } from '../scenario/schema/schema.js';
-import type { Overrides } from '../scenario/what-if/overrides.js';
 import { scaledTableOf } from '../scenario/what-if/scale-keys.js';
 import { PACKAGE_FOLDER } from './package.js';
 import { pageScenario } from './page-scenario.js';
@@ -61,11 +61,11 @@ function pageText(data: PageData, scenarios: Scenario[], namedTables?: string[])
 export function stageRunReport(
   files: StagedFiles,
   scenario: Scenario,
-  scaling: Scaling = {},
+  command: RunCommand = NO_COMMAND,
 ): (summary: Summary, recorder: Recorder) => void {
   const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
   return (summary: Summary, recorder: Recorder): void =>
-    write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), scaling }, [scenario]));
+    write(pageText({ kind: 'run', run: digestRun(scenario, summary, recorder), command }, [scenario]));
 }
 
 export interface SweepReport {
@@ -74,9 +74,15 @@ export interface SweepReport {
 }
 
 /** Claims report.html among a sweep's files, and follows its rows. */
-export function stageSweepReport(files: StagedFiles, plan: SweepPlan, ranking: Ranking, scaling: Scaling): SweepReport {
+export function stageSweepReport(
+  files: StagedFiles,
+  plan: SweepPlan,
+  ranking: Ranking,
+  scaling: Scaling,
+  commands: RunCommand[],
+): SweepReport {
   const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
-  const digest = new SweepDigest(plan, ranking, scaling);
+  const digest = new SweepDigest(plan, ranking, scaling, commands);
   const scenarios = plan.series.map(({ scenario }) => scenario);
   const tables = plan.keys.flatMap((key) => scaledTableOf(key) ?? []);
   const fits = (page: PageData): boolean => pack(page).length <= MAX_SWEEP_BYTES;
@@ -92,9 +98,9 @@ export async function writeTuneReport(
   scenario: Scenario,
   tuning: Tuning,
   edits: Edit[],
-  scaling: Scaling = {},
+  command: RunCommand = NO_COMMAND,
 ): Promise<string> {
-  const text = pageText(digestTune(scenario, tuning, edits, scaling), [scenario]);
+  const text = pageText(digestTune(scenario, tuning, edits, command), [scenario]);
   await StagedFiles.write(folder, (files) => files.create(REPORT_NAME, PAGE_SIGNATURE)(text));
   return join(folder, REPORT_NAME);
 }
@@ -117,20 +123,15 @@ export function stageAuditReport(
 
 const DIFF_SIGNATURE = '{\n  "verdict": ';
 
-/** `runs` has the two recorded runs, each with the what-if that it was compared under. */
+/** `scenarios` are the two recorded runs, each under the what-if that it was compared under. */
 export async function writeDiffFiles(
   folder: string,
   diff: Diff,
-  runs: { scenario: Scenario; overrides: Overrides }[],
+  scenarios: Scenario[],
+  commands: RunCommand[],
 ): Promise<void> {
-  const page = digestDiff(
-    diff,
-    runs.map(({ overrides }) => overrides),
-  );
-  const tables = runs.flatMap(({ overrides }) => Object.keys(overrides.table_scale ?? {}));
-  const scenarios = runs.map(({ scenario }) => scenario);
   await StagedFiles.write(folder, (files) => {
-    files.create(REPORT_NAME, PAGE_SIGNATURE)(pageText(page, scenarios, tables));
+    files.create(REPORT_NAME, PAGE_SIGNATURE)(pageText(digestDiff(diff, commands), scenarios));
     files.create('diff.md', MARKDOWN_SIGNATURE)(diffMarkdown(diff));
     files.create('diff.json', DIFF_SIGNATURE)(jsonText(withVerdict(diff)));
   });

@@ -5,10 +5,10 @@ import { drive, runInTurn } from '../assess/drive.js';
 import { simulationsOfOneJob } from '../assess/simulate.js';
 import type { EventRow, Observer, RunResult, TaskRow } from '../engine/results.js';
 import { Simulator } from '../engine/simulator.js';
-import type { Scaling } from '../model/job/job.js';
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../output/csv.js';
 import { jsonText } from '../output/json.js';
 import { Timeline } from '../output/timeline.js';
+import type { RunCommand } from '../report/command.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { CsvFile } from './csv-file.js';
 import { StagedFiles } from './staged-files.js';
@@ -16,8 +16,6 @@ import { StagedFiles } from './staged-files.js';
 export interface RunOptions extends Omit<SummaryOptions, 'runMany'> {
   /** The folder for summary.json, report.html and the CSV files. Without it nothing is written. */
   out?: string;
-  /** A `--scale` that the scenario includes, for the flags that report.html offers. */
-  givenScale?: Scaling;
   /** From 0 to 1, over all trials. */
   onProgress?(share: number): void;
 }
@@ -35,8 +33,13 @@ export function runScenario(scenario: Scenario, options: RunOptions = {}): Promi
   return runOn(new Simulator(), scenario, options);
 }
 
-/** The same on a simulator that may have played some of the runs already. */
-export async function runOn(simulator: Simulator, scenario: Scenario, options: RunOptions): Promise<RunOutput> {
+/** The same on a simulator that may have played some of the runs already. The page offers `command` to copy. */
+export async function runOn(
+  simulator: Simulator,
+  scenario: Scenario,
+  options: RunOptions,
+  command?: RunCommand,
+): Promise<RunOutput> {
   const { out, trials = 1, idle = idleChanges(scenario), onProgress } = options;
   const timeline = new Timeline();
   const report = (done: number): Promise<void> => {
@@ -60,7 +63,7 @@ export async function runOn(simulator: Simulator, scenario: Scenario, options: R
     const events = new CsvFile(files, EVENTS_CSV);
     const samples = new CsvFile(files, TIMELINE_CSV);
     const stages = new CsvFile(files, STAGES_CSV);
-    const writeReport = stageRunReport(files, scenario, options.givenScale);
+    const writeReport = stageRunReport(files, scenario, command);
     const writeSummary = files.create('summary.json', SUMMARY_SIGNATURE);
     const result = await simulate({
       task(row: TaskRow): void {

@@ -7,6 +7,7 @@ import type { Scaling } from '../model/job/job.js';
 import type { ChangeList } from '../output/diff-words.js';
 import type { SweepDiagnosis } from '../output/sweep-failure.js';
 import type { Overrides } from '../scenario/what-if/overrides.js';
+import type { RunCommand } from './command.js';
 import type { PackedNumbers, PackedTexts } from './packing.js';
 import type { RunPage } from './run-data.js';
 
@@ -120,6 +121,8 @@ export interface SweepPage {
   /** A `--scale` that the scenarios include. */
   scaling: Scaling;
   series: PageSeries[];
+  /** For each of the series. */
+  commands: RunCommand[];
   jobs: SweepJob[];
   points: PackedPoints;
 }
@@ -147,8 +150,7 @@ export interface TunePage {
   ranges?: string;
   notes: string[];
   costNote: string;
-  /** A `--scale` that the scenario includes. */
-  scaling: Scaling;
+  commands: RunCommand[];
   changes: { key: string; before: string; after: string; reason: string }[];
   /** The changes as the job's definitions would have them, where it has any. */
   edits: Edit[];
@@ -173,7 +175,7 @@ export interface AuditPage extends Pick<Audit, 'jobs' | 'skipped'> {
   skippedCount: number;
 }
 
-/** Its two scenarios are the earlier run and the later one. */
+/** Its two scenarios are the earlier run and the later one, under the what-if that they were compared under. */
 export interface DiffPage {
   kind: 'diff';
   title: string;
@@ -183,6 +185,5 @@ export interface DiffPage {
   /** Without the changes that are in words above. Of very many stages, it has those that matter. */
   diff: Diff;
   stageCount: number;
-  /** The what-if under which each run was compared. */
-  overrides: Overrides[];
+  commands: RunCommand[];
 }

@@ -2,17 +2,16 @@ import type { Summary } from '../analysis/summary.js';
 import type { SettingKey } from '../conf/settings.js';
 import type { EventKind, Figures, TaskRow } from '../engine/results.js';
 import type { Layout } from '../memory/layout.js';
-import type { Scaling } from '../model/job/job.js';
 import type { Skew } from '../model/job/source.js';
 import type { UnknownMeasure } from '../model/unknowns/descriptor.js';
 import type { UnknownName } from '../model/unknowns/table.js';
 import type { Overrides } from '../scenario/what-if/overrides.js';
+import type { RunCommand } from './command.js';
 
 export interface RunPage {
   kind: 'run';
   run: RunDigest;
-  /** The run's own `--scale`, which a what-if's flags have to include. */
-  scaling: Scaling;
+  command: RunCommand;
 }
 
 export interface RunDigest {

@@ -1,4 +1,4 @@
-import { isModelled } from '../conf/settings.js';
+import { changedKeys, isModelled } from '../conf/settings.js';
 import { withoutBlanks } from '../kernel/objects.js';
 import { recordedStages } from '../model/job/edits.js';
 import type { Job } from '../model/job/job.js';
@@ -92,6 +92,12 @@ export function asRecorded(scenario: Scenario): Scenario {
     ...(scenario.recorded?.stream && { stream: scenario.recorded.stream }),
     conf: Object.fromEntries(Object.entries(conf).filter(([key]) => isModelled(key))),
   };
+}
+
+/** Whether no what-if has changed what the engine is given. */
+export function isSameRun({ conf = {}, ...recorded }: Scenario, { conf: asked = {}, ...scenario }: Scenario): boolean {
+  const fields = Object.keys({ ...recorded, ...scenario }) as (keyof typeof scenario)[];
+  return changedKeys(conf, asked).length === 0 && fields.every((field) => recorded[field] === scenario[field]);
 }
 
 /** A log shows these for certain. Another field of `cluster` may have been edited to say what it did not show. */

@@ -65,10 +65,15 @@ export async function simulatedAfter(page, action) {
   return JSON.parse(await page.evaluate(() => JSON.stringify(window.latest)));
 }
 
-/** What `run --json` prints for the flags that the page offers, as a shell reads them. */
-export async function runWithShownFlags({ page, start, spillway }, input) {
-  const flags = (await page.locator('.what-if pre').innerText()).replaceAll('\n', ' ');
-  const words = await start('sh', ['-c', `printf '%s\\0' "$@" ${flags}`, 'sh', 'run', input, '--json']);
+/** The flags of the command that the page offers, one on a line. */
+export async function shownFlags(page) {
+  return (await page.locator('.what-if pre > span').allTextContents()).slice(1).join('\n');
+}
+
+/** What the command that the page offers prints with `--json`, as a shell reads it. */
+export async function runShownCommand({ page, start, spillway }) {
+  const command = await page.locator('.what-if pre').textContent();
+  const words = await start('sh', ['-c', `spillway() { printf '%s\\0' "$@"; }; ${command} --json`]);
   expect(words).toMatchObject({ status: 0, stderr: '' });
   const { stdout, stderr } = await spillway(words.stdout.split('\0').slice(0, -1));
   expect(stdout, stderr).not.toBe('');

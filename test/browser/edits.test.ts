@@ -1,14 +1,13 @@
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { SORT } from '../cli/workspace.js';
-import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
+import { openReport, runShownCommand, shownFlags, simulatedAfter, type } from './browser.js';
 import { joinJob } from './jobs.js';
 
 const RUN = ['run', 'job.yaml'];
 const SKEWED = resolve('scenarios/skewed-join.yaml');
 
 const field = (page, label) => page.getByLabel(label, { exact: true });
-const flagsOf = (page) => page.locator('.what-if pre').innerText();
 const labelsOf = (page) => page.locator('.control label').allInnerTexts();
 const problemsOf = (page) => page.locator('.control:has([role=alert]) label').allInnerTexts();
 
@@ -37,13 +36,13 @@ test('the slider of an unknown that a what-if brought up follows the pointer, an
   expect(await sliders.count()).toBe(0);
   await simulatedAfter(page, () => type(page, 'Executor memory', '1g'));
   expect(await sliders.count()).toBe(2);
-  const before = await flagsOf(page);
+  const before = await shownFlags(page);
   const slider = field(page, await sliders.first().getAttribute('aria-label'));
   const texts = await drag(page, slider, [0.4, 0.6, 1]);
   expect(new Set(texts).size).toBe(3);
-  expect(await flagsOf(page)).toMatch(new RegExp(`known\\.\\w+=${texts[2]}`));
+  expect(await shownFlags(page)).toMatch(new RegExp(`known\\.\\w+=${texts[2]}`));
   await simulatedAfter(page, () => page.goBack());
-  expect(await flagsOf(page)).toBe(before);
+  expect(await shownFlags(page)).toBe(before);
 });
 
 test("a smaller table's slider keeps its place while it is dragged", async () => {
@@ -62,13 +61,13 @@ test.each([
   await field(page, label).fill(text);
   const summary = await simulatedAfter(page, () => page.getByLabel(`Show: ${title}`).first().click({ delay: 300 }));
   expectBoth(summary);
-  expect([await field(page, label).inputValue(), (await flagsOf(page)).match(/--(conf|set) /g).length]).toEqual([
+  expect([await field(page, label).inputValue(), (await shownFlags(page)).match(/--(conf|set) /g).length]).toEqual([
     text,
     2,
   ]);
-  expect(summary).toEqual(await runWithShownFlags(report, SKEWED));
+  expect(summary).toEqual(await runShownCommand(report));
   await simulatedAfter(page, () => page.goBack());
-  expect([await field(page, label).inputValue(), (await flagsOf(page)).match(/--(conf|set) /g).length]).toEqual([
+  expect([await field(page, label).inputValue(), (await shownFlags(page)).match(/--(conf|set) /g).length]).toEqual([
     text,
     1,
   ]);
@@ -98,7 +97,7 @@ test('a value over a limit stays out of the flags, with its message, while other
     expect.stringContaining('99,999,999 partitions'),
     expect.stringContaining('5,000,000 executors'),
   ]);
-  expect((await flagsOf(page)).match(/--\S+ \S+/g)).toEqual(['--conf spark.executor.instances=8', '--scale 0.1']);
+  expect((await shownFlags(page)).match(/--\S+ \S+/g)).toEqual(['--conf spark.executor.instances=8', '--scale 0.1']);
 });
 
 test('the message finds its field where another changes before the engine has answered', async () => {

@@ -4,7 +4,7 @@ import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { formatDuration } from '../../src/quantities/format.js';
 import { LOG, SORT } from '../cli/workspace.js';
-import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
+import { openReport, runShownCommand, shownFlags, simulatedAfter, type } from './browser.js';
 import { joinJob, MARKUP } from './jobs.js';
 
 const RUN = ['run', 'job.yaml'];
@@ -26,8 +26,8 @@ test('every control, moved by keyboard, agrees with the command line', async () 
   for (const [index, control] of controls.entries()) {
     const key = (await control.getAttribute('type')) === 'range' ? 'ArrowRight' : 'Space';
     const summary = await simulatedAfter(page, () => control.press(key));
-    expect((await page.locator('.what-if pre').innerText()).split('\n')).toHaveLength(index + 1);
-    expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+    expect((await shownFlags(page)).split('\n')).toHaveLength(index + 1);
+    expect(summary).toEqual(await runShownCommand(report));
     expect(await page.locator('.tiles').innerText()).toContain(formatDuration(summary.duration_ms));
   }
   await page.getByRole('button', { name: 'Reset' }).click();
@@ -38,15 +38,15 @@ test.each(readdirSync('scenarios'))('the page simulates %s as the command line d
   const input = resolve('scenarios', file);
   const report = await openReport(['run', input, '--no-remedies']);
   const summary = await simulatedAfter(report.page, () => type(report.page, 'Data size, times', '1.1'));
-  expect(summary).toEqual(await runWithShownFlags(report, input));
+  expect(summary).toEqual(await runShownCommand(report));
 });
 
 test("the data size shows the run's own --scale, and replaces it", async () => {
   const report = await openReport([...RUN, '--scale', '0.5'], joinJob());
   expect(await report.page.getByLabel('Data size, times', { exact: true }).inputValue()).toBe('0.5');
   const summary = await simulatedAfter(report.page, () => type(report.page, 'Data size, times', '0.25'));
-  expect(await report.page.locator('.what-if pre').innerText()).toBe('--scale 0.25');
-  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect(await shownFlags(report.page)).toBe('--scale 0.25');
+  expect(summary).toEqual(await runShownCommand(report));
 });
 
 test('a remedy, when shown, has the figures that it promised', async () => {
@@ -96,7 +96,7 @@ test('a log shows recorded beside simulated, also under a change', async () => {
   const table = page.getByRole('region', { name: 'Recorded and simulated' });
   expect(await table.innerText()).toContain(formatDuration(JSON.parse(read('out/summary.json')).recorded.duration_ms));
   const summary = await simulatedAfter(page, () => type(page, 'Partitions', '16'));
-  expect(await runWithShownFlags(report, LOG)).toMatchObject(summary);
+  expect(await runShownCommand(report)).toMatchObject(summary);
   expect(await table.innerText()).toContain('With changes');
 });
 
@@ -109,7 +109,7 @@ test('a history shows its outlook and its runs, and ranges follow a change', asy
   expect(await section.locator('tbody tr').count()).toBe(3);
   const { likely } = await simulatedAfter(page, () => type(page, 'Data size, times', '1.5'));
   expect(await page.locator('.likely').innerText()).toContain(formatDuration(likely.duration_ms.high));
-  expect(await page.locator('.what-if pre').innerText()).toMatch(/--scale 1.5.*--scale table-\w+=1.2/s);
+  expect(await shownFlags(page)).toMatch(/--scale 1.5.*--scale table-\w+=1.2/s);
 });
 
 test('names made of markup stay text, in the page and in its flags', async () => {
@@ -119,7 +119,7 @@ test('names made of markup stay text, in the page and in its flags', async () =>
   expect(await page.locator('h1 b').innerText()).toBe(MARKUP);
   expect(await page.title()).toContain(MARKUP);
   const summary = await simulatedAfter(page, () => type(page, 'Salt', '16'));
-  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect(summary).toEqual(await runShownCommand(report));
   expect(await page.getByRole('region', { name: 'Stages' }).innerText()).toContain(MARKUP);
   expect(await page.locator('img').count()).toBe(0);
 });
@@ -166,5 +166,5 @@ test('one worker answers question after question, and gives no verdict with the 
   const summary = await simulatedAfter(page, () => type(page, 'Executor memory', '6g'));
   expect(page.workers()).toEqual([worker]);
   expect(await page.evaluate(() => [...window.outcomes])).toEqual(['checking…']);
-  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect(summary).toEqual(await runShownCommand(report));
 });

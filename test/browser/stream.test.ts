@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
+import { openReport, runShownCommand, simulatedAfter, type } from './browser.js';
 import { layoutFaults } from './layout-faults.js';
 
 const GROWING = resolve('scenarios/growing-state.yaml');
@@ -21,7 +21,7 @@ test('how long it runs is a what-if, which the command repeats', async () => {
   const report = await openReport(['run', GROWING, '--no-remedies']);
   const summary = await simulatedAfter(report.page, () => type(report.page, 'Runs for', '2 days'));
   expect(summary).toMatchObject({ outcome: 'ok', stream: { batches: 2880 } });
-  expect(summary.stream).toEqual((await runWithShownFlags(report, GROWING)).stream);
+  expect(summary.stream).toEqual((await runShownCommand(report)).stream);
   for (const text of ['500ms', '200years', '5000']) {
     await type(report.page, 'Runs for', text);
     const hint = /Write .*/.exec((await report.spillway(['run', GROWING, '--run-for', text])).stderr)[0];

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { formatDuration, formatShare } from '../../src/quantities/format.js';
 import { SORT } from '../cli/workspace.js';
 import { HOT_KEY } from '../support/sweep-jobs.js';
-import { openReport, runWithShownFlags, simulatedAfter } from './browser.js';
+import { openReport, runShownCommand, simulatedAfter } from './browser.js';
 import { joinJob, MARKUP } from './jobs.js';
 import { CORES, columnOf, MEMORY, pointsOf, rowsOf, vary } from './sweep-page.js';
 
@@ -31,7 +31,7 @@ test('two keys: a cell of the heat map opens as the run of its row, and Back ret
   expect(await cell.innerText()).toContain(formatDuration(row.duration_ms));
   const summary = await simulatedAfter(page, () => cell.press('Enter'));
   expect(summary.duration_ms).toBe(row.duration_ms);
-  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect(summary).toEqual(await runShownCommand(report));
   await page.goBack();
   await expect.poll(() => cell.evaluate((link) => link === document.activeElement)).toBe(true);
 });
@@ -43,7 +43,7 @@ test('variants beside a sweep block: names stay text, and a variant opens with i
   const { page } = report;
   expect(await page.locator('.curves figure').first().locator('a').count()).toBe(2);
   const summary = await simulatedAfter(page, () => pointsOf(page).getByText(`job/${MARKUP}`).click());
-  expect({ ...summary, name: 'job' }).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect({ ...summary, name: 'job' }).toEqual(await runShownCommand(report));
   expect(await page.locator('img').count()).toBe(0);
 });
 

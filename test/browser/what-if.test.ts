@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { formatBytes, formatDuration } from '../../src/quantities/format.js';
 import { LOG, SORT } from '../cli/workspace.js';
-import { openReport, runWithShownFlags, simulatedAfter, type } from './browser.js';
+import { openReport, runShownCommand, shownFlags, simulatedAfter, type } from './browser.js';
 import { joinJob } from './jobs.js';
 
 const RUN = ['run', 'job.yaml'];
@@ -10,7 +10,6 @@ const SKEWED = resolve('scenarios/skewed-join.yaml');
 const LAPTOP = { viewport: { width: 1366, height: 650 } };
 
 const field = (page, label) => page.getByLabel(label, { exact: true });
-const flagsOf = (page) => page.locator('.what-if pre').innerText();
 const verdictOf = (page) => page.locator('h1:visible').innerText();
 const show = (page, title = '') => simulatedAfter(page, () => page.getByLabel(`Show: ${title}`).first().click());
 const typed = (page, label, text) => simulatedAfter(page, () => type(page, label, text));
@@ -34,7 +33,7 @@ test("the hot key stays with its table when a join's sides are swapped, and slid
   await show(page, "Swap the join's sides");
   const summary = await typed(page, "Hot key's share", '10%');
   expect(summary.stages).toEqual((await withKeys(0.1, 0.25, 0.15)).stages);
-  expect(summary).toEqual(await runWithShownFlags(report, SKEWED));
+  expect(summary).toEqual(await runShownCommand(report));
   // Up to the 60% that the other keys leave, and down past each of them by way of 50%, 40%, 37%, 30% and 25%.
   const slider = field(page, "Hot key's share, in steps");
   const slid = await simulatedAfter(page, async () => {
@@ -52,36 +51,36 @@ test("after dynamic allocation is shown, the executors' control is its cap", asy
   expect((await typed(page, 'Most executors', '100')).peak_executors).toBe(100);
   const summary = await typed(page, 'Most executors', '40');
   expect(summary.peak_executors).toBe(40);
-  expect(await flagsOf(page)).toContain('spark.dynamicAllocation.maxExecutors=40');
-  expect(summary).toEqual(await runWithShownFlags(report, input));
+  expect(await shownFlags(page)).toContain('spark.dynamicAllocation.maxExecutors=40');
+  expect(summary).toEqual(await runShownCommand(report));
 });
 
 test.each(['Salt the key', 'Adaptive execution'])('every control works after the remedy %s', async (title) => {
   const report = await openReport(['run', SKEWED]);
   const { page } = report;
   await show(page, title);
-  const before = (await flagsOf(page)).split('\n');
+  const before = (await shownFlags(page)).split('\n');
   const sliders = await page.locator('.control [type=range]').all();
   const summary = await simulatedAfter(page, async () => {
     for (const slider of sliders) await slider.press('ArrowRight');
   });
   const keyOf = (flag) => flag.split('=')[0];
-  const keys = (await flagsOf(page)).split('\n').map(keyOf);
+  const keys = (await shownFlags(page)).split('\n').map(keyOf);
   expect(keys).toEqual(expect.arrayContaining(before.map(keyOf)));
   expect(keys.length).toBeGreaterThanOrEqual(sliders.length);
-  expect(summary).toEqual(await runWithShownFlags(report, SKEWED));
+  expect(summary).toEqual(await runShownCommand(report));
 });
 
 test('Back undoes one value, one remedy or Reset, Forward does it again, and a reload starts anew', async () => {
   const { page } = await openReport(RUN, joinJob());
   const first = await verdictOf(page);
   await show(page, 'Adaptive execution');
-  const withRemedy = await flagsOf(page);
+  const withRemedy = await shownFlags(page);
   await typed(page, 'Partitions', '300');
-  const [changed, flags] = [await verdictOf(page), await flagsOf(page)];
+  const [changed, flags] = [await verdictOf(page), await shownFlags(page)];
   expect(changed).not.toBe(first);
   await simulatedAfter(page, () => page.goBack());
-  expect([await flagsOf(page), await field(page, 'Partitions').inputValue()]).toEqual([withRemedy, '200']);
+  expect([await shownFlags(page), await field(page, 'Partitions').inputValue()]).toEqual([withRemedy, '200']);
   await page.goBack();
   await expect.poll(() => verdictOf(page)).toBe(first);
   await page.goForward();
@@ -90,7 +89,7 @@ test('Back undoes one value, one remedy or Reset, Forward does it again, and a r
   await button(page, 'Reset').click();
   await expect.poll(() => verdictOf(page)).toBe(first);
   await simulatedAfter(page, () => page.goBack());
-  expect(await flagsOf(page)).toBe(flags);
+  expect(await shownFlags(page)).toBe(flags);
   await page.reload();
   expect(await verdictOf(page)).toBe(first);
 });
@@ -136,7 +135,7 @@ test("a point's heading follows its changes, and its scale shows as it is", asyn
   await typed(page, 'Cores each', '3');
   const summary = await typed(page, 'Data size, times', '3');
   expect(await heading.innerText()).toBe('--conf spark.executor.cores=3 --scale 3');
-  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect(summary).toEqual(await runShownCommand(report));
 });
 
 test.each([
@@ -173,16 +172,16 @@ test('a click on Copy takes the value that is still being typed', async () => {
   const { page } = await openReport([...RUN, '--no-remedies'], joinJob(), options);
   const copiedAfter = async (label, text) => {
     await field(page, label).fill(text);
-    await button(page, 'Copy flags').click({ delay: 150 });
+    await button(page, 'Copy command').click({ delay: 150 });
     await button(page, 'Copied').waitFor();
     return page.evaluate(() => navigator.clipboard.readText());
   };
-  expect(await copiedAfter('Data size, times', '0.1')).toBe('--scale 0.1');
+  expect(await copiedAfter('Data size, times', '0.1')).toBe('spillway run job.yaml --scale 0.1');
   await page.locator('.what-if[aria-busy=false]').waitFor();
   await show(page);
-  expect(await copiedAfter('Data size, times', '0.3')).toMatch(/^--\w+ \S+.* --scale 0\.3$/);
+  expect(await copiedAfter('Data size, times', '0.3')).toMatch(/^spillway run job\.yaml --\w+ \S+.* --scale 0\.3$/);
   await field(page, 'Executor memory').fill('1.5g');
-  await button(page, 'Copy flags').click();
+  await button(page, 'Copy command').click();
   await button(page, 'A value is not valid').waitFor();
 });
 
@@ -194,8 +193,8 @@ test('the unknown that decides is a control, whose flags give the same run', asy
   expect(await certainty.innerText()).toMatch(/^Certainty is low/);
   const slider = page.getByRole('slider', { name: /heap that each task holds/ });
   const summary = await simulatedAfter(page, () => slider.press('End'));
-  expect([await flagsOf(page), summary.failure]).toEqual(['--set known.heap_per_task=2g', 'heap_oom']);
-  expect(summary).toEqual(await runWithShownFlags(report, 'job.yaml'));
+  expect([await shownFlags(page), summary.failure]).toEqual(['--set known.heap_per_task=2g', 'heap_oom']);
+  expect(summary).toEqual(await runShownCommand(report));
   expect(await certainty.innerText()).toMatch(/^Certainty is high.*only if the value that you gave/);
   expect(await page.getByText(/takes it as known that each task holds 2 GiB of heap/).count()).toBe(1);
   await slider.press('Home');
@@ -212,8 +211,8 @@ test("a log's figures have their ranges, and its table grows by a control", asyn
       .first()
       .press('ArrowRight'),
   );
-  expect(await flagsOf(page)).toMatch(/^--scale \S+=1\.25$/);
-  expect(await runWithShownFlags(report, LOG)).toMatchObject(summary);
+  expect(await shownFlags(page)).toMatch(/^--scale \S+=1\.25$/);
+  expect(await runShownCommand(report)).toMatchObject(summary);
   const tile = (label) => page.locator('.tiles > div', { has: page.getByText(label, { exact: true }) }).innerText();
   const { duration_ms: time, memory_spilled_bytes: spill } = summary.likely;
   expect(await tile('Time')).toContain(`likely ${formatDuration(time.low)} to ${formatDuration(time.high)}`);

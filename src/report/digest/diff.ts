@@ -1,13 +1,12 @@
 import type { Diff } from '../../analysis/diff/results.js';
 import { diffDoubts, diffVerdict } from '../../output/diff-verdict.js';
 import { changeLists, stageChangesThatMatter } from '../../output/diff-words.js';
-import { publicOverrides } from '../../scenario/secrets.js';
-import type { Overrides } from '../../scenario/what-if/overrides.js';
+import type { RunCommand } from '../command.js';
 import type { DiffPage } from '../data.js';
 
 const SHOWN = { changes: 50, stages: 2000 };
 
-export function digestDiff(diff: Diff, overrides: Overrides[]): DiffPage {
+export function digestDiff(diff: Diff, commands: RunCommand[]): DiffPage {
   const { before, after, stages } = diff;
   return {
     kind: 'diff',
@@ -24,6 +23,6 @@ export function digestDiff(diff: Diff, overrides: Overrides[]): DiffPage {
       stages: stageChangesThatMatter(stages, SHOWN.stages),
     },
     stageCount: stages.length,
-    overrides: overrides.map(publicOverrides),
+    commands,
   };
 }

@@ -12,6 +12,7 @@ import { hasCaveat, jobsVerdict, sweepVerdict } from '../../output/sweep-verdict
 import { counted } from '../../quantities/format.js';
 import { publicOverrides } from '../../scenario/secrets.js';
 import { combinationCount } from '../../scenario/what-if/axes.js';
+import type { RunCommand } from '../command.js';
 import type { CostedFigures, PageSeries, PointFigures, SweepJob, SweepPage } from '../data.js';
 import { SortedAxis } from './axes.js';
 import { pointFigures } from './point-figures.js';
@@ -78,7 +79,8 @@ export class SweepDigest {
   constructor(
     private readonly plan: SweepPlan,
     private readonly ranking: Ranking,
-    private readonly scaling: Scaling = {},
+    private readonly scaling: Scaling,
+    private readonly commands: RunCommand[],
   ) {
     this.points = new SweepPoints(plan.points);
   }
@@ -101,6 +103,7 @@ export class SweepDigest {
       costNote: costNote(ranking.isInMoney ? null : STANDARD_PRICES),
       scaling: this.scaling,
       series: seriesOf(this.plan, axesOf),
+      commands: this.commands,
       jobs,
     };
     for (const tolerance of TOLERANCES.slice(0, -1)) {

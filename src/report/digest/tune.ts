@@ -3,7 +3,6 @@ import { editsOf } from '../../analysis/tune/setting-changes.js';
 import type { Candidate, Tuning } from '../../analysis/tune/tune.js';
 import { doubtText } from '../../assess/doubt.js';
 import type { Edit } from '../../definitions/edits.js';
-import type { Scaling } from '../../model/job/job.js';
 import { costNote } from '../../output/cost-text.js';
 import { beforeText } from '../../output/setting-change-text.js';
 import { shortKey } from '../../output/sweep-values.js';
@@ -20,6 +19,7 @@ import {
   tuneVerdict,
 } from '../../output/tune-text.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
+import type { RunCommand } from '../command.js';
 import type { TunePage, TunePoint } from '../data.js';
 import { pointFigures } from './point-figures.js';
 
@@ -51,8 +51,12 @@ function pointsOf(candidate: Candidate | null, role: TunePoint['role'], tuning: 
   }));
 }
 
-/** `scaling` is a `--scale` that the scenario includes. */
-export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edits: Edit[], scaling: Scaling): TunePage {
+export function digestTune(
+  { name = 'scenario' }: Scenario,
+  tuning: Tuning,
+  edits: Edit[],
+  command: RunCommand,
+): TunePage {
   const { conf, set, changes, summary, cost, certainty, unknowns } = tuning;
   const candidates: [Candidate | null, TunePoint['role']][] = [
     // Where today's settings are to be kept, they are the chosen point.
@@ -75,7 +79,7 @@ export function digestTune({ name = 'scenario' }: Scenario, tuning: Tuning, edit
       .map(doubtText),
     notes: tuneNotes(tuning),
     costNote: costNote(tuning.prices),
-    scaling,
+    commands: [command],
     changes: changes.map((change) => ({
       key: change.key,
       before: beforeText(change),

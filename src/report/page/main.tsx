@@ -3,7 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { PageData } from '../data.js';
 import { packedScenario, pageData } from './embedded.js';
 import { warmUp } from './engine.js';
-import { impliedBy, type OverviewData, OverviewView, pointAt } from './overviews.js';
+import { commandAt, type OverviewData, OverviewView, pointAt } from './overviews.js';
 import { PointView } from './run/point-view.js';
 import { RunView } from './run/run-view.js';
 import { useHash } from './use-hash.js';
@@ -18,7 +18,7 @@ function Overview({ data }: { data: OverviewData }): VNode {
   }, [isOpen]);
   return (
     <>
-      {opened && <PointView key={hash} point={opened} implied={impliedBy(data, opened.scenario)} origin={data.kind} />}
+      {opened && <PointView key={hash} point={opened} command={commandAt(data, opened.scenario)} origin={data.kind} />}
       <div
         hidden={isOpen}
         onFocusIn={({ target }) => {
@@ -57,7 +57,7 @@ pageData().then((data) => {
     <>
       <Masthead kind={data.kind} />
       {data.kind === 'run' ? (
-        <RunView base={data.run} scenario={0} start={{}} implied={data.scaling} />
+        <RunView base={data.run} scenario={0} start={{}} command={data.command} />
       ) : (
         <Overview data={data} />
       )}

@@ -19,7 +19,7 @@ export interface Simulated {
 }
 
 export const TOO_LARGE =
-  'This job is too large for the page to carry, so it cannot be simulated here. Use spillway run instead.';
+  'This job is too large for the page to carry, so it cannot be simulated here. Use the command instead.';
 
 /** A new question ends the work on the one before, so nothing waits for a stale answer. */
 export function useSimulation(question: Question | undefined, suspects?: PageRequest['suspects']): Simulated {

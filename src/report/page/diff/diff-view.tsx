@@ -19,12 +19,9 @@ const RUNS = [
 const FIRST_ROWS = 15;
 
 /** The run that the address names. */
-export function diffPoint(
-  { overrides }: DiffPage,
-  hash: string,
-): Pick<PagePoint, 'scenario' | 'overrides'> | undefined {
+export function diffPoint(hash: string): Pick<PagePoint, 'scenario' | 'overrides'> | undefined {
   const scenario = RUNS.findIndex((run) => run.hash === hash);
-  return scenario < 0 ? undefined : { scenario, overrides: overrides[scenario] };
+  return scenario < 0 ? undefined : { scenario, overrides: {} };
 }
 
 function toneOfDiff(diff: Diff): Tone {

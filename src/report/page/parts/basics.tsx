@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Certainty } from '../../../assess/doubt.js';
+import { HIDDEN } from '../../../conf/quotable.js';
 import type { StageSummary } from '../../../engine/results.js';
 import { CERTAINTY_REMARKS } from '../../../output/verdict.js';
 
@@ -118,13 +119,26 @@ export function CopyButton({ label, text, obstacle }: CopyButtonProps): VNode {
 
 /** Flags, one on a line. They are copied as one line, which any shell takes, unless they are lines of a file. */
 export function Flags({ lines, isOfFile }: { lines: string[]; isOfFile?: boolean }): VNode {
+  const whole = lines.filter((line) => !line.includes(HIDDEN));
   return (
-    <div class="flags">
-      <pre>
-        <Breakable text={lines.join('\n')} />
-      </pre>
-      <CopyButton label="Copy" text={lines.join(isOfFile ? '\n' : ' ')} />
-    </div>
+    <>
+      {whole.length > 0 && (
+        <div class="flags">
+          <pre>
+            <Breakable text={whole.join('\n')} />
+          </pre>
+          <CopyButton label="Copy" text={whole.join(isOfFile ? '\n' : ' ')} />
+        </div>
+      )}
+      {lines
+        .filter((line) => line.includes(HIDDEN))
+        .map((line) => (
+          <p key={line} class="muted">
+            Add <Key name={line.replaceAll("'", '').replace(/=.*/s, '=…')} /> yourself. This page leaves out its value,
+            as it may be a secret.
+          </p>
+        ))}
+    </>
   );
 }
 

@@ -1,21 +1,22 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { followedBy, type RunCommand } from '../../command.js';
 import type { PagePoint } from '../../data.js';
-import { Notice } from '../parts/basics.js';
+import { Breakable, Notice } from '../parts/basics.js';
 import { useSimulation } from '../use-simulation.js';
 import { flagLines, mergedOverrides } from './changes.js';
+import { CommandBox } from './command-box.js';
 import { RunView } from './run-view.js';
 
 interface PointViewProps {
   point: Pick<PagePoint, 'scenario' | 'overrides'>;
-  /** What makes its scenario of the input, where that is a variant. */
-  implied: Overrides;
+  /** It gives the point's scenario. */
+  command: RunCommand;
   origin: string;
 }
 
 /** One point of a sweep or a tune, or one job of an audit, simulated again as a run. */
-export function PointView({ point: { scenario, overrides }, implied, origin }: PointViewProps): VNode {
+export function PointView({ point: { scenario, overrides }, command, origin }: PointViewProps): VNode {
   const { answer, progress, refusal } = useSimulation({ scenario, overrides });
   const backLink = useRef<HTMLAnchorElement>(null);
   const isReady = answer?.kind === 'run';
@@ -28,7 +29,9 @@ export function PointView({ point: { scenario, overrides }, implied, origin }: P
       <a href="#overview" ref={backLink} class="screen-only">
         ← Back to the {origin}
       </a>
-      <code class="muted">{flags.join(' ')}</code>
+      <code class="muted">
+        <Breakable text={flags.join(' ')} />
+      </code>
     </nav>
   );
   if (isReady) {
@@ -37,7 +40,7 @@ export function PointView({ point: { scenario, overrides }, implied, origin }: P
         base={answer.run}
         scenario={scenario}
         start={overrides}
-        implied={implied}
+        command={command}
         isProvisional={!answer.isFinal}
         heading={heading}
       />
@@ -45,8 +48,15 @@ export function PointView({ point: { scenario, overrides }, implied, origin }: P
   }
   return (
     <main class="overview">
-      {heading(flagLines(mergedOverrides(implied, overrides)))}
-      {refusal ? <Notice>{refusal.text}</Notice> : <progress aria-label="Simulating" value={progress} />}
+      {heading(flagLines(mergedOverrides(command.overrides, overrides)))}
+      {refusal ? (
+        <>
+          <Notice>{refusal.text}</Notice>
+          <CommandBox command={followedBy(command, overrides)} />
+        </>
+      ) : (
+        <progress aria-label="Simulating" value={progress} />
+      )}
     </main>
   );
 }

@@ -23,7 +23,7 @@ interface RunViewProps extends StartingPoint {
 }
 
 export function RunView({ isProvisional = false, heading, ...from }: RunViewProps): VNode {
-  const { base, scenario, start, implied } = from;
+  const { base, scenario, start, command } = from;
   const whatIf = useWhatIf(from);
   const { changed, isStale } = whatIf;
   const run = changed?.run ?? base;
@@ -38,7 +38,7 @@ export function RunView({ isProvisional = false, heading, ...from }: RunViewProp
   return (
     <div class="run">
       <div class={`lead ${run.summary.failure ? 'troubled' : ''} ${isStale ? 'stale' : ''}`}>
-        {heading?.(flagLines(mergedOverrides(implied, shownOverrides)))}
+        {heading?.(flagLines(mergedOverrides(command.overrides, shownOverrides)))}
         <VerdictBanner run={run} change={changed?.change ?? {}} />
         {run.summary.failure !== 'cannot_start' && <KeyFigures run={run} />}
         <Findings
@@ -48,11 +48,7 @@ export function RunView({ isProvisional = false, heading, ...from }: RunViewProp
           onTry={showRemedy}
         />
       </div>
-      <WhatIfPanel
-        base={base}
-        whatIf={whatIf}
-        flags={flagLines([start, whatIf.change].reduce(mergedOverrides, implied))}
-      />
+      <WhatIfPanel base={base} whatIf={whatIf} />
       <main class={isStale ? 'stale' : ''}>
         <StreamSection summary={run.summary} />
         <HistorySection summary={run.summary} />

@@ -1,5 +1,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { KNOWN_PREFIX } from '../../../scenario/what-if/known-path.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { followedBy, type RunCommand } from '../../command.js';
 import type { Control, RunDigest } from '../../run-data.js';
 import { type Simulated, useSimulation } from '../use-simulation.js';
 import { flagLines, mergedOverrides } from './changes.js';
@@ -23,17 +25,17 @@ export interface StartingPoint {
   base: RunDigest;
   scenario: number;
   start: Overrides;
-  /** What the scenario includes already, and the flags to copy have to repeat. */
-  implied: Overrides;
+  /** It gives the scenario, without `start`. */
+  command: RunCommand;
 }
 
 export interface WhatIf {
-  /** All that the reader has changed. */
-  change: Overrides;
+  /** With all that the reader has changed. */
+  command: RunCommand;
   /** The latest run that was simulated with a change, and that change. */
   changed: { run: RunDigest; isFinal: boolean; change: Overrides } | undefined;
   simulated: Simulated;
-  /** The run on the page is not yet that of `change`. */
+  /** The run on the page is not yet that of `command`. */
   isStale: boolean;
   /** The controls are still those from before a remedy. */
   isLocked: boolean;
@@ -43,14 +45,19 @@ export interface WhatIf {
   reset(): void;
 }
 
+/** A change may open an unknown in more stages. The command gives its value to those too, and so must the page. */
+function knownIn({ overrides: { set = {} } }: RunCommand): Overrides {
+  return { set: Object.fromEntries(Object.entries(set).filter(([path]) => path.startsWith(KNOWN_PREFIX))) };
+}
+
 /** The reader's changes to a run, and what the engine makes of them. */
-export function useWhatIf({ base, scenario, start, implied }: StartingPoint): WhatIf {
+export function useWhatIf({ base, scenario, start, command }: StartingPoint): WhatIf {
   const { edits, step, amend } = useEdits();
   // Those that the run on the page has.
   const shown = useRef<Edits>(NO_EDITS);
   const listed = useRef<Control[]>([]);
   const change = changeOf(edits);
-  const overridesOf = (some: Edits): Overrides => mergedOverrides(start, changeOf(some));
+  const overridesOf = (some: Edits): Overrides => [start, changeOf(some)].reduce(mergedOverrides, knownIn(command));
   const simulated = useSimulation(
     flagLines(change).length > 0 ? { scenario, overrides: overridesOf(edits), keyPlace: base.keyPlace } : undefined,
     unshownMoves(edits, shown.current).map(({ control: { id } }) => ({
@@ -63,7 +70,13 @@ export function useWhatIf({ base, scenario, start, implied }: StartingPoint): Wh
   if (isAnswered) shown.current = edits;
 
   const changed = answer?.kind === 'run' ? { ...answer, change: changeOf(shown.current) } : undefined;
-  const fields = fieldsOf(edits, base.controls, changed?.run ?? base, mergedOverrides(implied, start), listed.current);
+  const fields = fieldsOf(
+    edits,
+    base.controls,
+    changed?.run ?? base,
+    mergedOverrides(command.overrides, start),
+    listed.current,
+  );
   listed.current = fields.map(({ control }) => control);
 
   const isWaiting = edits.waiting.length > 0;
@@ -74,7 +87,7 @@ export function useWhatIf({ base, scenario, start, implied }: StartingPoint): Wh
   }, [refusal, isAnswered, isWaiting]);
 
   return {
-    change,
+    command: followedBy(command, mergedOverrides(start, change)),
     changed,
     simulated,
     isStale: !isAnswered || isWaiting,

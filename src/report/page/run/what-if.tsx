@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted } from '../../../quantities/format.js';
+import { commandParts } from '../../command.js';
 import type { RunDigest } from '../../run-data.js';
-import { Breakable, CopyButton, Notice } from '../parts/basics.js';
+import { CopyButton, Notice } from '../parts/basics.js';
 import { ComparisonTable, withCost } from '../parts/figures.js';
 import { withChangeNotes } from './change-notes.js';
+import { CommandBox } from './command-box.js';
 import { ControlField } from './control-field.js';
 import type { FieldState } from './fields.js';
 import type { WhatIf } from './use-what-if.js';
@@ -59,23 +61,22 @@ function Controls({ fields, tableCount, onText }: ControlsProps): VNode {
 interface WhatIfPanelProps {
   base: RunDigest;
   whatIf: WhatIf;
-  flags: string[];
 }
 
-export function WhatIfPanel({ base, whatIf, flags }: WhatIfPanelProps): VNode {
+export function WhatIfPanel({ base, whatIf }: WhatIfPanelProps): VNode {
+  const { command } = whatIf;
   const { isPending, progress, refusal } = whatIf.simulated;
   const changed = whatIf.changed?.run;
   const likeliest = isPending ? whatIf.simulated.likeliest : undefined;
   const now = likeliest ?? (refusal ? undefined : changed?.summary);
   const { fields, others } = withChangeNotes(whatIf.fields, (changed ?? base).summary);
-  const hasProblem = fields.some(({ problem }) => problem);
-  const obstacle = hasProblem ? 'A value is not valid' : flags.length === 0 ? 'No flags yet' : undefined;
+  const obstacle = fields.some(({ problem }) => problem) ? 'A value is not valid' : undefined;
   return (
     <aside class={`what-if card ${changed ? '' : 'screen-only'}`} aria-label="What if" aria-busy={isPending}>
       {/* A click on these first ends the typing in a field. So they are always on, and stand where nothing shifts them. */}
       <header>
         <h2>What if</h2>
-        <CopyButton label="Copy flags" text={flags.join(' ')} obstacle={obstacle} />
+        <CopyButton label="Copy command" text={commandParts(command).join(' ')} obstacle={obstacle} />
         <button type="button" class="screen-only" onClick={whatIf.reset}>
           Reset
         </button>
@@ -98,18 +99,7 @@ export function WhatIfPanel({ base, whatIf, flags }: WhatIfPanelProps): VNode {
       {others.map((text) => (
         <Notice key={text}>{text}</Notice>
       ))}
-      {flags.length > 0 && (
-        <div class="flags">
-          <pre>
-            <Breakable text={flags.join('\n')} />
-          </pre>
-        </div>
-      )}
-      <p class="note muted">
-        {flags.length > 0
-          ? 'With these flags, spillway run gives the same figures.'
-          : 'Move a control or type a value to simulate the job again.'}
-      </p>
+      <CommandBox command={command} />
     </aside>
   );
 }
