@@ -107,6 +107,8 @@ export function unknowns(): Slots {
       unknown_limit: "Python workers grow large where no limit is known, or a node type's heap is not known: `low`.",
       less_data: 'The job finishes at this scale, but not at scale 1: `low`.',
       less_memory: 'The job fails with more memory than its recorded run survived on: `low`.',
+      given_value:
+        '`--set known.NAME=VALUE` gave an unknown its value, and the result holds only if that is right: `high`.',
       short_recording: 'The recorded run is too small to tell what a row costs: `high`.',
       skipped_waves: 'A check would have to play every task of a job that is too large for that: `high`.',
     }),

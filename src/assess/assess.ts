@@ -54,6 +54,7 @@ export async function assess(scenario: Scenario, runner: Runner, options: Assess
     ...blockingReasons(scenario),
     presumedFailure(scenario),
     past && !past.is_unexplained ? { kind: 'past_run', past } : undefined,
+    ...(scenario.fit?.given ?? []).map((unknown): Reason => ({ kind: 'given_value', unknown })),
     ...probeReasons(probed, run),
     ...(run.outcome === 'failed' ? [] : reasonsAgainstFinish(scenario, run, probed)),
     closeLimitReason(run, near, isRace ? chance : undefined),

@@ -19,6 +19,7 @@ export interface Doubt {
     | 'not_fitted'
     | 'unmodelled'
     | 'quantity'
+    | 'given_value'
     | 'unread'
     | 'small_tables'
     | 'past_run'
@@ -53,6 +54,11 @@ export function confidenceOf(doubts: Doubt[]): Confidence {
 /** The doubts that a verdict has to name. */
 export function decidingDoubts({ unknowns }: Pick<Confidence, 'unknowns'>): Doubt[] {
   return unknowns.filter(({ certainty }) => certainty !== 'high');
+}
+
+/** The values that a result takes on trust. A verdict names these too, though they leave its certainty as it is. */
+export function givenValues({ unknowns }: Pick<Confidence, 'unknowns'>): Doubt[] {
+  return unknowns.filter(({ kind }) => kind === 'given_value');
 }
 
 export function doubtText({ text, settle_with: settleWith }: Doubt): string {

@@ -2,6 +2,7 @@ import type { Margin, RunResult } from '../engine/results.js';
 import type { Message } from '../errors/messages.js';
 import type { FailureKind } from '../memory/failure.js';
 import type { PastRun } from '../model/fit-report.js';
+import type { Unknown } from '../model/unknowns/unknown.js';
 import type { Unmodelled } from '../model/unmodelled.js';
 import type { Certainty } from './doubt.js';
 import type { ProbedRun } from './probes.js';
@@ -20,6 +21,8 @@ export type BlockingReason =
 /** One reason to doubt a result, as data. `output/doubts` puts it into words. */
 export type Reason =
   | BlockingReason
+  /** An unknown was given this value, so no other is tried. */
+  | { kind: 'given_value'; unknown: Unknown }
   | { kind: 'short_recording'; recordedMs: number; guessedShare: number; stages: string[] }
   | { kind: 'other_outcome'; probed: ProbedRun }
   | { kind: 'other_figures'; probed: ProbedRun }
@@ -54,6 +57,7 @@ export const CERTAINTY_LEFT: Readonly<Record<Reason['kind'], Certainty>> = {
   near_limit: 'low',
   retries: 'low',
   race: 'low',
+  given_value: 'high',
   short_recording: 'high',
   other_figures: 'high',
 };

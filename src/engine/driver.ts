@@ -33,6 +33,7 @@ export class Driver {
   readonly wholeHeapResidentBytes: number;
   hasLoadedPandas = false;
   private readonly idlePythonBytes: number;
+  private readonly maxHeapBytes: number;
   private readonly heapBytes: number;
   private readonly spark: number;
   private liveBytes = DRIVER.idleBytes;
@@ -50,7 +51,8 @@ export class Driver {
     this.limitBytes = driverLimitBytes(settings, platform);
     const options = readJavaOptions(optionsOf(settings, 'driver'));
     const { collector = platform.java < 9 ? 'parallel' : 'g1' } = options;
-    this.heapBytes = heapShapeOf(settings['spark.driver.memory'], collector, options).heapBytes;
+    this.maxHeapBytes = settings['spark.driver.memory'];
+    this.heapBytes = heapShapeOf(this.maxHeapBytes, collector, options).heapBytes;
     this.idlePythonBytes = platform.isPython ? PYTHON_FORMATS.rows.libraryBytes : 0;
     this.wholeHeapResidentBytes =
       NATIVE.jvmBytes +
@@ -168,7 +170,7 @@ export class Driver {
     }
     const roomBytes = Math.max(0, this.heapLimitBytes - liveBytes);
     const remark = resultBytes > 0 ? ` Earlier results took ${formatBytes(this.factor * resultBytes)}.` : '';
-    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose()}, and its ${formatBytes(this.heapBytes)} heap had room for ${formatBytes(roomBytes)}.${remark}`;
+    const explanation = `The driver needed ${estimateOver(bytes, roomBytes)} ${purpose()}, and its ${formatBytes(this.maxHeapBytes)} heap had room for ${formatBytes(roomBytes)}.${remark}`;
     throw new Failure('driver_oom', 'job', explanation, sparkMessage, bytes);
   }
 

@@ -31,7 +31,13 @@ export interface Figures {
   is_late?: boolean;
 }
 
-export interface StageSummary extends Omit<Figures, 'outcome' | 'cost' | 'batch_ms' | 'is_late'> {
+/** What the attempts that did not succeed have spilled, which `Figures` leave out. */
+export interface FailedSpill {
+  failed_memory_spilled_bytes: number;
+  failed_disk_spilled_bytes: number;
+}
+
+export interface StageSummary extends Omit<Figures, 'outcome' | 'cost' | 'batch_ms' | 'is_late'>, FailedSpill {
   stage: string;
   /** What it does, from its plan: "merge join, then window". */
   label: string;
@@ -159,7 +165,7 @@ export interface StreamSummary {
   played: BatchRow[];
 }
 
-export interface RunResult extends Figures {
+export interface RunResult extends Figures, FailedSpill {
   name: string;
   seed: number;
   failure_report: FailureReport | null;

@@ -10,7 +10,7 @@ import { heartbeatTimeoutMs, takesAllGranted } from '../model/setup/platform.js'
 import { nodePriceOf } from '../model/setup/price.js';
 import { formatBytes } from '../quantities/format.js';
 import { mayRace } from './race.js';
-import type { Margin, RunResult } from './results.js';
+import type { FailedSpill, Margin, RunResult } from './results.js';
 import { MS_PER_HOUR, rounded, type SummedRun, stageTotalsOf, usageOf } from './stage-summary.js';
 import type { Batches } from './stream/batches.js';
 import type { TaskScheduler } from './task-scheduler.js';
@@ -27,7 +27,7 @@ export function runResultOf(run: EndedRun): RunResult {
   const { job, journal, cluster, layout, fatal } = run;
   const { executorMs, nodeMs } = run.tasks.hasLaunched ? cluster.settle() : { executorMs: 0, nodeMs: 0 };
   const { stages, slotMs, unspillableBytes, skippedTasks } = run.batches?.totals ?? stageTotalsOf(run);
-  const total = (figure: FigureName): number => sum(stages.map((stage) => stage[figure]));
+  const total = (figure: FigureName | keyof FailedSpill): number => sum(stages.map((stage) => stage[figure]));
   const report = fatal?.report ?? journal.firstFailure ?? null;
   const margins = marginsOf(run, unspillableBytes);
   assumeOfTheJob(run);
@@ -48,6 +48,8 @@ export function runResultOf(run: EndedRun): RunResult {
     peak_container_bytes: Math.round(cluster.peaks.residentBytes),
     ...usageOf(run, executorMs),
     ...nodeCostOf(run, nodeMs),
+    failed_memory_spilled_bytes: total('failed_memory_spilled_bytes'),
+    failed_disk_spilled_bytes: total('failed_disk_spilled_bytes'),
     peak_executors: cluster.peaks.executors,
     slot_use: executorMs > 0 ? rounded(slotMs / (executorMs * layout.taskSlots)) : 0,
     skipped_tasks: run.skippedTasks + skippedTasks,

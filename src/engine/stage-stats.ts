@@ -15,6 +15,8 @@ export class StageStats {
   firstFailure: FailureKind | null = null;
   memorySpilledBytes = 0;
   diskSpilledBytes = 0;
+  failedMemorySpilledBytes = 0;
+  failedDiskSpilledBytes = 0;
   runMs = 0;
   gcMs = 0;
   spillMs = 0;
@@ -77,6 +79,8 @@ export class StageStats {
     if (isFirst && metrics.runStartMs >= 0) this.inputSizes.add(metrics.inputBytes);
     if (!isSuccess) {
       this.failedTasks++;
+      this.failedMemorySpilledBytes += metrics.memorySpilledBytes;
+      this.failedDiskSpilledBytes += metrics.diskSpilledBytes;
       return;
     }
     this.tasks++;

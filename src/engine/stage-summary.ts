@@ -98,5 +98,7 @@ function stageSummaryOf(run: SummedRun, definition: JobStage): StageSummary {
     peak_live_heap_bytes: Math.round(stats.peakHeapBytes),
     peak_jvm_bytes: Math.round(stats.peakJvmBytes),
     peak_python_bytes: stats.peakPythonBytes,
+    failed_memory_spilled_bytes: stats.failedMemorySpilledBytes,
+    failed_disk_spilled_bytes: stats.failedDiskSpilledBytes,
   };
 }

@@ -194,7 +194,8 @@ export class ProcessMemory implements Usage {
   }
 
   private heapExhausted(use: Use, bytes: number, freeBytes: number, requester: Requester): Failure {
-    const { heapBytes } = this.layout;
+    // As it is set, and not as the JVM reports it, which leaves out a survivor space.
+    const { maxHeapBytes: heapBytes } = this.layout;
     const demand = requester.demand(bytes);
     const unusable =
       freeBytes < this.heapFreeBytes

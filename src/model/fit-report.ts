@@ -3,6 +3,7 @@ import type { FailureKind } from '../memory/failure.js';
 import type { EditedStage } from './job/edits.js';
 import type { FigureName, OUTCOMES } from './metrics.js';
 import type { Parameters } from './parameters.js';
+import type { Unknown } from './unknowns/unknown.js';
 
 /** A job's parameters, with how well they explain its runs. */
 export interface Fit extends Parameters {
@@ -10,6 +11,8 @@ export interface Fit extends Parameters {
   replay?: ReplayReport;
   edited?: EditedStage[];
   changed?: ChangedField[];
+  /** The values that `--set known.…` has put in place of unknowns. */
+  given?: Unknown[];
 }
 
 /** A field that a file has changed since the recorded run. */

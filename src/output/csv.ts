@@ -94,5 +94,7 @@ export const STAGES_CSV: CsvTable<NamedStageSummary> = {
     'finished_input_bytes',
     'shuffle_read_bytes',
     'shuffle_write_bytes',
+    'failed_memory_spilled_bytes',
+    'failed_disk_spilled_bytes',
   ],
 };

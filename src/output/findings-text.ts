@@ -4,6 +4,7 @@ import type { Summary } from '../analysis/summary.js';
 import { placeText } from '../model/job/stage-title.js';
 import { counted, filledLines } from '../quantities/format.js';
 import { printable, type Style, shortened, wrap } from './text.js';
+import { isAllClear } from './verdict.js';
 
 /** How much of each finding is shown. */
 export interface FindingDetail {
@@ -25,7 +26,7 @@ const NAME_WIDTH = 30;
 
 export function findingsText(summary: Summary, detail: FindingDetail, style: Style): string[] {
   const { findings, recorded } = summary;
-  if (findings.length === 0) return summary.certainty === 'high' ? wrap(noFindingsText(summary), style) : [];
+  if (findings.length === 0) return isAllClear(summary) ? wrap(noFindingsText(summary), style) : [];
   const shown = findings.slice(0, detail.findings);
   const blocks = shown.map((finding) => ({ finding, remedies: chosen(finding.remedies, detail, style) }));
   const hidden = blocks.reduce((count, { finding, remedies }) => count + finding.remedies.length - remedies.length, 0);
@@ -47,7 +48,7 @@ export function findingsText(summary: Summary, detail: FindingDetail, style: Sty
   ];
 }
 
-function noFindingsText({ disk_spilled_bytes: spilledBytes }: Summary): string {
+export function noFindingsText({ disk_spilled_bytes: spilledBytes }: Summary): string {
   return spilledBytes > 0
     ? 'There are no findings. The spill costs too little time to call for a change.'
     : 'There are no findings: skew, partitions, GC and memory are in order.';

@@ -5,7 +5,7 @@ import { formatMetric } from '../model/metrics.js';
 const LABELS: Readonly<Record<RangedFigure, string>> = {
   duration_ms: 'time',
   memory_spilled_bytes: 'memory spill',
-  peak_task_execution_bytes: 'task peak',
+  peak_task_execution_bytes: 'reported task peak',
   peak_container_bytes: 'resident memory',
 };
 

@@ -15,7 +15,7 @@ interface Column {
 
 const MEDIAN: Column = { heading: 'median task', cell: (stage) => formatBytes(stage.median_task_input_bytes) };
 const LARGEST: Column = { heading: 'largest', cell: (stage) => formatBytes(stage.max_task_input_bytes) };
-const GC: Column = { heading: 'GC', cell: (stage) => formatShare(gcShareOf(stage)) };
+const GC: Column = { heading: 'GC', cell: (stage) => (stage.tasks > 0 ? formatShare(gcShareOf(stage)) : '-') };
 const SHUFFLES: Column[] = [
   { heading: 'shuffle read', cell: (stage) => bytesOrDash(stage.shuffle_read_bytes) },
   { heading: 'shuffle write', cell: (stage) => bytesOrDash(stage.shuffle_write_bytes) },
@@ -26,7 +26,7 @@ const COLUMNS: Column[] = [
   ...SHUFFLES,
   MEDIAN,
   LARGEST,
-  { heading: 'disk spill', cell: (stage) => bytesOrDash(stage.disk_spilled_bytes) },
+  { heading: 'disk spill', cell: (stage) => bytesOrDash(stage.disk_spilled_bytes + stage.failed_disk_spilled_bytes) },
   GC,
 ];
 

@@ -1,7 +1,7 @@
 import { costOf } from '../analysis/cost.js';
 import { gcShareOf } from '../analysis/expectations.js';
 import type { Summary } from '../analysis/summary.js';
-import { decidingDoubts, doubtText } from '../assess/doubt.js';
+import { decidingDoubts, doubtText, givenValues } from '../assess/doubt.js';
 import { nearLimits } from '../assess/margins.js';
 import type { Layout } from '../memory/layout.js';
 import { grownTablesText } from '../model/growth/table-growth-text.js';
@@ -9,16 +9,17 @@ import { stageTitles } from '../model/job/stage-title.js';
 import { type FigureName, formatMetric } from '../model/metrics.js';
 import type { Recorded } from '../model/recording.js';
 import { capitalized, counted, formatBytes, formatCost, formatShare } from '../quantities/format.js';
-import { LIMIT_WORDS, marginShareText, marginText } from './doubts/limit-text.js';
+import { LIMIT_WORDS, marginShareText, marginUseText } from './doubts/limit-text.js';
+import { executorsText, peakHeldBytes, reportedPeakText } from './figure-text.js';
 import { type FindingDetail, findingsText } from './findings-text.js';
 import { historyParagraphs } from './history-text.js';
 import { likelyText } from './likely-text.js';
 import { memoryChart } from './memory-chart.js';
 import { stageTable } from './stage-table.js';
-import { streamParagraphs, streamWarning } from './stream-text.js';
+import { streamParagraphs } from './stream-text.js';
 import { paragraphs, type Style, table, wrap } from './text.js';
 import type { Timeline } from './timeline.js';
-import { FITTED_NOTE, LOW_CERTAINTY, paintedDoubts, verdictOf } from './verdict.js';
+import { FITTED_NOTE, isAllClear, LOW_CERTAINTY, paintedDoubts, verdictOf } from './verdict.js';
 
 export interface RunScreen {
   summary: Summary;
@@ -53,7 +54,9 @@ const DETAILS: readonly Detail[] = [
 /** One run on one screen. */
 export function summaryText({ summary, layout, timeline }: RunScreen, style: Style): string {
   const hasRun = summary.failure !== 'cannot_start';
-  const [moving, ...others] = summary.unknowns.filter(({ certainty }) => certainty === 'high');
+  const [moving, ...others] = summary.unknowns.filter(
+    ({ kind, certainty }) => certainty === 'high' && kind !== 'given_value',
+  );
   const rest = others.length > 0 ? ` The report has ${counted(others.length, 'more such unknown')}.` : '';
   const likely = likelyText(summary);
   const figures = [
@@ -90,13 +93,14 @@ function verdict(summary: Summary, layout: Layout, style: Style): string[] {
   const { failure_report: report, trials, failure_chance: chance = 0, retry_chance: retryChance = 0 } = summary;
   const [near] = summary.outcome === 'ok' ? nearLimits(summary, layout) : [];
   const paint = {
-    ok: summary.certainty === 'high' && !streamWarning(summary) ? colors.green : colors.yellow,
+    ok: isAllClear(summary) ? colors.green : colors.yellow,
     retried: colors.yellow,
     failed: colors.red,
   }[summary.outcome];
   const margin = near ? ` It is close to a limit: ${marginShareText(near)}.` : '';
   const subject = summary.certainty === 'none' ? `In the model, ${summary.name}` : summary.name;
   const lines = wrap(`${subject} ${verdictOf(summary)}${margin}`, style).map((line) => colors.bold(paint(line)));
+  lines.push(...givenValues(summary).flatMap(({ text }) => wrap(text, style).map(colors.yellow)));
   const { cure } = summary;
   if (cure && cure.verdict !== 'no')
     lines.push(...wrap(cure.text, style).map(cure.verdict === 'sure' ? colors.green : colors.yellow));
@@ -129,14 +133,21 @@ function keyFigures(summary: Summary, layout: Layout, style: Style): string[] {
   };
   const failed = summary.failed_tasks > 0 ? `, ${shown('failed_tasks')} failed` : '';
   const evicted = summary.evicted_blocks > 0 ? `; ${shown('evicted_blocks')} cached blocks evicted` : '';
-  const spill =
-    summary.memory_spilled_bytes > 0
-      ? `${shown('memory_spilled_bytes')} from memory, ${shown('disk_spilled_bytes')} on disk`
-      : 'none';
-  const executors = `${counted(summary.peak_executors, 'executor')} of ${formatBytes(layout.maxHeapBytes)} and ${counted(layout.cores, 'core')}`;
+  const failedSpill =
+    summary.failed_memory_spilled_bytes > 0 &&
+    `${formatBytes(summary.failed_memory_spilled_bytes)} from memory, ${formatBytes(summary.failed_disk_spilled_bytes)} on disk in failed attempts`;
+  const finishedSpill =
+    summary.memory_spilled_bytes > 0 &&
+    `${shown('memory_spilled_bytes')} from memory, ${shown('disk_spilled_bytes')} on disk`;
+  const spill = [finishedSpill, failedSpill].filter(Boolean).join('; also ') || 'none';
+  const executors = `${executorsText(summary, layout)} and ${counted(layout.cores, 'core')}`;
+  const gc = summary.tasks > 0 ? `; GC takes ${formatShare(gcShareOf(summary))} of task time` : '';
+  const [heldBytes, reported] = [peakHeldBytes(summary), reportedPeakText(summary)];
+  const peak =
+    heldBytes > 0 ? `one holds up to ${formatBytes(heldBytes)} of execution memory` : 'none uses execution memory';
   return [
-    ['Time', `${shown('duration_ms')}; GC takes ${formatShare(gcShareOf(summary))} of task time`],
-    ['Tasks', `${shown('tasks')} done${failed}; peak execution memory ${shown('peak_task_execution_bytes')}`],
+    ['Time', shown('duration_ms') + gc],
+    ['Tasks', `${shown('tasks')} done${failed}; ${peak}${reported ? ` (${reported})` : ''}`],
     ['Spill', spill + evicted],
     [
       'Cost',
@@ -164,7 +175,7 @@ function limits(summary: Summary, layout: Layout, style: Style): string[] {
   const inFull = [closest, ...nearLimits(summary, layout)];
   const shown = [closest, ...others.filter(({ used_share: share }) => share >= FAR_SHARE)].map((margin) => {
     const brief = `${LIMIT_WORDS[margin.limit]} ${formatShare(margin.used_share)}`;
-    return inFull.includes(margin) ? `${brief} (${marginText(margin)})` : brief;
+    return inFull.includes(margin) ? `${brief} (${marginUseText(margin)})` : brief;
   });
   return labelled('Limits', shown.join(', '), style);
 }
@@ -174,7 +185,7 @@ const COMPARED = {
   tasks: 'tasks',
   memory_spilled_bytes: 'memory spill',
   disk_spilled_bytes: 'disk spill',
-  peak_task_execution_bytes: 'task peak',
+  peak_task_execution_bytes: 'reported peak',
   task_gc_ms: 'GC',
 } as const;
 
@@ -182,7 +193,10 @@ const COMPARED = {
 function comparison(summary: Summary, style: Style): string[] {
   const { recorded, replayed, fitted = [] } = summary;
   if (!recorded || !replayed) return [];
-  const names = Object.keys(COMPARED) as (keyof typeof COMPARED)[];
+  // Spark reports no peak for some operators, whatever they hold.
+  const names = (Object.keys(COMPARED) as (keyof typeof COMPARED)[]).filter(
+    (name) => name !== 'peak_task_execution_bytes' || [recorded, replayed, summary].some((figures) => figures[name]),
+  );
   const cells = (figures: Recorded): string[] => [
     figures.outcome,
     ...names.map((name) => (figures[name] === undefined ? '?' : formatMetric(name, figures[name]))),
@@ -190,7 +204,7 @@ function comparison(summary: Summary, style: Style): string[] {
   const columns = ['outcome' as const, ...names];
   const isChanged = columns.some((name) => summary[name] !== replayed[name]);
   const rows = [
-    ['', 'outcome', ...Object.values(COMPARED)],
+    ['', 'outcome', ...names.map((name) => COMPARED[name])],
     [recorded.complete === false ? 'recorded (part)' : 'recorded', ...cells(recorded)],
     ['simulated', ...cells(replayed).map((cell, column) => (fitted.includes(columns[column]) ? `*${cell}` : cell))],
     ...(isChanged ? [['with changes', ...cells(summary)]] : []),

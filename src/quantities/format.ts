@@ -73,6 +73,8 @@ export function capitalized(text: string): string {
 
 /** A figure that was simulated, with no more digits than it can claim: "86.7 s" becomes "about 87 s". */
 export function about(figure: string): string {
+  if (figure === '0 B') return 'next to nothing';
+  if (figure === '0 ms') return 'less than 1 ms';
   return `about ${figure.replace(/^[\d.]+(?= )/, (number) => String(Number(Number(number).toPrecision(2))))}`;
 }
 

@@ -195,7 +195,7 @@ test('the unknown that decides is a control, whose flags give the same run', asy
   const summary = await simulatedAfter(page, () => slider.press('End'));
   expect([await shownFlags(page), summary.failure]).toEqual(['--set known.heap_per_task=2g', 'heap_oom']);
   expect(summary).toEqual(await runShownCommand(report));
-  expect(await certainty.innerText()).toMatch(/^Certainty is high.*only if the value that you gave/);
+  expect(await certainty.innerText()).toMatch(/holds only if that value is right\. Apart from that, certainty is high/);
   expect(await page.getByText(/takes it as known that each task holds 2 GiB of heap/).count()).toBe(1);
   await slider.press('Home');
   await expect.poll(() => certainty.innerText()).toMatch(/^Certainty is low/);

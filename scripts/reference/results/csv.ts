@@ -4,6 +4,7 @@ import type { FailureKind } from '../../../src/memory/failure.js';
 import type { ShuffleWriter } from '../../../src/operators/shuffle-write.js';
 import { EVENTS_CSV, STAGES_CSV, TASKS_CSV, TIMELINE_CSV } from '../../../src/output/csv.js';
 import { type Meanings, meaningTable, oneOf, paragraphs, type Slots } from '../markdown.js';
+import { FAILED_SPILL } from './summary.js';
 
 export const headerOf = (columns: readonly string[]): string => `\`\`\`csv\n${columns.join(',')}\n\`\`\``;
 
@@ -52,6 +53,7 @@ function stages(): string {
     warm_up_ms: parts,
     recomputed_tasks: recomputed,
     recomputed_ms: recomputed,
+    ...FAILED_SPILL,
     peak_task_held_bytes: 'The most execution memory that one task really held at once.',
     peak_live_heap_bytes: "The most live data on an executor's heap.",
     peak_jvm_bytes: resident,

@@ -25,6 +25,9 @@ export const CONFIDENCE = {
   unknowns: 'Its [certainty and doubts](unknowns.md).',
 };
 
+const failedSpill = 'What the attempts that did not succeed have spilled. The other figures of spill leave it out.';
+export const FAILED_SPILL = { failed_memory_spilled_bytes: failedSpill, failed_disk_spilled_bytes: failedSpill };
+
 function figures(): string {
   const spill = 'Spilled rows as they lay in memory and as written. Do not add them.';
   const times = 'The run time and the GC time of all successful attempts.';
@@ -75,6 +78,7 @@ function summary(): string {
     resource_cost: `The cost at ${PRICES.gbHour} for a GB-hour and ${PRICES.coreHour} for a core-hour. Commands rank by it where there is no \`cost\`.`,
     node_hours: nodes,
     peak_nodes: nodes,
+    ...FAILED_SPILL,
     peak_executors: 'The most executors at once.',
     slot_use: "The share of their slots' time in which a task ran.",
     failure_report: `Null, or the failure's ${fieldsOf<FailureReport>({ kind: '', time_ms: '', batch: '', stage: '', task: '', executor: '', explanation: '', spark_message: '', held_bytes: 'by use' })}.`,

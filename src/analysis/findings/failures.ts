@@ -79,7 +79,10 @@ const heap: Explain = (subject, target, held) => {
     ...fewerOpenFiles(target),
     smallerReaderBatches(target),
   ];
-  if (isOneKey) return skewExplanation(subject, target, 'fills the heap', againstSkew);
+  if (isOneKey) {
+    const blamed = skewExplanation(subject, target, 'fills the heap', againstSkew);
+    return { ...blamed, text: `${blamed.text} Rows take more room once they are held on the heap.` };
+  }
   const cause = use === 'unseen' ? likeliestCause(subject.model) : undefined;
   const isAnyTask = use === 'broadcast' || (use === 'unseen' && !(cause && UNKNOWNS[cause.name].growsWithRows));
   if (isSkewed(target.summary) && !isAnyTask) {
@@ -96,7 +99,7 @@ const heap: Explain = (subject, target, held) => {
   return {
     kind: 'memory',
     title: 'The heap is too small for what cannot spill',
-    text: `${untracked}The heap has ${formatBytes(subject.layout.heapBytes)}, of which execution memory and cached blocks take ${pooledBytes > 0 ? about(formatBytes(pooledBytes)) : 'none'}.`,
+    text: `${untracked}The heap has ${formatBytes(subject.layout.maxHeapBytes)}, of which execution memory and cached blocks take ${pooledBytes > 0 ? about(formatBytes(pooledBytes)) : 'none'}.`,
     candidates: [
       ...fewerOpenFiles(target),
       smallerReaderBatches(target),

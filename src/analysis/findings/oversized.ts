@@ -36,7 +36,7 @@ export function diagnoseOversized(subject: Subject): Diagnosis[] {
       severity: 'note',
       target: undefined,
       title: sizes.length > 0 ? 'It has more memory than it uses' : 'It has more executors than it uses',
-      text: `At their peak, live objects fill ${about(formatBytes(liveBytes))} of the ${formatBytes(layout.heapBytes)} heap. The cores are busy about ${formatShare(result.slot_use)} of the time.`,
+      text: `At their peak, live objects fill ${about(formatBytes(liveBytes))} of the ${formatBytes(layout.maxHeapBytes)} heap. The cores are busy about ${formatShare(result.slot_use)} of the time.`,
       evidence: { heap_live_bytes: liveBytes, heap_bytes: layout.heapBytes, slot_use: result.slot_use },
       caveats:
         sizes.length > 0 ? ["The model may miss objects that the job's own code keeps, so step down gradually."] : [],

@@ -128,7 +128,7 @@ const tinyTasks: Rule = {
     return {
       kind: 'partitions',
       title: 'Tasks are too small for their overhead',
-      text: `Each of ${formatCount(partitions)} tasks reads only ${about(formatBytes(bytes / partitions))}, and takes ${about(formatDuration(median_task_ms))}.`,
+      text: `Each of ${formatCount(partitions)} tasks reads ${about(formatBytes(bytes / partitions))}, and takes ${about(formatDuration(median_task_ms))}.`,
       evidence: { median_task_ms },
       candidates: [obvious(repartitioned(subject, target, count / partitions))],
     };
@@ -145,7 +145,7 @@ const gc: Rule = {
     return {
       kind: 'gc',
       title: 'Garbage collection is slow',
-      text: `It takes about ${formatShare(gcShareOf(target.summary))} of the tasks' time. At their peak, live objects fill ${about(formatBytes(liveBytes))} of the ${formatBytes(subject.layout.heapBytes)} heap.`,
+      text: `It takes about ${formatShare(gcShareOf(target.summary))} of the tasks' time. At their peak, live objects fill ${about(formatBytes(liveBytes))} of the ${formatBytes(subject.layout.maxHeapBytes)} heap.`,
       evidence: { task_gc_ms, task_run_ms, heap_live_bytes: liveBytes, heap_bytes: subject.layout.heapBytes },
       shows: (after) => `GC ${formatShare(gcShareOf(after))}`,
       candidates: [

@@ -53,7 +53,7 @@ export function stateExplanation(limit: 'heap' | 'container', ...given: Paramete
     title: isNative ? 'RocksDB outgrows the container' : `The state outgrows the ${limit}`,
     text: isNative
       ? `RocksDB takes ${about(formatBytes(bytes))} beside the heap, where the container leaves ${formatBytes(roomBytes)} for it and the JVM.${growthText(subject)}`
-      : `One executor needs ${about(formatBytes(bytes))} for state on its ${formatBytes(roomBytes)} heap, where it cannot spill.${growthText(subject)}`,
+      : `One executor needs ${about(formatBytes(bytes))} for state on its ${formatBytes(layout.maxHeapBytes)} heap, where it cannot spill.${growthText(subject)}`,
     caveats: hasHotKey(subject, target) ? [HOT_KEY] : [],
     candidates: [
       ...ofContainer,

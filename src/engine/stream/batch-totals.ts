@@ -17,7 +17,12 @@ const SUMS = [
   'recomputed_ms',
 ] as const;
 const HOURS = ['memory_gb_hours', 'core_hours'] as const;
-const PLAYED_SUMS = ['failed_tasks', 'evicted_blocks'] as const;
+const PLAYED_SUMS = [
+  'failed_tasks',
+  'failed_memory_spilled_bytes',
+  'failed_disk_spilled_bytes',
+  'evicted_blocks',
+] as const;
 /** How much data a stage has is that of its largest batch. */
 const PEAKS = [
   'input_rows',

@@ -34,9 +34,10 @@ export function cureIn(assessment: Assessment): Cure | undefined {
     ...reasons.filter(isOfSeenWork),
   ];
   const risks = risksOf(against, assessment);
+  const rest = reasons.some(({ kind }) => CERTAINTY_LEFT[kind] === 'low') ? ' The rest of the job is less sure.' : '';
   const text =
     risks.length === 0
-      ? `${lead} is cured, for every cause that the log allows.`
+      ? `${lead} is cured, for every cause that the log allows.${rest}`
       : `${lead} is probably cured. The risk: ${risks[0]}.`;
   return { failure: seen.kind, verdict: risks.length === 0 ? 'sure' : 'likely', risks, text };
 }

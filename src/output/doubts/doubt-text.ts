@@ -8,12 +8,16 @@ import { CERTAINTY_LEFT } from '../../assess/reason.js';
 import type { RunResult } from '../../engine/results.js';
 import { peakPythonBytes } from '../../engine/results.js';
 import type { PastRun } from '../../model/fit-report.js';
+import { stageTitles } from '../../model/job/stage-title.js';
 import { worseningOf } from '../../model/metrics.js';
+import { clauseOf, likeliestValue } from '../../model/unknowns/unknown.js';
 import type { Unmodelled } from '../../model/unmodelled.js';
 import { about, counted, formatBytes, formatDuration, formatShare } from '../../quantities/format.js';
+import { jobOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import { chanceClause, marginShareText } from './limit-text.js';
 import { outcomeClause, probeDoubt } from './probe-text.js';
+import { settleText } from './settle-text.js';
 
 const MAX_STAGES_NAMED = 5;
 const ERROR_LOG = "Add the driver's log, or better that of the executor, with --error-log.";
@@ -94,6 +98,17 @@ function wordsOf(reason: Reason, assessment: Assessment): Words {
     case 'other_outcome':
     case 'other_figures':
       return probeDoubt(assessment, reason.probed);
+    case 'given_value': {
+      const { unknown } = reason;
+      const { stages = [] } = unknown;
+      const titleOf = stageTitles(run);
+      return words(
+        'given_value',
+        `It is taken as known that ${clauseOf(unknown, likeliestValue(unknown), titleOf)}${stages.length > 0 ? `, in ${titleOf(stages)}` : ''}. The result holds only if that value is right.`,
+        settleText(jobOf(assessment.scenario), unknown, stages),
+        stages,
+      );
+    }
     case 'short_recording':
       return words(
         'short_recording',

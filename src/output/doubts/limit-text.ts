@@ -15,9 +15,16 @@ export const LIMIT_WORDS: Readonly<Record<LimitName, string>> = {
   result_size: 'result size',
 };
 
-export function marginText({ unit, peak, allowed }: Margin): string {
+/** Not all of a heap can hold live objects. */
+export function marginText({ limit, unit, peak, allowed }: Margin): string {
   const format = unit === 'ms' ? formatDuration : formatBytes;
-  return `${format(peak)} of ${format(allowed)}`;
+  return `${format(peak)} of ${format(allowed)}${limit === 'heap' || limit === 'driver_heap' ? ' usable' : ''}`;
+}
+
+/** The same, for a limit that may be passed. A container grows past its limit, and other memory is refused at it. */
+export function marginUseText(margin: Margin): string {
+  const isRefused = margin.used_share > 1 && ['heap', 'driver_heap', 'direct', 'execution'].includes(margin.limit);
+  return `${isRefused ? 'needs ' : ''}${marginText(margin)}`;
 }
 
 /** "container at 97%". */

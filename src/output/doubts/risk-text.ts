@@ -34,6 +34,7 @@ function riskOf(reason: Reason, { run }: Assessment): string | undefined {
     }
     // A change is judged by the work that the log shows, and by its outcome.
     case 'unreached_work':
+    case 'given_value':
     case 'short_recording':
     case 'other_figures':
       return undefined;

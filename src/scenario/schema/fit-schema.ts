@@ -139,6 +139,9 @@ export const fitSchema = z.strictObject({
   )
     .optional()
     .describe('The stages whose sizes were edited. It is worked out on loading.'),
+  given: listOf(unknownSchema)
+    .optional()
+    .describe('The values that `--set known.NAME=VALUE` gave, which a result names.'),
   changed: listOf(
     z.strictObject({
       path: z.string().describe("The field's path."),

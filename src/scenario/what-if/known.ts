@@ -58,5 +58,7 @@ export function withKnown(scenario: Scenario, path: string, written: unknown): S
   const known = (open.length > 0 ? open : [place]).map((unknown) => ({ ...bare(unknown), value }));
   const changed = [...causes.map(bare), ...known];
   const latest = new Map([...listedUnknowns(model), ...changed].map((unknown) => [identityOf(unknown), unknown]));
-  return withUnknownsOf(scenario, withUnknowns(model, [...latest.values()]));
+  const { fit, ...rest } = withUnknownsOf(scenario, withUnknowns(model, [...latest.values()]));
+  const given = [...(fit?.given ?? []).filter((earlier) => !isAt(earlier, place)), { ...place, value }];
+  return { ...rest, fit: { ...fit, given } };
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { AuditedJob } from '../../../analysis/audit/results.js';
-import { flagList, shellWord } from '../../../analysis/findings/change.js';
+import { flagList } from '../../../analysis/findings/change.js';
 import { isSoon } from '../../../analysis/forecast-dates.js';
 import { TREND } from '../../../calibration/history.js';
 import { formatMetric } from '../../../model/metrics.js';
@@ -9,6 +9,7 @@ import { SOON_TEXT } from '../../../output/forecast-text.js';
 import { beforeText } from '../../../output/setting-change-text.js';
 import { dayCountOf } from '../../../quantities/dates.js';
 import { counted } from '../../../quantities/format.js';
+import { commandOfLog, commandParts } from '../../command.js';
 import type { AuditPage } from '../../data.js';
 import { packedScenario } from '../embedded.js';
 import { Flags, Key, Notice, Prose } from '../parts/basics.js';
@@ -88,7 +89,9 @@ function Changes({ job }: { job: AuditedJob }): VNode | null {
 
 function ReportLinks({ page, job }: { page: AuditPage; job: AuditedJob }): VNode {
   if (!packedScenario(page.jobs.indexOf(job)))
-    return <Flags lines={[`spillway run ${shellWord(job.log.replace(/^-/, './-'))} --open`]} />;
+    return (
+      <Flags lines={[`${commandParts(commandOfLog(job.log, job.history_logs, page.keepsNames)).join(' ')} --open`]} />
+    );
   return (
     <p class="ways screen-only">
       <a href={jobHash(job)}>Open its report →</a>

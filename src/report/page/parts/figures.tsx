@@ -22,6 +22,13 @@ const SAME_SHARE = 0.0005;
 export const formatNumber = (value: number): string => formatMetric('memory_gb_hours', value);
 export const formatSpill = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : 'none');
 
+/** Spark's figure is that of the attempts that succeed. Alone, it would read as if the others had spilled nothing. */
+export function spillFigures(bytes: number, failedBytes: number): [value: string, detail?: string] {
+  if (failedBytes === 0) return [formatSpill(bytes)];
+  if (bytes === 0) return [formatBytes(failedBytes), 'all in failed attempts'];
+  return [formatBytes(bytes), `and ${formatBytes(failedBytes)} in failed attempts`];
+}
+
 export const CHARTED_FIGURES: readonly ChartedFigure[] = [
   { label: 'Time', name: 'duration_ms', unit: 'ms', format: formatDuration },
   { label: 'Disk spill', name: 'disk_spilled_bytes', unit: 'bytes', format: formatSpill },

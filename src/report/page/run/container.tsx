@@ -3,7 +3,8 @@ import { nearLimits } from '../../../assess/margins.js';
 import type { LimitName, Margin } from '../../../engine/results.js';
 import { sum } from '../../../kernel/statistics.js';
 import { type Layout, RESERVED_BYTES } from '../../../memory/layout.js';
-import { counted, formatBytes, formatDuration, formatShare } from '../../../quantities/format.js';
+import { marginUseText } from '../../../output/doubts/limit-text.js';
+import { counted, formatBytes, formatShare } from '../../../quantities/format.js';
 import type { RunDigest } from '../../run-data.js';
 import { PageSection, Sign, Swatch } from '../parts/basics.js';
 
@@ -11,7 +12,7 @@ const LIMIT_NAMES: Readonly<Record<LimitName, string>> = {
   heap: 'Live heap',
   execution: "A task's fair share",
   direct: 'Direct buffers',
-  container: 'Container',
+  container: 'Resident memory',
   heartbeat: 'Longest GC pause',
   driver_container: "Driver's container",
   driver_heap: "Driver's heap",
@@ -37,8 +38,7 @@ function regionsOf(layout: Layout): Region[] {
 }
 
 function MarginRow({ margin, isNear }: { margin: Margin; isNear: boolean }): VNode {
-  const { limit, unit, peak, allowed, used_share: share } = margin;
-  const format = unit === 'ms' ? formatDuration : formatBytes;
+  const { limit, used_share: share } = margin;
   return (
     <li class="margin">
       <span>{LIMIT_NAMES[limit]}</span>
@@ -49,22 +49,38 @@ function MarginRow({ margin, isNear }: { margin: Margin; isNear: boolean }): VNo
       <b>
         {isNear && <Sign tone={share > 1 ? 'bad' : 'warn'} />} {formatShare(share)}
       </b>
-      <span class="muted">
-        {format(peak)} of {format(allowed)}
-      </span>
+      <span class="muted">{marginUseText(margin)}</span>
     </li>
   );
 }
 
-export function Container({ run: { layout, summary } }: { run: RunDigest }): VNode {
+function hintOf({ layout, usableHeapBytes }: RunDigest): string {
+  const { taskSlots, taskMaxBytes, heapBytes, maxHeapBytes, overheadBytes, limitBytes } = layout;
+  const alone = taskSlots > 1 ? ` One that runs alone gets up to ${formatBytes(taskSlots * taskMaxBytes)}.` : '';
+  const reported =
+    heapBytes < maxHeapBytes
+      ? `The JVM reports ${formatBytes(heapBytes)} of the heap, and live objects can fill`
+      : 'Of the heap, live objects can fill';
+  const limit = limitBytes ? `, up to a limit of ${formatBytes(limitBytes)} in all` : '';
+  return [
+    `With ${counted(taskSlots, 'task')} running at once and nothing cached, a task gets up to ${formatBytes(taskMaxBytes)} of execution memory.${alone}`,
+    `Execution and storage borrow from each other. ${reported} ${formatBytes(usableHeapBytes)}.`,
+    ...(overheadBytes > 0
+      ? []
+      : [`No overhead is set aside, so the JVM's own memory and any Python workers come on top${limit}.`]),
+  ].join(' ');
+}
+
+export function Container({ run }: { run: RunDigest }): VNode {
+  const { layout, summary } = run;
   const regions = regionsOf(layout);
   const totalBytes = sum(regions.map(([, , bytes]) => bytes));
   const near = nearLimits(summary, layout);
   const margins = summary.margins.filter(({ used_share: share }) => share >= 0.005);
   return (
     <PageSection
-      title={`The container: ${formatBytes(layout.containerBytes)}`}
-      hint={`With ${counted(layout.taskSlots, 'task')} running at once and nothing cached, a task gets up to ${formatBytes(layout.taskMaxBytes)} of execution memory. Execution and storage borrow from each other.`}
+      title={`${layout.overheadBytes > 0 ? 'The container' : "An executor's memory"}: ${formatBytes(layout.containerBytes)}`}
+      hint={hintOf(run)}
     >
       <div class="bracket muted" style={{ width: `${(100 * layout.maxHeapBytes) / totalBytes}%` }}>
         <span>Heap {formatBytes(layout.maxHeapBytes)}</span>

@@ -20,7 +20,7 @@ const LAYER_NAMES: Readonly<Record<MemoryLayer, string>> = {
   native: 'Native',
   rocksdb: 'RocksDB',
   spark: "Spark's own",
-  resident: 'Container in use',
+  resident: 'Resident memory',
 };
 /** As shares of the executor's life. */
 const KEY_STEPS: Readonly<Record<string, number>> = { ArrowLeft: -0.01, ArrowRight: 0.01, Home: -1, End: 1 };

@@ -23,6 +23,21 @@ function totalsText({ tasks, failures, spilledBytes, evictions, peakHeapBytes }:
   return `It ${inWords(deeds)}. Its live heap peaks at ${formatBytes(peakHeapBytes)}.`;
 }
 
+/** Why an executor's figures may differ from the job's. */
+function scopeNotes({ summary, executorCount }: RunDigest): string[] {
+  const { failed_tasks: failed, skipped_tasks: skipped, peak_executors: peak, stream } = summary;
+  const unplayed = stream
+    ? 'These figures leave out the batches that were not played.'
+    : 'Tasks that were counted from like ones are not drawn.';
+  return [
+    ...(failed > 0 ? ['Failed attempts count here too.'] : []),
+    ...(executorCount > peak
+      ? [`The job starts ${counted(executorCount, 'executor')}, and has at most ${formatCount(peak)} at once.`]
+      : []),
+    ...(skipped > 0 ? [`${unplayed} --full plays them all.`] : []),
+  ];
+}
+
 function Picker({ run, chosen, onChoose }: { run: RunDigest; chosen: number; onChoose(id: number): void }): VNode {
   const { executors, executorCount, usableHeapBytes } = run;
   const isPart = executors.length < executorCount;
@@ -92,17 +107,13 @@ export function ExecutorSection({ run, worst, question }: ExecutorSectionProps):
   const ticks = ticksOf('ms', fromMs, toMs, Math.max(2, (right - left) / 110));
   const axis: TimeAxis = { width, left, right, ticks, x: scaleLinear([fromMs, toMs], [left, right]) };
   const isBrief = toMs - fromMs < 0.95 * run.summary.duration_ms;
-  const skipped =
-    run.summary.skipped_tasks > 0
-      ? ' Tasks that were counted from like ones are not drawn. --full plays them all.'
-      : '';
   const life = isBrief
     ? ` It lives for ${formatDuration(toMs - fromMs)} of the job's ${formatDuration(run.summary.duration_ms)}.`
     : '';
   return (
     <PageSection
       title={`Executor ${history.id}${history === worst && run.executorCount > 1 ? ', which fared worst' : ''}`}
-      hint={totalsText(history) + life + skipped}
+      hint={[totalsText(history) + life, ...scopeNotes(run)].join(' ')}
     >
       <div ref={holder} class={isPending ? 'stale' : ''}>
         <ExecutorCharts key={history.id} run={run} history={history} axis={axis} />

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
-import type { Finding, Remedy } from '../../../analysis/summary.js';
+import type { Finding, Remedy, Summary } from '../../../analysis/summary.js';
 import { placeText } from '../../../model/job/stage-title.js';
-import { VERDICT_WORDS } from '../../../output/findings-text.js';
+import { noFindingsText, VERDICT_WORDS } from '../../../output/findings-text.js';
+import { isAllClear } from '../../../output/verdict.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import { Breakable, PageSection, Prose, StatusLabel, type Tone } from '../parts/basics.js';
 
@@ -20,9 +21,7 @@ const CHANGES: Readonly<Record<Remedy['change'], string>> = {
 };
 
 interface FindingsProps {
-  findings: Finding[];
-  /** Where it is not, the lack of findings is no good news. */
-  isAllClear: boolean;
+  summary: Summary;
   isTrying: boolean;
   onTry(overrides: Overrides): void;
 }
@@ -69,12 +68,13 @@ function RemedyRow({
   );
 }
 
-export function Findings({ findings, isAllClear, isTrying, onTry }: FindingsProps): VNode | null {
-  if (findings.length === 0 && !isAllClear) return null;
+export function Findings({ summary, isTrying, onTry }: FindingsProps): VNode | null {
+  const { findings } = summary;
+  if (findings.length === 0 && !isAllClear(summary)) return null;
   if (findings.length === 0) {
     return (
       <section class="card" aria-label="Findings">
-        <StatusLabel tone="good">No findings: nothing in this run calls for a change.</StatusLabel>
+        <StatusLabel tone="good">{noFindingsText(summary)}</StatusLabel>
       </section>
     );
   }

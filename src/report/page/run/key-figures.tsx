@@ -1,8 +1,11 @@
 import type { VNode } from 'preact';
 import { costOf } from '../../../analysis/cost.js';
+import { gcShareOf } from '../../../analysis/expectations.js';
 import type { RangedFigure } from '../../../analysis/likely.js';
 import type { Summary } from '../../../analysis/summary.js';
+import { sum } from '../../../kernel/statistics.js';
 import type { FigureName } from '../../../model/metrics.js';
+import { executorsText, peakHeldBytes, reportedPeakText } from '../../../output/figure-text.js';
 import {
   counted,
   formatBytes,
@@ -12,7 +15,7 @@ import {
   formatShare,
 } from '../../../quantities/format.js';
 import type { RunDigest } from '../../run-data.js';
-import { formatNumber, formatSpill } from '../parts/figures.js';
+import { formatNumber, formatSpill, spillFigures } from '../parts/figures.js';
 
 type Format = (value: number) => string;
 type Tile = [label: string, value: string, ...details: (string | false | undefined)[]];
@@ -33,7 +36,7 @@ function trialsRange({ ranges }: Summary, name: FigureName, format: Format): str
 
 function costTile({ summary, layout }: RunDigest): Tile {
   const gbHours = `${formatNumber(summary.memory_gb_hours)} GB-hours`;
-  const executors = `on ${counted(summary.peak_executors, 'executor')} of ${formatBytes(layout.containerBytes)}`;
+  const executors = `on ${executorsText(summary, layout)}`;
   const details =
     summary.cost === undefined
       ? ['at standard prices', `${gbHours} ${executors}`]
@@ -41,13 +44,50 @@ function costTile({ summary, layout }: RunDigest): Tile {
   return ['Cost', formatCost(costOf(summary)), ...details];
 }
 
+function peakTile(summary: Summary): Tile {
+  const reported = reportedPeakText(summary);
+  const range = summary.peak_task_execution_bytes > 0 && likelyRange(summary, 'peak_task_execution_bytes', formatBytes);
+  return [
+    "A task's execution memory",
+    formatSpill(peakHeldBytes(summary)),
+    reported && range ? `${reported} (${range})` : (reported ?? range),
+  ];
+}
+
+/** Only a prediction from a log has these. */
+function rangedTiles(summary: Summary): Tile[] {
+  const { memory_spilled_bytes: spilledBytes, failed_memory_spilled_bytes: failedBytes } = summary;
+  return [
+    [
+      'Memory spill',
+      ...spillFigures(spilledBytes, failedBytes),
+      (spilledBytes > 0 || failedBytes === 0) && likelyRange(summary, 'memory_spilled_bytes', formatBytes),
+    ],
+    peakTile(summary),
+    [
+      'Peak resident memory',
+      formatBytes(summary.peak_container_bytes),
+      "an executor's heap and all beside it",
+      likelyRange(summary, 'peak_container_bytes', formatBytes),
+    ],
+  ];
+}
+
+function tasksTile({ tasks, failed_tasks: failed, stages, stream }: Summary): Tile {
+  const repeated = stream ? 0 : sum(stages.map((stage) => Math.max(0, stage.tasks - stage.partitions)));
+  return [
+    'Tasks done',
+    formatCount(tasks),
+    repeated > 0 && `${formatCount(repeated)} of them redo lost output`,
+    failed > 0 ? counted(failed, 'failed attempt') : 'none failed',
+  ];
+}
+
 function tilesOf(run: RunDigest): Tile[] {
   const { summary } = run;
-  const { task_gc_ms: gcMs, task_run_ms: runMs, failed_tasks: failed, evicted_blocks: evicted } = summary;
+  const { evicted_blocks: evicted } = summary;
+  const spilledBytes = summary.memory_spilled_bytes + summary.failed_memory_spilled_bytes;
   const hasRanges = likelyOf(summary) !== undefined;
-  const ranged = (label: string, name: RangedFigure): Tile[] =>
-    hasRanges ? [[label, formatSpill(summary[name]), likelyRange(summary, name, formatBytes)]] : [];
-  const spilledBytes = summary.memory_spilled_bytes;
   return [
     [
       summary.outcome === 'failed' && !summary.stream ? 'Fails after' : 'Time',
@@ -56,18 +96,18 @@ function tilesOf(run: RunDigest): Tile[] {
       trialsRange(summary, 'duration_ms', formatDuration),
       `cores are ${formatShare(summary.slot_use)} busy`,
     ],
-    ...ranged('Memory spill', 'memory_spilled_bytes'),
-    ...ranged("A task's peak memory", 'peak_task_execution_bytes'),
-    ...ranged('Peak resident memory', 'peak_container_bytes'),
-    ['Tasks done', formatCount(summary.tasks), failed > 0 ? counted(failed, 'failed attempt') : 'none failed'],
+    ...(hasRanges ? rangedTiles(summary) : []),
+    tasksTile(summary),
     [
       'Disk spill',
-      formatSpill(summary.disk_spilled_bytes),
+      ...spillFigures(summary.disk_spilled_bytes, summary.failed_disk_spilled_bytes),
       trialsRange(summary, 'disk_spilled_bytes', formatSpill),
       !hasRanges && spilledBytes > 0 && `${formatBytes(spilledBytes)} as it was in memory`,
       evicted > 0 && `${counted(evicted, 'cached block')} evicted`,
     ],
-    ['GC', formatShare(runMs > 0 ? gcMs / runMs : 0), 'of task time'],
+    summary.tasks > 0
+      ? ['GC', formatShare(gcShareOf(summary)), "of finished tasks' time"]
+      : ['GC', '–', 'no task finishes'],
     costTile(run),
   ];
 }

@@ -1,5 +1,4 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { isAllClear } from '../../../output/verdict.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import { flagLines, mergedOverrides } from './changes.js';
 import { Container } from './container.js';
@@ -41,12 +40,7 @@ export function RunView({ isProvisional = false, heading, ...from }: RunViewProp
         {heading?.(flagLines(mergedOverrides(command.overrides, shownOverrides)))}
         <VerdictBanner run={run} change={changed?.change ?? {}} />
         {run.summary.failure !== 'cannot_start' && <KeyFigures run={run} />}
-        <Findings
-          findings={run.summary.findings}
-          isAllClear={isAllClear(run.summary)}
-          isTrying={changed ? !changed.isFinal : isProvisional}
-          onTry={showRemedy}
-        />
+        <Findings summary={run.summary} isTrying={changed ? !changed.isFinal : isProvisional} onTry={showRemedy} />
       </div>
       <WhatIfPanel base={base} whatIf={whatIf} />
       <main class={isStale ? 'stale' : ''}>

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { gcShareOf } from '../../../analysis/expectations.js';
 import { byQuery, type QuerySummary } from '../../../analysis/queries.js';
 import type { NamedStageSummary, Summary } from '../../../analysis/summary.js';
 import type { Certainty } from '../../../assess/doubt.js';
@@ -8,7 +9,7 @@ import { stagesThatMatter } from '../../../output/stage-table.js';
 import { counted, formatBytes, formatCount, formatDuration, formatShare } from '../../../quantities/format.js';
 import type { RunDigest } from '../../run-data.js';
 import { OutcomeLabel, PageSection } from '../parts/basics.js';
-import { formatSpill } from '../parts/figures.js';
+import { formatSpill, spillFigures } from '../parts/figures.js';
 import { More, Table, type TableColumn } from '../parts/table.js';
 
 type Stage = NamedStageSummary;
@@ -45,17 +46,30 @@ function StageCell({ stage, query }: { stage: Stage; query: QuerySummary | undef
   );
 }
 
+/** `hasFigure` is false for a stage of which the figure would only say 0. */
 function figureColumn(
   label: string,
   figure: (stage: Stage) => number,
   format: (value: number) => string,
+  hasFigure: (stage: Stage) => boolean = (stage) => stage.outcome !== 'not_run',
 ): TableColumn<Stage> {
   return {
     label,
     isLargestFirst: true,
-    order: (stage) => (stage.outcome === 'not_run' ? undefined : figure(stage)),
-    cell: (stage) => (stage.outcome === 'not_run' ? '–' : format(figure(stage))),
+    order: (stage) => (hasFigure(stage) ? figure(stage) : undefined),
+    cell: (stage) => (hasFigure(stage) ? format(figure(stage)) : '–'),
   };
+}
+
+const hasFinishedTask = ({ tasks }: Stage): boolean => tasks > 0;
+
+function SpillCell({ stage }: { stage: Stage }): VNode {
+  const [value, detail] = spillFigures(stage.disk_spilled_bytes, stage.failed_disk_spilled_bytes);
+  return (
+    <div class="stage-spill">
+      {stage.outcome === 'not_run' ? '–' : value} {detail && <small class="muted">{detail}</small>}
+    </div>
+  );
 }
 
 interface StageTableProps {
@@ -74,14 +88,17 @@ function StageTable({ summary, stages, query }: StageTableProps): VNode {
       cell: (stage) => <OutcomeLabel outcome={stage.outcome} certainty={certaintyOf(summary, [stage])} />,
     },
     figureColumn('Tasks', (stage) => stage.partitions, formatCount),
-    figureColumn('Input', (stage) => stage.input_bytes, formatBytes),
-    figureColumn('Shuffle read', (stage) => stage.shuffle_read_bytes, formatSpill),
-    figureColumn('Shuffle write', (stage) => stage.shuffle_write_bytes, formatSpill),
+    figureColumn('Input', (stage) => stage.input_bytes, formatSpill),
+    figureColumn('Shuffle read', (stage) => stage.shuffle_read_bytes, formatSpill, hasFinishedTask),
+    figureColumn('Shuffle write', (stage) => stage.shuffle_write_bytes, formatSpill, hasFinishedTask),
     figureColumn('Time', (stage) => stage.duration_ms, formatDuration),
-    figureColumn('Longest task', (stage) => stage.max_task_ms, formatDuration),
-    figureColumn('Task peak', (stage) => stage.peak_task_execution_bytes, formatBytes),
-    figureColumn('Disk spill', (stage) => stage.disk_spilled_bytes, formatSpill),
-    figureColumn('GC', (stage) => stage.task_gc_ms / Math.max(1, stage.task_run_ms), formatShare),
+    figureColumn('Longest task', (stage) => stage.max_task_ms, formatDuration, hasFinishedTask),
+    figureColumn('Task peak', (stage) => stage.peak_task_held_bytes, formatSpill),
+    {
+      ...figureColumn('Disk spill', (stage) => stage.disk_spilled_bytes + stage.failed_disk_spilled_bytes, formatSpill),
+      cell: (stage) => <SpillCell stage={stage} />,
+    },
+    figureColumn('GC', gcShareOf, formatShare, hasFinishedTask),
   ];
   const mattering = stages.length > FIRST_ROWS ? stagesThatMatter({ ...summary, stages }, FIRST_ROWS) : [];
   return (
@@ -152,7 +169,8 @@ export function Stages({ run: { summary, stageCount } }: { run: RunDigest }): VN
     stages.length < stageCount &&
       `The page has the ${formatCount(stages.length)} that matter most of ${formatCount(stageCount)}, and stages.csv has all.`,
     stages.length > FIRST_ROWS && 'Those with failures, or with the most time and spill, are shown first.',
-    'A task counts once it has succeeded, as in the Spark UI.',
+    'Input is the size of the rows in memory, and shuffles are compressed. Task peak is the most execution memory that any attempt holds. Shuffles, task times and GC count a task once it has succeeded, as in the Spark UI.',
+    summary.stream && 'Time and spill are those of all batches, and the tasks and the data those of one.',
   ];
   const tools = queries && (
     <button type="button" class="screen-only" onClick={() => setIsFlat(!isFlat)}>

@@ -120,10 +120,19 @@ const COMPARED: Readonly<Partial<Record<FigureName, string>>> = {
   failed_tasks: 'Failed attempts',
   memory_spilled_bytes: 'Memory spill',
   disk_spilled_bytes: 'Disk spill',
-  peak_task_execution_bytes: 'Peak execution memory of a task',
+  peak_task_execution_bytes: "A task's peak, as Spark reports it",
   task_gc_ms: 'GC time',
   evicted_blocks: 'Evicted blocks',
 };
+
+/** A fitted figure that is further off than this share says so. */
+const FITTED_SHARE = 0.1;
+
+function differenceText([real, simulated]: (number | undefined)[], isFitted: boolean): string {
+  if (!isFitted) return changeText(real, simulated);
+  const isOff = Math.abs(Number(simulated) - Number(real)) > FITTED_SHARE * Number(real);
+  return isOff ? `${changeText(real, simulated)}, though fitted` : 'fitted';
+}
 
 /** `now` gets a column only where a flag or a control changed the result. */
 export function RecordedTable({
@@ -152,7 +161,7 @@ export function RecordedTable({
       label: 'Difference',
       cell: (name) => (
         <span class="muted">
-          {fitted.includes(name) ? 'fitted' : name !== 'outcome' && changeText(recorded[name], replayed[name])}
+          {differenceText(name === 'outcome' ? [] : [recorded[name], replayed[name]], fitted.includes(name))}
         </span>
       ),
     },
@@ -162,7 +171,7 @@ export function RecordedTable({
   return (
     <PageSection
       title="Recorded and simulated"
-      hint={`The real run stands beside its simulation under the same settings. A fitted figure was made to agree, so it says nothing about how good the model is.${part}`}
+      hint={`The real run stands beside its simulation under the same settings. Spill and GC time are those of the attempts that succeed. The model was tuned to each fitted figure, so agreement there says nothing about how good it is.${part}`}
     >
       <Table rows={rows} columns={columns} />
     </PageSection>

@@ -1,10 +1,9 @@
 import type { VNode } from 'preact';
 import type { Summary } from '../../../analysis/summary.js';
-import type { Certainty } from '../../../assess/doubt.js';
+import { type Certainty, givenValues } from '../../../assess/doubt.js';
 import { historyCaveats } from '../../../output/history-text.js';
 import { doubtLines, isAllClear, LOW_CERTAINTY, verdictOf } from '../../../output/verdict.js';
 import { counted, formatShare } from '../../../quantities/format.js';
-import { KNOWN_PREFIX } from '../../../scenario/what-if/known-path.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
 import type { RunDigest } from '../../run-data.js';
 import { Notice, Prose, Sign, toneOf } from '../parts/basics.js';
@@ -28,14 +27,21 @@ interface VerdictBannerProps {
   change: Overrides;
 }
 
-function CertaintyLine({ run: { summary, counts, controls }, change }: VerdictBannerProps): VNode {
-  const isSupposed = Object.keys(change.set ?? {}).some((path) => path.startsWith(KNOWN_PREFIX));
+function CertaintyLine({ run: { summary, counts, controls } }: { run: RunDigest }): VNode {
+  const given = givenValues(summary);
   const [name, meaning] = CERTAINTY_WORDS[summary.certainty];
   return (
     <p class="certainty">
-      <strong>{name}</strong> {meaning}
-      {isSupposed && <strong> This holds only if the value that you gave to an unknown is right.</strong>}
-      {counts.unknowns > reasonsOf(summary).length &&
+      {given.map(({ text }) => (
+        <strong key={text}>{text} </strong>
+      ))}
+      {given.length > 0 && summary.certainty === 'high' ? (
+        'Apart from that, certainty is high.'
+      ) : (
+        <strong>{name}</strong>
+      )}{' '}
+      {meaning}
+      {counts.unknowns > given.length + reasonsOf(summary).length &&
         ' The table of unknowns below lists more that could change the answer.'}
       {controls.some(({ target }) => target.kind === 'unknown') && (
         <span class="screen-only"> Under What if, you can try other values for what is not known.</span>
@@ -71,7 +77,7 @@ export function VerdictBanner({ run, change }: VerdictBannerProps): VNode {
           <strong>{summary.cure.text}</strong>
         </p>
       )}
-      <CertaintyLine run={run} change={change} />
+      <CertaintyLine run={run} />
       {summary.certainty === 'low' && doubts}
       {trials !== undefined && (
         <p>
