@@ -70,17 +70,24 @@ export function tieCountText({ ties, count, rows }: RankedJob): string {
   return `${count > rows.length && ties.length > 0 ? 'at least ' : ''}${formatCount(ties.length)}`;
 }
 
-function tiesText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking: Ranking): string {
+/** `namesMargin` is false where the sentence before has named it. */
+function tiesText(
+  plan: SweepPlan,
+  rankedJob: RankedJob,
+  best: SweepRow,
+  ranking: Ranking,
+  namesMargin: boolean,
+): string {
   const { ties, count, rows } = rankedJob;
   const isOne = ties.length === 1;
   const others =
     isOne && count === rows.length
       ? rowName(plan, ties[0])
       : `${tieCountText(rankedJob)} other ${isOne ? 'row' : 'rows'}`;
-  const margin = `${marginText(ranking)}${ranking.asked ? '' : ' on time'}`;
+  const margin = namesMargin ? `, within ${marginText(ranking)}${ranking.asked ? '' : ' on time'}` : '';
   const isCheapest = ties.every(({ figures }) => ranking.costOf(figures) >= ranking.costOf(best.figures));
   const price = `${isOne ? 'that row does not cost' : 'none of them costs'} ${isCheapest ? 'less' : 'much less'}`;
-  return `It ties with ${others}, within ${margin}, and ${price}.`;
+  return `It ties with ${others}${margin}, and ${price}.`;
 }
 
 /** What the row with the least figure would gain and cost, where it gains anything. */
@@ -265,14 +272,15 @@ function choiceText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranki
 function bestText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking: Ranking): string {
   const { ties, least, failsWithMoreData, presentOfBest } = rankedJob;
   const isCure = presentOfBest?.figures.outcome === 'failed';
+  const estimate = estimateText(plan, rankedJob, best, ranking);
   return [
     choiceText(plan, rankedJob, best, ranking),
-    estimateText(plan, rankedJob, best, ranking),
+    estimate,
     !isCure && isBestSafer(rankedJob) && 'It is safer than the present settings.',
     best.figures.outcome === 'retried' && 'But it finishes only after failed attempts.',
     best.figures.is_late && 'But its batches are late.',
     failsWithMoreData && 'Every row with more data fails, or finishes less safely.',
-    ties.length > 0 && tiesText(plan, rankedJob, best, ranking),
+    ties.length > 0 && tiesText(plan, rankedJob, best, ranking, !estimate.includes(marginText(ranking))),
     least && leastText(plan, least, best, ranking),
   ]
     .filter(Boolean)

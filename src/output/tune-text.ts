@@ -131,6 +131,14 @@ function editLines(changes: Changes, edits: Edit[]): string[] {
   return flags.map((flag, index) => `  ${flag}${index < flags.length - 1 ? ' \\' : ''}`);
 }
 
+/** Why there may be more flags than changes. */
+export function extraFlagsText({ conf, set, changes }: Tuning): string | undefined {
+  const extra = Object.keys({ ...set, ...conf }).filter((key) => !changes.some((change) => change.key === key));
+  return extra.length > 0
+    ? `The flags also state ${inWords(extra)} for the simulation. You have nothing to change for that.`
+    : undefined;
+}
+
 function reasonLines({ changes }: Tuning, style: Style): string[] {
   return changes.flatMap((change) => [
     style.colors.bold(printable(`${change.key}: ${beforeText(change)} -> ${change.after}`)),
@@ -253,17 +261,19 @@ function noAnswerBlocks(tuning: Tuning, style: Style): string[][] {
 export function tuneText(scenario: Scenario, tuning: Tuning, edits: Edit[], style: Style): string {
   const { colors } = style;
   const paint = !tuning.conf ? colors.red : tuning.certainty === 'high' ? colors.green : colors.yellow;
+  const paragraph = (text: string | undefined): string[] => (text ? wrap(text, style) : []);
   return paragraphs([
     [
       ...wrap(`${scenario.name}: ${tuneVerdict(tuning)}`, style).map((line) => colors.bold(paint(line))),
-      ...wrap(relaxText(tuning) ?? '', style).filter(Boolean),
+      ...paragraph(relaxText(tuning)),
       ...tuneDoubts(tuning).flatMap((doubt) => wrap(doubt, style).map(colors.yellow)),
     ],
     ...noAnswerBlocks(tuning, style),
     editLines({ conf: tuning.conf ?? {}, set: tuning.set }, edits),
     reasonLines(tuning, style),
+    edits.length === 0 ? paragraph(extraFlagsText(tuning)) : [],
     figureTable(tuning, style),
-    ...[slowerText(tuning), rangeText(tuning), nextStepText(tuning)].map((text) => (text ? wrap(text, style) : [])),
+    ...[slowerText(tuning), rangeText(tuning), nextStepText(tuning)].map(paragraph),
     tuneNotes(tuning)
       .flatMap((note) => wrap(note, style, '- '))
       .map(colors.dim),

@@ -152,6 +152,8 @@ export interface TunePage {
   costNote: string;
   commands: RunCommand[];
   changes: { key: string; before: string; after: string; reason: string }[];
+  /** Why there are more flags than changes. */
+  extraFlags?: string;
   /** The changes as the job's definitions would have them, where it has any. */
   edits: Edit[];
   /** Why a cheaper candidate is not the one to take. */

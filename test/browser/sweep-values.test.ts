@@ -34,6 +34,16 @@ test('a codec has its name in the table, and in the flags of its run', async () 
   expect(await page.locator('.what-if pre').innerText()).toContain(`--conf ${CODEC}=zstd`);
 });
 
+test('Java options that lose a secret are not offered for copying', async () => {
+  const options = 'spark.executor.extraJavaOptions=-XX:+UseParallelGC -Dkey=hunter2';
+  const { page } = await sweepOf(HOT_KEY, [options, `${MEMORY}=1g,8g`]);
+  const best = region(page, 'The best point');
+  expect(await best.locator('pre').innerText()).toBe(`--conf ${MEMORY}=8g`);
+  expect(await best.innerText()).toContain('spark.executor.extraJavaOptions');
+  await simulatedAfter(page, () => best.getByText('Open this run').click());
+  expect(await page.locator('body').textContent()).not.toContain('hunter2');
+});
+
 test("a hidden value that replaces the job's own is still a change, of which nothing is known", async () => {
   const job = `conf: { spark.sql.extensions: hunter2 }\nstages: [{ read: { size: 100m } }]`;
   const report = await sweepOf({ 'job.yaml': job }, ['spark.sql.extensions=hunter3,hunter4']);

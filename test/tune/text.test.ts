@@ -54,3 +54,12 @@ stages: [{ read: { size: 100m } }]`;
   expect(await textOf(job)).toMatch(/^job: Keep today's settings\. .* is too slow, or is not proven safe\./);
   expect(await textOf(`${job}\nexpect: { disk_spilled_bytes: 0 }`)).toContain('is too slow, misses an expectation, or');
 });
+
+test("a flag that is no change is explained, and today's type of node is called that", async () => {
+  const job = `conf: { spark.executor.instances: 1, spark.executor.cores: 1, spark.executor.memory: 1g }
+cluster: { node: r6g.4xlarge, node_price: { r6g.4xlarge: 0.8, m6g.4xlarge: 0.6 } }
+stages: [{ read: { size: 10m } }]`;
+  const text = await textOf(job);
+  expect(text).toMatch(/^job: Change 1 setting.* --set cluster\.nodes=1 .* The flags also state cluster\.nodes/);
+  expect(text).toContain("today's r6g.4xlarge costs at least 33% more");
+});

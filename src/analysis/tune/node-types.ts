@@ -70,12 +70,13 @@ export function comparisonText(setup: Setup, [chosen, ...others]: NodeTypeResult
     .filter((type) => type !== typeOf(chosen))
     .map((type) => {
       const other = others.find((one) => typeOf(one) === type);
-      if (!other) return `${type} holds no executor of a size that is known to be enough`;
-      if (!isAnswer(other)) return `on ${type} no safe settings were found`;
+      const name = type === node?.type ? `today's ${type}` : type;
+      if (!other) return `${name} holds no executor of a size that is known to be enough`;
+      if (!isAnswer(other)) return `on ${name} no safe settings were found`;
       const share = other.best.cost / chosen.best.cost - 1;
       return share < 0
-        ? `${type} saves a further ${formatShare(-share)}, which is too little for its changes`
-        : `${type} costs at least ${formatShare(share)} more`;
+        ? `${name} saves a further ${formatShare(-share)}, which is too little for its changes`
+        : `${name} costs at least ${formatShare(share)} more`;
     });
   return clauses.length > 0 && isAnswer(chosen) ? `Of the other priced types, ${clauses.join('; ')}.` : undefined;
 }

@@ -8,6 +8,7 @@ import { beforeText } from '../../output/setting-change-text.js';
 import { shortKey } from '../../output/sweep-values.js';
 import {
   examinedText,
+  extraFlagsText,
   jobChangeText,
   nextStepText,
   rangeText,
@@ -86,6 +87,7 @@ export function digestTune(
       after: String(change.after),
       reason: change.reason,
     })),
+    extraFlags: extraFlagsText(tuning),
     edits,
     slower: slowerText(tuning),
     nextStep: nextStepText(tuning),

@@ -56,6 +56,7 @@ function Answer({ page, chosen }: { page: TunePage; chosen: TunePoint }): VNode 
       <PageSection title="What to set">
         <Table rows={changes} columns={CHANGE_COLUMNS} />
         {edits.length === 0 && <Flags lines={flagLines(chosen.overrides)} />}
+        {edits.length === 0 && page.extraFlags && <p class="muted">{page.extraFlags}</p>}
         {edits.map(({ file, place, lines }) => (
           <div key={file + place} class="edit">
             <p class="muted">{`In ${file}, ${place}:`}</p>
