@@ -1,9 +1,7 @@
-import { homedir } from 'node:os';
-import { sep } from 'node:path';
 import { resolveTables } from '../model/job/tables.js';
 import { OWN_SERVER } from '../node/remote/address.js';
+import { mergedOverrides } from '../report/changes.js';
 import { pathWord, type RunCommand } from '../report/command.js';
-import { mergedOverrides } from '../report/page/run/changes.js';
 import { stagesOf } from '../scenario/model-of.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import { publicOverrides } from '../scenario/secrets.js';
@@ -15,8 +13,8 @@ const KEPT_FLAGS = ['properties-file', 'full', ...(Object.keys(LOG_FLAGS) as (ke
 
 /** A page is passed around, and the home folder has its owner's name. */
 function wordOf(text: string): string {
-  const home = homedir() + sep;
-  return sep === '/' && text.startsWith(home) ? `~/${pathWord(text.slice(home.length))}` : pathWord(text);
+  const home = process.env.HOME;
+  return home && text.startsWith(`${home}/`) ? `~/${pathWord(text.slice(home.length + 1))}` : pathWord(text);
 }
 
 function keptFlags(flags: LogFlags & OverrideFlags, { fit, full }: Scenario): string[] {
@@ -47,7 +45,7 @@ export function runCommandOf(
   overrides: Overrides,
   variant: Overrides = {},
 ): RunCommand {
-  // --properties-file says those itself. It wins over a variant, which it would not over the variant's flags.
+  // --properties-file gives its own keys again. It wins over a variant, but would lose to a variant's key as a --conf.
   const typed = without(overrides, overrides.of_definition ?? []);
   const { table_scale: tables, ...merged } = mergedOverrides(without(variant, statedKeys(overrides)), typed);
   return {

@@ -23,7 +23,7 @@ import { printable } from '../output/text.js';
 import { counted, formatCount } from '../quantities/format.js';
 import type { Scenario } from '../scenario/schema/schema.js';
 import type { SWEEP_FLAGS } from './command-flags.js';
-import { jobsFlag, scaleFlags, shardFlag, sinceFlag, trialsFlag } from './flag-values.js';
+import { jobsFlag, shardFlag, sinceFlag, trialsFlag } from './flag-values.js';
 import type { Given } from './flags.js';
 import { logOptionsFrom, withSkippedNoted } from './input.js';
 import { namedFile } from './named-file.js';
@@ -100,7 +100,6 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
     const columns = sweepColumns(plan, trials !== undefined);
     const total = sizeOf(plan.points, shard);
     if (total > MANY_POINTS) limitHeapGrowth(20);
-    const scaling = scaleFlags(flags.scale);
     const commands = plan.series.map(({ input, scenario, variant }) =>
       runCommandOf(found[input].path, flags, scenario, overrides, variant),
     );
@@ -109,7 +108,7 @@ export async function main(operands: string[], flags: SweepFlags): Promise<numbe
     const out = resultsFolder(flags.out, resultsOf(operands, found, inputs, shard));
     const view = await StagedFiles.write(out, async (files): Promise<SweepView> => {
       const page = writesFiles(flags)
-        ? (await import('../node/report.js')).stageSweepReport(files, plan, ranking, scaling, commands)
+        ? (await import('../node/report.js')).stageSweepReport(files, plan, ranking, commands)
         : undefined;
       const writeMarkdown = files.create('sweep.md', MARKDOWN_SIGNATURE);
       const append = files.createGrowing('sweep.csv', 'point,scenario,', csvLine(columns), (path) =>

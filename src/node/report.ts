@@ -9,7 +9,6 @@ import type { Ranking } from '../analysis/sweep/ranking.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import type { Tuning } from '../analysis/tune/tune.js';
 import type { Edit } from '../definitions/edits.js';
-import type { Scaling } from '../model/job/job.js';
 import { diffMarkdown } from '../output/diff-text.js';
 import { withVerdict } from '../output/diff-verdict.js';
 import { jsonText } from '../output/json.js';
@@ -78,11 +77,10 @@ export function stageSweepReport(
   files: StagedFiles,
   plan: SweepPlan,
   ranking: Ranking,
-  scaling: Scaling,
   commands: RunCommand[],
 ): SweepReport {
   const write = files.create(REPORT_NAME, PAGE_SIGNATURE);
-  const digest = new SweepDigest(plan, ranking, scaling, commands);
+  const digest = new SweepDigest(plan, ranking, commands);
   const scenarios = plan.series.map(({ scenario }) => scenario);
   const tables = plan.keys.flatMap((key) => scaledTableOf(key) ?? []);
   const fits = (page: PageData): boolean => pack(page).length <= MAX_SWEEP_BYTES;

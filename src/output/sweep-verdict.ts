@@ -112,6 +112,9 @@ export function doubtWarnings(rankedJobs: RankedJob[]): string[] {
           `Do not rely on the rows of ${scenario.name} whose certainty is none. ${blockingDoubts.map(({ text }) => text).join(' ')}`,
         ]
       : []),
+    ...(scenario.fit?.given
+      ? [`The rows of ${scenario.name} take a value for an unknown as known, and hold only if that value is right.`]
+      : []),
     ...(hasState(scenario) && scenario.stream?.run_for === undefined
       ? [`The state of ${scenario.name} may grow after these rows end. To see which last, add --run-for 30d.`]
       : []),
@@ -232,7 +235,7 @@ function doubtsText(row: SweepRow): string {
 /** The unknown that moves the best row's figures, and the row that is best at its bound. */
 function movingText(plan: SweepPlan, { atBound }: RankedJob, best: SweepRow): string | undefined {
   if (!atBound) {
-    const doubt = best.unknowns.find(({ certainty }) => certainty === 'high');
+    const doubt = best.unknowns.find(({ kind, certainty }) => certainty === 'high' && kind !== 'given_value');
     return doubt && doubtText(doubt);
   }
   const { row, figures, doubt } = atBound;

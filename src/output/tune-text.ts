@@ -5,6 +5,7 @@ import { dataText, type Requirement } from '../analysis/tune/goal.js';
 import type { Changes } from '../analysis/tune/search-space.js';
 import { editsOf } from '../analysis/tune/setting-changes.js';
 import type { Candidate, RunEstimate, Tuning } from '../analysis/tune/tune.js';
+import { givenValues } from '../assess/doubt.js';
 import { SEEDS } from '../calibration/certainty.js';
 import type { Edit } from '../definitions/edits.js';
 import { formatMetric } from '../model/metrics.js';
@@ -73,9 +74,11 @@ export function tuneVerdict(tuning: Tuning, namesShortfall = true): string {
 
 /** What keeps the certainty from being high. */
 export function tuneDoubts(tuning: Tuning): string[] {
-  if (tuning.conf) return doubtLines(tuning);
   const lead = `For today's settings, certainty is ${tuning.certainty}.`;
-  return doubtLines(tuning, false).map((line, index) => (index === 0 ? `${lead} ${line}` : line));
+  const doubts = tuning.conf
+    ? doubtLines(tuning)
+    : doubtLines(tuning, false).map((line, index) => (index === 0 ? `${lead} ${line}` : line));
+  return [...givenValues(tuning).map(({ text }) => text), ...doubts];
 }
 
 /** Where settings finish, and only miss what was asked: how to ask for less. */

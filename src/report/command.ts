@@ -1,6 +1,6 @@
 import { shellWord } from '../analysis/findings/change.js';
 import type { Overrides } from '../scenario/what-if/overrides.js';
-import { flagLines, mergedOverrides } from './page/run/changes.js';
+import { flagLines, mergedOverrides } from './changes.js';
 
 /** The `spillway run` that gives one of a page's scenarios. Its texts are quoted for a POSIX shell. */
 export interface RunCommand {

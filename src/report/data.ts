@@ -3,7 +3,6 @@ import type { Diff } from '../analysis/diff/results.js';
 import type { Certainty } from '../assess/doubt.js';
 import type { Edit } from '../definitions/edits.js';
 import type { Figures } from '../engine/results.js';
-import type { Scaling } from '../model/job/job.js';
 import type { ChangeList } from '../output/diff-words.js';
 import type { SweepDiagnosis } from '../output/sweep-failure.js';
 import type { Overrides } from '../scenario/what-if/overrides.js';
@@ -88,8 +87,6 @@ export const hasFigures = (ending: PointOutcome | undefined): boolean =>
 export interface PageSeries {
   name: string;
   firstPoint: number;
-  /** What makes it of its input, where it is a variant. */
-  variant: Overrides;
   /** For each axis of its job, the value that it has without varying that key. The job's first series has none. */
   values: AxisValue[];
   /** As its job does today. */
@@ -118,8 +115,6 @@ export interface SweepPage {
   warnings: string[];
   /** What a cost is, as a sentence. */
   costNote: string;
-  /** A `--scale` that the scenarios include. */
-  scaling: Scaling;
   series: PageSeries[];
   /** For each of the series. */
   commands: RunCommand[];

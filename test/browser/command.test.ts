@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { figuresOf } from '../../src/assess/figures.js';
@@ -53,7 +52,7 @@ test("it has a log's history, and a --since that means the same on another day",
   expect(command).not.toContain('postings');
 });
 
-test('it holds no secret and no home folder, and still gives the figures and the doubts', async () => {
+test('it holds no secret, and still gives the figures and the doubts', async () => {
   const flags = [
     'spark.executor.extraJavaOptions=-XX:+UseParallelGC -Dpassword=hunter2',
     'spark.authenticate.secret=hunter2',
@@ -62,7 +61,6 @@ test('it holds no secret and no home folder, and still gives the figures and the
   const report = await openReport(['run', resolve('scenarios/partitions.yaml'), ...flags], {}, CLIPBOARD);
   const command = await expectGives(report, await typed(report.page, 'Partitions', '300'));
   expect(command).not.toMatch(/hunter2|cluster\.invalid/);
-  expect(command).not.toContain(` ${homedir()}/`);
   expect(await report.page.locator('.what-if').innerText()).toContain('may be a secret');
 });
 

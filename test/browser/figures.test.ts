@@ -80,3 +80,13 @@ test('a page made with a value for an unknown holds only if that is right, as th
   expect(text).toMatch(caveat);
   expect(text).not.toContain('Certainty is high');
 });
+
+test.each([
+  ['sweep', '--vary', 'spark.executor.cores=1,2'],
+  ['tune', '--trials', '1'],
+])('a %s with a value for an unknown says so too, on its page and in the terminal', async (command, ...flags) => {
+  const args = [command, 'job.yaml', ...flags, '--set', 'known.heap_per_task=1m'];
+  const report = await openReport(args, { 'job.yaml': SORT });
+  for (const text of [await report.page.locator('body').innerText(), await screenOf(report, args)])
+    expect(text.match(/only if that value is right/g)).toHaveLength(1);
+});

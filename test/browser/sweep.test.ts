@@ -88,10 +88,20 @@ test.each([
   },
 );
 
-test("the best point's flags include a --scale that the sweep was given", async () => {
-  const args = ['sweep', 'job.yaml', '--scale', '0.5', ...vary(`${MEMORY}=2g,8g`, 'scale=1,4')];
+test("the best point's flags include those that the sweep was given", async () => {
+  const args = [
+    'sweep',
+    'job.yaml',
+    '--scale',
+    '0.5',
+    '--conf',
+    'spark.executor.cores=1',
+    ...vary(`${MEMORY}=2g,8g`, 'scale=1,4'),
+  ];
   const { page } = await openReport(args, { 'job.yaml': SORT });
-  expect(await page.getByRole('region', { name: 'The best point' }).locator('pre').innerText()).toMatch(/--scale 2$/);
+  expect(await page.getByRole('region', { name: 'The best point' }).locator('pre').innerText()).toMatch(
+    /^--conf spark\.executor\.cores=1\n.*--scale 2$/s,
+  );
 });
 
 test('several jobs get one verdict, the best of each with its ties, and charts of their own', async () => {

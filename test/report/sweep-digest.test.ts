@@ -116,7 +116,7 @@ test('of 200,000 points with figures that follow no pattern, a page under 3 MB h
   });
   const { path, read } = workspace();
   await StagedFiles.write(path('out'), async (files) => {
-    const [report, ranker] = [stageSweepReport(files, plan, ranking, {}, []), new JobRanker(plan, ranking)];
+    const [report, ranker] = [stageSweepReport(files, plan, ranking, []), new JobRanker(plan, ranking)];
     for (const point of pointsOf(plan)) {
       const row = { ...point, figures: figuresAt(point.point), certainty: 'high' as const, unknowns: [] };
       report.add(row);

@@ -4,10 +4,10 @@ import type { SettingKey } from '../../conf/settings.js';
 import type { RunResult } from '../../engine/results.js';
 import { holdsInPython, isRddStage } from '../../model/job/tree.js';
 import { heapKeyOf, layoutOf, overheadKeyOf, settingsOf, takesAllGranted } from '../../model/setup/platform.js';
+import { presentText } from '../../output/setting-change-text.js';
 import { stagesOf } from '../../scenario/model-of.js';
 import type { Scenario } from '../../scenario/schema/schema.js';
 import type { Control } from '../run-data.js';
-import { presentText } from './setting-lines.js';
 
 const stopsOf = (list: string): string[] => list.split(' ');
 const STOPS = {

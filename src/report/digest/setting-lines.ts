@@ -19,8 +19,6 @@ const MAIN_KEYS: readonly SettingKey[] = [
   'spark.sql.shuffle.partitions',
 ];
 
-export { presentText };
-
 /** Takes a public scenario. What is modelled comes first. */
 export function settingLines(scenario: Scenario): SettingLine[] {
   const { conf = {} } = scenario;

@@ -4,13 +4,11 @@ import type { SweepPlan } from '../../analysis/sweep/plan.js';
 import type { RankedJob } from '../../analysis/sweep/ranked-jobs.js';
 import type { Ranking } from '../../analysis/sweep/ranking.js';
 import type { RowResult, SweepRow } from '../../analysis/sweep/rows.js';
-import type { Scaling } from '../../model/job/job.js';
 import { costNote } from '../../output/cost-text.js';
 import { diagnosisOf } from '../../output/sweep-failure.js';
 import type { SweepView } from '../../output/sweep-text.js';
 import { hasCaveat, jobsVerdict, sweepVerdict } from '../../output/sweep-verdict.js';
 import { counted } from '../../quantities/format.js';
-import { publicOverrides } from '../../scenario/secrets.js';
 import { combinationCount } from '../../scenario/what-if/axes.js';
 import type { RunCommand } from '../command.js';
 import type { CostedFigures, PageSeries, PointFigures, SweepJob, SweepPage } from '../data.js';
@@ -29,13 +27,12 @@ function figuresFrom({ figures, chance, certainty }: RowResult, ranking: Ranking
 function seriesOf({ series }: SweepPlan, axesOf: SortedAxis[][]): PageSeries[] {
   let nextPoint = 1;
   return series.map((one, position) => {
-    const { scenario, axes, present, variant = {} } = one;
+    const { scenario, axes, present } = one;
     const firstPoint = nextPoint;
     nextPoint += combinationCount(axes);
     return {
       name: scenario.name ?? 'scenario',
       firstPoint,
-      variant: publicOverrides(variant),
       values: position === present ? [] : axesOf[present].map((axis) => axis.valueIn(one)),
       readsSameData: readsSameData(scenario, series[present].scenario),
     };
@@ -75,11 +72,9 @@ function jobOf({ plan, ranking }: SweepView, rankedJob: RankedJob, sorted: Sorte
 export class SweepDigest {
   private readonly points: SweepPoints;
 
-  /** `scaling` is a `--scale` that the plan's scenarios include. */
   constructor(
     private readonly plan: SweepPlan,
     private readonly ranking: Ranking,
-    private readonly scaling: Scaling,
     private readonly commands: RunCommand[],
   ) {
     this.points = new SweepPoints(plan.points);
@@ -101,7 +96,6 @@ export class SweepDigest {
       verdict: isOneJob ? jobs[0].verdict : jobsVerdict(rankedJobs, ranking),
       warnings,
       costNote: costNote(ranking.isInMoney ? null : STANDARD_PRICES),
-      scaling: this.scaling,
       series: seriesOf(this.plan, axesOf),
       commands: this.commands,
       jobs,

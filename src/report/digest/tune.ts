@@ -75,7 +75,7 @@ export function digestTune(
     warnings: tuneDoubts(tuning),
     ranges: rangeText(tuning),
     unknowns: unknowns
-      .filter((doubt) => doubt.certainty === 'high')
+      .filter((doubt) => doubt.certainty === 'high' && doubt.kind !== 'given_value')
       .slice(0, MAX_UNKNOWNS)
       .map(doubtText),
     notes: tuneNotes(tuning),

@@ -1,7 +1,7 @@
 import { InputError } from '../../../input/input-error.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { mergedOverrides } from '../../changes.js';
 import type { Control } from '../../run-data.js';
-import { mergedOverrides } from './changes.js';
 import { overridesOf } from './control-values.js';
 
 /** What was done with one control. */

@@ -1,7 +1,7 @@
 import { roundFactor } from '../../../model/growth/factor.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { factorOf, mergedOverrides } from '../../changes.js';
 import type { Control, RunDigest } from '../../run-data.js';
-import { factorOf, mergedOverrides } from './changes.js';
 import { type Edits, isOfUnknown } from './edits.js';
 
 /** A control as the panel shows it. */

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { flagLines, mergedOverrides } from '../../changes.js';
 import { followedBy, type RunCommand } from '../../command.js';
 import type { PagePoint } from '../../data.js';
 import { Breakable, Notice } from '../parts/basics.js';
 import { useSimulation } from '../use-simulation.js';
-import { flagLines, mergedOverrides } from './changes.js';
 import { CommandBox } from './command-box.js';
 import { RunView } from './run-view.js';
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
-import { flagLines, mergedOverrides } from './changes.js';
+import { flagLines, mergedOverrides } from '../../changes.js';
 import { Container } from './container.js';
 import { ExecutorSection } from './executor.js';
 import { Findings } from './findings.js';

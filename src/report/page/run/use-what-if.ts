@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { KNOWN_PREFIX } from '../../../scenario/what-if/known-path.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { flagLines, mergedOverrides } from '../../changes.js';
 import { followedBy, type RunCommand } from '../../command.js';
 import type { Control, RunDigest } from '../../run-data.js';
 import { type Simulated, useSimulation } from '../use-simulation.js';
-import { flagLines, mergedOverrides } from './changes.js';
 import {
   changeOf,
   type Edits,

@@ -5,9 +5,9 @@ import { historyCaveats } from '../../../output/history-text.js';
 import { doubtLines, isAllClear, LOW_CERTAINTY, verdictOf } from '../../../output/verdict.js';
 import { counted, formatShare } from '../../../quantities/format.js';
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { flagLines } from '../../changes.js';
 import type { RunDigest } from '../../run-data.js';
 import { Notice, Prose, Sign, toneOf } from '../parts/basics.js';
-import { flagLines } from './changes.js';
 
 const CERTAINTY_WORDS: Readonly<Record<Certainty, [name: string, meaning: string]>> = {
   high: [

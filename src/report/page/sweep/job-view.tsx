@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { SweepDiagnosis } from '../../../output/sweep-failure.js';
+import { flagLines, mergedOverrides } from '../../changes.js';
 import type { SweepPage } from '../../data.js';
 import { Flags, PageSection } from '../parts/basics.js';
 import { ComparisonTable } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
-import { flagLines, mergedOverrides } from '../run/changes.js';
 import { Curves } from './curves.js';
 import { HeatMap } from './heat-map.js';
-import { impliedInSweep, type UnpackedJob } from './jobs.js';
+import type { UnpackedJob } from './jobs.js';
 import { PointTable } from './point-table.js';
 import { valuesText } from './points.js';
 import { Sentences } from './sentences.js';
@@ -17,7 +17,7 @@ function BestPoint({ page, job }: { page: SweepPage; job: UnpackedJob }): VNode 
   const { best, comparison, axes } = job;
   if (!best || !comparison) return null;
   const { present } = comparison;
-  const flags = flagLines(mergedOverrides(impliedInSweep(page, best.scenario), best.choice));
+  const flags = flagLines(mergedOverrides(page.commands[best.scenario].overrides, best.choice));
   const data =
     job.holdsData &&
     valuesText(

@@ -1,4 +1,5 @@
 import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { mergedOverrides } from '../../changes.js';
 import {
   type AxisValue,
   hasFigures,
@@ -10,7 +11,6 @@ import {
   type SweepPage,
 } from '../../data.js';
 import { runningSums, unpackNumbers, unpackTexts } from '../../packing.js';
-import { mergedOverrides } from '../run/changes.js';
 
 export interface SweepPoint extends PagePoint {
   /** For each axis, the position of its value, or -1 where this point leaves the key as it is. */
@@ -128,11 +128,6 @@ function unpackJob(page: SweepPage, job: SweepJob, figuresAt: FiguresAt): Unpack
     isToday: ({ scenario, at }) =>
       scenario === job.series[0] && keys.every(({ today }, axis) => today?.position === at[axis]),
   };
-}
-
-/** The flags that one of the page's scenarios includes already. */
-export function impliedInSweep({ series, scaling }: SweepPage, scenario: number): Overrides {
-  return mergedOverrides(series[scenario].variant, scaling);
 }
 
 let jobs: UnpackedJob[] | undefined;

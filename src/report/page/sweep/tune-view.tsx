@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
+import { flagLines } from '../../changes.js';
 import type { TunePage, TunePoint } from '../../data.js';
 import { Flags, Headline, Key, Notice, PageSection, Prose, toneOf } from '../parts/basics.js';
 import { CHARTED_FIGURES, ComparisonTable } from '../parts/figures.js';
 import { pointHash } from '../parts/links.js';
 import { Table, type TableColumn } from '../parts/table.js';
-import { flagLines } from '../run/changes.js';
 import { certaintyColumns, measureColumn, OUTCOME_COLUMN } from './columns.js';
 import { Sentences } from './sentences.js';
 import { TradeOff } from './trade-off.js';

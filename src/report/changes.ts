@@ -1,7 +1,7 @@
-import { flagList, shellWord } from '../../../analysis/findings/change.js';
-import { roundFactor } from '../../../model/growth/factor.js';
-import type { TableScale } from '../../../model/job/tables.js';
-import type { Overrides } from '../../../scenario/what-if/overrides.js';
+import { flagList, shellWord } from '../analysis/findings/change.js';
+import { roundFactor } from '../model/growth/factor.js';
+import type { TableScale } from '../model/job/tables.js';
+import type { Overrides } from '../scenario/what-if/overrides.js';
 
 /** Fields are set in order, so the later ones go last, and take the place of all that they overwrite. */
 function fieldsFollowedBy(first: Overrides['set'] = {}, next: Overrides['set'] = {}): Overrides['set'] {
