@@ -26,6 +26,11 @@ test("a task that spills has a peak, also where Spark's metric is 0", async () =
   expect(await screenOf(report, args)).toContain(`up to ${held} of execution memory (Spark reports none of it)`);
 });
 
+test("where Spark's metric counts a broadcast table that no task holds, the tile says so", async () => {
+  const { page } = await openReport(runOf('sentiment/base'));
+  expect(await tile(page, "A task's execution memory")).toMatch(/none Spark reports [\d.]+ MiB, .* broadcast tables/);
+});
+
 test('the spill of failed attempts shows, as tasks.csv has it', async () => {
   const report = await openReport(RUN, joinJob());
   const { page, read } = report;
