@@ -1,7 +1,13 @@
 import type { ScoredFigures } from './observation.js';
-import type { PlannedRun, RunConf } from './plan.js';
+import { type PlannedRun, type RunConf, splitOf } from './plan.js';
 
 export const SET_NAMES = [
+  'ordinary-blind',
+  'growth-blind',
+  'objects-blind',
+  'python-blind',
+  'streams-blind',
+  'failures-blind',
   'ordinary-held-out',
   'ordinary-fitted',
   'growth-held-out',
@@ -102,20 +108,21 @@ function otherBases(family: RecordedRun[]): RecordedRun[] {
 }
 
 /** The set in which a run of an ordinary job is asked about, from one log. */
-function setOfOrdinary({ family, scale, laptop }: PlannedRun): SetName {
-  const kind = family.heldOut ? 'held-out' : 'fitted';
+function setOfOrdinary({ family, scale, laptop }: PlannedRun): string {
+  const split = splitOf(family);
   if (laptop) return 'laptop';
-  if (family.topic === 'sql') return `${scale === 1 ? 'sql' : 'sql-growth'}-${kind}`;
-  if (scale !== 1) return `${scale < SMALL_SAMPLE ? 'percent' : 'growth'}-${kind}`;
-  return family.topic === 'growth' ? 'settings-held-out' : `ordinary-${kind}`;
+  if (family.topic === 'sql') return `${scale === 1 ? 'sql' : 'sql-growth'}-${split}`;
+  if (scale !== 1) return `${scale < SMALL_SAMPLE ? 'percent' : 'growth'}-${split}`;
+  return family.topic === 'growth' ? 'settings-held-out' : `ordinary-${split}`;
 }
 
 function isInSet(run: PlannedRun, set: SetName): boolean {
   const { family, name, scale, laptop } = run;
-  if (family.topic === 'changes') return false;
+  const split = splitOf(family);
+  if (family.topic === 'changes' || (split === 'blind') !== set.endsWith('blind')) return false;
   if (family.topic === 'resident' || family.topic === 'nightly') return set === family.topic;
   if (family.topic === 'streams' || set.startsWith('streams'))
-    return family.topic === 'streams' && set.startsWith('streams') && family.heldOut === set.endsWith('held-out');
+    return family.topic === 'streams' && set.startsWith('streams') && set.endsWith(split);
   if (family.topic === 'sql') return name === 'base' || set === setOfOrdinary(run);
   if (set.startsWith('failures'))
     return (
@@ -124,14 +131,12 @@ function isInSet(run: PlannedRun, set: SetName): boolean {
       (family.topic === 'failures' && family.heldOut) === set.endsWith('held-out')
     );
   if (family.topic === 'failures') return false;
-  if (family.topic === 'objects') return set === (family.heldOut ? 'objects-held-out' : 'objects-fitted');
-  if (family.topic === 'python')
-    return set === 'python-from-kills' || set === (family.heldOut ? 'python-held-out' : 'python-fitted');
-  if (family.topic && set.startsWith('history'))
-    return !laptop && scale >= SMALL_SAMPLE && set === (family.heldOut ? 'history-held-out' : 'history-fitted');
+  if (family.topic === 'objects') return set === `objects-${split}`;
+  if (family.topic === 'python') return set === 'python-from-kills' || set === `python-${split}`;
+  if (family.topic && set.startsWith('history')) return !laptop && scale >= SMALL_SAMPLE && set === `history-${split}`;
   if (family.topic) return name === 'base' || set === setOfOrdinary(run);
   if (family.reference) return set === 'reference' || set === 'any-base';
-  return set === (family.heldOut ? 'held-out' : 'fitted');
+  return set === split;
 }
 
 /** People ask what a sample says about the whole data, and not the other way round. A run with retries counts. */

@@ -1,10 +1,10 @@
 // Scores `diff` on pairs of recordings that differ in one known thing. See README.md in this folder.
-// Usage: tsx accuracy/causes.ts [held-out | fitted] [-v], after `npm run build`.
+// Usage: tsx accuracy/causes.ts [blind | held-out | fitted] [-v], after `npm run build`.
 import type { Cause } from '../src/analysis/diff/results.js';
 import type { Diff, DiffInput } from '../src/index.js';
 import { laboratoryRuns } from './laboratory.js';
 import { ordinaryRuns } from './ordinary/plan.js';
-import type { PlannedRun } from './plan.js';
+import { type PlannedRun, SPLITS, splitOf } from './plan.js';
 
 const { diffRuns, diffVerdict, loadInput, Workers }: typeof import('../src/index.js') = await import(
   new URL('../dist/index.js', import.meta.url).href
@@ -54,7 +54,7 @@ function kindOf({ before, after }: Pair, diff: Diff): string {
 }
 
 const isVerbose = process.argv.includes('-v');
-const sets = ['held-out', 'fitted'].filter(
+const sets = SPLITS.filter(
   (set, _, all) => process.argv.includes(set) || !all.some((one) => process.argv.includes(one)),
 );
 const runs = [...ordinaryRuns(), ...laboratoryRuns()].filter(
@@ -69,7 +69,7 @@ await Workers.with(undefined, async ({ runMany }) => {
   for (const set of sets) {
     const tally = new Map<string, { right: number; all: number }>();
     let earlier: DiffInput | undefined;
-    for (const pair of pairsOf(runs.filter(({ family }) => family.heldOut === (set === 'held-out')))) {
+    for (const pair of pairsOf(runs.filter(({ family }) => splitOf(family) === set))) {
       if (earlier?.name !== pair.before.id) earlier = await inputOf(pair.before);
       const diff = await diffRuns(earlier, await inputOf(pair.after), { runMany });
       const [kind, isRight] = [kindOf(pair, diff), diff.causes[0].cause === pair.cause];

@@ -71,3 +71,9 @@ export interface PlannedRun {
 export function accuracyPath(relativePath: string): string {
   return fileURLToPath(new URL(relativePath, import.meta.url));
 }
+
+export const SPLITS = ['blind', 'held-out', 'fitted'] as const;
+
+export function splitOf({ blind, heldOut }: PlannedRun['family']): (typeof SPLITS)[number] {
+  return blind ? 'blind' : heldOut ? 'held-out' : 'fitted';
+}

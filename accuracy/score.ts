@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import yargs from 'yargs';
 import { hideBin } from 'yargs/helpers';
+import { withBlindTable } from './blind-table.js';
 import { type Case, casesOf, type RecordedRun, SET_NAMES, type SetName } from './cases.js';
 import { formatRuns, formatScores } from './format.js';
 import { laboratoryRuns } from './laboratory.js';
@@ -28,6 +29,7 @@ import { accuracyPath } from './plan.js';
 import { guessNoChange, type Predictions, predictAll } from './predict.js';
 
 const BASELINE_PATH = accuracyPath('baseline.json');
+const DOC_PATH = accuracyPath('../docs/accuracy.md');
 
 function readRecordings(): RecordedRun[] {
   const observations = readObservations('observed.csv');
@@ -83,6 +85,13 @@ function checkAgainstBaseline(scoresBySet: Record<string, Scores>): void {
   process.exitCode = 1;
 }
 
+function checkDoc(scoresBySet: Record<string, Scores>): void {
+  const doc = readFileSync(DOC_PATH, 'utf8');
+  if (withBlindTable(doc, scoresBySet) === doc) return;
+  console.error("The table in docs/accuracy.md is not today's. Run `npm run accuracy -- --update`.");
+  process.exitCode = 1;
+}
+
 const recordings = readRecordings();
 const familyNames = [...new Set(recordings.map((run) => run.family.name))];
 const options = yargs(hideBin(process.argv))
@@ -92,7 +101,11 @@ const options = yargs(hideBin(process.argv))
     set: { type: 'string', array: true, choices: SET_NAMES, describe: 'Score only these sets' },
     family: { type: 'string', array: true, choices: familyNames, describe: 'Score only these families' },
     check: { type: 'boolean', conflicts: 'family', describe: 'Fail if a figure is worse than in baseline.json' },
-    update: { type: 'boolean', conflicts: ['family', 'set', 'check'], describe: 'Write baseline.json' },
+    update: {
+      type: 'boolean',
+      conflicts: ['family', 'set', 'check'],
+      describe: 'Write baseline.json, and the table in docs/accuracy.md',
+    },
   })
   .version(false)
   .strict()
@@ -105,5 +118,9 @@ const scoresBySet: Record<string, Scores> = {};
 for (const { set, cases } of sets) {
   if (cases.length > 0) scoresBySet[set] = scoreSet(set, cases, predictions, options.verbose);
 }
-if (options.update) writeFileSync(BASELINE_PATH, `${JSON.stringify(scoresBySet, null, 2)}\n`);
+if (options.update) {
+  writeFileSync(BASELINE_PATH, `${JSON.stringify(scoresBySet, null, 2)}\n`);
+  writeFileSync(DOC_PATH, withBlindTable(readFileSync(DOC_PATH, 'utf8'), scoresBySet));
+}
 if (options.check) checkAgainstBaseline(scoresBySet);
+if (options.check && !options.set) checkDoc(scoresBySet);
