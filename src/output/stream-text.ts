@@ -50,7 +50,7 @@ function stateText({
   ...stream
 }: StreamSummary): string {
   const place = stream.state_store === 'heap' ? "of an executor's heap" : "of an executor's native memory, in RocksDB";
-  return `${counted(rows, 'row')} with ${about(formatBytes(bytes))} of data take up to ${about(formatBytes(peakBytes))} ${place}. It ${stream.levels_off ? 'has levelled off' : 'is still growing'}.`;
+  return `${counted(rows, 'row')} with ${about(formatBytes(bytes))} of data take up to ${about(formatBytes(peakBytes))} ${place} between batches. It ${stream.levels_off ? 'has levelled off' : 'is still growing'}.`;
 }
 
 /** What a stream's run shows, as paragraphs with a label each. */
