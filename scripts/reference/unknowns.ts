@@ -54,7 +54,7 @@ const VALUES: Partial<Meanings<UnknownName>> = {
   expansion: 'bytes for each stored byte',
   open_files: 'count',
   heap_overshoot: '0 where it touches the usual heap, 1 for the most',
-  native_per_executor: 'size of its native memory',
+  native_per_executor: 'size of its native memory, beside a heap that is all resident',
   one_key: '1 for one key, 0 for many',
   file_growth: '1 for more files, 0 for larger',
   group_growth: '0 for new keys, 1 for the same',

@@ -1,5 +1,6 @@
 import type { Cause, ComparedRun, Diff, Place } from '../analysis/diff/results.js';
 import { areWhole } from '../analysis/diff/results.js';
+import { givenValues } from '../assess/doubt.js';
 import { NEGLIGIBLE_SPILL_BYTES } from '../calibration/likely.js';
 import { largest } from '../kernel/statistics.js';
 import { stageTitle } from '../model/job/stage-title.js';
@@ -124,19 +125,22 @@ function overratedHeadroom({ before, after, causes, settings, tables, is_predict
 }
 
 /** How far each run's model can be relied on. A doubt about the earlier run's headroom alone is left to the JSON. */
-export function diffDoubts(diff: Diff): string[] {
-  const { before, after, is_predicted: isPredicted } = diff;
+function certaintyNotes({ before, after, is_predicted: isPredicted }: Diff): string[] {
   const [earlier, later] = [before, after].map((run) => doubtLines(run, false)[0]);
   const doubtOf = ({ certainty }: ComparedRun, which: string, text: string): string =>
     certainty === 'none'
       ? `Do not rely on the model of ${which}. ${text}`
       : `Certainty is low for the ${isPredicted ? 'figures' : 'headroom'} of ${which}. ${text}`;
-  if (later && earlier === later) return [...overratedHeadroom(diff), doubtOf(after, 'both runs', later)];
+  if (later && earlier === later) return [doubtOf(after, 'both runs', later)];
   return [
-    ...overratedHeadroom(diff),
     ...(earlier && (isPredicted || before.certainty === 'none') ? [doubtOf(before, 'the earlier run', earlier)] : []),
     ...(later ? [doubtOf(after, 'the later run', later)] : []),
   ];
+}
+
+export function diffDoubts(diff: Diff): string[] {
+  const given = new Set([diff.before, diff.after].flatMap(givenValues).map(({ text }) => text));
+  return [...overratedHeadroom(diff), ...certaintyNotes(diff), ...given];
 }
 
 /** What `diff --json` prints. */

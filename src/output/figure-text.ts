@@ -8,7 +8,7 @@ import { counted, formatBytes } from '../quantities/format.js';
 /** The cost counts all of an executor's memory, and the settings name its heap. */
 export function executorsText({ peak_executors: count }: RunResult, { containerBytes, maxHeapBytes }: Layout): string {
   const heap = `${formatBytes(maxHeapBytes)} of heap`;
-  const size = containerBytes > maxHeapBytes ? `${heap} (${formatBytes(containerBytes)} in all)` : heap;
+  const size = containerBytes > maxHeapBytes ? `${heap} (${formatBytes(containerBytes)} with overhead)` : heap;
   return `${counted(count, 'executor')} with ${size}`;
 }
 

@@ -52,7 +52,7 @@ test('an executor has one size everywhere, and a heap that runs out says what it
   const report = await openReport(args, joinJob());
   const texts = [oneLine(await report.page.locator('body').innerText()), await screenOf(report, args)];
   for (const text of texts) {
-    expect(text).toContain('4 executors with 4 GiB of heap (5 GiB in all)');
+    expect(text).toContain('4 executors with 4 GiB of heap (5 GiB with overhead)');
     expect(text).toContain("the executor's 4 GiB heap");
     expect(text).toMatch(/needs [\d.]+ GiB of 3\.\d+ GiB usable/);
   }

@@ -65,6 +65,14 @@ describe('diff', () => {
   });
 });
 
+test.each([
+  ['check', [recorded('profiles/base')]],
+  ['diff', [recorded('profiles/base'), recorded('profiles/base')]],
+])('%s says once that it takes a given value on trust', async (command, logs) => {
+  const { stdout } = await workspace().spillway([command, ...logs, '--set', 'known.held_partition_share=0']);
+  expect(oneLine(stdout).match(/holds only if that value is right/g)).toHaveLength(1);
+});
+
 describe('run', () => {
   test('does not call memory in order under a verdict that the job spills', async () => {
     const { stdout } = await workspace().spillway(['run', recorded('billing/base'), '--scale', '3']);

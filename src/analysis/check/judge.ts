@@ -1,6 +1,6 @@
 import type { Assessment } from '../../assess/assess.js';
 import { assess } from '../../assess/assess.js';
-import { confidenceOf, decidingDoubts, doubtText } from '../../assess/doubt.js';
+import { confidenceOf, decidingDoubts, doubtText, givenValues } from '../../assess/doubt.js';
 import { figuresOf } from '../../assess/figures.js';
 import type { Runner } from '../../assess/runner.js';
 import type { Trials } from '../../assess/trials.js';
@@ -201,6 +201,7 @@ export async function judge(
     notes: [
       // A doubt that does not prevent a pass is still noted.
       ...uniqueByText([...doubts, ...decidingDoubts({ unknowns })]).map(doubtText),
+      ...givenValues({ unknowns }).map(({ text }) => text),
       ...streamNotes(run, expectations),
       ...notesOn(
         run,
