@@ -69,10 +69,10 @@ function changesTexts(
   return [`${lead}, at an estimated ${price} cost.`, lastingText(changed)];
 }
 
-/** Settings seldom cure a state that grows, so a stream's verdict names what does. */
-function streamCureText(tuning: Tuning): string | undefined {
+/** Where settings are no answer, as they seldom are to a stream's growing state, the verdict names what is. */
+function otherCureText(tuning: Tuning): string | undefined {
   const [cure] = tuning.job_changes;
-  return isOfStream(tuning) && cure ? `This would help: ${jobChangeText(cure, tuning)}` : undefined;
+  return cure && (isOfStream(tuning) || !tuning.conf) ? `This would help: ${jobChangeText(cure, tuning)}` : undefined;
 }
 
 /** A job's certainty is that of its next run. The answer has its own. */
@@ -99,7 +99,7 @@ export function auditAnswer(tuning: Tuning | undefined, trouble: Trouble): Audit
     if (soonFailure) return { ...NO_ANSWER, text: `Keep today's settings: with cheaper ones, it ${soonFailure}.` };
   }
   return {
-    text: [...changesTexts(tuning, changed, trouble), streamCureText(tuning), doubtText(tuning)]
+    text: [...changesTexts(tuning, changed, trouble), otherCureText(tuning), doubtText(tuning)]
       .filter(Boolean)
       .join(' '),
     conf: tuning.conf ?? {},

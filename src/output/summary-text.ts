@@ -80,10 +80,12 @@ export function summaryText({ summary, layout, timeline }: RunScreen, style: Sty
       ...(hasRun ? [figures, stageTable(summary, detail.stages, style), detail.hasChart ? chart : []] : []),
       assumptions(summary, detail.assumptions, style),
     ]);
+  // What a log tells of its history or its stream must not crowd out the remedies.
+  const maxLines = SCREEN_LINES + (summary.recorded ? history.length : 0);
   let screen = '';
   for (const detail of DETAILS) {
     screen = screenOf(detail);
-    if (screen.split('\n').length - 1 <= SCREEN_LINES + history.length) break;
+    if (screen.split('\n').length - 1 <= maxLines) break;
   }
   return screen;
 }

@@ -54,7 +54,7 @@ test('an executor has one size everywhere, and a heap that runs out says what it
   for (const text of texts) {
     expect(text).toContain('4 executors with 4 GiB of heap (5 GiB with overhead)');
     expect(text).toContain("the executor's 4 GiB heap");
-    expect(text).toMatch(/needs [\d.]+ GiB of 3\.\d+ GiB usable/);
+    expect(text).toMatch(/needs at least [\d.]+ GiB of 3\.\d+ GiB usable/);
   }
 });
 

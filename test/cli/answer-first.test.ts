@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { SORT, workspace } from './workspace.js';
@@ -71,6 +72,15 @@ test.each([
 ])('%s says once that it takes a given value on trust', async (command, logs) => {
   const { stdout } = await workspace().spillway([command, ...logs, '--set', 'known.held_partition_share=0']);
   expect(oneLine(stdout).match(/holds only if that value is right/g)).toHaveLength(1);
+});
+
+test('an audit names a cure where no setting is one', async () => {
+  const { json } = workspace({
+    'events/healthy.zstd': readFileSync(recorded('browsing/base')),
+    'events/killed.zstd': readFileSync(recorded('browsing/overhead640m')),
+  });
+  const [job] = (await json(['audit', 'events'])).jobs;
+  expect(job.verdict).toMatch(/No settings were found .* This would help: /);
 });
 
 describe('run', () => {

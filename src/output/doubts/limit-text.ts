@@ -21,10 +21,10 @@ export function marginText({ limit, unit, peak, allowed }: Margin): string {
   return `${format(peak)} of ${format(allowed)}${limit === 'heap' || limit === 'driver_heap' ? ' usable' : ''}`;
 }
 
-/** The same, for a limit that may be passed. A container grows past its limit, and other memory is refused at it. */
+/** The same, for a limit that may be passed. A container grows past its limit, and other memory is refused at it, perhaps before all was asked for. */
 export function marginUseText(margin: Margin): string {
   const isRefused = margin.used_share > 1 && ['heap', 'driver_heap', 'direct', 'execution'].includes(margin.limit);
-  return `${isRefused ? 'needs ' : ''}${marginText(margin)}`;
+  return `${isRefused ? 'needs at least ' : ''}${marginText(margin)}`;
 }
 
 /** "container at 97%". */

@@ -119,11 +119,13 @@ export function JobDetails({ page, job, nowMs }: { page: AuditPage; job: Audited
         ))}
         <Changes job={job} />
         <ReportLinks page={page} job={job} />
-        {job.advice.map((text) => (
-          <p key={text} class="muted">
-            <Prose text={text} />
-          </p>
-        ))}
+        {job.advice
+          .filter((text) => !job.verdict.includes(text))
+          .map((text) => (
+            <p key={text} class="muted">
+              <Prose text={text} />
+            </p>
+          ))}
       </div>
       <div>
         <Facts job={job} />
