@@ -120,7 +120,7 @@ function overratedHeadroom({ before, after, causes, settings, tables, is_predict
     !isPredicted && after.failure !== null && before.outcome !== 'failed' && causes[0].cause === 'data';
   if (!hasFailedOfData || settings.length > 0 || growth <= 1 || growth >= (before.headroom ?? 0)) return [];
   return [
-    `The earlier run's headroom of ${headroomOfRun(before)} proved too high. It is predicted from that run alone, with all its rows growing alike.`,
+    `The earlier run's headroom of ${headroomOfRun(before)} proved too high. It assumes that all the data grows alike.`,
   ];
 }
 

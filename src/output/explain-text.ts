@@ -34,12 +34,12 @@ const OPERATOR_WORDS: Readonly<Record<StackOperator, string>> = {
 
 /** What the settings leave for the memory that ran out. `slots` is undefined where the executor's cores are not known. */
 const ROOM: Readonly<Partial<Record<FailureKind, (layout: Layout, slots: number | undefined) => string>>> = {
-  heap_oom: ({ heapBytes, userBytes }, slots) =>
-    `When Spark's pools are full, the heap of ${formatBytes(heapBytes)} has ${formatBytes(userBytes)} left for what cannot spill.${slots && slots > 1 ? ` That is ${formatBytes(userBytes / slots)} for each of its ${counted(slots, 'task')}.` : ''}`,
-  unable_to_acquire: ({ taskMaxBytes }, slots) =>
+  heap_oom: ({ maxHeapBytes, userBytes }, slots) =>
+    `When Spark's pools are full, the heap of ${formatBytes(maxHeapBytes)} has ${formatBytes(userBytes)} left for what cannot spill.${slots && slots > 1 ? ` That is ${formatBytes(userBytes / slots)} for each of its ${counted(slots, 'task')}.` : ''}`,
+  unable_to_acquire: ({ taskMaxBytes, taskSlots }, slots) =>
     slots
       ? `A task's share of execution memory is at most ${formatBytes(taskMaxBytes)} while all cores are busy.`
-      : `The executor's tasks share ${formatBytes(taskMaxBytes)} of execution memory.`,
+      : `The executor's tasks share ${formatBytes(taskSlots * taskMaxBytes)} of execution memory.`,
   container_killed: ({ containerBytes, maxHeapBytes }, slots) =>
     `The container of ${formatBytes(containerBytes)} has ${formatBytes(containerBytes - maxHeapBytes)} beside the heap, for the JVM's own memory and for the direct buffers, native code and Python workers of ${slots ? counted(slots, 'task') : 'its tasks'}.`,
   direct_oom: ({ directLimitBytes }) => `The JVM allows ${formatBytes(directLimitBytes)} for direct buffers.`,

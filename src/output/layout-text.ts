@@ -83,9 +83,9 @@ function verdictLines(layout: Layout, style: Style): string[] {
       ...wrap(`Cannot start. ${refusal.explanation}`, style).map(style.colors.red),
       ...wrap(refusal.sparkMessage, style, 'Spark says: '),
     ];
-  const tasks = taskSlots === 1 ? 'its one task' : `each of its ${formatCount(taskSlots)} tasks`;
+  const tasks = taskSlots === 1 ? 'Its one task' : `With ${formatCount(taskSlots)} tasks running, each`;
   return wrap(
-    `An executor takes ${formatBytes(containerBytes)}, and ${tasks} gets up to ${formatBytes(taskMaxBytes)} of execution memory.`,
+    `An executor takes ${formatBytes(containerBytes)}. ${tasks} gets up to ${formatBytes(taskMaxBytes)} of execution memory.`,
     style,
   ).map(style.colors.bold);
 }

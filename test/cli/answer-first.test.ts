@@ -16,6 +16,13 @@ describe('check', () => {
     expect(stdout.trimEnd().split('\n').at(-1)).toContain('`spillway run`');
   });
 
+  test('does not say of a stage that finished that the failure cut it short', async () => {
+    const bounds = ['--expect', 'stages.0.duration_ms < 1min', '--expect', 'stages.2.duration_ms < 1min'];
+    const { results } = await workspace().json(['check', FAILED, ...bounds]);
+    const [, scan, join] = results[0].expectations.map(({ seen_text: text }) => text.endsWith('until it fails'));
+    expect({ scan, join }).toEqual({ scan: false, join: true });
+  });
+
   test('repeats its verdict only after a list that scrolls it away', async () => {
     const { spillway } = workspace({ 'job.yaml': SORT });
     const linesOf = async (last) =>
@@ -31,7 +38,7 @@ test("layout leads with the container and a task's share", async () => {
   const { stdout } = await workspace().spillway(['layout', ...flags]);
   // 16,384 + 1,638 MiB round up to 18 GiB, and (16,384 - 300) * 0.6 / 4 is 2,413 MiB.
   expect(stdout.split('\n')[0]).toBe(
-    'An executor takes 18 GiB, and each of its 4 tasks gets up to 2.36 GiB of execution memory.',
+    'An executor takes 18 GiB. With 4 tasks running, each gets up to 2.36 GiB of execution memory.',
   );
   expect(stdout).toContain('18,432 MiB on YARN, rounded up from 18,022 MiB');
 });
@@ -48,6 +55,20 @@ test('explain gives its changes before the layout, and counts no tasks on cores 
   );
 });
 
+test('explain gives the whole pool where the cores are not known, and the heap as it is set', async () => {
+  const { spillway } = workspace({
+    'acquire.txt': 'org.apache.spark.memory.SparkOutOfMemoryError: Unable to acquire 65536 bytes of memory, got 0\n',
+    'heap.txt': 'java.lang.OutOfMemoryError: Java heap space\n',
+  });
+  const textOf = async (file, ...flags) =>
+    oneLine((await spillway(['explain', file, '--conf', 'spark.executor.memory=4g', ...flags])).stdout);
+  // (4,096 - 300) * 0.6 is 2.22 GiB, however many of the node's cores the executor takes.
+  expect(await textOf('acquire.txt', '--set', 'cluster.manager=standalone', '--set', 'cluster.node.cores=8')).toContain(
+    'tasks share 2.22 GiB',
+  );
+  expect(await textOf('heap.txt', '--set', 'jvm.collector=parallel')).toContain('the heap of 4 GiB has');
+});
+
 describe('diff', () => {
   test('has no row for a cause that has no share', async () => {
     const { stdout } = await workspace().spillway(['diff', recorded('billing/base'), recorded('billing/facts3')]);
@@ -62,6 +83,8 @@ describe('diff', () => {
     expect(Math.max(...tables.map(({ factor }) => factor))).toBeLessThan(before.headroom);
     const text = oneLine((await spillway(args)).stdout);
     expect(text).toMatch(/The earlier run's headroom of \S+ proved too high/);
+    // A history may have informed it.
+    expect(text).not.toContain('from that run alone');
     expect(text).toContain('also counts the tasks that ran again');
   });
 });

@@ -60,7 +60,8 @@ function lineOf(
   const stage = stages.find((summary) => summary.stage === expectation.stage);
   // A job that dies early is quick and spills little, which must not read as good news.
   const isCutShort =
-    outcome === 'failed' && /^(duration_ms|tasks|cost)$|_(hours|spilled_bytes)$/.test(expectation.metric);
+    (stage?.outcome ?? outcome) === 'failed' &&
+    /^(duration_ms|tasks|cost)$|_(hours|spilled_bytes)$/.test(expectation.metric);
   return {
     name,
     comparison,
