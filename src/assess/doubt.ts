@@ -61,6 +61,11 @@ export function givenValues({ unknowns }: Pick<Confidence, 'unknowns'>): Doubt[]
   return unknowns.filter(({ kind }) => kind === 'given_value');
 }
 
+/** The rest: those that may move a figure, and leave the outcome as it is. */
+export function figureDoubts({ unknowns }: Pick<Confidence, 'unknowns'>): Doubt[] {
+  return unknowns.filter(({ kind, certainty }) => certainty === 'high' && kind !== 'given_value');
+}
+
 export function doubtText({ text, settle_with: settleWith }: Doubt): string {
   return `${text} ${settleWith}`;
 }

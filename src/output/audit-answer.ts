@@ -76,7 +76,7 @@ function otherCureText(tuning: Tuning): string | undefined {
 }
 
 /** A job's certainty is that of its next run. The answer has its own. */
-function doubtText({ conf, certainty, unknowns }: Tuning): string | undefined {
+function answerDoubtText({ conf, certainty, unknowns }: Tuning): string | undefined {
   return conf && certainty !== 'high' ? `The certainty of this advice is ${certainty}. ${unknowns[0].text}` : undefined;
 }
 
@@ -99,7 +99,7 @@ export function auditAnswer(tuning: Tuning | undefined, trouble: Trouble): Audit
     if (soonFailure) return { ...NO_ANSWER, text: `Keep today's settings: with cheaper ones, it ${soonFailure}.` };
   }
   return {
-    text: [...changesTexts(tuning, changed, trouble), otherCureText(tuning), doubtText(tuning)]
+    text: [...changesTexts(tuning, changed, trouble), otherCureText(tuning), answerDoubtText(tuning)]
       .filter(Boolean)
       .join(' '),
     conf: tuning.conf ?? {},

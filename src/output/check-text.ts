@@ -19,7 +19,7 @@ const SOLE_VERDICTS: Readonly<Record<Status, string>> = {
   error: 'The check could not be run.',
 };
 const LABEL_WIDTH = 7;
-const SCREEN_LINES = 24;
+const MAX_LINES_IN_VIEW = 24;
 
 /** The file, and the variant or combination. */
 export function checkedName({ file, variant, vary }: Checked): string {
@@ -111,7 +111,7 @@ export function checkText(report: CheckReport, leftOut: LeftOut[], style: Style)
   );
   const nextStep = hasFailedRun ? '\nGive a job that fails to `spillway run`, which simulates cures.\n' : '';
   const text = `${verdict}${results && '\n'}${results}${leftOutText(leftOut, style)}${nextStep}`;
-  return text.split('\n').length > SCREEN_LINES ? `${text}\n${verdict}` : text;
+  return text.split('\n').length > MAX_LINES_IN_VIEW ? `${text}\n${verdict}` : text;
 }
 
 /** The verdict, and then only what needs a look. */

@@ -68,7 +68,7 @@ function noForecastText(runs: PastRun[]): string {
   return `There is no forecast of growth: that takes runs on ${TREND.minDays} days or more, and these are from ${counted(days, 'day')}.`;
 }
 
-function leftOutText(count: number): string {
+function skippedText(count: number): string {
   return `The history leaves out ${counted(count, 'file')} that could not be read as a run of this job. A failure there does not count here.`;
 }
 
@@ -88,7 +88,7 @@ export function historyCaveats({ history, forecast }: Summary, nowMs: number): P
   const caveats: Paragraph[] = [];
   if (forecast && isStale(forecast.from, nowMs)) caveats.push(['Stale', staleText(forecast.from)]);
   if (history && !forecast) caveats.push(['Outlook', noForecastText(history.runs)]);
-  if (history?.skipped) caveats.push(['Missing', leftOutText(history.skipped)]);
+  if (history?.skipped) caveats.push(['Missing', skippedText(history.skipped)]);
   return caveats;
 }
 

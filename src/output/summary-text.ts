@@ -1,7 +1,7 @@
 import { costOf } from '../analysis/cost.js';
 import { gcShareOf } from '../analysis/expectations.js';
 import type { Summary } from '../analysis/summary.js';
-import { decidingDoubts, doubtText, givenValues } from '../assess/doubt.js';
+import { decidingDoubts, doubtText, figureDoubts, givenValues } from '../assess/doubt.js';
 import { nearLimits } from '../assess/margins.js';
 import type { Layout } from '../memory/layout.js';
 import { grownTablesText } from '../model/growth/table-growth-text.js';
@@ -54,9 +54,7 @@ const DETAILS: readonly Detail[] = [
 /** One run on one screen. */
 export function summaryText({ summary, layout, timeline }: RunScreen, style: Style): string {
   const hasRun = summary.failure !== 'cannot_start';
-  const [moving, ...others] = summary.unknowns.filter(
-    ({ kind, certainty }) => certainty === 'high' && kind !== 'given_value',
-  );
+  const [moving, ...others] = figureDoubts(summary);
   const rest = others.length > 0 ? ` The report has ${counted(others.length, 'more such unknown')}.` : '';
   const likely = likelyText(summary);
   const figures = [

@@ -4,7 +4,7 @@ import type { RankedJob } from '../analysis/sweep/ranked-jobs.js';
 import type { Ranking } from '../analysis/sweep/ranking.js';
 import type { SweepRow } from '../analysis/sweep/rows.js';
 import { type ScaleLimits, troubleOf } from '../analysis/sweep/tally.js';
-import { decidingDoubts, doubtText } from '../assess/doubt.js';
+import { decidingDoubts, doubtText, figureDoubts } from '../assess/doubt.js';
 import { COST_TIE } from '../calibration/sweep.js';
 import type { Figures } from '../engine/results.js';
 import { type FigureName, formatMetric } from '../model/metrics.js';
@@ -54,7 +54,7 @@ function estimateText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ran
   if (present[metric] === 0) return `${estimate}, against none with ${now}, ${andCost}.`;
   const difference = `${formatShare(Math.abs(change))} ${change < 0 ? 'less' : 'more'}`;
   const caveat = isTieWithPresent
-    ? ` That difference in ${metric === 'duration_ms' ? 'time' : metric} is within ${marginText(ranking)}.`
+    ? ` That difference in ${metric === 'duration_ms' ? 'time' : metric} is within ${tieMarginText(ranking)}.`
     : '';
   return `${estimate}, which is ${difference} than with ${now}, ${andCost}.${caveat}`;
 }
@@ -63,7 +63,7 @@ function isBestPresent(plan: SweepPlan, best: SweepRow): boolean {
   return hasPresentSettings(plan, best, plan.series[best.series].idleKeys);
 }
 
-const marginText = ({ asked }: Ranking): string => (asked ? 'the spread between seeds' : "the model's error");
+const tieMarginText = ({ asked }: Ranking): string => (asked ? 'the spread between seeds' : "the model's error");
 
 /** Of many rows, only the foremost are kept, so there may be more. */
 export function tieCountText({ ties, count, rows }: RankedJob): string {
@@ -84,7 +84,7 @@ function tiesText(
     isOne && count === rows.length
       ? rowName(plan, ties[0])
       : `${tieCountText(rankedJob)} other ${isOne ? 'row' : 'rows'}`;
-  const margin = namesMargin ? `, within ${marginText(ranking)}${ranking.asked ? '' : ' on time'}` : '';
+  const margin = namesMargin ? `, within ${tieMarginText(ranking)}${ranking.asked ? '' : ' on time'}` : '';
   const isCheapest = ties.every(({ figures }) => ranking.costOf(figures) >= ranking.costOf(best.figures));
   const price = `${isOne ? 'that row does not cost' : 'none of them costs'} ${isCheapest ? 'less' : 'much less'}`;
   return `It ties with ${others}${margin}, and ${price}.`;
@@ -235,7 +235,7 @@ function doubtsText(row: SweepRow): string {
 /** The unknown that moves the best row's figures, and the row that is best at its bound. */
 function movingText(plan: SweepPlan, { atBound }: RankedJob, best: SweepRow): string | undefined {
   if (!atBound) {
-    const doubt = best.unknowns.find(({ kind, certainty }) => certainty === 'high' && kind !== 'given_value');
+    const [doubt] = figureDoubts(best);
     return doubt && doubtText(doubt);
   }
   const { row, figures, doubt } = atBound;
@@ -283,7 +283,7 @@ function bestText(plan: SweepPlan, rankedJob: RankedJob, best: SweepRow, ranking
     best.figures.outcome === 'retried' && 'But it finishes only after failed attempts.',
     best.figures.is_late && 'But its batches are late.',
     failsWithMoreData && 'Every row with more data fails, or finishes less safely.',
-    ties.length > 0 && tiesText(plan, rankedJob, best, ranking, !estimate.includes(marginText(ranking))),
+    ties.length > 0 && tiesText(plan, rankedJob, best, ranking, !estimate.includes(tieMarginText(ranking))),
     least && leastText(plan, least, best, ranking),
   ]
     .filter(Boolean)

@@ -21,7 +21,7 @@ export function marginText({ limit, unit, peak, allowed }: Margin): string {
   return `${format(peak)} of ${format(allowed)}${limit === 'heap' || limit === 'driver_heap' ? ' usable' : ''}`;
 }
 
-/** The same, for a limit that may be passed. A container grows past its limit, and other memory is refused at it, perhaps before all was asked for. */
+/** The same for a limit that may be passed. Memory that is refused ends the task, which may have needed more still. */
 export function marginUseText(margin: Margin): string {
   const isRefused = margin.used_share > 1 && ['heap', 'driver_heap', 'direct', 'execution'].includes(margin.limit);
   return `${isRefused ? 'needs at least ' : ''}${marginText(margin)}`;

@@ -1,7 +1,7 @@
 import { dataText } from '../../analysis/tune/goal.js';
 import { editsOf } from '../../analysis/tune/setting-changes.js';
 import type { Candidate, Tuning } from '../../analysis/tune/tune.js';
-import { doubtText } from '../../assess/doubt.js';
+import { doubtText, figureDoubts } from '../../assess/doubt.js';
 import type { Edit } from '../../definitions/edits.js';
 import { costNote } from '../../output/cost-text.js';
 import { beforeText } from '../../output/setting-change-text.js';
@@ -58,7 +58,7 @@ export function digestTune(
   edits: Edit[],
   command: RunCommand,
 ): TunePage {
-  const { conf, set, changes, summary, cost, certainty, unknowns } = tuning;
+  const { conf, set, changes, summary, cost, certainty } = tuning;
   const candidates: [Candidate | null, TunePoint['role']][] = [
     // Where today's settings are to be kept, they are the chosen point.
     [conf && changes.length === 0 ? null : tuning.today, 'today'],
@@ -74,10 +74,7 @@ export function digestTune(
     certainty,
     warnings: tuneDoubts(tuning),
     ranges: rangeText(tuning),
-    unknowns: unknowns
-      .filter((doubt) => doubt.certainty === 'high' && doubt.kind !== 'given_value')
-      .slice(0, MAX_UNKNOWNS)
-      .map(doubtText),
+    unknowns: figureDoubts(tuning).slice(0, MAX_UNKNOWNS).map(doubtText),
     notes: tuneNotes(tuning),
     costNote: costNote(tuning.prices),
     commands: [command],

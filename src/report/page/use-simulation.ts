@@ -18,7 +18,7 @@ export interface Simulated {
   refusal?: Refusal;
 }
 
-export const TOO_LARGE =
+const TOO_LARGE =
   'This job is too large for the page to carry, so it cannot be simulated here. Use the command instead.';
 
 /** A new question ends the work on the one before, so nothing waits for a stale answer. */

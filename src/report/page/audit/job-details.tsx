@@ -18,13 +18,13 @@ import { splitVerdict } from './status.js';
 import { Trends } from './trend.js';
 
 /** Set where a job has too few runs for a forecast. */
-function noForecastText({ trend, runs, status, fails_earliest_date: date }: AuditedJob): string | undefined {
+function noForecastClause({ trend, runs, status, fails_earliest_date: date }: AuditedJob): string | undefined {
   const days = dayCountOf(trend.map(({ started }) => started));
   if (date || status === 'fails' || trend.length < runs || days >= TREND.minDays) return undefined;
   return `none, with runs on ${counted(days, 'day')} of the ${TREND.minDays} that it takes`;
 }
 
-function headroomText({ headroom, headroom_is_lower_bound: isLowerBound }: AuditedJob): string | undefined {
+function headroomClause({ headroom, headroom_is_lower_bound: isLowerBound }: AuditedJob): string | undefined {
   if (headroom === null) return undefined;
   return `finishes on ${isLowerBound ? 'at least' : 'up to'} ${formatMetric('headroom', headroom)} times its data`;
 }
@@ -41,8 +41,8 @@ function Facts({ job }: { job: AuditedJob }): VNode {
     ['Tables', job.tables.join(', ')],
     ['May fail', failsEarliestDateOf(job) && mayFailCell(job)],
     ['Likely to fail', failsEarliestDateOf(job) && job.fails_date],
-    ['Forecast', noForecastText(job)],
-    ['Headroom', headroomText(job)],
+    ['Forecast', noForecastClause(job)],
+    ['Headroom', headroomClause(job)],
     ['Certainty', job.certainty],
     [
       'Cost',
